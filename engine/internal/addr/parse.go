@@ -1,0 +1,123 @@
+package addr
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/literal"
+)
+
+const maxLength = 4096
+
+// Step is one element of a path: a label, or a list index when IsIndex is set.
+type Step struct {
+	Label   string
+	Index   int
+	IsIndex bool
+}
+
+// Parse reads an address as a user writes it. It also takes svc["a-b"] for svc."a-b".
+func Parse(text string) (Addr, error) {
+	if len(text) > maxLength {
+		return "", fmt.Errorf("an address of %d bytes is longer than the limit of %d", len(text), maxLength)
+	}
+	steps, err := split(strings.TrimSpace(text))
+	if err != nil {
+		return "", fmt.Errorf("%q is not an address: %w", text, err)
+	}
+	var a Addr
+	for _, step := range steps {
+		if step.IsIndex {
+			a = a.Index(step.Index)
+		} else {
+			a = a.Field(step.Label)
+		}
+	}
+	return a, nil
+}
+
+// Steps returns the elements of a's path; the root has none.
+func (a Addr) Steps() []Step {
+	steps, _ := split(string(a)) // Only the root fails: every other Addr is canonical.
+	return steps
+}
+
+func split(text string) ([]Step, error) {
+	if !utf8.ValidString(text) {
+		return nil, errors.New("it is not valid UTF-8")
+	}
+	step, rest, err := readLabel(text)
+	steps := []Step{step}
+	for err == nil && rest != "" {
+		switch rest[0] {
+		case '.':
+			step, rest, err = readLabel(rest[1:])
+		case '[':
+			step, rest, err = readIndex(rest[1:])
+		default:
+			err = fmt.Errorf("expected . or [ before %q", rest)
+		}
+		steps = append(steps, step)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return steps, nil
+}
+
+func readLabel(text string) (Step, string, error) {
+	if strings.HasPrefix(text, `"`) {
+		return readQuoted(text)
+	}
+	end := strings.IndexAny(text, ".[")
+	if end < 0 {
+		end = len(text)
+	}
+	label := text[:end]
+	switch {
+	case label == "":
+		return Step{}, "", errors.New("a name is missing")
+	case label[0] == '_' || label[0] == '#':
+		return Step{}, "", fmt.Errorf("%q is a hidden field or a definition, and those hold no resources", label)
+	case !ast.IsValidIdent(label):
+		return Step{}, "", fmt.Errorf("a name such as %q needs its quotes", label)
+	}
+	return Step{Label: label}, text[end:], nil
+}
+
+func readQuoted(text string) (Step, string, error) {
+	for i := 1; i < len(text); i++ {
+		switch text[i] {
+		case '\\':
+			i++
+		case '"':
+			label, err := literal.Unquote(text[:i+1])
+			if err != nil || !utf8.ValidString(label) {
+				return Step{}, "", fmt.Errorf("%q is not a valid quoted name", text[:i+1])
+			}
+			return Step{Label: label}, text[i+1:], nil
+		}
+	}
+	return Step{}, "", errors.New("a closing quote is missing")
+}
+
+func readIndex(text string) (Step, string, error) {
+	if strings.HasPrefix(text, `"`) {
+		step, rest, err := readQuoted(text)
+		rest, closed := strings.CutPrefix(rest, "]")
+		if err == nil && !closed {
+			err = errors.New("a closing ] is missing")
+		}
+		return step, rest, err
+	}
+	digits, rest, closed := strings.Cut(text, "]")
+	index, err := strconv.ParseUint(digits, 10, 31)
+	if !closed || err != nil {
+		return Step{}, "", errors.New("an index is a whole number in brackets, as in pool[0]")
+	}
+	return Step{Index: int(index), IsIndex: true}, rest, nil
+}
