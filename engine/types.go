@@ -1,0 +1,124 @@
+package engine
+
+import (
+	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/report"
+)
+
+// A plan as callers and policies see it.
+type (
+	// Document is a whole plan.
+	Document = report.Document
+	// Change is one action on one node.
+	Change = report.Change
+	// Attributes maps names to JSON values, in which unknown and secret parts are marked.
+	Attributes = report.Attributes
+	// Summary counts a plan's actions.
+	Summary = report.Summary
+	// Stats says how much of the estate a plan looked at.
+	Stats = report.Stats
+	// Verdict is the gate's decision with its grounds.
+	Verdict = report.Verdict
+	// Decision is the gate's answer to a plan.
+	Decision = report.Decision
+	// PolicyDigest identifies a policy.
+	PolicyDigest = report.PolicyDigest
+	// Status is where a plan or a transaction stands.
+	Status = report.Status
+	// Action is what a change does.
+	Action = report.Action
+	// Mode is the kind of node that a change or a record is for.
+	Mode = report.Mode
+	// Link is one step in the cause of a change.
+	Link = report.Link
+	// Reverts names the work of another actor that a change undoes.
+	Reverts = report.Reverts
+	// FileEdit is a proposed change to one source file.
+	FileEdit = report.FileEdit
+	// Approval is one person's consent to a plan.
+	Approval = report.Approval
+	// Rejection is a person's refusal of a plan.
+	Rejection = report.Rejection
+)
+
+// The statuses of a plan.
+const (
+	StatusEmpty         = report.Empty
+	StatusDenied        = report.Denied
+	StatusReady         = report.Ready
+	StatusNeedsApproval = report.NeedsApproval
+	StatusRejected      = report.Rejected
+	StatusStale         = report.Stale
+	StatusExpired       = report.Expired
+	StatusRunning       = report.Running
+	StatusPartial       = report.Partial
+	StatusApplied       = report.Applied
+	StatusFailed        = report.Failed
+	StatusInterrupted   = report.Interrupted
+)
+
+// The actions of a change.
+const (
+	ActionCreate  = report.Create
+	ActionUpdate  = report.Update
+	ActionReplace = report.Replace
+	ActionDelete  = report.Delete
+	ActionRead    = report.Read
+	ActionMove    = report.Move
+	ActionImport  = report.Import
+	ActionRecord  = report.Record
+	ActionNoOp    = report.NoOp
+)
+
+// The modes of a change.
+const (
+	ModeManaged = report.Managed
+	ModeData    = report.Data
+	ModeOutput  = report.Output
+)
+
+// The gate's decisions.
+const (
+	DecisionAllow         = report.Allow
+	DecisionNeedsApproval = report.Approve
+	DecisionDeny          = report.Deny
+)
+
+// The error object of every door.
+type (
+	// Error names a cause and the caller's next step.
+	Error = fault.Error
+	// ErrorName says what kind of error occurred.
+	ErrorName = fault.Name
+	// ErrorDetails holds the facts of an error as data.
+	ErrorDetails = fault.Details
+	// Diagnostic is one mistake in a specification or policy.
+	Diagnostic = fault.Diagnostic
+)
+
+// The names of errors.
+const (
+	InvalidArgument  = fault.InvalidArgument
+	NotFound         = fault.NotFound
+	ProviderError    = fault.ProviderError
+	StateMissing     = fault.StateMissing
+	StateError       = fault.StateError
+	LimitExceeded    = fault.LimitExceeded
+	Interrupted      = fault.Interrupted
+	StalePlan        = fault.StalePlan
+	Locked           = fault.Locked
+	Reserved         = fault.Reserved
+	PolicyDenied     = fault.PolicyDenied
+	PolicyInvalid    = fault.PolicyInvalid
+	ApprovalRequired = fault.ApprovalRequired
+	Forbidden        = fault.Forbidden
+	InvalidSpec      = fault.InvalidSpec
+)
+
+// NewError returns an error for a door to report. next tells the caller what to do.
+func NewError(name ErrorName, next, message string) *Error {
+	return fault.New(name, next, "%s", message)
+}
+
+// AsError returns err as an Error, under the fallback name if it holds none.
+func AsError(err error, fallback ErrorName) *Error { return fault.From(err, fallback) }
