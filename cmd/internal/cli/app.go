@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"cmp"
+	"log/slog"
+	"os"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/plangate/plangate/engine"
+)
+
+// app is one run of the program.
+type app struct {
+	// name is what the program was invoked as.
+	name string
+	// args is the command line without the program, with two dashes on long flags.
+	args []string
+
+	stdin, stdout, stderr *os.File
+
+	dir, actor, reason, connect string
+	json, noColor, verbose      bool
+	policies                    []string
+	parallelism                 int
+	limits                      engine.Limits
+}
+
+// Main runs the command line, whose first word is the program, and returns the exit code.
+func Main(args []string) int {
+	a := &app{name: programName(args[0]), stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	root := a.rootCommand()
+	line := normalize(root, args[1:])
+	a.args, a.json = line.args, line.json
+	root.SetArgs(a.args)
+	return a.exit(root.Execute())
+}
+
+func programName(path string) string {
+	return strings.TrimSuffix(filepath.Base(path), ".exe")
+}
+
+// env reads the variable PLANGATE_name, or else PRAVO_name.
+func env(name string) string {
+	return cmp.Or(os.Getenv("PLANGATE_"+name), os.Getenv("PRAVO_"+name))
+}
+
+// engineOptions gathers what the flags and the environment say about the engine.
+func (a *app) engineOptions() engine.Options {
+	options := engine.Options{
+		Root:        a.dir,
+		State:       env("STATE"),
+		Home:        env("HOME"),
+		PluginDir:   env("PLUGIN_DIR"),
+		Record:      env("RECORD"),
+		Replay:      env("REPLAY"),
+		Policies:    a.policies,
+		Parallelism: a.parallelism,
+		Limits:      a.limits,
+	}
+	if a.verbose {
+		options.Logger = slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	}
+	return options
+}
+
+// path resolves a file that the user named, as if the program had started in the root.
+func (a *app) path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(a.dir, name)
+}
+
+// caller is the user of a command that has the state itself.
+func (a *app) caller() engine.Caller {
+	return engine.Caller{Actor: cmp.Or(a.actor, osUser()), Direct: true, Command: a.commandLine()}
+}
+
+func osUser() string {
+	if current, err := user.Current(); err == nil && current.Username != "" {
+		return current.Username
+	}
+	return cmp.Or(os.Getenv("USER"), "uid-"+strconv.Itoa(os.Getuid()))
+}
+
+// commandLine is the command as plans, locks and the log show it. A webhook's URL is often its secret.
+func (a *app) commandLine() string {
+	words := []string{a.name}
+	for i, arg := range a.args {
+		switch {
+		case strings.HasPrefix(arg, "--webhook="):
+			arg = "--webhook=URL"
+		case i > 0 && a.args[i-1] == "--webhook":
+			arg = "URL"
+		}
+		words = append(words, arg)
+	}
+	return strings.Join(words, " ")
+}

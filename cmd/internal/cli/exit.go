@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/plangate/plangate/cmd/internal/render"
+	"github.com/plangate/plangate/engine"
+)
+
+// exitCode ends a command that has already said all there is to say.
+type exitCode int
+
+// exitDiffers is the code for drift, and for changes under --detailed-exitcode.
+const exitDiffers exitCode = 2
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+// scripted lists the errors whose lines scripts match whole. Their next step is shown only on a terminal.
+var scripted = []engine.ErrorName{engine.StalePlan, engine.Locked, engine.PolicyDenied, engine.InvalidSpec, engine.ProviderError}
+
+// exit reports how a command ended, and returns the exit code.
+func (a *app) exit(err error) int {
+	if err == nil {
+		return 0
+	}
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	failure := engine.AsError(err, engine.InvalidArgument)
+	failure.Message, failure.Next = a.rename(failure.Message), a.rename(failure.Next)
+	fmt.Fprintln(a.stderr, "Error:", render.EscapeLines(failure.Message))
+	if failure.Next != "" && (isTerminal(a.stderr) || !slices.Contains(scripted, failure.Name)) {
+		fmt.Fprintln(a.stderr, render.EscapeLines(failure.Next))
+	}
+	if a.json {
+		_ = a.printJSONLine(errorObject{failure.Code, failure.Kind, failure.Message, failure}) // Standard error has it too.
+	}
+	return failure.Code
+}
+
+// errorObject is an error with code, kind and message first, where line-wise scripts look for them.
+type errorObject struct {
+	Code    int    `json:"code"`
+	Kind    string `json:"kind"`
+	Message string `json:"message"`
+	*engine.Error
+}
+
+var programMention = regexp.MustCompile("(^|[\\s\"`(])plangate($|[\\s\"`,:;)]|\\.(?:$|\\s))")
+
+// rename spells the program in one of the engine's messages as it was invoked.
+func (a *app) rename(text string) string {
+	if a.name == "plangate" {
+		return text
+	}
+	return programMention.ReplaceAllString(text, "${1}"+strings.ReplaceAll(a.name, "$", "$$")+"${2}")
+}
+
+// printJSON prints a result indented, one member a line.
+func (a *app) printJSON(value any) error { return a.encode(value, "  ") }
+
+// printJSONLine prints one element of a stream.
+func (a *app) printJSONLine(value any) error { return a.encode(value, "") }
+
+func (a *app) encode(value any, indent string) error {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := a.stdout.WriteString(render.EscapeJSON(text.String()))
+	return err
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

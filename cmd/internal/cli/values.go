@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/plangate/plangate/engine"
+)
+
+// durationValue is a flag that holds a positive duration, such as 90s or 7d.
+type durationValue time.Duration
+
+func (*durationValue) Type() string { return "duration" }
+
+func (d *durationValue) Set(text string) error {
+	parsed, err := engine.ParseDuration(text)
+	if err != nil || parsed == 0 {
+		return errors.New("write a positive number and a unit (ms, s, m, h or d), such as 15m")
+	}
+	*d = durationValue(parsed)
+	return nil
+}
+
+func (d *durationValue) String() string {
+	return inLargestUnit(int64(*d), []unit{
+		{"d", int64(24 * time.Hour)}, {"h", int64(time.Hour)}, {"m", int64(time.Minute)}, {"s", int64(time.Second)}, {"ms", int64(time.Millisecond)},
+	})
+}
+
+// countValue is a flag that holds a positive number.
+type countValue int
+
+func (*countValue) Type() string     { return "count" }
+func (c *countValue) String() string { return strconv.Itoa(int(*c)) }
+
+func (c *countValue) Set(text string) error {
+	parsed, err := strconv.Atoi(text)
+	if err != nil || parsed < 1 {
+		return errors.New("write a whole number of at least 1")
+	}
+	*c = countValue(parsed)
+	return nil
+}
+
+// sizeValue is a flag that holds a positive number of bytes, such as 512MiB. Every unit is a power of 1024.
+type sizeValue int64
+
+var sizePattern = regexp.MustCompile(`^([0-9]+(?:\.[0-9]+)?) ?(?:([KMGT])I?)?B?$`)
+
+func (*sizeValue) Type() string { return "size" }
+
+func (s *sizeValue) Set(text string) error {
+	invalid := errors.New("write a positive size, such as 512MiB or 2GiB")
+	match := sizePattern.FindStringSubmatch(strings.ToUpper(text))
+	if match == nil {
+		return invalid
+	}
+	number, err := strconv.ParseFloat(match[1], 64)
+	bytes := math.Ldexp(number, 10*strings.Index(" KMGT", match[2]))
+	if err != nil || bytes < 1 || bytes >= math.MaxInt64 {
+		return invalid
+	}
+	*s = sizeValue(bytes)
+	return nil
+}
+
+func (s *sizeValue) String() string {
+	return inLargestUnit(int64(*s), []unit{{"GiB", 1 << 30}, {"MiB", 1 << 20}, {"KiB", 1 << 10}})
+}
+
+type unit struct {
+	name string
+	size int64
+}
+
+func inLargestUnit(amount int64, units []unit) string {
+	for _, u := range units {
+		if amount != 0 && amount%u.size == 0 {
+			return fmt.Sprint(amount/u.size, u.name)
+		}
+	}
+	return strconv.FormatInt(amount, 10)
+}

@@ -1,0 +1,14 @@
+// Command plangate plans and applies infrastructure changes for people, pipelines and agents.
+package main
+
+import (
+	"os"
+
+	"github.com/plangate/plangate/cmd/internal/cli"
+	"github.com/plangate/plangate/engine"
+)
+
+func main() {
+	engine.RunChildProcess()
+	os.Exit(cli.Main(os.Args))
+}
