@@ -1,0 +1,178 @@
+package install
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/schema"
+)
+
+const (
+	schemaName = "schema.json"
+	runInit    = "Run plangate init."
+)
+
+// Installed is a provider that the lock file pins.
+type Installed struct {
+	Source, Version, SchemaFile, SchemaHash string
+
+	pin             Pin
+	moduleDir, home string
+
+	mu       sync.Mutex
+	schema   *schema.Provider // guarded by mu
+	verified *contents        // guarded by mu; the package as it was when it last matched the pin
+}
+
+func newInstalled(moduleDir, home, source string, pin Pin) *Installed {
+	return &Installed{
+		Source: source, Version: pin.Version, SchemaHash: pin.Schema,
+		SchemaFile: filepath.Join(PackageDir(moduleDir, source), schemaName),
+		pin:        pin, moduleDir: moduleDir, home: home,
+	}
+}
+
+// Schema returns the schema that init stored.
+func (p *Installed) Schema() (*schema.Provider, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.schema != nil {
+		return p.schema, nil
+	}
+	data, err := os.ReadFile(p.SchemaFile)
+	if err != nil {
+		return nil, fault.New(fault.InvalidSpec, runInit, "the package of provider %s has not been generated", p.Source)
+	}
+	if hashSchema(data) != p.SchemaHash {
+		return nil, fault.New(fault.InvalidSpec, runInit,
+			"the generated package of provider %s is not that of version %s, which %s pins", p.Source, p.Version, LockName)
+	}
+	p.schema, err = schema.Decode(data)
+	return p.schema, err
+}
+
+func hashSchema(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
+
+// Binary returns the path of the provider's program, having checked it against its pin.
+// It is "" for the built-in provider.
+func (p *Installed) Binary() (string, error) {
+	if p.Source == Builtin {
+		return "", nil
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	found, err := p.contents()
+	if err != nil {
+		return "", fault.New(fault.ProviderError, runInit, "provider %s %s is not installed: %v", p.Source, p.Version, err)
+	}
+	if found.same(p.verified) {
+		return found.program, nil
+	}
+	trustworthy := found.settled()
+	hash, err := found.hash()
+	if err != nil {
+		return "", fault.New(fault.ProviderError, runInit, "provider %s %s cannot be read: %v", p.Source, p.Version, err)
+	}
+	if !slices.Contains(p.pin.Hashes, hash) {
+		return "", p.mismatch(found.program)
+	}
+	if trustworthy {
+		p.verified = found
+	}
+	return found.program, nil
+}
+
+func (p *Installed) mismatch(program string) error {
+	next := "Run plangate init to install the pinned package again."
+	if p.pin.Path != "" {
+		next = "If you built it anew, run plangate init -upgrade to pin it."
+	}
+	return fault.New(fault.ProviderError, next,
+		"provider %s was not started: %s does not match the hash that %s pins", p.Source, program, LockName)
+}
+
+func (p *Installed) contents() (*contents, error) {
+	if p.pin.Path != "" {
+		return readProgram(resolvePath(p.moduleDir, p.pin.Path))
+	}
+	a, err := parseSource(p.Source)
+	if err != nil {
+		return nil, err
+	}
+	return readPackage(a.storeDir(p.home, p.Version), a)
+}
+
+func resolvePath(base, path string) string {
+	if path = filepath.FromSlash(path); filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(base, path)
+}
+
+// Catalog is an immutable view of a lock file. It keeps the providers that have left
+// the specification, so that their records can still be deleted.
+type Catalog struct {
+	// Digest changes whenever a pin does.
+	Digest string
+
+	providers map[string]*Installed
+}
+
+// Get returns the provider with that source.
+func (c *Catalog) Get(source string) (*Installed, bool) {
+	p, ok := c.providers[source]
+	return p, ok
+}
+
+// All returns every provider, sorted by source.
+func (c *Catalog) All() []*Installed {
+	all := make([]*Installed, 0, len(c.providers))
+	for _, source := range slices.Sorted(maps.Keys(c.providers)) {
+		all = append(all, c.providers[source])
+	}
+	return all
+}
+
+// Watcher follows a module's lock file. It is safe for concurrent use.
+type Watcher struct {
+	moduleDir, home string
+
+	mu      sync.Mutex
+	catalog *Catalog    // guarded by mu
+	seen    fs.FileInfo // guarded by mu; nil when there is no lock file
+	trusted bool        // guarded by mu; whether an edit would make the file differ from seen
+}
+
+// NewWatcher returns a Watcher of the module whose binaries are stored under home.
+func NewWatcher(moduleDir, home string) *Watcher { return &Watcher{moduleDir: moduleDir, home: home} }
+
+// Catalog returns what the lock file says now: the same pointer until a pin changes.
+func (w *Watcher) Catalog() (*Catalog, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	info, _ := os.Stat(filepath.Join(w.moduleDir, LockName)) // ReadLock reports what is wrong.
+	if w.trusted && sameFile(info, w.seen) {
+		return w.catalog, nil
+	}
+	trusted := settled(info)
+	lock, err := ReadLock(w.moduleDir)
+	if err != nil {
+		return nil, err
+	}
+	w.seen, w.trusted = info, trusted
+	digest := fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", lock.Providers)))
+	if w.catalog == nil || w.catalog.Digest != digest {
+		w.catalog = &Catalog{Digest: digest, providers: map[string]*Installed{}}
+		for source, pin := range lock.Providers {
+			w.catalog.providers[source] = newInstalled(w.moduleDir, w.home, source, pin)
+		}
+	}
+	return w.catalog, nil
+}
