@@ -1,0 +1,118 @@
+version: "2"
+
+run:
+  tests: true
+  build-tags: [aws, failpoints, soak]
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/plangate/plangate]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+linters:
+  default: standard
+  enable:
+    - bidichk
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - gocognit
+    - gocritic
+    - godox
+    - intrange
+    - nolintlint
+    - reassign
+    - revive
+    - unconvert
+    - usestdlibvars
+    - wastedassign
+  exclusions:
+    generated: lax
+    presets: [std-error-handling]
+    paths: [node_modules]
+  settings:
+    gocognit:
+      min-complexity: 40
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    revive:
+      rules:
+        - name: context-keys-type
+        - name: dot-imports
+        - name: error-naming
+        - name: error-return
+        - name: errorf
+        - name: exported
+          arguments: [disableChecksOnMethods, disableStutteringCheck]
+        - name: increment-decrement
+        - name: indent-error-flow
+        - name: package-comments
+        - name: range
+        - name: receiver-naming
+        - name: superfluous-else
+        - name: time-naming
+        - name: unreachable-code
+        - name: var-declaration
+    # Imports point downward: cmd, tools, engine, its parts, then the packages of pure rules.
+    depguard:
+      rules:
+        below-the-doors:
+          files: ["**/tools/*.go", "**/engine/**", "**/policy/*.go", "**/reservations/*.go", "**/transcripts/*.go"]
+          deny:
+            - {pkg: github.com/plangate/plangate/cmd, desc: nothing imports a door}
+            - {pkg: github.com/mark3labs/mcp-go, desc: protocols belong to the doors}
+            - {pkg: github.com/sourcegraph/jsonrpc2, desc: protocols belong to the doors}
+            - {pkg: github.com/spf13/cobra, desc: the command line is a door}
+        engine:
+          files: ["**/engine/**"]
+          deny:
+            - {pkg: github.com/plangate/plangate/tools, desc: the tools call the engine}
+        engine-parts:
+          files: ["**/engine/internal/**", "**/engine/enginetest/**"]
+          deny:
+            - {pkg: github.com/plangate/plangate/engine$, desc: the engine calls its parts}
+        rules:
+          files:
+            - "**/policy/*.go"
+            - "**/reservations/*.go"
+            - "**/transcripts/*.go"
+          deny:
+            - {pkg: github.com/plangate/plangate/engine$, desc: rules know nothing of the engine}
+            - {pkg: github.com/plangate/plangate/tools, desc: rules know nothing of the tools}
+        planner:
+          files: ["**/engine/internal/planner/**"]
+          deny:
+            - {pkg: github.com/plangate/plangate/engine/internal/apply, desc: planning changes no object}
+            - {pkg: github.com/plangate/plangate/engine/internal/gate, desc: the gate judges what was planned}
+        evaluator:
+          files: ["**/engine/internal/spec/**"]
+          deny:
+            - {pkg: github.com/plangate/plangate/engine/internal/state, desc: evaluation sees only what it is given}
+            - {pkg: github.com/plangate/plangate/engine/internal/provider$, desc: evaluation starts no provider}
+        storage:
+          files: ["**/engine/internal/state/**", "**/engine/internal/kv/**"]
+          deny:
+            - {pkg: github.com/plangate/plangate/engine/internal/provider, desc: no provider call runs in a transaction}
+            - {pkg: github.com/plangate/plangate/engine/internal/spec, desc: no evaluation runs in a transaction}
+        backends:
+          files: ["$all", "!$test", "!**/engine/internal/kv/**"]
+          deny:
+            - {pkg: go.etcd.io/bbolt, desc: storage goes through kv}
+            - {pkg: github.com/jackc/pgx, desc: storage goes through kv}
+        plugins:
+          files: ["$all", "!**/engine/internal/provider/**", "!**/engine/internal/testprovider/**"]
+          deny:
+            - {pkg: github.com/hashicorp/go-plugin, desc: plugins are reached through the provider package}
+            - {pkg: google.golang.org/grpc, desc: plugins are reached through the provider package}
+        product:
+          files: ["$all", "!$test", "!**/*test/*.go"]
+          deny:
+            - {pkg: github.com/plangate/plangate/engine/enginetest, desc: only tests use it}
