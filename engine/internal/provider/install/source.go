@@ -2,6 +2,7 @@ package install
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -48,4 +49,13 @@ func (a address) storeDir(home, version string) string {
 // PackageDir returns the directory of a provider's generated CUE package and its schema.
 func PackageDir(moduleDir, source string) string {
 	return filepath.Join(moduleDir, "cue.mod", "gen", "pravo.dev", "providers", filepath.FromSlash(source))
+}
+
+// DefaultHome returns the place of the store when none is set, or "" if the user has no cache directory.
+func DefaultHome() string {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(cache, "plangate")
 }

@@ -1,0 +1,223 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/go-version"
+
+	"github.com/plangate/plangate/engine/internal/fault"
+)
+
+// unversioned is the version of a provider that has none: the built-in one, or a $path binary whose name gives none.
+const unversioned = "0.0.0"
+
+// Request is one provider that a specification imports.
+type Request struct {
+	Source string
+	// Constraints are its $version fields, all of which must hold.
+	Constraints []string
+	// Path is its $path, made absolute.
+	Path string
+}
+
+// Installer puts providers into the store.
+type Installer struct {
+	ModuleDir, Home string
+	// Mirror is a local directory of packages. When it is set, no registry is asked.
+	Mirror string
+	// Upgrade lets pins move.
+	Upgrade bool
+	// Progress and Warn receive lines for the user.
+	Progress, Warn func(string)
+	// Transport reaches registries; nil is the system's, with its proxy settings.
+	Transport http.RoundTripper
+}
+
+// origin is where packages come from.
+type origin interface {
+	// versions lists the releases of a provider that can run here.
+	versions(ctx context.Context, a address) ([]*version.Version, error)
+	// fetch unpacks a release into dir, and returns the zh: hashes that are known to be of that release,
+	// beginning with that of the archive it used.
+	fetch(ctx context.Context, a address, release, dir string) ([]string, error)
+}
+
+// Install makes the provider runnable, and returns its pin and its program.
+// The pin keeps the schema of old only while the package is the same. A provider that has no pin yet has a zero old.
+func (in *Installer) Install(ctx context.Context, request Request, old Pin) (Pin, string, error) {
+	a, err := parseSource(request.Source)
+	switch {
+	case err != nil:
+		return Pin{}, "", fault.New(fault.InvalidSpec, "Import pravo.dev/providers/NAMESPACE/TYPE.", "%v", err)
+	case request.Source == Builtin && request.Path != "":
+		return Pin{}, "", fault.New(fault.InvalidSpec, "Remove $path.", "provider %s is part of plangate, and takes no $path", Builtin)
+	case request.Source == Builtin:
+		return Pin{Version: unversioned}, "", nil
+	case request.Path != "":
+		return in.pinProgram(request, old)
+	case in.Home == "":
+		return Pin{}, "", fault.New(fault.ProviderError, "Set PLANGATE_HOME to a directory.", "there is no place for the provider store")
+	case old.Path != "":
+		old = Pin{}
+	}
+	release, err := in.choose(ctx, a, request, old)
+	if err != nil {
+		return Pin{}, "", err
+	}
+	if release != old.Version {
+		old = Pin{Version: release}
+	}
+	if program, err := newInstalled(in.ModuleDir, in.Home, request.Source, old).Binary(); err == nil {
+		return old, program, nil
+	}
+	pin, err := in.store(ctx, a, old)
+	if err != nil {
+		return Pin{}, "", err
+	}
+	program, err := newInstalled(in.ModuleDir, in.Home, request.Source, pin).Binary()
+	return pin, program, err
+}
+
+// Replayed returns the pin of a provider that answers from a recording of that version, and so needs no binary.
+func (in *Installer) Replayed(request Request, old Pin, recorded string) (Pin, error) {
+	allowed, err := parseConstraints(request)
+	if err != nil {
+		return Pin{}, err
+	}
+	const next = "Record again with the version that you want."
+	release, err := version.NewVersion(recorded)
+	switch {
+	case old.Version == recorded:
+		return old, nil
+	case err != nil || !allowed.Check(release):
+		return Pin{}, fault.New(fault.ProviderError, next, "the recording of %s is of version %q, which $version does not allow", request.Source, recorded)
+	case old.Version != "" && !in.Upgrade:
+		return Pin{}, fault.New(fault.ProviderError, next,
+			"the recording of %s is of version %s, but %s pins %s", request.Source, recorded, LockName, old.Version)
+	}
+	return Pin{Version: recorded}, nil
+}
+
+func (in *Installer) origin() origin {
+	if in.Mirror != "" {
+		return mirror(in.Mirror)
+	}
+	return newRegistry(in)
+}
+
+func parseConstraints(request Request) (version.Constraints, error) {
+	var all version.Constraints
+	for _, text := range request.Constraints {
+		parsed, err := version.NewConstraint(text)
+		if err != nil {
+			return nil, fault.New(fault.InvalidSpec, `Write a constraint such as "3.6.0", "~> 3.6" or ">= 3.6, < 4".`,
+				"provider %s: $version %q is not a version constraint", request.Source, text)
+		}
+		all = append(all, parsed...)
+	}
+	return all, nil
+}
+
+// choose returns the pinned version, or else the newest one allowed. A pre-release has to be asked for.
+func (in *Installer) choose(ctx context.Context, a address, request Request, old Pin) (string, error) {
+	allowed, err := parseConstraints(request)
+	if err != nil {
+		return "", err
+	}
+	if pinned, err := version.NewVersion(old.Version); err == nil && !in.Upgrade {
+		if !allowed.Check(pinned) {
+			return "", fault.New(fault.InvalidSpec, "Run plangate init -upgrade to move the pin.",
+				"%s pins provider %s at %s, which $version %q does not allow", LockName, a, old.Version, allowed)
+		}
+		return old.Version, nil
+	}
+	available, err := in.origin().versions(ctx, a)
+	if err != nil {
+		return "", err
+	}
+	slices.SortFunc(available, func(a, b *version.Version) int { return b.Compare(a) })
+	var newest []string
+	for _, release := range available {
+		if allowed.Check(release) && (release.Prerelease() == "" || len(allowed) > 0) {
+			return release.Original(), nil
+		}
+		newest = append(newest, release.Original())
+	}
+	return "", fault.New(fault.ProviderError, "Set $version to allow one of them.", "no release of provider %s for %s meets $version %q; the newest are %s",
+		a, platform, allowed, strings.Join(newest[:min(len(newest), 5)], ", "))
+}
+
+// store fetches the pinned release. Its directory appears only when it is whole and verified.
+func (in *Installer) store(ctx context.Context, a address, pin Pin) (Pin, error) {
+	dir := a.storeDir(in.Home, pin.Version)
+	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
+		return Pin{}, storeError(err)
+	}
+	scratch, err := os.MkdirTemp(filepath.Dir(dir), ".partial-")
+	if err != nil {
+		return Pin{}, storeError(err)
+	}
+	defer os.RemoveAll(scratch)
+
+	unpacked := filepath.Join(scratch, "new")
+	hashes, err := in.origin().fetch(ctx, a, pin.Version, unpacked)
+	if err != nil {
+		return Pin{}, fmt.Errorf("installing provider %s %s: %w", a, pin.Version, err)
+	}
+	hash, err := sealPackage(unpacked, a)
+	if err != nil {
+		return Pin{}, fault.New(fault.ProviderError, "Use another release or another mirror.", "installing provider %s %s: %v", a, pin.Version, err)
+	}
+	pinned := slices.Contains(pin.Hashes, hash) || len(hashes) > 0 && slices.Contains(pin.Hashes, hashes[0])
+	if len(pin.Hashes) > 0 && !pinned && !in.Upgrade {
+		return Pin{}, fault.New(fault.ProviderError,
+			"Find out why it differs. If you trust it, as on a platform that the lock file has not seen, run plangate init -upgrade to add its hash.",
+			"the package of provider %s %s matches none of the hashes that %s pins", a, pin.Version, LockName)
+	}
+	if !pinned {
+		pin.Schema = ""
+	}
+	pin.Hashes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(pin.Hashes, hashes, []string{hash}))))
+	return pin, publish(dir, unpacked, hash, a)
+}
+
+// sealPackage makes a package's program executable, and returns the package's hash.
+func sealPackage(dir string, a address) (string, error) {
+	found, err := readPackage(dir, a)
+	if err != nil {
+		return "", err
+	}
+	if err := os.Chmod(found.program, 0o755); err != nil {
+		return "", err
+	}
+	return found.hash()
+}
+
+// publish renames a package into place. An equal one that is there already, perhaps running, stays.
+func publish(dir, unpacked, hash string, a address) error {
+	if os.Rename(unpacked, dir) == nil {
+		return nil
+	}
+	if existing, err := sealPackage(dir, a); err == nil && existing == hash {
+		return nil
+	}
+	if err := os.Rename(dir, filepath.Join(filepath.Dir(unpacked), "old")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return storeError(err)
+	}
+	if err := os.Rename(unpacked, dir); err != nil {
+		return storeError(err)
+	}
+	return nil
+}
+
+func storeError(err error) error {
+	return fault.New(fault.ProviderError, "Set PLANGATE_HOME to a writable directory with free space.", "writing the provider store: %v", err)
+}

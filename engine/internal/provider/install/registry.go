@@ -1,0 +1,154 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/go-version"
+
+	"github.com/plangate/plangate/engine/internal/fault"
+)
+
+// registry speaks the provider registry protocol to the host that a source names.
+type registry struct {
+	web  *web
+	warn func(string)
+}
+
+func newRegistry(in *Installer) *registry {
+	return &registry{web: newWeb(in.Transport, in.Progress), warn: in.Warn}
+}
+
+// endpoint returns the URL of a path beneath a provider's.
+func (r *registry) endpoint(ctx context.Context, a address, path ...string) (*url.URL, error) {
+	var services struct {
+		Providers string `json:"providers.v1"`
+	}
+	at, err := r.web.getJSON(ctx, &url.URL{Scheme: "https", Host: a.host, Path: "/.well-known/terraform.json"}, &services)
+	if errors.Is(err, errNotFound) || err == nil && services.Providers == "" {
+		return nil, fault.New(fault.ProviderError, "Check the host in the import.", "%s is not a provider registry", a.host)
+	}
+	if err != nil {
+		return nil, unreachable(err)
+	}
+	base, err := at.Parse(services.Providers)
+	if err != nil {
+		return nil, unreachable(fmt.Errorf("%s names its provider service with a malformed URL", a.host))
+	}
+	return base.JoinPath(a.namespace, a.name).JoinPath(path...), nil
+}
+
+func unreachable(err error) error {
+	if errors.Is(err, context.Canceled) {
+		return err
+	}
+	return fault.New(fault.ProviderError, "Try again, or set PLANGATE_PLUGIN_DIR to a local mirror.", "%v", err)
+}
+
+type listedRelease struct {
+	Version   string           `json:"version"`
+	Protocols []string         `json:"protocols"`
+	Platforms []listedPlatform `json:"platforms"`
+}
+
+type listedPlatform struct {
+	OS   string `json:"os"`
+	Arch string `json:"arch"`
+}
+
+// runsHere gives the benefit of the doubt to a registry that leaves out a list.
+func (l listedRelease) runsHere() bool {
+	spoken := func(protocol string) bool {
+		major, _, _ := strings.Cut(protocol, ".")
+		return major == "5" || major == "6"
+	}
+	return (len(l.Protocols) == 0 || slices.ContainsFunc(l.Protocols, spoken)) &&
+		(len(l.Platforms) == 0 || slices.Contains(l.Platforms, listedPlatform{runtime.GOOS, runtime.GOARCH}))
+}
+
+func (r *registry) versions(ctx context.Context, a address) ([]*version.Version, error) {
+	at, err := r.endpoint(ctx, a, "versions")
+	if err != nil {
+		return nil, err
+	}
+	var listing struct {
+		Versions []listedRelease `json:"versions"`
+	}
+	if _, err := r.web.getJSON(ctx, at, &listing); errors.Is(err, errNotFound) {
+		return nil, fault.New(fault.ProviderError, "Check the namespace and type in the import.", "%s has no provider %s/%s", a.host, a.namespace, a.name)
+	} else if err != nil {
+		return nil, unreachable(err)
+	}
+	var versions []*version.Version
+	for _, release := range listing.Versions {
+		if parsed, err := version.NewVersion(release.Version); err == nil && release.runsHere() {
+			versions = append(versions, parsed)
+		}
+	}
+	if len(versions) == 0 {
+		return nil, fault.New(fault.ProviderError, "Build the provider yourself, and name it with $path.",
+			"provider %s has no release for %s that speaks protocol 5 or 6", a, platform)
+	}
+	return versions, nil
+}
+
+// offer is what a registry says about one platform's archive.
+type offer struct {
+	Filename     string `json:"filename"`
+	DownloadURL  string `json:"download_url"`
+	Sum          string `json:"shasum"`
+	SumsURL      string `json:"shasums_url"`
+	SignatureURL string `json:"shasums_signature_url"`
+	SigningKeys  struct {
+		Keys []struct {
+			Armor string `json:"ascii_armor"`
+		} `json:"gpg_public_keys"`
+	} `json:"signing_keys"`
+
+	// at is where the offer was found, and so the base of its URLs.
+	at *url.URL
+}
+
+func (r *registry) fetch(ctx context.Context, a address, release, dir string) ([]string, error) {
+	at, err := r.endpoint(ctx, a, release, "download", runtime.GOOS, runtime.GOARCH)
+	if err != nil {
+		return nil, err
+	}
+	var o offer
+	if o.at, err = r.web.getJSON(ctx, at, &o); errors.Is(err, errNotFound) {
+		return nil, fault.New(fault.ProviderError, "Run plangate init -upgrade to choose another version.", "%s does not have it for %s", a.host, platform)
+	} else if err != nil {
+		return nil, unreachable(err)
+	}
+	vouched, err := r.verifiedSums(ctx, a, &o)
+	if err != nil {
+		return nil, err
+	}
+	from, err := o.link(o.DownloadURL)
+	if err != nil {
+		return nil, err
+	}
+	archive := dir + ".zip"
+	sum, err := r.web.download(ctx, from, archive, a.String()+" "+release)
+	if err != nil {
+		return nil, unreachable(err)
+	}
+	if !strings.EqualFold(sum, o.Sum) {
+		return nil, untrusted("the download has the checksum %s, which is not the published one", sum)
+	}
+	hash, err := unzip(dir, archive)
+	return append([]string{hash}, vouched...), err
+}
+
+func (o *offer) link(reference string) (*url.URL, error) {
+	link, err := o.at.Parse(reference)
+	if err != nil || reference == "" {
+		return nil, untrusted("the registry gave a missing or malformed link to its archive, checksums or signature")
+	}
+	return link, nil
+}

@@ -1,0 +1,195 @@
+package install
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"time"
+
+	"github.com/hashicorp/go-retryablehttp"
+)
+
+const (
+	attempts         = 4
+	maxDocumentBytes = 32 << 20
+	progressInterval = 2 * time.Second
+)
+
+// Tests shorten these.
+var (
+	firstPause = 500 * time.Millisecond
+	stallLimit = time.Minute
+)
+
+var (
+	errNotFound = errors.New("not found")
+	errStalled  = errors.New("the server stopped sending")
+	errPlain    = errors.New("the link does not use HTTPS")
+)
+
+// web fetches over HTTPS. It retries whole transfers, because a connection is most often lost in the body.
+type web struct {
+	client   *http.Client
+	progress func(string)
+}
+
+func newWeb(transport http.RoundTripper, progress func(string)) *web {
+	return &web{progress: progress, client: &http.Client{Transport: transport, CheckRedirect: checkRedirect}}
+}
+
+func checkRedirect(next *http.Request, earlier []*http.Request) error {
+	if next.URL.Scheme != "https" {
+		return errPlain
+	}
+	if len(earlier) >= 10 {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}
+
+// getJSON decodes a document, and returns the URL that redirects led to.
+func (w *web) getJSON(ctx context.Context, from *url.URL, into any) (*url.URL, error) {
+	data, at, err := w.get(ctx, from)
+	if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(data, into); err != nil {
+		return nil, fmt.Errorf("%s did not answer in the registry's format: %w", display(from), err)
+	}
+	return at, nil
+}
+
+func (w *web) get(ctx context.Context, from *url.URL) (data []byte, at *url.URL, err error) {
+	err = w.transfer(ctx, from, maxDocumentBytes, func(response *http.Response, body io.Reader) error {
+		var buffer bytes.Buffer
+		_, err := buffer.ReadFrom(body)
+		data, at = buffer.Bytes(), response.Request.URL
+		return err
+	})
+	return data, at, err
+}
+
+// download writes a file, and returns its SHA-256.
+func (w *web) download(ctx context.Context, from *url.URL, path, what string) (string, error) {
+	sum := sha256.New()
+	err := w.transfer(ctx, from, maxPackageBytes, func(response *http.Response, body io.Reader) error {
+		file, err := os.Create(path)
+		if err != nil {
+			return err
+		}
+		sum.Reset()
+		w.progress("Downloading " + what)
+		meter := &meter{what: what, total: response.ContentLength, shown: time.Now(), show: w.progress}
+		_, err = io.Copy(io.MultiWriter(file, sum, meter), body)
+		return errors.Join(err, file.Close())
+	})
+	return fmt.Sprintf("%x", sum.Sum(nil)), err
+}
+
+type consumer func(response *http.Response, body io.Reader) error
+
+func (w *web) transfer(ctx context.Context, from *url.URL, limit int64, consume consumer) error {
+	for attempt := 0; ; attempt++ {
+		retry, pause, err := w.attempt(ctx, from, limit, consume, attempt)
+		switch {
+		case err == nil:
+			return nil
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case !retry || attempt+1 == attempts:
+			return fmt.Errorf("fetching %s: %w", display(from), err)
+		}
+		w.progress(fmt.Sprintf("Trying %s again: %v", display(from), err))
+		select {
+		case <-ctx.Done():
+		case <-time.After(min(pause, time.Minute)):
+		}
+	}
+}
+
+// attempt makes one request, and says whether and when a failed one is worth repeating.
+func (w *web) attempt(ctx context.Context, from *url.URL, limit int64, consume consumer, number int) (bool, time.Duration, error) {
+	if from.Scheme != "https" {
+		return false, 0, errPlain
+	}
+	watched, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	watchdog := time.AfterFunc(stallLimit, func() { cancel(errStalled) })
+	defer watchdog.Stop()
+
+	request, err := http.NewRequestWithContext(watched, http.MethodGet, from.String(), nil)
+	if err != nil {
+		return false, 0, withoutURL(err)
+	}
+	request.Header.Set("User-Agent", "plangate")
+	response, err := w.client.Do(request)
+	retry, _ := retryablehttp.DefaultRetryPolicy(ctx, response, err)
+	pause := retryablehttp.DefaultBackoff(firstPause, time.Minute, number, response)
+	if err != nil {
+		return retry && !errors.Is(err, errPlain), pause, withoutURL(err)
+	}
+	defer response.Body.Close()
+	switch response.StatusCode {
+	case http.StatusOK:
+	case http.StatusNotFound:
+		return false, 0, errNotFound
+	default:
+		return retry, pause, fmt.Errorf("the server answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	}
+	err = consume(response, watchedReader{http.MaxBytesReader(nil, response.Body, limit), watchdog})
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return false, 0, fmt.Errorf("it is larger than %d MiB", limit>>20)
+	}
+	return true, pause, err
+}
+
+// display leaves out credentials and the query, which in a download link is often a token.
+func display(link *url.URL) string {
+	return (&url.URL{Scheme: link.Scheme, Host: link.Host, Path: link.Path}).String()
+}
+
+func withoutURL(err error) error {
+	if wrapper, ok := errors.AsType[*url.Error](err); ok {
+		return wrapper.Err
+	}
+	return err
+}
+
+// watchedReader holds off a watchdog for as long as bytes arrive.
+type watchedReader struct {
+	io.Reader
+	watchdog *time.Timer
+}
+
+func (r watchedReader) Read(p []byte) (int, error) {
+	r.watchdog.Reset(stallLimit)
+	return r.Reader.Read(p)
+}
+
+// meter reports how much of a long download has arrived.
+type meter struct {
+	what        string
+	done, total int64
+	shown       time.Time
+	show        func(string)
+}
+
+func (m *meter) Write(p []byte) (int, error) {
+	m.done += int64(len(p))
+	if time.Since(m.shown) >= progressInterval {
+		line := fmt.Sprintf("Downloading %s: %d MiB", m.what, m.done>>20)
+		if m.total > 0 {
+			line += fmt.Sprintf(" of %d", m.total>>20)
+		}
+		m.show(line)
+		m.shown = time.Now()
+	}
+	return len(p), nil
+}
