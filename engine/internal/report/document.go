@@ -62,6 +62,8 @@ type Document struct {
 	CreatedAt time.Time `json:"created_at"`
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
 	Destroy   bool      `json:"destroy,omitempty"`
+	// Refresh is the refresh mode, when it is not the default.
+	Refresh string `json:"refresh,omitempty"`
 
 	Tags map[string]string `json:"tags,omitempty"`
 	Only []string          `json:"only,omitempty"`

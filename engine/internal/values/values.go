@@ -111,3 +111,11 @@ func MapElements(v cty.Value, change func(key string, element cty.Value) cty.Val
 		return cty.TupleVal(elements)
 	}
 }
+
+// Plain returns v without marks.
+func Plain(v cty.Value) cty.Value {
+	if v.ContainsMarked() {
+		v, _ = v.UnmarkDeep()
+	}
+	return v
+}
