@@ -1,0 +1,89 @@
+VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+CACHE     ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/plangate-dev
+PACKAGES  ?= ./...
+TESTFLAGS ?=
+
+# The real programs that the tests run against, from conda-forge.
+TEST_TOOLS := opentofu=1.11.5 postgresql=18.6 \
+	terraform-provider-local=2.9.0 terraform-provider-null=3.3.0 terraform-provider-postgresql=1.26.0 \
+	terraform-provider-random=3.9.0 terraform-provider-time=0.14.0 terraform-provider-tls=4.3.0 \
+	$(if $(shell command -v ssh-keygen),,openssh) $(if $(shell command -v npm),,nodejs)
+LINT_TOOLS := golangci-lint=2.12.2
+AWS_TOOLS  := terraform-provider-aws=6.46.0
+
+# A directory is named after its list, so a changed list is installed anew.
+directory = $(CACHE)/$(1)-$(firstword $(shell echo $(2) | cksum))
+TEST_DIR := $(or $(PLANGATE_TEST_TOOLS),$(call directory,test,$(TEST_TOOLS)))
+LINT_DIR := $(call directory,lint,$(LINT_TOOLS))
+AWS_DIR  := $(call directory,aws,$(AWS_TOOLS))
+
+# install DIRECTORY,LIST,ADVICE
+define install
+	@test -f "$(1)/.installed" || { \
+		command -v micromamba >/dev/null || { \
+			echo "This needs micromamba on PATH, to install from conda-forge: $(strip $(2))"; \
+			echo "$(3)"; exit 1; } >&2; \
+		echo "Installing $(strip $(2)) into $(1)"; \
+		rm -rf "$(1)" && micromamba create -y -q -p "$(1)" --override-channels -c conda-forge $(2) && touch "$(1)/.installed"; }
+endef
+
+NODE_MODULES := $(patsubst %package-lock.json,%node_modules/.package-lock.json, \
+	$(wildcard examples/editor/package-lock.json cmd/plangate/testdata/clients/package-lock.json))
+WITH_TOOLS := PATH="$$PATH:$(TEST_DIR)/bin" PLANGATE_TEST_TOOLS="$(TEST_DIR)"
+STRICT_TEST := go run ./engine/enginetest/strict -count=1 $(TESTFLAGS)
+BUILD := CGO_ENABLED=0 go build -ldflags "-s -w -X github.com/plangate/plangate/engine.version=$(VERSION)"
+
+.PHONY: build test soak test-aws bench lint cross dist tools clean
+
+build:
+	$(BUILD) -o plangate ./cmd/plangate
+
+# Every test, against the real programs. A skipped test is a failure.
+test: tools $(NODE_MODULES)
+	$(WITH_TOOLS) $(STRICT_TEST) $(PACKAGES)
+
+# The generated and the stress tests, at length.
+soak: tools
+	$(WITH_TOOLS) $(STRICT_TEST) -tags soak -run Soak -timeout 2h $(PACKAGES)
+
+# Time and memory of init and validate with the AWS provider's schema. That provider is never configured.
+test-aws:
+	$(call install,$(AWS_DIR),$(AWS_TOOLS),It takes about 1 GB.)
+	PLANGATE_TEST_TOOLS="$(AWS_DIR)" PLANGATE_TEST_STRICT=1 go test -count=1 -v -tags aws -run AWS ./engine
+
+bench: tools
+	$(WITH_TOOLS) go run ./cmd/internal/bench $(BENCHFLAGS)
+
+lint:
+	$(call install,$(LINT_DIR),$(LINT_TOOLS),Or run that version of golangci-lint yourself.)
+	CGO_ENABLED=0 "$(LINT_DIR)/bin/golangci-lint" run $(PACKAGES)
+	CGO_ENABLED=0 go vet $(PACKAGES)
+
+cross:
+	CGO_ENABLED=0 go build ./...
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/plangate
+	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build -o /dev/null ./cmd/plangate
+
+dist:
+	rm -rf dist
+	@set -e; for platform in $(PLATFORMS); do \
+		os=$${platform%/*}; arch=$${platform#*/}; name=plangate_$(VERSION)_$${os}_$$arch; \
+		echo "$$name"; mkdir -p dist/$$name; \
+		GOOS=$$os GOARCH=$$arch $(BUILD) -trimpath -o dist/$$name/ ./cmd/plangate; \
+		cp -R $(wildcard README.md docs) dist/$$name/; \
+		if [ $$os = windows ]; then (cd dist && zip -qr $$name.zip $$name); else tar -C dist -czf dist/$$name.tar.gz $$name; fi; \
+		rm -r dist/$$name; \
+	done
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) plangate_* > SHA256SUMS
+
+tools:
+ifndef PLANGATE_TEST_TOOLS
+	$(call install,$(TEST_DIR),$(TEST_TOOLS),Or install those another way and set PLANGATE_TEST_TOOLS to a directory with their bin/ and a provider mirror in plugins/.)
+endif
+
+%/node_modules/.package-lock.json: %/package-lock.json | tools
+	cd $* && $(WITH_TOOLS) npm ci --no-audit --no-fund
+
+clean:
+	rm -rf dist plangate
