@@ -1,0 +1,118 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plangate/plangate/engine/internal/provider/wire"
+	"github.com/plangate/plangate/engine/internal/schema"
+)
+
+// Planned is the provider's plan for an object.
+type Planned struct {
+	Object
+	RequiresReplace []cty.Path
+	// Legacy is set by providers whose SDK cannot keep the promises of a plan exactly.
+	Legacy bool
+}
+
+// Applied is the outcome of an apply. With an error, Value is the partial state, or null if none came.
+type Applied struct {
+	Object
+	Legacy bool
+	// Answered is false when the provider may have acted and did not say how, as when it crashed.
+	// It is true for a request that was never sent.
+	Answered bool
+}
+
+// Read returns the object as it is now. Its Value is null when it is gone.
+func (l *Lease) Read(ctx context.Context, typ string, current Object) (Object, error) {
+	c := l.codec(readResource, schema.Resource, typ)
+	var response wire.ReadResource_Response
+	warnings, err := l.exchange(ctx, c, &wire.ReadResource_Request{
+		TypeName: typ, CurrentState: c.encode(current.Value), Private: current.Private,
+		CurrentIdentity: c.encodeIdentity(current.Identity), ProviderMeta: l.meta(), ClientCapabilities: capabilities,
+	}, &response)
+	if err != nil {
+		return Object{Warnings: warnings}, err
+	}
+	object := Object{
+		Value: c.known(c.decode(response.GetNewState())), Private: response.GetPrivate(),
+		Identity: c.decodeIdentity(response.GetNewIdentity(), current.Identity), Warnings: warnings,
+	}
+	return object, c.err
+}
+
+// Plan asks what the object will become. The prior value is null for a create; proposed and config are for a destroy.
+func (l *Lease) Plan(ctx context.Context, typ string, prior Object, proposed, config cty.Value) (Planned, error) {
+	c := l.codec(planResource, schema.Resource, typ)
+	var response wire.PlanResourceChange_Response
+	warnings, err := l.exchange(ctx, c, &wire.PlanResourceChange_Request{
+		TypeName: typ, PriorState: c.encode(prior.Value), ProposedNewState: c.encode(proposed), Config: c.encode(config),
+		PriorPrivate: prior.Private, PriorIdentity: c.encodeIdentity(prior.Identity),
+		ProviderMeta: l.meta(), ClientCapabilities: capabilities,
+	}, &response)
+	if err != nil {
+		return Planned{Object: Object{Warnings: warnings}}, err
+	}
+	planned := Planned{Legacy: response.GetLegacyTypeSystem(), Object: Object{
+		Value: c.decode(response.GetPlannedState()), Private: response.GetPlannedPrivate(),
+		Identity: c.decodeIdentity(response.GetPlannedIdentity(), prior.Identity), Warnings: warnings,
+	}}
+	for _, path := range response.GetRequiresReplace() {
+		planned.RequiresReplace = append(planned.RequiresReplace, valuePath(path))
+	}
+	return planned, c.err
+}
+
+// Apply carries out a planned change. It takes no context, because a cancelled call would lose its answer.
+func (l *Lease) Apply(typ string, prior cty.Value, planned Object, config cty.Value) (Applied, error) {
+	c := l.codec(applyResource, schema.Resource, typ)
+	request := &wire.ApplyResourceChange_Request{
+		TypeName: typ, PriorState: c.encode(prior), PlannedState: c.encode(planned.Value), Config: c.encode(config),
+		PlannedPrivate: planned.Private, PlannedIdentity: c.encodeIdentity(planned.Identity), ProviderMeta: l.meta(),
+	}
+	if c.err != nil {
+		return Applied{Object: Object{Value: cty.NullVal(cty.DynamicPseudoType)}, Answered: true}, c.err
+	}
+	var response wire.ApplyResourceChange_Response
+	if err := l.instance.conn.invoke(context.Background(), c.call, request, &response); err != nil {
+		_, unsent := errors.AsType[unsentError](err)
+		return Applied{Object: Object{Value: c.decode(null)}, Answered: unsent}, err
+	}
+	warnings, err := diagnose(response.GetDiagnostics())
+	value := c.decode(response.GetNewState())
+	applied := Applied{Legacy: response.GetLegacyTypeSystem(), Answered: c.err == nil}
+	applied.Object = Object{
+		Value: value, Private: response.GetPrivate(),
+		Identity: c.decodeIdentity(response.GetNewIdentity(), planned.Identity), Warnings: warnings,
+	}
+	return applied, cmp.Or(err, c.err)
+}
+
+// Import returns what the provider makes of an id. The object is complete only after a Read.
+func (l *Lease) Import(ctx context.Context, typ, id string) (Object, error) {
+	c := l.codec(importResource, schema.Resource, typ)
+	var response wire.ImportResourceState_Response
+	warnings, err := l.exchange(ctx, c, &wire.ImportResourceState_Request{TypeName: typ, Id: id, ClientCapabilities: capabilities}, &response)
+	if err != nil {
+		return Object{Warnings: warnings}, err
+	}
+	// Old providers add related objects of other types, which have their own declarations here.
+	found := slices.DeleteFunc(response.GetImportedResources(), func(r *wire.ImportResourceState_ImportedResource) bool {
+		return r.GetTypeName() != typ
+	})
+	if len(found) != 1 {
+		return Object{Warnings: warnings}, failure("Give $import the id of exactly one existing object.",
+			"the provider found %d objects of type %s for the id %q", len(found), typ, id)
+	}
+	object := Object{
+		Value: c.present(cty.UnknownAsNull(c.decode(found[0].GetState()))), Private: found[0].GetPrivate(),
+		Identity: c.decodeIdentity(found[0].GetIdentity(), nil), Warnings: warnings,
+	}
+	return object, c.err
+}
