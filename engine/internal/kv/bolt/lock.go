@@ -1,0 +1,60 @@
+package bolt
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+)
+
+// lockDir takes the directory's lock, shared or exclusive. Everyone first passes
+// an exclusive gate, so a waiting writer keeps later readers from overtaking it.
+func lockDir(ctx context.Context, dir string, exclusive bool) (unlock func(), err error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	gate, err := acquire(ctx, filepath.Join(dir, "gate.lock"), true)
+	if err != nil {
+		return nil, err
+	}
+	defer release(gate)
+	held, err := acquire(ctx, filepath.Join(dir, "state.lock"), exclusive)
+	if err != nil {
+		return nil, err
+	}
+	return func() { release(held) }, nil
+}
+
+func acquire(ctx context.Context, path string, exclusive bool) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if lockFile(file, exclusive, false) == nil {
+		return file, nil
+	}
+	// The system's wait cannot be cancelled, so it is left to a goroutine that may outlast the caller.
+	outcome := make(chan error)
+	go func() {
+		select {
+		case outcome <- lockFile(file, exclusive, true):
+		case <-ctx.Done():
+			release(file)
+		}
+	}()
+	select {
+	case err := <-outcome:
+		if err != nil {
+			release(file)
+			return nil, &os.PathError{Op: "lock", Path: path, Err: err}
+		}
+		return file, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// release unlocks before it closes, because a child process that is just starting shares the descriptor.
+func release(file *os.File) {
+	_ = unlockFile(file)
+	_ = file.Close()
+}

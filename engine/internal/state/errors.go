@@ -1,0 +1,57 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"syscall"
+
+	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/kv"
+)
+
+// ErrReplaced is in the error of a Store whose location now holds another estate.
+var ErrReplaced = errors.New("the state was replaced")
+
+type replacedError struct{ cause *fault.Error }
+
+func (e replacedError) Error() string   { return e.cause.Message }
+func (e replacedError) Unwrap() []error { return []error{e.cause, ErrReplaced} }
+
+func replaced(place string) error {
+	return replacedError{fault.New(fault.StateMissing,
+		"Check that this is the state you mean, then make the call again; restart the server if this persists.",
+		"the state at %s was replaced by that of another estate", place)}
+}
+
+func newerFormat(what string, version int) error {
+	return fault.New(fault.StateError, "Upgrade plangate. Nothing was changed.",
+		"%s has format version %d, and this plangate reads up to version %d", what, version, formatVersion)
+}
+
+func damaged(key string) error {
+	return fmt.Errorf("%w: its entry %q cannot be read", kv.ErrDamaged, key)
+}
+
+// storageFault explains a failure of the backend at place.
+func storageFault(place string, err error) error {
+	_, explained := errors.AsType[*fault.Error](err)
+	switch {
+	case err == nil || explained:
+		return err
+	case errors.Is(err, context.Canceled):
+		return err
+	case errors.Is(err, kv.ErrMissing):
+		return fault.New(fault.StateMissing,
+			`Check PLANGATE_STATE. If the state was lost, have an operator run "plangate state restore FILE"; for a new estate, "plangate init".`,
+			"there is no state at %s", place)
+	case errors.Is(err, kv.ErrDamaged):
+		return fault.New(fault.StateError,
+			`Move the damaged state aside, then run "plangate state restore FILE" with your latest backup.`, "%s: %v", place, err)
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT), errors.Is(err, syscall.EFBIG):
+		return fault.New(fault.StateError, "Free some space, then try again. What was stored before is intact.",
+			"the disk that holds the state at %s is full: %v", place, err)
+	}
+	return fault.New(fault.StateError, "Check that the state can be reached and written, then try again.",
+		"cannot use the state at %s: %v", place, err)
+}

@@ -1,0 +1,257 @@
+package state
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/plangate/plangate/engine/internal/addr"
+	"github.com/plangate/plangate/engine/internal/failpoint"
+	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/report"
+)
+
+const (
+	writeAttempts = 6
+	firstPause    = 50 * time.Millisecond
+)
+
+// Journal is how a running apply writes. Its methods take no context: what a provider
+// has done must be stored whoever is still waiting. Different nodes may use it at once.
+type Journal struct {
+	store *Store
+	txn   Txn
+	stop  func()
+
+	steps atomic.Uint64
+	// open holds the addresses whose intent has no result yet.
+	open sync.Map
+	// unstored is an ending that Finish could not commit, which Recover tries again.
+	unstored atomic.Pointer[func(*Tx) error]
+}
+
+// Result is what one step did to a node.
+type Result struct {
+	Addr addr.Addr `json:"addr"`
+	// MovedFrom is the address that the record leaves, if any.
+	MovedFrom addr.Addr `json:"moved_from,omitempty"`
+	// Record is nil to delete the record.
+	Record    *Record       `json:"record"`
+	Action    report.Action `json:"action"`
+	Added     int           `json:"added,omitempty"`
+	Changed   int           `json:"changed,omitempty"`
+	Destroyed int           `json:"destroyed,omitempty"`
+	// Done is set on the node's last step.
+	Done bool `json:"done"`
+}
+
+// journalEntry is an Entry as stored; To is zero until the record is written.
+type journalEntry struct {
+	Entry
+	Intent *Intent `json:"intent,omitempty"`
+	// Unsettled is set while the record was written but still has its old revision.
+	// Were the revision raised at the first of several steps, a plan made between
+	// them would still look fresh after the last.
+	Unsettled bool `json:"unsettled,omitempty"`
+	// Step numbers the last result, so that one whose commit went unanswered is not counted twice.
+	Step uint64 `json:"step,omitempty"`
+}
+
+// Journal starts the heartbeat of a transaction that Begin has logged. The caller must call Finish.
+func (s *Store) Journal(txn *Txn) *Journal {
+	ctx, cancel := context.WithCancel(context.Background())
+	var beating sync.WaitGroup
+	j := &Journal{store: s, txn: *txn, stop: func() { cancel(); beating.Wait() }}
+	s.journals.Store(txn.ID, j)
+	beating.Go(func() { j.beat(ctx) })
+	return j
+}
+
+func (j *Journal) beat(ctx context.Context) {
+	ticker := time.NewTicker(heartbeatEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		// A missed beat is made up by the next, and the apply's own writes report a lasting failure.
+		_ = j.store.Update(ctx, func(tx *Tx) error {
+			h, found, err := load[holder](tx, runningPrefix+j.txn.ID)
+			if !found {
+				return err
+			}
+			h.Heartbeat = tx.Now()
+			return tx.put(runningPrefix+h.Txn, h)
+		})
+	}
+}
+
+// persist runs an update, and again for a while if the storage fails.
+func (j *Journal) persist(keys []string, change func(*Tx) error) error {
+	pause := firstPause
+	for attempt := 1; ; attempt++ {
+		err := j.store.update(context.Background(), keys, change)
+		if attempt == writeAttempts || !fault.Is(err, fault.StateError) {
+			return err
+		}
+		time.Sleep(pause)
+		pause *= 2
+	}
+}
+
+// edit changes a node's entry, provided that the apply still holds its locks.
+func (j *Journal) edit(a addr.Addr, keys []string, change func(*Tx, *journalEntry) error) error {
+	id := j.txn.ID
+	return j.persist(append(keys, runningPrefix+id, entryKey(id, a)), func(tx *Tx) error {
+		if fence, err := tx.get(runningPrefix + id); fence == nil {
+			return cmp.Or(err, error(lostLocks(id)))
+		}
+		return tx.editEntry(id, a, func(e *journalEntry) error { return change(tx, e) })
+	})
+}
+
+func lostLocks(txn string) *fault.Error {
+	return fault.New(fault.Interrupted, "Plan again to see what is left to do.",
+		"transaction %s has lost its locks and can write nothing more", txn)
+}
+
+func (tx *Tx) editEntry(txn string, a addr.Addr, change func(*journalEntry) error) error {
+	e, _, err := load[journalEntry](tx, entryKey(txn, a))
+	if err != nil {
+		return err
+	}
+	e.Addr = a
+	if err := change(&e); err != nil {
+		return err
+	}
+	return tx.put(entryKey(txn, a), e)
+}
+
+// Intend stores, durably, that the provider is about to be called for the node.
+func (j *Journal) Intend(a addr.Addr, intent Intent) error {
+	intent.Txn = j.txn.ID
+	failpoint.Hit("journal-before-intent")
+	err := j.edit(a, nil, func(_ *Tx, e *journalEntry) error {
+		e.Intent = &intent
+		return nil
+	})
+	if err == nil {
+		j.open.Store(a, true)
+		failpoint.Hit("journal-after-intent")
+	}
+	return err
+}
+
+// Withdraw clears the node's intent, because the provider answered that it did nothing.
+func (j *Journal) Withdraw(a addr.Addr) error {
+	j.open.Delete(a)
+	return j.edit(a, nil, func(_ *Tx, e *journalEntry) error {
+		e.Intent = nil
+		return nil
+	})
+}
+
+// Commit stores a result and clears the node's intent. It returns the revision that the
+// node has once its last step is done or the apply ends: one more than before, however many steps.
+// A provider's result that cannot be stored is saved to a recovery file, which the error names.
+func (j *Journal) Commit(result Result) (revision uint64, err error) {
+	failpoint.Hit("journal-before-result")
+	step := j.steps.Add(1)
+	err = j.edit(result.Addr, []string{recordKey(result.Addr), txnPrefix + j.txn.ID}, func(tx *Tx, e *journalEntry) error {
+		if e.Step != step {
+			e.Step = step
+			if err := tx.storeResult(j.txn.ID, e, result); err != nil {
+				return err
+			}
+		}
+		revision = e.To
+		return nil
+	})
+	if _, providerActed := j.open.LoadAndDelete(result.Addr); err != nil && providerActed {
+		return 0, j.rescue(result, err)
+	}
+	failpoint.Hit("journal-after-result")
+	return revision, err
+}
+
+func (tx *Tx) storeResult(id string, e *journalEntry, result Result) error {
+	if result.MovedFrom != "" && result.MovedFrom != result.Addr {
+		err := tx.editEntry(id, result.MovedFrom, func(left *journalEntry) error {
+			if left.Action == report.Move && left.Done {
+				return nil // An earlier step of this node has moved it.
+			}
+			left.Action, left.Done = report.Move, true
+			return tx.writeStep(left, nil, true)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	e.Intent, e.Action, e.Done = nil, result.Action, e.Done || result.Done
+	if err := tx.writeStep(e, result.Record, e.Done); err != nil {
+		return err
+	}
+	if result.Added+result.Changed+result.Destroyed == 0 {
+		return nil
+	}
+	txn, err := tx.Txn(id)
+	if err != nil {
+		return err
+	}
+	txn.Added += result.Added
+	txn.Changed += result.Changed
+	txn.Destroyed += result.Destroyed
+	return tx.put(txnPrefix+id, txn)
+}
+
+// writeStep writes the entry's record. Only a step that settles it raises the revision.
+func (tx *Tx) writeStep(e *journalEntry, record *Record, settle bool) error {
+	current, err := tx.slot(e.Addr)
+	if err != nil {
+		return err
+	}
+	if e.To == 0 {
+		e.From = current.revision
+	}
+	e.To, e.Unsettled = current.revision+1, !settle
+	if settle {
+		current.revision = e.To
+	}
+	tx.putRecord(e.Addr, current.revision, record)
+	return nil
+}
+
+// Finish ends the transaction, frees its locks and runs also, if not nil, in the same commit.
+// If the locks were taken away meanwhile, the transaction stays as that left it.
+// If the end cannot be stored, Finish returns the error, and a later Recover stores it.
+func (j *Journal) Finish(ending Ending, also func(*Tx) error) (*Txn, error) {
+	defer j.stop()
+	id := j.txn.ID
+	end := func(tx *Tx) error { return tx.end(id, ending) }
+	failpoint.Hit("journal-before-finish")
+	var txn *Txn
+	err := j.persist([]string{runningPrefix + id, txnPrefix + id, named(reservationPrefix, j.txn.Actor)}, func(tx *Tx) (err error) {
+		if err = end(tx); err == nil && also != nil {
+			err = also(tx)
+		}
+		if err == nil {
+			txn, err = tx.Txn(id)
+		}
+		return err
+	})
+	if err != nil {
+		j.unstored.Store(&end)
+		if ending.Error != nil { // It may name a recovery file.
+			err = errors.Join(ending.Error, err)
+		}
+		return nil, err
+	}
+	j.store.journals.Delete(id)
+	failpoint.Hit("journal-after-finish")
+	return txn, nil
+}

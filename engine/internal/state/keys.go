@@ -1,0 +1,74 @@
+package state
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strings"
+
+	"github.com/plangate/plangate/engine/internal/addr"
+)
+
+const formatVersion = 1
+
+// Keys, and prefixes of keys. Values are JSON unless the comment says otherwise.
+const (
+	metaKey    = "meta"    // meta
+	headKey    = "head"    // feedHead
+	outputsKey = "outputs" // address to Output
+
+	recordPrefix = "record/" // + address: slot, in the encoding of codec.go
+	feedPrefix   = "feed/"   // + number: the token before this commit, then an address
+
+	runningPrefix     = "running/"     // + txn: holder
+	claimPrefix       = "claim/"       // + txn: reservations.Locks
+	reservationPrefix = "reservation/" // + actor: reservations.Table
+
+	txnPrefix   = "txn/"   // + txn: Txn
+	entryPrefix = "entry/" // + txn + "/" + address: journalEntry
+	logPrefix   = "log/"   // + number: the id of a transaction, as text
+	countsKey   = "counts" // counts
+
+	planPrefix       = "plan/"       // + id: storedHead
+	planBodyPrefix   = "planbody/"   // + id: the caller's bytes
+	planSourcePrefix = "plansource/" // + id: sourceIndex
+	planOrderPrefix  = "planorder/"  // + number: the id of a plan, as text
+	openPlansPrefix  = "openplans/"  // + actor: ids of plans neither approved nor run, oldest first
+	blobPrefix       = "blob/"       // + hash: a file's bytes, or a list of fileRef
+	haveBlobPrefix   = "haveblob/"   // + hash: empty; cheaper to look for than the blob
+
+	policyKey      = "policy"    // Policy
+	approverPrefix = "approver/" // + name: Approver
+	tokenPrefix    = "token/"    // + hash: Token
+
+	transcriptHeadKey = "transcripthead" // transcripts.Head
+	transcriptPrefix  = "transcript/"    // + number: transcripts.Entry
+)
+
+const longestKeyName = 1000
+
+// named makes a key from a user's text. A name that a backend could not index is
+// replaced by its start and its hash, so values repeat their names.
+func named[Name ~string](prefix string, name Name) string {
+	if start := keyStart(string(name)); start != string(name) {
+		return prefix + start + "#" + hashOf([]byte(name))
+	}
+	return prefix + string(name)
+}
+
+// keyStart is what the keys of a name, and of all names that continue it, begin with.
+func keyStart(name string) string {
+	return strings.ToValidUTF8(name[:min(len(name), longestKeyName)], "")
+}
+
+// numbered makes keys that sort as their numbers do.
+func numbered(prefix string, n uint64) string { return fmt.Sprintf("%s%016x", prefix, n) }
+
+func recordKey(a addr.Addr) string            { return named(recordPrefix, a) }
+func entriesOf(txn string) string             { return named(entryPrefix, txn) + "/" }
+func entryKey(txn string, a addr.Addr) string { return named(entriesOf(txn), a) }
+
+func hashOf(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}

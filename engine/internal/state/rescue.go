@@ -1,0 +1,121 @@
+package state
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/plangate/plangate/engine/internal/addr"
+	"github.com/plangate/plangate/engine/internal/fault"
+)
+
+// recovery is the content of a recovery file: one result that could not be committed.
+type recovery struct {
+	Format int    `json:"plangate_recovery"`
+	Estate string `json:"estate"`
+	Txn    string `json:"txn"`
+	Result Result `json:"result"`
+}
+
+// rescue saves a result that the state would not take, and returns the error that says so.
+func (j *Journal) rescue(result Result, cause error) error {
+	name := fault.From(cause, fault.StateError).Name
+	data, err := json.Marshal(recovery{formatVersion, j.store.Estate(), j.txn.ID, result})
+	var path string
+	if err == nil {
+		path, err = saveAnywhere(j.store.recoveryDirs(), "recovery-"+j.txn.ID+"-*.json", data)
+	}
+	if err != nil {
+		return fault.New(name, "Check the real object by hand; the next plan names it as uncertain.",
+			"the result for %s could not be stored (%v), nor saved to a recovery file (%v)", result.Addr, cause, err)
+	}
+	return fault.New(name,
+		`Once the state works again, and before the next apply, have an operator run "plangate state restore FILE" on each recovery file of this transaction.`,
+		"the result for %s could not be stored, and was saved to %s: %v", result.Addr, path, cause).
+		With(fault.Details{Addr: string(result.Addr), RecoveryFile: path})
+}
+
+// recoveryDirs lists places that may lie on different disks, the best first.
+func (s *Store) recoveryDirs() (dirs []string) {
+	if _, err := os.Stat(s.Location()); err == nil {
+		dirs = append(dirs, s.Location())
+	}
+	if config, err := os.UserConfigDir(); err == nil {
+		dirs = append(dirs, filepath.Join(config, "plangate"))
+	}
+	return append(dirs, os.TempDir())
+}
+
+func saveAnywhere(dirs []string, pattern string, data []byte) (path string, err error) {
+	for _, dir := range dirs {
+		if path, err = save(dir, pattern, data); err == nil {
+			break
+		}
+	}
+	return path, err
+}
+
+func save(dir, pattern string, data []byte) (string, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", err
+	}
+	file, err := os.CreateTemp(dir, pattern)
+	if err != nil {
+		return "", err
+	}
+	_, err = file.Write(data)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return "", errors.Join(err, os.Remove(file.Name()))
+	}
+	return file.Name(), nil
+}
+
+// IsRecovery reports whether data is a recovery file rather than a backup.
+func IsRecovery(data []byte) bool {
+	var r recovery
+	_ = json.Unmarshal(data, &r) // A later format may differ in all but this member.
+	return r.Format > 0
+}
+
+// ImportRecovery stores the result in a recovery file, while its node is still uncertain from that transaction.
+func (tx *Tx) ImportRecovery(data []byte) (addr.Addr, error) {
+	var r recovery
+	err := json.Unmarshal(data, &r)
+	switch {
+	case r.Format > formatVersion:
+		return "", newerFormat("the recovery file", r.Format)
+	case err != nil || r.Result.Addr == "":
+		return "", fault.New(fault.InvalidArgument, "Use the file as plangate wrote it.", "the recovery file is damaged")
+	case r.Estate != tx.batch.store.Estate():
+		return "", fault.New(fault.InvalidArgument, "Check -C and PLANGATE_STATE.", "the recovery file belongs to another estate")
+	}
+	a := r.Result.Addr
+	current, unlocked, err := tx.unlockedSlot(a)
+	switch {
+	case err != nil:
+		return "", err
+	case !unlocked:
+		return "", fault.New(fault.Locked, fmt.Sprintf(`Wait for that apply to end, or run "plangate state unlock" on %s.`, a),
+			"%s is locked by a running apply", a)
+	case current.record == nil || current.record.Uncertain == nil || current.record.Uncertain.Txn != r.Txn:
+		return "", fault.New(fault.InvalidArgument, "Compare the file with the state by hand; nothing was changed.",
+			"%s is not uncertain from %s: the file was restored already, or a later apply has written the record", a, r.Txn)
+	}
+	if err := tx.editEntry(r.Txn, a, func(e *journalEntry) error {
+		if err := tx.storeResult(r.Txn, e, r.Result); err != nil || !e.Unsettled {
+			return err
+		}
+		return tx.writeStep(e, r.Result.Record, true)
+	}); err != nil {
+		return "", err
+	}
+	txn, err := tx.Txn(r.Txn)
+	if err != nil {
+		return "", err
+	}
+	txn.Uncertain = slices.DeleteFunc(txn.Uncertain, func(b addr.Addr) bool { return b == a })
+	return a, tx.put(txnPrefix+txn.ID, txn)
+}

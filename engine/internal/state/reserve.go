@@ -1,0 +1,100 @@
+package state
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/plangate/plangate/engine/internal/addr"
+	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/kv"
+	"github.com/plangate/plangate/reservations"
+)
+
+// Reservations returns those in force, by address.
+func (tx *Tx) Reservations() (reservations.Table, error) {
+	tables, err := loadAll[reservations.Table](tx, reservationPrefix)
+	active := slices.Concat(tables...).Active(tx.Now())
+	slices.SortStableFunc(active, func(a, b reservations.Reservation) int { return strings.Compare(a.Addr, b.Addr) })
+	return active, err
+}
+
+// CheckReserved refuses addresses that overlap another actor's reservation.
+func (tx *Tx) CheckReserved(actor string, addrs []addr.Addr) error {
+	if len(addrs) == 0 {
+		return nil
+	}
+	active, err := tx.Reservations()
+	if err != nil {
+		return err
+	}
+	r, blocked := active.Blocking(actor, addr.Strings(addrs))
+	if !blocked {
+		return nil
+	}
+	why := ""
+	if r.Reason != "" {
+		why = fmt.Sprintf(": %q", r.Reason)
+	}
+	return fault.New(fault.Reserved,
+		fmt.Sprintf("Wait until %s releases it or it expires, or keep to other resources with `only`.", r.Actor),
+		"%s is reserved by %s until %s%s", r.Addr, r.Actor, stamp(r.Until), why).
+		With(fault.Details{Addr: r.Addr, Actor: r.Actor, Reason: r.Reason, Since: r.Since, Until: r.Until})
+}
+
+// Reserve reserves all of addrs for the actor, or none, and renews those it holds already.
+func (tx *Tx) Reserve(actor string, addrs []addr.Addr, ttl time.Duration, reason string) (until time.Time, err error) {
+	if err := tx.CheckReserved(actor, addrs); err != nil {
+		return time.Time{}, err
+	}
+	if err := tx.dropExpiredReservations(); err != nil {
+		return time.Time{}, err
+	}
+	terms := reservations.Reservation{Actor: actor, Reason: reason, Since: tx.Now(), Until: tx.Now().Add(ttl)}
+	return terms.Until, tx.editReservations(actor, func(own reservations.Table) reservations.Table {
+		return own.Grant(addr.Strings(addrs), terms)
+	})
+}
+
+// Release ends the actor's reservations at or beneath addrs, or all of them if addrs is nil.
+func (tx *Tx) Release(actor string, addrs []addr.Addr) (released []addr.Addr, err error) {
+	err = tx.editReservations(actor, func(own reservations.Table) (kept reservations.Table) {
+		if addrs != nil {
+			own, kept = own.Release(actor, addr.Strings(addrs))
+		}
+		for _, r := range own {
+			released = append(released, addr.Addr(r.Addr))
+		}
+		return kept
+	})
+	return addr.Sorted(released), err
+}
+
+func (tx *Tx) editReservations(actor string, edit func(reservations.Table) reservations.Table) error {
+	key := named(reservationPrefix, actor)
+	own, found, err := load[reservations.Table](tx, key)
+	if err != nil {
+		return err
+	}
+	if own = edit(own.Active(tx.Now())); len(own) > 0 {
+		return tx.put(key, own)
+	}
+	if found {
+		tx.kv.Delete(key)
+	}
+	return nil
+}
+
+// dropExpiredReservations clears up after actors that never came back.
+func (tx *Tx) dropExpiredReservations() error {
+	return kv.Each(tx.kv, kv.Range{Prefix: reservationPrefix}, func(pair kv.Pair) (bool, error) {
+		table, err := decode[reservations.Table](tx, pair)
+		if err == nil && len(table.Active(tx.Now())) == 0 {
+			tx.kv.Delete(pair.Key)
+		}
+		return true, err
+	})
+}
+
+func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
