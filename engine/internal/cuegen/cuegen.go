@@ -130,13 +130,13 @@ func (w *writer) function(source, name string, f *schema.Function) {
 	w.header(source, "call", name, f.Description)
 	var args []string
 	for _, parameter := range f.Parameters {
-		args = append(args, nullable(parameter.AllowNull)+typeOf(parameter.Type))
+		args = append(args, nullable(parameter.AllowNull)+TypeOf(parameter.Type))
 	}
 	if f.Variadic != nil {
-		args = append(args, "...("+nullable(f.Variadic.AllowNull)+typeOf(f.Variadic.Type)+")")
+		args = append(args, "...("+nullable(f.Variadic.AllowNull)+TypeOf(f.Variadic.Type)+")")
 	}
 	w.line("args: [%s]", strings.Join(args, ", "))
-	w.line("result?: %s", typeOf(f.Result))
+	w.line("result?: %s", TypeOf(f.Result))
 	w.close("}")
 }
 
@@ -149,7 +149,7 @@ func (w *writer) block(b *schema.Block) {
 			head = label(name) + "!: "
 		}
 		if attribute.Nested == nil {
-			w.line("%s%s", head, typeOf(attribute.Type))
+			w.line("%s%s", head, TypeOf(attribute.Type))
 		} else {
 			w.nested(head, attribute.Nested)
 		}
@@ -181,23 +181,24 @@ func nullable(allowed bool) string {
 	return ""
 }
 
-func typeOf(t cty.Type) string {
+// TypeOf spells a type in CUE.
+func TypeOf(t cty.Type) string {
 	var parts []string
 	switch {
 	case t.IsPrimitiveType():
 		return t.FriendlyName()
 	case t.IsListType() || t.IsSetType():
-		return "[..." + typeOf(t.ElementType()) + "]"
+		return "[..." + TypeOf(t.ElementType()) + "]"
 	case t.IsMapType():
-		return "{[string]: " + typeOf(t.ElementType()) + "}"
+		return "{[string]: " + TypeOf(t.ElementType()) + "}"
 	case t.IsTupleType():
 		for _, element := range t.TupleElementTypes() {
-			parts = append(parts, typeOf(element))
+			parts = append(parts, TypeOf(element))
 		}
 		return "[" + strings.Join(parts, ", ") + "]"
 	case t.IsObjectType():
 		for _, name := range slices.Sorted(maps.Keys(t.AttributeTypes())) {
-			parts = append(parts, label(name)+"?: null | "+typeOf(t.AttributeType(name)))
+			parts = append(parts, label(name)+"?: null | "+TypeOf(t.AttributeType(name)))
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
 	}

@@ -24,7 +24,7 @@ func Skeleton[K ~string](source string, p *schema.Provider, kind K, typ string, 
 		w.open("args: [")
 		for _, parameter := range function.Parameters {
 			w.comment(parameter.Name)
-			w.line("%s,", typeOf(parameter.Type))
+			w.line("%s,", TypeOf(parameter.Type))
 		}
 		w.close("]")
 	default:
@@ -42,7 +42,7 @@ func (w *writer) settable(b *schema.Block, requiredOnly bool) {
 		case attribute.Nested != nil:
 			w.example(field(name, attribute.Required), attribute.Nested, requiredOnly)
 		default:
-			w.line("%s%s", field(name, attribute.Required), typeOf(attribute.Type))
+			w.line("%s%s", field(name, attribute.Required), TypeOf(attribute.Type))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(b.Blocks)) {

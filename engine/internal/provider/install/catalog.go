@@ -22,6 +22,8 @@ const (
 // Installed is a provider that the lock file pins.
 type Installed struct {
 	Source, Version, SchemaFile, SchemaHash string
+	// Path is not empty for a $path provider, whose program is any file that the lock file names.
+	Path string
 
 	pin             Pin
 	moduleDir, home string
@@ -33,8 +35,8 @@ type Installed struct {
 
 func newInstalled(moduleDir, home, source string, pin Pin) *Installed {
 	return &Installed{
-		Source: source, Version: pin.Version, SchemaHash: pin.Schema,
-		SchemaFile: filepath.Join(PackageDir(moduleDir, source), schemaName),
+		Source: source, Version: pin.Version, SchemaHash: pin.Schema, Path: pin.Path,
+		SchemaFile: filepath.Join(packageDir(moduleDir, source), schemaName),
 		pin:        pin, moduleDir: moduleDir, home: home,
 	}
 }
@@ -91,7 +93,7 @@ func (p *Installed) Binary() (string, error) {
 
 func (p *Installed) mismatch(program string) error {
 	next := "Run plangate init to install the pinned package again."
-	if p.pin.Path != "" {
+	if p.Path != "" {
 		next = "If you built it anew, run plangate init -upgrade to pin it."
 	}
 	return fault.New(fault.ProviderError, next,
@@ -99,8 +101,8 @@ func (p *Installed) mismatch(program string) error {
 }
 
 func (p *Installed) contents() (*contents, error) {
-	if p.pin.Path != "" {
-		return readProgram(resolvePath(p.moduleDir, p.pin.Path))
+	if p.Path != "" {
+		return readProgram(resolvePath(p.moduleDir, p.Path))
 	}
 	a, err := parseSource(p.Source)
 	if err != nil {
@@ -157,12 +159,12 @@ func NewWatcher(moduleDir, home string) *Watcher { return &Watcher{moduleDir: mo
 func (w *Watcher) Catalog() (*Catalog, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	info, _ := os.Stat(filepath.Join(w.moduleDir, LockName)) // ReadLock reports what is wrong.
+	info, _ := os.Stat(filepath.Join(w.moduleDir, LockName)) // readLock reports what is wrong.
 	if w.trusted && sameFile(info, w.seen) {
 		return w.catalog, nil
 	}
 	trusted := settled(info)
-	lock, err := ReadLock(w.moduleDir)
+	lock, err := readLock(w.moduleDir)
 	if err != nil {
 		return nil, err
 	}

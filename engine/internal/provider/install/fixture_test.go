@@ -63,7 +63,7 @@ func newSite(t *testing.T) *site {
 // install checks that the provider installs, and that its program has that content.
 func (s *site) install(request Request, old Pin, content string) Pin {
 	s.t.Helper()
-	pin, program, err := s.Install(s.t.Context(), request, old)
+	pin, program, err := s.Installer.install(s.t.Context(), request, old)
 	check(s.t, err)
 	if got, err := os.ReadFile(program); err != nil || string(got) != content {
 		s.t.Fatalf("the program holds %q, %v; want %q", got, err, content)
@@ -73,7 +73,7 @@ func (s *site) install(request Request, old Pin, content string) Pin {
 
 func (s *site) refuse(request Request, old Pin, want string) {
 	s.t.Helper()
-	_, _, err := s.Install(s.t.Context(), request, old)
+	_, _, err := s.Installer.install(s.t.Context(), request, old)
 	wantFault(s.t, err, want)
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/go-version"
 
 	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/schema"
 )
 
 // unversioned is the version of a provider that has none: the built-in one, or a $path binary whose name gives none.
@@ -26,6 +27,8 @@ type Request struct {
 	Constraints []string
 	// Path is its $path, made absolute.
 	Path string
+	// Retired is set for a provider that only the state still needs. Its pin never moves.
+	Retired bool
 }
 
 // Installer puts providers into the store.
@@ -37,6 +40,11 @@ type Installer struct {
 	Upgrade bool
 	// Progress and Warn receive lines for the user.
 	Progress, Warn func(string)
+	// Recorded, if set, returns the version of a provider that is answered from a recording.
+	Recorded func(source string) (version string, ok bool)
+	// Describe asks a provider for its schema. Unless AlwaysDescribe is set, a stored one that matches its pin is kept.
+	Describe       func(ctx context.Context, source, version, program string) (*schema.Definition, error)
+	AlwaysDescribe bool
 	// Transport reaches registries; nil is the system's, with its proxy settings.
 	Transport http.RoundTripper
 }
@@ -50,9 +58,9 @@ type origin interface {
 	fetch(ctx context.Context, a address, release, dir string) ([]string, error)
 }
 
-// Install makes the provider runnable, and returns its pin and its program.
+// install makes the provider runnable, and returns its pin and its program.
 // The pin keeps the schema of old only while the package is the same. A provider that has no pin yet has a zero old.
-func (in *Installer) Install(ctx context.Context, request Request, old Pin) (Pin, string, error) {
+func (in *Installer) install(ctx context.Context, request Request, old Pin) (Pin, string, error) {
 	a, err := parseSource(request.Source)
 	switch {
 	case err != nil:
@@ -86,8 +94,8 @@ func (in *Installer) Install(ctx context.Context, request Request, old Pin) (Pin
 	return pin, program, err
 }
 
-// Replayed returns the pin of a provider that answers from a recording of that version, and so needs no binary.
-func (in *Installer) Replayed(request Request, old Pin, recorded string) (Pin, error) {
+// replayed returns the pin of a provider that answers from a recording of that version, and so needs no binary.
+func (in *Installer) replayed(request Request, old Pin, recorded string) (Pin, error) {
 	allowed, err := parseConstraints(request)
 	if err != nil {
 		return Pin{}, err
@@ -132,7 +140,7 @@ func (in *Installer) choose(ctx context.Context, a address, request Request, old
 	if err != nil {
 		return "", err
 	}
-	if pinned, err := version.NewVersion(old.Version); err == nil && !in.Upgrade {
+	if pinned, err := version.NewVersion(old.Version); err == nil && (!in.Upgrade || request.Retired) {
 		if !allowed.Check(pinned) {
 			return "", fault.New(fault.InvalidSpec, "Run plangate init -upgrade to move the pin.",
 				"%s pins provider %s at %s, which $version %q does not allow", LockName, a, old.Version, allowed)

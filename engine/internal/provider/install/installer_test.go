@@ -22,7 +22,7 @@ func (s *site) unpacked(host, release, content string) {
 
 // catalogued writes a lock file with that pin, and reads it back.
 func (s *site) catalogued(pin Pin) *Installed {
-	check(s.t, (&Lock{Format: lockFormat, Providers: map[string]Pin{"acme/demo": pin}}).Write(s.ModuleDir))
+	check(s.t, (&lockFile{Format: lockFormat, Providers: map[string]Pin{"acme/demo": pin}}).write(s.ModuleDir))
 	catalog, err := NewWatcher(s.ModuleDir, s.Home).Catalog()
 	check(s.t, err)
 	installed, _ := catalog.Get("acme/demo")
@@ -116,7 +116,7 @@ func TestInstallersShareAStore(t *testing.T) {
 	var group errgroup.Group
 	for range 8 {
 		group.Go(func() error {
-			_, _, err := s.Install(t.Context(), want(), Pin{})
+			_, _, err := s.Installer.install(t.Context(), want(), Pin{})
 			return err
 		})
 	}
@@ -145,12 +145,12 @@ func TestAPathProviderIsPinnedWhereItLies(t *testing.T) {
 func TestARecordingMustBeOfThePinnedVersion(t *testing.T) {
 	s := newSite(t)
 	old := Pin{Version: "1.0.0", Hashes: []string{"h1:kept"}}
-	if pin, err := s.Replayed(want(), old, "1.0.0"); err != nil || len(pin.Hashes) != 1 {
+	if pin, err := s.replayed(want(), old, "1.0.0"); err != nil || len(pin.Hashes) != 1 {
 		t.Errorf("pin %+v, error %v", pin, err)
 	}
-	_, err := s.Replayed(want(), old, "1.1.0")
+	_, err := s.replayed(want(), old, "1.1.0")
 	wantFault(t, err, "pins 1.0.0")
-	_, err = s.Replayed(want("< 1"), Pin{}, "1.1.0")
+	_, err = s.replayed(want("< 1"), Pin{}, "1.1.0")
 	wantFault(t, err, "does not allow")
 }
 

@@ -19,8 +19,8 @@ const LockName = "plangate.lock.json"
 
 const lockFormat = 1
 
-// Lock is the content of a lock file.
-type Lock struct {
+// lockFile is the content of a lock file.
+type lockFile struct {
 	Format    int            `json:"format"`
 	Providers map[string]Pin `json:"providers"`
 }
@@ -36,11 +36,11 @@ type Pin struct {
 	Schema string `json:"schema"`
 }
 
-// ReadLock reads a module's lock file. A module that has none has an empty Lock.
-func ReadLock(moduleDir string) (*Lock, error) {
+// readLock reads a module's lock file. A module that has none has an empty one.
+func readLock(moduleDir string) (*lockFile, error) {
 	data, err := os.ReadFile(filepath.Join(moduleDir, LockName))
 	if errors.Is(err, fs.ErrNotExist) {
-		return &Lock{Format: lockFormat, Providers: map[string]Pin{}}, nil
+		return &lockFile{Format: lockFormat, Providers: map[string]Pin{}}, nil
 	}
 	if err != nil {
 		return nil, fault.New(fault.InvalidSpec, "Make the file readable.", "reading the lock file: %v", err)
@@ -57,8 +57,8 @@ func ReadLock(moduleDir string) (*Lock, error) {
 	return lock, nil
 }
 
-func parseLock(data []byte) (*Lock, error) {
-	var lock Lock
+func parseLock(data []byte) (*lockFile, error) {
+	var lock lockFile
 	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &lock); err != nil {
 		return nil, err
 	}
@@ -80,8 +80,8 @@ func parseLock(data []byte) (*Lock, error) {
 	return &lock, nil
 }
 
-// Write replaces a module's lock file, unless it has this content already.
-func (l *Lock) Write(moduleDir string) error {
+// write replaces a module's lock file, unless it has this content already.
+func (l *lockFile) write(moduleDir string) error {
 	data, err := json.MarshalIndent(l, "", "  ")
 	if err != nil {
 		return err

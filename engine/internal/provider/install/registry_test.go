@@ -203,7 +203,7 @@ func TestRegistryRefuses(t *testing.T) {
 			r := newRelease(t, acme)
 			c.spoil(r)
 			s := r.serve(t)
-			_, _, err := s.Install(t.Context(), demo, Pin{})
+			_, _, err := s.Installer.install(t.Context(), demo, Pin{})
 			wantFault(t, err, c.want)
 			s.wantNoFiles()
 			if said := fmt.Sprint(err, s.messages); strings.Contains(said, "hunter2") {
@@ -251,7 +251,7 @@ func TestACancelledDownloadLeavesNothing(t *testing.T) {
 		cancel()
 	}}
 	s := r.serve(t)
-	if _, _, err := s.Install(ctx, demo, Pin{}); !errors.Is(err, context.Canceled) {
+	if _, _, err := s.Installer.install(ctx, demo, Pin{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("error = %v", err)
 	}
 	s.wantNoFiles()
