@@ -51,8 +51,6 @@ func normalize(root *cobra.Command, args []string) commandWords {
 	return line
 }
 
-var refreshModes = []string{"age", "expired", "all", "false"}
-
 func descend(cmd *cobra.Command, word string) *cobra.Command {
 	for _, child := range cmd.Commands() {
 		if child.Name() == word || child.HasAlias(word) {

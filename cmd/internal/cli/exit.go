@@ -4,12 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
-
-	"golang.org/x/term"
 
 	"github.com/plangate/plangate/cmd/internal/render"
 	"github.com/plangate/plangate/engine"
@@ -18,8 +15,12 @@ import (
 // exitCode ends a command that has already said all there is to say.
 type exitCode int
 
-// exitDiffers is the code for drift, and for changes under --detailed-exitcode.
-const exitDiffers exitCode = 2
+const (
+	// exitFailed is the code of a check that did not pass.
+	exitFailed exitCode = 1
+	// exitDiffers is the code for drift, and for changes under --detailed-exitcode.
+	exitDiffers exitCode = 2
+)
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
@@ -78,8 +79,5 @@ func (a *app) encode(value any, indent string) error {
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	_, err := a.stdout.WriteString(render.EscapeJSON(text.String()))
-	return err
+	return a.print(render.EscapeJSON(text.String()))
 }
-
-func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

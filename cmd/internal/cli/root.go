@@ -21,10 +21,11 @@ func (a *app) rootCommand() *cobra.Command {
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error { return checkNotBlank(cmd) }
 	a.addGlobalFlags(root)
 
-	addSection(root, "Change infrastructure:")
-	addSection(root, "Review plans:")
+	addSection(root, "Change infrastructure:", a.initCommand(), a.validateCommand(), a.formatCommand(), a.planCommand(), a.applyCommand(),
+		a.destroyCommand(), a.whyCommand(), a.driftCommand(), a.reserveCommand(), a.releaseCommand())
+	addSection(root, "Review plans:", a.plansCommand(), a.showCommand(), a.approveCommand(), a.rejectCommand())
 	addSection(root, "Serve agents and editors:")
-	addSection(root, "Inspect and operate:")
+	addSection(root, "Inspect and operate:", a.stateCommand(), a.outputCommand(), a.schemaCommand(), a.doctorCommand(), a.versionCommand())
 
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd(a.args...)

@@ -3,8 +3,10 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -85,4 +87,69 @@ func inLargestUnit(amount int64, units []unit) string {
 		}
 	}
 	return strconv.FormatInt(amount, 10)
+}
+
+// addressesValue is a repeatable flag whose value may list several addresses between commas.
+// It stays nil until the flag is given.
+type addressesValue []string
+
+var listedAddress = regexp.MustCompile(`^(?:"(?:[^"\\]|\\.)*"|[^,])*`)
+
+func (*addressesValue) Type() string     { return "addresses" }
+func (a *addressesValue) String() string { return strings.Join(*a, ",") }
+
+func (a *addressesValue) Set(text string) error {
+	for more := true; more; {
+		listed := listedAddress.FindString(text)
+		if strings.TrimSpace(listed) == "" {
+			return errors.New("an address is empty")
+		}
+		*a = append(*a, strings.TrimSpace(listed))
+		text, more = strings.CutPrefix(text[len(listed):], ",")
+	}
+	return nil
+}
+
+// tagsValue is a repeatable flag of the form name=value.
+type tagsValue map[string]string
+
+func (*tagsValue) Type() string { return "tag" }
+
+func (t *tagsValue) String() string {
+	return strings.Join(slices.Sorted(maps.Keys(*t)), ",")
+}
+
+func (t *tagsValue) Set(text string) error {
+	// The mark and the carriage return come with a line of a file that was saved on Windows.
+	name, value, ok := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(text, "\ufeff"), "\r"), "=")
+	if name = strings.TrimSpace(name); !ok || name == "" {
+		return errors.New("write a tag as name=value")
+	}
+	if old, given := (*t)[name]; given && old != value {
+		return fmt.Errorf("the tag %s is given twice, with different values", name)
+	}
+	if *t == nil {
+		*t = tagsValue{}
+	}
+	(*t)[name] = value
+	return nil
+}
+
+// refreshValue is a flag that holds a refresh mode. It takes true for all.
+type refreshValue string
+
+var refreshModes = []string{"age", "expired", "all", "false"}
+
+func (*refreshValue) Type() string     { return "mode" }
+func (r *refreshValue) String() string { return string(*r) }
+
+func (r *refreshValue) Set(text string) error {
+	if text == "true" {
+		text = "all"
+	}
+	if !slices.Contains(refreshModes, text) {
+		return errors.New("write age, expired, all or false")
+	}
+	*r = refreshValue(text)
+	return nil
 }

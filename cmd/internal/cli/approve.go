@@ -1,0 +1,221 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/plangate/plangate/cmd/internal/render"
+	"github.com/plangate/plangate/engine"
+)
+
+// rulingOptions says how a person's decision is made and signed.
+type rulingOptions struct {
+	key       string
+	ttl       time.Duration
+	yes, full bool
+}
+
+func addKeyFlag(cmd *cobra.Command, key *string) {
+	cmd.Flags().StringVar(key, "key", "", "sign with the SSH private key in `FILE` (default: ssh-agent, once approvers are listed)")
+}
+
+func (a *app) approveCommand() *cobra.Command {
+	options := rulingOptions{ttl: 24 * time.Hour}
+	cmd := &cobra.Command{
+		Use:     "approve [PLAN_ID]",
+		Short:   "Review a plan and approve it; with no id, go through those that wait",
+		Example: "plangate approve\nplangate approve plan-3f9a1c2e --key ~/.ssh/id_ed25519",
+		Args:    arguments(0, 1),
+		RunE: a.served(func(s *session, args []string) error {
+			if len(args) == 0 {
+				return s.walkPlans(options)
+			}
+			return s.approveOne(args[0], options)
+		}),
+	}
+	addKeyFlag(cmd, &options.key)
+	addFullFlag(cmd, &options.full)
+	cmd.Flags().BoolVarP(&options.yes, "yes", "y", false, "approve without being asked")
+	cmd.Flags().Var((*durationValue)(&options.ttl), "ttl", "let the approval expire after `DURATION`")
+	return cmd
+}
+
+func (a *app) rejectCommand() *cobra.Command {
+	var options rulingOptions
+	cmd := &cobra.Command{
+		Use:     "reject PLAN_ID --reason TEXT",
+		Short:   "Refuse a plan, and tell its author why",
+		Example: "plangate reject plan-3f9a1c2e --reason 'keep the old key until Friday'",
+		Args:    arguments(1, 1),
+		RunE: a.served(func(s *session, args []string) error {
+			if strings.TrimSpace(s.reason) == "" {
+				return usageError(s.cmd, "reject needs --reason, which the plan's author will read")
+			}
+			review, err := s.service.Review(s.ctx, s.caller, args[0])
+			if err != nil {
+				return err
+			}
+			return s.reject(review, s.reason, options)
+		}),
+	}
+	addKeyFlag(cmd, &options.key)
+	return cmd
+}
+
+// Answers at the prompt that leave a plan unapproved.
+var (
+	errSkipped  = errors.New("skipped")
+	errRejected = errors.New("rejected")
+	errQuit     = errors.New("quit")
+)
+
+func (s *session) approveOne(id string, options rulingOptions) error {
+	err := s.review(id, options)
+	if errors.Is(err, errSkipped) || errors.Is(err, errRejected) || errors.Is(err, errQuit) {
+		return engine.NewError(engine.Interrupted, "", id+" was not approved")
+	}
+	return err
+}
+
+// walkPlans puts each waiting plan before the user, oldest first. One that fails does not end the walk.
+func (s *session) walkPlans(options rulingOptions) error {
+	if options.yes {
+		return usageError(s.cmd, "--yes needs the id of a plan: it never approves whatever happens to wait")
+	}
+	plans, err := s.service.ListPlans(s.ctx, s.caller, engine.ListPlansRequest{Status: engine.StatusNeedsApproval})
+	if err != nil {
+		return err
+	}
+	if len(plans) == 0 {
+		return s.done(map[string][]engine.PlanListing{"plans": {}}, "%s", noneWaiting)
+	}
+	if err := s.needPerson("a plan's id and --yes"); err != nil {
+		return err
+	}
+	slices.Reverse(plans)
+	var failed error
+	for i, plan := range plans {
+		fmt.Fprintf(s.stderr, "\n── %d of %d ──\n", i+1, len(plans))
+		switch err := s.review(plan.PlanID, options); {
+		case errors.Is(err, errQuit):
+			return failed
+		case s.ctx.Err() != nil:
+			return err
+		case err != nil && !errors.Is(err, errSkipped) && !errors.Is(err, errRejected):
+			failed = exitCode(s.exit(err))
+		}
+	}
+	return failed
+}
+
+// review shows a plan and records the decision on exactly what it showed.
+func (s *session) review(id string, options rulingOptions) error {
+	review, err := s.service.Review(s.ctx, s.caller, id)
+	if err != nil {
+		return err
+	}
+	if !s.json {
+		s.style.Now = time.Now()
+		if err := s.print(s.style.Review(s.renamed(review.Plan), options.full)); err != nil {
+			return err
+		}
+	}
+	if options.yes {
+		return s.approve(review, options)
+	}
+	if err := s.needPerson("--yes"); err != nil {
+		return err
+	}
+	return s.decide(review, options)
+}
+
+func (s *session) decide(review *engine.Review, options rulingOptions) error {
+	question := render.Escape(fmt.Sprintf("Approve %s (%s)?", review.Plan.PlanID, render.Counts(review.Plan.Summary)))
+	for {
+		answer, err := s.ask("\n" + question + "\n[y]es, [N]o, [r]eject, [f]ull detail, [q]uit: ")
+		if errors.Is(err, io.EOF) {
+			return errQuit
+		} else if err != nil {
+			return err
+		}
+		switch strings.ToLower(answer) {
+		case "y", "yes":
+			return s.approve(review, options)
+		case "", "n", "no":
+			return errSkipped
+		case "q", "quit":
+			return errQuit
+		case "f", "full":
+			err = s.print("\n" + s.style.Review(review.Plan, true))
+		case "r", "reject":
+			err = s.askAndReject(review, options)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// askAndReject returns errRejected once the plan is, and nil if the user gave no reason.
+func (s *session) askAndReject(review *engine.Review, options rulingOptions) error {
+	reason, err := s.ask("Reason, for the plan's author: ")
+	if errors.Is(err, io.EOF) {
+		return errQuit
+	} else if err != nil || reason == "" {
+		return err
+	}
+	if err := s.reject(review, reason, options); err != nil {
+		return err
+	}
+	return errRejected
+}
+
+// signer chooses the key, or none where an unsigned ruling counts.
+func (s *session) signer(review *engine.Review, key string) *engine.Signer {
+	switch {
+	case key != "":
+		return &engine.Signer{KeyFile: s.path(key), Passphrase: s.passphrase}
+	case review.SignatureRequired:
+		return &engine.Signer{}
+	default:
+		return nil
+	}
+}
+
+func (s *session) approve(review *engine.Review, options rulingOptions) error {
+	signer := s.signer(review, options.key)
+	ruling, err := review.Approval(options.ttl, signer)
+	if err != nil {
+		return err
+	}
+	plan, err := s.service.Approve(s.ctx, s.caller, ruling)
+	if err != nil {
+		return err
+	}
+	manner, standing := "signed", "It can be applied now."
+	if signer == nil {
+		manner = "unsigned"
+	}
+	if plan.Status == engine.StatusNeedsApproval {
+		standing = "It needs another person's approval too."
+	}
+	return s.done(plan, "Approved %s (%s). %s", plan.PlanID, manner, standing)
+}
+
+func (s *session) reject(review *engine.Review, reason string, options rulingOptions) error {
+	ruling, err := review.Rejection(reason, s.signer(review, options.key))
+	if err != nil {
+		return err
+	}
+	plan, err := s.service.Reject(s.ctx, s.caller, ruling)
+	if err != nil {
+		return err
+	}
+	return s.done(plan, "Rejected %s.", plan.PlanID)
+}

@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/plangate/plangate/engine"
+)
+
+func addTagFlags(flags *pflag.FlagSet, inputs *engine.Inputs) {
+	flags.VarP((*tagsValue)(&inputs.Tags), "tag", "t", "set a @tag, as `NAME=VALUE` (repeatable)")
+	flags.BoolVarP(&inputs.SystemTags, "system-tags", "T", false, "inject CUE's system variables")
+}
+
+func addOnlyFlag(flags *pflag.FlagSet, only *[]string) {
+	flags.Var((*addressesValue)(only), "only", "cover only `ADDR` and what lies beneath it (repeatable)")
+}
+
+func addRefreshFlag(flags *pflag.FlagSet, mode *string) *pflag.Flag {
+	return flags.VarPF((*refreshValue)(mode), "refresh", "", "read the records that `MODE` selects: age (the default), expired, all or false")
+}
+
+func addSensitiveFlag(flags *pflag.FlagSet, show *bool) {
+	flags.BoolVar(show, "show-sensitive", false, "print secrets as they are")
+}
+
+// planningFlags returns the flags that decide what a new plan holds.
+func planningFlags(request *engine.PlanRequest) *pflag.FlagSet {
+	flags := pflag.NewFlagSet("planning", pflag.ContinueOnError)
+	addTagFlags(flags, &request.Inputs)
+	addRefreshFlag(flags, &request.Refresh).NoOptDefVal = "all"
+	if !request.Destroy {
+		flags.Var((*addressesValue)(&request.Replace), "replace", "replace `ADDR` even if it has not changed (repeatable)")
+		flags.BoolVar(&request.Full, "full", false, "plan every resource, skipping none")
+		flags.BoolVar(&request.Destroy, "destroy", false, "delete every resource in the state")
+	}
+	return flags
+}
+
+func (a *app) planCommand() *cobra.Command {
+	var request engine.PlanRequest
+	var detailed bool
+	cmd := &cobra.Command{
+		Use:     "plan",
+		Short:   "Show what an apply would change",
+		Example: "plangate plan\nplangate plan --out change.plan --policy policy.cue --reason 'build 42'",
+		Args:    arguments(0, 0),
+		RunE: a.served(func(s *session, _ []string) error {
+			doc, err := s.plan(request, nil)
+			if err != nil {
+				return err
+			}
+			if err := s.printPlan(doc, request.Out); err != nil {
+				return err
+			}
+			if detailed && len(doc.Changes) > 0 {
+				return exitDiffers
+			}
+			return nil
+		}),
+	}
+	flags := cmd.Flags()
+	flags.AddFlagSet(planningFlags(&request))
+	addOnlyFlag(flags, &request.Only)
+	addSensitiveFlag(flags, &request.ShowSensitive)
+	flags.StringVar(&request.Out, "out", "", "save the plan to `FILE`")
+	flags.Var((*durationValue)(&request.Reserve), "reserve", "reserve the plan's resources for `DURATION`")
+	flags.BoolVar(&detailed, "detailed-exitcode", false, "exit with 2 if the plan has changes")
+	return cmd
+}
+
+// plan makes a plan. Its events go to receive, or without one to standard error.
+func (s *session) plan(request engine.PlanRequest, receive func(engine.Event)) (*engine.Document, error) {
+	if receive == nil {
+		progress := s.progress()
+		defer progress.Close()
+		receive = progress.Show
+	}
+	request.Reason = s.reason
+	doc, err := s.service.Plan(s.ctx, s.reporting(receive), request)
+	return s.renamed(doc), err
+}
+
+// renamed spells the program, in the advice that a plan carries, as it was invoked.
+func (s *session) renamed(doc *engine.Document) *engine.Document {
+	if doc != nil {
+		doc.Next = s.rename(doc.Next)
+		for i, warning := range doc.Warnings {
+			doc.Warnings[i] = s.rename(warning)
+		}
+	}
+	return doc
+}
+
+// printPlan prints a new plan, and then returns its denial if it was denied. out is the file that it was saved to.
+func (s *session) printPlan(doc *engine.Document, out string) error {
+	denial := engine.Denial(doc)
+	text := s.style.Plan(doc)
+	if denial == nil {
+		text += s.style.Verdict(doc)
+	}
+	if denial == nil && out != "" {
+		text += s.style.Saved(out)
+	}
+	if err := s.result(doc, text); err != nil {
+		return err
+	}
+	return denial
+}

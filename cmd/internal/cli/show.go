@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/plangate/plangate/cmd/internal/render"
+	"github.com/plangate/plangate/engine"
+)
+
+func (a *app) plansCommand() *cobra.Command {
+	var all bool
+	request := engine.ListPlansRequest{Status: engine.StatusNeedsApproval}
+	cmd := &cobra.Command{
+		Use:     "plans",
+		Short:   "List the plans that wait for approval",
+		Example: "plangate plans\nplangate plans --status ready",
+		Args:    arguments(0, 0),
+		RunE: a.served(func(s *session, _ []string) error {
+			if all {
+				request.Status = ""
+			}
+			plans, err := s.service.ListPlans(s.ctx, s.caller, request)
+			if err != nil {
+				return err
+			}
+			data := map[string][]engine.PlanListing{"plans": orEmpty(plans)}
+			switch {
+			case len(plans) > 0:
+				return s.result(data, s.style.Plans(plans))
+			case request.Status == engine.StatusNeedsApproval:
+				return s.done(data, "%s", noneWaiting)
+			default:
+				return s.done(data, "No such plans.")
+			}
+		}),
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "list stored plans of every status")
+	cmd.Flags().StringVar((*string)(&request.Status), "status", string(request.Status), "list the plans that have `STATUS`")
+	cmd.Flags().Var((*countValue)(&request.Limit), "limit", "list only the newest `N`")
+	cmd.MarkFlagsMutuallyExclusive("all", "status")
+	return cmd
+}
+
+const noneWaiting = "No plans are waiting for approval."
+
+// showOptions says in what form a plan is shown.
+type showOptions struct{ full, markdown, mermaid, sensitive bool }
+
+func (a *app) showCommand() *cobra.Command {
+	var options showOptions
+	cmd := &cobra.Command{
+		Use:     "show PLAN_ID [ADDR] | FILE",
+		Short:   "Show a stored plan for review, or a plan file",
+		Example: "plangate show plan-3f9a1c2e\nplangate show plan-3f9a1c2e web\nplangate show change.plan --markdown",
+		Args:    arguments(1, 2),
+		RunE:    a.served(func(s *session, args []string) error { return s.show(args[0], args[1:], options) }),
+	}
+	flags := cmd.Flags()
+	addFullFlag(cmd, &options.full)
+	addSensitiveFlag(flags, &options.sensitive)
+	flags.BoolVar(&options.markdown, "markdown", false, "write the review as Markdown, for a pull request")
+	flags.BoolVar(&options.mermaid, "mermaid", false, "draw the changes as a Mermaid flowchart")
+	return cmd
+}
+
+func addFullFlag(cmd *cobra.Command, full *bool) {
+	cmd.Flags().BoolVar(full, "full", false, "fold no change and cut no value")
+}
+
+func (s *session) show(name string, addrs []string, options showOptions) error {
+	if s.json && (options.markdown || options.mermaid) {
+		return usageError(s.cmd, "--json cannot be combined with --markdown or --mermaid")
+	}
+	isFile, err := s.isPlanFile(name)
+	if err != nil {
+		return err
+	}
+	doc, err := s.loadPlan(name, isFile, addrs, options.sensitive)
+	if err != nil {
+		return err
+	}
+	switch full := options.full || len(addrs) > 0; {
+	case s.json:
+		return s.printJSON(doc)
+	case options.markdown && options.mermaid:
+		return s.print(s.style.Markdown(doc, full) + "\n```mermaid\n" + render.Mermaid(doc) + "```\n")
+	case options.markdown:
+		return s.print(s.style.Markdown(doc, full))
+	case options.mermaid:
+		return s.print(render.Mermaid(doc))
+	case isFile:
+		return s.print(s.style.PlanFile(doc))
+	case len(addrs) > 0:
+		return s.print(s.style.Changes(doc))
+	default:
+		return s.print(s.style.Review(doc, full) + s.style.Next(doc))
+	}
+}
+
+func (s *session) loadPlan(name string, isFile bool, addrs []string, sensitive bool) (doc *engine.Document, err error) {
+	request := engine.ShowPlanRequest{PlanID: name, Addr: optional(addrs), ShowSensitive: sensitive}
+	switch {
+	case !isFile:
+		doc, err = s.service.ShowPlan(s.ctx, s.caller, request)
+	case len(addrs) > 0:
+		err = usageError(s.cmd, "a plan file is shown whole; an address goes with a stored plan's id")
+	default:
+		doc, err = s.engine.ShowPlanFile(s.ctx, s.caller, name, sensitive)
+	}
+	return s.renamed(doc), err
+}

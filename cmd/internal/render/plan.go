@@ -1,0 +1,170 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/plangate/plangate/engine"
+)
+
+// Plan writes every change of a plan in dependency order, and then its summary.
+func (s Style) Plan(doc *engine.Document) string {
+	p := s.page()
+	resources, outputs := splitOutputs(doc.Changes)
+	if len(resources) > 0 {
+		p.linef(plain, "%s will perform the following actions:", s.Program)
+	}
+	for _, c := range resources {
+		p.gap()
+		p.linef(bold, "  # %s", header(c))
+		for _, caution := range cautions(c) {
+			p.linef(alarm, "    ! %s", caution)
+		}
+		if c.Action == engine.ActionRecord {
+			p.explain(c)
+			continue
+		}
+		p.rows(fullRows(c))
+	}
+	p.outputChanges(outputs, func(rows []row) []row { return rows })
+	p.gap()
+	p.summary(doc)
+	return p.String()
+}
+
+func (p *page) outputChanges(outputs []engine.Change, shorten func([]row) []row) {
+	if len(outputs) == 0 {
+		return
+	}
+	p.gap()
+	p.linef(bold, "Changes to outputs:")
+	var rows []row
+	for _, c := range outputs {
+		rows = append(rows, outputRows(c)...)
+	}
+	p.rows(shorten(rows))
+}
+
+func (p *page) summary(doc *engine.Document) {
+	p.warnings(doc.Warnings)
+	if len(doc.AddedDependencies) > 0 {
+		p.linef(plain, "Also planned, because the part asked for needs them: %s.", some(doc.AddedDependencies, 10))
+	}
+	if len(doc.Changes) == 0 && len(doc.Files) == 0 {
+		p.linef(green, "%s", p.noChanges(doc))
+	} else {
+		p.linef(bold, "Plan: %s.", Counts(doc.Summary))
+	}
+	for _, hint := range doc.Hints {
+		p.linef(cyan, "Hint: %s", hint)
+	}
+	p.linef(plain, "Graph: %s.", graphLine(stats(doc)))
+}
+
+func (p *page) warnings(warnings []string) {
+	for _, warning := range warnings {
+		p.linef(yellow, "Warning: %s", warning)
+	}
+}
+
+func (s Style) noChanges(doc *engine.Document) string {
+	if doc.Destroy {
+		return "No changes. There is nothing to destroy."
+	}
+	line := "No changes. The specification matches the state."
+	if n := stats(doc).NotRead; n > 0 {
+		line += fmt.Sprintf(" %s %s not read; run %s drift to compare %s with the infrastructure.",
+			Count(n, "record"), pick(n == 1, "was", "were"), s.Program, pick(n == 1, "it", "them"))
+	}
+	return line
+}
+
+// Counts writes how many objects a plan adds, changes and destroys.
+func Counts(s engine.Summary) string {
+	return fmt.Sprintf("%d to add, %d to change, %d to destroy", s.Add, s.Change, s.Destroy)
+}
+
+// stats leaves out what was not read when the plan was asked to read nothing.
+func stats(doc *engine.Document) engine.Stats {
+	counted := doc.Stats
+	if doc.Refresh == "false" {
+		counted.WithinAge, counted.NotRead = 0, 0
+	}
+	return counted
+}
+
+func graphLine(s engine.Stats) string {
+	parts := []string{fmt.Sprintf("planned %d of %d", s.Reached, s.Total)}
+	for _, part := range []struct {
+		n    int
+		what string
+	}{
+		{s.Skipped, "unchanged and skipped"},
+		{s.Removed, "removed from the specification"},
+		{s.Refreshed, "refreshed"},
+		{s.Drifted, "drifted"},
+		{s.WithinAge, "within refresh age"},
+		{s.NotRead, "not read"},
+		{s.EphemeralOpened, "ephemeral opened"},
+		{s.FunctionsCalled, "functions called"},
+		{s.Imported, "imported"},
+		{s.Moved, "moved"},
+	} {
+		if part.n > 0 {
+			parts = append(parts, fmt.Sprint(part.n, " ", part.what))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Satisfied names the policies that a plan passed.
+func (s Style) Satisfied(policies []engine.PolicyDigest) string {
+	p := s.page()
+	for _, policy := range policies {
+		p.linef(plain, "Policy %s (%s) is satisfied.", policy.Name, policy.Digest)
+	}
+	return p.String()
+}
+
+// Verdict says what the gate asks of a plan that it did not deny.
+func (s Style) Verdict(doc *engine.Document) string {
+	if doc.Verdict.Decision != engine.DecisionNeedsApproval {
+		return s.Satisfied(doc.Verdict.Policies)
+	}
+	p := s.page()
+	p.section(yellow, "Needs approval because:", bullets(foldLines(doc.Verdict.Reasons)))
+	p.linef(plain, "To approve it, another person runs: %s approve %s", s.Program, doc.PlanID)
+	return "\n" + p.String()
+}
+
+// Saved tells how to apply a plan that was written to a file.
+func (s Style) Saved(file string) string {
+	p := s.page()
+	p.linef(plain, "Saved the plan to %s. To apply exactly these actions, run:", file)
+	p.linef(plain, "  %s apply %s", s.Program, shellWord(file))
+	return "\n" + p.String()
+}
+
+// shellWord quotes text, where it must, for a command that a person will paste.
+func shellWord(word string) string {
+	if !strings.ContainsAny(word, " \t\n\"'$&;|<>()[]{}*?!#`") {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// PlanFile writes a saved plan under its label.
+func (s Style) PlanFile(doc *engine.Document) string {
+	p := s.page()
+	p.linef(plain, `Saved plan created %s by "%s" (actor %s)`, Time(doc.CreatedAt), doc.Command, doc.Actor)
+	p.gap()
+	return p.String() + s.Plan(doc)
+}
+
+func bullets(lines []string) []string {
+	out := make([]string, len(lines))
+	for i, line := range lines {
+		out[i] = "- " + line
+	}
+	return out
+}

@@ -1,0 +1,206 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/plangate/plangate/engine"
+)
+
+// Review writes a plan for the person who must judge it: what it destroys and why it needs
+// approval, then each change with its cause, then what the changes reach.
+// Unless full is set, changes that are alike are folded and long values are cut; each cut is marked.
+func (s Style) Review(doc *engine.Document, full bool) string {
+	r := &review{page: s.page(), doc: doc, full: full}
+	r.linef(bold, "%s %s: %s", planName(doc), statusWords(doc.Status), Counts(doc.Summary))
+	for _, fact := range r.facts() {
+		r.linef(plain, "  %-8s%s", fact.name+":", fact.value)
+	}
+	for _, part := range r.findings() {
+		r.section(part.color, part.title+":", part.lines)
+	}
+	r.details()
+	r.section(bold, fmt.Sprintf("Blast radius: %s", Count(doc.Summary.BlastRadius, "resource")), blastTree(doc.Changes, full))
+	r.gap()
+	r.linef(bold, "Plan: %s.", Counts(doc.Summary))
+	if r.shortened {
+		r.linef(plain, "Some of it is folded or cut above. See one change whole with \"%[1]s show %[2]s ADDR\", or all with --full.", s.Program, doc.PlanID)
+	}
+	return r.String()
+}
+
+type review struct {
+	*page
+	doc  *engine.Document
+	full bool
+	// shortened is set once something that the plan does has been left out.
+	shortened bool
+}
+
+func planName(doc *engine.Document) string {
+	return pick(doc.PlanID == "", "The plan", doc.PlanID)
+}
+
+func statusWords(status engine.Status) string {
+	switch status {
+	case engine.StatusNeedsApproval:
+		return "needs approval"
+	case engine.StatusPartial:
+		return "is partly applied"
+	case engine.StatusFailed:
+		return "failed"
+	case engine.StatusApplied, engine.StatusRejected, engine.StatusInterrupted:
+		return "was " + string(status)
+	default:
+		return "is " + string(status)
+	}
+}
+
+type fact struct{ name, value string }
+
+// facts says who made the plan, and what it was asked to cover.
+func (r *review) facts() []fact {
+	doc := r.doc
+	var tags []string
+	for _, name := range sortedKeys(doc.Tags) {
+		tags = append(tags, name+"="+doc.Tags[name])
+	}
+	facts := []fact{
+		{"By", fmt.Sprintf("%s, %s ago", doc.Actor, r.age(doc.CreatedAt))},
+		{"Reason", r.clip(doc.Reason, 4*lineWidth)},
+		{"Only", some(doc.Only, 2*few)},
+		{"Tags", r.clip(strings.Join(tags, ", "), 4*lineWidth)},
+		{"Digest", doc.Digest},
+	}
+	return slices.DeleteFunc(facts, func(f fact) bool { return f.value == "" })
+}
+
+func (r *review) clip(text string, limit int) string {
+	if r.full {
+		return text
+	}
+	clipped := clip(text, limit)
+	r.shortened = r.shortened || clipped != text
+	return clipped
+}
+
+// finding is a titled list at the head of a review.
+type finding struct {
+	color color
+	title string
+	lines []string
+}
+
+func (r *review) findings() []finding {
+	doc := r.doc
+	var care []string
+	for _, c := range doc.Changes {
+		for _, caution := range cautions(c) {
+			care = append(care, c.Addr+": "+caution)
+		}
+	}
+	findings := []finding{
+		{alarm, "Destroys " + Count(doc.Summary.Destroy, "object"), r.destroyed()},
+		{yellow, verdictTitle(doc), r.list(doc.Verdict.Reasons)},
+		{alarm, "Take care", r.list(care)},
+		{alarm, "Stale because", r.list(doc.StaleReasons)},
+		{bold, "Rulings", bullets(rulings(doc))},
+		{yellow, "Warnings", r.list(doc.Warnings)},
+		{cyan, "Hints", r.list(doc.Hints)},
+	}
+	return slices.DeleteFunc(findings, func(f finding) bool { return len(f.lines) == 0 })
+}
+
+func verdictTitle(doc *engine.Document) string {
+	switch verdict := doc.Verdict; {
+	case verdict.Decision == engine.DecisionDeny:
+		return "Denied because"
+	case verdict.Decision == engine.DecisionAllow:
+		return "Allowed because"
+	case verdict.MinApprovals > 1:
+		return fmt.Sprintf("Needs approval by %d people because", verdict.MinApprovals)
+	default:
+		return "Needs approval because"
+	}
+}
+
+func (r *review) list(lines []string) []string {
+	const most = 12
+	if r.full {
+		return bullets(lines)
+	}
+	lines = foldLines(lines)
+	if len(lines) > most {
+		lines, r.shortened = append(lines[:most:most], "and "+Count(len(lines)-most, "more line")), true
+	}
+	return bullets(lines)
+}
+
+func rulings(doc *engine.Document) (lines []string) {
+	for _, a := range doc.Approvals {
+		line := fmt.Sprintf("approved by %s at %s (%s)", a.Actor, Time(a.At), pick(a.Signed, "signed", "unsigned"))
+		lines = append(lines, line+pick(a.Invalid == "", "", "; does not count: "+a.Invalid))
+	}
+	if no := doc.Rejection; no != nil {
+		lines = append(lines, fmt.Sprintf("rejected by %s at %s: %s", no.Actor, Time(no.At), no.Reason))
+	}
+	return lines
+}
+
+// destroyed lists deletions and replacements. The rarest kinds come first, so that they stand out.
+func (r *review) destroyed() (lines []string) {
+	doomed := slices.DeleteFunc(slices.Clone(r.doc.Changes), func(c engine.Change) bool { return !destroys(c) })
+	groups := groupBy(doomed, func(c engine.Change) string { return c.Type + fate(c) })
+	slices.SortStableFunc(groups, func(a, b []engine.Change) int { return len(a) - len(b) })
+	for _, group := range groups {
+		first := group[0]
+		if !r.full && len(doomed) > unfolded && len(group) > few {
+			lines = append(lines, fmt.Sprintf("%3s %d of %s, %s: %s", glyphOf(first), len(group), first.Type, fate(first), some(addresses(group), few)))
+			continue
+		}
+		for _, c := range group {
+			lines = append(lines, fmt.Sprintf("%3s %s (%s), %s", glyphOf(c), c.Addr, c.Type, fate(c)))
+		}
+	}
+	return lines
+}
+
+func fate(c engine.Change) string {
+	switch {
+	case c.Action == engine.ActionDelete:
+		return "deleted"
+	case len(c.RequiresReplace) == 0:
+		return "replaced"
+	default:
+		return "replaced for " + some(c.RequiresReplace, few)
+	}
+}
+
+func addresses(changes []engine.Change) []string {
+	addrs := make([]string, len(changes))
+	for i, c := range changes {
+		addrs[i] = c.Addr
+	}
+	return addrs
+}
+
+// Changes writes only a plan's changes, each whole and with its cause.
+func (s Style) Changes(doc *engine.Document) string {
+	r := &review{page: s.page(), doc: doc, full: true}
+	r.details()
+	return r.String()
+}
+
+// Next tells the reader of a review what they can do with the plan.
+func (s Style) Next(doc *engine.Document) string {
+	p := s.page()
+	switch doc.Status {
+	case engine.StatusNeedsApproval:
+		p.linef(plain, `Decide with "%[1]s approve %[2]s" or "%[1]s reject %[2]s --reason TEXT".`, s.Program, doc.PlanID)
+	case engine.StatusReady, engine.StatusPartial:
+		p.linef(plain, `Apply it with "%s apply %s".`, s.Program, doc.PlanID)
+	default:
+	}
+	return p.String()
+}
