@@ -2,11 +2,13 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
 )
 
 // Engine runs the use cases on one root.
-type Engine struct{ options Options }
+type Engine struct {
+	options Options
+	states  stateCache
+}
 
 var errPending = NewError(StateError, "Pull.", "this use case has not landed")
 
@@ -14,7 +16,7 @@ var errPending = NewError(StateError, "Pull.", "this use case has not landed")
 func RunChildProcess() {}
 
 // Open returns an engine for the root. It starts no process and does not touch the state.
-func Open(options Options) (*Engine, error) { return &Engine{options}, nil }
+func Open(options Options) (*Engine, error) { return &Engine{options: options}, nil }
 
 // Root returns the absolute path of the root.
 func (e *Engine) Root() string { return e.options.Root }
@@ -27,14 +29,10 @@ func (e *Engine) StopProviders() {}
 
 // Close drains, and waits for running operations until ctx ends. It then stops the
 // providers, records what was still running, and frees everything.
-func (e *Engine) Close(ctx context.Context) error { return nil }
+func (e *Engine) Close(ctx context.Context) error { return e.states.close() }
 
 // Load reports what the engine is doing now.
 func (e *Engine) Load() Load { return Load{} }
 
 // Load counts an engine's current work.
 type Load struct{ Applies, Providers int }
-
-// RecordRefusal transcribes a call that a door refused before it reached a use case.
-func (e *Engine) RecordRefusal(ctx context.Context, caller Caller, act string, arguments json.RawMessage, refusal *Error) {
-}

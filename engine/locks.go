@@ -1,8 +1,15 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
+
+	"github.com/plangate/plangate/engine/internal/addr"
+	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/reservations"
 )
 
 // Lock is a running apply's lock, or a reservation.
@@ -23,9 +30,67 @@ type Lock struct {
 }
 
 // Locks lists the locks and reservations by address.
-func (e *Engine) Locks(ctx context.Context, caller Caller) ([]Lock, error) { return nil, errPending }
+func (e *Engine) Locks(ctx context.Context, caller Caller) ([]Lock, error) {
+	var locks []Lock
+	err := e.call(ctx, caller, "locks", nil, func(c *call) error {
+		return c.store.View(ctx, func(tx *state.Tx) error {
+			held, err := tx.Locks()
+			if err != nil {
+				return err
+			}
+			reserved, err := tx.Reservations()
+			locks = listLocks(held, reserved)
+			return err
+		})
+	})
+	return locks, err
+}
+
+func listLocks(held []state.Lock, reserved reservations.Table) []Lock {
+	locks := make([]Lock, 0, len(held)+len(reserved))
+	for _, l := range held {
+		locks = append(locks, Lock{
+			Addr: string(l.Addr), Kind: "lock", Actor: l.Actor, Since: l.Since, Reason: l.Reason,
+			Txn: l.Txn, Host: l.Host, PID: l.PID, Command: l.Command, Stale: l.Stale,
+		})
+	}
+	for _, r := range reserved {
+		locks = append(locks, Lock{Addr: r.Addr, Kind: "reservation", Actor: r.Actor, Since: r.Since, Until: r.Until, Reason: r.Reason})
+	}
+	slices.SortStableFunc(locks, func(a, b Lock) int { return cmp.Compare(a.Addr, b.Addr) })
+	return locks
+}
 
 // Unlock releases anyone's locks and reservations at addrs, and with stale every stale lock. The caller must be direct.
+// An apply that loses one lock loses all: it is interrupted, and can write no more.
 func (e *Engine) Unlock(ctx context.Context, caller Caller, addrs []string, stale bool) ([]Lock, error) {
-	return nil, errPending
+	var freed []Lock
+	err := e.call(ctx, caller, "state unlock", map[string]any{"addrs": addrs, "stale": stale}, func(c *call) error {
+		if len(addrs) == 0 {
+			addrs = nil
+		}
+		roots, err := parseAddrs("the addresses", addrs)
+		if err := cmp.Or(requireDirect(caller, "state unlock"), err); err != nil {
+			return err
+		}
+		if roots == nil && !stale {
+			return fault.New(fault.InvalidArgument, "Name the addresses to unlock, or add --stale.", "nothing was named to unlock")
+		}
+		return c.commit(ctx, func(tx *state.Tx) error {
+			held, err := tx.Unlock(caller.Actor, roots, stale)
+			if err != nil {
+				return err
+			}
+			reserved, err := tx.Revoke(roots)
+			if freed = listLocks(held, reserved); err == nil && len(freed) == 0 && !stale {
+				return fault.New(fault.NotFound, `Run "plangate state locks" to see what is held.`,
+					"there is no lock or reservation at or beneath %s", addr.Join(roots))
+			}
+			return err
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	return freed, nil
 }

@@ -1,8 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"time"
+
+	"github.com/plangate/plangate/engine/internal/addr"
+	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/state"
 )
 
 // LogRequest selects transactions. Before continues after the transaction with that id.
@@ -42,5 +47,58 @@ type LogEntry struct {
 
 // Log lists transactions, newest first. A zero Limit means all.
 func (e *Engine) Log(ctx context.Context, caller Caller, request LogRequest) ([]Transaction, error) {
-	return nil, errPending
+	var log []Transaction
+	err := e.call(ctx, caller, "log", request, func(c *call) error {
+		root, err := parseRoot("addr", request.Addr)
+		if err := cmp.Or(err, checkLimit(request.Limit)); err != nil {
+			return err
+		}
+		return c.store.View(ctx, func(tx *state.Tx) error {
+			log = []Transaction{}
+			return visitLog(tx, request, func(txn *state.Txn) (bool, error) {
+				entries, err := tx.EntriesUnder(txn.ID, root)
+				if root == "" || len(entries) > 0 {
+					log = append(log, newTransaction(txn, entries))
+				}
+				return request.Limit == 0 || len(log) < request.Limit, err
+			})
+		})
+	})
+	return log, err
+}
+
+func checkLimit(limit int) error {
+	if limit < 0 {
+		return fault.New(fault.InvalidArgument, "Give a positive limit, or none.", "the limit %d is negative", limit)
+	}
+	return nil
+}
+
+func visitLog(tx *state.Tx, request LogRequest, visit func(*state.Txn) (bool, error)) error {
+	id := cmp.Or(request.Txn, request.Before)
+	if id == "" {
+		return tx.Log(0, visit)
+	}
+	txn, err := tx.Txn(id)
+	switch {
+	case err != nil:
+		return err
+	case request.Txn == "":
+		return tx.Log(txn.Seq, visit)
+	case request.Before == "":
+		_, err = visit(txn)
+	}
+	return err
+}
+
+func newTransaction(txn *state.Txn, entries []state.Entry) Transaction {
+	changes := make([]LogEntry, len(entries))
+	for i, entry := range entries {
+		changes[i] = LogEntry{Addr: string(entry.Addr), Action: entry.Action, FromRevision: entry.From, ToRevision: entry.To}
+	}
+	return Transaction{
+		Txn: txn.ID, Kind: txn.Kind, Status: txn.Status, PlanID: txn.PlanID, Actor: txn.Actor,
+		Command: txn.Command, Reason: txn.Reason, Message: txn.Message, Started: txn.Started, Ended: txn.Ended,
+		Added: txn.Added, Changed: txn.Changed, Destroyed: txn.Destroyed, Changes: changes, Uncertain: addr.Strings(txn.Uncertain),
+	}
 }

@@ -1,9 +1,22 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
+	"slices"
 	"time"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plangate/plangate/engine/internal/addr"
+	"github.com/plangate/plangate/engine/internal/provider/install"
+	"github.com/plangate/plangate/engine/internal/report"
+	"github.com/plangate/plangate/engine/internal/schema"
+	"github.com/plangate/plangate/engine/internal/secrets"
+	"github.com/plangate/plangate/engine/internal/source"
+	"github.com/plangate/plangate/engine/internal/state"
 )
 
 // RecordsRequest selects the records under Addr that sort after After. A zero Limit means all.
@@ -38,7 +51,73 @@ type Record struct {
 
 // Records lists records by address.
 func (e *Engine) Records(ctx context.Context, caller Caller, request RecordsRequest) ([]Record, error) {
-	return nil, errPending
+	records := []Record{}
+	err := e.call(ctx, caller, "state", request, func(c *call) error {
+		root, err := parseRoot("addr", request.Addr)
+		if err := cmp.Or(err, checkLimit(request.Limit), maySeeSecrets(caller, request.ShowSensitive)); err != nil {
+			return err
+		}
+		snapshot, err := c.store.Snapshot(ctx)
+		if err != nil {
+			return err
+		}
+		// Records can be listed while the lock file is unreadable; they are then masked more widely.
+		catalog, _ := install.NewWatcher(source.ModuleDir(e.Root()), e.options.Home).Catalog()
+		projection := secrets.Projection{ShowSensitive: request.ShowSensitive}
+		for a, stored := range snapshot.Records.Under(root) {
+			if string(a) <= request.After || stored.Mode != report.Managed && stored.Mode != report.Data {
+				continue
+			}
+			if records = append(records, newRecord(stored, catalog, projection)); len(records) == request.Limit {
+				break
+			}
+		}
+		return nil
+	})
+	return records, err
+}
+
+func maySeeSecrets(caller Caller, asked bool) error {
+	if !asked {
+		return nil
+	}
+	return requireDirect(caller, "showing secrets")
+}
+
+func newRecord(r *state.Record, catalog *install.Catalog, projection secrets.Projection) Record {
+	record := Record{
+		Addr: string(r.Addr), Mode: r.Mode, Type: r.Type, Provider: r.Provider, ProviderVersion: r.ProviderVersion,
+		Revision: r.Revision, DependsOn: addr.Strings(r.Deps), Actor: r.Actor, Txn: r.Txn, ReadAt: r.ReadAt, Drift: string(r.Mark),
+		Uncertain: r.Uncertain != nil, PreventDestroy: r.PreventDestroy, Deposed: slices.Sorted(maps.Keys(r.Deposed)),
+	}
+	if object := r.Object; object != nil {
+		record.Tainted = object.Tainted
+		record.Attributes = projection.Stored(object.Attributes, recordedType(r, catalog), object.Sensitive)
+	}
+	return record
+}
+
+// recordedType returns the type of a record's attributes, or cty.NilType if its provider's schema is not at hand.
+func recordedType(r *state.Record, catalog *install.Catalog) cty.Type {
+	if catalog == nil {
+		return cty.NilType
+	}
+	installed, ok := catalog.Get(r.Provider)
+	if !ok {
+		return cty.NilType
+	}
+	provider, err := installed.Schema()
+	if err != nil {
+		return cty.NilType
+	}
+	kind := schema.Resource
+	if r.Mode == report.Data {
+		kind = schema.Data
+	}
+	if t := provider.Type(kind, r.Type); t != nil {
+		return t.Block.ImpliedType()
+	}
+	return cty.NilType
 }
 
 // Output is a recorded output.
@@ -51,5 +130,21 @@ type Output struct {
 
 // Outputs lists the recorded outputs by name. Only a direct caller may ask to see secrets.
 func (e *Engine) Outputs(ctx context.Context, caller Caller, showSensitive bool) ([]Output, error) {
-	return nil, errPending
+	outputs := []Output{}
+	err := e.call(ctx, caller, "output", nil, func(c *call) error {
+		if err := maySeeSecrets(caller, showSensitive); err != nil {
+			return err
+		}
+		snapshot, err := c.store.Snapshot(ctx)
+		if err != nil {
+			return err
+		}
+		projection := secrets.Projection{ShowSensitive: showSensitive}
+		for _, a := range slices.Sorted(maps.Keys(snapshot.Outputs)) {
+			o := snapshot.Outputs[a]
+			outputs = append(outputs, Output{string(a), projection.Output(o.Value, o.Sensitive), o.Sensitive, o.Description})
+		}
+		return nil
+	})
+	return outputs, err
 }

@@ -1,9 +1,17 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"time"
+
+	"github.com/plangate/plangate/engine/internal/addr"
+	"github.com/plangate/plangate/engine/internal/age"
+	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/state"
 )
+
+const defaultReservation = 15 * time.Minute
 
 // ReserveRequest asks for addresses and all beneath them. A zero TTL means 15 minutes.
 type ReserveRequest struct {
@@ -21,10 +29,54 @@ type Reservation struct {
 
 // Reserve takes or renews reservations for the caller, all or none.
 func (e *Engine) Reserve(ctx context.Context, caller Caller, request ReserveRequest) (*Reservation, error) {
-	return nil, errPending
+	var granted *Reservation
+	ttl := cmp.Or(request.TTL, defaultReservation)
+	arguments := map[string]any{"addrs": request.Addrs, "ttl": age.Format(ttl), "reason": request.Reason}
+	err := e.call(ctx, caller, "reserve", arguments, func(c *call) error {
+		addrs, err := parseAddrs("addrs", append([]string{}, request.Addrs...))
+		if err := cmp.Or(err, e.checkReservation(ttl)); err != nil {
+			return err
+		}
+		return c.commit(ctx, func(tx *state.Tx) error {
+			until, err := tx.Reserve(caller.Actor, addrs, ttl, request.Reason)
+			granted = &Reservation{Addrs: addr.Strings(addrs), Actor: caller.Actor, Until: until}
+			return err
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	return granted, nil
+}
+
+// checkReservation refuses a time that nothing can be reserved for.
+func (e *Engine) checkReservation(ttl time.Duration) error {
+	switch longest := e.options.Limits.withDefaults().MaxReservation; {
+	case ttl <= 0:
+		return fault.New(fault.InvalidArgument, `Give a duration such as "15m".`, "a reservation must last longer than no time")
+	case ttl > longest:
+		return fault.New(fault.LimitExceeded, "Reserve for less, and reserve again to renew. An operator can raise --max-reservation.",
+			"a reservation of %s is longer than the limit of %s", age.Format(ttl), age.Format(longest)).
+			With(fault.Details{Limit: "--max-reservation"})
+	}
+	return nil
 }
 
 // Release ends the caller's reservations under addrs, or all of them if addrs is nil, and lists them.
 func (e *Engine) Release(ctx context.Context, caller Caller, addrs []string) ([]string, error) {
-	return nil, errPending
+	var released []addr.Addr
+	err := e.call(ctx, caller, "release", map[string][]string{"addrs": addrs}, func(c *call) error {
+		roots, err := parseAddrs("addrs", addrs)
+		if err != nil {
+			return err
+		}
+		return c.commit(ctx, func(tx *state.Tx) (err error) {
+			released, err = tx.Release(caller.Actor, roots)
+			return err
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	return addr.Strings(released), nil
 }

@@ -71,6 +71,15 @@ type Token struct {
 	At    time.Time `json:"at"`
 }
 
+// tokenMark starts every token, so that a scanner for leaked secrets can find one.
+const tokenMark = "plangate_"
+
+// LooksLikeToken reports whether text may be a token rather than a token's name.
+func LooksLikeToken(text string) bool {
+	rest, marked := strings.CutPrefix(text, tokenMark)
+	return marked && len(rest) >= 2*len(rand.Text())
+}
+
 func tokenKey(secret string) string { return tokenPrefix + hashOf([]byte(secret)) }
 
 // Tokens returns the tokens in force, by name.
@@ -90,7 +99,7 @@ func (tx *Tx) CreateToken(name, creator string) (secret string, err error) {
 		return "", fault.New(fault.InvalidArgument, `Choose another name, or run "plangate token revoke" on this one first.`,
 			"there is a token named %q already", name)
 	}
-	secret = "plangate_" + rand.Text() + rand.Text()
+	secret = tokenMark + rand.Text() + rand.Text()
 	return secret, tx.put(tokenKey(secret), Token{Name: name, Actor: creator, At: tx.Now()})
 }
 

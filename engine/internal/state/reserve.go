@@ -71,6 +71,26 @@ func (tx *Tx) Release(actor string, addrs []addr.Addr) (released []addr.Addr, er
 	return addr.Sorted(released), err
 }
 
+// Revoke ends anyone's reservations at or beneath addrs, and returns them.
+func (tx *Tx) Revoke(addrs []addr.Addr) (revoked reservations.Table, err error) {
+	active, err := tx.Reservations()
+	if err != nil {
+		return nil, err
+	}
+	actors := map[string]bool{}
+	for _, r := range active {
+		if addr.AnyCovers(addrs, addr.Addr(r.Addr)) {
+			revoked, actors[r.Actor] = append(revoked, r), true
+		}
+	}
+	for actor := range actors {
+		if _, err := tx.Release(actor, addrs); err != nil {
+			return nil, err
+		}
+	}
+	return revoked, nil
+}
+
 func (tx *Tx) editReservations(actor string, edit func(reservations.Table) reservations.Table) error {
 	key := named(reservationPrefix, actor)
 	own, found, err := load[reservations.Table](tx, key)

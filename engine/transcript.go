@@ -1,0 +1,126 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/transcripts"
+)
+
+// transcriptPage is how many entries one transaction reads, so that a long transcript holds up no writer.
+const transcriptPage = 1000
+
+// TranscriptRequest selects the entries that match every member that is set. A zero Limit means all.
+type TranscriptRequest struct {
+	Actor  string `json:"actor,omitempty"`
+	PlanID string `json:"plan_id,omitempty"`
+	Txn    string `json:"txn,omitempty"`
+	// After skips the entries up to and including that number.
+	After uint64 `json:"after,omitempty"`
+	// Limit keeps only that many of the newest matches.
+	Limit int `json:"limit,omitempty"`
+}
+
+func (r TranscriptRequest) matches(entry transcripts.Entry) bool {
+	return cmp.Or(r.Actor, entry.Actor) == entry.Actor && cmp.Or(r.PlanID, entry.PlanID) == entry.PlanID && cmp.Or(r.Txn, entry.Txn) == entry.Txn
+}
+
+// Transcript lists entries, oldest first. The caller must be direct.
+func (e *Engine) Transcript(ctx context.Context, caller Caller, request TranscriptRequest) ([]transcripts.Entry, error) {
+	entries := []transcripts.Entry{}
+	err := e.call(ctx, caller, "transcript list", request, func(c *call) error {
+		if err := cmp.Or(requireDirect(caller, "reading the transcript"), checkLimit(request.Limit)); err != nil {
+			return err
+		}
+		return walkTranscript(ctx, c.store, request.After, func(entry transcripts.Entry) error {
+			if request.matches(entry) {
+				entries = append(entries, entry)
+			}
+			if request.Limit > 0 && len(entries) > request.Limit {
+				entries = entries[1:]
+			}
+			return nil
+		})
+	})
+	return entries, err
+}
+
+// VerifyTranscript checks the whole chain and returns its head. If kept is not empty,
+// it is a head from an earlier check, which the chain must pass through. The caller must be direct.
+func (e *Engine) VerifyTranscript(ctx context.Context, caller Caller, kept string) (head transcripts.Head, err error) {
+	err = e.call(ctx, caller, "transcript verify", map[string]string{"head": kept}, func(c *call) error {
+		if err := requireDirect(caller, "verifying the transcript"); err != nil {
+			return err
+		}
+		verifier, err := newVerifier(ctx, c.store, kept)
+		if err != nil {
+			return err
+		}
+		if err = walkTranscript(ctx, c.store, 0, verifier.Add); err == nil {
+			head, err = verifier.End()
+		}
+		if broken, ok := errors.AsType[*transcripts.Break](err); ok {
+			return fault.New(fault.StateError,
+				fmt.Sprintf("Do not rely on the transcript from entry %d on. Compare it with a backup, and find out who can write the state.", broken.Seq),
+				"%v", broken)
+		}
+		return err
+	})
+	return head, err
+}
+
+func newVerifier(ctx context.Context, store *state.Store, kept string) (*transcripts.Verifier, error) {
+	var anchors []transcripts.Head
+	if kept != "" {
+		head, err := transcripts.ParseHead(kept)
+		if err != nil {
+			return nil, fault.New(fault.InvalidArgument, `Give the head that "plangate transcript verify" printed.`, "%v", err)
+		}
+		anchors = append(anchors, head)
+	}
+	var stored transcripts.Head
+	err := store.View(ctx, func(tx *state.Tx) (err error) {
+		stored, err = tx.TranscriptHead()
+		return err
+	})
+	return &transcripts.Verifier{Anchors: append(anchors, stored)}, err
+}
+
+func walkTranscript(ctx context.Context, store *state.Store, after uint64, visit func(transcripts.Entry) error) error {
+	for {
+		var page []transcripts.Entry
+		err := store.View(ctx, func(tx *state.Tx) (err error) {
+			page, err = tx.Transcript(after, transcriptPage)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		for _, entry := range page {
+			if err := visit(entry); err != nil {
+				return err
+			}
+			after = entry.Seq
+		}
+		if len(page) < transcriptPage {
+			return nil
+		}
+	}
+}
+
+// RecordRefusal transcribes a call that a door refused before it reached a use case,
+// or with a nil refusal one that the door answered itself. The arguments must hold no secret.
+func (e *Engine) RecordRefusal(ctx context.Context, caller Caller, act string, arguments json.RawMessage, refusal *Error) {
+	// The door has its answer already, and without a state there is nowhere to record it.
+	_ = e.call(context.WithoutCancel(ctx), caller, act, arguments, func(c *call) error {
+		if c.wanted = true; refusal != nil {
+			return refusal
+		}
+		return nil
+	})
+}
