@@ -1,0 +1,118 @@
+package door
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/plangate/plangate/engine"
+	"github.com/plangate/plangate/tools"
+)
+
+// Handler runs one call. [tools.Toolbox.Call] is one.
+type Handler func(ctx context.Context, caller engine.Caller, name string, arguments json.RawMessage) (json.RawMessage, error)
+
+// Front is passed by every call to a server, whatever its protocol and transport.
+type Front struct {
+	Limits tools.Limits
+	// MaxCalls bounds the calls that one actor has in progress.
+	MaxCalls int
+	Logger   *slog.Logger
+	// Engine transcribes refusals. It is nil in a client of a daemon.
+	Engine *engine.Engine
+	// Observe, if set, is told of every call that ends. outcome is "ok" or the name of an error.
+	Observe func(name, outcome string, elapsed time.Duration)
+
+	mu    sync.Mutex
+	calls map[string]int // by actor; guarded by mu
+}
+
+// Call runs a handler within the actor's limit, and survives its panic.
+func (f *Front) Call(ctx context.Context, handle Handler, caller engine.Caller, name string, arguments json.RawMessage) (result json.RawMessage, failure *engine.Error) {
+	started := time.Now()
+	defer func() {
+		if cause := recover(); cause != nil {
+			f.Logger.Error("a call panicked", "method", name, "panic", cause, "stack", string(debug.Stack()))
+			failure = engine.NewError(engine.StateError, "Tell the operator; the server's log has the details.",
+				fmt.Sprintf("plangate met an internal error in %s", name))
+		}
+		f.finish(caller, name, failure, time.Since(started))
+	}()
+	if !f.enter(caller.Actor) {
+		const flag = "--max-concurrent-calls"
+		return nil, f.refuse(ctx, caller, name, engine.NewError(engine.LimitExceeded, "Wait for one of your calls to end, then call again.",
+			fmt.Sprintf("%s already has %d calls in progress (the limit is set by %s)", caller.Actor, f.MaxCalls, flag)).
+			With(engine.ErrorDetails{Limit: flag}))
+	}
+	defer f.leave(caller.Actor)
+	result, err := handle(ctx, caller, name, arguments)
+	if err != nil {
+		return nil, engine.AsError(err, engine.StateError)
+	}
+	return result, nil
+}
+
+// Screen refuses a message that is too long or too deep to be parsed.
+func (f *Front) Screen(ctx context.Context, caller engine.Caller, message Message) *engine.Error {
+	err := f.Limits.Check(message.Data)
+	if err == nil {
+		return nil
+	}
+	const name = "request"
+	refusal := f.refuse(ctx, caller, name, engine.AsError(err, engine.LimitExceeded))
+	f.finish(caller, name, refusal, 0)
+	return refusal
+}
+
+// Calls counts the calls in progress.
+func (f *Front) Calls() (total int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, n := range f.calls {
+		total += n
+	}
+	return total
+}
+
+func (f *Front) refuse(ctx context.Context, caller engine.Caller, name string, refusal *engine.Error) *engine.Error {
+	if f.Engine != nil {
+		f.Engine.RecordRefusal(ctx, caller, name, nil, refusal)
+	}
+	return refusal
+}
+
+func (f *Front) enter(actor string) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.calls[actor] >= f.MaxCalls {
+		return false
+	}
+	if f.calls == nil {
+		f.calls = map[string]int{}
+	}
+	f.calls[actor]++
+	return true
+}
+
+func (f *Front) leave(actor string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.calls[actor]--; f.calls[actor] == 0 {
+		delete(f.calls, actor)
+	}
+}
+
+func (f *Front) finish(caller engine.Caller, name string, failure *engine.Error, elapsed time.Duration) {
+	outcome := "ok"
+	if failure != nil {
+		outcome = string(failure.Name)
+	}
+	f.Logger.Info("call", "actor", caller.Actor, "method", name, "outcome", outcome, "elapsed_ms", elapsed.Milliseconds())
+	if f.Observe != nil {
+		f.Observe(name, outcome, elapsed)
+	}
+}

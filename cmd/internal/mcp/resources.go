@@ -1,0 +1,84 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	mcpgo "github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"github.com/plangate/plangate/engine"
+	"github.com/plangate/plangate/tools"
+)
+
+const (
+	guideURI = "plangate://guide"
+	plansURI = "plangate://plans"
+
+	markdownType = "text/markdown"
+	jsonType     = "application/json"
+)
+
+func (s *Server) addResources() {
+	s.protocol.AddResource(
+		mcpgo.NewResource(guideURI, "guide", mcpgo.WithMIMEType(markdownType),
+			mcpgo.WithResourceDescription("How to write a specification in CUE, for a reader who knows HCL or neither.")),
+		func(context.Context, mcpgo.ReadResourceRequest) ([]mcpgo.ResourceContents, error) {
+			return contents(guideURI, markdownType, tools.Guide()), nil
+		})
+	s.protocol.AddResource(
+		mcpgo.NewResource(plansURI, "plans", mcpgo.WithMIMEType(jsonType),
+			mcpgo.WithResourceDescription("The newest stored plans, as list-plans gives them.")),
+		func(ctx context.Context, _ mcpgo.ReadResourceRequest) ([]mcpgo.ResourceContents, error) {
+			return s.readThrough(ctx, plansURI, "list-plans", nil)
+		})
+	s.protocol.AddResourceTemplate(
+		mcpgo.NewResourceTemplate(plansURI+"/{plan_id}", "plan", mcpgo.WithTemplateMIMEType(jsonType),
+			mcpgo.WithTemplateDescription("The first page of a stored plan, as show-plan gives it.")),
+		func(ctx context.Context, request mcpgo.ReadResourceRequest) ([]mcpgo.ResourceContents, error) {
+			uri := request.Params.URI
+			return s.readThrough(ctx, uri, "show-plan", map[string]string{"plan_id": strings.TrimPrefix(uri, plansURI+"/")})
+		})
+}
+
+// readThrough reads a resource by calling a tool, so that it meets the same limits and is transcribed.
+func (s *Server) readThrough(ctx context.Context, uri, tool string, arguments map[string]string) ([]mcpgo.ResourceContents, error) {
+	encoded, err := json.Marshal(arguments)
+	if err != nil {
+		return nil, err
+	}
+	result, failure := s.front.Call(ctx, s.tools, engine.Caller{Actor: peerOf(ctx).actor(ctx)}, tool, encoded)
+	switch {
+	case failure == nil:
+		return contents(uri, jsonType, string(result)), nil
+	case failure.Name == engine.NotFound:
+		return nil, fmt.Errorf("%w: %w", server.ErrResourceNotFound, failure)
+	default:
+		return nil, failure
+	}
+}
+
+func contents(uri, mimeType, text string) []mcpgo.ResourceContents {
+	return []mcpgo.ResourceContents{mcpgo.TextResourceContents{URI: uri, MIMEType: mimeType, Text: text}}
+}
+
+func (s *Server) addPrompt() {
+	const description = "Make an infrastructure change safely: look, reserve, edit, plan, get approval, apply."
+	s.protocol.AddPrompt(
+		mcpgo.NewPrompt("make-change", mcpgo.WithPromptDescription(description),
+			mcpgo.WithArgument("goal", mcpgo.RequiredArgument(), mcpgo.ArgumentDescription("The change, in your own words."))),
+		func(_ context.Context, request mcpgo.GetPromptRequest) (*mcpgo.GetPromptResult, error) {
+			goal := strings.TrimSpace(request.Params.Arguments["goal"])
+			if goal == "" {
+				return nil, errors.Join(mcpgo.ErrInvalidParams, errors.New(`the argument "goal" is required`))
+			}
+			text := fmt.Sprintf("Make this change with the plangate tools, and no other change:\n\n%s\n\n"+
+				"Before it is applied, tell me what the plan deletes or replaces.\n\n%s\n%s", goal, instructions, tools.Guide())
+			return mcpgo.NewGetPromptResult(description, []mcpgo.PromptMessage{
+				mcpgo.NewPromptMessage(mcpgo.RoleUser, mcpgo.NewTextContent(text)),
+			}), nil
+		})
+}

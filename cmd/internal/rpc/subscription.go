@@ -1,0 +1,73 @@
+package rpc
+
+import (
+	"context"
+
+	"github.com/plangate/plangate/engine"
+)
+
+// subscription sends a session the changes of plan status.
+type subscription struct {
+	stop context.CancelFunc
+	// ended is closed after err is set.
+	ended chan struct{}
+	err   error
+}
+
+// subscribe returns once every later change will be sent. If the watch then fails, the
+// session is closed: a client that went on waiting would never learn of it.
+func (s *session) subscribe(ctx context.Context) error {
+	if !s.streams {
+		return engine.NewError(engine.InvalidArgument, "Send the header Accept: text/event-stream.",
+			"notifications cannot reach this request")
+	}
+	if s.subscribed() != nil {
+		return nil
+	}
+	watching, stop := context.WithCancel(s.life.Closing)
+	sub, ready := &subscription{stop: stop, ended: make(chan struct{})}, make(chan struct{})
+	caller := engine.Caller{Actor: s.fixActor(s.peer.Actor), Command: methodSubscribe}
+	go func() {
+		defer close(sub.ended)
+		sub.err = s.server.front.Engine.WatchPlans(watching, caller, func() { close(ready) }, func(plan engine.PlanListing) {
+			_ = s.conn.Notify(watching, notifyPlanStatus, plan) // It fails only when the session has ended.
+		})
+		select {
+		case <-ready:
+			if watching.Err() == nil {
+				s.server.front.Logger.Warn("a subscription failed", "actor", caller.Actor, "error", sub.err)
+				s.life.Close()
+			}
+		default:
+		}
+	}()
+	select {
+	case <-ready:
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.subscription = sub
+		return nil
+	case <-sub.ended:
+		stop()
+		return sub.err
+	case <-ctx.Done():
+		stop()
+		return ctx.Err()
+	}
+}
+
+func (s *session) subscribed() *subscription {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.subscription
+}
+
+// unsubscribe stops the watch without waiting for it, since it may be writing to a client that does not read.
+func (s *session) unsubscribe() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.subscription != nil {
+		s.subscription.stop()
+		s.subscription = nil
+	}
+}

@@ -1,0 +1,72 @@
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"reflect"
+	"slices"
+)
+
+// Tool describes one tool to a client.
+type Tool struct {
+	Name, Title, Description string
+	// ReadOnly is set when a call changes no infrastructure, and nothing that another caller would notice.
+	ReadOnly bool
+	// Destructive is set when a call can delete or overwrite infrastructure.
+	Destructive bool
+	// Idempotent is set when repeating a call has no further effect.
+	Idempotent bool
+	// OpenWorld is set when a call reaches providers.
+	OpenWorld bool
+
+	input, output reflect.Type
+	// bind checks arguments, and returns the call that they describe.
+	bind func(arguments json.RawMessage) (boundCall, error)
+}
+
+type boundCall func(context.Context, call) (result any, err error)
+
+var catalogue = []Tool{
+	planTool, whyTool, applyTool, driftTool, reserveTool, releaseTool, showPlanTool, listPlansTool,
+	validateTool, schemaTool, sourceTool, stateTool, locksTool, logTool,
+}
+
+// Catalogue lists every tool.
+func Catalogue() []Tool { return slices.Clone(catalogue) }
+
+// InputSchema returns the JSON Schema of the tool's arguments.
+func (t Tool) InputSchema() json.RawMessage { return inputSchema(t.input) }
+
+// OutputSchema returns the JSON Schema of the tool's result.
+func (t Tool) OutputSchema() json.RawMessage { return outputSchema(t.output) }
+
+// define completes a tool. fetch gets the engine's whole result, and present makes one page of it.
+func define[In, Whole, Page any](
+	tool Tool,
+	fetch func(context.Context, call, In) (Whole, error),
+	present func(call, In, Whole) Page,
+) Tool {
+	tool.input, tool.output = reflect.TypeFor[In](), reflect.TypeFor[Page]()
+	tool.bind = func(arguments json.RawMessage) (boundCall, error) {
+		var in In
+		if err := decodeArguments(tool.Name, arguments, &in); err != nil {
+			return nil, err
+		}
+		return func(ctx context.Context, c call) (any, error) {
+			whole, err := fetch(ctx, c, in)
+			if err != nil || c.whole {
+				return whole, err
+			}
+			return present(c, in, whole), nil
+		}, nil
+	}
+	return tool
+}
+
+func toolNames() []string {
+	names := make([]string, len(catalogue))
+	for i, tool := range catalogue {
+		names[i] = tool.Name
+	}
+	return names
+}

@@ -1,0 +1,116 @@
+package tools
+
+import (
+	"encoding/json"
+	"fmt"
+	"unicode/utf8"
+)
+
+const (
+	// pagingBytes is the room that a page keeps for its cursor and its notes on cuts.
+	pagingBytes = 2048
+	// batchSize is how many items are asked of the engine for one page.
+	batchSize = 200
+)
+
+// paging is part of every result that can outgrow the limit.
+type paging struct {
+	NextCursor string   `json:"next_cursor,omitempty"`
+	Cut        []string `json:"cut,omitempty"`
+}
+
+// note records cuts, as far as pagingBytes has room.
+func (p *paging) note(cuts []string) { p.Cut = firstNotes(append(p.Cut, cuts...)) }
+
+// batch returns the Limit of an engine request that lists items.
+func (c call) batch() int {
+	if c.whole {
+		return 0
+	}
+	return batchSize
+}
+
+// room returns the bytes that are left for items on a page that already holds head.
+func (c call) room(head any) int { return c.limits.ResultBytes - pagingBytes - size(head) }
+
+// size counts the bytes of a value's JSON with every optional escape, so that no encoder exceeds it.
+func size(value any) int {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return 0 // Encoding the whole result reports the error.
+	}
+	return len(data)
+}
+
+// fill returns the leading items that fit in room. A first item that does not fit is shortened.
+func fill[T any](items []T, room int, name string, into *paging) []T {
+	return fillWith(items, room, name, into, func(item T) T { return item })
+}
+
+// fillWith is fill for items that are shown through a view, which is made only of those that are needed.
+func fillWith[T, View any](items []T, room int, name string, into *paging, view func(T) View) []View {
+	page := []View{}
+	for _, item := range items {
+		shown := view(item)
+		need := size(shown) + 1
+		if need > room && len(page) > 0 {
+			break
+		}
+		if need > room {
+			short, cuts := shrink(shown, room, name+"[0]")
+			into.note(cuts)
+			return append(page, short)
+		}
+		page, room = append(page, shown), room-need
+	}
+	return page
+}
+
+// from returns the items that a cursor has not passed.
+func from[T any](items []T, at cursor) []T { return items[min(at.offset, len(items)):] }
+
+// advance sets the cursor that follows a page of shown items, if any of the total are left.
+func (p *paging) advance(at cursor, listing string, shown, total int) {
+	at.listing, at.offset = listing, at.offset+shown
+	if at.offset < total {
+		p.NextCursor = at.String()
+	}
+}
+
+// leading returns the longest prefix of text whose JSON fits in room. It ends at a line's end if it can.
+func leading(text string, room int) string {
+	prefix := text[:boundary(text, room)]
+	for need := size(prefix); need > room && prefix != ""; need = size(prefix) {
+		prefix = prefix[:boundary(prefix, len(prefix)*room/need-1)]
+	}
+	if len(prefix) < len(text) {
+		for end := len(prefix); end > len(prefix)/2; end-- {
+			if prefix[end-1] == '\n' {
+				return prefix[:end]
+			}
+		}
+	}
+	return prefix
+}
+
+// boundary returns the greatest length up to most at which text can be split between characters.
+func boundary(text string, most int) int {
+	if most >= len(text) {
+		return len(text)
+	}
+	for end := most; end > 0 && end > most-utf8.UTFMax; end-- {
+		if utf8.RuneStart(text[end]) {
+			return end
+		}
+	}
+	return max(most, 0)
+}
+
+// clip shortens text to about most bytes, and marks the cut.
+func clip(text string, most int) string {
+	end := boundary(text, most)
+	if end == len(text) {
+		return text
+	}
+	return fmt.Sprintf("%s… [%d more bytes]", text[:end], len(text)-end)
+}

@@ -1,0 +1,56 @@
+package tools
+
+import (
+	"context"
+
+	"github.com/plangate/plangate/engine"
+)
+
+const recordsListing = "records"
+
+var stateTool = define(Tool{
+	Name:  "state",
+	Title: "Read the state",
+	Description: "List what plangate has recorded for each resource: attributes, revision, last writer and drift mark. " +
+		"Secrets are masked. It reads no provider; use drift for that. " +
+		"Long values are cut in a listing; ask for one address to see more of them.",
+	ReadOnly: true, Idempotent: true,
+}, fetchRecords, presentRecords)
+
+type stateInput struct {
+	Addr text `json:"addr,omitempty" jsonschema:"List only the records at or beneath this address."`
+	continuation
+}
+
+type recordsPage struct {
+	Records []engine.Record `json:"records"`
+	paging
+}
+
+func fetchRecords(ctx context.Context, c call, in stateInput) ([]engine.Record, error) {
+	if err := c.checkCursor(ctx, in.Cursor, recordsListing, in.Addr); err != nil {
+		return nil, err
+	}
+	return c.engine.Records(ctx, c.caller, engine.RecordsRequest{Addr: string(in.Addr), After: in.Cursor.key, Limit: c.batch()})
+}
+
+func presentRecords(c call, in stateInput, records []engine.Record) (page recordsPage) {
+	longestAddr := 0
+	for _, record := range records {
+		longestAddr = max(longestAddr, len(record.Addr))
+	}
+	room := c.room(page) - 4*longestAddr // The cursor spells two addresses.
+	page.Records = fillWith(records[:min(len(records), batchSize-1)], room, "records", &page.paging,
+		func(record engine.Record) engine.Record {
+			most := briefValueBytes
+			if len(records) == 1 {
+				most = valueLimit(room-pagingBytes, record.Attributes)
+			}
+			record.Attributes = cutValues(record.Attributes, most)
+			return record
+		})
+	if shown := len(page.Records); shown < len(records) {
+		page.NextCursor = cursor{listing: recordsListing, key: records[shown-1].Addr, scope: string(in.Addr)}.String()
+	}
+	return page
+}

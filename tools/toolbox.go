@@ -1,0 +1,138 @@
+package tools
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/plangate/plangate/engine"
+)
+
+// Toolbox runs the tools on one engine. It is safe for concurrent use.
+type Toolbox struct {
+	engine  *engine.Engine
+	limits  Limits
+	reports heldReports
+
+	draining context.Context
+	drain    context.CancelFunc
+}
+
+// New returns a toolbox for the engine, which stays the caller's to close.
+func New(e *engine.Engine, limits Limits) *Toolbox {
+	draining, drain := context.WithCancel(context.Background())
+	return &Toolbox{engine: e, limits: limits.withDefaults(), draining: draining, drain: drain}
+}
+
+// Drain drains the engine, and answers the calls that only wait for a plan's status to change.
+func (t *Toolbox) Drain() {
+	t.engine.Drain()
+	t.drain()
+}
+
+// Call runs a tool and returns one page of its result. Every error is an [*engine.Error].
+func (t *Toolbox) Call(ctx context.Context, caller engine.Caller, name string, arguments json.RawMessage) (json.RawMessage, error) {
+	result, err := t.run(ctx, call{Toolbox: t, caller: caller}, name, arguments)
+	if err != nil {
+		return nil, fitError(engine.AsError(err, engine.StateError), t.limits.ResultBytes)
+	}
+	return result, nil
+}
+
+// CallWhole is Call for a program that shows results to a person. It returns
+// what the engine's use case returned, with nothing paged or cut.
+func (t *Toolbox) CallWhole(ctx context.Context, caller engine.Caller, name string, arguments json.RawMessage) (json.RawMessage, error) {
+	result, err := t.run(ctx, call{Toolbox: t, caller: caller, whole: true}, name, arguments)
+	if err != nil {
+		return nil, engine.AsError(err, engine.StateError)
+	}
+	return result, nil
+}
+
+// call is what a handler knows besides its arguments.
+type call struct {
+	*Toolbox
+	caller    engine.Caller
+	arguments json.RawMessage
+	whole     bool
+}
+
+func (t *Toolbox) run(ctx context.Context, c call, name string, arguments json.RawMessage) (json.RawMessage, error) {
+	c.caller.Direct, c.caller.Command, c.arguments = false, clip(name, nameBytes), arguments
+	bound, err := t.bind(name, arguments)
+	if err != nil {
+		return nil, c.refuse(ctx, err)
+	}
+	result, err := bound(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	return encode(result)
+}
+
+func (t *Toolbox) bind(name string, arguments json.RawMessage) (boundCall, error) {
+	at := slices.IndexFunc(catalogue, func(tool Tool) bool { return tool.Name == name })
+	if at < 0 {
+		return nil, engine.NewError(engine.NotFound, suggestion(name, toolNames(), "The tools are"),
+			fmt.Sprintf("there is no tool %q", clip(name, nameBytes)))
+	}
+	if err := t.limits.Check(arguments); err != nil {
+		return nil, err
+	}
+	return catalogue[at].bind(arguments)
+}
+
+// refuse transcribes a call that never reached the engine, and returns the refusal.
+func (c call) refuse(ctx context.Context, err error) error {
+	refusal := engine.AsError(err, engine.InvalidArgument)
+	c.engine.RecordRefusal(ctx, c.caller, c.caller.Command, outline(c.arguments), refusal)
+	return refusal
+}
+
+// answered transcribes a call that was answered without the engine.
+func (c call) answered(ctx context.Context) {
+	c.engine.RecordRefusal(ctx, c.caller, c.caller.Command, outline(c.arguments), nil)
+}
+
+// outline gives the names of arguments without their values, which nothing has checked for secrets.
+func outline(arguments json.RawMessage) json.RawMessage {
+	const most = 20
+	members, _ := objectMembers(arguments) // Arguments that are no object have no names.
+	names := []string{}
+	for _, member := range members[:min(len(members), most)] {
+		names = append(names, clip(member.name, nameBytes))
+	}
+	return mustEncode(map[string][]string{"names": names})
+}
+
+// fitError shortens an error to the limit, and says so in its message.
+func fitError(err *engine.Error, limit int) *engine.Error {
+	fitted, notes := shrink(*err, limit-pagingBytes, "")
+	if len(notes) > 0 {
+		fitted.Message += "\n[cut to fit: " + strings.Join(notes, "; ") + "]"
+	}
+	return &fitted
+}
+
+// encode leaves <, > and & alone, since a model reads the text.
+func encode(value any) (json.RawMessage, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return nil, fmt.Errorf("encoding the result: %w", err)
+	}
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), nil
+}
+
+// mustEncode encodes a value whose type has no way to fail.
+func mustEncode(value any) json.RawMessage {
+	data, err := encode(value)
+	if err != nil {
+		panic(err)
+	}
+	return data
+}

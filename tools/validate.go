@@ -1,0 +1,53 @@
+package tools
+
+import (
+	"context"
+
+	"github.com/plangate/plangate/engine"
+)
+
+const diagnosticsListing = "diagnostics"
+
+var validateTool = define(Tool{
+	Name:  "validate",
+	Title: "Check the specification",
+	Description: "Check the CUE specification against the providers' schemas, without starting a provider. " +
+		"Mistakes are a result: `valid` is false, and each diagnostic has a file, line and column. " +
+		"Pass `files` to check edits that are not on disk.",
+	ReadOnly: true, Idempotent: true,
+}, fetchValidation, presentValidation)
+
+type validateInput struct {
+	specification
+	continuation
+}
+
+// wholeValidation adds the error that the engine's result leaves out of its JSON.
+type wholeValidation struct {
+	engine.Validation
+	Failure *engine.Error `json:"error,omitempty"`
+}
+
+type validationPage struct {
+	engine.Validation
+	paging
+}
+
+func fetchValidation(ctx context.Context, c call, in validateInput) (*wholeValidation, error) {
+	if err := c.checkCursor(ctx, in.Cursor, diagnosticsListing, ""); err != nil {
+		return nil, err
+	}
+	validation, err := c.engine.Validate(ctx, c.caller, in.inputs())
+	if err != nil {
+		return nil, err
+	}
+	return &wholeValidation{*validation, validation.Error}, nil
+}
+
+func presentValidation(c call, in validateInput, whole *wholeValidation) validationPage {
+	page := validationPage{Validation: whole.Validation}
+	page.Diagnostics = nil
+	page.Diagnostics = fill(from(whole.Diagnostics, in.Cursor), c.room(page), "diagnostics", &page.paging)
+	page.advance(in.Cursor, diagnosticsListing, len(page.Diagnostics), len(whole.Diagnostics))
+	return page
+}
