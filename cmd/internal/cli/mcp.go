@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"log/slog"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/plangate/plangate/cmd/internal/door"
+	"github.com/plangate/plangate/cmd/internal/mcp"
+	"github.com/plangate/plangate/cmd/internal/rpc"
+	"github.com/plangate/plangate/tools"
+)
+
+func (a *app) mcpCommand() *cobra.Command {
+	var flags serverFlags
+	var client string
+	cmd := &cobra.Command{
+		Use:   "mcp",
+		Short: "Serve the tools to one agent over MCP on standard input and output",
+		Long: "Serve the tools to one agent over MCP on standard input and output. An MCP client starts this command.\n" +
+			"Without --actor the connection acts as agent:CLIENT-PID, so you can approve your own agent's plans.\n" +
+			"With --connect the tools run in a daemon, and this process needs no root, state or credential.",
+		Example: "plangate -C infra mcp --print-config claude-code\nplangate -C infra mcp --policy policy.cue\nplangate mcp --connect unix:/run/plangate/plangate.sock",
+		Args:    arguments(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if a.connect != "" && len(a.policies) > 0 {
+				return usageError(cmd, "--policy cannot be used with --connect: the daemon's policies judge its plans")
+			}
+			if cmd.Flags().Changed("print-config") {
+				return a.printClientConfig(cmd, client)
+			}
+			front, err := a.front(cmd, flags, slog.LevelWarn)
+			if err != nil {
+				return err
+			}
+			if a.connect != "" {
+				return a.relayMCP(front, flags)
+			}
+			return a.serveEngine(front, flags, func(life door.Lifetime, toolbox *tools.Toolbox) error {
+				return mcp.NewServer(front, toolbox.Call).ServeStdio(life, a.stdin, a.protocolOutput(), a.actor)
+			})
+		},
+	}
+	cmd.Flags().StringVar(&client, "print-config", "", "print the entry that makes `CLIENT` start this server: "+strings.Join(mcpClientNames(), ", "))
+	flags.addTo(cmd, stdioMaxCalls)
+	return cmd
+}
+
+// relayMCP serves MCP here, and has a daemon run the tools.
+func (a *app) relayMCP(front *door.Front, flags serverFlags) error {
+	client, err := rpc.NewClient(rpc.Target{Address: a.connect, Token: env("TOKEN"), CAFile: env("CA_FILE")})
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	life, release := serverLifetime(flags.shutdownTimeout)
+	defer release()
+	return runServer(life, func() error {
+		return mcp.NewServer(front, client.Call).ServeStdio(life, a.stdin, a.protocolOutput(), a.actor)
+	})
+}

@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// mcpClient says where a client keeps its servers.
+type mcpClient struct {
+	file string
+	// member holds the servers in a JSON file. It is empty for Codex, whose file is TOML.
+	member string
+	typed  bool
+}
+
+var mcpClients = map[string]mcpClient{
+	"claude-code":    {".mcp.json in your project", "mcpServers", true},
+	"claude-desktop": {"claude_desktop_config.json (Settings, Developer, Edit Config)", "mcpServers", false},
+	"cursor":         {".cursor/mcp.json in your project", "mcpServers", false},
+	"vscode":         {".vscode/mcp.json in your project", "servers", true},
+	"codex":          {"~/.codex/config.toml", "", false},
+}
+
+func mcpClientNames() []string { return slices.Sorted(maps.Keys(mcpClients)) }
+
+// serverEntry tells a client how to start the server. A client starts it in a
+// directory of its own choice and with almost no environment, so nothing is left to either.
+type serverEntry struct {
+	Type    string            `json:"type,omitempty"`
+	Command string            `json:"command"`
+	Args    []string          `json:"args"`
+	Env     map[string]string `json:"env,omitempty"`
+}
+
+func (a *app) printClientConfig(cmd *cobra.Command, name string) error {
+	client, known := mcpClients[name]
+	if !known {
+		return usageError(cmd, "--print-config knows these clients: %s", strings.Join(mcpClientNames(), ", "))
+	}
+	entry, secrets, err := a.serverEntry(cmd)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(a.stderr, "Add this to %s.\n", client.file)
+	for _, variable := range secrets {
+		fmt.Fprintf(a.stderr, "The server also needs %s in its environment, which is left out because it can hold a secret.\n", variable)
+	}
+	if client.member == "" {
+		_, err := a.stdout.WriteString(entry.toml())
+		return err
+	}
+	if client.typed {
+		entry.Type = "stdio"
+	}
+	return a.printJSON(map[string]map[string]serverEntry{client.member: {"plangate": entry}})
+}
+
+// serverEntry repeats this command with absolute paths, and names the variables that it must not print.
+func (a *app) serverEntry(cmd *cobra.Command) (entry serverEntry, secrets []string, err error) {
+	absolute := func(path string) string {
+		resolved, absErr := filepath.Abs(path)
+		err = errors.Join(err, absErr)
+		return resolved
+	}
+	entry.Env = map[string]string{}
+	if entry.Command, err = os.Executable(); err != nil {
+		return entry, nil, err
+	}
+	switch socket, local := strings.CutPrefix(a.connect, "unix:"); {
+	case local:
+		entry.Args = []string{"mcp", "--connect", "unix:" + absolute(a.path(socket))}
+	case a.connect != "":
+		entry.Args, secrets = []string{"mcp", "--connect", a.connect}, []string{"PLANGATE_TOKEN"}
+		if file := env("CA_FILE"); file != "" {
+			entry.Env["PLANGATE_CA_FILE"] = absolute(file)
+		}
+	default:
+		if info, statErr := os.Stat(a.dir); statErr != nil || !info.IsDir() {
+			return entry, nil, usageError(cmd, "the root %s is not a directory", a.dir)
+		}
+		entry.Args = []string{"-C", absolute(a.dir), "mcp"}
+		for _, name := range []string{"HOME", "STATE", "PLUGIN_DIR"} {
+			if value := env(name); strings.Contains(value, "://") {
+				secrets = append(secrets, "PLANGATE_"+name)
+			} else if value != "" {
+				entry.Env["PLANGATE_"+name] = absolute(a.path(value))
+			}
+		}
+	}
+	for _, policy := range a.policies {
+		entry.Args = append(entry.Args, "--policy", absolute(a.path(policy)))
+	}
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if !slices.Contains([]string{"chdir", "connect", "policy", "print-config", "json", "no-color"}, flag.Name) {
+			entry.Args = append(entry.Args, "--"+flag.Name+"="+flag.Value.String())
+		}
+	})
+	return entry, secrets, err
+}
+
+// toml relies on a JSON string, or a list of them, being TOML too.
+func (e serverEntry) toml() string {
+	var text strings.Builder
+	set := func(key string, value any) {
+		encoded, _ := json.Marshal(value) // Strings always encode.
+		fmt.Fprintf(&text, "%s = %s\n", key, encoded)
+	}
+	text.WriteString("[mcp_servers.plangate]\n")
+	set("command", e.Command)
+	set("args", e.Args)
+	if len(e.Env) > 0 {
+		text.WriteString("\n[mcp_servers.plangate.env]\n")
+	}
+	for _, name := range slices.Sorted(maps.Keys(e.Env)) {
+		set(name, e.Env[name])
+	}
+	return text.String()
+}

@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"cmp"
+	"io/fs"
+	"log/slog"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/plangate/plangate/cmd/internal/daemon"
+	"github.com/plangate/plangate/cmd/internal/door"
+	"github.com/plangate/plangate/cmd/internal/rpc"
+	"github.com/plangate/plangate/cmd/internal/webhook"
+	"github.com/plangate/plangate/tools"
+)
+
+type serveFlags struct {
+	serverFlags
+	daemon     daemon.Options
+	stdio      bool
+	socketMode string
+}
+
+func (a *app) serveCommand() *cobra.Command {
+	var f serveFlags
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve the tools over JSON-RPC to an editor, or as a shared daemon",
+		Long: "With --stdio, serve JSON-RPC 2.0 to one editor, framed with Content-Length.\n" +
+			"With --socket, --http or both, run as a daemon that holds the state and the credentials. Its actors are\n" +
+			"the OS users on the socket and the names of tokens over HTTP. Logs go to standard error, as JSON with --json.",
+		Example: "plangate serve --stdio\nplangate serve --socket /run/plangate/plangate.sock\nplangate serve --http 127.0.0.1:8080 --drift-every 1h",
+		Args:    arguments(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := a.checkServeFlags(cmd, f); err != nil {
+				return err
+			}
+			if f.stdio {
+				return a.serveEditor(cmd, f.serverFlags)
+			}
+			return a.serveDaemon(cmd, f)
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&f.stdio, "stdio", false, "serve JSON-RPC on standard input and output")
+	flags.StringVar(&f.daemon.Socket, "socket", "", "serve JSON-RPC on the Unix socket at `PATH`")
+	flags.StringVar(&f.socketMode, "socket-mode", "0666", "give the socket the permissions `MODE`; its directory also decides who can connect")
+	flags.StringVar(&f.daemon.HTTP, "http", "", "serve MCP at /mcp and JSON-RPC at /rpc on `ADDR`, a host and port")
+	flags.StringVar(&f.daemon.TLSCert, "tls-cert", "", "serve HTTPS with the certificate in `FILE` (required off loopback)")
+	flags.StringVar(&f.daemon.TLSKey, "tls-key", "", "read the certificate's key from `FILE`")
+	flags.StringArrayVar(&f.daemon.Origins, "allow-origin", nil, "accept requests that carry the Origin `URL` (repeatable)")
+	flags.Var((*durationValue)(&f.daemon.DriftEvery), "drift-every", "read the records that are due every `DURATION`")
+	flags.StringVar(&f.daemon.Webhook, "webhook", "", "post the report of a sweep that finds drift to `URL`")
+	f.addTo(cmd, sharedMaxCalls)
+	return cmd
+}
+
+func (a *app) checkServeFlags(cmd *cobra.Command, f serveFlags) error {
+	shared := f.daemon.Socket != "" || f.daemon.HTTP != ""
+	switch {
+	case a.connect != "":
+		return usageError(cmd, "serve is the daemon, and cannot --connect to one")
+	case f.stdio == shared:
+		return usageError(cmd, "give either --stdio, or one or both of --socket and --http")
+	case shared && a.actor != "":
+		return usageError(cmd, "--actor goes only with --stdio: a daemon learns each actor from the connection")
+	case f.stdio && f.daemon.DriftEvery > 0:
+		return usageError(cmd, "--drift-every needs --socket or --http")
+	}
+	for _, pair := range [][2]string{
+		{"tls-cert", "tls-key"}, {"tls-key", "tls-cert"}, {"tls-cert", "http"}, {"allow-origin", "http"},
+		{"socket-mode", "socket"}, {"webhook", "drift-every"},
+	} {
+		if cmd.Flags().Changed(pair[0]) && !cmd.Flags().Changed(pair[1]) {
+			return usageError(cmd, "--%s needs --%s", pair[0], pair[1])
+		}
+	}
+	if f.daemon.Webhook != "" {
+		return webhook.Check(f.daemon.Webhook)
+	}
+	return nil
+}
+
+func (a *app) serveEditor(cmd *cobra.Command, f serverFlags) error {
+	if !cmd.Flags().Changed("max-concurrent-calls") {
+		f.maxCalls = stdioMaxCalls
+	}
+	front, err := a.front(cmd, f, slog.LevelWarn)
+	if err != nil {
+		return err
+	}
+	peer := rpc.Peer{Actor: cmp.Or(a.actor, door.AgentName("jsonrpc"))}
+	return a.serveEngine(front, f, func(life door.Lifetime, toolbox *tools.Toolbox) error {
+		return rpc.NewServer(front, toolbox).ServeStream(life, a.stdin, a.protocolOutput(), peer, life.Close)
+	})
+}
+
+func (a *app) serveDaemon(cmd *cobra.Command, f serveFlags) error {
+	mode, err := strconv.ParseUint(f.socketMode, 8, 9)
+	if err != nil {
+		return usageError(cmd, "--socket-mode must be octal permissions, such as 0660")
+	}
+	f.daemon.SocketMode = fs.FileMode(mode)
+	if f.daemon.TLSCert != "" {
+		f.daemon.TLSCert, f.daemon.TLSKey = a.path(f.daemon.TLSCert), a.path(f.daemon.TLSKey)
+	}
+	if f.daemon.Socket != "" {
+		f.daemon.Socket = a.path(f.daemon.Socket)
+	}
+	front, err := a.front(cmd, f.serverFlags, slog.LevelInfo)
+	if err != nil {
+		return err
+	}
+	return a.serveEngine(front, f.serverFlags, func(life door.Lifetime, toolbox *tools.Toolbox) error {
+		return daemon.Run(life, front, toolbox, f.daemon)
+	})
+}
