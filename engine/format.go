@@ -1,9 +1,76 @@
 package engine
 
-import "context"
+import (
+	"bytes"
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+
+	cueerrors "cuelang.org/go/cue/errors"
+	"cuelang.org/go/cue/format"
+
+	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/provider/install"
+	"github.com/plangate/plangate/engine/internal/source"
+)
 
 // Format rewrites the root's .cue files in CUE's standard layout, and returns the paths of those that
 // changed. With check it only returns them. If one does not parse, it writes none. Only a direct caller may use it.
-func (e *Engine) Format(ctx context.Context, caller Caller, check bool) ([]string, error) {
-	return nil, errPending
+func (e *Engine) Format(_ context.Context, caller Caller, check bool) ([]string, error) {
+	if err := requireDirect(caller, "fmt"); err != nil {
+		return nil, err
+	}
+	snapshot, err := source.NewReader(e.Root(), e.stateLocation()).Read()
+	if err != nil {
+		return nil, err
+	}
+	var changed []string
+	texts := map[string][]byte{}
+	for _, file := range snapshot.Files {
+		name := snapshot.Rel(file.Path)
+		if !strings.HasSuffix(name, ".cue") || !filepath.IsLocal(name) || strings.HasPrefix(file.Path, "cue.mod/") {
+			continue
+		}
+		formatted, err := format.Source(file.Data)
+		if err != nil {
+			return nil, syntaxError(name, err)
+		}
+		if !bytes.Equal(formatted, file.Data) {
+			changed, texts[name] = append(changed, name), formatted
+		}
+	}
+	if check {
+		return changed, nil
+	}
+	for _, name := range changed {
+		if err := rewrite(filepath.Join(e.Root(), name), texts[name]); err != nil {
+			return nil, fault.New(fault.InvalidSpec, "Make the file writable.", "rewriting %s: %v", name, err)
+		}
+	}
+	return changed, nil
+}
+
+// rewrite keeps a link a link, and a file's line endings as they are.
+func rewrite(path string, text []byte) error {
+	path, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return err
+	}
+	old, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if bytes.Contains(old, []byte("\r\n")) {
+		text = bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))
+	}
+	return install.WriteFile(path, text)
+}
+
+func syntaxError(name string, err error) error {
+	first := cueerrors.Errors(err)[0]
+	at := first.Position()
+	problem := Diagnostic{Message: strings.TrimPrefix(first.Error(), "parse: "), File: name, Line: at.Line(), Column: at.Column()}
+	return fault.New(fault.InvalidSpec, "Mend the syntax; no file was changed.", "%s:%d:%d: %s", name, problem.Line, problem.Column, problem.Message).
+		With(fault.Details{Diagnostics: []Diagnostic{problem}})
 }

@@ -1,6 +1,25 @@
 package engine
 
-import "context"
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/provider"
+	"github.com/plangate/plangate/engine/internal/provider/install"
+	"github.com/plangate/plangate/engine/internal/schema"
+	"github.com/plangate/plangate/engine/internal/source"
+)
+
+//go:embed init_example.cue.txt
+var exampleRoot []byte
 
 // InitRequest says how to prepare a root.
 type InitRequest struct {
@@ -40,5 +59,170 @@ type ProviderPackage struct {
 // Init installs and pins the providers that the specification imports, generates their
 // packages and creates the state. It reports downloads as EventNote. Only a direct caller may use it.
 func (e *Engine) Init(ctx context.Context, caller Caller, request InitRequest) (*Initialization, error) {
-	return nil, errPending
+	if err := requireDirect(caller, "init"); err != nil {
+		return nil, err
+	}
+	result := &Initialization{Providers: []ProviderPackage{}}
+	snapshot, err := e.createModule(request.Example, result)
+	if err != nil {
+		return nil, err
+	}
+	requests := e.importedProviders(snapshot)
+	imported := len(requests)
+	retired, err := e.retiredProviders(ctx, requests)
+	if err != nil {
+		return nil, err
+	}
+	requests = append(requests, retired...)
+	if imported == 0 && len(retired) == 0 {
+		// An agent that has only the tools cannot run init, and can start with this one.
+		requests = append(requests, install.Request{Source: install.Builtin})
+		result.Warnings = append(result.Warnings, "the root imports no provider yet, so only the built-in one was installed; plangate init --example writes a first specification")
+	}
+	packages, err := e.installer(caller, request, result).Run(ctx, requests)
+	if err != nil {
+		return nil, fault.From(err, fault.ProviderError)
+	}
+	for _, p := range packages[:imported] {
+		result.FirstRun = result.FirstRun || p.New
+		result.Providers = append(result.Providers, e.describePackage(p))
+	}
+	slices.SortStableFunc(result.Providers, func(a, b ProviderPackage) int { return cmp.Compare(a.Name, b.Name) })
+	if _, result.StateCreated, err = e.openState(ctx, true); err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+// createModule writes the files that a root starts with, and returns its source.
+func (e *Engine) createModule(example bool, result *Initialization) (*source.Snapshot, error) {
+	if example {
+		if err := e.writeExample(); err != nil {
+			return nil, err
+		}
+		result.Created = append(result.Created, exampleName)
+	}
+	// Reading first refuses a root that does not exist.
+	if _, err := source.NewReader(e.Root(), e.stateLocation()).Read(); err != nil {
+		return nil, err
+	}
+	created, err := install.CreateModule(source.ModuleDir(e.Root()))
+	if err != nil {
+		return nil, err
+	}
+	if created != "" {
+		result.Created = append(result.Created, e.fromRoot(created))
+	}
+	return source.NewReader(e.Root(), e.stateLocation()).Read()
+}
+
+const exampleName = "main.cue"
+
+func (e *Engine) writeExample() error {
+	entries, _ := os.ReadDir(e.Root()) // A root that is missing is created.
+	for _, entry := range entries {
+		if name := entry.Name(); path.Ext(name) == ".cue" && name[0] != '.' {
+			return fault.New(fault.InvalidArgument, "Run it in an empty directory, or leave out --example.",
+				"the root already holds %s, so no example was written", name)
+		}
+	}
+	if err := install.WriteFile(filepath.Join(e.Root(), exampleName), exampleRoot); err != nil {
+		return fault.New(fault.InvalidArgument, "Name a writable directory with -C.", "writing the example: %v", err)
+	}
+	return nil
+}
+
+func (e *Engine) importedProviders(snapshot *source.Snapshot) []install.Request {
+	requirements := map[string]struct {
+		Versions []string
+		Path     string
+	}{}
+	var requests []install.Request
+	for _, name := range source.ProviderImports(snapshot) {
+		request := install.Request{Source: name, Constraints: requirements[name].Versions, Path: filepath.FromSlash(requirements[name].Path)}
+		if request.Path != "" && !filepath.IsAbs(request.Path) {
+			request.Path = filepath.Join(e.realRoot(), request.Path)
+		}
+		requests = append(requests, request)
+	}
+	return requests
+}
+
+// retiredProviders returns the providers that have records but are no longer imported. A new checkout needs them to delete those.
+func (e *Engine) retiredProviders(ctx context.Context, imported []install.Request) ([]install.Request, error) {
+	store, _, err := e.openState(ctx, false)
+	if fault.Is(err, fault.StateMissing) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	recorded, err := store.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sources := map[string]bool{}
+	for _, record := range recorded.Records.Under("") {
+		sources[record.Provider] = true
+	}
+	for _, request := range imported {
+		delete(sources, request.Source)
+	}
+	var retired []install.Request
+	for _, name := range slices.Sorted(maps.Keys(sources)) {
+		retired = append(retired, install.Request{Source: name, Retired: true})
+	}
+	return retired, nil
+}
+
+func (e *Engine) installer(caller Caller, request InitRequest, result *Initialization) *install.Installer {
+	return &install.Installer{
+		ModuleDir: source.ModuleDir(e.Root()), Home: cmp.Or(e.options.Home, install.DefaultHome()), Mirror: e.options.PluginDir, Upgrade: request.Upgrade,
+		Progress: func(line string) {
+			if caller.Progress != nil {
+				caller.Progress(Event{Time: time.Now(), Kind: EventNote, Phase: PhaseDone, Message: line})
+			}
+		},
+		Warn:     func(line string) { result.Warnings = append(result.Warnings, line) },
+		Recorded: e.recordedVersion,
+		Describe: func(ctx context.Context, name, version, program string) (*schema.Definition, error) {
+			options := provider.Options{Root: e.Root(), Record: e.options.Record, Logger: e.options.Logger}
+			if _, ok := e.recordedVersion(name); ok {
+				options.Replay = e.options.Replay
+			}
+			return provider.Describe(ctx, options, name, version, program)
+		},
+		AlwaysDescribe: e.options.Record != "",
+	}
+}
+
+func (e *Engine) recordedVersion(name string) (string, bool) {
+	if e.options.Replay == "" {
+		return "", false
+	}
+	return provider.Recorded(e.options.Replay, name)
+}
+
+func (e *Engine) describePackage(p *install.Package) ProviderPackage {
+	return ProviderPackage{
+		Name: path.Base(p.Source), Source: p.Source, Version: p.Version, Dir: e.fromRoot(p.Dir), Regenerated: p.Replaced,
+		Resources: len(p.Schema.Names(schema.Resource)), DataSources: len(p.Schema.Names(schema.Data)),
+		Ephemerals: len(p.Schema.Names(schema.Ephemeral)), Functions: len(p.Schema.Functions),
+	}
+}
+
+// realRoot is the root with links resolved, as the module's directory is.
+func (e *Engine) realRoot() string {
+	if resolved, err := filepath.EvalSymlinks(e.Root()); err == nil {
+		return resolved
+	}
+	return e.Root()
+}
+
+// fromRoot respells a path within the module for a result.
+func (e *Engine) fromRoot(path string) string {
+	if relative, err := filepath.Rel(e.realRoot(), path); err == nil {
+		path = relative
+	}
+	return filepath.ToSlash(path)
 }

@@ -1,6 +1,13 @@
 package engine
 
-import "context"
+import (
+	"context"
+
+	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/manual"
+	"github.com/plangate/plangate/engine/internal/provider/install"
+	"github.com/plangate/plangate/engine/internal/source"
+)
 
 // SchemaRequest asks for one type, or for the types that match a search. With neither it lists them all.
 type SchemaRequest struct {
@@ -19,48 +26,64 @@ type Schema struct {
 	Matches []TypeListing `json:"matches,omitempty"`
 }
 
-// TypeListing names one type of an installed provider.
-type TypeListing struct {
-	// Name is what SchemaRequest.Type takes.
-	Name string `json:"name"`
-	// Kind is resource, data, ephemeral, function or provider.
-	Kind     string `json:"kind"`
-	Provider string `json:"provider"`
-	// Description is only the first sentence in a list of matches.
-	Description string `json:"description,omitempty"`
-}
-
-// TypeSchema documents one type.
-type TypeSchema struct {
-	TypeListing
-	Version string `json:"version"`
-	// Import is the import path of the provider's package.
-	Import string `json:"import"`
-	// Skeleton is CUE that validates once its placeholders are filled in.
-	Skeleton string `json:"skeleton,omitempty"`
-	// Attributes has the required ones first, and each nested one after its parent.
-	Attributes []AttributeSchema `json:"attributes"`
-}
-
-// AttributeSchema documents an attribute, a nested block or a function's parameter.
-type AttributeSchema struct {
-	// Name is a dotted path for what is nested.
-	Name string `json:"name"`
-	// Type is spelt in CUE, such as [...string].
-	Type        string `json:"type"`
-	Description string `json:"description,omitempty"`
-	Required    bool   `json:"required,omitempty"`
-	// Computed without Optional means that it can be read but not set.
-	Optional   bool `json:"optional,omitempty"`
-	Computed   bool `json:"computed,omitempty"`
-	Sensitive  bool `json:"sensitive,omitempty"`
-	WriteOnly  bool `json:"write_only,omitempty"`
-	Deprecated bool `json:"deprecated,omitempty"`
-	// More is the type to ask for to see the attributes within, when they were too many to list.
-	More string `json:"more,omitempty"`
-}
+// The documentation of providers' types.
+type (
+	// TypeListing names one type of an installed provider.
+	TypeListing = manual.Listing
+	// TypeSchema documents one type.
+	TypeSchema = manual.Page
+	// AttributeSchema documents an attribute, a nested block or a function's parameter.
+	AttributeSchema = manual.Attribute
+)
 
 // Schema documents the types of the installed providers. It starts none of them.
 func (e *Engine) Schema(ctx context.Context, caller Caller, request SchemaRequest) (*Schema, error) {
-	return nil, errPending
+	if caller.Direct { // Nothing is transcribed, so no state is needed.
+		return e.lookUp(request)
+	}
+	var result *Schema
+	err := e.call(ctx, caller, "schema", request, func(*call) (err error) {
+		result, err = e.lookUp(request)
+		return err
+	})
+	return result, err
+}
+
+func (e *Engine) lookUp(request SchemaRequest) (*Schema, error) {
+	if request.Type != "" && request.Search != "" {
+		return nil, fault.New(fault.InvalidArgument, "Search first, then ask for one of the types found.", "type and search cannot be given together")
+	}
+	providers, err := e.documented()
+	if err != nil {
+		return nil, err
+	}
+	if request.Type == "" {
+		return &Schema{Matches: manual.Search(providers, request.Search)}, nil
+	}
+	page, err := manual.Lookup(providers, request.Type, request.Required)
+	if err != nil {
+		return nil, err
+	}
+	return &Schema{Type: page}, nil
+}
+
+// documented leaves out a provider whose package is missing, since it may be another root's, unless all are.
+func (e *Engine) documented() ([]manual.Provider, error) {
+	catalog, err := install.NewWatcher(source.ModuleDir(e.Root()), e.options.Home).Catalog()
+	if err != nil {
+		return nil, err
+	}
+	var providers []manual.Provider
+	var missing error = fault.New(fault.InvalidSpec, "Run plangate init.", "no provider is installed for this root")
+	for _, installed := range catalog.All() {
+		if schema, err := installed.Schema(); err != nil {
+			missing = err
+		} else {
+			providers = append(providers, manual.Provider{Source: installed.Source, Version: installed.Version, Schema: schema})
+		}
+	}
+	if len(providers) == 0 {
+		return nil, missing
+	}
+	return providers, nil
 }

@@ -55,9 +55,20 @@ func (d db) path() string   { return filepath.Join(d.dir, fileName) }
 func (d db) String() string { return d.dir }
 func (d db) Close() error   { return nil }
 
+// makeDir keeps the state, which holds secrets, out of version control. A directory that already holds other files is left to its owner.
+func makeDir(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	if entries, err := os.ReadDir(dir); err != nil || len(entries) > 0 {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600)
+}
+
 // create builds the file under another name, so that a crash leaves no half-made state.
 func (d db) create(ctx context.Context) error {
-	if err := os.MkdirAll(d.dir, 0o700); err != nil {
+	if err := makeDir(d.dir); err != nil {
 		return err
 	}
 	unlock, err := lockDir(ctx, d.dir, true)
