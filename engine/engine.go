@@ -2,6 +2,8 @@ package engine
 
 import (
 	"context"
+
+	"github.com/plangate/plangate/engine/internal/provider/builtin"
 )
 
 // Engine runs the use cases on one root.
@@ -13,7 +15,7 @@ type Engine struct {
 var errPending = NewError(StateError, "Pull.", "this use case has not landed")
 
 // RunChildProcess returns at once, unless the engine started this process as a child.
-func RunChildProcess() {}
+func RunChildProcess() { builtin.Serve() }
 
 // Open returns an engine for the root. It starts no process and does not touch the state.
 func Open(options Options) (*Engine, error) { return &Engine{options: options}, nil }
