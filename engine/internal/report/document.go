@@ -135,6 +135,10 @@ type Verdict struct {
 type PolicyDigest struct {
 	Name   string `json:"name"`
 	Digest string `json:"digest"`
+	// Stored is set on the policy that the state holds.
+	Stored bool `json:"stored,omitempty"`
+	// Violations holds this policy's grounds for a denial, each with its place in the policy.
+	Violations []string `json:"violations,omitempty"`
 }
 
 // Attributes maps names to JSON values. At any depth a value may be

@@ -1,0 +1,229 @@
+package policy
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/ast"
+
+	"github.com/plangate/plangate/policy/internal/reads"
+)
+
+// Result is one policy's answer to one plan.
+type Result struct {
+	// Violations holds the grounds for denying the plan. With any, the other members mean nothing.
+	Violations []Finding `json:"violations,omitempty"`
+	// RequireApproval holds the reasons why a human must approve, whatever other policies say.
+	RequireApproval []string `json:"require_approval,omitempty"`
+	AutoApprove     bool     `json:"auto_approve,omitempty"`
+	// MinApprovals is how many people must approve when any must. It is at least 1.
+	MinApprovals int `json:"min_approvals"`
+}
+
+// Judge applies the policy to a plan document, given as JSON.
+// A policy that cannot be evaluated on that plan gives an *InvalidError.
+func (p *Policy) Judge(document []byte) (*Result, error) {
+	whole, err := decodeDocument(document)
+	if err != nil {
+		return nil, err
+	}
+	file, err := p.syntax()
+	if err != nil {
+		return nil, err
+	}
+	j := &judgement{Policy: p, document: whole, result: Result{MinApprovals: 1}}
+	projected := p.surveyed.Project(whole)
+	traced := reads.Trace(file, projected)
+	j.problems = mistakeFindings(traced.Mistakes)
+	j.noteHidden(traced.Hidden)
+	if j.undecided {
+		// The rule that could not be decided may be the one that asks for more people.
+		j.result.MinApprovals = highestMinApprovals(file)
+	}
+
+	value := evaluate(file, projected, traced)
+	j.noteErrors(value)
+	if len(j.result.Violations) == 0 && len(j.problems) == 0 {
+		j.noteIncomplete(value)
+		j.readAnswers(value)
+	}
+	if len(j.problems) > 0 && len(j.result.Violations) == 0 {
+		return nil, invalid(p.name, j.problems...)
+	}
+	return &j.result, nil
+}
+
+func decodeDocument(document []byte) (map[string]any, error) {
+	decoder := json.NewDecoder(bytes.NewReader(document))
+	decoder.UseNumber()
+	var whole map[string]any
+	if err := decoder.Decode(&whole); err != nil {
+		return nil, fmt.Errorf("reading the plan document: %w", err)
+	}
+	if _, ok := whole["changes"]; !ok {
+		return nil, errors.New(`reading the plan document: it has no "changes"`)
+	}
+	return whole, nil
+}
+
+// judgement is a Result in the making.
+type judgement struct {
+	*Policy
+	document map[string]any
+	result   Result
+	problems []Finding
+	// undecided is set once a hidden value has been read, which leaves parts of the evaluation incomplete.
+	undecided bool
+}
+
+func (j *judgement) noteHidden(hidden []reads.HiddenRead) {
+	for _, read := range hidden {
+		j.undecided = true
+		state := "is not known until apply"
+		if read.Secret {
+			state = "is secret"
+		}
+		subject := strings.Join(read.Path, ".")
+		if addr := j.addrAt(read.Path); addr != "" {
+			subject = addr + ": " + strings.Join(read.Path[2:], ".")
+		}
+		if read.Constrained {
+			finding := findingAt(read.Pos, fmt.Sprintf("%s %s, so it cannot satisfy the constraint", subject, state))
+			finding.Path = strings.Join(read.Path[:min(2, len(read.Path))], ".")
+			j.result.Violations = append(j.result.Violations, finding)
+		} else {
+			j.result.RequireApproval = append(j.result.RequireApproval,
+				fmt.Sprintf("%s %s, so the rule at %s:%d cannot be decided", subject, state, j.name, read.Pos.Line()))
+		}
+	}
+}
+
+// addrAt returns the address of the change that a path leads into, or "".
+func (j *judgement) addrAt(path []string) string {
+	changes, _ := j.document["changes"].([]any)
+	if len(path) < 3 || path[0] != "changes" {
+		return ""
+	}
+	i, err := strconv.Atoi(path[1])
+	if err != nil || i < 0 || i >= len(changes) {
+		return ""
+	}
+	change, _ := changes[i].(map[string]any)
+	addr, _ := change["addr"].(string)
+	return addr
+}
+
+// evaluationFailures begin the messages of errors that are the policy's fault and not the plan's.
+// CUE gives errors no kind; one that is missing here still refuses the plan, as a violation.
+var evaluationFailures = []string{
+	"invalid operand", "cannot use ", "cannot range over", "cannot call", "undefined field", "failed arithmetic", "invalid interpolation",
+	"error in call", "index out of range", "invalid index", "invalid list index", "invalid regexp", "structural cycle", "too many arguments", "division by zero",
+}
+
+// noteErrors sorts the evaluation's errors into violations and problems.
+func (j *judgement) noteErrors(value cue.Value) {
+	for _, finding := range j.findings(value.Validate()) {
+		path := strings.Split(finding.Path, ".")
+		missing := finding.Message == "field not allowed"
+		conflict := strings.HasPrefix(finding.Message, "conflicting values")
+		failed := slices.ContainsFunc(evaluationFailures, func(start string) bool { return strings.HasPrefix(finding.Message, start) })
+		addr := j.addrAt(path)
+		switch {
+		case missing && addr != "" && len(path) == 4:
+			finding.Message = fmt.Sprintf("%s has no attribute %s; put the rule under a condition on the type", addr, path[3])
+			failed = true
+		case missing && (path[0] == "tags" || len(path) > 4):
+			finding.Message = "is not set"
+		}
+		if addr != "" && !failed {
+			finding.Message = addr + ": " + finding.Message
+		}
+		if failed || (conflict && slices.Contains(answerFields, path[0])) {
+			j.problems = append(j.problems, finding)
+		} else {
+			j.result.Violations = append(j.result.Violations, finding)
+		}
+	}
+	slices.SortStableFunc(j.result.Violations, func(a, b Finding) int { return changeIndex(a) - changeIndex(b) })
+}
+
+func changeIndex(f Finding) int {
+	index, _, _ := strings.Cut(strings.TrimPrefix(f.Path, "changes."), ".")
+	i, _ := strconv.Atoi(index)
+	return i
+}
+
+// noteIncomplete finds rules that never ran, which CUE does not count as errors.
+func (j *judgement) noteIncomplete(value cue.Value) {
+	findings := j.findings(value.Validate(cue.Final()))
+	if members, err := value.Fields(cue.Hidden(true)); err == nil {
+		for members.Next() {
+			if members.Selector().LabelType() == cue.HiddenLabel {
+				findings = append(findings, j.findings(members.Value().Validate(cue.Final()))...)
+			}
+		}
+	}
+	for _, finding := range findings {
+		switch {
+		case strings.HasPrefix(finding.Message, "field is required"):
+			j.result.Violations = append(j.result.Violations, finding)
+		case !j.undecided:
+			j.problems = append(j.problems, finding)
+		}
+	}
+}
+
+func (j *judgement) readAnswers(value cue.Value) {
+	answer := func(name, wanted string, read func(cue.Value) bool) {
+		field := value.LookupPath(cue.MakePath(cue.Str(name)))
+		if field.Exists() && !read(field) && !j.undecided {
+			j.problems = append(j.problems, findingAt(field.Pos(), name+" must be "+wanted))
+		}
+	}
+	answer(autoApproveField, "true or false", func(field cue.Value) bool {
+		approve, err := field.Bool()
+		j.result.AutoApprove = approve
+		return err == nil
+	})
+	answer(minApprovalsField, "a whole number, at least 1", func(field cue.Value) bool {
+		least, err := field.Int64()
+		if err != nil || least < 1 {
+			return false
+		}
+		j.result.MinApprovals = max(j.result.MinApprovals, int(least))
+		return true
+	})
+	answer(requireApprovalField, `a struct of reasons, such as {web: "replaces the server"}`, func(field cue.Value) bool {
+		members, err := field.Fields()
+		valid := err == nil && field.Kind() == cue.StructKind
+		for valid && members.Next() {
+			reason, err := members.Value().String()
+			if err != nil {
+				valid, reason = j.undecided, "the policy asks for approval"
+			}
+			j.result.RequireApproval = append(j.result.RequireApproval, members.Selector().Unquoted()+": "+reason)
+		}
+		return valid
+	})
+}
+
+// highestMinApprovals returns the largest number written under min_approvals anywhere in the policy.
+func highestMinApprovals(file *ast.File) int {
+	highest := 1
+	ast.Walk(file, func(node ast.Node) bool {
+		if field := fieldNamed(node, minApprovalsField); field != nil {
+			if number, ok := field.Value.(*ast.BasicLit); ok {
+				n, _ := strconv.Atoi(number.Value)
+				highest = max(highest, n)
+			}
+		}
+		return true
+	}, nil)
+	return highest
+}
