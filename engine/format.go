@@ -68,9 +68,10 @@ func rewrite(path string, text []byte) error {
 }
 
 func syntaxError(name string, err error) error {
-	first := cueerrors.Errors(err)[0]
-	at := first.Position()
-	problem := Diagnostic{Message: strings.TrimPrefix(first.Error(), "parse: "), File: name, Line: at.Line(), Column: at.Column()}
+	problem := Diagnostic{Message: cueerrors.Errors(err)[0].Error(), File: name}
+	if positions := cueerrors.Positions(err); len(positions) > 0 {
+		problem.Line, problem.Column = positions[0].Line(), positions[0].Column()
+	}
 	return fault.New(fault.InvalidSpec, "Mend the syntax; no file was changed.", "%s:%d:%d: %s", name, problem.Line, problem.Column, problem.Message).
 		With(fault.Details{Diagnostics: []Diagnostic{problem}})
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -108,8 +109,12 @@ func Search(providers []Provider, text string) []Listing {
 	return append(byName, byDescription...)
 }
 
+// callout matches the notes and warnings that a description may begin with.
+var callout = regexp.MustCompile(`(?s)^(?:[-~!]>.*?\n\n\s*)+`)
+
 func firstSentence(text string) string {
-	text, _, _ = strings.Cut(text, "\n")
+	paragraph, _, _ := strings.Cut(callout.ReplaceAllString(text, ""), "\n\n")
+	text = strings.Join(strings.Fields(paragraph), " ")
 	if sentence, _, cut := strings.Cut(text, ". "); cut {
 		return sentence + "."
 	}
