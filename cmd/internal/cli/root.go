@@ -25,7 +25,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.destroyCommand(), a.whyCommand(), a.driftCommand(), a.reserveCommand(), a.releaseCommand())
 	addSection(root, "Review plans:", a.plansCommand(), a.showCommand(), a.approveCommand(), a.rejectCommand())
 	addSection(root, "Serve agents and editors:", a.mcpCommand(), a.serveCommand())
-	addSection(root, "Inspect and operate:", a.stateCommand(), a.outputCommand(), a.schemaCommand(), a.doctorCommand(), a.versionCommand())
+	addSection(root, "Inspect and operate:", a.stateCommand(), a.outputCommand(), a.schemaCommand(),
+		a.tokenCommand(), a.transcriptCommand(), a.doctorCommand(), a.versionCommand())
 
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd(a.args...)

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/plangate/plangate/cmd/internal/render"
+	"github.com/plangate/plangate/cmd/internal/rpc"
 	"github.com/plangate/plangate/engine"
 )
 
@@ -96,7 +96,16 @@ func (s *session) open() (release func() error, err error) {
 }
 
 func (s *session) dial() (release func() error, err error) {
-	return nil, errors.New("pending")
+	if len(s.policies) > 0 {
+		return nil, usageError(s.cmd, "--policy cannot be used with --connect: the daemon's own policies judge every plan")
+	}
+	client, err := rpc.NewClient(rpc.Target{Address: s.connect, Token: env("TOKEN"), CAFile: env("CA_FILE")})
+	if err != nil {
+		return nil, err
+	}
+	// The daemon knows who is calling; --actor only adds a name under that.
+	s.service, s.caller = client, engine.Caller{Actor: s.actor}
+	return client.Close, nil
 }
 
 func (a *app) wantsColor() bool {

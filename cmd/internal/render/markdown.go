@@ -33,7 +33,7 @@ func (s Style) Markdown(doc *engine.Document, full bool) string {
 		details, r.shortened = details[:strings.LastIndexByte(details[:mostMarkdown], '\n')+1]+"... (cut)\n", true
 	}
 	collapsed(&out, "Changes", "diff", indentedGlyph.ReplaceAllString(details, "$2$1"))
-	collapsed(&out, "Blast radius: "+Count(doc.Summary.BlastRadius, "resource"), "text", EscapeLines(strings.Join(blastTree(doc.Changes, full), "\n")))
+	collapsed(&out, "Blast radius: "+Count(doc.Summary.BlastRadius, "resource"), "text", Lines(blastTree(doc.Changes, full)))
 	if r.shortened {
 		out.WriteString("\nSome of the plan is folded or cut above; `--full` shows all of it.\n")
 	}

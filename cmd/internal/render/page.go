@@ -45,6 +45,9 @@ func (p *page) String() string { return p.text.String() }
 
 func (p *page) linef(c color, format string, args ...any) {
 	line := Escape(fmt.Sprintf(format, args...))
+	if strings.TrimSpace(line) == "" {
+		line = ""
+	}
 	if p.Color && c != plain {
 		line = "\x1b[" + string(c) + "m" + line + "\x1b[0m"
 	}

@@ -1,0 +1,115 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/plangate/plangate/cmd/internal/render"
+	"github.com/plangate/plangate/engine"
+)
+
+// standardStream names standard input or output in place of a file.
+const standardStream = "-"
+
+func (a *app) backupCommand() *cobra.Command {
+	var force bool
+	cmd := &cobra.Command{
+		Use:     "backup FILE",
+		Short:   "Write a consistent copy of the state, secrets included",
+		Example: "plangate state backup estate.backup\nplangate state backup - | gpg --encrypt > estate.gpg",
+		Args:    arguments(1, 1),
+		RunE:    a.direct(func(s *session, args []string) error { return s.backup(args[0], force) }),
+	}
+	cmd.Flags().BoolVar(&force, "force", false, "replace FILE if it exists")
+	return cmd
+}
+
+func (s *session) backup(file string, force bool) error {
+	if file == standardStream && isTerminal(s.stdout) {
+		return usageError(s.cmd, "a backup holds secrets, and is not written to a terminal")
+	}
+	if _, err := os.Lstat(s.path(file)); err == nil && !force && file != standardStream {
+		return engine.NewError(engine.InvalidArgument, "Name another file, or add --force to replace it.", file+" exists already")
+	}
+	backup, err := s.engine.Backup(s.ctx, s.caller)
+	if err != nil {
+		return err
+	}
+	if file == standardStream {
+		_, err := s.stdout.Write(backup) // Here a reader that leaves early is an error.
+		return err
+	}
+	if err := writePrivate(s.path(file), backup); err != nil {
+		return engine.NewError(engine.InvalidArgument, "Name a file in a directory that you can write to.", fmt.Sprintf("writing %s: %v", file, cause(err)))
+	}
+	return s.done(map[string]string{"file": file}, "Saved the state to %s. It holds secrets: keep it as you keep the state.", file)
+}
+
+// writePrivate writes a file that only its owner can read, whole or not at all.
+func writePrivate(path string, data []byte) error {
+	temporary, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temporary.Name())
+	_, err = temporary.Write(data)
+	if err := errors.Join(err, temporary.Sync(), temporary.Close()); err != nil {
+		return err
+	}
+	return os.Rename(temporary.Name(), path)
+}
+
+// cause drops the operation and the path from a file's error, for a message that names the file itself.
+func cause(err error) error {
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return failed.Err
+	}
+	return err
+}
+
+// readFile reads a file that the user named, or standard input.
+func (s *session) readFile(file string) ([]byte, error) {
+	if file == standardStream {
+		return s.await(func() ([]byte, error) { return io.ReadAll(s.stdin) })
+	}
+	data, err := os.ReadFile(s.path(file))
+	if err != nil {
+		return nil, engine.NewError(engine.InvalidArgument, "Check the path. A relative one starts in the root.", fmt.Sprintf("reading %s: %v", file, cause(err)))
+	}
+	return data, nil
+}
+
+func (a *app) restoreCommand() *cobra.Command {
+	var force bool
+	cmd := &cobra.Command{
+		Use:     "restore FILE",
+		Short:   "Read a backup or a recovery file into the state",
+		Example: "plangate state restore estate.backup",
+		Args:    arguments(1, 1),
+		RunE: a.direct(func(s *session, args []string) error {
+			data, err := s.readFile(args[0])
+			if err != nil {
+				return err
+			}
+			restored, err := s.engine.Restore(s.ctx, s.caller, data, force)
+			switch {
+			case err != nil:
+				return err
+			case restored.Recovered != "":
+				return s.done(restored, "Recovered the result for %s.", restored.Recovered)
+			case restored.RolledBack:
+				return s.done(restored, "Put back %s and the outputs in %s. The log and the transcript are kept.", render.Count(restored.Records, "record"), restored.Location)
+			default:
+				return s.done(restored, "Restored %s to %s.", render.Count(restored.Records, "record"), restored.Location)
+			}
+		}),
+	}
+	cmd.Flags().BoolVar(&force, "force", false, "restore over a state that is in use")
+	return cmd
+}
