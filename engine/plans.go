@@ -2,7 +2,16 @@ package engine
 
 import (
 	"context"
+	"fmt"
+	"slices"
 	"time"
+
+	"github.com/plangate/plangate/engine/internal/addr"
+	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/gate"
+	"github.com/plangate/plangate/engine/internal/plan"
+	"github.com/plangate/plangate/engine/internal/secrets"
+	"github.com/plangate/plangate/engine/internal/state"
 )
 
 // ShowPlanRequest names a stored plan. With Wait, the answer comes once its status changes or that time is up.
@@ -15,8 +24,96 @@ type ShowPlanRequest struct {
 }
 
 // ShowPlan returns a stored plan with its current status. With Addr, Changes holds only the changes under it.
-func (e *Engine) ShowPlan(ctx context.Context, caller Caller, request ShowPlanRequest) (*Document, error) {
-	return nil, errPending
+func (e *Engine) ShowPlan(ctx context.Context, caller Caller, request ShowPlanRequest) (doc *Document, err error) {
+	err = e.call(ctx, caller, "show-plan", request, func(c *call) error {
+		c.entry.PlanID = request.PlanID
+		root, err := parseRoot("addr", request.Addr)
+		if err != nil {
+			return err
+		}
+		if request.ShowSensitive {
+			if err := requireDirect(caller, "showing secrets"); err != nil {
+				return err
+			}
+		}
+		projection := secrets.Projection{ShowSensitive: request.ShowSensitive}
+		if doc, err = e.storedDocument(ctx, c.store, caller, request.PlanID, projection); err != nil {
+			return err
+		}
+		if request.Wait > 0 && awaited(doc) {
+			if err := e.awaitChange(ctx, doc.PlanID, doc.Status, request.Wait); err != nil {
+				return err
+			}
+			if doc, err = e.storedDocument(ctx, c.store, caller, request.PlanID, projection); err != nil {
+				return err
+			}
+		}
+		return keepUnder(doc, root)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return doc, nil
+}
+
+// awaited reports whether there is a change of status to wait for. An approval
+// that came just before the call is the change that its caller wanted.
+func awaited(doc *Document) bool {
+	return !settled(doc.Status) && doc.Status != StatusDenied && (doc.Status != StatusReady || len(doc.Approvals) == 0)
+}
+
+// settled reports whether a plan with that status has no future.
+func settled(status Status) bool {
+	return !slices.Contains([]Status{StatusDenied, StatusReady, StatusNeedsApproval, StatusRunning, StatusPartial}, status)
+}
+
+func keepUnder(doc *Document, root addr.Addr) error {
+	doc.Changes = slices.DeleteFunc(doc.Changes, func(c Change) bool {
+		return !root.Covers(addr.Addr(c.Addr)) && !root.Covers(addr.Addr(c.From))
+	})
+	if len(doc.Changes) == 0 && root != "" {
+		return fault.New(fault.NotFound, "Leave out addr to see the plan's changes.", "%s has no change at or beneath %s", doc.PlanID, root)
+	}
+	return nil
+}
+
+// storedDocument returns a stored plan as it stands now.
+func (e *Engine) storedDocument(ctx context.Context, store *state.Store, caller Caller, id string, projection secrets.Projection) (*Document, error) {
+	unjudged := e.rejudge(ctx, store, id, !caller.Direct || len(e.options.Policies) > 0)
+	if unjudged != nil && !fault.Is(unjudged, fault.PolicyInvalid) {
+		return nil, unjudged
+	}
+	doc, err := documentOf(ctx, store, id, projection)
+	if err != nil {
+		return nil, err
+	}
+	if unjudged != nil {
+		doc.Warnings = append(doc.Warnings, "the verdict is out of date, and the plan cannot be applied now: "+unjudged.Error())
+	}
+	return doc, store.View(ctx, func(tx *state.Tx) error {
+		head, err := tx.PlanHead(id)
+		if err != nil {
+			return err
+		}
+		return gate.Describe(tx, store.Estate(), head, doc)
+	})
+}
+
+// documentOf shows the part of a stored plan that never changes.
+func documentOf(ctx context.Context, store *state.Store, id string, projection secrets.Projection) (*Document, error) {
+	var body []byte
+	err := store.View(ctx, func(tx *state.Tx) (err error) {
+		body, err = tx.PlanBody(id)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	p, err := plan.Decode(body)
+	if err != nil {
+		return nil, err
+	}
+	return p.Document(p.Changes, projection), nil
 }
 
 // ListPlansRequest selects stored plans. Before continues after the plan with that id; a zero Limit means all.
@@ -36,13 +133,46 @@ type PlanListing struct {
 	Summary   Summary   `json:"summary"`
 }
 
-// ListPlans lists stored plans, newest first.
-func (e *Engine) ListPlans(ctx context.Context, caller Caller, request ListPlansRequest) ([]PlanListing, error) {
-	return nil, errPending
+var storedStatuses = []Status{
+	StatusDenied, StatusReady, StatusNeedsApproval, StatusRejected, StatusStale, StatusExpired,
+	StatusRunning, StatusPartial, StatusApplied, StatusFailed, StatusInterrupted,
 }
 
-// WatchPlans calls changed for each plan that appears or changes status, in any process, until ctx ends.
-// It calls ready once it has noted where the plans stand now.
-func (e *Engine) WatchPlans(ctx context.Context, caller Caller, ready func(), changed func(PlanListing)) error {
-	return errPending
+// ListPlans lists stored plans, newest first.
+func (e *Engine) ListPlans(ctx context.Context, caller Caller, request ListPlansRequest) (plans []PlanListing, err error) {
+	err = e.call(ctx, caller, "list-plans", request, func(c *call) error {
+		if request.Status != "" && request.Status != StatusEmpty && !slices.Contains(storedStatuses, request.Status) {
+			return fault.New(fault.InvalidArgument, fmt.Sprintf("Give one of %v.", storedStatuses), "status: %q is not the status of a plan", request.Status)
+		}
+		return c.store.View(ctx, func(tx *state.Tx) (err error) {
+			plans, err = listPlans(tx, c.store.Estate(), request)
+			return err
+		})
+	})
+	return plans, err
+}
+
+func listPlans(tx *state.Tx, estate string, request ListPlansRequest) ([]PlanListing, error) {
+	var before uint64
+	if request.Before != "" {
+		head, err := tx.PlanHead(request.Before)
+		if err != nil {
+			return nil, err
+		}
+		before = head.Seq
+	}
+	plans := []PlanListing{}
+	err := tx.Plans(before, func(head *state.PlanHead) (bool, error) {
+		listing, err := listingOf(tx, estate, head)
+		if request.Status == "" || listing.Status == request.Status {
+			plans = append(plans, listing)
+		}
+		return request.Limit <= 0 || len(plans) < request.Limit, err
+	})
+	return plans, err
+}
+
+func listingOf(tx *state.Tx, estate string, head *state.PlanHead) (PlanListing, error) {
+	status, err := gate.Status(tx, estate, head)
+	return PlanListing{PlanID: head.ID, Status: status, Actor: head.Actor, Reason: head.Reason, CreatedAt: head.Created, Summary: head.Summary}, err
 }

@@ -92,7 +92,7 @@ func unlock(data []byte, passphrase func() ([]byte, error)) (ssh.Signer, error) 
 }
 
 // ErrNoAgentKey reports that no ssh-agent holds a key that was asked for.
-var ErrNoAgentKey = errors.New("no running ssh-agent holds the key")
+var ErrNoAgentKey = errors.New("no running ssh-agent holds a key that would do")
 
 // SignWithAgent signs with the first key of the running ssh-agent that has one of the SHA-256 fingerprints.
 func (s Statement) SignWithAgent(fingerprints []string) ([]byte, error) {
