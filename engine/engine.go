@@ -3,22 +3,32 @@ package engine
 import (
 	"context"
 
+	"github.com/plangate/plangate/engine/internal/gate"
 	"github.com/plangate/plangate/engine/internal/provider/builtin"
+	"github.com/plangate/plangate/engine/internal/source"
+	"github.com/plangate/plangate/engine/internal/worker"
 )
 
 // Engine runs the use cases on one root.
 type Engine struct {
 	options Options
 	states  stateCache
+	judge   *gate.Judge
+	reader  *source.Reader
 }
 
 var errPending = NewError(StateError, "Pull.", "this use case has not landed")
 
 // RunChildProcess returns at once, unless the engine started this process as a child.
-func RunChildProcess() { builtin.Serve() }
+func RunChildProcess() {
+	builtin.Serve()
+	gate.Serve()
+}
 
 // Open returns an engine for the root. It starts no process and does not touch the state.
-func Open(options Options) (*Engine, error) { return &Engine{options: options}, nil }
+func Open(options Options) (*Engine, error) {
+	return &Engine{options: options, judge: gate.NewJudge(worker.Limits{}), reader: source.NewReader(options.Root)}, nil
+}
 
 // Root returns the absolute path of the root.
 func (e *Engine) Root() string { return e.options.Root }

@@ -26,7 +26,7 @@ func (a *app) rootCommand() *cobra.Command {
 	addSection(root, "Review plans:", a.plansCommand(), a.showCommand(), a.approveCommand(), a.rejectCommand())
 	addSection(root, "Serve agents and editors:", a.mcpCommand(), a.serveCommand())
 	addSection(root, "Inspect and operate:", a.stateCommand(), a.outputCommand(), a.schemaCommand(),
-		a.tokenCommand(), a.transcriptCommand(), a.doctorCommand(), a.versionCommand())
+		a.policyCommand(), a.approversCommand(), a.tokenCommand(), a.transcriptCommand(), a.doctorCommand(), a.versionCommand())
 
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd(a.args...)
