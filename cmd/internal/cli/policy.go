@@ -56,15 +56,8 @@ func (s *session) showPolicy([]string) error {
 		return s.done(data, "No policy is stored.")
 	}
 	fmt.Fprintln(s.stderr, render.Escape(fmt.Sprintf("Policy %s (%s), set by %s at %s:", stored.Name, stored.Digest, stored.SetBy, render.Time(stored.SetAt))))
-	var text strings.Builder
-	for line := range strings.Lines(strings.TrimPrefix(stored.Text, "\ufeff")) {
-		cells := strings.Split(strings.TrimRight(line, "\r\n"), "\t")
-		for i, cell := range cells {
-			cells[i] = render.Escape(cell)
-		}
-		text.WriteString(strings.Join(cells, "\t") + "\n")
-	}
-	return s.result(data, text.String())
+	text := strings.ReplaceAll(strings.TrimPrefix(stored.Text, "\ufeff"), "\r\n", "\n")
+	return s.result(data, render.EscapeLines(strings.TrimSuffix(text, "\n"))+"\n")
 }
 
 func (s *session) unsetPolicy([]string) error {

@@ -1,0 +1,6 @@
+// No object is deleted or replaced, whoever approves.
+
+changes: _
+for c in changes if c.mode == "managed" if c.action == "delete" || c.action == "replace" {
+	error("\(c.addr): \(c.action) is not allowed")
+}
