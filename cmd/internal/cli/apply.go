@@ -167,37 +167,40 @@ func (s *session) applySaved(name string, only []string) error {
 // apply runs a plan that the user knows by that name.
 func (s *session) apply(request engine.ApplyRequest, name string, destroy bool) error {
 	progress := s.progress()
-	request.Reason = s.reason
-	request.Admitted = func(admission engine.Admission) {
-		destroy = admission.Destroy
-		text := s.style.Satisfied(admission.Policies)
-		if request.Only != nil {
-			text += render.Escape(fmt.Sprintf("Applying %d of %d remaining changes from %s.", admission.Applying, admission.Remaining, name)) + "\n"
-		}
+	say := func(text string) {
 		if !s.json {
 			progress.Aside(func() { _ = s.print(text) }) // The last line reports an output that fails.
 		}
 	}
-	s.stopGently(progress)
-	result, err := s.service.Apply(s.ctx, s.reporting(s.applyEvents(progress)), request)
-	s.interrupts.first()
-	progress.Close()
-	if err != nil {
-		return s.explainStop(err)
+	var admission *engine.Admission
+	request.Reason = s.reason
+	request.Admitted = func(part engine.Admission) {
+		admission, destroy = &part, part.Destroy
+		if request.Only != nil {
+			say(render.Applying(part, name))
+		}
 	}
-	return s.printApplied(result, destroy, name)
-}
-
-func (s *session) applyEvents(progress *render.Progress) func(engine.Event) {
-	return func(event engine.Event) {
+	s.stopGently(progress)
+	result, err := s.service.Apply(s.ctx, s.reporting(func(event engine.Event) {
 		switch {
 		case s.json:
 			progress.Track(event)
 			progress.Aside(func() { s.printEvent(event) })
+		case event.Kind == engine.EventApply && event.Phase == engine.PhaseStart && admission != nil:
+			say(s.style.Satisfied(admission.Policies))
 		case event.Kind != engine.EventRefresh:
 			progress.Show(event)
 		}
+	}), request)
+	s.interrupts.first()
+	if err == nil && admission == nil && s.engine != nil {
+		progress.Say(fmt.Sprintf("%s was applied by an earlier command; nothing ran again.", name))
 	}
+	progress.Close()
+	if err != nil {
+		return s.explainStop(err, admission != nil && request.Only != nil)
+	}
+	return s.printApplied(result, destroy, name)
 }
 
 // stopGently lets the first Ctrl-C finish the running operations, and the second abandon them.
@@ -215,13 +218,23 @@ func (s *session) stopGently(progress *render.Progress) {
 }
 
 // explainStop says what an apply had done when it failed, and passes its error on.
-func (s *session) explainStop(err error) error {
+// announced is set when a line has introduced the apply, which the error is then set apart from.
+func (s *session) explainStop(err error, announced bool) error {
 	failure := engine.AsError(err, engine.StateError)
-	if s.engine == nil && s.ctx.Err() != nil {
-		return engine.NewError(engine.Interrupted, "Apply the same plan again to get its result.", "stopped waiting; an apply that the daemon admitted goes on")
+	var outcome engine.Status
+	if failure.Details != nil && failure.Details.Outcome != nil {
+		outcome = engine.Status(failure.Details.Status)
 	}
-	if !s.json && failure.Details != nil && failure.Details.Outcome != nil && failure.Details.Status != string(engine.StatusRejected) {
+	switch {
+	case s.ctx.Err() != nil && s.engine == nil:
+		return engine.NewError(engine.Interrupted, "Apply the same plan again to get its result.", "stopped waiting; an apply that the daemon admitted goes on")
+	case outcome == engine.StatusRunning:
+		return engine.NewError(engine.Interrupted, `Run "plangate state log" to see what was done.`, "stopped waiting for "+failure.Details.Txn)
+	case s.json:
+	case outcome != "" && outcome != engine.StatusRejected:
 		fmt.Fprint(s.stderr, render.Stopped(failure.Details))
+	case announced:
+		fmt.Fprintln(s.stderr)
 	}
 	return failure
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -74,7 +73,7 @@ func (a *app) policyTestCommand() *cobra.Command {
 		Short: "Check a policy, and judge plan documents by it as if a tool were to apply them",
 		Example: "plangate plan --json > plan.json\nplangate policy test policy.cue plan.json\n" +
 			"plangate policy test policy.cue bad/*.json --expect deny",
-		Args: arguments(1, math.MaxInt),
+		Args: arguments(1, unlimited),
 		RunE: a.direct(func(s *session, args []string) error {
 			return s.testPolicy(args[0], args[1:], engine.Decision(expect))
 		}),

@@ -135,3 +135,8 @@ func Stopped(details *engine.ErrorDetails) string {
 
 // Value writes one value on a line, as CUE.
 func Value(raw json.RawMessage) string { return Lines([]string{parseValue(raw).String()}) }
+
+// Applying introduces the part of a plan that is about to run. source is the plan's file or id.
+func Applying(part engine.Admission, source string) string {
+	return Lines([]string{fmt.Sprintf("Applying %d of %d remaining changes from %s.", part.Applying, part.Remaining, source)})
+}
