@@ -8,6 +8,7 @@ import (
 	"slices"
 	"syscall"
 	"testing"
+	"testing/synctest"
 
 	"github.com/plangate/plangate/engine/internal/addr"
 	"github.com/plangate/plangate/engine/internal/fault"
@@ -113,7 +114,10 @@ func testUnansweredCommit(t *testing.T, e *estate) {
 }
 
 func TestAResultThatCannotBeStoredGoesToARecoveryFile(t *testing.T) {
-	t.Parallel()
+	synctest.Test(t, testRecoveryFile) // The pauses between attempts then take no time.
+}
+
+func testRecoveryFile(t *testing.T) {
 	e := newEstate(t)
 	j := e.begin("ana", Claim{Writes: addrs("a")})
 	check(t, j.Intend("a", Intent{Action: report.Create}))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/plangate/plangate/engine/internal/addr"
@@ -74,6 +75,24 @@ func testHolderElsewhere(t *testing.T, e *estate) {
 	wantFault(t, j.Intend("b", Intent{}), fault.Interrupted, "lost its locks")
 	txn := e.finish(j, Ending{Status: report.Applied, Outputs: map[addr.Addr]*Output{"late": {}}})
 	want(t, "after the fence", []any{txn.Status, e.snapshot().Records.Len(), len(e.snapshot().Outputs)}, "[interrupted 0 0]")
+}
+
+func TestAHeartbeatKeepsALongApplyFromGoingStale(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		e := newEstate(t)
+		e.begin("ana", Claim{Writes: addrs("beating")})
+		check(t, e.tryBegin("bob", Claim{Writes: addrs("never.started")}))
+		time.Sleep(2 * staleAfter)
+		stale := func() (list []string) {
+			for _, lock := range ask(e, (*Tx).Locks) {
+				list = append(list, fmt.Sprint(lock.Addr, " ", lock.Stale))
+			}
+			return list
+		}
+		want(t, "stale", stale(), "[beating false never.started true]")
+		check(t, e.Recover(t.Context()))
+		want(t, "once the store has cleared up after itself", stale(), "[beating false]")
+	})
 }
 
 func testReservations(t *testing.T, e *estate) {

@@ -12,6 +12,9 @@ import (
 	"github.com/plangate/plangate/reservations"
 )
 
+// longestReason keeps one actor from filling the refusals and listings of all others.
+const longestReason = 4096
+
 // Reservations returns those in force, by address.
 func (tx *Tx) Reservations() (reservations.Table, error) {
 	tables, err := loadAll[reservations.Table](tx, reservationPrefix)
@@ -45,6 +48,10 @@ func (tx *Tx) CheckReserved(actor string, addrs []addr.Addr) error {
 
 // Reserve reserves all of addrs for the actor, or none, and renews those it holds already.
 func (tx *Tx) Reserve(actor string, addrs []addr.Addr, ttl time.Duration, reason string) (until time.Time, err error) {
+	if len(reason) > longestReason {
+		return time.Time{}, fault.New(fault.InvalidArgument, "Give the reason in a sentence or two.",
+			"a reservation's reason of %d bytes is longer than the limit of %d", len(reason), longestReason)
+	}
 	if err := tx.CheckReserved(actor, addrs); err != nil {
 		return time.Time{}, err
 	}

@@ -26,6 +26,10 @@ type Store struct {
 	maxOpenPlans atomic.Int64
 
 	queue queue
+	// lifetime ends at Close. Commits run under it, since they belong to no one caller.
+	lifetime   context.Context
+	end        context.CancelFunc
+	committing sync.Mutex // Held by the committer, so that Close can wait for it.
 
 	warm     atomic.Pointer[Snapshot]
 	catching sync.Mutex // Held while warm is brought up to date, and only inside a transaction.
@@ -70,13 +74,14 @@ func Open(ctx context.Context, location string, create bool) (s *Store, created 
 		})
 	}
 	if err != nil {
-		return nil, false, errors.Join(s.explain(err), db.Close())
+		return nil, false, errors.Join(s.explain(err), s.Close())
 	}
 	return s, created, nil
 }
 
 func newStore(db kv.DB) *Store {
 	s := &Store{db: db, session: randomHex(8)}
+	s.lifetime, s.end = context.WithCancel(context.Background())
 	s.maxOpenPlans.Store(DefaultMaxOpenPlans)
 	return s
 }
@@ -138,8 +143,13 @@ func (s *Store) Work() Work {
 	return Work{s.recordsRead.Load(), s.keysRead.Load(), s.keysWritten.Load(), s.calls.Load()}
 }
 
-// Close releases the backend's connections.
-func (s *Store) Close() error { return s.db.Close() }
+// Close fails the updates that are still waiting, and releases the backend's connections.
+func (s *Store) Close() error {
+	s.end()
+	s.committing.Lock()
+	defer s.committing.Unlock()
+	return s.db.Close()
+}
 
 func (s *Store) explain(err error) error { return storageFault(s.Location(), err) }
 

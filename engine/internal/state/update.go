@@ -51,7 +51,7 @@ func (s *Store) update(ctx context.Context, keys []string, change func(*Tx) erro
 	}
 	j := &job{change: change, keys: keys, done: make(chan struct{})}
 	if s.queue.add(j) {
-		go s.drain(context.WithoutCancel(ctx))
+		go s.drain()
 	}
 	select {
 	case <-j.done:
@@ -93,11 +93,13 @@ func (q *queue) rest() bool {
 	return !q.draining
 }
 
-func (s *Store) drain(ctx context.Context) {
+func (s *Store) drain() {
+	s.committing.Lock()
+	defer s.committing.Unlock()
 	for !s.queue.rest() {
 		var group []*job
 		earlier := s.warm.Load()
-		err := s.db.Update(ctx, func(r kv.Reader) ([]kv.Pair, error) {
+		err := s.db.Update(s.lifetime, func(r kv.Reader) ([]kv.Pair, error) {
 			// The group is gathered only now, to include all who came while we waited for the lock.
 			group = append(group, slices.DeleteFunc(s.queue.take(), func(j *job) bool {
 				return !j.phase.CompareAndSwap(jobWaiting, jobStarted)

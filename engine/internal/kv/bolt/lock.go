@@ -2,9 +2,16 @@ package bolt
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
+	"time"
 )
+
+// longestWait is far longer than any transaction takes, unless its process is suspended.
+const longestWait = 2 * time.Minute
+
+var errHeldTooLong = errors.New("another process has held state.lock for two minutes; if it is suspended, resume or end it")
 
 // lockDir takes the directory's lock, shared or exclusive. Everyone first passes
 // an exclusive gate, so a waiting writer keeps later readers from overtaking it.
@@ -12,6 +19,8 @@ func lockDir(ctx context.Context, dir string, exclusive bool) (unlock func(), er
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	ctx, cancel := context.WithTimeoutCause(ctx, longestWait, errHeldTooLong)
+	defer cancel()
 	gate, err := acquire(ctx, filepath.Join(dir, "gate.lock"), true)
 	if err != nil {
 		return nil, err
@@ -49,7 +58,7 @@ func acquire(ctx context.Context, path string, exclusive bool) (*os.File, error)
 		}
 		return file, nil
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return nil, context.Cause(ctx)
 	}
 }
 
