@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
@@ -76,7 +77,8 @@ func (c cluster) create() error {
 
 // copyInstallation puts PostgreSQL where the server's user can read it, which root's home is not.
 func copyInstallation(to, from string) error {
-	for _, part := range []string{"bin", "lib", "share"} {
+	parts := []string{"bin", "lib", "share"}
+	for _, part := range parts {
 		if err := os.RemoveAll(filepath.Join(to, part)); err != nil {
 			return err
 		}
@@ -87,7 +89,7 @@ func copyInstallation(to, from string) error {
 		switch {
 		case err != nil || name == "":
 			return err
-		case entry.IsDir() && filepath.Dir(path) == from && !strings.Contains("/bin /lib /share ", name+" "):
+		case entry.IsDir() && filepath.Dir(path) == from && !slices.Contains(parts, entry.Name()):
 			return fs.SkipDir
 		case entry.IsDir():
 			return os.Mkdir(target, 0o755)
