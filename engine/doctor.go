@@ -1,6 +1,17 @@
 package engine
 
-import "context"
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/plangate/plangate/engine/internal/addr"
+	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/gate"
+	"github.com/plangate/plangate/engine/internal/provider/install"
+	"github.com/plangate/plangate/engine/internal/source"
+	"github.com/plangate/plangate/engine/internal/state"
+)
 
 // Health is the outcome of one of Doctor's checks.
 type Health string
@@ -21,7 +32,148 @@ type Finding struct {
 	Next string `json:"next,omitempty"`
 }
 
-// Doctor checks everything that a plan and its approval need, and changes nothing. Only a direct caller may use it.
+// Doctor checks everything that a plan and its approval need, and starts no provider. Only a direct caller may use it.
 func (e *Engine) Doctor(ctx context.Context, caller Caller) ([]Finding, error) {
-	return nil, errPending
+	if err := requireDirect(caller, "doctor"); err != nil {
+		return nil, err
+	}
+	findings := []Finding{e.checkRoot(ctx, caller)}
+	findings = append(findings, e.checkProviders()...)
+	store, _, err := e.openState(ctx, false)
+	if err != nil {
+		return append(findings, failedCheck("state", err), e.checkPolicies(ctx, nil)), nil
+	}
+	findings = append(findings, e.checkState(ctx, caller, store)...)
+	var stored *gate.Policy
+	var approvers gate.Approvers
+	err = store.View(ctx, func(tx *state.Tx) (err error) {
+		if stored, err = gate.StoredPolicy(tx); err == nil {
+			approvers, err = gate.LoadApprovers(tx)
+		}
+		return err
+	})
+	if err != nil {
+		return append(findings, failedCheck("state", err)), nil
+	}
+	return append(findings, e.checkPolicies(ctx, stored), checkApprovers(approvers)), nil
+}
+
+func passedCheck(subject, format string, args ...any) Finding {
+	return Finding{Subject: subject, Health: HealthOK, Message: fmt.Sprintf(format, args...)}
+}
+
+func doubtfulCheck(subject, next, format string, args ...any) Finding {
+	return Finding{Subject: subject, Health: HealthWarning, Message: fmt.Sprintf(format, args...), Next: next}
+}
+
+func failedCheck(subject string, err error) Finding {
+	failure := fault.From(err, fault.StateError)
+	return Finding{Subject: subject, Health: HealthFailed, Message: failure.Message, Next: failure.Next}
+}
+
+func (e *Engine) checkRoot(ctx context.Context, caller Caller) Finding {
+	validation, err := e.Validate(ctx, caller, Inputs{})
+	switch {
+	case err != nil:
+		return failedCheck("root", err)
+	case !validation.Valid:
+		return failedCheck("root", validation.Error)
+	case validation.Resources == 0:
+		return doubtfulCheck("root", "Name the right directory with -C, or start one with plangate init --example.", "%s declares no resource", e.Root())
+	}
+	return passedCheck("root", "%s is valid; resources: %d", e.Root(), validation.Resources)
+}
+
+func (e *Engine) checkProviders() []Finding {
+	snapshot, err := source.NewReader(e.Root(), e.stateLocation()).Read()
+	if err != nil {
+		return nil // The check of the root has said so.
+	}
+	catalog, err := install.NewWatcher(source.ModuleDir(e.Root()), e.options.Home).Catalog()
+	if err != nil {
+		return []Finding{failedCheck("providers", err)}
+	}
+	var findings []Finding
+	for _, name := range source.ProviderImports(snapshot) {
+		findings = append(findings, e.checkProvider(catalog, name))
+	}
+	return findings
+}
+
+func (e *Engine) checkProvider(catalog *install.Catalog, name string) Finding {
+	installed, ok := catalog.Get(name)
+	if !ok {
+		return failedCheck("providers", fault.New(fault.InvalidSpec, "Run plangate init.", "%s is imported, but not installed", name))
+	}
+	if _, err := installed.Schema(); err != nil {
+		return failedCheck("providers", err)
+	}
+	if _, replayed := e.recordedVersion(name); replayed {
+		return passedCheck("providers", "%s %s answers from a recording", name, installed.Version)
+	}
+	if _, err := installed.Binary(); err != nil {
+		return failedCheck("providers", err)
+	}
+	return passedCheck("providers", "%s %s matches its pin", name, installed.Version)
+}
+
+func (e *Engine) checkState(ctx context.Context, caller Caller, store *state.Store) []Finding {
+	snapshot, err := store.Snapshot(ctx)
+	if err != nil {
+		return []Finding{failedCheck("state", err)}
+	}
+	locks, err := e.Locks(ctx, caller)
+	if err != nil {
+		return []Finding{failedCheck("state", err)}
+	}
+	findings := []Finding{passedCheck("state", "%s is readable; records: %d", store.Location(), snapshot.Records.Len())}
+	var uncertain, stale []addr.Addr
+	for address, record := range snapshot.Records.Under("") {
+		if record.Uncertain != nil {
+			uncertain = append(uncertain, address)
+		}
+	}
+	for _, lock := range locks {
+		if lock.Stale {
+			stale = append(stale, addr.Addr(lock.Addr))
+		}
+	}
+	if len(uncertain) > 0 {
+		findings = append(findings, doubtfulCheck("state", "Look at the real objects, then run plangate plan.",
+			"an interrupted apply may have acted on %s", addr.Join(uncertain)))
+	}
+	if len(stale) > 0 {
+		findings = append(findings, doubtfulCheck("state", "Make sure that it has ended, then run plangate state unlock --stale.",
+			"an apply that no longer reports holds the locks of %s", addr.Join(stale)))
+	}
+	return findings
+}
+
+func (e *Engine) checkPolicies(ctx context.Context, stored *gate.Policy) Finding {
+	policies, err := gate.LoadPolicies(e.Root(), e.options.Policies)
+	if err != nil {
+		return failedCheck("policy", err)
+	}
+	if stored != nil {
+		policies = append(policies, *stored)
+	}
+	if len(policies) == 0 {
+		return passedCheck("policy", "there is none, so every plan of an agent needs one approval")
+	}
+	if _, err := e.judge.Permit(ctx, policies); err != nil {
+		return failedCheck("policy", err)
+	}
+	names := make([]string, len(policies))
+	for i, policy := range policies {
+		names[i] = policy.Name
+	}
+	return passedCheck("policy", "valid: %s", strings.Join(names, ", "))
+}
+
+func checkApprovers(approvers gate.Approvers) Finding {
+	if len(approvers) == 0 {
+		return doubtfulCheck("approvers", "To require signed approvals, run plangate approvers add NAME PUBKEY_FILE.",
+			"none is listed, so anyone who can write the state can approve, including an agent with a shell")
+	}
+	return passedCheck("approvers", "approvals must be signed; keys listed: %d", len(approvers))
 }
