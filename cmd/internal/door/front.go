@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"strings"
 	"sync"
 	"time"
 
@@ -42,13 +43,15 @@ func (f *Front) Call(ctx context.Context, handle Handler, caller engine.Caller, 
 		}
 		f.finish(caller, name, failure, time.Since(started))
 	}()
-	if !f.enter(caller.Actor) {
+	// A client can choose the name after its OS user, so all those names share one limit.
+	account, _, _ := strings.Cut(caller.Actor, "/")
+	if !f.enter(account) {
 		const flag = "--max-concurrent-calls"
 		return nil, f.refuse(ctx, caller, name, engine.NewError(engine.LimitExceeded, "Wait for one of your calls to end, then call again.",
-			fmt.Sprintf("%s already has %d calls in progress (the limit is set by %s)", caller.Actor, f.MaxCalls, flag)).
+			fmt.Sprintf("%s already has %d calls in progress (the limit is set by %s)", account, f.MaxCalls, flag)).
 			With(engine.ErrorDetails{Limit: flag}))
 	}
-	defer f.leave(caller.Actor)
+	defer f.leave(account)
 	result, err := handle(ctx, caller, name, arguments)
 	if err != nil {
 		return nil, engine.AsError(err, engine.StateError)

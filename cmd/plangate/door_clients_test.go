@@ -1,0 +1,380 @@
+//go:build linux
+
+package main_test
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"net"
+	"net/http"
+	"net/textproto"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// The clients here share no code with the servers.
+
+// toolClient calls tools through one door. A failed call returns the error object.
+type toolClient struct {
+	t    *testing.T
+	call func(tool string, arguments any) object
+}
+
+func (c toolClient) ok(tool string, arguments any) object {
+	c.t.Helper()
+	result := c.call(tool, arguments)
+	if result["kind"] == "error" {
+		c.t.Fatalf("%s failed: %s", tool, result)
+	}
+	return result
+}
+
+func (c toolClient) fails(name, tool string, arguments any) object {
+	c.t.Helper()
+	failure := c.call(tool, arguments).want(c.t, "kind", "error", "name", name)
+	if failure["message"] == "" || failure["next"] == "" {
+		c.t.Fatalf("the error lacks a cause or a next step: %s", failure)
+	}
+	return failure
+}
+
+// pages follows next_cursor to the end.
+func (c toolClient) pages(tool string, arguments object) []object {
+	c.t.Helper()
+	arguments = maps.Clone(arguments)
+	var pages []object
+	for {
+		page := c.ok(tool, arguments)
+		if size := len(page.String()); size > 32<<10 {
+			c.t.Fatalf("a page of %s has %d bytes", tool, size)
+		}
+		if pages = append(pages, page); page["next_cursor"] == nil {
+			return pages
+		}
+		arguments["cursor"] = page["next_cursor"]
+	}
+}
+
+// mcpClient is a session of the official Go SDK.
+type mcpClient struct {
+	toolClient
+	session  *mcp.ClientSession
+	progress *logs
+	// server is nil over HTTP.
+	server *exec.Cmd
+}
+
+func (e *estate) startMCP(args ...string) *mcpClient {
+	e.t.Helper()
+	return startMCP(e.t, e.command(append([]string{"mcp"}, args...)...), "")
+}
+
+func startMCP(t *testing.T, server *exec.Cmd, revision string) *mcpClient {
+	t.Helper()
+	server.Stderr = newLogs(t)
+	client := connectMCP(t, &mcp.CommandTransport{Command: server, TerminateDuration: patience}, revision)
+	client.server = server
+	return client
+}
+
+func connectMCP(t *testing.T, transport mcp.Transport, revision string) *mcpClient {
+	t.Helper()
+	c := &mcpClient{progress: &logs{}}
+	client := mcp.NewClient(&mcp.Implementation{Name: "Test Client", Version: "1"}, &mcp.ClientOptions{
+		ProgressNotificationHandler: func(_ context.Context, r *mcp.ProgressNotificationClientRequest) {
+			fmt.Fprintln(c.progress, r.Params.Message)
+		},
+	})
+	var err error
+	if c.session, err = client.Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: revision}); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = c.session.Close() })
+	c.toolClient = toolClient{t, func(tool string, arguments any) object {
+		t.Helper()
+		ctx, cancel := context.WithTimeout(t.Context(), patience)
+		defer cancel()
+		params := &mcp.CallToolParams{Name: tool, Arguments: arguments}
+		params.SetProgressToken(tool)
+		result, err := c.session.CallTool(ctx, params)
+		if err != nil {
+			t.Fatalf("%s: %v", tool, err)
+		}
+		return checkToolResult(t, result)
+	}}
+	return c
+}
+
+// checkToolResult checks that a result is given twice alike, and an error only as text.
+func checkToolResult(t *testing.T, result *mcp.CallToolResult) object {
+	t.Helper()
+	text := []byte(result.Content[0].(*mcp.TextContent).Text)
+	answer := parseObject(t, text)
+	var loose any
+	if !result.IsError {
+		_ = json.Unmarshal(text, &loose)
+	}
+	fromText, _ := json.Marshal(loose)
+	structured, _ := json.Marshal(result.StructuredContent)
+	if string(fromText) != string(structured) || result.IsError != (answer["kind"] == "error") {
+		t.Fatalf("isError is %v, the text is %.500s, and the structured content is %.500s", result.IsError, text, structured)
+	}
+	return answer
+}
+
+// rawPeer exchanges whole messages with a server on a stream.
+type rawPeer struct {
+	t      *testing.T
+	out    io.WriteCloser
+	in     *bufio.Reader
+	framed bool
+	server *exec.Cmd
+}
+
+// startRaw starts a server on stdio. Its messages are framed with Content-Length, or else are lines.
+func startRaw(t *testing.T, server *exec.Cmd, framed bool) *rawPeer {
+	t.Helper()
+	server.Stderr = newLogs(t)
+	stdin, err := server.StdinPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	stdout, pipe, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer pipe.Close()
+	server.Stdout = pipe
+	if err := server.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		_ = stdin.Close()
+		_ = server.Wait()
+		_ = stdout.Close()
+	})
+	_ = stdout.SetReadDeadline(time.Now().Add(5 * patience))
+	return &rawPeer{t, stdin, bufio.NewReader(stdout), framed, server}
+}
+
+func dialRaw(t *testing.T, socket string) *rawPeer {
+	t.Helper()
+	conn, err := net.Dial("unix", socket)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = conn.Close() })
+	_ = conn.SetDeadline(time.Now().Add(10 * patience))
+	return &rawPeer{t: t, out: conn, in: bufio.NewReader(conn), framed: true}
+}
+
+func (p *rawPeer) sendBytes(text string) {
+	p.t.Helper()
+	if _, err := io.WriteString(p.out, text); err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+func (p *rawPeer) send(message string) {
+	p.t.Helper()
+	if p.framed {
+		p.sendBytes(fmt.Sprintf("Content-Length: %d\r\n\r\n%s", len(message), message))
+	} else {
+		p.sendBytes(message + "\n")
+	}
+}
+
+func (p *rawPeer) receiveBytes() []byte {
+	p.t.Helper()
+	if !p.framed {
+		line, err := p.in.ReadBytes('\n')
+		if err != nil {
+			p.t.Fatal(err)
+		}
+		return line
+	}
+	header, err := textproto.NewReader(p.in).ReadMIMEHeader()
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	length, _ := strconv.Atoi(header.Get("Content-Length"))
+	body := make([]byte, length)
+	if _, err := io.ReadFull(p.in, body); err != nil {
+		p.t.Fatal(err)
+	}
+	return body
+}
+
+func (p *rawPeer) receive() object {
+	p.t.Helper()
+	return parseObject(p.t, p.receiveBytes()).want(p.t, "jsonrpc", "2.0")
+}
+
+func (p *rawPeer) exchange(message string) object {
+	p.t.Helper()
+	p.send(message)
+	return p.receive()
+}
+
+func (p *rawPeer) tools() toolClient { return rpcClient(p.t, p.exchange) }
+
+func rpcRequest(id any, method string, params any) string {
+	return object{"jsonrpc": "2.0", "id": id, "method": method, "params": params}.String()
+}
+
+func rpcClient(t *testing.T, exchange func(message string) object) toolClient {
+	return toolClient{t, func(method string, params any) object {
+		t.Helper()
+		response := exchange(rpcRequest(1, method, params)).want(t, "id", "1")
+		if result, ok := response["result"].(map[string]any); ok {
+			return result
+		}
+		code := response.text("error.data.code")
+		if response.at("error.data.name") == "invalid_argument" {
+			code = "-32602"
+		}
+		return response.want(t, "error.code", code, "error.message", response.text("error.data.message")).at("error.data").(map[string]any)
+	}}
+}
+
+// runningDaemon is plangate serve on a socket and on loopback.
+type runningDaemon struct {
+	t           *testing.T
+	server      *exec.Cmd
+	logs        *logs
+	socket, url string
+}
+
+// shortTempDir returns a directory that any user can enter, with a path short enough for a socket.
+func shortTempDir(t *testing.T) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("/tmp", "plangate-")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	if err := os.Chmod(dir, 0o755); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func (e *estate) startDaemon(args ...string) *runningDaemon {
+	e.t.Helper()
+	return startDaemon(e.t, e.command(append([]string{"serve"}, args...)...), filepath.Join(shortTempDir(e.t), "socket"))
+}
+
+func startDaemon(t *testing.T, server *exec.Cmd, socket string) *runningDaemon {
+	t.Helper()
+	d := &runningDaemon{t: t, server: server, logs: newLogs(t), socket: socket}
+	server.Args, server.Stderr = append(server.Args, "--json", "--http", "127.0.0.1:0", "--socket", socket), d.logs
+	if err := server.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		_ = server.Process.Signal(syscall.SIGTERM)
+		_ = server.Wait()
+	})
+	eventually(t, "the daemon listens", func() bool {
+		return strings.Count(d.logs.String(), `"listening"`) == 2 || !isRunning(server.Process.Pid)
+	})
+	address := regexp.MustCompile(`127\.0\.0\.1:\d+`).FindString(d.logs.String())
+	if !isRunning(server.Process.Pid) {
+		t.Fatal("the daemon did not start")
+	}
+	d.url = "http://" + address
+	return d
+}
+
+// request makes an HTTP request with pairs of header names and values.
+func (d *runningDaemon) request(method, path, body string, headers ...string) (status int, answer []byte) {
+	d.t.Helper()
+	request, err := http.NewRequestWithContext(d.t.Context(), method, d.url+path, strings.NewReader(body))
+	if err != nil {
+		d.t.Fatal(err)
+	}
+	request.Header.Set("Content-Type", "application/json")
+	for i := 0; i < len(headers); i += 2 {
+		request.Header.Set(headers[i], headers[i+1])
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		d.t.Fatal(err)
+	}
+	defer response.Body.Close()
+	if answer, err = io.ReadAll(response.Body); err != nil {
+		d.t.Fatal(err)
+	}
+	return response.StatusCode, answer
+}
+
+func (d *runningDaemon) rpcOverHTTP(token string) toolClient {
+	return rpcClient(d.t, func(message string) object {
+		_, answer := d.request(http.MethodPost, "/rpc", message, "Authorization", "Bearer "+token)
+		return parseObject(d.t, answer)
+	})
+}
+
+func (d *runningDaemon) mcpOverHTTP(token, revision string) *mcpClient {
+	d.t.Helper()
+	return connectMCP(d.t, &mcp.StreamableClientTransport{Endpoint: d.url + "/mcp", HTTPClient: &http.Client{Transport: bearer(token)}}, revision)
+}
+
+func (d *runningDaemon) metric(token, name string) float64 {
+	d.t.Helper()
+	_, page := d.request(http.MethodGet, "/metrics", "", "Authorization", "Bearer "+token)
+	_, rest, _ := strings.Cut(string(page), "\n"+name+" ")
+	line, _, _ := strings.Cut(rest, "\n")
+	value, _ := strconv.ParseFloat(line, 64) // A counter that is not there yet is zero.
+	return value
+}
+
+type bearer string
+
+func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.Header.Set("Authorization", "Bearer "+string(b))
+	return http.DefaultTransport.RoundTrip(r)
+}
+
+// processStatus returns the state and the parent of a process.
+func processStatus(pid int) (state string, parent int) {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	if err == nil {
+		_, _ = fmt.Sscan(string(stat[strings.LastIndex(string(stat), ")")+1:]), &state, &parent)
+	}
+	return state, parent
+}
+
+func isRunning(pid int) bool {
+	state, _ := processStatus(pid)
+	return state != "" && state != "Z"
+}
+
+// childrenOf returns the command line of each running child of a server.
+func childrenOf(server *exec.Cmd) map[int]string {
+	children := map[int]string{}
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			if state, parent := processStatus(pid); parent == server.Process.Pid && state != "Z" {
+				line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+				children[pid] = string(line)
+			}
+		}
+	}
+	return children
+}
