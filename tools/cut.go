@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -26,12 +27,23 @@ type cutValue struct {
 func cutValues(attributes engine.Attributes, most int) engine.Attributes {
 	short := maps.Clone(attributes)
 	for name, value := range attributes {
-		if len(value) > most {
-			whole := valueText(value)
-			short[name] = mustEncode(cutValue{Cut: true, Bytes: len(whole), Start: whole[:boundary(whole, most/2)]})
-		}
+		short[name] = cut(value, most)
 	}
 	return short
+}
+
+// cut returns a value of at most that many bytes as it is, and a cutValue for a longer one.
+func cut(value json.RawMessage, most int) json.RawMessage {
+	if len(value) <= most {
+		return value
+	}
+	var short cutValue
+	if !bytes.HasPrefix(value, []byte(`{"$cut":true,`)) || json.Unmarshal(value, &short) != nil {
+		whole := valueText(value)
+		short = cutValue{Cut: true, Bytes: len(whole), Start: whole}
+	}
+	short.Start = short.Start[:boundary(short.Start, most/2)]
+	return mustEncode(short)
 }
 
 // valueText returns the characters of a string, and the JSON of any other value.
@@ -56,28 +68,17 @@ func valueLimit(room int, all ...engine.Attributes) int {
 	return briefValueBytes
 }
 
-// shrink shortens the texts and lists in value until its JSON fits in room, and says what it cut.
-// It is the last resort, for what is not paged. path names value in the notes.
+// shrink shortens the texts, lists and maps in value until its JSON fits in room, and says what
+// it cut. It is the last resort, for what is not paged. path names value in the notes.
 func shrink[T any](value T, room int, path string) (T, []string) {
-	data, err := json.Marshal(value)
-	if err != nil || len(data) <= room {
-		return value, nil
-	}
-	var tree any
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	if decoder.Decode(&tree) != nil {
+	if size(value) <= room {
 		return value, nil
 	}
 	for most := room; ; most = most * 2 / 3 {
-		s := shrinker{textBytes: max(most, 80), items: most / 64}
-		short := s.shorten(tree, path)
-		if size(short) <= room || s.items == 0 {
-			var out T
-			if json.Unmarshal(mustEncode(short), &out) != nil {
-				return value, nil
-			}
-			return out, firstNotes(s.notes)
+		s, short := shrinker{textBytes: max(most, nameBytes), items: most / 16}, value
+		s.shorten(reflect.ValueOf(&short).Elem(), path)
+		if size(short) <= room || s.items <= 0 {
+			return short, firstNotes(s.notes)
 		}
 	}
 }
@@ -87,35 +88,46 @@ type shrinker struct {
 	notes            []string
 }
 
-// structMembers is more than any struct of a result has, so only maps lose members.
-const structMembers = 32
-
-func (s *shrinker) shorten(node any, path string) any {
-	switch node := node.(type) {
-	case string:
-		if len(node) > s.textBytes {
-			s.note(path, s.textBytes, len(node), "bytes")
+// shorten changes v itself, and replaces whatever v refers to by a copy.
+func (s *shrinker) shorten(v reflect.Value, path string) {
+	switch {
+	case v.IsZero():
+	case v.Type() == reflect.TypeFor[json.RawMessage]():
+		v.SetBytes(cut(v.Bytes(), s.textBytes))
+	case v.Kind() == reflect.String:
+		s.note(path, s.textBytes, v.Len(), "bytes")
+		v.SetString(clip(v.String(), s.textBytes))
+	case v.Kind() == reflect.Pointer:
+		v.Set(s.shortened(v.Elem(), path).Addr())
+	case v.Kind() == reflect.Slice:
+		s.note(path, s.items, v.Len(), "items")
+		short := reflect.MakeSlice(v.Type(), 0, 0)
+		for i := range min(v.Len(), s.items) {
+			short = reflect.Append(short, s.shortened(v.Index(i), fmt.Sprintf("%s[%d]", path, i)))
 		}
-		return clip(node, s.textBytes)
-	case []any:
-		short := make([]any, min(len(node), s.items))
-		s.note(path, len(short), len(node), "items")
-		for i := range short {
-			short[i] = s.shorten(node[i], fmt.Sprintf("%s[%d]", path, i))
+		v.Set(short)
+	case v.Kind() == reflect.Map:
+		s.note(path, s.items, v.Len(), "members")
+		keys, short := v.MapKeys(), reflect.MakeMap(v.Type())
+		slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
+		for _, key := range keys[:max(min(len(keys), s.items), 0)] {
+			short.SetMapIndex(key, s.shortened(v.MapIndex(key), path+"."+key.String()))
 		}
-		return short
-	case map[string]any:
-		names := slices.DeleteFunc(slices.Sorted(maps.Keys(node)), func(name string) bool { return len(name) > s.textBytes })
-		names = names[:min(len(names), max(s.items, structMembers))]
-		s.note(path, len(names), len(node), "members")
-		short := map[string]any{}
-		for _, name := range names {
-			short[name] = s.shorten(node[name], strings.TrimPrefix(path+"."+name, "."))
+		v.Set(short)
+	case v.Kind() == reflect.Struct:
+		for field, value := range v.Fields() {
+			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); field.IsExported() {
+				s.shorten(value, strings.Trim(path+"."+name, "."))
+			}
 		}
-		return short
-	default:
-		return node
 	}
+}
+
+func (s *shrinker) shortened(v reflect.Value, path string) reflect.Value {
+	short := reflect.New(v.Type()).Elem()
+	short.Set(v)
+	s.shorten(short, path)
+	return short
 }
 
 func (s *shrinker) note(path string, shown, total int, unit string) {
