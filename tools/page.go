@@ -33,7 +33,7 @@ func (c call) batch() int {
 // room returns the bytes that are left for items on a page that already holds head.
 func (c call) room(head any) int { return c.limits.ResultBytes - pagingBytes - size(head) }
 
-// size counts the bytes of a value's JSON with every optional escape, so that no encoder exceeds it.
+// size counts the bytes of a value's JSON.
 func size(value any) int {
 	data, err := json.Marshal(value)
 	if err != nil {

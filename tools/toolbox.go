@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -70,7 +69,7 @@ func (t *Toolbox) run(ctx context.Context, c call, name string, arguments json.R
 	if err != nil {
 		return nil, err
 	}
-	return encode(result)
+	return json.Marshal(result)
 }
 
 func (t *Toolbox) bind(name string, arguments json.RawMessage) (boundCall, error) {
@@ -117,20 +116,9 @@ func fitError(err *engine.Error, limit int) *engine.Error {
 	return &fitted
 }
 
-// encode leaves <, > and & alone, since a model reads the text.
-func encode(value any) (json.RawMessage, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return nil, fmt.Errorf("encoding the result: %w", err)
-	}
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), nil
-}
-
 // mustEncode encodes a value whose type has no way to fail.
 func mustEncode(value any) json.RawMessage {
-	data, err := encode(value)
+	data, err := json.Marshal(value)
 	if err != nil {
 		panic(err)
 	}

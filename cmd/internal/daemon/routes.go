@@ -25,14 +25,11 @@ const (
 type messageHandler func(life door.Lifetime, w http.ResponseWriter, r *http.Request, actor string, message door.Message)
 
 func (d *daemon) routes() http.Handler {
-	serveMCP := d.mcp.HTTPHandler()
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	mux.Handle("GET /metrics", d.authenticated(func(w http.ResponseWriter, r *http.Request, _ string) { d.metrics.handler.ServeHTTP(w, r) }))
 	mux.Handle("/rpc", d.authenticated(d.posted(d.rpc.ServeMessage)))
-	mux.Handle("/mcp", d.authenticated(d.posted(func(life door.Lifetime, w http.ResponseWriter, r *http.Request, actor string, message door.Message) {
-		serveMCP(w, r.WithContext(life.Aborted), actor, message)
-	})))
+	mux.Handle("/mcp", d.authenticated(d.posted(d.mcp.HTTPHandler())))
 	return mux
 }
 

@@ -17,7 +17,7 @@ import (
 
 // HTTPHandler serves streamable HTTP. It keeps no session, so any daemon can answer any request.
 // The caller has checked the request's origin and token, and read its body.
-func (s *Server) HTTPHandler() func(w http.ResponseWriter, r *http.Request, actor string, message door.Message) {
+func (s *Server) HTTPHandler() func(life door.Lifetime, w http.ResponseWriter, r *http.Request, actor string, message door.Message) {
 	transport := server.NewStreamableHTTPServer(s.protocol,
 		server.WithStateLess(true),
 		server.WithDisableStreaming(true),
@@ -26,7 +26,7 @@ func (s *Server) HTTPHandler() func(w http.ResponseWriter, r *http.Request, acto
 		server.WithDisableLocalhostProtection(true),
 		server.WithStreamableHTTPLogger(s.front.Logger),
 	)
-	return func(w http.ResponseWriter, r *http.Request, actor string, message door.Message) {
+	return func(life door.Lifetime, w http.ResponseWriter, r *http.Request, actor string, message door.Message) {
 		if failure := s.front.Screen(r.Context(), engine.Caller{Actor: actor}, message); failure != nil {
 			w.Header().Set("Content-Type", jsonType)
 			if message.ID() == nil {
@@ -45,7 +45,7 @@ func (s *Server) HTTPHandler() func(w http.ResponseWriter, r *http.Request, acto
 			w.WriteHeader(http.StatusAccepted)
 			return
 		}
-		ctx, done := s.inFlight.start(context.WithValue(r.Context(), peerKey{}, peer(httpPeer{s, actor})), client, message)
+		ctx, done := s.inFlight.start(context.WithValue(life.Aborted, peerKey{}, peer(httpPeer{s, actor})), life, client, message)
 		defer done()
 		if message.ID() != nil {
 			w.Header().Set("Content-Type", "text/event-stream") // A cancelled request ends as an empty stream.

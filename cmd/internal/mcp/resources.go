@@ -53,7 +53,7 @@ func (s *Server) readThrough(ctx context.Context, uri, tool string, arguments ma
 	result, failure := s.front.Call(ctx, s.tools, engine.Caller{Actor: peerOf(ctx).actor(ctx)}, tool, encoded)
 	switch {
 	case failure == nil:
-		return contents(uri, jsonType, string(result)), nil
+		return contents(uri, jsonType, readable.Replace(string(result))), nil
 	case failure.Name == engine.NotFound:
 		return nil, fmt.Errorf("%w: %w", server.ErrResourceNotFound, failure)
 	default:

@@ -4,6 +4,7 @@ import (
 	"context"
 	_ "embed" // for the instructions
 	"encoding/json"
+	"strings"
 
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
@@ -67,6 +68,9 @@ type peerKey struct{}
 
 func peerOf(ctx context.Context) peer { return ctx.Value(peerKey{}).(peer) }
 
+// readable undoes the escapes that Go's JSON adds for HTML: a model reads the text, and CUE is full of &.
+var readable = strings.NewReplacer(`\\`, `\\`, `\u0026`, "&", `\u003c`, "<", `\u003e`, ">")
+
 func (s *Server) callTool(ctx context.Context, request mcpgo.CallToolRequest) (*mcpgo.CallToolResult, error) {
 	caller := engine.Caller{Actor: peerOf(ctx).actor(ctx)}
 	if meta := request.Params.Meta; meta != nil && meta.ProgressToken != nil {
@@ -76,7 +80,7 @@ func (s *Server) callTool(ctx context.Context, request mcpgo.CallToolRequest) (*
 	if failure != nil {
 		return errorResult(failure), nil
 	}
-	answer := mcpgo.NewToolResultText(string(result))
+	answer := mcpgo.NewToolResultText(readable.Replace(string(result)))
 	answer.RawStructuredContent = result
 	return answer, nil
 }
@@ -84,7 +88,7 @@ func (s *Server) callTool(ctx context.Context, request mcpgo.CallToolRequest) (*
 // errorResult has no structured content, which clients would check against the output schema.
 func errorResult(failure *engine.Error) *mcpgo.CallToolResult {
 	text, _ := json.Marshal(failure) // An error holds only plain data.
-	return mcpgo.NewToolResultError(string(text))
+	return mcpgo.NewToolResultError(readable.Replace(string(text)))
 }
 
 // refusal answers a message that was not parsed. A tool call fails as any tool call does.

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"io"
 	"sync"
-	"unicode/utf8"
 
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
@@ -80,7 +79,7 @@ func (c *stdioConn) receive(message door.Message) {
 		c.write(c.answer(ctx, message.Data))
 		return
 	}
-	ctx, done := c.server.inFlight.start(ctx, "", message)
+	ctx, done := c.server.inFlight.start(ctx, c.life, "", message)
 	c.calls.Go(func() {
 		defer done()
 		if response := c.answer(ctx, message.Data); !errors.Is(context.Cause(ctx), errCancelled) {
@@ -90,10 +89,13 @@ func (c *stdioConn) receive(message door.Message) {
 }
 
 // answer returns the response to one message, or nil if it takes none.
-func (c *stdioConn) answer(ctx context.Context, message []byte) mcpgo.JSONRPCMessage {
-	if !utf8.Valid(message) {
-		return mcpgo.NewJSONRPCError(mcpgo.NewRequestId(nil), mcpgo.PARSE_ERROR, "the message is not UTF-8", nil)
-	}
+func (c *stdioConn) answer(ctx context.Context, message []byte) (response mcpgo.JSONRPCMessage) {
+	defer func() {
+		if cause := recover(); cause != nil { // A message must not end the process, which may be applying.
+			c.server.front.Logger.Error("a message could not be handled", "panic", cause)
+			response = mcpgo.NewJSONRPCError(mcpgo.NewRequestId(nil), mcpgo.INTERNAL_ERROR, "the message could not be handled", nil)
+		}
+	}()
 	return c.server.protocol.HandleMessage(ctx, message)
 }
 

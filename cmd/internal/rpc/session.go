@@ -8,7 +8,6 @@ import (
 	"io"
 	"log/slog"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/sourcegraph/jsonrpc2"
 
@@ -86,8 +85,8 @@ func (s *session) receive(message door.Message) {
 		return
 	}
 	data := bytes.TrimSpace(bytes.TrimPrefix(message.Data, []byte("\ufeff")))
-	if !utf8.Valid(data) || !json.Valid(data) {
-		s.write(failed(nil, protocolError(jsonrpc2.CodeParseError, errors.New("the message is not valid JSON in UTF-8"))))
+	if !json.Valid(data) {
+		s.write(failed(nil, protocolError(jsonrpc2.CodeParseError, errors.New("the message is not valid JSON"))))
 		return
 	}
 	members, e := []json.RawMessage{data}, &exchange{batch: data[0] == '[', slots: make(chan struct{}, batchParallelism)}
@@ -157,14 +156,11 @@ func (s *session) cancel(id json.RawMessage) {
 }
 
 func (s *session) write(message any) {
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(message)
+	data, err := json.Marshal(message)
 	s.writing.Lock()
 	defer s.writing.Unlock()
 	if err == nil && s.send != nil {
-		err = s.send(bytes.TrimSpace(data.Bytes()))
+		err = s.send(data)
 	}
 	if err != nil {
 		s.server.front.Logger.Debug("the client can no longer be written to", "actor", s.peer.Actor, "error", err)

@@ -1,7 +1,9 @@
 package rpc
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 
 	"github.com/plangate/plangate/engine"
 )
@@ -27,11 +29,21 @@ func (s *session) subscribe(ctx context.Context) error {
 	watching, stop := context.WithCancel(s.life.Closing)
 	sub, ready := &subscription{stop: stop, ended: make(chan struct{})}, make(chan struct{})
 	caller := engine.Caller{Actor: s.fixActor(s.peer.Actor), Command: methodSubscribe}
+	watch := func(ctx context.Context, caller engine.Caller, _ string, _ json.RawMessage) (json.RawMessage, error) {
+		err := s.server.front.Engine.WatchPlans(ctx, caller, func() { close(ready) }, func(plan engine.PlanListing) {
+			_ = s.conn.Notify(ctx, notifyPlanStatus, plan) // It fails only when the session has ended.
+		})
+		if ctx.Err() != nil {
+			return nil, nil // That is how a subscription ends.
+		}
+		return nil, err
+	}
 	go func() {
 		defer close(sub.ended)
-		sub.err = s.server.front.Engine.WatchPlans(watching, caller, func() { close(ready) }, func(plan engine.PlanListing) {
-			_ = s.conn.Notify(watching, notifyPlanStatus, plan) // It fails only when the session has ended.
-		})
+		// As long as it lasts, it counts as one of the actor's calls.
+		if _, failure := s.server.front.Call(watching, watch, caller, methodSubscribe, nil); failure != nil {
+			sub.err = failure
+		}
 		select {
 		case <-ready:
 			if watching.Err() == nil {
@@ -49,7 +61,7 @@ func (s *session) subscribe(ctx context.Context) error {
 		return nil
 	case <-sub.ended:
 		stop()
-		return sub.err
+		return cmp.Or(sub.err, context.Canceled)
 	case <-ctx.Done():
 		stop()
 		return ctx.Err()
