@@ -291,6 +291,12 @@ func TestBadMessagesAreAnsweredAndCancelledCallsAreNot(t *testing.T) {
 	peer.exchange(`{"jsonrpc":"2.0",`).want(t, "error.code", "-32700")
 	peer.exchange("\"\xff\"").want(t, "error.code", "-32700")
 	peer.exchange(toolCall(1, "approve", nil)).want(t, "id", "1", "error.code", "-32602")
+	peer.exchange(rpcRequest(1, "prompts/get", object{"name": "make-change"})).want(t, "error.code", "-32602")
+	peer.exchange(rpcRequest(1, "resources/read", object{"uri": "plangate://plans/plan-00000000"})).want(t, "error.code", "-32002")
+	peer.exchange(rpcRequest(1, "subscriptions/listen", object{"notifications": object{"toolsListChanged": true}, "_meta": object{
+		"io.modelcontextprotocol/protocolVersion": newestRevision, "io.modelcontextprotocol/clientCapabilities": object{},
+	}})).want(t, "method", "notifications/subscriptions/acknowledged")
+	peer.receive().want(t, "id", "1", "error", "<nil>")
 
 	for limit, arguments := range map[string]string{
 		"--max-request-bytes": `{"reason":"` + strings.Repeat("x", 9<<20) + `"}`,

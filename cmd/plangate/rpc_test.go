@@ -166,7 +166,7 @@ func subscribeOverHTTP(t *testing.T, daemon *runningDaemon, token string) (next 
 		t.Fatal(err)
 	}
 	request.Header.Set("Accept", "text/event-stream")
-	response, err := (&http.Client{Transport: bearer(token), Timeout: patience}).Do(request) //nolint:bodyclose // It is closed when the test ends.
+	response, err := (&http.Client{Transport: bearer(token), Timeout: patience}).Do(request)
 	if err != nil {
 		t.Fatal(err)
 	}

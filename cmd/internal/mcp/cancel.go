@@ -23,13 +23,8 @@ type inFlight struct {
 type requestKey struct{ client, id string }
 
 // start registers a request. The caller calls done when it has ended.
-func (f *inFlight) start(ctx context.Context, life door.Lifetime, client string, message door.Message) (_ context.Context, done func()) {
+func (f *inFlight) start(ctx context.Context, client string, message door.Message) (_ context.Context, done func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	if message.Method() == string(mcpgo.MethodSubscriptionsListen) {
-		// It never ends by itself, so a server that is stopping must not wait for it.
-		unlink := context.AfterFunc(life.Closing, func() { cancel(nil) })
-		context.AfterFunc(ctx, func() { unlink() })
-	}
 	key := requestKey{client, string(message.ID())}
 	f.requests.LoadOrStore(key, &cancel)
 	return ctx, func() {

@@ -45,7 +45,7 @@ func (s *Server) HTTPHandler() func(life door.Lifetime, w http.ResponseWriter, r
 			w.WriteHeader(http.StatusAccepted)
 			return
 		}
-		ctx, done := s.inFlight.start(context.WithValue(life.Aborted, peerKey{}, peer(httpPeer{s, actor})), life, client, message)
+		ctx, done := s.inFlight.start(context.WithValue(life.Aborted, peerKey{}, peer(httpPeer{s, actor})), client, message)
 		defer done()
 		if message.ID() != nil {
 			w.Header().Set("Content-Type", "text/event-stream") // A cancelled request ends as an empty stream.

@@ -3,7 +3,6 @@ package mcp
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -51,14 +50,33 @@ func (s *Server) readThrough(ctx context.Context, uri, tool string, arguments ma
 		return nil, err
 	}
 	result, failure := s.front.Call(ctx, s.tools, engine.Caller{Actor: peerOf(ctx).actor(ctx)}, tool, encoded)
-	switch {
-	case failure == nil:
-		return contents(uri, jsonType, readable.Replace(string(result))), nil
-	case failure.Name == engine.NotFound:
-		return nil, fmt.Errorf("%w: %w", server.ErrResourceNotFound, failure)
-	default:
-		return nil, failure
+	if failure != nil {
+		return nil, protocolError(ctx, failure)
 	}
+	return contents(uri, jsonType, readable.Replace(string(result))), nil
+}
+
+// protocolError reports the failure of a request that is no tool call, with the error object as its data.
+func protocolError(ctx context.Context, failure *engine.Error) error {
+	code := mcpgo.INTERNAL_ERROR
+	switch {
+	case failure.Name == engine.NotFound && !mcpgo.IsModernProtocol(server.RequestProtocolVersion(ctx)):
+		code = mcpgo.RESOURCE_NOT_FOUND
+	case failure.Name == engine.NotFound || failure.Name == engine.InvalidArgument:
+		code = mcpgo.INVALID_PARAMS
+	}
+	return server.NewHandlerError(codedError{code, failure})
+}
+
+type codedError struct {
+	code    int
+	failure *engine.Error
+}
+
+func (e codedError) Error() string { return e.failure.Message }
+
+func (e codedError) JSONRPCError() mcpgo.JSONRPCError {
+	return mcpgo.NewJSONRPCError(mcpgo.NewRequestId(nil), e.code, e.failure.Message, e.failure)
 }
 
 func contents(uri, mimeType, text string) []mcpgo.ResourceContents {
@@ -70,10 +88,10 @@ func (s *Server) addPrompt() {
 	s.protocol.AddPrompt(
 		mcpgo.NewPrompt("make-change", mcpgo.WithPromptDescription(description),
 			mcpgo.WithArgument("goal", mcpgo.RequiredArgument(), mcpgo.ArgumentDescription("The change, in your own words."))),
-		func(_ context.Context, request mcpgo.GetPromptRequest) (*mcpgo.GetPromptResult, error) {
+		func(ctx context.Context, request mcpgo.GetPromptRequest) (*mcpgo.GetPromptResult, error) {
 			goal := strings.TrimSpace(request.Params.Arguments["goal"])
 			if goal == "" {
-				return nil, errors.Join(mcpgo.ErrInvalidParams, errors.New(`the argument "goal" is required`))
+				return nil, protocolError(ctx, engine.NewError(engine.InvalidArgument, "Say what should change.", `the argument "goal" is required`))
 			}
 			text := fmt.Sprintf("Make this change with the plangate tools, and no other change:\n\n%s\n\n"+
 				"Before it is applied, tell me what the plan deletes or replaces.\n\n%s\n%s", goal, instructions, tools.Guide())

@@ -79,7 +79,7 @@ func (c *stdioConn) receive(message door.Message) {
 		c.write(c.answer(ctx, message.Data))
 		return
 	}
-	ctx, done := c.server.inFlight.start(ctx, c.life, "", message)
+	ctx, done := c.server.inFlight.start(ctx, "", message)
 	c.calls.Go(func() {
 		defer done()
 		if response := c.answer(ctx, message.Data); !errors.Is(context.Cause(ctx), errCancelled) {
@@ -96,8 +96,23 @@ func (c *stdioConn) answer(ctx context.Context, message []byte) (response mcpgo.
 			response = mcpgo.NewJSONRPCError(mcpgo.NewRequestId(nil), mcpgo.INTERNAL_ERROR, "the message could not be handled", nil)
 		}
 	}()
-	return c.server.protocol.HandleMessage(ctx, message)
+	session := make(requestSession, 1)
+	response = c.server.protocol.HandleMessage(c.server.protocol.WithContext(ctx, session), message)
+	if len(session) > 0 {
+		c.write(<-session)
+	}
+	return response
 }
+
+// requestSession takes the one notification that mcp-go sends by itself: it acknowledges a
+// subscription, which then ends at once, because no list that is served here ever changes.
+type requestSession chan mcpgo.JSONRPCNotification
+
+func (requestSession) Initialize()       {}
+func (requestSession) Initialized() bool { return true }
+func (requestSession) SessionID() string { return "" }
+
+func (s requestSession) NotificationChannel() chan<- mcpgo.JSONRPCNotification { return s }
 
 // answerBatch serves a batch, which revision 2025-03-26 alone allows.
 func (c *stdioConn) answerBatch(ctx context.Context, batch []byte) {
