@@ -55,8 +55,10 @@ type Node struct {
 	// evaluate alike on equal inputs. Layout, comments and unrelated edits leave it alone.
 	// It may cover a secret, so it is neither stored nor shown without being keyed.
 	Fingerprint string
-	// Files lists the source files that the fingerprint draws on, sorted.
+	// Files lists the source files that the fingerprint draws on, by their paths in the snapshot, sorted.
 	Files []string
+
+	recipe *recipe
 }
 
 // Attribute says where a top-level attribute gets its value.

@@ -1,0 +1,349 @@
+package spec
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plangate/plangate/engine/internal/addr"
+	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/spec/outline"
+)
+
+// Eval returns the configurations of nodes, given the values of the nodes that they read. Each input
+// is whole and marked, and may be unknown in parts or altogether. A node that does not evaluate on
+// these inputs has Diagnostics; an error means that nothing was evaluated.
+func (e *Evaluator) Eval(ctx context.Context, g *Graph, addrs []addr.Addr, inputs func(addr.Addr) cty.Value) ([]Config, error) {
+	ev := &evaluation{inputs: map[addr.Addr]cty.Value{}}
+	nodes := make([]*Node, len(addrs))
+	for i, a := range addrs {
+		node, ok := g.Nodes.Get(a)
+		if !ok {
+			return nil, fault.New(fault.NotFound, "Plan again.", "the specification does not declare %s", a)
+		}
+		nodes[i] = node
+		ev.prepare(node, inputs)
+	}
+	if len(ev.program.Roots) > 0 {
+		var err error
+		if ev.results, err = call[[]outline.Value](ctx, e.process, outline.MethodRun, ev.program); err != nil {
+			return nil, err
+		}
+		e.count(outline.Work{Expressions: len(ev.results)}, 0)
+	}
+	configs := make([]Config, len(nodes))
+	for i, node := range nodes {
+		configs[i] = ev.config(node)
+	}
+	return configs, nil
+}
+
+// evaluation fills in outlines for one set of inputs.
+type evaluation struct {
+	inputs map[addr.Addr]cty.Value
+	// trial says that the inputs only stand in for values to come.
+	trial bool
+
+	// program holds the expressions whose inputs are all known, and results their values.
+	program outline.Program
+	numbers map[*outline.Term]int
+	roots   map[*outline.Formula]int
+	results []outline.Value
+}
+
+func (ev *evaluation) prepare(n *Node, inputs func(addr.Addr) cty.Value) {
+	if len(n.Reads) == 0 {
+		return
+	}
+	for _, a := range n.Reads {
+		if _, ok := ev.inputs[a]; !ok {
+			if ev.inputs[a] = inputs(a); ev.inputs[a].Type() == cty.NilType {
+				ev.inputs[a] = cty.DynamicVal
+			}
+		}
+	}
+	gather := func(v *outline.Value) {
+		if v.Kind != outline.Expression {
+			return
+		}
+		if known, _ := ev.survey(v.Formula.Reads); known {
+			if ev.roots == nil {
+				ev.roots, ev.numbers = map[*outline.Formula]int{}, map[*outline.Term]int{}
+			}
+			ev.roots[v.Formula] = len(ev.program.Roots)
+			ev.program.Roots = append(ev.program.Roots, ev.addTerm(n.recipe.terms, v.Formula.Term))
+		}
+	}
+	if n.recipe.body.Walk(gather); n.recipe.importID != nil {
+		n.recipe.importID.Walk(gather)
+	}
+}
+
+// addTerm copies a term and those it depends on into the program, with literals for its inputs.
+func (ev *evaluation) addTerm(terms []outline.Term, i int) int {
+	if number, ok := ev.numbers[&terms[i]]; ok {
+		return number
+	}
+	number, t := len(ev.program.Terms), terms[i]
+	ev.numbers[&terms[i]], ev.program.Terms = number, append(ev.program.Terms, t)
+	if t.Read != nil {
+		value, found := ev.read(*t.Read)
+		data := outline.Value{Kind: outline.Absent, Text: string(outline.Append(t.Read.Node.Addr, t.Read.Path...))}
+		if found {
+			value, _ = value.UnmarkDeep()
+			data = toOutline(value)
+		}
+		t.Text, t.Read = string(data.AppendCUE(nil)), nil
+	}
+	t.Deps = slices.Clone(t.Deps)
+	for j, dep := range t.Deps {
+		t.Deps[j] = ev.addTerm(terms, dep)
+	}
+	ev.program.Terms[number] = t
+	return number
+}
+
+// read returns the part of an input that a read names, with the marks of all around it.
+// If there is no such part, it returns a null with those marks.
+func (ev *evaluation) read(read outline.Read) (cty.Value, bool) {
+	v := ev.inputs[read.Node.Addr]
+	for _, step := range read.Path {
+		container, marks := v.Unmark()
+		var found bool
+		if v, found = partOf(container, step); !found {
+			return cty.NullVal(cty.DynamicPseudoType).WithMarks(marks), false
+		}
+		v = v.WithMarks(marks)
+	}
+	return v, true
+}
+
+func partOf(v cty.Value, step addr.Step) (cty.Value, bool) {
+	t, ok := typeAt(v.Type(), step)
+	switch {
+	case !ok || v.IsNull():
+		return v, false
+	case !v.IsKnown() || v.Type().IsSetType() && !v.IsWhollyKnown():
+		return cty.UnknownVal(t), true
+	case v.Type().IsObjectType():
+		return v.GetAttr(step.Label), true
+	case step.IsIndex && step.Index >= v.LengthInt():
+		return v, false
+	case v.Type().IsSetType():
+		return v.AsValueSlice()[step.Index], true
+	case step.IsIndex:
+		return v.Index(cty.NumberIntVal(int64(step.Index))), true
+	}
+	if key := cty.StringVal(step.Label); v.HasIndex(key).True() {
+		return v.Index(key), true
+	}
+	return v, false
+}
+
+// survey reports whether all that is read is known, and returns all its marks.
+func (ev *evaluation) survey(reads []outline.Read) (known bool, marks cty.ValueMarks) {
+	known, marks = true, cty.ValueMarks{}
+	for _, read := range reads {
+		v, _ := ev.read(read)
+		v, more := v.UnmarkDeep()
+		for mark := range more {
+			marks[mark] = struct{}{}
+		}
+		known = known && v.IsWhollyKnown()
+	}
+	return known, marks
+}
+
+func (ev *evaluation) config(n *Node) Config {
+	c := &checker{addr: n.Addr, pos: n.Pos, source: &n.recipe.body, schema: n.recipe.block, secret: n.isSecretOutput()}
+	root := place{ephemeral: n.Kind == Provider || n.Kind == Ephemeral || n.Kind == Call}
+	value, _ := ev.fill(c, c.source, c.schema.ImpliedType(), root)
+	if len(c.problems) == 0 && c.source.Kind != outline.Struct {
+		value = c.withoutMeta(value, n.recipe.meta)
+	}
+	var out Config
+	if len(c.problems) == 0 {
+		out.Value = c.object(value, c.schema, root)
+	}
+	if len(c.problems) == 0 {
+		out.Value = c.finish(n, out.Value)
+	}
+	if n.recipe.importID != nil {
+		out.Import = ev.importID(c, n.recipe.importID)
+	}
+	if out.Diagnostics = c.problems; len(c.problems) > 0 {
+		out.Value = cty.NilVal
+	}
+	return out
+}
+
+func (n *Node) isSecretOutput() bool {
+	sensitive, ok := n.recipe.body.Field("sensitive")
+	return n.Kind == Output && ok && sensitive.Text != "false"
+}
+
+func (ev *evaluation) importID(c *checker, source *outline.Value) string {
+	c.source = &outline.Value{Kind: outline.Struct, Keys: []string{"$import"}, Items: []outline.Value{*source}}
+	p := at("$import")
+	id, _ := ev.fill(c, source, cty.String, p)
+	switch id = c.typed(id, cty.String, p); {
+	case id.IsMarked():
+		c.fail(p, "may not be made from a secret, since the id is shown in the plan")
+	case !id.IsKnown() && !ev.trial && len(c.problems) == 0:
+		c.fail(p, "is not known until apply; apply what it reads first with `only`, then plan again")
+	case id.IsKnown() && !id.IsNull():
+		return id.AsString()
+	}
+	return ""
+}
+
+// presence says whether a field is there.
+type presence uint8
+
+const (
+	present presence = iota
+	absent
+	undecided
+)
+
+// fill computes an outline's value. The type, which it need not have, tells which structs are objects:
+// there a field that may be absent leaves the others known, where in a map it could be counted.
+func (ev *evaluation) fill(c *checker, v *outline.Value, t cty.Type, p place) (cty.Value, presence) {
+	switch v.Kind {
+	case outline.Absent:
+		return cty.NullVal(cty.DynamicPseudoType), absent
+	case outline.Invalid:
+		c.invalid(v, p)
+		return cty.DynamicVal, present
+	case outline.Bytes:
+		c.fail(p, "is bytes; give a string, for instance with base64.Encode")
+		return cty.DynamicVal, present
+	case outline.Struct, outline.List:
+		return ev.fillItems(c, v, t, p), present
+	case outline.Reference:
+		read := v.Formula.Reads[0]
+		value, found := ev.read(read)
+		if !found {
+			c.fail(p, "reads %s, which is not there", outline.Append(read.Node.Addr, read.Path...))
+			return cty.DynamicVal, present
+		}
+		return value, present
+	case outline.Template:
+		return ev.join(c, v, p), present
+	case outline.Guarded:
+		return ev.fillGuarded(c, v, t, p)
+	case outline.Expression, outline.Unknown:
+		return ev.fillExpression(c, v, t, p)
+	default:
+		return scalar(v), present
+	}
+}
+
+func (ev *evaluation) fillItems(c *checker, v *outline.Value, t cty.Type, p place) cty.Value {
+	var items []cty.Value
+	var marks []cty.ValueMarks
+	fields, decided := make(map[string]cty.Value, len(v.Keys)), true
+	for i := range v.Items {
+		step := addr.Step{Index: i, IsIndex: v.Kind == outline.List}
+		if !step.IsIndex {
+			step = addr.Step{Label: v.Keys[i]}
+		}
+		inner, _ := typeAt(t, step)
+		item, there := ev.fill(c, &v.Items[i], inner, p.step(step))
+		switch {
+		case there == absent && !item.IsMarked():
+		case there != present && (step.IsIndex || !t.IsObjectType()):
+			decided, marks = decided && there == absent, append(marks, item.Marks())
+		case step.IsIndex:
+			items = append(items, item)
+		default:
+			fields[step.Label] = item
+		}
+		if there == present && mayBeAbsent(&v.Items[i]) && !t.IsObjectType() {
+			marks = append(marks, item.Marks())
+		}
+	}
+	out := cty.TupleVal(items)
+	if v.Kind == outline.Struct {
+		out = cty.ObjectVal(fields)
+	}
+	if !decided {
+		_, within := out.UnmarkDeep()
+		out = cty.DynamicVal.WithMarks(within)
+	}
+	return out.WithMarks(marks...)
+}
+
+func mayBeAbsent(v *outline.Value) bool {
+	return v.Kind == outline.Guarded || v.Formula != nil && v.Formula.Boxed
+}
+
+func (ev *evaluation) fillGuarded(c *checker, v *outline.Value, t cty.Type, p place) (cty.Value, presence) {
+	var marks []cty.ValueMarks
+	last := len(v.Items) - 1
+	for i := range last {
+		condition, _ := ev.fill(c, &v.Items[i], cty.Bool, p)
+		condition, more := condition.Unmark()
+		marks = append(marks, more)
+		switch {
+		case condition.IsNull() || !compatible(condition.Type(), cty.Bool):
+			c.fail(p, "is under a condition that is not true or false")
+			return cty.DynamicVal, present
+		case !condition.IsKnown():
+			_, all := ev.survey(readsOf(v))
+			return cty.DynamicVal.WithMarks(all), undecided
+		case condition.False():
+			return cty.NullVal(cty.DynamicPseudoType).WithMarks(marks...), absent
+		}
+	}
+	value, there := ev.fill(c, &v.Items[last], t, p)
+	return value.WithMarks(marks...), there
+}
+
+func (ev *evaluation) fillExpression(c *checker, v *outline.Value, t cty.Type, p place) (cty.Value, presence) {
+	_, marks := ev.survey(v.Formula.Reads)
+	i, evaluated := ev.roots[v.Formula]
+	if !evaluated {
+		if v.Formula.Boxed {
+			return cty.DynamicVal.WithMarks(marks), undecided
+		}
+		return cty.DynamicVal.WithMarks(marks), present
+	}
+	result := ev.results[i]
+	if v.Formula.Boxed && result.Kind == outline.Struct {
+		result = append(slices.Clip(result.Items), outline.Value{Kind: outline.Absent})[0]
+	}
+	value, there := ev.fill(c, &result, t, p.within(marks))
+	return value.WithMarks(marks), there
+}
+
+// join fills in a template as CUE interpolates a string.
+func (ev *evaluation) join(c *checker, v *outline.Value, p place) cty.Value {
+	var b strings.Builder
+	var marks []cty.ValueMarks
+	known := true
+	for i := range v.Items {
+		if v.Items[i].Kind == outline.String {
+			b.WriteString(v.Items[i].Text)
+			continue
+		}
+		piece, _ := ev.fill(c, &v.Items[i], cty.DynamicPseudoType, p)
+		piece, more := piece.Unmark()
+		marks = append(marks, more)
+		switch t := piece.Type(); {
+		case piece.IsNull() || !t.IsPrimitiveType() && t != cty.DynamicPseudoType:
+			read := readsOf(&v.Items[i])[0]
+			c.fail(p, "invalid interpolation: %s is %s, not a string, number or bool", outline.Append(read.Node.Addr, read.Path...), describe(piece))
+		case piece.IsKnown():
+			b.WriteString(toOutline(piece).Text)
+		default:
+			known = false
+		}
+	}
+	if !known {
+		return cty.UnknownVal(cty.String).WithMarks(marks...)
+	}
+	return cty.StringVal(b.String()).WithMarks(marks...)
+}

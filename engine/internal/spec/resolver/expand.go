@@ -1,0 +1,376 @@
+package resolver
+
+import (
+	"regexp"
+	"slices"
+
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/token"
+
+	"github.com/plangate/plangate/engine/internal/spec/outline"
+)
+
+// maxDepth bounds the length of a path, and so ends a structure that contains itself.
+const maxDepth = 100
+
+// pattern constrains the fields whose labels match, or a list's elements from an index on.
+type pattern struct {
+	conjunct
+	matches func(label) bool
+}
+
+// expand sorts the conjuncts of v into fields, tasks and atoms.
+func (r *resolver) expand(v *vertex) {
+	if v.expanded {
+		return
+	}
+	v.expanded = true
+	if v.depth > maxDepth {
+		r.abort(v.pos(), "the structure contains itself, or nests more than %d deep", maxDepth)
+	}
+	defer r.descend(v.pos)()
+	for _, c := range slices.Clone(v.conjuncts) {
+		c.optional, c.rank = false, rank{}
+		r.add(v, c)
+	}
+}
+
+func (r *resolver) add(v *vertex, c conjunct) {
+	if c.env != nil {
+		v.trail = v.trail.merge(c.env.trail)
+	}
+	v.checked = v.checked || c.closed
+	switch {
+	case c.marker != nil:
+		r.addMarker(v, c)
+	case c.ref != nil:
+		r.addReference(v, c)
+	case c.term != nil:
+		v.addAtom(c, 0)
+	default:
+		r.addExpr(v, c)
+	}
+}
+
+// The weights of the places where a value may be said to be written.
+const (
+	constraintWeight int8 = iota + 1
+	defaultWeight
+	valueWeight
+)
+
+func (v *vertex) write(c conjunct, weight int8) {
+	if pos := c.pos(); weight > v.weight && pos.IsValid() {
+		v.written, v.weight = pos, weight
+	}
+}
+
+func (v *vertex) addAtom(c conjunct, weight int8) {
+	v.atoms = append(v.atoms, c)
+	v.write(c, weight)
+}
+
+func (r *resolver) addExpr(v *vertex, c conjunct) {
+	if _, isStruct := c.expr.(*ast.StructLit); !isStruct {
+		c.literal = false
+	}
+	switch x := c.expr.(type) {
+	case *ast.ParenExpr:
+		r.add(v, c.sub(x.X))
+	case *ast.Alias:
+		c.env = c.env.push(c.field, v, nil)
+		r.add(v, c.sub(x.Expr))
+	case *ast.StructLit:
+		r.addStruct(v, c, x, x.Elts)
+	case *ast.ListLit:
+		r.addList(v, c, x)
+	case *ast.CallExpr:
+		r.addCall(v, c, x)
+	case *ast.Ident, *ast.SelectorExpr, *ast.IndexExpr:
+		if c.ref = r.resolve(x, c.env); c.ref != nil {
+			r.addReference(v, c)
+		} else if ident, ok := x.(*ast.Ident); !ok || ident.Name != "_" {
+			v.addAtom(c, constraintWeight)
+		}
+	case *ast.BinaryExpr:
+		r.addBinary(v, c, x)
+	case *ast.UnaryExpr:
+		if x.Op == token.SUB || x.Op == token.NOT {
+			v.addAtom(c, valueWeight)
+		} else {
+			v.addAtom(c, constraintWeight)
+		}
+	default:
+		v.addAtom(c, valueWeight)
+	}
+}
+
+func (r *resolver) addBinary(v *vertex, c conjunct, x *ast.BinaryExpr) {
+	switch x.Op {
+	case token.AND:
+		r.add(v, c.sub(x.X))
+		r.add(v, c.sub(x.Y))
+	case token.OR:
+		r.addDisjunction(v, c)
+	default:
+		v.addAtom(c, valueWeight)
+	}
+}
+
+func (r *resolver) addMarker(v *vertex, c conjunct) {
+	if v.marker == nil || *v.marker.marker == *c.marker && len(c.guards) == 0 {
+		v.marker = &c
+	} else if *v.marker.marker != *c.marker {
+		r.problem(v, v.pos(), "declared as both %s and %s", v.marker.marker.describe(), c.marker.describe())
+	}
+}
+
+func (m *marker) describe() string {
+	if m.instance == nil {
+		return "a " + m.kind + " " + m.source
+	}
+	return m.typ + " of " + string(m.instance.addr())
+}
+
+// addReference shares a node, or a group that holds one, and copies the conjuncts of anything else.
+func (r *resolver) addReference(v *vertex, c conjunct) {
+	target := c.ref
+	if target == v || len(c.guards) == 0 && slices.Contains(v.copied, target) {
+		return
+	}
+	if target.input != nil || r.holdsNodes(target) {
+		v.links = append(v.links, c)
+		v.write(c, valueWeight)
+		return
+	}
+	if len(c.guards) == 0 {
+		v.copied = append(v.copied, target)
+	}
+	defer r.descend(c.pos)()
+	target.used = true
+	for _, part := range target.conjuncts {
+		part.guards = union(c.guards, part.guards)
+		part.closed = part.closed || c.closed
+		part.rank, part.optional, part.literal = c.rank, false, false
+		if c.group != nil {
+			part.group = c.group
+		}
+		if part.field == nil {
+			part.field = c.field
+		}
+		r.add(v, part)
+	}
+}
+
+func (r *resolver) addStruct(v *vertex, c conjunct, scope ast.Node, decls []ast.Decl) {
+	m := v.grow()
+	c.env = c.env.push(scope, v, nil)
+	embeds := slices.ContainsFunc(decls, func(d ast.Decl) bool { _, ok := d.(*ast.EmbedDecl); return ok })
+	if embeds && c.group == nil {
+		c.group = &group{}
+	}
+	if embeds {
+		c.group.embedded = true
+	} else {
+		m.isStruct = true
+		v.write(c, valueWeight)
+	}
+	var later []ast.Decl
+	for _, decl := range decls {
+		switch decl := decl.(type) {
+		case *ast.Field:
+			if l, ok := staticLabel(decl.Label, c.env.pkg.suffix); ok {
+				r.addField(v, c, l, decl)
+			} else {
+				later = append(later, decl)
+			}
+		case *ast.EmbedDecl, *ast.Comprehension:
+			later = append(later, decl)
+		}
+	}
+	for _, early := range []bool{true, false} {
+		for _, decl := range later {
+			if isEarly(decl) == early {
+				r.scheduleDecl(v, c, decl)
+			}
+		}
+	}
+}
+
+func (r *resolver) addField(v *vertex, c conjunct, l label, field *ast.Field) {
+	v.grow().isStruct = v.isStruct || l.kind == regular
+	c = c.sub(field.Value)
+	c.field, c.optional = field, field.Constraint != token.ILLEGAL
+	if l.kind == definition {
+		c.closed, c.literal = true, false
+		c.group = r.definitionGroup(v, l)
+	}
+	r.addArc(v, l, c)
+	for _, injected := range r.injected(field, c.env) {
+		c.expr, c.env, c.literal = injected.expr, injected.env, false
+		r.addArc(v, l, c)
+	}
+}
+
+func (r *resolver) definitionGroup(v *vertex, l label) *group {
+	if arc := v.find(l); arc != nil && len(arc.conjuncts) > 0 && arc.conjuncts[0].group != nil {
+		return arc.conjuncts[0].group
+	}
+	return &group{}
+}
+
+// arc returns the field of v with that label, which has no conjuncts if nothing declared it yet.
+func (r *resolver) arc(v *vertex, l label) *vertex {
+	if arc := v.find(l); arc != nil {
+		return arc
+	}
+	arc := v.attach(l)
+	if v == r.root {
+		r.addRootFields(l)
+	}
+	return arc
+}
+
+func (r *resolver) addArc(v *vertex, l label, c conjunct) {
+	arc := r.arc(v, l)
+	first := len(arc.conjuncts) == 0
+	if first && v.enumerated && arc.linked == 0 && !c.optional && l.visible() {
+		r.feedback(v, c)
+	}
+	v.order++
+	c.rank.order = v.order
+	r.unify(arc, c)
+	for i := 0; first && l.visible() && i < len(v.patterns); i++ {
+		r.apply(v.patterns[i], arc)
+	}
+}
+
+// unify gives a field one more conjunct, which may come after the field was expanded.
+func (r *resolver) unify(arc *vertex, c conjunct) {
+	if arc.used {
+		r.feedback(arc, c)
+	}
+	at := len(arc.conjuncts)
+	for at > 0 && arc.conjuncts[at-1].rank.task > c.rank.task {
+		at--
+	}
+	arc.conjuncts = slices.Insert(arc.conjuncts, at, c)
+	if arc.expanded {
+		c.optional, c.rank = false, rank{}
+		r.add(arc, c)
+	}
+}
+
+// feedback refuses a declaration that changes the very thing that decided it.
+func (r *resolver) feedback(v *vertex, c conjunct) {
+	r.problem(v, c.pos(), "a comprehension or label adds to this field after reading it; "+
+		"keep what it reads and what it writes in separate fields")
+}
+
+func (r *resolver) addPattern(v *vertex, p pattern) {
+	p.optional, p.literal = true, false
+	// Patterns come last, so that they never decide the order of fields.
+	p.rank.task = 1 << 30
+	v.patterns = append(v.patterns, p)
+	for _, arc := range slices.Clone(v.arcs) {
+		if len(arc.conjuncts) > 0 && arc.label.visible() {
+			r.apply(p, arc)
+		}
+	}
+}
+
+func (r *resolver) apply(p pattern, arc *vertex) {
+	if !p.matches(arc.label) {
+		return
+	}
+	c := p.conjunct
+	if arc.label.kind == regular {
+		c.env = c.env.push(c.field, arc, r.constant(outline.Value{Kind: outline.String, Text: arc.label.name}, c.env))
+	}
+	r.unify(arc, c)
+}
+
+func (r *resolver) addPatternField(v *vertex, c conjunct, field *ast.Field, expr ast.Expr) bool {
+	if alias, ok := expr.(*ast.Alias); ok {
+		expr = alias.Expr
+	}
+	matches := r.matcher(expr, c.env)
+	if matches == nil {
+		return false
+	}
+	c = c.sub(field.Value)
+	c.field = field
+	r.addPattern(v, pattern{c, func(l label) bool { return l.kind == regular && matches(l.name) }})
+	return true
+}
+
+// matcher returns the test of a pattern's label, or nil if that reads a node.
+func (r *resolver) matcher(expr ast.Expr, env *frame) func(string) bool {
+	switch x := expr.(type) {
+	case *ast.Ident:
+		if (x.Name == "string" || x.Name == "_") && r.resolve(x, env) == nil {
+			return func(string) bool { return true }
+		}
+	case *ast.UnaryExpr:
+		if text, ok := r.simpleExpr(x.X, env, &vertex{}); ok && x.Op == token.MAT && text.Kind == outline.String {
+			if re, err := regexp.Compile(text.Text); err == nil {
+				return re.MatchString
+			}
+		}
+	}
+	t := r.declared(r.valueOf(expr, env))
+	if t.has(dynamic) {
+		return nil
+	}
+	return func(name string) bool {
+		return r.evaluate(compose("(%v & %v) != _|_", t, quoted(name))).Text == "true"
+	}
+}
+
+func (r *resolver) addList(v *vertex, c conjunct, list *ast.ListLit) {
+	v.grow().isList = true
+	v.write(c, valueWeight)
+	if !slices.ContainsFunc(list.Elts, func(e ast.Expr) bool { _, ok := e.(*ast.Comprehension); return ok }) {
+		r.addElements(v, c, list, nil)
+		return
+	}
+	v.computed = true
+	r.schedule(v, c, &task{heads: anyHead}, func(c conjunct, t *task) { r.addElements(v, c, list, t) })
+}
+
+func (r *resolver) addElements(v *vertex, c conjunct, list *ast.ListLit, t *task) {
+	var elements []conjunct
+	var rest *ast.Ellipsis
+	c.field = nil
+	for _, expr := range list.Elts {
+		switch x := expr.(type) {
+		case *ast.Ellipsis:
+			rest = x
+		case *ast.Comprehension:
+			l := loop{r: r, host: v, task: t, source: x, list: true}
+			if l.run(0, c, func(c conjunct) { elements = append(elements, c.sub(x.Value)) }); l.stuck {
+				return
+			}
+		default:
+			elements = append(elements, c.sub(x))
+		}
+	}
+	r.setElements(v, c, elements, rest)
+}
+
+func (r *resolver) setElements(v *vertex, c conjunct, elements []conjunct, rest *ast.Ellipsis) {
+	count := len(elements)
+	if v.bounded && (count > v.length || rest == nil && count != v.length) ||
+		rest == nil && v.find(elementLabel(count)) != nil && v.find(elementLabel(count)).exists() {
+		v.addAtom(c, 0)
+	}
+	for i, e := range elements {
+		r.addArc(v, elementLabel(i), e)
+	}
+	switch {
+	case rest == nil:
+		v.length, v.bounded = count, true
+	case rest.Type != nil:
+		r.addPattern(v, pattern{c.sub(rest.Type), func(l label) bool { return l.kind == element && l.step().Index >= count }})
+	}
+}

@@ -1,0 +1,150 @@
+package resolver
+
+import (
+	"cmp"
+	"slices"
+
+	"cuelang.org/go/cue/ast"
+)
+
+// index is what a session knows of the root's package without evaluating it.
+type index struct {
+	files map[string]*file
+	// fields holds the fields at the top of the files, in the order of the files.
+	fields map[label][]topField
+	// mentions leads from a path to the units that mention it.
+	mentions mentionTree
+}
+
+type topField struct {
+	file  *file
+	field *ast.Field
+}
+
+type mentionTree struct {
+	children map[label]*mentionTree
+	units    map[*unit]struct{}
+}
+
+func (t *mentionTree) add(p path, u *unit) {
+	for _, l := range p {
+		if t.children == nil {
+			t.children = map[label]*mentionTree{}
+		}
+		if t.children[l] == nil {
+			t.children[l] = &mentionTree{}
+		}
+		t = t.children[l]
+	}
+	if t.units == nil {
+		t.units = map[*unit]struct{}{}
+	}
+	t.units[u] = struct{}{}
+}
+
+func (t *mentionTree) remove(p path, u *unit) {
+	if len(p) == 0 {
+		delete(t.units, u)
+	} else if child := t.children[p[0]]; child != nil {
+		if child.remove(p[1:], u); len(child.units) == 0 && len(child.children) == 0 {
+			delete(t.children, p[0])
+		}
+	}
+}
+
+// above visits the units that mention p or a struct around it, and returns the tree at p.
+func (t *mentionTree) above(p path, visit func(*unit)) *mentionTree {
+	for i := 0; t != nil; i++ {
+		for u := range t.units {
+			visit(u)
+		}
+		if i == len(p) {
+			break
+		}
+		t = t.children[p[i]]
+	}
+	return t
+}
+
+// overlapping visits the units that mention p, a struct around it or anything within it.
+func (t *mentionTree) overlapping(p path, visit func(*unit)) {
+	if at := t.above(p, visit); at != nil {
+		for _, child := range at.children {
+			child.overlapping(nil, visit)
+		}
+	}
+}
+
+// replace swaps one version of a file for another, either of which may be nil, and returns the units that differ.
+func (ix *index) replace(old, next *file) (changed []*unit) {
+	keys := map[digest]int{}
+	if old != nil {
+		ix.remove(old)
+		for _, u := range old.units {
+			keys[u.key] |= 1
+		}
+	}
+	if next != nil {
+		ix.add(next)
+		for _, u := range next.units {
+			if keys[u.key] |= 2; keys[u.key] == 2 {
+				changed = append(changed, u)
+			}
+		}
+	}
+	if old != nil {
+		for _, u := range old.units {
+			if keys[u.key] == 1 {
+				changed = append(changed, u)
+			}
+		}
+	}
+	return changed
+}
+
+func (ix *index) add(f *file) {
+	ix.files[f.Path] = f
+	for _, u := range f.units {
+		for _, m := range u.mentions {
+			ix.mentions.add(m.path, u)
+		}
+	}
+	for l, fields := range f.topFields() {
+		at, _ := slices.BinarySearchFunc(ix.fields[l], f.Path, func(t topField, path string) int { return cmp.Compare(t.file.Path, path) })
+		ix.fields[l] = slices.Insert(ix.fields[l], at, fields...)
+	}
+}
+
+func (ix *index) remove(f *file) {
+	delete(ix.files, f.Path)
+	for _, u := range f.units {
+		for _, m := range u.mentions {
+			ix.mentions.remove(m.path, u)
+		}
+	}
+	for l := range f.topFields() {
+		if ix.fields[l] = slices.DeleteFunc(ix.fields[l], func(t topField) bool { return t.file == f }); len(ix.fields[l]) == 0 {
+			delete(ix.fields, l)
+		}
+	}
+}
+
+func (f *file) topFields() map[label][]topField {
+	fields := map[label][]topField{}
+	for _, decl := range f.syntax.Decls {
+		if field, ok := decl.(*ast.Field); ok {
+			if l, ok := staticLabel(field.Label, ""); ok {
+				fields[l] = append(fields[l], topField{f, field})
+			}
+		}
+	}
+	return fields
+}
+
+// declares reports whether an identifier that its file does not bind is a field of the package.
+func (ix *index) declares(name string) bool {
+	return slices.ContainsFunc(ix.fields[identLabel(name, "")], func(t topField) bool {
+		_, isIdent := bareLabel(t.field.Label).(*ast.Ident)
+		return isIdent
+	})
+}

@@ -1,0 +1,347 @@
+package resolver
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	"cuelang.org/go/cue/token"
+
+	"github.com/plangate/plangate/engine/internal/addr"
+	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/spec/outline"
+)
+
+// draft is a node, or the settings, whose constants CUE has yet to evaluate.
+type draft struct {
+	node     *outline.Node
+	found    *found
+	settings *outline.Value
+}
+
+func (r *resolver) addNode(v *vertex) {
+	m := v.marker.marker
+	node := &outline.Node{
+		Identity: identity(v), Pos: position(v.pos()), From: r.groupFrom(v),
+		Body: outline.Value{Kind: outline.Struct}, Meta: outline.Value{Kind: outline.Struct},
+	}
+	if m.instance != nil {
+		node.Instance = m.instance.addr()
+	}
+	if m.kind == kindResource {
+		if r.resources++; r.resources > r.request.MaxNodes {
+			panic(failure{outline.TooManyNodes(r.request.MaxNodes)})
+		}
+	}
+	if r.refuseCopy(v) {
+		return
+	}
+	r.owed = nil
+	r.addAttributes(v, node)
+	r.owed = r.owed.merge(v.trail)
+	node.After = append(node.After, reads(r.owed.after)...)
+	node.Files = slices.Sorted(slices.Values(r.owed.files))
+	f := &found{identity: node.Identity}
+	r.current.nodes = append(r.current.nodes, f)
+	r.drafts = append(r.drafts, draft{node: node, found: f})
+}
+
+func (r *resolver) addAttributes(v *vertex, node *outline.Node) {
+	arcs := r.all(v)
+	r.report(v)
+	labels, whole := v.cloudedLabels()
+	for _, arc := range arcs {
+		labels = union(labels, []label{arc.label})
+	}
+	for _, l := range labels {
+		arc := r.lookup(v, l)
+		switch isMeta := strings.HasPrefix(l.name, "$"); {
+		case !l.visible():
+			r.inspect(arc, false)
+		case l == dependsOn && (whole || !v.clouded(l)):
+			node.After = r.orderings(arc)
+			node.Meta.Keys, node.Meta.Items = append(node.Meta.Keys, l.name), append(node.Meta.Items, outline.Value{})
+		case l == dependsOn:
+			r.problem(v, v.pos(), "$depends_on may not be chosen by a disjunction, or by a loop over a resource")
+		case isMeta && !v.clouded(l) || isMeta && whole:
+			r.addPart(&node.Meta, arc, nil)
+		case whole:
+		case v.clouded(l):
+			boxed := compose(`{for k, x in %v if k == %v {"v": x}}`, r.declared(v), quoted(l.name))
+			into := &node.Body
+			if isMeta {
+				into = &node.Meta
+			}
+			into.Keys, into.Items = append(into.Keys, l.name), append(into.Items, r.leaf(boxed, true, v.pos()))
+		default:
+			r.addPart(&node.Body, arc, nil)
+		}
+	}
+	if whole {
+		node.Body = r.leaf(r.declared(v), false, v.pos())
+	}
+}
+
+// cloudedLabels returns the labels of the fields that only CUE can tell, or whole if they are not known.
+func (v *vertex) cloudedLabels() (labels []label, whole bool) {
+	all := []heads{}
+	for _, h := range v.hazes {
+		all = append(all, h.heads)
+	}
+	for _, atom := range v.atoms {
+		if atom.expr == nil {
+			return nil, true
+		}
+		all = append(all, newTask(atom.expr, atom.env.pkg.suffix).heads)
+	}
+	for _, h := range all {
+		labels, whole = union(labels, h.labels), whole || h.any
+	}
+	return labels, whole || len(v.links) > 0 || v.isList
+}
+
+// orderings returns the nodes that a $depends_on names.
+func (r *resolver) orderings(v *vertex) []outline.Read {
+	if !v.exists() {
+		return nil
+	}
+	t := r.value(v)
+	r.owed = r.owed.merge(t.allTrail())
+	if flaw := t.flaw(); flaw != nil {
+		r.current.problems = append(r.current.problems, diagnose(v.addr(), *flaw, position(v.pos())))
+	}
+	if t.has(open) {
+		return reads(t.inputs())
+	}
+	if !r.transparent(v, nil) {
+		if !t.has(reading|provided) && r.evaluate(compose("len(%v)", t)).Text != "0" {
+			r.problem(v, v.pos(), "must be a list of references to resources, such as [a, b]")
+		}
+		return reads(t.inputs())
+	}
+	inputs := t.inputs()
+	for _, arc := range r.fields(v) {
+		if element := r.value(arc); !element.has(reading|provided|flawed) && !(r.transparent(arc, nil) && len(r.fields(arc)) == 0) {
+			r.problem(arc, arc.pos(), "is not a resource or a group of resources; write a reference, without quotes")
+		}
+	}
+	return reads(inputs)
+}
+
+// groupFrom returns the address that v had, if a group around it has moved.
+func (r *resolver) groupFrom(v *vertex) addr.Addr {
+	for group := v.parent; group != r.root; group = group.parent {
+		from := r.lookup(group, fromLabel)
+		if !from.exists() {
+			continue
+		}
+		text, _ := r.text(from)
+		old, err := addr.Parse(text)
+		if err != nil {
+			r.problem(from, from.pos(), "must be the address that the group had before: %v", err)
+			return ""
+		}
+		return v.addr().Rebase(group.addr(), old)
+	}
+	return ""
+}
+
+func (r *resolver) addPart(into *outline.Value, arc *vertex, assumed []*guard) {
+	if !arc.exists() {
+		r.report(arc)
+		return
+	}
+	if into.Items = append(into.Items, r.part(arc, assumed)); into.Kind == outline.Struct {
+		into.Keys = append(into.Keys, arc.label.name)
+	}
+}
+
+// part outlines a value as finely as it can be split, so that an unknown input leaves the rest of it known.
+// The guards that are assumed to hold were accounted for further up.
+func (r *resolver) part(v *vertex, assumed []*guard) outline.Value {
+	r.settle(v)
+	pos := v.written
+	if !pos.IsValid() {
+		pos = v.pos()
+	}
+	if v.marker != nil {
+		return invalid(pos, "a resource cannot be declared inside another; move it to a field of its own and refer to that")
+	}
+	if !v.certain(assumed) {
+		return r.guardedPart(v, assumed, pos)
+	}
+	value, ok := r.simplify(v)
+	if !ok && len(assumed) > 0 {
+		value, ok = r.simplifyConjuncts(v, assumed)
+	}
+	r.owed = r.owed.merge(v.trail)
+	if ok {
+		value.Pos = position(pos)
+		return value
+	}
+	if v.members != nil && !v.validated && (!v.checked && !v.computed || r.value(v).has(dynamic|flawed|marked)) && r.transparent(v, assumed) {
+		return r.splitPart(v, assumed, pos)
+	}
+	return r.leaf(r.value(v), false, pos)
+}
+
+func (r *resolver) splitPart(v *vertex, assumed []*guard, pos token.Pos) outline.Value {
+	out := outline.Value{Kind: outline.Struct, Pos: position(pos)}
+	if v.isList {
+		out.Kind = outline.List
+	}
+	if v.checked {
+		r.check(v)
+	}
+	for _, arc := range r.all(v) {
+		if arc.label.visible() {
+			r.addPart(&out, arc, assumed)
+		} else {
+			r.inspect(arc, false)
+		}
+	}
+	r.report(v)
+	r.owed = r.owed.merge(v.trail)
+	return out
+}
+
+// guardedPart outlines a field whose existence depends on inputs.
+func (r *resolver) guardedPart(v *vertex, assumed []*guard, pos token.Pos) outline.Value {
+	var guards []*guard
+	for _, c := range v.conjuncts {
+		if c.optional {
+			continue
+		}
+		if guards != nil && !slices.Equal(guards, c.guards) {
+			return r.leaf(r.boxed(v), true, pos)
+		}
+		guards = c.guards
+	}
+	out := outline.Value{Kind: outline.Guarded, Pos: position(pos)}
+	for _, g := range guards {
+		if !slices.Contains(assumed, g) {
+			out.Items = append(out.Items, r.part(g.condition, nil))
+		}
+	}
+	out.Items = append(out.Items, r.part(v, union(assumed, guards)))
+	return out
+}
+
+func invalid(pos token.Pos, message string) outline.Value {
+	return outline.Value{Kind: outline.Invalid, Plain: true, Text: message, Pos: position(pos)}
+}
+
+// leaf outlines a value that CUE must evaluate as a whole: while loading if it reads nothing, else for each set of inputs.
+func (r *resolver) leaf(t *term, boxed bool, pos token.Pos) outline.Value {
+	r.owed = r.owed.merge(t.allTrail())
+	if flaw := t.flaw(); flaw != nil {
+		return *flaw
+	}
+	out := outline.Value{Kind: outline.Expression, Pos: position(pos), Formula: &outline.Formula{Boxed: boxed}}
+	if t.has(reading) {
+		out.Formula.Reads = reads(slices.DeleteFunc(t.inputs(), func(in *input) bool { return in.node.Kind == kindProvider }))
+	}
+	if t.has(open) {
+		out.Kind = outline.Unknown
+	} else {
+		r.terms[out.Formula] = t
+	}
+	return out
+}
+
+// finishDrafts evaluates the constants of all drafts together.
+func (r *resolver) finishDrafts() {
+	var places []*outline.Value
+	var terms []*term
+	gather := func(v *outline.Value) {
+		if v.Kind == outline.Expression && len(v.Formula.Reads) == 0 {
+			places, terms = append(places, v), append(terms, r.terms[v.Formula])
+		}
+	}
+	for _, d := range r.drafts {
+		if d.node == nil {
+			d.settings.Walk(gather)
+			continue
+		}
+		d.node.Body.Walk(gather)
+		d.node.Meta.Walk(gather)
+	}
+	for i, value := range r.evaluateAll(terms) {
+		place := places[i]
+		if place.Formula.Boxed && value.Kind == outline.Struct {
+			value = append(slices.Clip(value.Items), outline.Value{Kind: outline.Absent})[0]
+		}
+		if value.Pos.Line == 0 {
+			value.Pos = place.Pos
+		}
+		*place = value
+	}
+	for _, d := range r.drafts {
+		if d.node != nil {
+			r.fingerprint(d)
+		}
+	}
+}
+
+// fingerprint digests what determines a node, and apart from that, where it is written.
+func (r *resolver) fingerprint(d draft) {
+	n := d.node
+	h := hasher{terms: r.terms}
+	h.meaning = appendString(appendRead(nil, outline.Read{Node: n.Identity}), string(n.Instance))
+	h.value(&n.Body)
+	h.value(&n.Meta)
+	sum := sha256.Sum256(h.meaning)
+	n.Fingerprint = hex.EncodeToString(sum[:16])
+
+	h.position(n.Pos)
+	for _, read := range n.After {
+		h.places = appendRead(h.places, read)
+		h.position(read.Pos)
+	}
+	h.places = appendString(appendString(h.places, string(n.From)), strings.Join(n.Files, "\x00"))
+	d.found.digest = sha256.Sum256(append(h.places, sum[:]...))
+}
+
+type hasher struct {
+	terms           map[*outline.Formula]*term
+	meaning, places []byte
+}
+
+func (h *hasher) position(p fault.Position) {
+	h.places = binary.AppendVarint(binary.AppendVarint(appendString(h.places, p.File), int64(p.Line)), int64(p.Column))
+}
+
+func (h *hasher) value(v *outline.Value) {
+	h.meaning = binary.AppendUvarint(appendString(append(h.meaning, byte(v.Kind)), v.Text), uint64(len(v.Items)))
+	h.position(v.Pos)
+	for _, related := range v.Related {
+		h.position(related)
+	}
+	if v.Formula != nil {
+		for _, read := range v.Formula.Reads {
+			h.meaning = appendRead(h.meaning, read)
+			h.position(read.Pos)
+		}
+		if t := h.terms[v.Formula]; t != nil {
+			h.meaning = append(h.meaning, t.hash[:]...)
+		}
+	}
+	if v.Kind != outline.Struct {
+		for i := range v.Items {
+			h.value(&v.Items[i])
+		}
+		return
+	}
+	// The order of a struct's fields does not reach a provider.
+	order := make([]int, len(v.Keys))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(a, b int) int { return strings.Compare(v.Keys[a], v.Keys[b]) })
+	for _, i := range order {
+		h.meaning = appendString(h.meaning, v.Keys[i])
+		h.value(&v.Items[i])
+	}
+}

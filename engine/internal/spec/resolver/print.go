@@ -1,0 +1,395 @@
+package resolver
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/literal"
+	"cuelang.org/go/cue/token"
+)
+
+// printer writes one expression into a term, without its layout or comments.
+// Names that the expression binds itself stay; all others become references to terms.
+type printer struct {
+	r   *resolver
+	t   *term
+	env *frame
+	// scopes holds those that the expression has opened so far.
+	scopes []ast.Node
+	// used holds the let clauses and aliases that were referred to, since CUE refuses the others.
+	used map[ast.Node]bool
+}
+
+func (p *printer) enter(scope ast.Node) func() {
+	depth := len(p.scopes)
+	p.scopes = append(p.scopes, scope)
+	return func() { p.scopes = p.scopes[:depth] }
+}
+
+// free reports whether an expression uses none of the names that are bound in the text printed so far.
+func (p *printer) free(expr ast.Expr) bool {
+	free := true
+	if len(p.scopes) > 0 {
+		ast.Walk(expr, func(node ast.Node) bool {
+			if ident, ok := node.(*ast.Ident); ok && ident.Scope != nil && slices.Contains(p.scopes, ident.Scope) {
+				free = false
+			}
+			return free
+		}, nil)
+	}
+	return free
+}
+
+func (p *printer) name(name string) {
+	if name != "_" && !strings.HasPrefix(name, "__") {
+		name = identLabel(name, p.env.pkg.suffix).name
+	}
+	p.t.write(name)
+}
+
+// operand prints an expression whose value is consumed on the spot.
+func (p *printer) operand(expr ast.Expr) {
+	switch expr.(type) {
+	case *ast.StructLit, *ast.ListLit:
+		if p.free(expr) {
+			p.t.refer(p.r.value(p.r.unnamed(expr, p.env)))
+			return
+		}
+	}
+	p.print(expr, true)
+}
+
+func (p *printer) expr(expr ast.Expr) { p.print(expr, false) }
+
+func (p *printer) print(expr ast.Expr, consumed bool) {
+	p.t.mark(expr.Pos())
+	switch x := expr.(type) {
+	case *ast.Ident, *ast.SelectorExpr, *ast.IndexExpr:
+		p.reference(x, consumed)
+	case *ast.BasicLit:
+		p.t.write(canonical(x))
+	case *ast.BottomLit:
+		p.t.write("_|_")
+	case *ast.Interpolation:
+		p.interpolation(x)
+	case *ast.ParenExpr:
+		p.t.write("(")
+		p.print(x.X, consumed)
+		p.t.write(")")
+	case *ast.UnaryExpr:
+		p.t.write(x.Op.String() + " ")
+		p.print(x.X, x.Op != token.MUL)
+	case *ast.BinaryExpr:
+		consumed := x.Op != token.AND && x.Op != token.OR
+		p.print(x.X, consumed)
+		p.t.write(" " + x.Op.String() + " ")
+		p.print(x.Y, consumed)
+	case *ast.CallExpr:
+		p.call(x)
+	case *ast.SliceExpr:
+		p.slice(x)
+	case *ast.StructLit:
+		p.structure(x)
+	case *ast.ListLit:
+		p.list(x)
+	case *ast.Comprehension:
+		p.comprehension(x)
+	case *ast.Ellipsis:
+		if p.t.write("..."); x.Type != nil {
+			p.expr(x.Type)
+		}
+	default:
+		p.t.refer(flawedVertex(expr.Pos(), unsupported(expr)).conjuncts[0].term)
+	}
+}
+
+func unsupported(node ast.Node) string {
+	return "this syntax (" + strings.TrimPrefix(fmt.Sprintf("%T", node), "*ast.") + ") is not supported in a specification"
+}
+
+func canonical(lit *ast.BasicLit) string {
+	if lit.Kind == token.STRING {
+		if text, err := literal.Unquote(lit.Value); err == nil {
+			return form(lit).Quote(text)
+		}
+	}
+	return lit.Value
+}
+
+func isBytes(lit *ast.BasicLit) bool { return strings.HasPrefix(strings.TrimLeft(lit.Value, "#"), "'") }
+
+func form(lit *ast.BasicLit) literal.Form {
+	if isBytes(lit) {
+		return literal.Bytes
+	}
+	return literal.String
+}
+
+// fragments returns the text between the expressions of an interpolation.
+func fragments(x *ast.Interpolation) ([]string, error) {
+	first, last := x.Quotes()
+	info, skip, _, err := literal.ParseQuotes(first.Value, last.Value)
+	var texts []string
+	for i := 0; i < len(x.Elts) && err == nil; i += 2 {
+		var text string
+		if lit, ok := x.Elts[i].(*ast.BasicLit); ok {
+			text, err = info.Unquote(lit.Value[skip:])
+		}
+		texts, skip = append(texts, text), 1
+	}
+	return texts, err
+}
+
+func (p *printer) interpolation(x *ast.Interpolation) {
+	texts, err := fragments(x)
+	if err != nil {
+		p.t.refer(flawedVertex(x.Pos(), "invalid interpolation: "+err.Error()).conjuncts[0].term)
+		return
+	}
+	first, _ := x.Quotes()
+	quote := form(first).Quote("")[:1]
+	p.t.write(quote)
+	for i, text := range texts {
+		if i > 0 {
+			p.t.write(`\(`)
+			p.operand(x.Elts[2*i-1])
+			p.t.write(")")
+		}
+		escaped := form(first).Quote(text)
+		p.t.write(escaped[1 : len(escaped)-1])
+	}
+	p.t.write(quote)
+}
+
+func (p *printer) reference(expr ast.Expr, consumed bool) {
+	if p.free(expr) {
+		if v := p.r.resolve(expr, p.env); v != nil {
+			p.t.refer(p.r.reference(v, expr.Pos(), consumed))
+			return
+		}
+	}
+	switch x := expr.(type) {
+	case *ast.Ident:
+		p.ident(x)
+	case *ast.SelectorExpr:
+		p.selected(x.X, x.Sel)
+		p.t.write(".")
+		p.label(x.Sel)
+	case *ast.IndexExpr:
+		p.operand(x.X)
+		p.t.write("[")
+		p.operand(x.Index)
+		p.t.write("]")
+	}
+}
+
+// selected prints what a field is selected from. A family of a provider that the expression
+// binds itself cannot be followed here, but is certain to lead to a marker.
+func (p *printer) selected(expr ast.Expr, field ast.Label) {
+	if ident, ok := field.(*ast.Ident); ok && families[ident.Name] != "" {
+		p.t.own |= marked
+	}
+	p.expr(expr)
+}
+
+func (p *printer) ident(x *ast.Ident) {
+	if spec, ok := x.Node.(*ast.ImportSpec); ok {
+		if path := importPath(spec); isBuiltin(path) {
+			p.t.refer(&term{builtin: path})
+		} else {
+			p.t.refer(flawedVertex(x.Pos(), "a package cannot be used as a value; select one of its fields").conjuncts[0].term)
+		}
+		return
+	}
+	if x.Node == nil && !isPredeclared(x.Name) {
+		p.t.refer(flawedVertex(x.Pos(), notFound(x.Name)).conjuncts[0].term)
+		return
+	}
+	if p.used == nil {
+		p.used = map[ast.Node]bool{}
+	}
+	p.used[x.Node] = true
+	p.name(x.Name)
+}
+
+func notFound(name string) string { return "reference " + quoted(name) + " not found" }
+
+func (p *printer) call(x *ast.CallExpr) {
+	// The arguments of these are unified further.
+	keeps := slices.Contains([]string{"close", "and", "or", "matchN", "matchIf"}, p.r.callee(x, p.env))
+	p.expr(x.Fun)
+	p.t.write("(")
+	for _, arg := range x.Args {
+		if keeps {
+			p.expr(arg)
+		} else {
+			p.operand(arg)
+		}
+		p.t.write(",")
+	}
+	p.t.write(")")
+}
+
+func (p *printer) slice(x *ast.SliceExpr) {
+	p.operand(x.X)
+	if p.t.write("["); x.Low != nil {
+		p.operand(x.Low)
+	}
+	if p.t.write(":"); x.High != nil {
+		p.operand(x.High)
+	}
+	p.t.write("]")
+}
+
+func (p *printer) list(x *ast.ListLit) {
+	p.t.write("[")
+	for _, element := range x.Elts {
+		p.expr(element)
+		p.t.write(",")
+	}
+	p.t.write("]")
+}
+
+func (p *printer) comprehension(x *ast.Comprehension) {
+	defer p.enter(x)()
+	for _, clause := range x.Clauses {
+		p.t.mark(clause.Pos())
+		switch c := clause.(type) {
+		case *ast.ForClause:
+			if p.t.write("for "); c.Key != nil {
+				p.name(c.Key.Name)
+				p.t.write(",")
+			}
+			p.name(c.Value.Name)
+			p.t.write(" in ")
+			p.operand(c.Source)
+		case *ast.IfClause:
+			p.t.write("if ")
+			p.operand(c.Condition)
+		case *ast.LetClause:
+			p.let(c)
+		}
+		p.t.write(" ")
+		p.enter(clause)
+	}
+	p.expr(x.Value)
+}
+
+func (p *printer) let(x *ast.LetClause) {
+	p.t.write("let ")
+	p.name(x.Ident.Name)
+	p.t.write(" = ")
+	p.expr(x.Expr)
+}
+
+func (p *printer) structure(x *ast.StructLit) {
+	defer p.enter(x)()
+	p.t.write("{")
+	var drops []func()
+	for _, decl := range x.Elts {
+		switch d := decl.(type) {
+		case *ast.Field:
+			drops = append(drops, p.field(d))
+		case *ast.LetClause:
+			p.let(d)
+		case *ast.EmbedDecl:
+			p.expr(d.Expr)
+		case ast.Expr:
+			p.expr(d)
+		default:
+			continue
+		}
+		p.t.write(",")
+	}
+	for _, decl := range x.Elts {
+		if let, ok := decl.(*ast.LetClause); ok && !p.used[let] {
+			p.t.write("if false {_unused$: ")
+			p.name(let.Ident.Name)
+			p.t.write("},")
+		}
+	}
+	for _, drop := range drops {
+		drop()
+	}
+	p.t.write("}")
+}
+
+// alias prints "name=", and returns a function that blanks it out again if nothing referred to the node.
+func (p *printer) alias(name string, node ast.Node) func() {
+	start := len(p.t.text)
+	p.name(name)
+	p.t.write("=")
+	end := len(p.t.text)
+	return func() {
+		if !p.used[node] {
+			copy(p.t.text[start:end], strings.Repeat(" ", end-start))
+		}
+	}
+}
+
+// field prints a field, and returns what is left to do once its struct is printed.
+func (p *printer) field(x *ast.Field) (finish func()) {
+	finish = func() {}
+	p.t.mark(x.Pos())
+	if alias, ok := x.Label.(*ast.Alias); ok {
+		finish = p.alias(alias.Ident.Name, x)
+	}
+	p.label(bareLabel(x.Label))
+	defer p.enter(x)()
+	if x.Constraint != token.ILLEGAL {
+		p.t.write(x.Constraint.String())
+	}
+	p.t.write(": ")
+	if l, _ := staticLabel(x.Label, ""); l == dependsOn {
+		// Ordering is no part of any value.
+		p.t.write("[]")
+		return finish
+	}
+	p.fieldValue(x, x.Value)
+	for _, c := range p.r.injected(x, p.env) {
+		p.t.write(" & ")
+		p.r.printConjunct(p.t, c)
+	}
+	return finish
+}
+
+// fieldValue prints the value of a field as an operand of &.
+func (p *printer) fieldValue(field *ast.Field, value ast.Expr) {
+	alias, ok := value.(*ast.Alias)
+	if !ok {
+		p.t.write("(")
+		p.expr(value)
+		p.t.write(")")
+		return
+	}
+	// An alias of the value needs a field to be declared in.
+	inline := slices.Contains(p.scopes, ast.Node(field))
+	if !inline {
+		defer p.enter(field)()
+		p.t.write(`{"v": `)
+		defer p.t.write(`}["v"]`)
+	}
+	defer p.alias(alias.Ident.Name, alias)()
+	p.fieldValue(field, alias.Expr)
+}
+
+func (p *printer) label(node ast.Node) {
+	switch x := node.(type) {
+	case *ast.Ident:
+		p.name(x.Name)
+	case *ast.ListLit:
+		p.t.write("[")
+		expr := x.Elts[0]
+		if alias, ok := expr.(*ast.Alias); ok {
+			p.name(alias.Ident.Name)
+			p.t.write("=")
+			expr = alias.Expr
+		}
+		p.expr(expr)
+		p.t.write("]")
+	case ast.Expr:
+		p.print(x, true)
+	}
+}

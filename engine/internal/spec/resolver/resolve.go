@@ -1,0 +1,372 @@
+package resolver
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/token"
+
+	"github.com/plangate/plangate/engine/internal/spec/outline"
+	"github.com/plangate/plangate/engine/internal/suggest"
+)
+
+// The kinds of nodes that the resolver treats apart.
+const (
+	kindProvider = "provider"
+	kindResource = "resource"
+	kindOutput   = "output"
+)
+
+// families maps the definitions of a provider to the kinds of nodes they hold.
+var families = map[string]string{"#Resource": kindResource, "#Data": "data", "#Ephemeral": "ephemeral", "#Function": "call"}
+
+// results maps the kinds that give their readers one value to its name. Readers see the rest in the source.
+var results = map[string]string{"call": "result", "env": "value", "secret_env": "value", "remote_outputs": "outputs"}
+
+type exprKey struct {
+	expr ast.Expr
+	env  *frame
+}
+
+// valueOf returns the vertex of any expression.
+func (r *resolver) valueOf(expr ast.Expr, env *frame) *vertex {
+	if v := r.resolve(expr, env); v != nil {
+		return v
+	}
+	return r.unnamed(expr, env)
+}
+
+func (r *resolver) unnamed(expr ast.Expr, env *frame) *vertex {
+	key := exprKey{expr, env}
+	v := r.unnamedValues[key]
+	if v == nil {
+		v = anonymous(conjunct{expr: expr, env: env})
+		r.unnamedValues[key] = v
+	}
+	return v
+}
+
+// resolve returns the vertex that a reference leads to, or nil for
+// a builtin, an index that needs an input, or what is no reference.
+func (r *resolver) resolve(expr ast.Expr, env *frame) *vertex {
+	switch x := expr.(type) {
+	case *ast.ParenExpr:
+		return r.resolve(x.X, env)
+	case *ast.Ident:
+		return r.resolveIdent(x, env)
+	case *ast.SelectorExpr:
+		l, ok := staticLabel(x.Sel, env.pkg.suffix)
+		if ident, isIdent := x.X.(*ast.Ident); ok && isIdent {
+			if spec, isImport := ident.Node.(*ast.ImportSpec); isImport {
+				return r.imported(spec, l, x.Pos())
+			}
+		}
+		if ok {
+			return r.selectFrom(r.base(x.X, env), l, x.Pos(), env)
+		}
+	case *ast.IndexExpr:
+		return r.resolveIndex(x, env)
+	}
+	return nil
+}
+
+// base returns the vertex that is selected from. One that is built on the spot has no other chance to be checked.
+func (r *resolver) base(expr ast.Expr, env *frame) *vertex {
+	v := r.valueOf(expr, env)
+	if v.parent == nil && v.input == nil && len(v.conjuncts) == 1 && v.conjuncts[0].expr != nil {
+		if r.expand(v); v.checked && !v.computed && !v.opaque() {
+			r.check(v)
+		}
+	}
+	return v
+}
+
+func (r *resolver) resolveIndex(x *ast.IndexExpr, env *frame) *vertex {
+	index := r.valueOf(x.Index, env)
+	key, ok := r.simplify(index)
+	decided := index.trail
+	if !ok || key.Kind > outline.Struct {
+		t := r.value(index)
+		if t.has(dynamic | flawed) {
+			return nil
+		}
+		key, decided = r.evaluate(t), t.allTrail()
+	}
+	l := label{name: key.Text}
+	if i, err := strconv.Atoi(key.Text); key.Kind == outline.Number && err == nil && i >= 0 {
+		l = elementLabel(i)
+	} else if key.Kind != outline.String {
+		return nil
+	}
+	target := r.selectFrom(r.base(x.X, env), l, x.Pos(), env)
+	if env.trail.merge(decided) == env.trail || target.input != nil || r.holdsNodes(target) {
+		return target
+	}
+	return anonymous(conjunct{ref: target, env: env.with(decided)})
+}
+
+// selectFrom selects a field for a reference written in env. From within, a node sees its own source.
+func (r *resolver) selectFrom(v *vertex, l label, pos token.Pos, env *frame) *vertex {
+	for f := env; f != nil && v.input == nil; f = f.up {
+		if _, isStruct := f.scope.(*ast.StructLit); isStruct && f.self == v {
+			return r.member(v, l, pos)
+		}
+	}
+	return r.pick(v, l, pos)
+}
+
+func (r *resolver) resolveIdent(x *ast.Ident, env *frame) *vertex {
+	l := identLabel(x.Name, env.pkg.suffix)
+	if x.Node == nil {
+		if !env.pkg.declares(x.Name) {
+			return nil
+		}
+		return r.member(r.packageRoot(env.pkg), l, x.Pos())
+	}
+	f := env.find(x.Scope)
+	if f == nil {
+		return nil
+	}
+	switch scope := x.Scope.(type) {
+	case *ast.ForClause:
+		if x.Node == ast.Node(scope.Key) {
+			return f.key
+		}
+		return f.self
+	case *ast.LetClause:
+		return f.self
+	case *ast.Field:
+		return resolveAlias(x, f)
+	}
+	switch node := x.Node.(type) {
+	case *ast.LetClause:
+		return r.valueOf(node.Expr, f)
+	case *ast.Field:
+		var ok bool
+		if l, ok = staticLabel(node.Label, env.pkg.suffix); !ok {
+			expr, _ := bareLabel(node.Label).(ast.Expr)
+			if l.name, ok = r.text(r.valueOf(expr, f)); !ok {
+				return flawedVertex(x.Pos(), "an alias of a field whose label reads a resource is not supported")
+			}
+		}
+	}
+	return r.member(f.self, l, x.Pos())
+}
+
+// resolveAlias returns what an alias of a field's value or of a pattern's label stands for.
+func resolveAlias(x *ast.Ident, f *frame) *vertex {
+	switch x.Node.(type) {
+	case *ast.Alias, *ast.Field:
+		return f.self
+	}
+	for f.key == nil {
+		f = f.up
+	}
+	return f.key
+}
+
+// text returns the string that v is without any input.
+func (r *resolver) text(v *vertex) (string, bool) {
+	value, ok := r.simplify(v)
+	if !ok && !r.value(v).has(dynamic|flawed) {
+		value = r.evaluate(r.value(v))
+	}
+	return value.Text, value.Kind == outline.String
+}
+
+// pick selects a field from outside v. What it selects from a node is an input.
+func (r *resolver) pick(v *vertex, l label, pos token.Pos) *vertex {
+	switch {
+	case v.input != nil && l.visible():
+		in := *v.input
+		in.path = append(slices.Clip(in.path), l.step())
+		return &vertex{input: &in}
+	case v.input != nil:
+		return missingVertex(l, pos)
+	case !r.isNode(v):
+		return r.member(v, l, pos)
+	}
+	m := v.marker.marker
+	result, hasOne := results[m.kind]
+	if l.kind != regular || strings.HasPrefix(l.name, "$") || m.kind == kindProvider || m.kind == kindOutput || hasOne && l.name != result {
+		if families[l.name] == "" {
+			r.peeked[v.addr()] = true
+		}
+		return r.member(v, l, pos)
+	}
+	return r.pick(r.inputOf(v, pos), l, pos)
+}
+
+func (r *resolver) inputOf(node *vertex, pos token.Pos) *vertex {
+	return &vertex{input: &input{node: identity(node), pos: pos}}
+}
+
+func identity(node *vertex) outline.Identity {
+	m := node.marker.marker
+	return outline.Identity{Addr: node.addr(), Kind: m.kind, Source: m.source, Type: m.typ}
+}
+
+// member returns a field of v as the source declares it.
+func (r *resolver) member(v *vertex, l label, pos token.Pos) *vertex {
+	if r.settle(v); v.marker != nil {
+		if found := r.markerMember(v, l, pos); found != nil {
+			return found
+		}
+	}
+	arc := r.lookup(v, l)
+	if t := r.awaited(arc); t != nil {
+		return anonymous(conjunct{term: t})
+	}
+	switch {
+	case v.clouded(l) || v.mixesInput():
+		return anonymous(conjunct{term: selection(r.declared(v), l).at(pos)})
+	case arc.certain(nil):
+		return arc
+	case arc.exists():
+		return anonymous(conjunct{term: r.declared(arc)})
+	}
+	arc.used = true
+	if v.marker != nil && l.kind == regular {
+		return r.unsetAttribute(v, l, pos)
+	}
+	return r.missingField(v, l, pos)
+}
+
+// awaited returns the term that stands for a field while a Shape that may yield it is undecided.
+func (r *resolver) awaited(arc *vertex) *term {
+	if !arc.exists() {
+		for _, h := range arc.parent.hazes {
+			if h.open != nil && h.heads.has(arc.label) {
+				return h.open
+			}
+		}
+		return nil
+	}
+	if guards := r.undecidedGuards(arc); len(guards) > 0 {
+		conditions := make([]*term, len(guards))
+		for i, g := range guards {
+			conditions[i] = r.value(g.condition)
+		}
+		return openTerm(conditions...)
+	}
+	if t := arc.waiting(); t != nil && r.isNode(arc) {
+		return t
+	}
+	return nil
+}
+
+// undecidedGuards returns the guards that decide whether v is a node or holds one.
+func (r *resolver) undecidedGuards(v *vertex) (guards []*guard) {
+	if v.certain(nil) {
+		if r.isNode(v) {
+			return v.marker.guards
+		}
+		return nil
+	}
+	if r.holdsNodes(v) {
+		for _, c := range v.conjuncts {
+			guards = union(guards, c.guards)
+		}
+	}
+	return guards
+}
+
+// mixesInput reports whether v unifies a struct of its own with a part of a node.
+func (v *vertex) mixesInput() bool {
+	return v.isStruct && slices.ContainsFunc(v.links, func(c conjunct) bool { return c.ref.input != nil })
+}
+
+func (r *resolver) markerMember(v *vertex, l label, pos token.Pos) *vertex {
+	m := *v.marker.marker
+	switch {
+	case m.family && l.kind == regular:
+		m.family, m.typ = false, l.name
+		return anonymous(conjunct{marker: &m})
+	case m.kind == kindProvider && l.kind == definition:
+		if families[l.name] == "" {
+			if r.lookup(v, l).exists() {
+				return nil
+			}
+			return flawedVertex(pos, "a provider has #Resource, #Data, #Ephemeral and #Function, but no "+l.name)
+		}
+		if !r.isNode(v) {
+			return flawedVertex(pos, "a provider must be a regular field, such as $random: rnd.#Provider, before its types are used")
+		}
+		return anonymous(conjunct{marker: &marker{kind: families[l.name], source: m.source, instance: v, family: true}})
+	}
+	if text := map[string]string{"$kind": m.kind, "$type": m.typ, "$source": m.source}[l.name]; text != "" && l.kind == regular {
+		return r.constant(outline.Value{Kind: outline.String, Text: text}, r.rootFrame)
+	}
+	return nil
+}
+
+// unsetAttribute refuses a read that CUE would treat as missing, though the object may well have the attribute.
+func (r *resolver) unsetAttribute(v *vertex, l label, pos token.Pos) *vertex {
+	if r.isNode(v) {
+		return flawedVertex(pos, string(v.addr())+" does not set "+l.name+", and has no value for it here")
+	}
+	name := string(v.addr())
+	if name == "" {
+		name = "this value"
+	}
+	return flawedVertex(pos, name+" is a template, not a resource, so it never gets a value for "+l.name+
+		"; read the regular field that declares the resource instead")
+}
+
+func (r *resolver) missingField(v *vertex, l label, pos token.Pos) *vertex {
+	const mostCandidates = 200
+	missing := missingVertex(l, pos)
+	var names []string
+	for _, arc := range v.arcs[:min(len(v.arcs), mostCandidates)] {
+		if arc.label.kind == l.kind && l.kind != element && arc.exists() {
+			names = append(names, arc.label.name)
+		}
+	}
+	missing.conjuncts[0].term.hint = suggest.Nearest(l.name, names)
+	return missing
+}
+
+func missingVertex(l label, pos token.Pos) *vertex {
+	t := compose(strings.ReplaceAll(outline.Missing(l.name), "%", `\u0025`)).at(pos)
+	t.missing = true
+	return anonymous(conjunct{term: t})
+}
+
+func (v *vertex) missing() bool {
+	return len(v.conjuncts) == 1 && v.conjuncts[0].term != nil && v.conjuncts[0].term.missing
+}
+
+func flawedVertex(pos token.Pos, message string) *vertex {
+	t := compose("_")
+	t.own, t.problem = flawed, new(invalid(pos, message))
+	return anonymous(conjunct{term: t})
+}
+
+// inTerritory reports whether v is a place where a node can be declared.
+func (r *resolver) inTerritory(v *vertex) bool {
+	return v == r.root || v.parent != nil && v.label.visible() && r.inTerritory(v.parent) && !r.isMarked(v.parent)
+}
+
+func (r *resolver) isMarked(v *vertex) bool {
+	if v == r.root {
+		return false
+	}
+	r.settle(v)
+	return v.marker != nil && !v.marker.marker.family
+}
+
+func (r *resolver) isNode(v *vertex) bool { return r.inTerritory(v) && r.isMarked(v) }
+
+// holdsNodes reports whether v is a node or has one beneath it, or may when a Shape is decided.
+func (r *resolver) holdsNodes(v *vertex) bool {
+	if v.holding != unasked || !r.inTerritory(v) {
+		return v.holding == yes
+	}
+	v.holding = no
+	if r.isMarked(v) || v.members != nil && (slices.ContainsFunc(r.fields(v), r.holdsNodes) || v.waiting() != nil) {
+		v.holding = yes
+	}
+	return v.holding == yes
+}

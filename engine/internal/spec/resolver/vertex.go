@@ -1,0 +1,379 @@
+package resolver
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/token"
+
+	"github.com/plangate/plangate/engine/internal/addr"
+	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/spec/outline"
+)
+
+type labelKind uint8
+
+const (
+	regular labelKind = iota
+	element
+	hidden
+	definition
+	// binding labels exist only in the index: let clauses, and what tags and imports stand for.
+	binding
+)
+
+type label struct {
+	name string
+	kind labelKind
+}
+
+func elementLabel(i int) label { return label{strconv.Itoa(i), element} }
+
+func (l label) visible() bool { return l.kind == regular || l.kind == element }
+
+func (l label) step() addr.Step {
+	if l.kind == element {
+		i, _ := strconv.Atoi(l.name)
+		return addr.Step{Index: i, IsIndex: true}
+	}
+	return addr.Step{Label: l.name}
+}
+
+func stepLabel(step addr.Step) label {
+	if step.IsIndex {
+		return elementLabel(step.Index)
+	}
+	return label{name: step.Label}
+}
+
+// identLabel returns the label that an identifier spells in a package. Hidden
+// fields are private to their package, so their names carry its suffix.
+func identLabel(name, suffix string) label {
+	switch {
+	case strings.HasPrefix(name, "#"):
+		return label{name, definition}
+	case strings.HasPrefix(name, "_#"):
+		return label{name + suffix, definition}
+	case strings.HasPrefix(name, "_"):
+		return label{name + suffix, hidden}
+	}
+	return label{name: name}
+}
+
+// staticLabel returns a field's label if it is written out.
+func staticLabel(l ast.Label, suffix string) (label, bool) {
+	switch l := bareLabel(l).(type) {
+	case *ast.Ident:
+		return identLabel(l.Name, suffix), true
+	case *ast.BasicLit:
+		name, _, err := ast.LabelName(l)
+		return label{name: name}, err == nil
+	}
+	return label{}, false
+}
+
+func bareLabel(l ast.Label) ast.Node {
+	if alias, ok := l.(*ast.Alias); ok {
+		return alias.Expr
+	}
+	return l
+}
+
+// frame is one lexical scope, bound to the values that its names stand for here.
+type frame struct {
+	up    *frame
+	scope ast.Node
+	pkg   *pkg
+	// self is the struct being built, or the value of a loop variable or alias.
+	self *vertex
+	// key is a loop's key or a pattern's label.
+	key   *vertex
+	trail *trail
+}
+
+func (f *frame) push(scope ast.Node, self, key *vertex) *frame {
+	return &frame{up: f, scope: scope, pkg: f.pkg, self: self, key: key, trail: f.trail}
+}
+
+func (f *frame) find(scope ast.Node) *frame {
+	for f != nil && f.scope != scope {
+		f = f.up
+	}
+	return f
+}
+
+// with returns the same scope, reached by way of more of the source.
+func (f *frame) with(t *trail) *frame {
+	if t = f.trail.merge(t); t == f.trail {
+		return f
+	}
+	out := *f
+	out.trail = t
+	return &out
+}
+
+// trail is what a value owes to without reading it: files, and the inputs of decided shapes.
+// It is immutable, and nil is empty.
+type trail struct {
+	files []string
+	after []*input
+}
+
+func (t *trail) merge(other *trail) *trail {
+	if t == nil || other == nil || t == other {
+		if t == nil {
+			return other
+		}
+		return t
+	}
+	files, after := union(t.files, other.files), union(t.after, other.after)
+	if len(files) == len(t.files) && len(after) == len(t.after) {
+		return t
+	}
+	return &trail{files, after}
+}
+
+// union returns a with the elements of b that it lacks, and leaves both as they are.
+func union[T comparable](a, b []T) []T {
+	a = slices.Clip(a)
+	for _, x := range b {
+		if !slices.Contains(a, x) {
+			a = append(a, x)
+		}
+	}
+	return a
+}
+
+// conjunct is one of the things unified at a vertex: an expression in its scope,
+// another vertex, a term, or a marker.
+type conjunct struct {
+	expr   ast.Expr
+	env    *frame
+	ref    *vertex
+	term   *term
+	marker *marker
+
+	field *ast.Field
+	// guards are the conditions, on inputs, under which the conjunct applies.
+	guards []*guard
+	// group joins the conjuncts that one definition or one embedding contributes.
+	group *group
+	// rank orders conjuncts whatever order the tasks ran in.
+	rank rank
+	// closed conjuncts come from a definition.
+	closed   bool
+	optional bool
+	// literal conjuncts are reached from a file through plain structs alone, as the index sees them.
+	literal bool
+}
+
+// sub returns a part of c.
+func (c conjunct) sub(expr ast.Expr) conjunct {
+	c.expr, c.ref, c.term, c.marker = expr, nil, nil, nil
+	return c
+}
+
+func (c conjunct) pos() token.Pos {
+	switch {
+	case c.expr != nil && c.expr.Pos().IsValid():
+		return c.expr.Pos()
+	case c.field != nil:
+		return c.field.Pos()
+	}
+	return token.NoPos
+}
+
+type rank struct{ task, order int32 }
+
+type group struct{ embedded bool }
+
+type guard struct {
+	condition *vertex
+	pos       token.Pos
+}
+
+// marker is what a definition of a provider or of pravo makes of a struct.
+type marker struct {
+	kind, source, typ string
+	instance          *vertex
+	// family is set on the step between a provider and its types, such as #Resource.
+	family bool
+}
+
+// input is a part of a node, as its readers see it.
+type input struct {
+	node outline.Identity
+	path []addr.Step
+	pos  token.Pos
+}
+
+func (in *input) read() outline.Read {
+	return outline.Read{Node: in.node, Path: in.path, Pos: position(in.pos)}
+}
+
+func position(p token.Pos) fault.Position {
+	at := p.Position()
+	return fault.Position{File: at.Filename, Line: at.Line, Column: at.Column}
+}
+
+// vertex is a field, a list element, or the value of an expression that has no name.
+type vertex struct {
+	parent    *vertex
+	label     label
+	conjuncts []conjunct
+	input     *input
+
+	// What expansion has found so far.
+	*members
+	// atoms are the conjuncts that the resolver does not look into.
+	atoms []conjunct
+	// links are references to nodes and to groups of them, which are shared and never copied.
+	links  []conjunct
+	marker *conjunct
+	copied []*vertex
+	trail  *trail
+	// written is the best place to call the origin of the value, and weight how good it is.
+	written token.Pos
+	weight  int8
+
+	declared, value *term
+	simple          *outline.Value
+
+	depth int16
+	// linked counts the parent's links that have been applied here.
+	linked   int16
+	expanded bool
+	// used says that the conjuncts were relied on, so that no more may come.
+	used bool
+	// checked says that the conjuncts hold constraints that only CUE can check.
+	checked bool
+	// validated says that one of them is a builtin that expansion has set aside.
+	validated bool
+	// computed says that a comprehension or a builtin gives part of the structure.
+	computed          bool
+	simplified, noted bool
+	holding           answer
+}
+
+type answer uint8
+
+const (
+	unasked answer = iota
+	no
+	yes
+)
+
+// members is the part of a vertex that only structs and lists need.
+type members struct {
+	arcs     []*vertex
+	byLabel  map[label]*vertex
+	patterns []pattern
+	early    []func()
+	tasks    []*task
+	byHead   map[label][]*task
+	wild     []*task
+	hazes    []haze
+	notes    notes
+	// length is a closed list's, and bounded says that there is one.
+	length                    int
+	running                   int
+	order                     int32
+	isStruct, isList, bounded bool
+	embeds, enumerated        bool
+}
+
+// notes is what the tasks of a vertex have to report if the walk comes by.
+type notes struct {
+	shapes   []outline.Shape
+	problems []fault.Diagnostic
+}
+
+func (v *vertex) grow() *members {
+	if v.members == nil {
+		v.members = &members{}
+	}
+	return v.members
+}
+
+func (v *vertex) find(l label) *vertex {
+	switch {
+	case v.members == nil:
+		return nil
+	case v.byLabel != nil:
+		return v.byLabel[l]
+	}
+	for _, arc := range v.arcs {
+		if arc.label == l {
+			return arc
+		}
+	}
+	return nil
+}
+
+func (v *vertex) attach(l label) *vertex {
+	const fewArcs = 8
+	m, arc := v.grow(), &vertex{parent: v, label: l, depth: v.depth + 1}
+	m.arcs = append(m.arcs, arc)
+	if m.byLabel != nil {
+		m.byLabel[l] = arc
+	} else if len(m.arcs) > fewArcs {
+		m.byLabel = map[label]*vertex{}
+		for _, arc := range m.arcs {
+			m.byLabel[arc.label] = arc
+		}
+	}
+	return arc
+}
+
+// exists reports whether the field is there, at least under some guard.
+func (v *vertex) exists() bool {
+	return slices.ContainsFunc(v.conjuncts, func(c conjunct) bool { return !c.optional })
+}
+
+// certain reports whether the field is there whatever the inputs are, given the assumed guards.
+func (v *vertex) certain(assumed []*guard) bool {
+	return slices.ContainsFunc(v.conjuncts, func(c conjunct) bool { return !c.optional && c.holds(assumed) })
+}
+
+func (c conjunct) holds(assumed []*guard) bool {
+	return len(union(assumed, c.guards)) == len(assumed)
+}
+
+// addr spells the path to v. Only the paths of nodes and their groups are true addresses.
+func (v *vertex) addr() addr.Addr {
+	if v.parent == nil {
+		return ""
+	}
+	a := v.parent.addr()
+	switch {
+	case v.label.visible():
+		return outline.Append(a, v.label.step())
+	case a == "":
+		return addr.Addr(v.label.name)
+	}
+	return a + "." + addr.Addr(v.label.name)
+}
+
+// pos returns where the field is first declared.
+func (v *vertex) pos() token.Pos {
+	for _, c := range v.conjuncts {
+		if c.field != nil && !c.optional {
+			return c.field.Pos()
+		}
+	}
+	for _, c := range v.conjuncts {
+		if pos := c.pos(); pos.IsValid() {
+			return pos
+		}
+	}
+	return token.NoPos
+}
+
+// opaque reports whether only CUE can tell which fields v has.
+func (v *vertex) opaque() bool {
+	return len(v.atoms) > 0 || v.members != nil && len(v.hazes) > 0
+}
+
+func anonymous(c conjunct) *vertex { return &vertex{conjuncts: []conjunct{c}} }
