@@ -141,12 +141,13 @@ func (s Set) ScrubError(err error) error {
 	return out
 }
 
-// MarkEchoes marks the strings of v that echo a secret, and the maps whose keys do.
+// MarkEchoes marks the strings and numbers of v that echo a secret, and the maps whose keys do.
 func (s Set) MarkEchoes(v cty.Value) cty.Value {
 	switch {
 	case len(s) == 0 || v.IsMarked() || !v.IsKnown() || v.IsNull():
 		return v
-	case v.Type() == cty.String && s.in(v.AsString()):
+	case v.Type() == cty.String && s.in(v.AsString()),
+		v.Type() == cty.Number && slices.Contains(s, v.AsBigFloat().Text('f', -1)):
 		return v.Mark(values.Sensitive)
 	case !v.CanIterateElements():
 		return v

@@ -57,6 +57,15 @@ func (p Projection) Stored(attributes json.RawMessage, t cty.Type, sensitive []v
 	return out
 }
 
+// OfStored marks a record's attributes by their JSON alone, for when no schema fits them.
+func OfStored(attributes json.RawMessage, sensitive []values.Path) cty.Value {
+	var object ctyjson.SimpleJSONValue
+	if json.Unmarshal(attributes, &object) != nil {
+		return cty.NilVal
+	}
+	return values.MarkSensitive(object.Value, sensitive)
+}
+
 // Output projects the plain JSON of a recorded output.
 func (p Projection) Output(value json.RawMessage, sensitive bool) json.RawMessage {
 	if sensitive && !p.ShowSensitive {

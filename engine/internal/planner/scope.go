@@ -1,0 +1,157 @@
+package planner
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plangate/plangate/engine/internal/addr"
+	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/run"
+	"github.com/plangate/plangate/engine/internal/spec"
+	"github.com/plangate/plangate/engine/internal/suggest"
+)
+
+// scope holds the addresses that a pass covers, with all that they depend on. The nil scope covers everything.
+type scope map[addr.Addr]bool
+
+func (s scope) has(a addr.Addr) bool { return s == nil || s[a] }
+
+func (s scope) add(graph *spec.Graph, a addr.Addr) {
+	if s[a] {
+		return
+	}
+	s[a] = true
+	if node := nodeAt(graph, a); node != nil {
+		for _, dep := range node.Deps {
+			s.add(graph, dep)
+		}
+	}
+}
+
+// cover works out the request's scope, and refuses a request that cannot be planned in it.
+func (p *Planner) cover(graph *spec.Graph) (scope, error) {
+	for _, shape := range graph.Shapes {
+		if len(shape.Open) > 0 && !p.Destroy && p.mayYield(graph, shape) {
+			return nil, run.Invalid(shape.Open)
+		}
+	}
+	var covered scope
+	if p.Only != nil {
+		covered = scope{}
+	}
+	for _, root := range p.Only {
+		under := p.under(graph, root)
+		if len(under) == 0 {
+			return nil, p.unknownAddress(graph, root, "nothing is declared or recorded at or beneath %s")
+		}
+		for _, a := range under {
+			covered.add(graph, a)
+		}
+	}
+	for _, a := range p.Replace {
+		if node := nodeAt(graph, a); node == nil || node.Kind != spec.Resource {
+			return nil, p.unknownAddress(graph, a, "cannot replace %s: no resource is declared there")
+		}
+		if !covered.has(a) {
+			return nil, fault.New(fault.InvalidArgument, "Add it to only.", "cannot replace %s: only leaves it out", a)
+		}
+	}
+	return covered, p.Vet(graph, covered.has)
+}
+
+// mayYield reports whether the shape could yield a node that the request covers.
+func (p *Planner) mayYield(graph *spec.Graph, shape spec.Shape) bool {
+	return p.Only == nil || slices.ContainsFunc(p.Only, func(root addr.Addr) bool {
+		return nodeAt(graph, root) == nil && root.Overlaps(shape.Under)
+	})
+}
+
+// under lists the nodes, records and outputs that root covers, and the nodes that such records move to.
+func (p *Planner) under(graph *spec.Graph, root addr.Addr) []addr.Addr {
+	var found []addr.Addr
+	for a := range graph.Nodes.Under(root) {
+		found = append(found, a)
+	}
+	for a := range p.State.Records.Under(root) {
+		found = append(found, a)
+		if claimant, ok := p.Baseline.moves.Get(a); ok {
+			found = append(found, claimant)
+		}
+	}
+	for a := range p.State.Outputs {
+		if root.Covers(a) {
+			found = append(found, a)
+		}
+	}
+	return addr.Sorted(found)
+}
+
+func (p *Planner) unknownAddress(graph *spec.Graph, a addr.Addr, format string) error {
+	next := "Give the address of a resource, as plan and state show it."
+	if nearest := suggest.Nearest(string(a), addr.Strings(p.under(graph, ""))); nearest != "" && nearest != string(a) {
+		next = "Did you mean " + nearest + "?"
+	}
+	return fault.New(fault.NotFound, next, format, a).With(fault.Details{Addr: string(a)})
+}
+
+// expand loads the graph. Where the set of nodes depends on other nodes, it finds their values
+// (planned ones, or else recorded ones) and loads again until nothing more changes.
+func (p *Planner) expand(ctx context.Context, planned bool) (*spec.Graph, error) {
+	const deepest = 100
+	if p.Baseline != nil {
+		p.Input.Given = p.Baseline.given
+	}
+	for round := range deepest {
+		graph, err := p.World.Evaluator.Load(ctx, p.Input)
+		if err != nil && round == 0 && len(p.Input.Given) > 0 {
+			p.Input.Given = nil // The values of an earlier plan were only a guess.
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		p.Baseline = p.Baseline.advance(graph, p.State)
+		given, err := p.shapeInputs(ctx, graph, planned)
+		if err != nil || maps.EqualFunc(given, p.Input.Given, cty.Value.RawEquals) {
+			return graph, err
+		}
+		p.Input.Given = given
+	}
+	return nil, fault.New(fault.InvalidSpec, "Make the set of resources depend on fewer computed values.",
+		"the set of resources still changes after %d rounds of evaluation", deepest)
+}
+
+func (p *Planner) shapeInputs(ctx context.Context, graph *spec.Graph, planned bool) (map[addr.Addr]cty.Value, error) {
+	if len(graph.Shapes) == 0 {
+		return nil, nil //nolint:nilnil // No shape, no input.
+	}
+	given, covered := map[addr.Addr]cty.Value{}, scope{}
+	for _, shape := range graph.Shapes {
+		for _, read := range shape.Reads {
+			if nodeAt(graph, read.Addr) != nil {
+				given[read.Addr] = cty.NilVal
+				covered.add(graph, read.Addr)
+			}
+		}
+	}
+	err := p.Vet(graph, covered.has)
+	if err != nil {
+		return nil, err
+	}
+	var w *pass
+	if planned {
+		w, err = p.walk(ctx, graph, covered)
+	} else {
+		w = p.newPass(graph, covered)
+	}
+	defer w.close()
+	for a := range given {
+		if err == nil {
+			given[a], err = w.run.Value(ctx, a, run.Stored)
+		}
+	}
+	return given, err
+}

@@ -1,0 +1,62 @@
+package run
+
+import (
+	"encoding/hex"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/msgpack"
+
+	"github.com/plangate/plangate/engine/internal/values"
+)
+
+// Hash identifies a configuration without holding it. Records store these, so how they are made is a format.
+type Hash struct {
+	// Whole is empty unless every attribute is known.
+	Whole string
+	// Attributes has an entry for each attribute that is set, which is empty where it is not known.
+	Attributes map[string]string
+}
+
+// Hash digests an object, and which parts of it are secret.
+func (r *Run) Hash(config cty.Value) Hash {
+	hash := Hash{Attributes: map[string]string{}}
+	var parts [][]byte
+	known := true
+	for _, name := range slices.Sorted(maps.Keys(config.Type().AttributeTypes())) {
+		v, sensitive := values.Split(config.GetAttr(name))
+		if v.IsNull() {
+			continue
+		}
+		data, err := msgpack.Marshal(v, v.Type())
+		if err != nil || !v.IsWhollyKnown() {
+			hash.Attributes[name], known = "", false
+			continue
+		}
+		var paths []byte
+		if len(sensitive) > 0 {
+			paths, _ = json.Marshal(sensitive) // Lists of strings always marshal.
+		}
+		sum := r.Key.Sum("attribute", []byte(name), data, paths)
+		hash.Attributes[name] = hex.EncodeToString(sum[:6])
+		parts = append(parts, sum)
+	}
+	if known {
+		hash.Whole = hex.EncodeToString(r.Key.Sum("configuration", parts...)[:16])
+	}
+	return hash
+}
+
+// withoutSecrets replaces the marked parts of v with nulls.
+func withoutSecrets(v cty.Value) cty.Value {
+	switch {
+	case v.IsMarked():
+		return cty.NullVal(v.Type())
+	case !v.ContainsMarked():
+		return v
+	default:
+		return values.MapElements(v, func(_ string, element cty.Value) cty.Value { return withoutSecrets(element) })
+	}
+}
