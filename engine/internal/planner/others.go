@@ -56,10 +56,7 @@ func (w *pass) resolve(ctx context.Context, node *spec.Node, config cty.Value) (
 	if err != nil || node.Kind != spec.Call {
 		return result, err
 	}
-	var kept bool
-	if result.recorded, kept = w.run.KeptResult(node, config); !kept {
-		w.keep(w.run.CallRecord(node, config, value))
-	}
+	result.recorded, _ = w.run.KeptResult(node, config)
 	return result, nil
 }
 
@@ -228,9 +225,9 @@ func (w *pass) deferRead(node *spec.Node, t *schema.Type, config cty.Value, pend
 	return resolved{value: value, deferred: c, reasons: c.Reasons}, nil
 }
 
-// keep remembers a data source's or call's record, if there is one and no resource's is in its place.
+// keep remembers a data source's or call's record, unless a resource's is in its place.
 func (p *Planner) keep(record *state.Record) {
-	if record == nil || p.managed(record.Addr) != nil {
+	if p.managed(record.Addr) != nil {
 		return
 	}
 	p.mu.Lock()

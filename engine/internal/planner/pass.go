@@ -66,6 +66,9 @@ func (p *Planner) newPass(graph *spec.Graph, covered scope) *pass {
 }
 
 func (w *pass) close() {
+	for _, record := range w.run.Calls() {
+		w.keep(record)
+	}
 	w.run.Close()
 	w.before.Close()
 }

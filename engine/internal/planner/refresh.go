@@ -3,7 +3,6 @@ package planner
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/plangate/plangate/engine/internal/addr"
@@ -196,15 +195,15 @@ func (w *pass) read(ctx context.Context, resource *run.Resource, request readReq
 	record := *request.record
 	record.ReadAt = w.Now
 	read := &reading{record: &record, object: now, reason: request.reason}
-	switch {
-	case now.Value.IsNull():
-		read.object, read.raise, record.Mark = prior, record.Mark != state.MarkGone, state.MarkGone
-	case record.Mark == state.MarkGone || !objchange.Equivalent(values.Plain(prior.Value), values.Plain(now.Value)):
-		if record.Object, err = resource.Store(now); err != nil {
-			return nil, fmt.Errorf("%s: %w", record.Addr, err)
+	switch gone := now.Value.IsNull(); {
+	case gone || record.Mark == state.MarkGone || !objchange.Equivalent(values.Plain(prior.Value), values.Plain(now.Value)):
+		if read.record, err = resource.Drifted(&record, now); err != nil {
+			return nil, err
 		}
-		read.raise, record.Mark, record.Object.Tainted = true, state.MarkChanged, request.record.Object.Tainted
-		if differing := plan.Differing(prior.Value, now.Value); len(differing) > 0 {
+		read.raise = !gone || record.Mark != state.MarkGone
+		if gone {
+			read.object = prior
+		} else if differing := plan.Differing(prior.Value, now.Value); len(differing) > 0 {
 			read.attribute = differing[0]
 		}
 	case record.Object.SchemaVersion == resource.Schema.Version:
@@ -212,7 +211,7 @@ func (w *pass) read(ctx context.Context, resource *run.Resource, request readReq
 		object.Private = now.Private
 		record.Object = &object
 	}
-	if record.Mark != "" {
+	if read.record.Mark != "" {
 		read.reason = ReasonDrift
 	}
 	return read, nil

@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/plangate/plangate/engine/internal/objchange"
+	"github.com/plangate/plangate/engine/internal/report"
 	"github.com/plangate/plangate/engine/internal/schema"
 	"github.com/plangate/plangate/engine/internal/secrets"
 	"github.com/plangate/plangate/engine/internal/spec"
@@ -80,23 +82,37 @@ func (r *Run) call(ctx context.Context, node *spec.Node, config cty.Value) (cty.
 		return cty.NilVal, err
 	}
 	args, marks := config.GetAttr("args").UnmarkDeep()
-	result := cty.UnknownVal(launch.Schema.Functions[node.Type].Result)
-	if args.IsWhollyKnown() {
-		if kept, ok := r.KeptResult(node, config); ok {
-			return kept, nil
-		}
-		instance, err := r.start(ctx, instanceKey{source: node.Source, bare: true})
-		if err == nil {
-			result, err = instance.Call(ctx, node.Type, args.AsValueSlice())
-		}
-		if err != nil {
-			return cty.NilVal, failure(node.Addr, "calling", secrets.Set{}.With(config).ScrubError(err))
-		}
-		r.mu.Lock()
-		r.counts.FunctionsCalled++
-		r.mu.Unlock()
+	wrap := func(result cty.Value) cty.Value {
+		return cty.ObjectVal(map[string]cty.Value{"result": result.WithMarks(marks)})
 	}
-	return cty.ObjectVal(map[string]cty.Value{"result": result.WithMarks(marks)}), nil
+	if !args.IsWhollyKnown() {
+		return wrap(cty.UnknownVal(launch.Schema.Functions[node.Type].Result)), nil
+	}
+	if kept, ok := r.KeptResult(node, config); ok {
+		return kept, nil
+	}
+	var result cty.Value
+	instance, err := r.start(ctx, instanceKey{source: node.Source, bare: true})
+	if err == nil {
+		result, err = instance.Call(ctx, node.Type, args.AsValueSlice())
+	}
+	if err != nil {
+		return cty.NilVal, failure(node.Addr, "calling", secrets.Set{}.With(config).ScrubError(err))
+	}
+	record := r.callRecord(node, config, wrap(result))
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.counts.FunctionsCalled++; record != nil {
+		r.calls = append(r.calls, record)
+	}
+	return wrap(result), nil
+}
+
+// Calls returns records of the results of the functions that were called, where those may be stored.
+func (r *Run) Calls() []*state.Record {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.calls)
 }
 
 // KeptResult returns a call's recorded result, if the same provider version gave it for the same arguments.
@@ -109,9 +125,8 @@ func (r *Run) KeptResult(node *spec.Node, config cty.Value) (cty.Value, bool) {
 	return values.MarkSensitive(v, record.Object.Sensitive), err == nil
 }
 
-// CallRecord returns the record that keeps a call's result, or nil if that may not be kept.
-func (r *Run) CallRecord(node *spec.Node, config, result cty.Value) *state.Record {
-	if IsEphemeral(config) || !result.IsWhollyKnown() {
+func (r *Run) callRecord(node *spec.Node, config, result cty.Value) *state.Record {
+	if there := r.record(node.Addr); IsEphemeral(config) || (there != nil && there.Mode == report.Managed) {
 		return nil
 	}
 	plain, sensitive := values.Split(result)

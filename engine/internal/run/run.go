@@ -55,6 +55,7 @@ type Run struct {
 	upstream map[addr.Addr][]addr.Addr // guarded by mu
 	leases   []Provider                // guarded by mu
 	closers  []func() error            // guarded by mu
+	calls    []*state.Record           // guarded by mu
 	counts   Counts                    // guarded by mu
 }
 

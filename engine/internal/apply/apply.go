@@ -1,0 +1,151 @@
+// Package apply carries out an admitted part of a plan, and journals each step.
+//
+// It is the only package that asks a provider to change anything. Each node is evaluated
+// again from the planned source and planned again, and goes ahead only if every value
+// that the plan knew still holds.
+package apply
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/plangate/plangate/engine/internal/addr"
+	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/plan"
+	"github.com/plangate/plangate/engine/internal/report"
+	"github.com/plangate/plangate/engine/internal/run"
+	"github.com/plangate/plangate/engine/internal/spec"
+	"github.com/plangate/plangate/engine/internal/state"
+)
+
+// Request is a part of a plan, and what it runs against.
+type Request struct {
+	World *run.World
+	// Graph is the source that was planned.
+	Graph *spec.Graph
+	Plan  *plan.Plan
+	Part  []*plan.Change
+	// State is as it was at admission.
+	State *state.Snapshot
+	Emit  func(report.Event)
+}
+
+// Job is one running apply.
+type Job struct {
+	Request
+	journal  *state.Journal
+	txn      *state.Txn
+	warnings run.Warnings
+	// after sees each node's new value once it has one. before sees the recorded ones, as a deletion does.
+	after, before *run.Run
+	inPart        map[addr.Addr]*plan.Change
+
+	halted   atomic.Bool
+	finished atomic.Int64
+	total    int
+
+	mu      sync.Mutex
+	outputs map[addr.Addr]*state.Output // guarded by mu
+}
+
+// New prepares a job. The caller must Close it.
+func New(request Request) *Job {
+	j := &Job{Request: request, inPart: plan.Index(request.Part), outputs: map[addr.Addr]*state.Output{}}
+	j.after = run.New(j.World, j.Graph, j.record, &j.warnings)
+	j.before = run.New(j.World, j.Graph, j.record, &j.warnings)
+	for a, value := range j.Plan.Inputs {
+		j.after.Set(a, value)
+		j.before.Set(a, value)
+	}
+	return j
+}
+
+func (j *Job) record(a addr.Addr) *state.Record {
+	record, _ := j.State.Records.Get(a)
+	return record
+}
+
+// Halt makes the job start nothing new.
+func (j *Job) Halt() { j.halted.Store(true) }
+
+// Stop also asks the providers to abandon the calls that are running.
+func (j *Job) Stop() {
+	j.Halt()
+	j.after.Stop()
+	j.before.Stop()
+}
+
+// Close closes the job's ephemerals and gives its providers back.
+func (j *Job) Close() {
+	j.after.Close()
+	j.before.Close()
+}
+
+// Warnings returns the providers' warnings and the job's own.
+func (j *Job) Warnings() []string { return j.warnings.List() }
+
+// Calls returns the results of the functions that the job called, for later plans to reuse.
+func (j *Job) Calls() []*state.Record { return j.after.Calls() }
+
+// Run carries out every step whose predecessors succeed, and says how the transaction ends.
+func (j *Job) Run(ctx context.Context, txn *state.Txn, journal *state.Journal) state.Ending {
+	j.txn, j.journal = txn, journal
+	steps, tasks := j.steps()
+	failures, unrun := j.schedule(ctx, steps)
+	if !j.halted.Load() {
+		j.verifySurvivors(ctx, tasks)
+	}
+	ending := state.Ending{Status: report.Applied, Outputs: j.outputs}
+	switch {
+	case len(failures) > 0:
+		ending.Status, ending.Error = report.Failed, combine(failures)
+	case unrun > 0:
+		ending.Status = report.Interrupted
+		ending.Error = fault.New(fault.Interrupted, "Plan again to see what is left to do.",
+			"the apply was stopped before it finished; what it had done is recorded")
+	}
+	return ending
+}
+
+// combine reports the first failures in one error, which takes its name from a failure of the state if there is one.
+func combine(failures []*fault.Error) *fault.Error {
+	const most = 10
+	rank := func(e *fault.Error) int {
+		return slices.Index([]fault.Name{fault.Interrupted, fault.StateError}, e.Name)
+	}
+	slices.SortFunc(failures, func(a, b *fault.Error) int { return cmp.Or(rank(b)-rank(a), cmp.Compare(a.Message, b.Message)) })
+	var lines []string
+	for _, failure := range failures {
+		lines = append(lines, failure.Message)
+	}
+	if lines = slices.Compact(lines); len(lines) > most {
+		lines = append(lines[:most], fmt.Sprintf("and %d more errors", len(lines)-most))
+	}
+	combined := *failures[0]
+	combined.Message = strings.Join(lines, "\n")
+	if combined.Name == fault.ProviderError {
+		combined.Next = "What finished is recorded. Remove the cause that the message names, then plan again."
+	}
+	return &combined
+}
+
+// recorded starts the provider that an existing object was made through.
+func (j *Job) recorded(ctx context.Context, record *state.Record) (*run.Resource, error) {
+	if j.changesUpstream(record.Instance) {
+		return j.before.Recorded(ctx, record)
+	}
+	return j.after.Recorded(ctx, record)
+}
+
+// changesUpstream reports whether the part changes something that the node at a is evaluated from.
+func (j *Job) changesUpstream(a addr.Addr) bool {
+	node := j.after.Node(a)
+	return node != nil && slices.ContainsFunc(node.Deps, func(dep addr.Addr) bool {
+		return j.inPart[dep] != nil || (j.after.Node(dep).Kind != spec.Resource && j.changesUpstream(dep))
+	})
+}

@@ -1,0 +1,149 @@
+package apply
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plangate/plangate/engine/internal/objchange"
+	"github.com/plangate/plangate/engine/internal/plan"
+	"github.com/plangate/plangate/engine/internal/report"
+	"github.com/plangate/plangate/engine/internal/run"
+	"github.com/plangate/plangate/engine/internal/schema"
+	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/values"
+)
+
+// Surprise is an object that is not as the plan found it.
+type Surprise struct {
+	Reason string
+	// Record is its record with a drift mark, or nil if it has none yet.
+	Record *state.Record
+}
+
+// Overwrites reports whether the change would overwrite an existing object, which is then read first.
+func Overwrites(c *plan.Change) bool { return c.Action == report.Update || c.Action == report.Replace }
+
+// Look reads the objects that the part will update or replace, and returns those that changed since the plan.
+func (j *Job) Look(ctx context.Context) ([]Surprise, error) {
+	changes := slices.DeleteFunc(slices.Clone(j.Part), func(c *plan.Change) bool { return !Overwrites(c) })
+	found := make([]Surprise, len(changes))
+	err := j.World.Each(ctx, len(changes), func(i int) (err error) {
+		found[i], err = j.look(ctx, changes[i])
+		return err
+	})
+	return slices.DeleteFunc(found, func(s Surprise) bool { return s.Reason == "" }), err
+}
+
+func (j *Job) look(ctx context.Context, c *plan.Change) (Surprise, error) {
+	record, node := j.record(c.RecordAddr()), j.after.Node(c.Addr)
+	var resource *run.Resource
+	var err error
+	switch {
+	case j.changesUpstream(node.Instance):
+		return Surprise{}, nil // Its provider cannot be set up until the apply has begun.
+	case c.ImportID != "":
+		record = nil
+		resource, err = j.after.Resource(ctx, node)
+	case run.Holds(record, node):
+		resource, err = j.after.Resource(ctx, node)
+	default:
+		resource, err = j.recorded(ctx, record)
+	}
+	if err != nil {
+		return Surprise{}, err
+	}
+	now, err := resource.Read(ctx, run.Object{Value: c.Before, Private: c.Private, Identity: c.Identity})
+	if err != nil {
+		return Surprise{}, err
+	}
+	reason := fmt.Sprintf("%s is gone, or was changed outside plangate, since the plan was made", c.Addr)
+	if !now.Value.IsNull() {
+		differing := configurableDifferences(resource.Schema.Block, c.Before, now.Value)
+		if len(differing) == 0 {
+			return Surprise{}, nil
+		}
+		reason = fmt.Sprintf("%s was changed outside plangate since the plan was made (%s)", c.Addr, strings.Join(differing, ", "))
+	}
+	if record == nil {
+		return Surprise{Reason: reason}, nil
+	}
+	record, err = resource.Drifted(record, now)
+	return Surprise{reason, record}, err
+}
+
+func configurableDifferences(block *schema.Block, a, b cty.Value) []string {
+	a, b = configurable(block, values.Plain(a)), configurable(block, values.Plain(b))
+	return slices.DeleteFunc(plan.Differing(a, b), func(name string) bool { return objchange.Equivalent(a.GetAttr(name), b.GetAttr(name)) })
+}
+
+// configurable sets to null what only the provider can set.
+func configurable(block *schema.Block, object cty.Value) cty.Value {
+	if object.IsNull() {
+		return object
+	}
+	return values.MapElements(object, func(name string, v cty.Value) cty.Value {
+		nested := block.Blocks[name]
+		if attribute := block.Attributes[name]; attribute != nil {
+			if !attribute.Optional && !attribute.Required {
+				return cty.NullVal(v.Type())
+			}
+			nested = attribute.Nested
+		}
+		switch {
+		case nested == nil || v.IsNull():
+			return v
+		case nested.Nesting == schema.Single || nested.Nesting == schema.Group:
+			return configurable(nested.Block, v)
+		default:
+			return values.MapElements(v, func(_ string, element cty.Value) cty.Value { return configurable(nested.Block, element) })
+		}
+	})
+}
+
+// checkConvergence warns when a resource is pending again straight after its apply.
+func (j *Job) checkConvergence(ctx context.Context, w *writing, resource *run.Resource, object run.Object) {
+	if j.halted.Load() {
+		return
+	}
+	if pending := resource.Pending(ctx, object, w.config, w.node.Lifecycle); len(pending) > 0 {
+		j.warnings.Add(w.Addr, "it does not converge: straight after its apply, the provider plans to change "+strings.Join(pending, ", ")+" again")
+	}
+}
+
+// verifySurvivors reads the new objects of each type that had a late deletion. Where old and
+// new share a name in the world, as two files of one path do, the deletion took the new one.
+func (j *Job) verifySurvivors(ctx context.Context, tasks []*task) {
+	deleted := map[string]bool{}
+	for _, t := range tasks {
+		deleted[t.Type] = deleted[t.Type] || (t.late != nil && t.stepsLeft == 0)
+	}
+	tasks = slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return t.created == nil || !deleted[t.Type] })
+	_ = j.World.Each(ctx, len(tasks), func(i int) error { // No work returns an error.
+		if err := j.verifySurvivor(ctx, tasks[i]); err != nil {
+			j.warnings.Add(tasks[i].Addr, "could not check that it outlived the deletion of an old object: "+err.Error())
+		}
+		return nil
+	})
+}
+
+func (j *Job) verifySurvivor(ctx context.Context, t *task) error {
+	resource, err := j.after.Resource(ctx, j.after.Node(t.Addr))
+	if err != nil {
+		return err
+	}
+	now, err := resource.Read(ctx, *t.created)
+	if err != nil || !now.Value.IsNull() {
+		return err
+	}
+	j.warnings.Add(t.Addr, "deleting an old object also removed this new one, which has the same name; the next plan creates it again. "+
+		"Under create_before_destroy, a replacement needs a name of its own")
+	record, err := resource.Drifted(t.current, now)
+	if err != nil {
+		return err
+	}
+	return j.commit(t, state.Result{Record: record})
+}
