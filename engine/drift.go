@@ -1,8 +1,24 @@
 package engine
 
 import (
-	"context"
-	"time"
+"cmp"
+"context"
+"time"
+
+"github.com/plangate/plangate/engine/internal/addr"
+"github.com/plangate/plangate/engine/internal/apply"
+"github.com/plangate/plangate/engine/internal/failpoint"
+"github.com/plangate/plangate/engine/internal/fault"
+"github.com/plangate/plangate/engine/internal/gate"
+"github.com/plangate/plangate/engine/internal/plan"
+"github.com/plangate/plangate/engine/internal/planner"
+"github.com/plangate/plangate/engine/internal/report"
+"github.com/plangate/plangate/engine/internal/run"
+"github.com/plangate/plangate/engine/internal/secrets"
+"github.com/plangate/plangate/engine/internal/source"
+"github.com/plangate/plangate/engine/internal/spec"
+"github.com/plangate/plangate/engine/internal/state"
+"crypto/rand"
 )
 
 // DriftRequest asks what changed outside plangate.
@@ -41,5 +57,67 @@ type Drifted struct {
 
 // Drift reads objects from their providers and marks the records that differ.
 func (e *Engine) Drift(ctx context.Context, caller Caller, request DriftRequest) (*DriftReport, error) {
-	return nil, errPending
+	result := &DriftReport{Root: e.Root(), Actor: caller.Actor, Drifted: []Drifted{}}
+	err := e.planned(ctx, caller, "drift", request, request.Inputs, func(p *planning) (err error) {
+		if request.Limit < 0 || (request.Limit > 0 && !request.Due) {
+			return fault.New(fault.InvalidArgument, "Give a limit of 1 or more together with due, or give none.", "limit bounds the records that due reads")
+		}
+		if p.planner.Only, err = parseAddrs("only", request.Only); err != nil {
+			return err
+		}
+		result.Time, p.planner.Hypothetical = p.planner.Now, true
+		if request.Due {
+			err = p.sweep(ctx, request.Limit, result)
+		} else {
+			err = p.compare(ctx, result)
+		}
+		result.Warnings = p.planner.Warnings()
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+func (p *planning) sweep(ctx context.Context, limit int, result *DriftReport) error {
+	sweep, err := p.planner.Sweep(ctx, limit)
+	if err != nil {
+		return err
+	}
+	result.Records, result.Due, result.Read = &sweep.Records, &sweep.Due, addr.Strings(sweep.Read)
+	for _, record := range p.planner.Drifted() {
+		drifted := Drifted{Addr: string(record.Addr), Reasons: []string{"the object differs from the record"}, Gone: record.Mark == state.MarkGone}
+		if drifted.Gone {
+			drifted.Reasons = []string{"the object does not exist"}
+		}
+		result.Drifted = append(result.Drifted, drifted)
+	}
+	return nil
+}
+
+func (p *planning) compare(ctx context.Context, result *DriftReport) error {
+	p.planner.Refresh = planner.RefreshAll
+	made, err := p.plan(ctx)
+	if err != nil {
+		return err
+	}
+	byRecord, pending := map[addr.Addr]*plan.Change{}, 0
+	for _, c := range made.Changes {
+		if byRecord[c.RecordAddr()] = c; c.Material() {
+			pending++
+		}
+	}
+	for _, record := range p.planner.Drifted() {
+		drifted := Drifted{Addr: string(record.Addr), Action: report.NoOp, Reasons: []string{planner.ReasonDrift}, Gone: record.Mark == state.MarkGone}
+		if c := byRecord[record.Addr]; c != nil {
+			drifted.Action = c.Action
+			if drifted.Reasons = c.Reasons; !slices.Contains(c.Reasons, planner.ReasonDrift) {
+				drifted.Reasons = append(slices.Clone(c.Reasons), planner.ReasonDrift)
+			}
+		}
+		result.Drifted = append(result.Drifted, drifted)
+	}
+	result.Refreshed, result.PendingChanges, result.Summary = new(p.planner.Read()), &pending, new(made.Summary(made.Changes))
+	return p.checkReserved(ctx, made.Changes)
 }

@@ -1,18 +1,25 @@
 package engine
 
 import (
-	"context"
-	"time"
-)
+"cmp"
+"context"
+"time"
 
-// Inputs are what a specification is evaluated with, besides the files in the root.
-type Inputs struct {
-	Tags map[string]string `json:"tags,omitempty"`
-	// SystemTags injects CUE's system variables.
-	SystemTags bool `json:"system_tags,omitempty"`
-	// Files maps root-relative paths to proposed text, or to nil for a removal.
-	Files map[string]*string `json:"-"`
-}
+"github.com/plangate/plangate/engine/internal/addr"
+"github.com/plangate/plangate/engine/internal/apply"
+"github.com/plangate/plangate/engine/internal/failpoint"
+"github.com/plangate/plangate/engine/internal/fault"
+"github.com/plangate/plangate/engine/internal/gate"
+"github.com/plangate/plangate/engine/internal/plan"
+"github.com/plangate/plangate/engine/internal/planner"
+"github.com/plangate/plangate/engine/internal/report"
+"github.com/plangate/plangate/engine/internal/run"
+"github.com/plangate/plangate/engine/internal/secrets"
+"github.com/plangate/plangate/engine/internal/source"
+"github.com/plangate/plangate/engine/internal/spec"
+"github.com/plangate/plangate/engine/internal/state"
+"crypto/rand"
+)
 
 // PlanRequest asks for a plan. A nil list means no restriction; an empty one is refused.
 type PlanRequest struct {
@@ -34,14 +41,150 @@ type PlanRequest struct {
 
 // Plan plans, judges and stores. A denial is a result; [Denial] turns it into an error.
 // A direct caller that finds no state gets an empty one, and an EventNote that says so.
-func (e *Engine) Plan(ctx context.Context, caller Caller, request PlanRequest) (*Document, error) {
-	return nil, errPending
+func (e *Engine) Plan(ctx context.Context, caller Caller, request PlanRequest) (doc *Document, err error) {
+	if err := e.startState(ctx, caller); err != nil {
+		return nil, err
+	}
+	err = e.planned(ctx, caller, "plan", request, request.Inputs, func(p *planning) error {
+		if err := p.configure(caller, request); err != nil {
+			return err
+		}
+		made, err := p.plan(ctx)
+		if err != nil {
+			return err
+		}
+		made.Estate, made.Reason, made.Command, made.Edits = p.call.store.Estate(), request.Reason, caller.Command, p.edits
+		if doc, err = p.conclude(ctx, caller, request, made); err == nil && request.ShowSensitive {
+			doc.Changes = made.Document(made.Changes, secrets.Projection{ShowSensitive: true}).Changes
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return doc, nil
+}
+
+// startState gives a direct caller an empty state where there is none, and says so.
+func (e *Engine) startState(ctx context.Context, caller Caller) error {
+	if !caller.Direct {
+		return nil
+	}
+	store, created, err := e.openState(ctx, true)
+	if err != nil {
+		return fault.From(err, fault.StateError)
+	}
+	if created && caller.Progress != nil {
+		caller.Progress(Event{
+			Time: time.Now().UTC(), Kind: EventNote, Phase: PhaseDone,
+			Message: "No state was found, so an empty one was started in " + store.Location() + ". Everything will be planned as new.",
+		})
+	}
+	return nil
+}
+
+func (p *planning) configure(caller Caller, request PlanRequest) error {
+	var errs [6]error
+	to := p.planner
+	to.Destroy, to.Full = request.Destroy, request.Full
+	to.Only, errs[0] = parseAddrs("only", request.Only)
+	to.Refresh, errs[1] = parseRefresh(request.Refresh)
+	if len(request.Replace) > 0 {
+		to.Replace, errs[2] = parseAddrs("replace", request.Replace)
+	}
+	if request.Reserve != 0 {
+		errs[3] = p.engine.checkReservation(request.Reserve)
+	}
+	if request.Out != "" || request.ShowSensitive {
+		errs[4] = requireDirect(caller, "saving a plan to a file, or showing its secrets,")
+	}
+	if request.Destroy && (len(request.Replace) > 0 || len(request.Files) > 0) {
+		errs[5] = fault.New(fault.InvalidArgument, "Make two plans.", "a destroy plan takes neither replace nor files")
+	}
+	return cmp.Or(errs[:]...)
+}
+
+// conclude judges a plan, then stores and saves it.
+func (p *planning) conclude(ctx context.Context, caller Caller, request PlanRequest, made *plan.Plan) (*Document, error) {
+	store := p.call.store
+	if slices.ContainsFunc(p.planner.WriteBacks(), func(back planner.WriteBack) bool { return back.Raise }) {
+		// The plan pins revisions, so the marks that raise them are stored first.
+		if err := p.writeBack(ctx, made); err != nil {
+			return nil, err
+		}
+	}
+	// Proposed files are worth applying even when they change no node.
+	empty := len(made.Changes) == 0 && len(made.Edits) == 0
+	if !empty {
+		made.ID = newPlanID()
+	}
+	doc := made.Document(made.Changes, secrets.Projection{})
+	body, err := made.Encode()
+	if err != nil {
+		return nil, err
+	}
+	digest := plan.Digest(store.Key(), body)
+	if empty {
+		doc.Status, doc.Next = report.Empty, "Nothing to apply."
+	} else {
+		doc.Digest = digest
+	}
+	if doc.Verdict, err = p.engine.judge.Verdict(ctx, p.policies, doc, caller.Direct); err != nil {
+		return nil, err
+	}
+	if empty {
+		doc.Verdict = report.Verdict{Decision: report.Allow, Reasons: []string{}, Policies: doc.Verdict.Policies}
+	} else if err := p.store(ctx, caller, request, made, doc, body); err != nil {
+		return nil, err
+	}
+	if request.Out == "" || doc.Status == report.Denied {
+		return doc, nil
+	}
+	return doc, writePlanFile(store, p.engine.absolute(request.Out), plan.NewFile(body, digest, doc.Verdict, p.planner.Input.Source))
+}
+
+func (p *planning) store(ctx context.Context, caller Caller, request PlanRequest, made *plan.Plan, doc *Document, body []byte) error {
+	pending := plan.Writes(made.Changes)
+	p.call.entry.PlanID = made.ID
+	err := p.call.commit(ctx, func(tx *state.Tx) error {
+		if err := tx.CheckReserved(caller.Actor, pending); err != nil {
+			return err
+		}
+		if request.Reserve > 0 && len(pending) > 0 && doc.Verdict.Decision != report.Deny {
+			if _, err := tx.Reserve(caller.Actor, pending, request.Reserve, request.Reason); err != nil {
+				return err
+			}
+		}
+		if _, err := p.storeReads(tx); err != nil {
+			return err
+		}
+		head := &state.PlanHead{
+			ID: made.ID, Digest: doc.Digest, Actor: caller.Actor, Reason: request.Reason, Direct: caller.Direct,
+			Created: tx.Now(), Expires: tx.Now().Add(p.engine.options.Limits.PlanLifetime), Summary: doc.Summary, Verdict: doc.Verdict,
+		}
+		if err := tx.PutPlan(head, body, p.planner.Input.Source); err != nil {
+			return err
+		}
+		return gate.Describe(tx, made.Estate, head, doc)
+	})
+	if err != nil {
+		p.call.entry.PlanID = ""
+		return err
+	}
+	p.stored = true
+	return nil
+}
+
+func newPlanID() string {
+	var id [4]byte
+	_, _ = rand.Read(id[:]) // It never fails.
+	return "plan-" + hex.EncodeToString(id[:])
 }
 
 // Denial returns the policy_denied error of a denied plan, and nil for any other.
-func Denial(doc *Document) error { return nil }
-
-// ShowPlanFile reads a plan file for a direct caller.
-func (e *Engine) ShowPlanFile(ctx context.Context, caller Caller, path string, showSensitive bool) (*Document, error) {
-	return nil, errPending
+func Denial(doc *Document) error {
+	if doc.Verdict.Decision != report.Deny {
+		return nil
+	}
+	return gate.Denial(doc.Verdict, doc.PlanID)
 }

@@ -1,7 +1,24 @@
 package engine
 
 import (
-	"context"
+"cmp"
+"context"
+"time"
+
+"github.com/plangate/plangate/engine/internal/addr"
+"github.com/plangate/plangate/engine/internal/apply"
+"github.com/plangate/plangate/engine/internal/failpoint"
+"github.com/plangate/plangate/engine/internal/fault"
+"github.com/plangate/plangate/engine/internal/gate"
+"github.com/plangate/plangate/engine/internal/plan"
+"github.com/plangate/plangate/engine/internal/planner"
+"github.com/plangate/plangate/engine/internal/report"
+"github.com/plangate/plangate/engine/internal/run"
+"github.com/plangate/plangate/engine/internal/secrets"
+"github.com/plangate/plangate/engine/internal/source"
+"github.com/plangate/plangate/engine/internal/spec"
+"github.com/plangate/plangate/engine/internal/state"
+"crypto/rand"
 )
 
 // Validation is the result of evaluating a specification without providers or state.
@@ -20,5 +37,46 @@ type Validation struct {
 
 // Validate evaluates the specification. Mistakes in it are a result, not an error.
 func (e *Engine) Validate(ctx context.Context, caller Caller, inputs Inputs) (*Validation, error) {
-	return nil, errPending
+	result := &Validation{Diagnostics: []Diagnostic{}}
+	err := run.Contain(func() error { return e.validate(ctx, inputs, result) })
+	if fault.Is(err, fault.InvalidSpec) {
+		result.Error, err = fault.From(e.located(err), fault.InvalidSpec), nil
+		result.Diagnostics = []Diagnostic{{Message: result.Error.Message + " " + result.Error.Next}}
+		if details := result.Error.Details; details != nil && len(details.Diagnostics) > 0 {
+			result.Diagnostics = details.Diagnostics
+		}
+	}
+	var failure *Error
+	if err != nil {
+		failure = fault.From(err, fault.InvalidSpec)
+	}
+	if !caller.Direct {
+		arguments, _ := json.Marshal(inputs) // Strings always marshal.
+		e.RecordRefusal(ctx, caller, "validate", arguments, cmp.Or(failure, result.Error))
+	}
+	if failure != nil {
+		return nil, failure
+	}
+	return result, nil
+}
+
+func (e *Engine) validate(ctx context.Context, inputs Inputs, result *Validation) error {
+	catalog, err := e.catalogs.Catalog()
+	if err != nil {
+		return err
+	}
+	input, _, err := e.read(inputs, catalog)
+	if err != nil {
+		return err
+	}
+	graph, err := e.evaluator.Load(ctx, input)
+	if err != nil {
+		return err
+	}
+	*result = Validation{
+		Valid: true, Diagnostics: result.Diagnostics,
+		Resources: graph.Count(spec.Resource), DataSources: graph.Count(spec.Data), Ephemerals: graph.Count(spec.Ephemeral),
+		Calls: graph.Count(spec.Call), Outputs: graph.Count(spec.Output), Providers: graph.Count(spec.Provider),
+	}
+	return nil
 }

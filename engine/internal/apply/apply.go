@@ -46,6 +46,7 @@ type Job struct {
 	inPart        map[addr.Addr]*plan.Change
 
 	halted   atomic.Bool
+	stopped atomic.Bool
 	finished atomic.Int64
 	total    int
 
@@ -76,6 +77,7 @@ func (j *Job) Halt() { j.halted.Store(true) }
 // Stop also asks the providers to abandon the calls that are running.
 func (j *Job) Stop() {
 	j.Halt()
+	j.stopped.Store(true)
 	j.after.Stop()
 	j.before.Stop()
 }
@@ -102,12 +104,11 @@ func (j *Job) Run(ctx context.Context, txn *state.Txn, journal *state.Journal) s
 	}
 	ending := state.Ending{Status: report.Applied, Outputs: j.outputs}
 	switch {
-	case len(failures) > 0:
+	case len(failures) > 0 && !j.stopped.Load():
 		ending.Status, ending.Error = report.Failed, combine(failures)
-	case unrun > 0:
-		ending.Status = report.Interrupted
-		ending.Error = fault.New(fault.Interrupted, "Plan again to see what is left to do.",
-			"the apply was stopped before it finished; what it had done is recorded")
+	case len(failures) > 0 || unrun > 0:
+		stop := fault.New(fault.Interrupted, "Plan again to see what is left to do.", "the apply was stopped before it finished; what it had done is recorded")
+		ending.Status, ending.Error = report.Interrupted, combine(append(failures, stop))
 	}
 	return ending
 }

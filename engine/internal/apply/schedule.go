@@ -70,15 +70,9 @@ func (j *Job) schedule(ctx context.Context, steps []*step) (failures []*fault.Er
 	}
 }
 
-// run does the step's work. A bug in it must not take down the server and the other applies with it.
-func (s *step) run(ctx context.Context) (err error) {
-	defer func() {
-		if recover() != nil {
-			err = fault.New(fault.ProviderError, "Plan again.", "%s: plangate could not handle the provider's answer", s.task.Addr)
-		}
-	}()
+func (s *step) run(ctx context.Context) error {
 	s.task.stepsLeft--
-	return s.work(ctx, s.task)
+	return run.Contain(func() error { return s.work(ctx, s.task) })
 }
 
 // evaluateAhead evaluates ready nodes together, which costs far less than one by one.
@@ -91,8 +85,11 @@ func (j *Job) evaluateAhead(ctx context.Context, ready []*step) {
 			tasks, addrs = append(tasks, s.task), append(addrs, s.task.Addr)
 		}
 	}
-	configs, err := j.after.Configs(ctx, addrs, run.Live)
-	for i := 0; err == nil && i < len(tasks); i++ {
-		tasks[i].config = &configs[i]
-	}
+	_ = run.Contain(func() error {
+		configs, err := j.after.Configs(ctx, addrs, run.Live)
+		for i := 0; err == nil && i < len(tasks); i++ {
+			tasks[i].config = &configs[i]
+		}
+		return err
+	})
 }

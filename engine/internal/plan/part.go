@@ -36,14 +36,18 @@ func (p *Plan) Select(only []addr.Addr, done Done) []*Change {
 	var part []*Change
 	chosen := map[addr.Addr]bool{}
 	for _, c := range p.Changes {
-		follows := c.Mode == report.Output && len(c.Needs) > 0 &&
-			!slices.ContainsFunc(c.Needs, func(a addr.Addr) bool { return !chosen[a] && !done.Has(a) })
+		follows := c.Follows(func(a addr.Addr) bool { return chosen[a] || done.Has(a) })
 		if !done.Has(c.Addr) && (only == nil || follows || c.CoveredBy(only)) {
 			chosen[c.Addr] = true
 			part = append(part, c)
 		}
 	}
 	return part
+}
+
+// Follows reports whether c is an output that waits for other changes, all of which are ready.
+func (c *Change) Follows(ready func(addr.Addr) bool) bool {
+	return c.Mode == report.Output && len(c.Needs) > 0 && !slices.ContainsFunc(c.Needs, func(a addr.Addr) bool { return !ready(a) })
 }
 
 // Part is Select for an apply: it refuses a part that cannot run by itself.

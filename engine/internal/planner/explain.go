@@ -77,7 +77,7 @@ func (p *Planner) Sweep(ctx context.Context, limit int) (*Sweep, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := p.Vet(graph, func(addr.Addr) bool { return false }); err != nil {
+	if err := p.Vet(graph, func(addr.Addr) bool { return false }, false); err != nil {
 		return nil, err
 	}
 	w := p.newPass(graph, nil)
@@ -116,3 +116,6 @@ func (p *Planner) Drifted() []*state.Record {
 
 // Warnings returns the providers' warnings and the planner's own.
 func (p *Planner) Warnings() []string { return p.warnings.List() }
+
+// Read counts the resources that were read.
+func (p *Planner) Read() int { return len(p.readings) }

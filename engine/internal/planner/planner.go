@@ -39,8 +39,9 @@ type Request struct {
 	// Hypothetical is set when the plan will not be stored, so prevent_destroy is a reason and not an error.
 	Hypothetical bool
 
-	// Vet sees the graph, and which nodes the plan covers, before any provider starts.
-	Vet  func(graph *spec.Graph, covers func(addr.Addr) bool) error
+	// Vet sees each graph, and which of its nodes a pass covers, before that pass starts a provider.
+	// The final pass is the one that makes the plan.
+	Vet  func(graph *spec.Graph, covers func(addr.Addr) bool, final bool) error
 	Emit func(report.Event)
 }
 

@@ -59,7 +59,7 @@ func (p *Planner) cover(graph *spec.Graph) (scope, error) {
 			return nil, fault.New(fault.InvalidArgument, "Add it to only.", "cannot replace %s: only leaves it out", a)
 		}
 	}
-	return covered, p.Vet(graph, covered.has)
+	return covered, p.Vet(graph, covered.has, true)
 }
 
 // mayYield reports whether the shape could yield a node that the request covers.
@@ -137,7 +137,7 @@ func (p *Planner) shapeInputs(ctx context.Context, graph *spec.Graph, planned bo
 			}
 		}
 	}
-	err := p.Vet(graph, covered.has)
+	err := p.Vet(graph, covered.has, false)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,117 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plangate/plangate/engine/internal/addr"
+	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/spec"
+)
+
+// Proposal is the graph of proposed files beside that of the root as it is.
+type Proposal struct {
+	// Current is nil when the root does not evaluate, so that everything proposed counts as new.
+	Current, Proposed *spec.Graph
+}
+
+// CheckScope refuses a proposal that changes a node outside its plan, since nobody would review that change.
+func (p Proposal) CheckScope(covers func(addr.Addr) bool) error {
+	for _, a := range p.Proposed.Since(p.Current) {
+		if !covers(a) {
+			return fault.New(fault.Forbidden, "Add it to only, or leave it out of the proposal.",
+				"the proposed files change %s, which the plan does not cover", a).With(fault.Details{Addr: string(a)})
+		}
+	}
+	return nil
+}
+
+// VetProposal refuses a proposal that would send the server's credentials elsewhere, or read more of them.
+func (l *Limits) VetProposal(ctx context.Context, p Proposal) error {
+	if p.Current != nil && p.Current.Settings.StatePath != p.Proposed.Settings.StatePath {
+		return fault.New(fault.Forbidden, "Leave $settings.state as it is.", "proposed files may not move the state")
+	}
+	changed := map[addr.Addr]bool{}
+	for _, a := range p.Proposed.Since(p.Current) {
+		changed[a] = true
+	}
+	for node := range p.Proposed.OfKind(spec.Provider) {
+		if !l.Permit.ProviderConfig && p.reconfigures(node, changed) {
+			return forbidden(node, "provider_config: true", "is a provider, and proposed files may not change its configuration or anything that it reads")
+		}
+	}
+	allowed := slices.Clone(l.Permit.Env)
+	for _, kind := range []spec.Kind{spec.Env, spec.SecretEnv} {
+		// A variable that is read as a secret may not come to be read as plain text, so Env is settled first.
+		var err error
+		if allowed, err = l.checkVariables(ctx, p, kind, allowed, changed); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p Proposal) reconfigures(node *spec.Node, changed map[addr.Addr]bool) bool {
+	if p.Current == nil || !p.declares(node.Addr) {
+		return len(node.Attributes) > 0 || node.Path != ""
+	}
+	return p.reaches(node, changed, map[addr.Addr]bool{})
+}
+
+func (p Proposal) declares(a addr.Addr) bool {
+	node, ok := p.Current.Nodes.Get(a)
+	return ok && node.Kind == spec.Provider
+}
+
+// reaches reports whether the node, or anything that it reads, has changed.
+func (p Proposal) reaches(node *spec.Node, changed, seen map[addr.Addr]bool) bool {
+	if seen[node.Addr] {
+		return false
+	}
+	seen[node.Addr] = true
+	return changed[node.Addr] || slices.ContainsFunc(node.Reads, func(a addr.Addr) bool {
+		read, _ := p.Proposed.Nodes.Get(a)
+		return p.reaches(read, changed, seen)
+	})
+}
+
+// checkVariables adds the names that the root reads already to allowed, and refuses a node of the kind that reads another.
+func (l *Limits) checkVariables(ctx context.Context, p Proposal, kind spec.Kind, allowed []string, changed map[addr.Addr]bool) ([]string, error) {
+	if p.Current != nil {
+		for node := range p.Current.OfKind(kind) {
+			name, err := l.variable(ctx, p.Current, node)
+			if err != nil {
+				return nil, err
+			}
+			allowed = append(allowed, name)
+		}
+	}
+	for node := range p.Proposed.OfKind(kind) {
+		if !p.reaches(node, changed, map[addr.Addr]bool{}) {
+			continue
+		}
+		name, err := l.variable(ctx, p.Proposed, node)
+		if err != nil {
+			return nil, err
+		}
+		if name == "" || !slices.Contains(allowed, name) {
+			return nil, forbidden(node, fmt.Sprintf("env: [%q]", name), "reads an environment variable that the root does not read in this way, which proposed files may not do")
+		}
+	}
+	return allowed, nil
+}
+
+// variable returns the name that an environment node reads, or "" if that depends on other nodes.
+func (l *Limits) variable(ctx context.Context, graph *spec.Graph, node *spec.Node) (string, error) {
+	configs, err := l.Evaluator.Eval(ctx, graph, []addr.Addr{node.Addr}, func(addr.Addr) cty.Value { return cty.DynamicVal })
+	if err != nil || len(configs[0].Diagnostics) > 0 {
+		return "", err
+	}
+	if name := configs[0].Value.GetAttr("name"); name.IsKnown() && !name.IsMarked() && !name.IsNull() {
+		return name.AsString(), nil
+	}
+	return "", nil
+}

@@ -1,0 +1,94 @@
+package engine
+
+import (
+"cmp"
+"context"
+"time"
+
+"github.com/plangate/plangate/engine/internal/addr"
+"github.com/plangate/plangate/engine/internal/apply"
+"github.com/plangate/plangate/engine/internal/failpoint"
+"github.com/plangate/plangate/engine/internal/fault"
+"github.com/plangate/plangate/engine/internal/gate"
+"github.com/plangate/plangate/engine/internal/plan"
+"github.com/plangate/plangate/engine/internal/planner"
+"github.com/plangate/plangate/engine/internal/report"
+"github.com/plangate/plangate/engine/internal/run"
+"github.com/plangate/plangate/engine/internal/secrets"
+"github.com/plangate/plangate/engine/internal/source"
+"github.com/plangate/plangate/engine/internal/spec"
+"github.com/plangate/plangate/engine/internal/state"
+"crypto/rand"
+)
+
+// ShowPlanFile reads a plan file for a direct caller. It needs no state, and so cannot tell whether the plan still holds.
+func (e *Engine) ShowPlanFile(_ context.Context, caller Caller, path string, showSensitive bool) (*Document, error) {
+	if err := requireDirect(caller, "reading a plan file"); err != nil {
+		return nil, err
+	}
+	file, saved, err := e.readPlanFile(path)
+	if err != nil {
+		return nil, err
+	}
+	doc := saved.Document(saved.Changes, secrets.Projection{ShowSensitive: showSensitive})
+	doc.Digest, doc.Verdict, doc.Next = file.Digest, file.Verdict, "Run: plangate apply "+path
+	for i, c := range doc.Changes {
+		doc.Changes[i].Applied = plan.Done(file.Applied).Has(addr.Addr(c.Addr))
+	}
+	switch left := len(saved.Select(nil, file.Applied)); {
+	case len(saved.Changes) == 0:
+		doc.Status, doc.Next = report.Empty, "Nothing to apply."
+	case left == 0:
+		doc.Status, doc.Next = report.Applied, "Nothing: the plan has been applied."
+	case left < len(saved.Changes):
+		doc.Status = report.Partial
+	case file.Verdict.Decision == report.Approve:
+		doc.Status = report.NeedsApproval
+	default:
+		doc.Status = report.Ready
+	}
+	return doc, nil
+}
+
+func (e *Engine) readPlanFile(path string) (*plan.File, *plan.Plan, error) {
+	data, err := os.ReadFile(e.absolute(path))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, fault.New(fault.NotFound, "Give the path of a plan file, which starts at the root, or the id of a stored plan.", "there is no plan file %s", path)
+	}
+	if err != nil {
+		return nil, nil, fault.New(fault.InvalidArgument, "Give a file that plangate plan --out wrote.", "reading the plan file: %v", err)
+	}
+	file, err := plan.DecodeFile(path, data)
+	if err != nil {
+		return nil, nil, err
+	}
+	saved, err := plan.Decode(file.Body)
+	return file, saved, err
+}
+
+// writePlanFile replaces the file whole or not at all. Like the state, it holds secrets.
+func writePlanFile(store *state.Store, path string, file *plan.File) error {
+	data, err := file.Encode(store.Estate(), store.Key())
+	if err == nil {
+		err = atomicfile.Write(path, data, 0o600)
+	}
+	if err != nil {
+		return fault.New(fault.InvalidArgument, "Choose a path that can be written.", "saving the plan to %s: %v", path, err)
+	}
+	return nil
+}
+
+// markApplied notes in a plan file what was carried out, beside what another apply of the same file has noted.
+func (e *Engine) markApplied(store *state.Store, path, digest string, done plan.Done) error {
+	file, _, err := e.readPlanFile(path)
+	if err != nil || file.Digest != digest {
+		return err // It now holds another plan.
+	}
+	if err := file.Verify(path, store.Estate(), store.Key()); err != nil {
+		return err
+	}
+	applied := maps.Clone(done)
+	maps.Copy(applied, file.Applied)
+	file.Applied = applied
+	return writePlanFile(store, e.absolute(path), file)
+}
