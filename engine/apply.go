@@ -1,24 +1,19 @@
 package engine
 
 import (
-"cmp"
-"context"
-"time"
+	"cmp"
+	"context"
+	"maps"
+	"time"
 
-"github.com/plangate/plangate/engine/internal/addr"
-"github.com/plangate/plangate/engine/internal/apply"
-"github.com/plangate/plangate/engine/internal/failpoint"
-"github.com/plangate/plangate/engine/internal/fault"
-"github.com/plangate/plangate/engine/internal/gate"
-"github.com/plangate/plangate/engine/internal/plan"
-"github.com/plangate/plangate/engine/internal/planner"
-"github.com/plangate/plangate/engine/internal/report"
-"github.com/plangate/plangate/engine/internal/run"
-"github.com/plangate/plangate/engine/internal/secrets"
-"github.com/plangate/plangate/engine/internal/source"
-"github.com/plangate/plangate/engine/internal/spec"
-"github.com/plangate/plangate/engine/internal/state"
-"crypto/rand"
+	"github.com/plangate/plangate/engine/internal/addr"
+	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/gate"
+	"github.com/plangate/plangate/engine/internal/plan"
+	"github.com/plangate/plangate/engine/internal/report"
+	"github.com/plangate/plangate/engine/internal/run"
+	"github.com/plangate/plangate/engine/internal/secrets"
+	"github.com/plangate/plangate/engine/internal/state"
 )
 
 // ApplyRequest names a stored plan or, for a direct caller, a plan file.
@@ -30,7 +25,7 @@ type ApplyRequest struct {
 	// Wait, if set, is how long to wait before answering that the apply is still running.
 	Wait *time.Duration `json:"wait,omitempty"`
 	// Admitted, if set, is called once the part is chosen and the policies have passed it.
-// Approvals, locks and staleness may still refuse it.
+	// Approvals, locks and staleness may still refuse it.
 	Admitted func(Admission) `json:"-"`
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -90,7 +91,9 @@ func (e *Engine) newPlanning(ctx context.Context, caller Caller, c *call, inputs
 	if request.State, err = c.store.Snapshot(ctx); err != nil {
 		return nil, err
 	}
-	request.Vet = func(graph *spec.Graph, covers func(addr.Addr) bool, final bool) error { return p.vet(ctx, graph, covers, final) }
+	request.Vet = func(graph *spec.Graph, covers func(addr.Addr) bool, final bool) error {
+		return p.vet(ctx, graph, covers, final)
+	}
 	p.planner = planner.New(request)
 	return p, nil
 }

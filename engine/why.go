@@ -1,24 +1,12 @@
 package engine
 
 import (
-"cmp"
-"context"
-"time"
+	"context"
 
-"github.com/plangate/plangate/engine/internal/addr"
-"github.com/plangate/plangate/engine/internal/apply"
-"github.com/plangate/plangate/engine/internal/failpoint"
-"github.com/plangate/plangate/engine/internal/fault"
-"github.com/plangate/plangate/engine/internal/gate"
-"github.com/plangate/plangate/engine/internal/plan"
-"github.com/plangate/plangate/engine/internal/planner"
-"github.com/plangate/plangate/engine/internal/report"
-"github.com/plangate/plangate/engine/internal/run"
-"github.com/plangate/plangate/engine/internal/secrets"
-"github.com/plangate/plangate/engine/internal/source"
-"github.com/plangate/plangate/engine/internal/spec"
-"github.com/plangate/plangate/engine/internal/state"
-"crypto/rand"
+	"github.com/plangate/plangate/engine/internal/addr"
+	"github.com/plangate/plangate/engine/internal/plan"
+	"github.com/plangate/plangate/engine/internal/planner"
+	"github.com/plangate/plangate/engine/internal/report"
 )
 
 // WhyRequest asks why a plan would do what it does to some addresses.

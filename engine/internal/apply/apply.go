@@ -46,7 +46,7 @@ type Job struct {
 	inPart        map[addr.Addr]*plan.Change
 
 	halted   atomic.Bool
-	stopped atomic.Bool
+	stopped  atomic.Bool
 	finished atomic.Int64
 	total    int
 

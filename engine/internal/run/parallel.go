@@ -2,10 +2,14 @@ package run
 
 import (
 	"context"
+	"fmt"
+	"path"
+	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 
-"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/fault"
 )
 
 // Each calls work for 0 to n-1, up to Parallelism at a time. It starts nothing after
