@@ -98,25 +98,6 @@ func (a *applicant) load(ctx context.Context) (err error) {
 	return err
 }
 
-// loadPlan reads a stored plan, and checks that it is the one that its digest, and so its approvals, stand for.
-func loadPlan(ctx context.Context, store *state.Store, id string) (*plan.Plan, error) {
-	var head *state.PlanHead
-	var body []byte
-	err := store.View(ctx, func(tx *state.Tx) (err error) {
-		if head, err = tx.PlanHead(id); err == nil {
-			body, err = tx.PlanBody(id)
-		}
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	if plan.Digest(store.Key(), body) != head.Digest {
-		return nil, fault.New(fault.StateError, "Make the plan again.", "the stored plan %s does not match its digest", id)
-	}
-	return plan.Decode(body)
-}
-
 func (a *applicant) listen(to *running) {
 	if a.running = to; to != nil {
 		a.listening = to.listeners.join(a.caller)
@@ -289,6 +270,12 @@ func (a *applicant) refuse(ctx context.Context, refusal *Error) error {
 	a.call.entry.Txn, a.call.entry.Outcome, a.call.entry.Message = a.Txn.ID, string(refusal.Name), refusal.Message
 	if err := a.call.commit(ctx, func(tx *state.Tx) error { return a.Refuse(tx, refusal) }); err != nil {
 		a.engine.options.Logger.Error("a refusal is missing from the log", "plan", a.Plan.ID, "error", err)
+	}
+	if !a.caller.Direct && refusal.Code == fault.PolicyDenied.Code() {
+		// An approver signs the digests of the policies in the stored verdict, so those must be the ones that refused.
+		if err := a.engine.rejudge(ctx, a.call.store, a.Plan.ID, true); err != nil {
+			a.engine.options.Logger.Warn("a refused plan could not be judged again", "plan", a.Plan.ID, "error", err)
+		}
 	}
 	return refusal
 }

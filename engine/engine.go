@@ -48,8 +48,6 @@ type estateBaseline struct {
 	learned *planner.Baseline
 }
 
-var errPending = NewError(StateError, "Pull.", "this use case has not landed")
-
 // RunChildProcess returns at once, unless the engine started this process as a child.
 func RunChildProcess() {
 	spec.Serve()
@@ -162,3 +160,4 @@ func (e *Engine) Load() Load { return Load{Applies: e.applies.count(), Providers
 
 // Load counts an engine's current work.
 type Load struct{ Applies, Providers int }
+var errPending = NewError(StateError, "Pull.", "this use case has not landed")

@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/plangate/plangate/engine/internal/addr"
+	"github.com/plangate/plangate/engine/internal/atomicfile"
 	"github.com/plangate/plangate/engine/internal/fault"
 	"github.com/plangate/plangate/engine/internal/plan"
 	"github.com/plangate/plangate/engine/internal/report"

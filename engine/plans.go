@@ -101,19 +101,30 @@ func (e *Engine) storedDocument(ctx context.Context, store *state.Store, caller 
 
 // documentOf shows the part of a stored plan that never changes.
 func documentOf(ctx context.Context, store *state.Store, id string, projection secrets.Projection) (*Document, error) {
+	p, err := loadPlan(ctx, store, id)
+	if err != nil {
+		return nil, err
+	}
+	return p.Document(p.Changes, projection), nil
+}
+
+// loadPlan reads a stored plan, and checks that it is the one that its digest, and so its approvals, stand for.
+func loadPlan(ctx context.Context, store *state.Store, id string) (*plan.Plan, error) {
+	var head *state.PlanHead
 	var body []byte
 	err := store.View(ctx, func(tx *state.Tx) (err error) {
-		body, err = tx.PlanBody(id)
+		if head, err = tx.PlanHead(id); err == nil {
+			body, err = tx.PlanBody(id)
+		}
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	p, err := plan.Decode(body)
-	if err != nil {
-		return nil, err
+	if plan.Digest(store.Key(), body) != head.Digest {
+		return nil, fault.New(fault.StateError, "Make the plan again.", "the stored plan %s does not match its digest", id)
 	}
-	return p.Document(p.Changes, projection), nil
+	return plan.Decode(body)
 }
 
 // ListPlansRequest selects stored plans. Before continues after the plan with that id; a zero Limit means all.

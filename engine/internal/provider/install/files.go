@@ -2,11 +2,12 @@ package install
 
 import (
 	"bytes"
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/plangate/plangate/engine/internal/atomicfile"
 )
 
 // WriteFile replaces a file in one step, so that a running server never reads half of it.
@@ -22,16 +23,7 @@ func WriteFile(path string, data []byte) error {
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode().Perm()
 	}
-	partial, err := os.CreateTemp(filepath.Dir(path), ".partial-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(partial.Name())
-	_, err = partial.Write(data)
-	if err := errors.Join(err, partial.Chmod(mode), partial.Sync(), partial.Close()); err != nil {
-		return err
-	}
-	return os.Rename(partial.Name(), path)
+	return atomicfile.Write(path, data, mode)
 }
 
 // sameFile reports whether two looks at a path, either of which may have found nothing, saw the same content.

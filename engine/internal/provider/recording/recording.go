@@ -16,6 +16,8 @@ import (
 	"path"
 	"path/filepath"
 	"sync"
+
+	"github.com/plangate/plangate/engine/internal/atomicfile"
 )
 
 const (
@@ -171,16 +173,5 @@ func (r *Recording) writeJSON(name string, value any) error {
 
 // write replaces a file in one step, with mode 0600.
 func (r *Recording) write(name string, data []byte) error {
-	temp, err := os.CreateTemp(r.dir, ".partial-*")
-	if err != nil {
-		return err
-	}
-	_, err = temp.Write(data)
-	if err = errors.Join(err, temp.Close()); err == nil {
-		err = os.Rename(temp.Name(), filepath.Join(r.dir, name))
-	}
-	if err != nil {
-		_ = os.Remove(temp.Name())
-	}
-	return err
+	return atomicfile.Write(filepath.Join(r.dir, name), data, 0o600)
 }
