@@ -1,0 +1,72 @@
+// Command bench runs plangate and OpenTofu side by side on generated estates, checks that
+// both plan the same changes, and prints times, ratios and peak memory.
+//
+// It is run by make bench, which installs OpenTofu and the providers. Memory is read from /proc,
+// so it shows only on Linux.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// settings are the command's flags.
+type settings struct {
+	tools, work, binary, postgres string
+	resources, edits              int
+	peer                          bool
+}
+
+func main() {
+	var s settings
+	flag.StringVar(&s.tools, "tools", os.Getenv("PLANGATE_TEST_TOOLS"), "the `directory` with bin/tofu and plugins")
+	flag.IntVar(&s.resources, "resources", 10_000, "the size of an estate")
+	flag.IntVar(&s.edits, "edits", 15, "how many edits to plan and apply on the warm server; the median is shown")
+	flag.BoolVar(&s.peer, "peer", true, "also run OpenTofu")
+	flag.StringVar(&s.postgres, "postgres", "", "keep plangate's state in the database at this `URL`")
+	names := flag.String("shapes", "pairs", "comma-separated shapes, or all: "+strings.Join(shapeNames(), ", "))
+	flag.Parse()
+	if err := benchmark(s, *names); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func benchmark(s settings, names string) (err error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	if s.resources < 2*chainDepth || s.edits < 1 || s.edits >= chainDepth {
+		return fmt.Errorf("give at least %d resources, and between 1 and %d edits", 2*chainDepth, chainDepth-1)
+	}
+	if s.work, err = os.MkdirTemp("", "bench"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(s.work)
+	s.binary = filepath.Join(s.work, "plangate")
+	if out, err := exec.CommandContext(ctx, "go", "build", "-o", s.binary, "github.com/plangate/plangate/cmd/plangate").CombinedOutput(); err != nil {
+		return fmt.Errorf("building plangate: %w\n%s", err, out)
+	}
+	chosen := strings.Split(names, ",")
+	if names == "all" {
+		chosen = shapeNames()
+	}
+	for _, name := range chosen {
+		at := slices.Index(shapeNames(), name)
+		if at < 0 {
+			return fmt.Errorf("there is no shape %q", name)
+		}
+		fmt.Printf("\n%s: %s. %d resources, %d cores, %s/%s\n\n", name, shapes[at].about, s.resources, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
+		if err := measure(ctx, s, shapes[at]); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,259 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// trial is one shape being measured.
+type trial struct {
+	settings
+	shape          shape
+	estate         estate
+	cueDir, hclDir string
+	env            []string
+	// The highest memory that each tool reached in any row.
+	ourPeak, theirPeak int64
+}
+
+func measure(ctx context.Context, s settings, sh shape) error {
+	t := &trial{settings: s, shape: sh, estate: slices.Repeat(estate{firstMax}, s.resources/2)}
+	if err := t.prepare(ctx); err != nil {
+		return err
+	}
+	fmt.Println("| Work | plangate | OpenTofu | Ratio | Memory, plangate | Memory, OpenTofu |\n|---|---|---|---|---|---|")
+	created := fmt.Sprintf("Resources: %d added", 2*len(t.estate))
+	rows := []struct{ work, ours, ourResult, theirs, theirResult string }{
+		{"First plan and apply", "apply -auto-approve", created, "apply -auto-approve", created},
+		{"Cold plan, no change", "plan", "No changes.", "plan -refresh=false", "No changes."},
+		{"Drift over everything", "drift", "No drift.", "plan -refresh-only", "No changes."},
+	}
+	for _, row := range rows {
+		ours, err := expect(row.ourResult)(timed(t.plangate(ctx, strings.Fields(row.ours)...)))
+		var theirs sample
+		if err == nil && t.peer {
+			theirs, err = expect(row.theirResult)(t.tofu(ctx, strings.Fields(row.theirs)...))
+		}
+		if err != nil {
+			return err
+		}
+		t.print(row.work, ours, theirs)
+	}
+	if err := t.measureEdits(ctx); err != nil {
+		return err
+	}
+	t.print("Peak memory", sample{memory: t.ourPeak}, sample{memory: t.theirPeak})
+	return nil
+}
+
+func expect(text string) func(sample, error) (sample, error) {
+	return func(s sample, err error) (sample, error) {
+		if err == nil && !strings.Contains(s.output, text) {
+			err = fmt.Errorf("expected %q in:\n%s", text, s.output[max(0, len(s.output)-2000):])
+		}
+		return s, err
+	}
+}
+
+func (t *trial) prepare(ctx context.Context) error {
+	dir, plugins := filepath.Join(t.work, t.shape.name), filepath.Join(t.tools, "plugins")
+	t.cueDir, t.hclDir = filepath.Join(dir, "cue"), filepath.Join(dir, "hcl")
+	t.env = append(os.Environ(), "TF_LOG_SDK=off", "TF_CLI_CONFIG_FILE="+filepath.Join(dir, "tofurc"),
+		"PLANGATE_PLUGIN_DIR="+plugins, "PLANGATE_HOME="+filepath.Join(t.work, "home"), "PLANGATE_STATE=")
+	if t.postgres != "" {
+		separator := "?"
+		if strings.Contains(t.postgres, "?") {
+			separator = "&"
+		}
+		t.env = append(t.env, "PLANGATE_STATE="+t.postgres+separator+"estate="+filepath.Base(t.work)+t.shape.name)
+	}
+	err := errors.Join(os.MkdirAll(t.cueDir, 0o700), os.MkdirAll(t.hclDir, 0o700))
+	for name, text := range map[string]string{"cue/main.cue": cueProviders, "hcl/main.tf": hclProviders, "policy.cue": policy, "tofurc": ""} {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
+	for i := 0; i < len(t.estate) && (i == 0 || !t.shape.whole); i += pairsPerFile {
+		err = errors.Join(err, t.shape.write(t.estate, i, t.cueDir, t.hclDir))
+	}
+	if err == nil {
+		_, err = timed(t.plangate(ctx, "init"))
+	}
+	if err == nil && t.peer {
+		_, err = t.tofu(ctx, "init", "-plugin-dir="+plugins)
+	}
+	return err
+}
+
+func (t *trial) plangate(ctx context.Context, args ...string) *exec.Cmd {
+	limits := []string{"--eval-memory=8GiB", "--eval-timeout=10m"}
+	cmd := exec.CommandContext(ctx, t.binary, append(args, limits...)...)
+	cmd.Dir, cmd.Env = t.cueDir, t.env
+	return cmd
+}
+
+func (t *trial) tofu(ctx context.Context, args ...string) (sample, error) {
+	cmd := exec.CommandContext(ctx, filepath.Join(t.tools, "bin", "tofu"), slices.Insert(args, 1, "-no-color", "-input=false")...)
+	cmd.Dir, cmd.Env = t.hclDir, t.env
+	return timed(cmd)
+}
+
+// edit changes one max, in both languages, and returns the pair.
+func (t *trial) edit(k int) (int, error) {
+	i := 1 + (k*7919+len(t.estate)/2)%(len(t.estate)-1)
+	if t.shape.edited != nil {
+		i = t.shape.edited(t.estate, k)
+	}
+	t.estate[i] -= 100
+	return i, t.shape.write(t.estate, i, t.cueDir, t.hclDir)
+}
+
+// measureEdits warms a server with one edit, then times the others. OpenTofu, which has no warmth, plans the first.
+func (t *trial) measureEdits(ctx context.Context) error {
+	server := t.plangate(ctx, "mcp", "--policy", "../policy.cue")
+	client, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(ctx, &mcp.CommandTransport{Command: server}, nil)
+	if err != nil {
+		return err
+	}
+	defer client.Close() //nolint:errcheck // The measurements are made.
+	peak := watchMemory(server.Process.Pid)
+	var plans, applies []time.Duration
+	var theirs [3]sample
+	for k := range t.edits + 1 {
+		i, err := t.edit(k)
+		if err != nil {
+			return err
+		}
+		changes, planning, applying, err := planAndApply(ctx, client)
+		if err == nil && k == 0 && t.peer {
+			theirs, err = t.peerEdit(ctx, i, changes)
+		}
+		if err != nil {
+			return err
+		}
+		if k > 0 {
+			plans, applies = append(plans, planning), append(applies, applying)
+		}
+	}
+	warm := sample{time: median(plans), memory: peak()}
+	t.print("Warm plan after one edit", warm, theirs[0])
+	t.print("The same, against plan -target", warm, theirs[1])
+	t.print("Apply of that plan", sample{time: median(applies), memory: warm.memory}, theirs[2])
+	return nil
+}
+
+// page is the part of a plan page that the benchmark reads.
+type page struct {
+	PlanID  string `json:"plan_id"`
+	Status  string `json:"status"`
+	Cursor  string `json:"next_cursor"`
+	Changes []struct {
+		Addr   string `json:"addr"`
+		Action string `json:"action"`
+	} `json:"changes"`
+}
+
+func call(ctx context.Context, client *mcp.ClientSession, tool string, arguments map[string]string) (page, time.Duration, error) {
+	started := time.Now()
+	result, err := client.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: arguments})
+	took := time.Since(started)
+	if err != nil {
+		return page{}, 0, err
+	}
+	var p page
+	text, ok := result.Content[0].(*mcp.TextContent)
+	if !ok || result.IsError {
+		return p, 0, fmt.Errorf("%s failed: %v", tool, result.Content[0])
+	}
+	return p, took, json.Unmarshal([]byte(text.Text), &p)
+}
+
+func planAndApply(ctx context.Context, client *mcp.ClientSession) (changes []string, planning, applying time.Duration, err error) {
+	p, planning, err := call(ctx, client, "plan", map[string]string{})
+	id := p.PlanID
+	for err == nil {
+		for _, c := range p.Changes {
+			changes = append(changes, c.Action+" "+pairName(c.Addr))
+		}
+		if p.Cursor == "" {
+			break
+		}
+		p, _, err = call(ctx, client, "show-plan", map[string]string{"plan_id": id, "cursor": p.Cursor})
+	}
+	if err == nil {
+		p, applying, err = call(ctx, client, "apply-saved-plan", map[string]string{"plan_id": id, "wait": "10m"})
+	}
+	if err == nil && (p.Status != "applied" || len(changes) < 2) {
+		err = fmt.Errorf("the apply of %d changes ended as %s", len(changes), p.Status)
+	}
+	return changes, planning, applying, err
+}
+
+var (
+	pairPattern   = regexp.MustCompile(`([nf])[.\["s]*(\d+)["\]]*$`)
+	changePattern = regexp.MustCompile(`(?m)^  # (\S+) (?:must|will) be (\w+)`)
+)
+
+// pairName reduces either tool's address to n12 or f12.
+func pairName(address string) string {
+	if match := pairPattern.FindStringSubmatch(address); match != nil {
+		return match[1] + match[2]
+	}
+	return address
+}
+
+// peerEdit has OpenTofu plan the edit of pair i in full and with a target, and apply it.
+func (t *trial) peerEdit(ctx context.Context, i int, ours []string) (samples [3]sample, err error) {
+	if samples[0], err = t.tofu(ctx, "plan", "-out=edit.plan"); err != nil {
+		return samples, err
+	}
+	var theirs []string
+	for _, match := range changePattern.FindAllStringSubmatch(samples[0].output, -1) {
+		theirs = append(theirs, strings.TrimSuffix(match[2], "d")+" "+pairName(match[1]))
+	}
+	if slices.Sort(theirs); !slices.Equal(theirs, slices.Sorted(slices.Values(ours))) {
+		return samples, fmt.Errorf("the plans differ:\nplangate: %v\nOpenTofu: %v", ours, theirs)
+	}
+	if samples[1], err = t.tofu(ctx, "plan", "-target="+fmt.Sprintf(cmp.Or(t.shape.target, "local_file.f%d"), i)); err != nil {
+		return samples, err
+	}
+	samples[2], err = t.tofu(ctx, "apply", "edit.plan")
+	return samples, err
+}
+
+func median(times []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(times))[len(times)/2]
+}
+
+func (t *trial) print(work string, ours, theirs sample) {
+	t.ourPeak, t.theirPeak = max(t.ourPeak, ours.memory), max(t.theirPeak, theirs.memory)
+	figure := func(value float64, unit string) string {
+		switch {
+		case value == 0:
+			return ""
+		case value >= 100:
+			return strconv.FormatFloat(value, 'f', 0, 64) + unit
+		default:
+			return strconv.FormatFloat(value, 'g', 3, 64) + unit
+		}
+	}
+	duration := func(d time.Duration) string {
+		if d < time.Second {
+			return figure(d.Seconds()*1000, " ms")
+		}
+		return figure(d.Seconds(), " s")
+	}
+	fmt.Printf("| %s | %s | %s | %s | %s | %s |\n", work, duration(ours.time), duration(theirs.time),
+		figure(float64(theirs.time)/float64(max(ours.time, 1)), "×"), figure(float64(ours.memory>>20), " MiB"), figure(float64(theirs.memory>>20), " MiB"))
+}

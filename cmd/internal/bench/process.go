@@ -1,0 +1,79 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// sample is one measurement. Memory is the sum of the peaks of a tool's own processes, without providers.
+type sample struct {
+	time   time.Duration
+	memory int64
+	output string
+}
+
+func timed(cmd *exec.Cmd) (sample, error) {
+	var out bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &out, &out
+	started := time.Now()
+	if err := cmd.Start(); err != nil {
+		return sample{}, err
+	}
+	peak := watchMemory(cmd.Process.Pid)
+	err := cmd.Wait()
+	s := sample{time: time.Since(started), memory: peak(), output: out.String()}
+	if err != nil {
+		return s, fmt.Errorf("%s: %w\n%s", cmd, err, s.output[max(0, len(s.output)-2000):])
+	}
+	return s, nil
+}
+
+// watchMemory follows a process and its children that run the same program, until the returned function is called.
+func watchMemory(pid int) func() int64 {
+	stop, result := make(chan struct{}), make(chan int64)
+	go func() {
+		var most int64
+		for running := true; running; {
+			select {
+			case <-stop:
+				running = false
+			case <-time.After(100 * time.Millisecond):
+			}
+			most = max(most, peakMemory(strconv.Itoa(pid)))
+		}
+		result <- most
+	}()
+	return func() int64 {
+		close(stop)
+		return <-result
+	}
+}
+
+func peakMemory(pid string) int64 {
+	program, _ := os.Readlink("/proc/" + pid + "/exe")
+	total := highWaterMark(pid)
+	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children")
+	for _, list := range lists {
+		children, _ := os.ReadFile(list)
+		for child := range strings.FieldsSeq(string(children)) {
+			if own, _ := os.Readlink("/proc/" + child + "/exe"); own == program {
+				total += highWaterMark(child)
+			}
+		}
+	}
+	return total
+}
+
+func highWaterMark(pid string) int64 {
+	status, _ := os.ReadFile("/proc/" + pid + "/status")
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	var kilobytes int64
+	_, _ = fmt.Sscan(rest, &kilobytes) // A process that has gone counts as nothing.
+	return kilobytes << 10
+}
