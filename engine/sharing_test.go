@@ -1,0 +1,98 @@
+package engine_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/plangate/plangate/engine"
+)
+
+const (
+	anID   = "$builtin.#Resource.builtin_id"
+	aValue = "$builtin.#Resource.builtin_value"
+)
+
+func TestPartsOfAPlanRunInDependencyOrderAndOnce(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, []string{"builtin"}, importPravo+"a: "+anID+"\nb: "+aValue+" & {input: a.id}\nc: "+anID+"\nout: pravo.#Output & {value: b.input}")
+	if doc := e.plan(engine.PlanRequest{Only: []string{"b"}}); !slices.Equal(doc.AddedDependencies, []string{"a"}) {
+		t.Errorf("only added %q", doc.AddedDependencies)
+	}
+	doc := e.expect("create a", "create b", "create c", "record out")
+	_, err := e.tryApply(doc, "b")
+	if only := expectError(t, err, engine.InvalidArgument).Details.Only; !slices.Equal(only, []string{"a", "b"}) {
+		t.Errorf("the smallest set is %q", only)
+	}
+	first := e.apply(doc, "a")
+	if again := e.apply(doc, "a"); again.Txn != first.Txn || first.Remaining != 3 {
+		t.Errorf("the part ran as %+v, then as %+v", first, again)
+	}
+	if second := e.apply(doc, "b"); second.Remaining != 1 || string(second.Outputs["out"]) != fmt.Sprintf("%q", e.attribute("a", "id")) {
+		t.Errorf("the second part gave %+v", second)
+	}
+	if rest := e.apply(doc); rest.Added != 1 || rest.Remaining != 0 {
+		t.Errorf("the rest gave %+v", rest)
+	}
+	e.expect()
+}
+
+func TestOnlyTheSourceOfAPlansOwnNodesStalesIt(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, []string{"builtin"}, "gone: "+anID)
+	e.converge("create gone")
+	mine := "a: " + anID + "\nb: " + aValue + ` & {input: "x\(a.id)"}`
+	e.source(mine)
+	doc := e.expect("create a", "create b", "delete gone")
+	for _, edit := range []string{"b: $lifecycle: prevent_destroy: true", "gone: " + anID, `kept: ` + anID + ` & {$from: "gone"}`} {
+		e.write("other.cue", edit)
+		e.write("broken.cue", "half: {")
+		_, err := e.tryApply(doc)
+		expectError(t, err, engine.StalePlan, "the configuration changed")
+	}
+	e.source("// A comment.\n" + mine)
+	e.write("other.cue", "unrelated: "+anID)
+	e.must(os.Remove(filepath.Join(e.dir, "broken.cue")))
+	e.apply(doc, "a")
+	e.source(mine)
+	e.write("broken.cue", "half: {")
+	if result := e.apply(doc); result.Added != 1 || result.Destroyed != 1 {
+		t.Errorf("the rest gave %+v", result)
+	}
+}
+
+func TestNewDependentStalesADeletion(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, []string{"builtin"}, "a: "+anID)
+	e.converge("create a")
+	doc := e.plan(engine.PlanRequest{Replace: []string{"a"}})
+	e.write("b.cue", "b: "+aValue+" & {input: a.id}")
+	e.converge("create b")
+	_, err := e.tryApply(doc)
+	expectError(t, err, engine.StalePlan, "b has come to depend on a")
+}
+
+func TestDriftInAnInputIsFoundAndPlanned(t *testing.T) {
+	t.Parallel()
+	const source = `f: $builtin.#Resource.builtin_file & {path: "f.txt", content: "x"}
+other: $builtin.#Resource.builtin_file & {path: "other.txt", content: "x"}
+v: $builtin.#Resource.builtin_value & {input: "%d \(f.sha256)"}`
+	e := newEstate(t, []string{"builtin"}, fmt.Sprintf(source, 1))
+	e.converge("create f", "create other", "create v")
+	e.write("f.txt", "edited")
+	e.write("other.txt", "edited")
+	e.expect()
+	e.source(fmt.Sprintf(source, 2))
+	doc := e.expect("update f", "update v")
+	if want := (engine.Stats{Total: 3, Reached: 2, Skipped: 1, Refreshed: 2, Drifted: 1, NotRead: 1}); doc.Stats != want {
+		t.Errorf("the stats are %+v, want %+v", doc.Stats, want)
+	}
+	_, err := e.Drift(t.Context(), operator, engine.DriftRequest{Only: []string{"f"}})
+	e.must(err)
+	if e.apply(doc); e.read("f.txt") != "x" {
+		t.Error("finding the same drift again must leave the plan good")
+	}
+	expectChanges(t, e.plan(engine.PlanRequest{Refresh: "expired"}), "update other")
+}
