@@ -153,7 +153,7 @@ func (s SourceCheck) filesChanged(current *source.Snapshot) bool {
 	changed := map[string]bool{}
 	for _, planned := range s.Input.Source.Files {
 		if now, _ := current.File(planned.Path); now.Hash != planned.Hash {
-			changed[current.Rel(planned.Path)] = true
+			changed[planned.Path] = true
 		}
 	}
 	for a := range s.Determinants {

@@ -3,7 +3,6 @@ package run
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
@@ -155,17 +154,10 @@ func (r *Run) Configs(ctx context.Context, nodes []addr.Addr, depth Depth) ([]sp
 
 // Invalid returns the invalid_spec error for the diagnostics, or nil if there are none.
 func Invalid(diagnostics []fault.Diagnostic) error {
-	const most = 20
 	if len(diagnostics) == 0 {
 		return nil
 	}
-	diagnostics = diagnostics[:min(most, len(diagnostics))]
-	lines := make([]string, len(diagnostics))
-	for i, d := range diagnostics {
-		lines[i] = fmt.Sprintf("%s:\n    %s:%d:%d", d.Message, d.File, d.Line, d.Column)
-	}
-	return fault.New(fault.InvalidSpec, "Correct the specification at the place named, then try again.", "%s", strings.Join(lines, "\n")).
-		With(fault.Details{Addr: diagnostics[0].Addr, Diagnostics: diagnostics})
+	return spec.Invalid(diagnostics)
 }
 
 // Mistake returns an invalid_spec error about one node.
