@@ -85,11 +85,11 @@ func (e *Engine) checkRoot(ctx context.Context, caller Caller) Finding {
 }
 
 func (e *Engine) checkProviders() []Finding {
-	snapshot, err := source.NewReader(e.Root(), e.stateLocation()).Read()
+	snapshot, err := e.reader.Read()
 	if err != nil {
 		return nil // The check of the root has said so.
 	}
-	catalog, err := install.NewWatcher(source.ModuleDir(e.Root()), e.options.Home).Catalog()
+	catalog, err := e.catalogs.Catalog()
 	if err != nil {
 		return []Finding{failedCheck("providers", err)}
 	}

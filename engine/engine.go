@@ -160,4 +160,3 @@ func (e *Engine) Load() Load { return Load{Applies: e.applies.count(), Providers
 
 // Load counts an engine's current work.
 type Load struct{ Applies, Providers int }
-var errPending = NewError(StateError, "Pull.", "this use case has not landed")

@@ -12,7 +12,6 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/fault"
 	"github.com/plangate/plangate/engine/internal/provider/install"
-	"github.com/plangate/plangate/engine/internal/source"
 )
 
 // Format rewrites the root's .cue files in CUE's standard layout, and returns the paths of those that
@@ -21,7 +20,7 @@ func (e *Engine) Format(_ context.Context, caller Caller, check bool) ([]string,
 	if err := requireDirect(caller, "fmt"); err != nil {
 		return nil, err
 	}
-	snapshot, err := source.NewReader(e.Root(), e.stateLocation()).Read()
+	snapshot, err := e.reader.Read()
 	if err != nil {
 		return nil, err
 	}

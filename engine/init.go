@@ -16,6 +16,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/provider/install"
 	"github.com/plangate/plangate/engine/internal/schema"
 	"github.com/plangate/plangate/engine/internal/source"
+	"github.com/plangate/plangate/engine/internal/spec"
 )
 
 //go:embed init_example.cue.txt
@@ -102,10 +103,6 @@ func (e *Engine) createModule(example bool, result *Initialization) (*source.Sna
 		}
 		result.Created = append(result.Created, exampleName)
 	}
-	// Reading first refuses a root that does not exist.
-	if _, err := source.NewReader(e.Root(), e.stateLocation()).Read(); err != nil {
-		return nil, err
-	}
 	created, err := install.CreateModule(source.ModuleDir(e.Root()))
 	if err != nil {
 		return nil, err
@@ -113,13 +110,13 @@ func (e *Engine) createModule(example bool, result *Initialization) (*source.Sna
 	if created != "" {
 		result.Created = append(result.Created, e.fromRoot(created))
 	}
-	return source.NewReader(e.Root(), e.stateLocation()).Read()
+	return e.reader.Read()
 }
 
 const exampleName = "main.cue"
 
 func (e *Engine) writeExample() error {
-	entries, _ := os.ReadDir(e.Root()) // A root that is missing is created.
+	entries, _ := os.ReadDir(e.Root()) // Writing reports what is wrong.
 	for _, entry := range entries {
 		if name := entry.Name(); path.Ext(name) == ".cue" && name[0] != '.' {
 			return fault.New(fault.InvalidArgument, "Run it in an empty directory, or leave out --example.",
@@ -133,10 +130,7 @@ func (e *Engine) writeExample() error {
 }
 
 func (e *Engine) importedProviders(snapshot *source.Snapshot) []install.Request {
-	requirements := map[string]struct {
-		Versions []string
-		Path     string
-	}{}
+	requirements := spec.ProviderRequirements(snapshot)
 	var requests []install.Request
 	for _, name := range source.ProviderImports(snapshot) {
 		request := install.Request{Source: name, Constraints: requirements[name].Versions, Path: filepath.FromSlash(requirements[name].Path)}
@@ -177,7 +171,7 @@ func (e *Engine) retiredProviders(ctx context.Context, imported []install.Reques
 
 func (e *Engine) installer(caller Caller, request InitRequest, result *Initialization) *install.Installer {
 	return &install.Installer{
-		ModuleDir: source.ModuleDir(e.Root()), Home: cmp.Or(e.options.Home, install.DefaultHome()), Mirror: e.options.PluginDir, Upgrade: request.Upgrade,
+		ModuleDir: source.ModuleDir(e.Root()), Home: e.options.Home, Mirror: e.options.PluginDir, Upgrade: request.Upgrade,
 		Progress: func(line string) {
 			if caller.Progress != nil {
 				caller.Progress(Event{Time: time.Now(), Kind: EventNote, Phase: PhaseDone, Message: line})

@@ -5,8 +5,6 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/fault"
 	"github.com/plangate/plangate/engine/internal/manual"
-	"github.com/plangate/plangate/engine/internal/provider/install"
-	"github.com/plangate/plangate/engine/internal/source"
 )
 
 // SchemaRequest asks for one type, or for the types that match a search. With neither it lists them all.
@@ -69,7 +67,7 @@ func (e *Engine) lookUp(request SchemaRequest) (*Schema, error) {
 
 // documented leaves out a provider whose package is missing, since it may be another root's, unless all are.
 func (e *Engine) documented() ([]manual.Provider, error) {
-	catalog, err := install.NewWatcher(source.ModuleDir(e.Root()), e.options.Home).Catalog()
+	catalog, err := e.catalogs.Catalog()
 	if err != nil {
 		return nil, err
 	}
