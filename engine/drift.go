@@ -101,11 +101,12 @@ func (p *planning) compare(ctx context.Context, result *DriftReport) error {
 		}
 	}
 	for _, record := range p.planner.Drifted() {
-		drifted := Drifted{Addr: string(record.Addr), Action: report.NoOp, Reasons: []string{planner.ReasonDrift}, Gone: record.Mark == state.MarkGone}
+		reason := planner.DriftReason(record)
+		drifted := Drifted{Addr: string(record.Addr), Action: report.NoOp, Reasons: []string{reason}, Gone: record.Mark == state.MarkGone}
 		if c := byRecord[record.Addr]; c != nil {
 			drifted.Action = c.Action
-			if drifted.Reasons = c.Reasons; !slices.Contains(c.Reasons, planner.ReasonDrift) {
-				drifted.Reasons = append(slices.Clone(c.Reasons), planner.ReasonDrift)
+			if drifted.Reasons = c.Reasons; !slices.Contains(c.Reasons, reason) {
+				drifted.Reasons = append(slices.Clone(c.Reasons), reason)
 			}
 		}
 		result.Drifted = append(result.Drifted, drifted)

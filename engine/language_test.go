@@ -79,7 +79,7 @@ last: $local.#Resource.local_file & {filename: "last.txt", content: "\(back.cont
 func TestOutputsAreRecordedAndReadByOtherRoots(t *testing.T) {
 	t.Parallel()
 	network := newEstate(t, []string{"builtin"}, importPravo+`id: $builtin.#Resource.builtin_id
-name: pravo.#Output & {value: {id: id.id, ports: [1, 2]}}
+name: pravo.#Output & {value: {"id": id.id, ports: [1, 2]}}
 hidden: pravo.#Output & {value: "s3cret", sensitive: true}`)
 	result := network.converge("record hidden", "create id", "record name")
 	if got := string(result.Outputs["hidden"]); got != `{"$sensitive":true}` {

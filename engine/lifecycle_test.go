@@ -130,6 +130,7 @@ cert: $tls.#Resource.tls_self_signed_cert & {
 	if len(found.Drifted) != 1 || found.Drifted[0].Addr != "cert" || found.Drifted[0].Action != engine.ActionReplace {
 		t.Errorf("drift found %+v", found.Drifted)
 	}
+	expectWarning(t, e.expect("replace cert").Warnings, "does not converge")
 }
 
 func TestIgnoredChangesStayAsTheyAre(t *testing.T) {
@@ -176,9 +177,9 @@ func TestMoveThatWouldLoseAnObjectIsRefused(t *testing.T) {
 	e := newEstate(t, []string{"builtin"}, "a: "+id+"\nb: "+id)
 	e.converge("create a", "create b")
 	for source, want := range map[string]string{
-		`a: ID, b: ID, c: ID & {$from: "a"}`:                                 "is still declared",
-		`b: ID & {$from: "a"}`:                                               "has a record, and so has this address",
-		`b: ID, c: ID & {$from: "a"}, d: ID & {$from: "a"}`:                  "a",
+		`a: ID, b: ID, c: ID & {$from: "a"}`:                                  "is still declared",
+		`b: ID & {$from: "a"}`:                                                "has a record, and so has this address",
+		`b: ID, c: ID & {$from: "a"}, d: ID & {$from: "a"}`:                   "a",
 		`b: ID, c: $builtin.#Resource.builtin_value & {input: 1, $from: "a"}`: "is a builtin_id",
 	} {
 		e.source(strings.ReplaceAll(source, "ID", id))

@@ -41,7 +41,7 @@ type Record struct {
 	Actor           string     `json:"actor,omitempty"`
 	Txn             string     `json:"txn,omitempty"`
 	ReadAt          time.Time  `json:"read_at,omitzero"`
-	// Drift is changed or gone when a read has marked the record.
+	// Drift is changed or gone when a read has marked the record, and restless when it does not converge.
 	Drift          string   `json:"drift,omitempty"`
 	Tainted        bool     `json:"tainted,omitempty"`
 	Uncertain      bool     `json:"uncertain,omitempty"`

@@ -104,14 +104,20 @@ func configurable(block *schema.Block, object cty.Value) cty.Value {
 	})
 }
 
-// checkConvergence warns when a resource is pending again straight after its apply.
-func (j *Job) checkConvergence(ctx context.Context, w *writing, resource *run.Resource, object run.Object) {
+// checkConvergence warns when a resource is pending again straight after its apply,
+// and marks its record, since a plan that skipped it would hide that change.
+func (j *Job) checkConvergence(ctx context.Context, w *writing, resource *run.Resource, object run.Object) error {
 	if j.halted.Load() {
-		return
+		return nil
 	}
-	if pending := resource.Pending(ctx, object, w.config, w.node.Lifecycle); len(pending) > 0 {
-		j.warnings.Add(w.Addr, "it does not converge: straight after its apply, the provider plans to change "+strings.Join(pending, ", ")+" again")
+	pending := resource.Pending(ctx, object, w.config, w.node.Lifecycle)
+	if len(pending) == 0 {
+		return nil
 	}
+	j.warnings.Add(w.Addr, "it does not converge: straight after its apply, the provider plans to change "+strings.Join(pending, ", ")+" again")
+	record := *w.current
+	record.Mark = state.MarkRestless
+	return j.commit(w.task, state.Result{Record: &record})
 }
 
 // verifySurvivors reads the new objects of each type that had a late deletion. Where old and

@@ -166,8 +166,7 @@ func (j *Job) change(ctx context.Context, w *writing) error {
 	if kind == report.EventCreate {
 		w.created = &object
 	}
-	j.checkConvergence(ctx, w, resource, object)
-	return nil
+	return j.checkConvergence(ctx, w, resource, object)
 }
 
 // planAgain plans with the final configuration, and holds the answer to what the plan said.

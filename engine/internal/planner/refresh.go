@@ -29,8 +29,7 @@ const (
 
 // Why a record was read or not, as a plan's reasons give it.
 const (
-	// ReasonDrift is given for a record that differs from its object.
-	ReasonDrift       = "refresh found the real state differs from the state (drift)"
+	reasonDrift       = "refresh found the real state differs from the state (drift)"
 	reasonOverdue     = "refreshed because the record is older than its refresh age; no drift"
 	reasonInput       = "refreshed because a node that the plan reaches reads it; no drift"
 	reasonAll         = "refreshed because -refresh=all was given; no drift"
@@ -39,6 +38,7 @@ const (
 	reasonNoRefresh   = "refresh skipped: -refresh=false was given"
 	reasonNoProvider  = "refresh skipped: the configuration of its provider is known only after apply"
 	reasonMarkChanged = "an earlier read found the real state differs from the state (drift); it is planned until an apply writes the record"
+	reasonRestless    = "the provider planned another change straight after the last apply: it does not converge"
 	reasonMarkGone    = "an earlier read did not find the object; it is planned until an apply writes the record"
 )
 
@@ -212,9 +212,17 @@ func (w *pass) read(ctx context.Context, resource *run.Resource, request readReq
 		record.Object = &object
 	}
 	if read.record.Mark != "" {
-		read.reason = ReasonDrift
+		read.reason = DriftReason(read.record)
 	}
 	return read, nil
+}
+
+// DriftReason explains the mark of a record that has just been read.
+func DriftReason(record *state.Record) string {
+	if record.Mark == state.MarkRestless {
+		return reasonRestless
+	}
+	return reasonDrift
 }
 
 // refreshReason says what this plan knows of the real state of a record that it reached.
@@ -224,6 +232,8 @@ func (w *pass) refreshReason(record *state.Record) string {
 		return read.reason
 	case record.Mark == state.MarkGone:
 		return reasonMarkGone
+	case record.Mark == state.MarkRestless:
+		return reasonRestless
 	case record.Mark != "":
 		return reasonMarkChanged
 	case w.Refresh == RefreshNone:

@@ -225,6 +225,9 @@ func (w *pass) noteReached(s *subject) error {
 			return err
 		}
 	}
+	if record != nil && record.Mark == state.MarkRestless && c.Material() {
+		w.warnings.Add(a, reasonRestless)
+	}
 	if c.Action == report.Create && record == nil {
 		w.hashes[a] = s.hash
 	}

@@ -29,6 +29,8 @@ type Mark string
 const (
 	MarkChanged Mark = "changed"
 	MarkGone    Mark = "gone"
+	// MarkRestless is left by an apply after which the provider at once planned another change.
+	MarkRestless Mark = "restless"
 )
 
 // Record is all that is stored about one node. Once stored it must not be changed.
