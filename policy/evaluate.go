@@ -17,6 +17,7 @@ import (
 // evaluate unifies the policy with the document, in a context of its own so that nothing accumulates.
 func evaluate(file *ast.File, document any, traced *reads.Traced) cue.Value {
 	skipUndecided(file, traced.Undecided)
+	hoistLoops(file)
 	file.Decls = append(file.Decls, literalOf(document, documentShape, traced.Root).(*ast.StructLit).Elts...)
 	return cuecontext.New().BuildFile(file)
 }

@@ -74,6 +74,9 @@ func (p *Policy) findings(err error) []Finding {
 	for _, failure := range errors.Errors(err) {
 		path := strings.Join(failure.Path(), ".")
 		finding := Finding{Path: path, Message: strings.TrimPrefix(errors.String(failure), path+": ")}
+		if steps := failure.Path(); len(steps) > 0 && steps[0] == hoistedField {
+			finding.Path = strings.Join(steps[min(2, len(steps)):], ".")
+		}
 		positions := errors.Positions(failure)
 		if i := slices.IndexFunc(positions, func(pos token.Pos) bool { return pos.Filename() == p.name }); i >= 0 {
 			finding.Line, finding.Column = positions[i].Line(), positions[i].Column()

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"cuelang.org/go/cue"
-	"cuelang.org/go/cue/ast"
 
 	"github.com/plangate/plangate/policy/internal/reads"
 )
@@ -177,53 +176,4 @@ func (j *judgement) noteIncomplete(value cue.Value) {
 			j.problems = append(j.problems, finding)
 		}
 	}
-}
-
-func (j *judgement) readAnswers(value cue.Value) {
-	answer := func(name, wanted string, read func(cue.Value) bool) {
-		field := value.LookupPath(cue.MakePath(cue.Str(name)))
-		if field.Exists() && !read(field) && !j.undecided {
-			j.problems = append(j.problems, findingAt(field.Pos(), name+" must be "+wanted))
-		}
-	}
-	answer(autoApproveField, "true or false", func(field cue.Value) bool {
-		approve, err := field.Bool()
-		j.result.AutoApprove = approve
-		return err == nil
-	})
-	answer(minApprovalsField, "a whole number, at least 1", func(field cue.Value) bool {
-		least, err := field.Int64()
-		if err != nil || least < 1 {
-			return false
-		}
-		j.result.MinApprovals = max(j.result.MinApprovals, int(least))
-		return true
-	})
-	answer(requireApprovalField, `a struct of reasons, such as {web: "replaces the server"}`, func(field cue.Value) bool {
-		members, err := field.Fields()
-		valid := err == nil && field.Kind() == cue.StructKind
-		for valid && members.Next() {
-			reason, err := members.Value().String()
-			if err != nil {
-				valid, reason = j.undecided, "the policy asks for approval"
-			}
-			j.result.RequireApproval = append(j.result.RequireApproval, members.Selector().Unquoted()+": "+reason)
-		}
-		return valid
-	})
-}
-
-// highestMinApprovals returns the largest number written under min_approvals anywhere in the policy.
-func highestMinApprovals(file *ast.File) int {
-	highest := 1
-	ast.Walk(file, func(node ast.Node) bool {
-		if field := fieldNamed(node, minApprovalsField); field != nil {
-			if number, ok := field.Value.(*ast.BasicLit); ok {
-				n, _ := strconv.Atoi(number.Value)
-				highest = max(highest, n)
-			}
-		}
-		return true
-	}, nil)
-	return highest
 }

@@ -130,6 +130,8 @@ func TestMistakesMakeAPolicyInvalid(t *testing.T) {
 		{`min_approvals: 0`, "invalid", "at least 1"},
 		{`require_approval: true`, "invalid", "struct of reasons"},
 		{`require_approval: ["a"]`, "invalid", "struct of reasons"},
+		{`changes: _, for c in changes {require_approval: (c.addr): true}`, "invalid", "struct of reasons"},
+		{`changes: _, for c in changes if c.addr == "known" if c.after.prem == "0777" {require_approval: a: "b"}`, "invalid", "prem"},
 		{`require_approval: a: true`, "invalid", "struct of reasons"},
 		{`permit: type: ["http"]`, "invalid", "permit takes"},
 		{`actor: _, if actor == "a" {permit: types: ["http"]}`, "invalid", "under a condition"},
@@ -272,6 +274,7 @@ func BenchmarkJudge(b *testing.B) {
 		"pattern":   `changes: [...{addr: _, action: _, if action == "delete" {error("\(addr) may not go")}}]`,
 		"approvals": `changes: _, for c in changes if c.action == "create" {require_approval: (c.addr): "creates"}`,
 		"attribute": `changes: _, for c in changes if c.type == "file" if c.after.perm == "0777" {error("open")}`,
+		"loop":      `changes: _, for c in changes if c.action == "create" {error("\(c.addr) may not come")}`,
 		"denials":   `changes: [...{addr: _, action: _, if action == "create" {error("\(addr) may not come")}}]`,
 	}
 	for name, text := range policies {

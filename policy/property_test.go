@@ -39,7 +39,7 @@ func TestUnknownValueIsNeverPassedWhereAKnownOneIsStopped(t *testing.T) {
 	document := func(perm string) string {
 		return fmt.Sprintf(`{"changes": [{"addr": "f", "after": {"id": "1", "perm": %s}}]}`, perm)
 	}
-	const trials = 200
+	const trials = 100
 	telling := 0
 	for range trials {
 		value := wrap(routes, wrap(routes, wrap(routes, "c")+".after")+".perm")

@@ -110,8 +110,8 @@ func (t *tracer) run(file *ast.File, root *Place) {
 	top.add(term{place: root, sure: true})
 	top.add(term{expr: &ast.StructLit{Elts: file.Decls}, sure: true})
 	top.finish()
-	for i := 0; i < len(t.loose); i++ { // Finishing one may add others.
-		t.loose[i].finish()
+	for ; len(t.loose) > 0; t.loose = t.loose[1:] { // Finishing one may add others.
+		t.loose[0].finish()
 	}
 }
 

@@ -215,7 +215,7 @@ func (v *value) useWhole(at ast.Node) {
 }
 
 func (v *value) eachChild(visit func(*value)) {
-	for i := 0; i < len(v.order); i++ { // A visit may add fields.
+	for i := 0; i < len(v.order); i++ { //nolint:intrange // A visit may add fields.
 		if field := v.fields[v.order[i]]; field.presence != absent {
 			visit(field)
 		}

@@ -1,0 +1,70 @@
+package policy
+
+import (
+	"strconv"
+
+	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/ast"
+)
+
+func (j *judgement) readAnswers(value cue.Value) {
+	const reasons = `a struct of reasons, such as {web: "replaces the server"}`
+	j.readAnswer(value, autoApproveField, "true or false", j.readAutoApprove)
+	j.readAnswer(value, minApprovalsField, "a whole number, at least 1", j.readMinApprovals)
+	j.readAnswer(value, requireApprovalField, reasons, j.readReasons)
+	rounds, err := value.LookupPath(cue.MakePath(cue.Str(hoistedField))).List()
+	for err == nil && rounds.Next() {
+		j.readAnswer(rounds.Value(), requireApprovalField, reasons, j.readReasons)
+	}
+}
+
+// readAnswer gives a field to read, which reports whether it is what is wanted.
+func (j *judgement) readAnswer(value cue.Value, name, wanted string, read func(cue.Value) bool) {
+	field := value.LookupPath(cue.MakePath(cue.Str(name)))
+	if field.Exists() && !read(field) && !j.undecided {
+		j.problems = append(j.problems, findingAt(field.Pos(), name+" must be "+wanted))
+	}
+}
+
+func (j *judgement) readAutoApprove(field cue.Value) bool {
+	approve, err := field.Bool()
+	j.result.AutoApprove = approve
+	return err == nil
+}
+
+func (j *judgement) readMinApprovals(field cue.Value) bool {
+	least, err := field.Int64()
+	if err != nil || least < 1 {
+		return false
+	}
+	j.result.MinApprovals = max(j.result.MinApprovals, int(least))
+	return true
+}
+
+func (j *judgement) readReasons(field cue.Value) bool {
+	members, err := field.Fields()
+	valid := err == nil && field.Kind() == cue.StructKind
+	for valid && members.Next() {
+		reason, err := members.Value().String()
+		if err != nil {
+			valid, reason = j.undecided, "the policy asks for approval"
+		}
+		j.result.RequireApproval = append(j.result.RequireApproval, members.Selector().Unquoted()+": "+reason)
+	}
+	return valid
+}
+
+// highestMinApprovals returns the largest number written under min_approvals anywhere in the policy.
+func highestMinApprovals(file *ast.File) int {
+	highest := 1
+	ast.Walk(file, func(node ast.Node) bool {
+		if field := fieldNamed(node, minApprovalsField); field != nil {
+			if number, ok := field.Value.(*ast.BasicLit); ok {
+				n, _ := strconv.Atoi(number.Value)
+				highest = max(highest, n)
+			}
+		}
+		return true
+	}, nil)
+	return highest
+}
