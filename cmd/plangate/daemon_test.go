@@ -101,7 +101,7 @@ func asUser(t *testing.T, uid int, dir, binary string) func(args ...string) *exe
 	}
 	return func(args ...string) *exec.Cmd {
 		cmd := exec.Command(binary, args...)
-		cmd.Dir, cmd.Env = dir, []string{"HOME=" + dir}
+		cmd.Dir, cmd.Env = dir, []string{"HOME=" + dir, "PLANGATE_PLUGIN_DIR=" + dir}
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uint32(uid), Gid: uint32(uid)}}
 		return cmd
 	}
@@ -120,7 +120,7 @@ func isolatedUsers(t *testing.T, base string) (operator, agent, approver func(..
 	in := func(dir string) func(...string) *exec.Cmd {
 		return func(args ...string) *exec.Cmd {
 			cmd := exec.Command(binary, args...)
-			cmd.Dir, cmd.Env = dir, []string{"HOME=" + dir}
+			cmd.Dir, cmd.Env = dir, []string{"HOME=" + dir, "PLANGATE_PLUGIN_DIR=" + dir}
 			return cmd
 		}
 	}

@@ -37,7 +37,8 @@ type estate struct {
 func newEstate(t *testing.T, files map[string]string, env ...string) *estate {
 	t.Helper()
 	e := &estate{t: t, binary: enginetest.Binary(t), dir: t.TempDir()}
-	e.env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "PLANGATE_HOME=" + t.TempDir()}, env...)
+	// With a mirror, even an empty one, init never turns to the network.
+	e.env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "PLANGATE_HOME=" + t.TempDir(), "PLANGATE_PLUGIN_DIR=" + t.TempDir()}, env...)
 	for name, text := range files {
 		e.write(name, text)
 	}

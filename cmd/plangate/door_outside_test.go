@@ -61,7 +61,7 @@ func TestEditorExampleValidatesPlansAndCancels(t *testing.T) {
 	e := newEstate(t, quickstart(t))
 	e.run("apply", "--auto-approve")
 	wantContains(t, outputOf(t, nodeCommand(t, "../../examples/editor", "editor.js", e.dir, e.binary)),
-		"valid: false", "main.cue:16:2: ", "progress: config refresh", "config: update", "is needs_approval", "cancelled: -32800 interrupted")
+		"valid: false", "main.cue:16:", "did you mean path?", "progress: config refresh", "config: update", "is needs_approval", "cancelled: -32800 interrupted")
 	if e.read("main.cue") != quickstart(t)["main.cue"] {
 		t.Error("an unsaved buffer was written")
 	}

@@ -19,6 +19,7 @@ var varying = map[string]*regexp.Regexp{
 	"DIGEST": regexp.MustCompile(`sha256:[0-9a-f]+`),
 	"TIME":   regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)`),
 	"HASHES": regexp.MustCompile(`hash [0-9a-f]+ -> [0-9a-f]+`),
+	"CURSOR": regexp.MustCompile(`WyJ[\w-]+\.\w+`),
 }
 
 // playScenario calls every tool, and returns the calls and their answers.

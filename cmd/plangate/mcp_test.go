@@ -352,6 +352,7 @@ ca: $tls.#Resource.tls_self_signed_cert & {
 	is_ca_certificate:     true
 	validity_period_hours: 24
 	allowed_uses: ["cert_signing"]
+	subject: [{common_name: "ca"}]
 }
 request: $tls.#Resource.tls_cert_request & {private_key_pem: key.private_key_pem}
 for i in list.Range(1, 80, 1) {
