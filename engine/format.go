@@ -9,6 +9,7 @@ import (
 
 	cueerrors "cuelang.org/go/cue/errors"
 	"cuelang.org/go/cue/format"
+	"cuelang.org/go/cue/parser"
 
 	"github.com/plangate/plangate/engine/internal/fault"
 	"github.com/plangate/plangate/engine/internal/provider/install"
@@ -31,7 +32,7 @@ func (e *Engine) Format(_ context.Context, caller Caller, check bool) ([]string,
 		if !strings.HasSuffix(name, ".cue") || !filepath.IsLocal(name) || strings.HasPrefix(file.Path, "cue.mod/") {
 			continue
 		}
-		formatted, err := format.Source(file.Data)
+		formatted, err := formatSource(name, file.Data)
 		if err != nil {
 			return nil, syntaxError(name, err)
 		}
@@ -48,6 +49,14 @@ func (e *Engine) Format(_ context.Context, caller Caller, check bool) ([]string,
 		}
 	}
 	return changed, nil
+}
+
+// formatSource parses first, because the formatter's own errors have no position.
+func formatSource(name string, text []byte) ([]byte, error) {
+	if _, err := parser.ParseFile(name, text); err != nil {
+		return nil, err
+	}
+	return format.Source(text)
 }
 
 // rewrite keeps a link a link, and a file's line endings as they are.
