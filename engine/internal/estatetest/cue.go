@@ -64,7 +64,7 @@ func (n *node) cue() string {
 	}
 	text += indent + "}\n"
 	if n.keys != nil {
-		text = fmt.Sprintf("for key in %s {\n%s}\n", quotedList(n.keys), text)
+		text = fmt.Sprintf("%s: _\nfor key in %s {\n%s}\n", n.name, quotedList(n.keys), text)
 	}
 	if n.movedFrom != "" {
 		text += fmt.Sprintf("%s: $from: %q\n", n.name, n.movedFrom)

@@ -1,0 +1,171 @@
+package engine_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/plangate/plangate/engine"
+	"github.com/plangate/plangate/engine/enginetest"
+	"github.com/plangate/plangate/engine/internal/estatetest"
+)
+
+func TestGeneratedPlansMatchOpenTofu(t *testing.T) {
+	eachHistory(t, scale{estates: 1, nodes: 14, steps: 5}, checkAgainstTofu)
+}
+
+func checkAgainstTofu(t *testing.T, h *history) func() {
+	tofu := newTofu(t, h.model)
+	return func() {
+		ours := h.plan(h.request())
+		if diff := cmp.Diff(tofu.planAndApply(h.model, h.step), outcomesOf(ours)); diff != "" {
+			t.Fatalf("the plans differ (-OpenTofu +plangate):\n%s", diff)
+		}
+		if len(ours.Changes) > 0 {
+			h.apply(ours)
+		}
+	}
+}
+
+// outcome is what both programs must agree on for one address. Attributes are top-level names.
+type outcome struct {
+	Action           engine.Action
+	From             string
+	CreatesFirst     bool
+	Replace, Unknown []string
+}
+
+func (o outcome) sorted() outcome {
+	o.Replace = slices.Compact(slices.Sorted(slices.Values(o.Replace)))
+	o.Unknown = slices.Compact(slices.Sorted(slices.Values(o.Unknown)))
+	return o
+}
+
+var attributeName = regexp.MustCompile(`^\w+`)
+
+func outcomesOf(doc *engine.Document) map[string]outcome {
+	outcomes := map[string]outcome{}
+	for _, c := range doc.Changes {
+		// OpenTofu brings its records up to date, and drops those of data sources, without planning it.
+		if c.Action == engine.ActionRecord || c.Mode == engine.ModeData && c.Action != engine.ActionRead {
+			continue
+		}
+		o := outcome{Action: c.Action, From: c.From, CreatesFirst: c.Action == engine.ActionReplace && c.CreateBeforeDestroy}
+		for _, path := range c.RequiresReplace {
+			o.Replace = append(o.Replace, attributeName.FindString(path))
+		}
+		for name, value := range c.After {
+			if bytes.Contains(value, []byte(`"$unknown"`)) {
+				o.Unknown = append(o.Unknown, name)
+			}
+		}
+		outcomes[c.Addr] = o.sorted()
+	}
+	return outcomes
+}
+
+// tofuRoot runs the real OpenTofu on the providers of the local mirror, and so uses no network.
+type tofuRoot struct {
+	t                  *testing.T
+	program, dir, host string
+}
+
+func newTofu(t *testing.T, estate *estatetest.Estate) *tofuRoot {
+	mirror := enginetest.PluginDir(t)
+	hosts, err := os.ReadDir(mirror)
+	if err != nil || len(hosts) == 0 {
+		t.Fatalf("the mirror is empty: %v", err)
+	}
+	tofu := &tofuRoot{t: t, program: enginetest.Program(t, "tofu"), dir: t.TempDir(), host: hosts[0].Name()}
+	tofu.write(estate)
+	tofu.run("init", "-plugin-dir="+mirror)
+	return tofu
+}
+
+func (r *tofuRoot) write(estate *estatetest.Estate) {
+	if err := os.WriteFile(filepath.Join(r.dir, "main.tf"), []byte(estate.HCL(r.host)), 0o600); err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+func (r *tofuRoot) run(args ...string) []byte {
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(r.t.Context(), r.program, args...)
+	cmd.Dir, cmd.Stderr = r.dir, &stderr
+	cmd.Env = []string{"HOME=" + r.dir, "TF_INPUT=0", "TF_CLI_ARGS=-no-color", "TF_DISABLE_PLUGIN_TLS=1", "TF_LOG_SDK=off"}
+	output, err := cmd.Output()
+	if err != nil {
+		r.t.Fatalf("tofu %s: %v\n%s", args[0], err, &stderr)
+	}
+	return output
+}
+
+type tofuChange struct {
+	Address  string `json:"address"`
+	Previous string `json:"previous_address"`
+	Change   struct {
+		Actions      []string                   `json:"actions"`
+		AfterUnknown map[string]json.RawMessage `json:"after_unknown"`
+		ReplacePaths [][]any                    `json:"replace_paths"`
+	} `json:"change"`
+}
+
+func (r *tofuRoot) planAndApply(estate *estatetest.Estate, step estatetest.Step) map[string]outcome {
+	r.write(estate)
+	loseFiles(r.t, r.dir, step)
+	args := []string{"plan", "-out=plan"}
+	for _, target := range step.Replace {
+		args = append(args, "-replace="+target.HCL)
+	}
+	r.run(args...)
+	var plan struct {
+		Changes []tofuChange `json:"resource_changes"`
+	}
+	if err := json.Unmarshal(r.run("show", "-json", "plan"), &plan); err != nil {
+		r.t.Fatal(err)
+	}
+	r.run("apply", "plan")
+
+	outcomes := map[string]outcome{}
+	for _, c := range plan.Changes {
+		if o := c.outcome(); o.Action != engine.ActionNoOp {
+			outcomes[addressInCUE(c.Address)] = o
+		}
+	}
+	return outcomes
+}
+
+func (c tofuChange) outcome() outcome {
+	actions := c.Change.Actions
+	o := outcome{Action: engine.Action(actions[0]), From: addressInCUE(c.Previous)}
+	switch {
+	case len(actions) == 2:
+		o.Action, o.CreatesFirst = engine.ActionReplace, actions[0] == "create"
+	case o.Action == engine.ActionNoOp && o.From != "":
+		o.Action = engine.ActionMove
+	}
+	for _, path := range c.Change.ReplacePaths {
+		o.Replace = append(o.Replace, fmt.Sprint(path[0]))
+	}
+	for name, unknown := range c.Change.AfterUnknown {
+		if bytes.Contains(unknown, []byte("true")) {
+			o.Unknown = append(o.Unknown, name)
+		}
+	}
+	return o.sorted()
+}
+
+// addressInCUE turns TYPE.NAME["KEY"] into NAME.KEY.
+func addressInCUE(address string) string {
+	resource, key, _ := strings.Cut(strings.TrimSuffix(address, `"]`), `["`)
+	return estatetest.Address(resource[strings.LastIndex(resource, ".")+1:], key)
+}
