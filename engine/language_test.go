@@ -140,11 +140,10 @@ v: $builtin.#Resource.builtin_value & {input: parsed.result.year}`)
 func TestProviderConfiguredFromAResource(t *testing.T) {
 	t.Parallel()
 	e := newEstate(t, []string{"test", "builtin"}, `id: $builtin.#Resource.builtin_id
-$test: label: id.id
+$test: dir: "world-\(id.id)"
 thing: $test.#Resource.test_thing & {name: "thing"}`)
-	if e.converge("create id", "create thing"); e.attribute("thing", "label") != e.attribute("id", "id") {
-		t.Error("the provider was not configured with the applied value")
-	}
+	e.converge("create id", "create thing")
+	e.read(fmt.Sprintf("world-%s/objects/%s.json", e.attribute("id", "id"), e.attribute("thing", "id")))
 	done, _ := e.operations(e.plan(engine.PlanRequest{Destroy: true}))
 	if !slices.Equal(done, []string{"destroy thing", "destroy id"}) {
 		t.Errorf("the order was %q", done)
