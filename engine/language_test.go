@@ -140,10 +140,12 @@ v: $builtin.#Resource.builtin_value & {input: parsed.result.year}`)
 func TestProviderConfiguredFromAResource(t *testing.T) {
 	t.Parallel()
 	e := newEstate(t, []string{"test", "builtin"}, `id: $builtin.#Resource.builtin_id
-$test: dir: "world-\(id.id)"
+$test: token: id.id
 thing: $test.#Resource.test_thing & {name: "thing"}`)
 	e.converge("create id", "create thing")
-	e.read(fmt.Sprintf("world-%s/objects/%s.json", e.attribute("id", "id"), e.attribute("thing", "id")))
+	if !strings.Contains(e.read(".testprovider/ledger.jsonl"), e.attribute("id", "id")) {
+		t.Error("the provider was not configured with the applied value")
+	}
 	done, _ := e.operations(e.plan(engine.PlanRequest{Destroy: true}))
 	if !slices.Equal(done, []string{"destroy thing", "destroy id"}) {
 		t.Errorf("the order was %q", done)
