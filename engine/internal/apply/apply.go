@@ -50,13 +50,14 @@ type Job struct {
 	finished atomic.Int64
 	total    int
 
-	mu      sync.Mutex
-	outputs map[addr.Addr]*state.Output // guarded by mu
+	mu        sync.Mutex
+	outputs   map[addr.Addr]*state.Output // guarded by mu
+	converged map[string]int              // guarded by mu; by type
 }
 
 // New prepares a job. The caller must Close it.
 func New(request Request) *Job {
-	j := &Job{Request: request, inPart: plan.Index(request.Part), outputs: map[addr.Addr]*state.Output{}}
+	j := &Job{Request: request, inPart: plan.Index(request.Part), outputs: map[addr.Addr]*state.Output{}, converged: map[string]int{}}
 	j.after = run.New(j.World, j.Graph, j.record, &j.warnings)
 	j.before = run.New(j.World, j.Graph, j.record, &j.warnings)
 	for a, value := range j.Plan.Inputs {

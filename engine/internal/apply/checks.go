@@ -104,16 +104,29 @@ func configurable(block *schema.Block, object cty.Value) cty.Value {
 	})
 }
 
+// trustAfter is how many resources of a type must converge, with none that does not, before
+// an apply stops checking that type. The check is a provider call, a fifth of a large apply's.
+const trustAfter = 100
+
+func (j *Job) noteConvergence(typ string, credit int) int {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.converged[typ] += credit
+	return j.converged[typ]
+}
+
 // checkConvergence warns when a resource is pending again straight after its apply,
 // and marks its record, since a plan that skipped it would hide that change.
 func (j *Job) checkConvergence(ctx context.Context, w *writing, resource *run.Resource, object run.Object) error {
-	if j.halted.Load() {
+	if j.halted.Load() || j.noteConvergence(w.Type, 0) >= trustAfter {
 		return nil
 	}
 	pending := resource.Pending(ctx, object, w.config, w.node.Lifecycle)
 	if len(pending) == 0 {
+		j.noteConvergence(w.Type, 1)
 		return nil
 	}
+	j.noteConvergence(w.Type, -len(j.Part))
 	j.warnings.Add(w.Addr, "it does not converge: straight after its apply, the provider plans to change "+strings.Join(pending, ", ")+" again")
 	record := *w.current
 	record.Mark = state.MarkRestless

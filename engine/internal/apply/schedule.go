@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"sync"
 
 	"github.com/plangate/plangate/engine/internal/addr"
 	"github.com/plangate/plangate/engine/internal/fault"
@@ -16,57 +17,79 @@ type outcome struct {
 	err  error
 }
 
-// schedule runs the steps in parallel dependency order. A failure stops only what
-// depends on it, unless it is the state that fails. It also counts the steps that never ran.
+// scheduler runs steps in parallel dependency order. A failure stops only what depends on it, unless it is the state that fails.
+type scheduler struct {
+	*Job
+	ready    []*step
+	failures []*fault.Error
+	// unrun counts the steps not started, running those not ended, and busy those that may still call a provider.
+	unrun, running, busy int
+	outcomes             chan outcome
+	vacated              chan struct{}
+}
+
 func (j *Job) schedule(ctx context.Context, steps []*step) (failures []*fault.Error, unrun int) {
-	var ready []*step
-	for _, s := range steps {
-		if s.waiting == 0 {
-			ready = append(ready, s)
+	s := &scheduler{Job: j, unrun: len(steps), outcomes: make(chan outcome), vacated: make(chan struct{}, j.World.Parallelism)}
+	for _, next := range steps {
+		if next.waiting == 0 {
+			s.ready = append(s.ready, next)
 		}
 	}
-	end := func(s *step, succeeded bool) {
-		for _, follower := range s.followers {
-			follower.blocked = follower.blocked || (!succeeded && !follower.lenient)
-			if follower.waiting--; follower.waiting == 0 {
-				ready = append(ready, follower)
+	for s.dispatch(ctx); s.running > 0 || s.busy > 0; s.dispatch(ctx) {
+		select {
+		case <-s.vacated:
+			s.busy--
+		case result := <-s.outcomes:
+			s.running--
+			s.end(result.step, result.err == nil)
+			if result.err != nil {
+				s.fail(fault.From(result.err, fault.ProviderError))
 			}
 		}
 	}
-	outcomes := make(chan outcome, j.World.Parallelism)
-	for running, left := 0, len(steps); ; running-- {
-		for len(ready) > 0 && running < j.World.Parallelism && !j.halted.Load() {
-			s := ready[0]
-			if !s.blocked && s.evaluates() && s.task.config == nil {
-				j.evaluateAhead(ctx, ready)
-			}
-			switch ready = ready[1:]; {
-			case s.blocked:
-				end(s, false)
-			case s.work == nil:
-				left--
-				end(s, true)
-			default:
-				left--
-				running++
-				go func() { outcomes <- outcome{s, s.run(ctx)} }()
-			}
+	if s.unrun > 0 && !j.halted.Load() && len(s.failures) == 0 {
+		s.fail(fault.New(fault.StateError, "Declare those resources again without the cycle, apply, and then delete them.",
+			"the records of the resources to delete depend on each other in a cycle"))
+	}
+	return s.failures, s.unrun
+}
+
+func (s *scheduler) dispatch(ctx context.Context) {
+	for len(s.ready) > 0 && s.busy < s.World.Parallelism && !s.halted.Load() {
+		next := s.ready[0]
+		if next.unevaluated() {
+			s.evaluateAhead(ctx, s.ready)
 		}
-		if running == 0 {
-			if left > 0 && !j.halted.Load() && len(failures) == 0 {
-				failures = append(failures, fault.New(fault.StateError, "Delete those resources one at a time, with only.",
-					"the records of the resources to delete depend on each other in a cycle"))
-			}
-			return failures, left
+		switch s.ready = s.ready[1:]; {
+		case next.blocked:
+			s.end(next, false)
+		case next.work == nil:
+			s.unrun--
+			s.end(next, true)
+		default:
+			s.unrun, s.running, s.busy = s.unrun-1, s.running+1, s.busy+1
+			vacate := sync.OnceFunc(func() { s.vacated <- struct{}{} })
+			next.task.vacate = vacate
+			go func() {
+				s.outcomes <- outcome{next, next.run(ctx)}
+				vacate()
+			}()
 		}
-		result := <-outcomes
-		if result.err != nil {
-			failure := fault.From(result.err, fault.ProviderError)
-			if failures = append(failures, failure); failure.Name == fault.StateError || failure.Name == fault.Interrupted {
-				j.Halt()
-			}
+	}
+}
+
+func (s *scheduler) end(ended *step, succeeded bool) {
+	for _, follower := range ended.followers {
+		follower.blocked = follower.blocked || (!succeeded && !follower.lenient)
+		if follower.waiting--; follower.waiting == 0 {
+			s.ready = append(s.ready, follower)
 		}
-		end(result.step, result.err == nil)
+	}
+}
+
+func (s *scheduler) fail(failure *fault.Error) {
+	if s.failures = append(s.failures, failure); failure.Name == fault.StateError || failure.Name == fault.Interrupted {
+		s.Halt()
 	}
 }
 
@@ -81,7 +104,7 @@ func (j *Job) evaluateAhead(ctx context.Context, ready []*step) {
 	var tasks []*task
 	var addrs []addr.Addr
 	for _, s := range ready[:min(len(ready), evaluationBatch)] {
-		if !s.blocked && s.evaluates() && s.task.config == nil {
+		if s.unevaluated() {
 			tasks, addrs = append(tasks, s.task), append(addrs, s.task.Addr)
 		}
 	}

@@ -20,6 +20,9 @@ type task struct {
 	original, current *state.Record
 	// config is set when the scheduler has evaluated the node ahead of its step.
 	config *spec.Config
+	// vacate lets the next step start while this one, done with its provider, stores its result.
+	// Results and intents then share their commits.
+	vacate func()
 	// created is the object that the task made, and old the one that this deposed.
 	created *run.Object
 	old     *plan.Deposed
@@ -92,9 +95,9 @@ func (t *task) operations() int {
 	}
 }
 
-// evaluates reports whether the step needs its node's configuration.
-func (s *step) evaluates() bool {
-	return s.task != nil && s == s.task.write && s.task.After != cty.NilVal
+// unevaluated reports whether the step will need its node's configuration, and lacks it.
+func (s *step) unevaluated() bool {
+	return !s.blocked && s.task != nil && s == s.task.write && s.task.After != cty.NilVal && s.task.config == nil
 }
 
 func (t *task) order(tasks map[addr.Addr]*task) {

@@ -189,7 +189,7 @@ func (j *Job) planAgain(ctx context.Context, w *writing, resource *run.Resource,
 
 func (j *Job) applyChange(w *writing, op operation, prior cty.Value) (run.Object, error) {
 	answer, failure, err := j.perform(w.task, op)
-	if err != nil {
+	if w.vacate(); err != nil {
 		return run.Object{}, err
 	}
 	doing, result := "updating", state.Result{Changed: 1}

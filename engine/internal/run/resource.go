@@ -59,16 +59,12 @@ func (r *Resource) secretsOf(objects ...cty.Value) secrets.Set {
 	return hidden
 }
 
-// markWriteOnly marks the top-level attributes that hold a write-only value, which is a secret even as a literal.
+// markWriteOnly marks the write-only values, which are secrets even as literals.
 func markWriteOnly(block *schema.Block, v cty.Value) cty.Value {
-	if v.IsMarked() || v.IsNull() || !v.IsKnown() {
+	if _, writeOnly := block.Secrets(); !writeOnly {
 		return v
 	}
-	storable := objchange.NullWriteOnly(block, v)
-	if storable.RawEquals(v) {
-		return v
-	}
-	return markMissing(v, storable)
+	return markMissing(v, objchange.NullWriteOnly(block, v))
 }
 
 func markMissing(v, storable cty.Value) cty.Value {

@@ -68,7 +68,7 @@ func (r *Run) Value(ctx context.Context, a addr.Addr, depth Depth) (cty.Value, e
 }
 
 // IsEphemeral reports whether any part of v may not be stored.
-func IsEphemeral(v cty.Value) bool { return v.HasMarkDeep(values.Ephemeral) }
+func IsEphemeral(v cty.Value) bool { return values.Marked(v) && v.HasMarkDeep(values.Ephemeral) }
 
 // Holds reports whether record describes an object of the node's own kind and type.
 func Holds(record *state.Record, node *spec.Node) bool {

@@ -51,6 +51,9 @@ type Block struct {
 
 	once    sync.Once
 	implied cty.Type // guarded by once
+
+	secretsOnce          sync.Once
+	sensitive, writeOnly bool // guarded by secretsOnce
 }
 
 // Attribute has either a Type or, under protocol 6, Nested attributes.
@@ -103,6 +106,24 @@ func (b *Block) ImpliedType() cty.Type {
 		b.implied = cty.Object(types)
 	})
 	return b.implied
+}
+
+// Secrets reports whether the block has a sensitive attribute, and a write-only one, at any depth.
+func (b *Block) Secrets() (sensitive, writeOnly bool) {
+	b.secretsOnce.Do(func() {
+		add := func(sensitive, writeOnly bool) {
+			b.sensitive, b.writeOnly = b.sensitive || sensitive, b.writeOnly || writeOnly
+		}
+		for _, attribute := range b.Attributes {
+			if add(attribute.Sensitive, attribute.WriteOnly); attribute.Nested != nil {
+				add(attribute.Nested.Block.Secrets())
+			}
+		}
+		for _, nested := range b.Blocks {
+			add(nested.Block.Secrets())
+		}
+	})
+	return b.sensitive, b.writeOnly
 }
 
 // ImpliedType returns the type of the attribute's values.

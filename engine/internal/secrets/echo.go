@@ -39,7 +39,7 @@ type Set []string
 func (s Set) With(vs ...cty.Value) Set {
 	var found []string
 	for _, v := range vs {
-		if v != cty.NilVal && v.ContainsMarked() {
+		if v != cty.NilVal && values.Marked(v) {
 			found = collect(found, v, false)
 		}
 	}

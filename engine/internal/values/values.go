@@ -47,7 +47,7 @@ func PathOf(path cty.Path) Path {
 
 // Split removes every mark from v, and returns the sorted paths that were secret.
 func Split(v cty.Value) (cty.Value, []Path) {
-	if !v.ContainsMarked() {
+	if !Marked(v) {
 		return v, nil
 	}
 	plain, marked := v.UnmarkDeepWithPaths()
@@ -114,8 +114,27 @@ func MapElements(v cty.Value, change func(key string, element cty.Value) cty.Val
 
 // Plain returns v without marks.
 func Plain(v cty.Value) cty.Value {
-	if v.ContainsMarked() {
+	if Marked(v) {
 		v, _ = v.UnmarkDeep()
 	}
 	return v
+}
+
+// Marked reports whether any part of v has a mark. It is ContainsMarked without
+// the sorting and the paths, which cost more than the rest of planning a resource.
+func Marked(v cty.Value) bool {
+	switch t := v.Type(); {
+	case v.IsMarked():
+		return true
+	case t.IsPrimitiveType() || !v.IsKnown() || v.IsNull():
+		return false
+	case !t.IsObjectType():
+		return v.ContainsMarked()
+	}
+	for name := range v.Type().AttributeTypes() {
+		if Marked(v.GetAttr(name)) {
+			return true
+		}
+	}
+	return false
 }
