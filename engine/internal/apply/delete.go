@@ -20,8 +20,7 @@ func (j *Job) deleteCurrent(ctx context.Context, t *task) error {
 	rest.Object, rest.ConfigHash, rest.Mark, rest.Uncertain = nil, "", "", nil
 	result := state.Result{Record: &rest, Destroyed: 1, Done: t.stepsLeft == 0}
 	if t.current.Object == nil || t.current.Mark == state.MarkGone {
-		j.finished.Add(1)
-		return j.commit(t, result)
+		return j.forget(t, result)
 	}
 	return j.delete(ctx, t, run.Object{Value: t.Before, Private: t.Private, Identity: t.Identity}, result, func(left *state.Object) *state.Record {
 		record := *t.current
@@ -47,8 +46,13 @@ func (j *Job) deleteLate(ctx context.Context, t *task) error {
 			return &record
 		}
 		result := state.Result{Record: with(nil), Destroyed: 1, Done: i == len(deposed)-1 && !goes}
-		object := run.Object{Value: old.Before, Private: old.Private, Identity: t.current.Deposed[old.Key].Identity}
-		if err := j.delete(ctx, t, object, result, with); err != nil {
+		var err error
+		if old.Gone {
+			err = j.forget(t, result)
+		} else {
+			err = j.delete(ctx, t, run.Object{Value: old.Before, Private: old.Private, Identity: old.Identity}, result, with)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -56,6 +60,12 @@ func (j *Job) deleteLate(ctx context.Context, t *task) error {
 		return j.deleteCurrent(ctx, t)
 	}
 	return nil
+}
+
+// forget commits the deletion of an object that no longer exists.
+func (j *Job) forget(t *task, result state.Result) error {
+	j.finished.Add(1)
+	return j.commit(t, result)
 }
 
 // delete commits result if the object goes, and the record that partial makes if the provider says what is left of it.

@@ -128,7 +128,7 @@ func (j *Job) newRecord(w *writing, object run.Object) (*state.Record, error) {
 		}
 	}
 	if w.Action == report.Replace && w.Late {
-		w.old = &plan.Deposed{Key: j.txn.ID, Before: w.Before, Private: w.Private}
+		w.old = &plan.Deposed{Key: j.txn.ID, Before: w.Before, Private: w.Private, Identity: w.Identity}
 		old, err := run.Store(w.schema, run.Object{Value: w.Before, Private: w.Private, Identity: w.Identity})
 		record.Deposed = map[string]*state.Object{w.old.Key: old}
 		maps.Copy(record.Deposed, w.current.Deposed)
@@ -204,6 +204,8 @@ func (j *Job) applyChange(w *writing, op operation, prior cty.Value) (run.Object
 	failure = op.resource.Report(doing, answer.Warnings, failure, w.config, prior, object.Value)
 	if failure == nil {
 		failure = checkResult(doing, op, answer, object, unknown, w.config)
+		// A provider that reports success without an object has not said what it did.
+		answer.Answered = !object.Value.IsNull()
 	}
 	switch {
 	case object.Value.IsNull():

@@ -93,9 +93,12 @@ type Change struct {
 
 // Deposed is an object that a replacement left behind.
 type Deposed struct {
-	Key     string    `json:"key"`
-	Before  cty.Value `json:"-"`
-	Private []byte    `json:"private,omitempty"`
+	Key      string          `json:"key"`
+	Before   cty.Value       `json:"-"`
+	Private  []byte          `json:"private,omitempty"`
+	Identity json.RawMessage `json:"identity,omitempty"`
+	// Gone is set when a read did not find the object, so that only the record of it is deleted.
+	Gone bool `json:"gone,omitempty"`
 }
 
 // Cause is one link of a cause chain. Upstream is empty at the edit or drift that started it.

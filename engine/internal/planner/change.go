@@ -100,11 +100,11 @@ func (w *pass) loadRecord(ctx context.Context, c *plan.Change, record *state.Rec
 		return err
 	}
 	for _, key := range slices.Sorted(maps.Keys(record.Deposed)) {
-		object, err := resource.Upgrade(ctx, record.Deposed[key])
+		old, err := w.planDeposed(ctx, resource, key, record.Deposed[key])
 		if err != nil {
 			return err
 		}
-		c.Deposed = append(c.Deposed, &plan.Deposed{Key: key, Before: object.Value, Private: object.Private})
+		c.Deposed = append(c.Deposed, old)
 	}
 	var object run.Object
 	if read := w.reading(record.Addr); read != nil {
@@ -114,6 +114,26 @@ func (w *pass) loadRecord(ctx context.Context, c *plan.Change, record *state.Rec
 	}
 	c.Before, c.Private, c.Identity = object.Value, object.Private, object.Identity
 	return err
+}
+
+// planDeposed plans to delete an old object. It is read first, since someone may have removed it by hand.
+func (w *pass) planDeposed(ctx context.Context, resource *run.Resource, key string, stored *state.Object) (*plan.Deposed, error) {
+	object, err := resource.Upgrade(ctx, stored)
+	if err != nil {
+		return nil, err
+	}
+	if w.Refresh != RefreshNone && resource.Provider.Known {
+		now, err := resource.Read(ctx, object)
+		if err != nil {
+			return nil, err
+		}
+		if now.Value.IsNull() {
+			return &plan.Deposed{Key: key, Before: object.Value, Gone: true}, nil
+		}
+		object = now
+	}
+	private, err := resource.PlanDelete(ctx, object)
+	return &plan.Deposed{Key: key, Before: object.Value, Private: private, Identity: object.Identity}, err
 }
 
 // planReplacement plans a second time, since the new object starts from nothing.

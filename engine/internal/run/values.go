@@ -43,12 +43,13 @@ func (r *Run) Value(ctx context.Context, a addr.Addr, depth Depth) (cty.Value, e
 	r.mu.Lock()
 	v, ok := r.set[a]
 	r.mu.Unlock()
-	if ok {
-		return v, nil
-	}
 	node := r.Node(a)
 	if node.Kind == spec.Resource || node.Kind == spec.Data {
 		depth = Stored
+	}
+	// What was set holds ephemeral parts unopened.
+	if ok && (depth == Stored || !IsEphemeral(v)) {
+		return v, nil
 	}
 	return r.values.get(valueKey{a, depth}, func() (cty.Value, error) {
 		if node.Kind == spec.Resource || node.Kind == spec.Data {
