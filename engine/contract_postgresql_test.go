@@ -64,8 +64,9 @@ func TestPostgreSQLProviderManagesARealServer(t *testing.T) {
 	d := newDatabase(t)
 	d.source(fmt.Sprintf(shop, 1, 10, `"CONNECT"`))
 	doc := d.expect("create app", "create owner", "create db", "create access")
-	result := d.apply(doc)
-	t.Logf("%q\n%q", doc.Warnings, result.Warnings)
+	if warnings := append(doc.Warnings, d.apply(doc).Warnings...); len(warnings) > 0 {
+		t.Errorf("the legacy SDK's ordinary ways gave the warnings %q", warnings)
+	}
 	d.expectPassword("app", "first-password")
 	d.expectRow(mayCreate, "false")
 	d.expect()

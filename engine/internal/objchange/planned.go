@@ -23,6 +23,14 @@ func (p Problem) String() string {
 	return PathString(p.Path) + ": " + p.Message
 }
 
+const (
+	filledInPlan   = "is neither configured nor computed, but was planned with a value"
+	filledInResult = "was null in the plan, but now has a value"
+)
+
+// FillsIn reports whether the problem is only that an unset attribute was given a value.
+func (p Problem) FillsIn() bool { return p.Message == filledInPlan || p.Message == filledInResult }
+
 // checker collects the problems of one object.
 type checker struct {
 	root     *schema.Block
@@ -84,7 +92,7 @@ func (c *checker) plannedAttribute(a *schema.Attribute, prior, config, planned c
 	case same(planned, config):
 	case a.Computed && (config.IsNull() || !a.Optional):
 	case config.IsNull():
-		c.report(path, "is neither configured nor computed, but was planned with a value")
+		c.report(path, filledInPlan)
 	case !prior.IsNull() && same(planned, prior):
 		// The provider says that the configured value means the same as the prior one.
 	case a.Nested != nil:

@@ -82,8 +82,6 @@ func (e *ephemeral) close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), upkeepTimeout)
 	defer cancel()
 	request := &wire.CloseEphemeralResource_Request{TypeName: e.typ, Private: e.private}
-	if _, err := exchange(ctx, e.conn, call{closeEphemeral, e.typ}, request, &wire.CloseEphemeralResource_Response{}); err != nil {
-		return fmt.Errorf("closing %s: %w", e.typ, err)
-	}
-	return nil
+	_, err := exchange(ctx, e.conn, call{closeEphemeral, e.typ}, request, &wire.CloseEphemeralResource_Response{})
+	return err
 }

@@ -161,12 +161,18 @@ func (r *Run) open(ctx context.Context, node *spec.Node, config cty.Value, depth
 	if err != nil {
 		return cty.NilVal, failure(node.Addr, "opening", hidden.ScrubError(err))
 	}
-	v := objchange.Normalize(t.Block, object.Value).WithMarks(ephemeralMarks)
-	hidden = hidden.With(v)
+	v := objchange.Normalize(t.Block, object.Value)
+	// Its own arguments are no more secret for having come back.
+	hidden = hidden.With(values.MapElements(v, func(name string, attribute cty.Value) cty.Value {
+		if attribute.RawEquals(config.GetAttr(name)) {
+			return attribute
+		}
+		return attribute.Mark(values.Sensitive)
+	}))
 	resource.warn(hidden, object.Warnings)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.counts.EphemeralOpened++
 	r.closers = append(r.closers, func() error { return failure(node.Addr, "closing", hidden.ScrubError(closeObject())) })
-	return v, nil
+	return v.WithMarks(ephemeralMarks), nil
 }

@@ -3,6 +3,7 @@ package run
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -98,6 +99,10 @@ func (r *Resource) Report(doing string, warnings []string, err error, objects ..
 // Check turns the ways in which an answer breaks the contract into an error. The legacy
 // type system cannot keep the contract, so its breaches are only warnings.
 func (r *Resource) Check(doing, answer string, problems []objchange.Problem, legacy bool, objects ...cty.Value) error {
+	if legacy {
+		// That is how it supplies defaults, so nearly every resource would get a warning.
+		problems = slices.DeleteFunc(problems, objchange.Problem.FillsIn)
+	}
 	if len(problems) == 0 {
 		return nil
 	}
