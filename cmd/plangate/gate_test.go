@@ -1,0 +1,238 @@
+//go:build linux
+
+package main_test
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/plangate/plangate/engine/enginetest"
+)
+
+const builtinRoot = `package estate
+
+import "pravo.dev/providers/plangate/builtin"
+
+$builtin: builtin.#Provider
+`
+
+// commandLineTools gives the commands that plan, apply and show the shape of the tools.
+func (e *estate) commandLineTools(flags ...string) toolClient {
+	return toolClient{e.t, func(tool string, arguments any) object {
+		given := parseObject(e.t, []byte(arguments.(object).String()))
+		args := map[string][]string{
+			"plan": {"plan"}, "apply-saved-plan": {"apply", given.text("plan_id")}, "show-plan": {"show", given.text("plan_id")},
+		}[tool]
+		only, _ := given["only"].([]any)
+		for _, a := range only {
+			args = append(args, "--only", a.(string))
+		}
+		stdout, _ := e.command(append(append(args, "--json"), flags...)...).Output() // A failure is the last object printed.
+		return parseObject(e.t, stdout[bytes.LastIndex(stdout, []byte("\n{"))+1:])
+	}}
+}
+
+// gateDoors opens each door for the actor robot.
+var gateDoors = map[string]func(e *estate) toolClient{
+	"command line": func(e *estate) toolClient { return e.commandLineTools("--actor", "robot") },
+	"command line through a daemon": func(e *estate) toolClient {
+		return e.commandLineTools("--actor", "robot", "--connect", "unix:"+e.startDaemon().socket)
+	},
+	"MCP on stdio": func(e *estate) toolClient { return e.startMCP("--actor", "robot").toolClient },
+	"MCP over HTTP": func(e *estate) toolClient {
+		return e.startDaemon().mcpOverHTTP(e.run("token", "create", "robot"), "").toolClient
+	},
+	"JSON-RPC on stdio": func(e *estate) toolClient {
+		return startRaw(e.t, e.command("serve", "--stdio", "--actor", "robot"), true).tools()
+	},
+	"JSON-RPC on a socket": func(e *estate) toolClient {
+		client := dialRaw(e.t, e.startDaemon().socket).tools()
+		client.ok("identify", object{"actor": "robot"})
+		return client
+	},
+	"JSON-RPC over HTTP": func(e *estate) toolClient { return e.startDaemon().rpcOverHTTP(e.run("token", "create", "robot")) },
+}
+
+// newSSHKeys makes a key for each name, and returns their directory.
+func newSSHKeys(t *testing.T, names ...string) string {
+	dir := t.TempDir()
+	for _, name := range names {
+		outputOf(t, exec.Command(enginetest.Program(t, "ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", filepath.Join(dir, name)))
+	}
+	return dir
+}
+
+// gated is an estate behind one door, where every plan needs the signature of alice or bob.
+type gated struct {
+	*estate
+	client toolClient
+	keys   string
+}
+
+const alwaysAsk = "require_approval: all: \"a person decides\"\n"
+
+func (e *estate) setPolicy(text string) {
+	e.t.Helper()
+	e.write("policy/stored.cue", text)
+	e.run("policy", "set", "policy/stored.cue")
+}
+
+func (e *estate) exists(name string) bool {
+	_, err := os.Stat(filepath.Join(e.dir, name))
+	return err == nil
+}
+
+func (g gated) list(name string) { g.run("approvers", "add", name, filepath.Join(g.keys, name+".pub")) }
+
+// plan declares a file under each name, and plans just those.
+func (g gated) plan(names ...string) object {
+	g.t.Helper()
+	for _, name := range names {
+		g.write(name+".cue", fmt.Sprintf("package estate\n%s: $builtin.#Resource.builtin_file & {path: \"%[1]s.out\", content: \"x\"}\n", name))
+	}
+	return object{"plan_id": g.client.ok("plan", object{"only": names})["plan_id"]}
+}
+
+func (g gated) approval(plan object, signer string, flags ...string) *exec.Cmd {
+	return g.command(append([]string{"approve", plan.text("plan_id"), "--yes", "--key", filepath.Join(g.keys, signer)}, flags...)...)
+}
+
+func (g gated) approved(signer string, names ...string) object {
+	g.t.Helper()
+	plan := g.plan(names...)
+	outputOf(g.t, g.approval(plan, signer))
+	return plan
+}
+
+// refusals each prepare a call of apply-saved-plan that must be refused.
+var refusals = []struct {
+	what, name, mention string
+	prepare             func(g gated) object
+}{
+	{"no approval", "approval_required", "a person decides", func(g gated) object { return g.plan("unapproved") }},
+	{"the wrong key", "approval_required", "", func(g gated) object {
+		plan := g.plan("stranger")
+		wantExit(g.t, g.approval(plan, "mallory"), 5, "not that of a listed approver")
+		wantExit(g.t, g.command("approve", plan.text("plan_id"), "--yes", "--actor", "alice"), 5, "a signature is needed")
+		return plan
+	}},
+	{"a removed approver", "approval_required", "not that of a listed approver", func(g gated) object {
+		plan := g.approved("bob", "removed")
+		g.run("approvers", "remove", "bob")
+		return plan
+	}},
+	{"an expired approval", "approval_required", "it expired", func(g gated) object {
+		plan := g.plan("expired")
+		eventually(g.t, "an approval arrives before it expires", func() bool { return g.approval(plan, "alice", "--ttl", "500ms").Run() == nil })
+		sleepUntil(g.t, g.client.ok("show-plan", plan).text("approvals.0.expires_at"))
+		return plan
+	}},
+	{"another plan's approval", "approval_required", "", func(g gated) object {
+		g.approved("alice", "twin")
+		return g.plan("twin")
+	}},
+	{"a rejection after approval", "approval_required", "not before Friday", func(g gated) object {
+		plan := g.approved("alice", "rejected")
+		g.run("reject", plan.text("plan_id"), "--reason", "not before Friday", "--key", filepath.Join(g.keys, "alice"))
+		g.client.ok("show-plan", plan).want(g.t, "status", "rejected", "rejection.actor", "alice", "rejection.reason", "not before Friday")
+		return plan
+	}},
+	{"an expression edited while its value was unknown", "stale_plan", "configuration changed", func(g gated) object {
+		g.write("edited.cue", `package estate
+edited: id: $builtin.#Resource.builtin_id & {bytes: 4}
+edited: file: $builtin.#Resource.builtin_file & {path: "edited.out", content: "good \(edited.id.hex)"}`)
+		plan := object{"plan_id": g.client.ok("plan", object{"only": []string{"edited"}}).want(g.t, "changes.1.after.content.$unknown", "true")["plan_id"]}
+		outputOf(g.t, g.approval(plan, "alice"))
+		g.edit("edited.cue", "good", "evil")
+		return plan
+	}},
+	{"a policy that denies since approval", "policy_denied", "frozen", func(g gated) object {
+		plan := g.approved("alice", "denied")
+		g.setPolicy(`changes: _, for c in changes {error("frozen")}`)
+		return plan
+	}},
+	{"a policy that changed since approval", "approval_required", "policies have changed", func(g gated) object {
+		g.setPolicy(alwaysAsk)
+		plan := g.approved("alice", "changed")
+		g.setPolicy(alwaysAsk + "summary: destroy: 0")
+		return plan
+	}},
+	{"one person twice", "approval_required", "2 people, and has 1", func(g gated) object {
+		g.setPolicy(alwaysAsk + "min_approvals: 2")
+		plan := g.approved("alice", "twice")
+		outputOf(g.t, g.approval(plan, "alice", "--actor", "bob"))
+		wantExit(g.t, g.command("approvers", "add", "alias", filepath.Join(g.keys, "alice.pub")), 1, "already listed")
+		return plan
+	}},
+	{"a forbidden part of an allowed plan", "policy_denied", "needs its audit", func(g gated) object {
+		g.setPolicy(alwaysAsk + `changes: _
+_planned: {for c in changes {(c.addr): true}}
+if _planned.app != _|_ && _planned.audit == _|_ {error("app needs its audit")}`)
+		plan := g.approved("alice", "app", "audit")
+		return object{"plan_id": plan["plan_id"], "only": []string{"app"}}
+	}},
+}
+
+func TestNoDoorLetsARefusedChangeThrough(t *testing.T) {
+	t.Parallel()
+	keys := newSSHKeys(t, "alice", "bob", "mallory")
+	for door, open := range gateDoors {
+		t.Run(door, func(t *testing.T) {
+			t.Parallel()
+			g := gated{estate: newEstate(t, map[string]string{"main.cue": builtinRoot}), keys: keys}
+			g.setPolicy(alwaysAsk)
+			g.list("alice")
+			g.list("bob")
+			g.client = open(g.estate)
+			for _, r := range refusals {
+				t.Log(r.what)
+				wantContains(t, g.client.fails(r.name, "apply-saved-plan", r.prepare(g)).text("message"), r.mention)
+				if written, _ := filepath.Glob(filepath.Join(g.dir, "*.out")); len(written) > 0 {
+					t.Fatalf("%s let %v through", r.what, written)
+				}
+			}
+			if records := g.run("state", "list", "--json"); strings.Contains(records, `"addr"`) {
+				t.Fatalf("the refusals left records: %s", records)
+			}
+			g.client.ok("apply-saved-plan", g.approved("alice", "app", "audit")).want(t, "status", "applied", "added", "2")
+			g.run("transcript", "verify")
+		})
+	}
+}
+
+func TestExamplePolicies(t *testing.T) {
+	t.Parallel()
+	const allow, ask, deny = "allow", "needs_approval", "deny"
+	plans := []string{"create", "unknown-mode", "chmod", "delete", "move"}
+	want := map[string][]string{
+		"approve-destroys.cue": {allow, allow, ask, ask, allow},
+		"never-destroy.cue":    {ask, ask, deny, deny, ask},
+		"blast-radius.cue":     {allow, allow, ask, deny, allow},
+		"guard-attribute.cue":  {allow, ask, ask, allow, allow},
+		"confine-actor.cue":    {ask, ask, ask, deny, deny},
+	}
+	examples := &estate{t: t, binary: enginetest.Binary(t), dir: "../../examples/policies"}
+	files, _ := filepath.Glob(filepath.Join(examples.dir, "*.cue"))
+	if len(files) != len(want) {
+		t.Fatalf("the examples are %v", files)
+	}
+	for file, decisions := range want {
+		args := []string{"policy", "test", file, "--json"}
+		for _, plan := range plans {
+			args = append(args, "plans/"+plan+".json")
+		}
+		stdout, _ := examples.command(args...).Output() // It exits 5 for a denial.
+		for i, decision := range decisions {
+			parseObject(t, stdout).want(t, fmt.Sprintf("results.%d.verdict.decision", i), decision)
+		}
+	}
+	examples.run("policy", "test", "never-destroy.cue", "plans/delete.json", "plans/chmod.json", "--expect", deny)
+	wantExit(t, examples.command("policy", "test", "never-destroy.cue", "plans/create.json", "--expect", deny), 5, "but deny was expected")
+	wantExit(t, examples.command("policy", "test", "never-destroy.cue", "plans/delete.json"), 5, "webhook: delete is not allowed")
+	wantExit(t, examples.command("policy", "test", "never-destroy.cue", "blast-radius.cue"), 1, "not a plan document")
+}
