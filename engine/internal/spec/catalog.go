@@ -3,8 +3,10 @@ package spec
 import (
 	"cmp"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -164,6 +166,24 @@ func typeAt(t cty.Type, step addr.Step) (cty.Type, bool) {
 		return t.TupleElementType(step.Index), true
 	}
 	return cty.DynamicPseudoType, false
+}
+
+// nodes checks the nodes of a delta, on all processors if there are many.
+func (c *catalog) nodes(delta *outline.Delta) ([]*Node, [][]fault.Diagnostic) {
+	const fewNodes = 64
+	count := len(delta.Nodes)
+	nodes, problems := make([]*Node, count), make([][]fault.Diagnostic, count)
+	share := max(fewNodes, count/runtime.GOMAXPROCS(0)+1)
+	var checking sync.WaitGroup
+	for start := 0; start < count; start += share {
+		checking.Go(func() {
+			for i := start; i < min(count, start+share); i++ {
+				nodes[i], problems[i] = c.node(delta.Nodes[i], delta.Terms)
+			}
+		})
+	}
+	checking.Wait()
+	return nodes, problems
 }
 
 // node returns the Node of an outline, and what is wrong with it whatever it reads turns out to be.

@@ -95,7 +95,7 @@ func (ev *evaluation) addTerm(terms []outline.Term, i int) int {
 			value, _ = value.UnmarkDeep()
 			data = toOutline(value)
 		}
-		t.Text, t.Read = string(data.AppendCUE(nil)), nil
+		t.Fill(&data)
 	}
 	t.Deps = slices.Clone(t.Deps)
 	for j, dep := range t.Deps {

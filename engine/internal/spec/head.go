@@ -37,11 +37,10 @@ func (h *head) apply(delta *outline.Delta, providers []Package) error {
 	if err != nil {
 		return err
 	}
-	nodes := make([]*Node, len(delta.Nodes))
+	nodes, problems := c.nodes(delta)
 	for i, o := range delta.Nodes {
-		var problems []fault.Diagnostic
-		if nodes[i], problems = c.node(o, delta.Terms); len(problems) > 0 {
-			h.problems[o.Addr] = problems
+		if len(problems[i]) > 0 {
+			h.problems[o.Addr] = problems[i]
 		} else {
 			delete(h.problems, o.Addr)
 		}

@@ -75,7 +75,7 @@ var forms = []struct{ text, deps, before, after string }{
 	{`w: #F, if p.result > 1 {w: content: "a"}`, "p", `{content:?}`, `{content:"a"}`},
 	{`_mode: *"b" | string, if p.result > 1 {_mode: "a"}, w: #F & {content: _mode}`, "p", `{content:?}`, `{content:"a"}`},
 	{`_c: {for e in p.list {(e): "y"}}, w: #F & {content: *_c.x | "none"}`, "p", `{content:?}`, `{content:"y"}`},
-	{`w: #F & {name: "n", for e in p.list {content: e}}`, "p", `{content:? name:"n"}`, `{content:"x" name:"n"}`},
+	{`w: #F & {name: "n", for e in p.list if e != "y" {content: e}}`, "p", `{content:? name:"n"}`, `{content:"x" name:"n"}`},
 	{`w: #F & {name: "n"} & (*{content: p.id} | {size: 1})`, "p", `{content:? name:"n" size:?}`, `{content:"5" name:"n"}`},
 	{`#T: {n: _, o: "\(n)!"}, w: #F & {lines: [for e in p.list {(#T & {n: e}).o}]}`, "p", `{lines:?}`, `{lines:["x!"]}`},
 	{`w: #F & {content: *p.map.absent | "none", name: p.list[0]}`, "p", `{content:? name:?}`, `{content:"none" name:"x"}`},

@@ -127,6 +127,10 @@ func (r *Runner) build(terms []outline.Term, roots []int) *build {
 	queue, seen := []int{}, map[int]bool{}
 	var imports []byte
 	refer := func(i int) {
+		if terms[i].Scalar {
+			b.text = append(append(append(b.text, '('), terms[i].Text...), ')')
+			return
+		}
 		b.text = b.appendName(b.text, i)
 		if !seen[i] {
 			seen[i], queue = true, append(queue, i)
@@ -145,7 +149,8 @@ func (r *Runner) build(terms []outline.Term, roots []int) *build {
 		}
 	}
 	if r.builds++; r.context == nil || r.builds > buildsPerContext {
-		r.context, r.builds = cuecontext.New(), 0
+		// With structure sharing, an error reached through two references interpolates as "".
+		r.context, r.builds = cuecontext.New(cuecontext.CUE_DEBUG("sharing=0")), 0
 	}
 	b.header = len(imports)
 	b.value = r.context.CompileBytes(append(imports, b.text...), cue.Filename(buildFile))
@@ -197,7 +202,11 @@ func (b *build) position(pos token.Pos) fault.Position {
 	return b.marks[i-1].Pos
 }
 
-var termNames = regexp.MustCompile(`([_#]t|pkg)\$\d+(\.|: )?`)
+// CUE's messages may name terms, which mean nothing to the reader.
+var (
+	termPrefixes = regexp.MustCompile(`([_#]t|pkg)\$\d+(\.|: )`)
+	termNames    = regexp.MustCompile(`([_#]t|pkg)\$\d+`)
+)
 
 // invalid describes the first of CUE's errors, or all the branches of a failed disjunction.
 func (b *build) invalid(err error, v cue.Value) outline.Value {
@@ -217,7 +226,8 @@ func (b *build) invalid(err error, v cue.Value) outline.Value {
 			}
 		}
 	}
-	if out.Text = termNames.ReplaceAllString(strings.Join(messages, "; "), ""); len(places) > 0 {
+	out.Text = termNames.ReplaceAllString(termPrefixes.ReplaceAllString(strings.Join(messages, "; "), ""), "the value")
+	if len(places) > 0 {
 		slices.SortStableFunc(places, outline.ComparePositions)
 		out.Pos, out.Related = places[0], places[1:]
 	}

@@ -81,8 +81,15 @@ type Term struct {
 	Import string
 	// Read makes the term stand for a value of another node.
 	Read *Read
+	// Scalar terms are a literal, which is written in place.
+	Scalar bool
 	// Marks maps Text to the source, in order.
 	Marks []Mark
+}
+
+// Fill makes a term that stands for a value of another node into that value.
+func (t *Term) Fill(data *Value) {
+	t.Text, t.Read, t.Scalar = string(data.AppendCUE(nil)), nil, data.Kind < List
 }
 
 // Hole is the place of a dependency in a term's text.

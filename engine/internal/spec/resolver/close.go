@@ -4,13 +4,16 @@ import (
 	"slices"
 
 	"cuelang.org/go/cue/token"
+
+	"github.com/plangate/plangate/engine/internal/spec/outline"
 )
 
 // declared returns the term of v's conjuncts as they are written. Unifying
 // it with something else gives what unifying a reference to v would.
 func (r *resolver) declared(v *vertex) *term {
 	if v.input != nil {
-		t := compose("_").at(v.input.pos)
+		// Until it is filled in, CUE takes it for something that is not there yet.
+		t := compose(outline.Missing("input")).at(v.input.pos)
 		t.own, t.input = reading, v.input
 		return t
 	}

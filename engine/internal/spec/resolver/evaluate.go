@@ -96,7 +96,7 @@ func (r *resolver) evaluateGiven(t *term) outline.Value {
 	p := r.program([]*term{t})
 	for i, t := range p.Terms {
 		if t.Read != nil {
-			p.Terms[i].Text = string(r.given(&input{node: t.Read.Node, path: t.Read.Path}).AppendCUE(nil))
+			p.Terms[i].Fill(r.given(&input{node: t.Read.Node, path: t.Read.Path}))
 		}
 	}
 	return r.runner.Values(p)[0]

@@ -1,6 +1,7 @@
 package resolver
 
 import (
+	"math"
 	"regexp"
 	"slices"
 
@@ -29,10 +30,43 @@ func (r *resolver) expand(v *vertex) {
 		r.abort(v.pos(), "the structure contains itself, or nests more than %d deep", maxDepth)
 	}
 	defer r.descend(v.pos)()
-	for _, c := range slices.Clone(v.conjuncts) {
-		c.optional, c.rank = false, rank{}
+	conjuncts := slices.Clone(v.conjuncts)
+	for i := range conjuncts {
+		conjuncts[i].optional, conjuncts[i].rank = false, rank{}
+	}
+	r.addAll(v, conjuncts)
+}
+
+// addAll adds what is written out before what is referred to, as CUE does.
+func (r *resolver) addAll(v *vertex, conjuncts []conjunct) {
+	for _, references := range [...]bool{false, true} {
+		for _, c := range conjuncts {
+			r.addOperands(v, c, references)
+		}
+	}
+}
+
+func (r *resolver) addOperands(v *vertex, c conjunct, references bool) {
+	isReference := c.ref != nil
+	switch x := c.expr.(type) {
+	case *ast.BinaryExpr:
+		if x.Op == token.AND {
+			c.literal = false
+			r.addOperands(v, c.sub(x.X), references)
+			r.addOperands(v, c.sub(x.Y), references)
+			return
+		}
+	case *ast.Ident, *ast.SelectorExpr, *ast.IndexExpr:
+		isReference = true
+	}
+	if isReference == references {
 		r.add(v, c)
 	}
+}
+
+func (m *members) nextPlace() int64 {
+	m.places++
+	return m.places
 }
 
 func (r *resolver) add(v *vertex, c conjunct) {
@@ -108,8 +142,7 @@ func (r *resolver) addExpr(v *vertex, c conjunct) {
 func (r *resolver) addBinary(v *vertex, c conjunct, x *ast.BinaryExpr) {
 	switch x.Op {
 	case token.AND:
-		r.add(v, c.sub(x.X))
-		r.add(v, c.sub(x.Y))
+		r.addAll(v, []conjunct{c})
 	case token.OR:
 		r.addDisjunction(v, c)
 	default:
@@ -148,7 +181,9 @@ func (r *resolver) addReference(v *vertex, c conjunct) {
 	}
 	defer r.descend(c.pos)()
 	target.used = true
-	for _, part := range target.conjuncts {
+	parts := slices.Clone(target.conjuncts)
+	for i := range parts {
+		part := &parts[i]
 		part.guards = union(c.guards, part.guards)
 		part.closed = part.closed || c.closed
 		part.rank, part.optional, part.literal = c.rank, false, false
@@ -158,8 +193,8 @@ func (r *resolver) addReference(v *vertex, c conjunct) {
 		if part.field == nil {
 			part.field = c.field
 		}
-		r.add(v, part)
 	}
+	r.addAll(v, parts)
 }
 
 func (r *resolver) addStruct(v *vertex, c conjunct, scope ast.Node, decls []ast.Decl) {
@@ -175,23 +210,30 @@ func (r *resolver) addStruct(v *vertex, c conjunct, scope ast.Node, decls []ast.
 		m.isStruct = true
 		v.write(c, valueWeight)
 	}
-	var later []ast.Decl
+	type postponed struct {
+		conjunct
+		decl ast.Decl
+	}
+	var later []postponed
 	for _, decl := range decls {
+		if c.rank.task == 0 {
+			c.rank.place = m.nextPlace()
+		}
 		switch decl := decl.(type) {
 		case *ast.Field:
 			if l, ok := staticLabel(decl.Label, c.env.pkg.suffix); ok {
 				r.addField(v, c, l, decl)
 			} else {
-				later = append(later, decl)
+				later = append(later, postponed{c, decl})
 			}
 		case *ast.EmbedDecl, *ast.Comprehension:
-			later = append(later, decl)
+			later = append(later, postponed{c, decl})
 		}
 	}
 	for _, early := range []bool{true, false} {
-		for _, decl := range later {
-			if isEarly(decl) == early {
-				r.scheduleDecl(v, c, decl)
+		for _, p := range later {
+			if isEarly(p.decl) == early {
+				r.scheduleDecl(v, p.conjunct, p.decl)
 			}
 		}
 	}
@@ -251,7 +293,7 @@ func (r *resolver) unify(arc *vertex, c conjunct) {
 		r.feedback(arc, c)
 	}
 	at := len(arc.conjuncts)
-	for at > 0 && arc.conjuncts[at-1].rank.task > c.rank.task {
+	for at > 0 && arc.conjuncts[at-1].rank.place > c.rank.place {
 		at--
 	}
 	arc.conjuncts = slices.Insert(arc.conjuncts, at, c)
@@ -270,7 +312,7 @@ func (r *resolver) feedback(v *vertex, c conjunct) {
 func (r *resolver) addPattern(v *vertex, p pattern) {
 	p.optional, p.literal = true, false
 	// Patterns come last, so that they never decide the order of fields.
-	p.rank.task = 1 << 30
+	p.rank = rank{place: math.MaxInt64, computed: true}
 	v.patterns = append(v.patterns, p)
 	for _, arc := range slices.Clone(v.arcs) {
 		if len(arc.conjuncts) > 0 && arc.label.visible() {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	slashpath "path"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 	"cuelang.org/go/cue/errors"
 	"cuelang.org/go/cue/literal"
 	"cuelang.org/go/cue/parser"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/plangate/plangate/engine/internal/fault"
 	"github.com/plangate/plangate/engine/internal/source"
@@ -40,11 +42,8 @@ type file struct {
 	parsed  bool
 }
 
-// parse reads the file once. Positions in it carry its name relative to the root.
+// parse reads the file. Positions in it carry its name relative to the root.
 func (f *file) parse(name string) {
-	if f.parsed {
-		return
-	}
 	f.parsed, f.trail = true, &trail{files: []string{f.Path}}
 	syntax, err := parser.ParseFile(name, f.Data)
 	if err != nil {
@@ -116,12 +115,20 @@ type pkg struct {
 
 // sourcesIn returns the parsed source files of a directory that the tags select, in order.
 func (s *Session) sourcesIn(dir string, problems *[]fault.Diagnostic) (files []*file) {
+	var parsing errgroup.Group
+	parsing.SetLimit(runtime.GOMAXPROCS(0))
+	for _, path := range s.directories[dir] {
+		if f := s.files[path]; !f.parsed {
+			s.work.Files++
+			parsing.Go(func() error {
+				f.parse((&source.Snapshot{Dir: s.dir}).Rel(path))
+				return nil
+			})
+		}
+	}
+	_ = parsing.Wait() // A file keeps its own problems.
 	for _, path := range s.directories[dir] {
 		f := s.files[path]
-		if !f.parsed {
-			s.work.Files++
-		}
-		f.parse((&source.Snapshot{Dir: s.dir}).Rel(path))
 		if f.syntax == nil || s.selects(f) {
 			*problems = append(*problems, f.problems...)
 			if f.syntax != nil {
@@ -156,8 +163,11 @@ func (s *Session) rootFiles(problems *[]fault.Diagnostic) []*file {
 			}
 		}
 	}
+	slices.SortFunc(files, compareFiles)
 	return files
 }
+
+func compareFiles(a, b *file) int { return strings.Compare(a.Path, b.Path) }
 
 // loadImports finds the packages that files import, and those that they import in turn.
 func (s *Session) loadImports(files []*file, stack []string, problems *[]fault.Diagnostic) {

@@ -147,6 +147,7 @@ func (r *resolver) addDynamicField(v *vertex, c conjunct, field *ast.Field, t *t
 	case name.Kind != outline.String:
 		l.fail(name, field.Pos(), "a label must be a string", c)
 	default:
+		c.rank.computed = true
 		r.addField(v, c, label{name: name.Text}, field)
 	}
 }

@@ -185,6 +185,8 @@ func (r *resolver) pick(v *vertex, l label, pos token.Pos) *vertex {
 		return &vertex{input: &in}
 	case v.input != nil:
 		return missingVertex(l, pos)
+	case v.is(lacking | flawed):
+		return v
 	case !r.isNode(v):
 		return r.member(v, l, pos)
 	}
@@ -330,12 +332,13 @@ func (r *resolver) missingField(v *vertex, l label, pos token.Pos) *vertex {
 
 func missingVertex(l label, pos token.Pos) *vertex {
 	t := compose(strings.ReplaceAll(outline.Missing(l.name), "%", `\u0025`)).at(pos)
-	t.missing = true
+	t.own = lacking
 	return anonymous(conjunct{term: t})
 }
 
-func (v *vertex) missing() bool {
-	return len(v.conjuncts) == 1 && v.conjuncts[0].term != nil && v.conjuncts[0].term.missing
+// is reports whether v is nothing but a term with one of those flags.
+func (v *vertex) is(f flags) bool {
+	return len(v.conjuncts) == 1 && v.conjuncts[0].term != nil && v.conjuncts[0].term.own&f != 0
 }
 
 func flawedVertex(pos token.Pos, message string) *vertex {

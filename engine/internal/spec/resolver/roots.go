@@ -59,22 +59,22 @@ func (r *resolver) openRoot() {
 	r.root = &vertex{expanded: true, members: &members{isStruct: true}}
 	for _, f := range r.rootFiles {
 		for _, decl := range f.dynamic {
-			c := conjunct{env: r.fileFrame(f)}
-			r.scheduleDecl(r.root, c, decl)
+			r.scheduleDecl(r.root, r.topConjunct(f, decl), decl)
 		}
 	}
 }
 
-func (r *resolver) fileFrame(f *file) *frame {
+func (r *resolver) topConjunct(f *file, decl ast.Decl) conjunct {
 	if r.fileFrames[f] == nil {
 		r.fileFrames[f] = &frame{scope: f.syntax, pkg: r.rootFrame.pkg, self: r.root, trail: f.trail}
 	}
-	return r.fileFrames[f]
+	number, _ := slices.BinarySearchFunc(r.rootFiles, f, compareFiles)
+	return conjunct{env: r.fileFrames[f], literal: true, rank: rank{place: int64(number+1)<<32 + int64(decl.Pos().Offset())}}
 }
 
 func (r *resolver) addRootFields(l label) {
 	for _, top := range r.index.fields[l] {
-		r.addField(r.root, conjunct{env: r.fileFrame(top.file), literal: true}, l, top.field)
+		r.addField(r.root, r.topConjunct(top.file, top.field), l, top.field)
 	}
 }
 

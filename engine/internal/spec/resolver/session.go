@@ -68,7 +68,7 @@ type resolver struct {
 	drafts    []draft
 	terms     map[*outline.Formula]*term
 	checks    []check
-	queued    map[*vertex]bool
+	queued    map[check]bool
 	resources int
 	// before holds the nodes of the outcomes that were replaced.
 	before map[addr.Addr]*found
@@ -166,7 +166,7 @@ func (s *Session) newResolver(files []*file) *resolver {
 	r := &resolver{
 		Session: s, rootFiles: files, rootFrame: &frame{pkg: &pkg{declares: s.index.declares}},
 		fileFrames: map[*file]*frame{}, packageRoots: map[*pkg]*vertex{}, unnamedValues: map[exprKey]*vertex{},
-		terms: map[*outline.Formula]*term{}, queued: map[*vertex]bool{}, before: map[addr.Addr]*found{},
+		terms: map[*outline.Formula]*term{}, queued: map[check]bool{}, before: map[addr.Addr]*found{},
 	}
 	r.ascend = func() { r.nesting-- }
 	return r

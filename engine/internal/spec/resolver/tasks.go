@@ -74,7 +74,9 @@ func (r *resolver) schedule(v *vertex, c conjunct, t *task, work func(conjunct, 
 		work(c, m.tasks[c.rank.task-1])
 		return
 	}
-	m.tasks = append(m.tasks, t)
+	if m.tasks = append(m.tasks, t); c.rank.place == 0 {
+		c.rank.place = m.nextPlace()
+	}
 	c.rank.task = int32(len(m.tasks)) //nolint:gosec // There are fewer tasks than bytes of source.
 	t.run = func() { work(c, t) }
 	if t.heads.any {
@@ -107,6 +109,7 @@ func (r *resolver) scheduleDecl(v *vertex, c conjunct, decl ast.Decl) {
 		return
 	}
 	c.literal, v.embeds = false, v.embeds || t.embeds
+	c.rank.place = 0
 	v.early = append(v.early, func() { work(c, t) })
 }
 
@@ -169,7 +172,7 @@ func (r *resolver) lookup(v *vertex, l label) *vertex {
 	for int(arc.linked) < len(v.links) {
 		c := v.links[arc.linked]
 		arc.linked++
-		if c.ref = r.pick(c.ref, l, c.pos()); c.ref.input != nil || !c.ref.missing() {
+		if c.ref = r.pick(c.ref, l, c.pos()); !c.ref.is(lacking) {
 			c.expr = nil
 			r.addArc(v, l, c)
 		}
@@ -206,8 +209,17 @@ func compareArcs(a, b *vertex) int {
 	if len(a.conjuncts) == 0 || len(b.conjuncts) == 0 {
 		return cmp.Compare(len(a.conjuncts), len(b.conjuncts))
 	}
-	x, y := a.conjuncts[0].rank, b.conjuncts[0].rank
-	return cmp.Or(cmp.Compare(x.task, y.task), cmp.Compare(x.order, y.order))
+	return a.rank().compare(b.rank())
+}
+
+func (v *vertex) rank() rank {
+	first := v.conjuncts[0].rank
+	for _, c := range v.conjuncts[1:] {
+		if c.rank.compare(first) < 0 {
+			first = c.rank
+		}
+	}
+	return first
 }
 
 // fields returns the regular fields or elements of v that exist, at least under some guard.

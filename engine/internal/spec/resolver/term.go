@@ -22,6 +22,7 @@ const (
 	marked                       // a marker
 	flawed                       // a mistake that CUE would not notice
 	provided                     // a provider
+	lacking                      // a reference to a field that is not there
 
 	// dynamic terms cannot be evaluated while loading.
 	dynamic = reading | open | unfinished
@@ -38,10 +39,10 @@ type term struct {
 	input   *input
 	problem *outline.Value
 	// hint is the nearest name to that of a missing field.
-	hint            string
-	trail           *trail
-	own             flags
-	closed, missing bool
+	hint   string
+	trail  *trail
+	own    flags
+	closed bool
 
 	// What seal has gathered from all the terms that this one reaches.
 	sealed  bool
@@ -280,7 +281,16 @@ type table struct {
 	numbers map[*term]int
 }
 
+// isAlias reports whether t is no more than a reference to another term.
+func (t *term) isAlias() bool {
+	return !t.closed && len(t.deps) == 1 && (len(t.text) == 1 || string(t.text) == "(\x00)")
+}
+
 func (tb *table) add(t *term) int {
+	// The bound ends a cycle of aliases.
+	for i := 0; i < 8 && t.isAlias(); i++ {
+		t = t.deps[0]
+	}
 	if number, ok := tb.numbers[t]; ok {
 		return number
 	}

@@ -1,6 +1,7 @@
 package resolver
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -185,7 +186,26 @@ func (c conjunct) pos() token.Pos {
 	return token.NoPos
 }
 
-type rank struct{ task, order int32 }
+// rank places a conjunct as CUE does, which a loop over the fields can observe: fields come in the
+// order of the declarations that name them, those with computed labels last.
+type rank struct {
+	// place counts the declarations of the struct.
+	place int64
+	// task numbers the task that yielded the conjunct, if any did.
+	task     int32
+	order    int32
+	computed bool
+}
+
+func (a rank) compare(b rank) int {
+	if a.computed != b.computed {
+		if a.computed {
+			return 1
+		}
+		return -1
+	}
+	return cmp.Or(cmp.Compare(a.place, b.place), cmp.Compare(a.order, b.order))
+}
 
 type group struct{ embedded bool }
 
@@ -278,6 +298,7 @@ type members struct {
 	notes    notes
 	// length is a closed list's, and bounded says that there is one.
 	length                    int
+	places                    int64
 	running                   int
 	order                     int32
 	isStruct, isList, bounded bool

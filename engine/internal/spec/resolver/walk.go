@@ -161,20 +161,25 @@ func (r *resolver) inspectGroup(v *vertex, covered bool) {
 		if !covered {
 			r.check(v)
 		}
-		if covered = true; !r.declared(v).has(marked | provided | dynamic) {
+		if covered = true; !r.declared(v).has(marked | provided | dynamic | flawed | lacking) {
 			r.report(v)
 			return
 		}
 	}
 	arcs := r.all(v)
 	r.report(v)
+	if r.refuseBroken(v) {
+		return
+	}
 	if r.hidesNodes(v) {
 		r.check(v)
 		r.problem(v, v.pos(), "a disjunction or a builtin here may yield resources, and which it yields cannot be told; "+
 			"declare them with `if` or `for` instead")
 		return
 	}
-	if v.opaque() && !covered && v != r.root {
+	if v.opaque() && !covered && v == r.root {
+		r.checkRootAtoms()
+	} else if v.opaque() && !covered {
 		r.check(v)
 		covered = true
 	}
@@ -183,14 +188,34 @@ func (r *resolver) inspectGroup(v *vertex, covered bool) {
 	}
 }
 
+// refuseBroken refuses a regular field whose reference leads nowhere. CUE would
+// let it be, but it may be a misspelt template, whose resources would then be destroyed.
+func (r *resolver) refuseBroken(v *vertex) bool {
+	for _, atom := range v.atoms {
+		if atom.term == nil || atom.term.own&(flawed|lacking) == 0 || len(atom.guards) > 0 {
+			continue
+		}
+		problem := atom.term.problem
+		if problem == nil {
+			problem = new(r.evaluate(atom.term))
+		}
+		r.current.problems = append(r.current.problems, diagnose(v.addr(), *problem, position(v.pos())))
+		return true
+	}
+	return false
+}
+
 // hidesNodes reports whether what only CUE can look into at v may hold a node, or may change one.
 func (r *resolver) hidesNodes(v *vertex) bool {
 	for _, atom := range v.atoms {
 		if isScalarSyntax(atom.expr) {
 			continue
 		}
-		if r.declared(anonymous(atom)).has(marked) || v == r.root || r.holdsNodes(v) {
+		if v == r.root || r.holdsNodes(v) {
 			return true
+		}
+		if r.declared(anonymous(atom)).has(marked) {
+			return len(r.validate([]*term{compose("%v & ({...} | [...])", r.declared(v))})[0]) == 0
 		}
 	}
 	return false
@@ -202,14 +227,24 @@ func isScalarSyntax(expr ast.Expr) bool {
 		return true
 	case *ast.BinaryExpr:
 		return x.Op != token.OR
+	case *ast.CallExpr:
+		name, isPredeclared := x.Fun.(*ast.Ident)
+		return isPredeclared && name.Name == "error"
 	}
 	return false
 }
 
+// checkRootAtoms checks what is embedded at the top of a file and is no struct, such as a call of error.
+func (r *resolver) checkRootAtoms() {
+	for _, atom := range r.root.atoms {
+		r.check(anonymous(conjunct{term: compose("{} & %v", r.declared(anonymous(atom)))}))
+	}
+}
+
 func (r *resolver) check(v *vertex) {
-	if !r.queued[v] {
-		r.queued[v] = true
-		r.checks = append(r.checks, check{v, r.current})
+	if c := (check{v, r.current}); !r.queued[c] {
+		r.queued[c] = true
+		r.checks = append(r.checks, c)
 	}
 }
 
