@@ -99,6 +99,9 @@ func (p *player) invoke(_ context.Context, c call, request, response proto.Messa
 	}
 	err := p.play(c, request, response)
 	if errors.Is(err, recording.ErrMissing) {
+		if c.method == validateResource || c.method == validateData || c.method == validateEphemeral {
+			return nil // The call that it prepares for is missing too, and says more.
+		}
 		err = errors.New("no recording for this request")
 	}
 	if err != nil {

@@ -41,8 +41,7 @@ func TestAReplayGivesTheRecordedAnswersInOrder(t *testing.T) {
 	_, err := replay.plan("random_password", Object{}, attrs{"length": num(0)})
 	wantFailure(t, err, refusal.Error())
 
-	other := replay.config(schema.Resource, "random_pet", attrs{"length": num(3)})
-	_, err = replay.Plan(t.Context(), "random_pet", Object{}, other, other)
+	_, err = replay.plan("random_pet", Object{}, attrs{"length": num(3)})
 	wantFailure(t, err, "PlanResourceChange random_pet: no recording for this request (replaying from "+filepath.Join("recordings", "random")+")")
 	if pool.Running() != 0 {
 		t.Error("a replay runs a provider")
