@@ -15,7 +15,6 @@ import (
 	"github.com/plangate/plangate/engine/internal/report"
 	"github.com/plangate/plangate/engine/internal/schema"
 	"github.com/plangate/plangate/engine/internal/secrets"
-	"github.com/plangate/plangate/engine/internal/source"
 	"github.com/plangate/plangate/engine/internal/state"
 )
 
@@ -62,7 +61,7 @@ func (e *Engine) Records(ctx context.Context, caller Caller, request RecordsRequ
 			return err
 		}
 		// Records can be listed while the lock file is unreadable; they are then masked more widely.
-		catalog, _ := install.NewWatcher(source.ModuleDir(e.Root()), e.options.Home).Catalog()
+		catalog, _ := e.catalogs.Catalog()
 		projection := secrets.Projection{ShowSensitive: request.ShowSensitive}
 		for a, stored := range snapshot.Records.Under(root) {
 			if string(a) <= request.After || stored.Mode != report.Managed && stored.Mode != report.Data {

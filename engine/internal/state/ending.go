@@ -3,6 +3,7 @@ package state
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/plangate/plangate/engine/internal/addr"
@@ -23,14 +24,14 @@ type Ending struct {
 	Remaining []addr.Addr
 }
 
-// end closes a running transaction, and does nothing to one that has ended.
+// end closes a running transaction.
 func (tx *Tx) end(id string, ending Ending) error {
-	if fence, err := tx.get(runningPrefix + id); fence == nil {
-		return err
-	}
 	txn, err := tx.Txn(id)
 	if err != nil {
 		return err
+	}
+	if txn.Status != report.Running {
+		return tx.noteRecoveryFiles(txn, ending.Error)
 	}
 	entries, err := loadAll[journalEntry](tx, entriesOf(id))
 	if err != nil {
@@ -61,6 +62,17 @@ func (tx *Tx) end(id string, ending Ending) error {
 	tx.kv.Delete(claimPrefix + id)
 	tx.holders = nil
 	return tx.put(txnPrefix+id, txn)
+}
+
+// noteRecoveryFiles lets an apply that has lost its locks add one thing to the log: where its results are.
+func (tx *Tx) noteRecoveryFiles(txn *Txn, failure *fault.Error) error {
+	if failure == nil || failure.Details == nil || failure.Details.RecoveryFile == "" || strings.Contains(txn.Message, failure.Message) {
+		return nil
+	}
+	txn.Message += "\n" + failure.Message
+	txn.Error = new(*failure)
+	txn.Error.Message = txn.Message
+	return tx.put(txnPrefix+txn.ID, txn)
 }
 
 // settle raises the revision of a node whose change stopped part-way, and marks it if an intent is open.

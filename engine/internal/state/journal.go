@@ -227,7 +227,7 @@ func (tx *Tx) writeStep(e *journalEntry, record *Record, settle bool) error {
 }
 
 // Finish ends the transaction, frees its locks and runs also, if not nil, in the same commit.
-// If the locks were taken away meanwhile, the transaction stays as that left it.
+// If the locks were taken away meanwhile, the transaction stays interrupted.
 // If the end cannot be stored, Finish returns the error, and a later Recover stores it.
 func (j *Journal) Finish(ending Ending, also func(*Tx) error) (*Txn, error) {
 	defer j.stop()
