@@ -56,6 +56,16 @@ func TestEveryKindOfNode(t *testing.T) {
 	}
 }
 
+func TestATemplateTakesItsProviderAsAParameter(t *testing.T) {
+	g := load(t, `$west: test.#Provider & {token: "t"}
+		#Module: {$p: test.#Provider, f: $p.#Resource.file}
+		own: #Module
+		shared: #Module & {$p: $west}`)
+	if own, shared := nodeAt(t, g, "own.f").Instance, nodeAt(t, g, "shared.f").Instance; own != "own.$p" || shared != "$west" || g.Count(Provider) != 3 {
+		t.Errorf("the instances are %s and %s, of %d providers", own, shared, g.Count(Provider))
+	}
+}
+
 func TestANodeSaysWhereItComesFrom(t *testing.T) {
 	g := mustLoad(t, files{
 		"a.cue": "_name: \"n\"\np: #P\nq: #P",

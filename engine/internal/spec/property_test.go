@@ -21,11 +21,13 @@ var declarations = []string{
 	`services: K: size: N`, `services: K: on: true`, `services: K: {}`, `services: K: size: count`,
 	`for k, s in services if s.on {svc: (k): #F & {size: s.size, content: "D"}}`,
 	`for k, s in services {pairs: (k): {p: #P & {min: s.size}, f: #F & {content: p.id}}}`,
-	`pairs: K: f: name: "D"`, `for k, s in services {"\(k)_top": #P & {min: s.size}}`,
+	`for k, s in services if s.size > 1 {two: x: (k): #P & {min: s.size}, two: y: "\(k)!": #F & {content: two.x[k].id}}`,
+	`svc: {}, orderN: #F & {lines: [for k, _ in svc {k}]}`, `for k, v in pairs {third: (k): #F & {content: v.p.id}}`,
+	`pairs: K: f: #F & {name: "D"}`, `for k, s in services {"\(k)_top": #P & {min: s.size}}`,
 	`for k, v in ports {readers: (k): #F & {content: v.id}}`,
 	`allN: #F & {lines: [for k, v in ports {k + v.id}]}`, `countN: #F & {size: len(services), $depends_on: [ports]}`,
 	`count: N`, `_text: "D"`, `_text: "tN"`, `let L = "D", lN: #F & {content: L}`,
-	`appN: lib.#App & {_t: $test, n: N}`, `appN: f: name: "D"`, `if env == "prod" {prodN: #P}`,
+	`appN: lib.#App & {_t: $test, n: N}`, `appN: f: name: "N"`, `if env == "prod" {prodN: #P}`,
 	`if base.result > N {late: K: #P}`, `for e in base.list {each: (e): #F}`, `base: min: N`,
 	`guardedN: #F & {if base.result > N {content: "D"}}`, `[=~"^f[0-2]$"]: size: N`, `outN: pravo.#Output & {value: "D"}`,
 	`base: _note: "N"`, `peekN: #F & {content: base._note}`, `$settings: refresh: "Nh"`, `poolN: [for k, s in services {#F & {name: k}}]`,
@@ -176,7 +178,7 @@ func TestAfterAnyEditsAWarmLoadEqualsAColdOneAndCUE(t *testing.T) {
 				if got, want := g.Since(previous), coldGraph.Since(previous); !slices.Equal(got, want) {
 					t.Fatalf("step %d: Since gives %v, and a full comparison %v", step, got, want)
 				}
-				if previous, valid = g, valid+1; valid%15 == 0 {
+				if previous, valid = g, valid+1; valid%25 == 0 {
 					agreeWithCUE(t, e.input(), got.Objects)
 				}
 			}

@@ -68,6 +68,7 @@ var forms = []struct{ text, deps, before, after string }{
 	{`#T: {a: _, b: _}, w: #F & {content: (#T & {a: p.id, b: "x"}).b}`, "", `{content:"x"}`, `{content:"x"}`},
 
 	// Less direct ways.
+	{`#T: {_p: #P, f: #F & {content: _p.id, $depends_on: [_p]}}, w: (#T & {_p: p}).f`, "p", `{content:?}`, `{content:"5"}`},
 	{`_g: ports, w: #F & {content: _g.b.id}`, "ports.b", `{content:?}`, `{content:"5"}`},
 	{`w: #F & {$depends_on: [ports]}`, "ports.a ports.b", `{}`, `{}`},
 	{`_all: [p, ports.a], w: #F & {lines: [for n in _all {n.id}]}`, "p ports.a", `{lines:[? ?]}`, `{lines:["5" "5"]}`},

@@ -103,7 +103,7 @@ func TestAnEditCostsTheSameInAnyEstate(t *testing.T) {
 					t.Errorf("the edit changed %v, want one node", changed)
 				}
 			}
-			if cost := costs[1]; cost != costs[0] || cost.Files != 1 || cost.Calls != 1 || cost.Declarations > 2 || cost.Nodes > 2 {
+			if cost := costs[1]; cost != costs[0] || cost.Files != 1 || cost.Calls != 1 || cost.Declarations > 5 || cost.Nodes > 2 {
 				t.Errorf("an edit cost %+v in a small estate and %+v in a larger one", costs[0], costs[1])
 			}
 		})

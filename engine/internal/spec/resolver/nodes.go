@@ -150,7 +150,7 @@ func (r *resolver) groupFrom(v *vertex) addr.Addr {
 
 func (r *resolver) addPart(into *outline.Value, arc *vertex, assumed []*guard) {
 	if !arc.exists() {
-		r.report(arc)
+		r.inspect(arc, true)
 		return
 	}
 	if into.Items = append(into.Items, r.part(arc, assumed)); into.Kind == outline.Struct {
@@ -166,7 +166,7 @@ func (r *resolver) part(v *vertex, assumed []*guard) outline.Value {
 	if !pos.IsValid() {
 		pos = v.pos()
 	}
-	if v.marker != nil {
+	if v.marker != nil && !v.isAlias() {
 		return invalid(pos, "a resource cannot be declared inside another; move it to a field of its own and refer to that")
 	}
 	if !v.certain(assumed) {

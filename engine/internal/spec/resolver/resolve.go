@@ -212,7 +212,7 @@ func identity(node *vertex) outline.Identity {
 
 // member returns a field of v as the source declares it.
 func (r *resolver) member(v *vertex, l label, pos token.Pos) *vertex {
-	if r.settle(v); v.marker != nil {
+	if r.settle(v); v.marker != nil && !v.isAlias() {
 		if found := r.markerMember(v, l, pos); found != nil {
 			return found
 		}
@@ -221,7 +221,11 @@ func (r *resolver) member(v *vertex, l label, pos token.Pos) *vertex {
 	if t := r.awaited(arc); t != nil {
 		return anonymous(conjunct{term: t})
 	}
-	switch {
+	switch isFamily := l.kind == definition && families[l.name] != ""; {
+	case isFamily && v.clouded(l) && !r.declared(v).has(open):
+		return flawedVertex(pos, "which provider this is cannot be told, because a disjunction or an expression gives it; refer to it directly")
+	case isFamily && v.isAlias() && slices.ContainsFunc(v.arcs, (*vertex).isWritten):
+		return flawedVertex(pos, "a reference to a provider cannot add to its configuration; declare another instance instead")
 	case v.clouded(l) || v.mixesInput():
 		return anonymous(conjunct{term: selection(r.declared(v), l).at(pos)})
 	case arc.certain(nil):
@@ -234,6 +238,18 @@ func (r *resolver) member(v *vertex, l label, pos token.Pos) *vertex {
 		return r.unsetAttribute(v, l, pos)
 	}
 	return r.missingField(v, l, pos)
+}
+
+// isWritten reports whether v is a regular field that the source sets, and not one of a node that its parent stands for.
+func (v *vertex) isWritten() bool {
+	return v.label.kind == regular && slices.ContainsFunc(v.conjuncts, func(c conjunct) bool { return c.expr != nil && !c.optional })
+}
+
+// isRequired reports whether v is declared with ! and is not set.
+func (v *vertex) isRequired() bool {
+	return v.label.kind == regular && !v.exists() && slices.ContainsFunc(v.conjuncts, func(c conjunct) bool {
+		return c.field != nil && c.field.Constraint == token.NOT && len(c.guards) == 0
+	})
 }
 
 // awaited returns the term that stands for a field while a Shape that may yield it is undecided.
@@ -357,7 +373,12 @@ func (r *resolver) isMarked(v *vertex) bool {
 		return false
 	}
 	r.settle(v)
-	return v.marker != nil && !v.marker.marker.family
+	return v.marker != nil && !v.marker.marker.family && !v.isAlias()
+}
+
+// isAlias reports whether v stands for a whole node, or a group. A marker is then only a constraint on it.
+func (v *vertex) isAlias() bool {
+	return slices.ContainsFunc(v.links, func(c conjunct) bool { return c.ref.input == nil || len(c.ref.input.path) == 0 })
 }
 
 func (r *resolver) isNode(v *vertex) bool { return r.inTerritory(v) && r.isMarked(v) }

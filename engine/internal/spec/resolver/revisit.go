@@ -5,30 +5,66 @@ import (
 	"slices"
 )
 
+// spread is the paths that are waiting to be visited again.
+type spread struct {
+	mentions *mentionTree
+	queue    []path
+	// whole holds the units of which all paths were queued.
+	whole     map[*unit]bool
+	reordered map[*unit]bool
+}
+
+func (s *spread) add(u *unit) {
+	if !s.whole[u] {
+		s.whole[u], s.queue = true, append(s.queue, u.writes...)
+	}
+}
+
+// change queues what a change at p bears on.
+func (s *spread) change(p path) {
+	s.mentions.overlapping(p, func(u *unit) {
+		if paths := u.narrow(p); paths == nil {
+			s.add(u)
+		} else if !s.whole[u] {
+			s.queue = append(s.queue, paths...)
+		}
+	})
+}
+
+// reorder queues what the order of the fields at p bears on.
+func (s *spread) reorder(p path) {
+	s.mentions.above(p, func(u *unit) {
+		if paths := u.narrow(p); paths != nil {
+			s.queue = append(s.queue, paths...)
+		} else if !u.passesOrder(p) {
+			s.add(u)
+		} else if !s.reordered[u] {
+			s.reordered[u] = true
+			for _, t := range u.targets {
+				s.reorder(t.path)
+			}
+		}
+	})
+}
+
 // revisit walks again the paths that changed units declare, and then those that mention them.
 func (r *resolver) revisit(changed []*unit) {
-	var queue []path
-	queued := map[*unit]bool{}
-	enqueue := func(u *unit) {
-		if !queued[u] {
-			queued[u], queue = true, append(queue, u.writes...)
-		}
-	}
+	s := &spread{mentions: &r.index.mentions, whole: map[*unit]bool{}, reordered: map[*unit]bool{}}
 	for _, u := range changed {
 		if u.orders {
-			r.index.mentions.above(u.writes[0], enqueue)
+			s.reorder(u.writes[0])
 		} else {
-			enqueue(u)
+			s.add(u)
 		}
 	}
 	for _, p := range r.changedInputs() {
-		r.index.mentions.overlapping(p, enqueue)
+		s.change(p)
 	}
-	slices.SortStableFunc(queue, func(a, b path) int { return cmp.Compare(len(a), len(b)) })
+	slices.SortStableFunc(s.queue, func(a, b path) int { return cmp.Compare(len(a), len(b)) })
 	done := map[*outcome]bool{}
-	for ; len(queue) > 0; queue = queue[1:] {
-		if site, spreads := r.revisitPath(queue[0], done); spreads {
-			r.index.mentions.overlapping(site, enqueue)
+	for ; len(s.queue) > 0; s.queue = s.queue[1:] {
+		if site, spreads := r.revisitPath(s.queue[0], done); spreads {
+			s.change(site)
 		}
 	}
 }

@@ -65,14 +65,19 @@ func (r *resolver) openRoot() {
 }
 
 func (r *resolver) topConjunct(f *file, decl ast.Decl) conjunct {
-	if r.fileFrames[f] == nil {
-		r.fileFrames[f] = &frame{scope: f.syntax, pkg: r.rootFrame.pkg, self: r.root, trail: f.trail}
+	if r.fileConjuncts[f] == nil {
+		number, _ := slices.BinarySearchFunc(r.rootFiles, f, compareFiles)
+		env := &frame{scope: f.syntax, pkg: r.rootFrame.pkg, self: r.root, trail: f.trail}
+		r.fileConjuncts[f] = &conjunct{env: env, literal: true, rank: rank{place: int64(number+1) << 32}}
 	}
-	number, _ := slices.BinarySearchFunc(r.rootFiles, f, compareFiles)
-	return conjunct{env: r.fileFrames[f], literal: true, rank: rank{place: int64(number+1)<<32 + int64(decl.Pos().Offset())}}
+	c := *r.fileConjuncts[f]
+	c.rank.place += int64(decl.Pos().Offset())
+	return c
 }
 
 func (r *resolver) addRootFields(l label) {
+	arc := r.root.find(l)
+	arc.conjuncts = slices.Grow(arc.conjuncts, len(r.index.fields[l]))
 	for _, top := range r.index.fields[l] {
 		r.addField(r.root, r.topConjunct(top.file, top.field), l, top.field)
 	}

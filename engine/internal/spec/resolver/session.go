@@ -56,7 +56,7 @@ type resolver struct {
 	rootFiles     []*file
 	root          *vertex
 	rootFrame     *frame
-	fileFrames    map[*file]*frame
+	fileConjuncts map[*file]*conjunct
 	packageRoots  map[*pkg]*vertex
 	unnamedValues map[exprKey]*vertex
 	nesting       int
@@ -165,7 +165,7 @@ func (s *Session) newResolver(files []*file) *resolver {
 	}
 	r := &resolver{
 		Session: s, rootFiles: files, rootFrame: &frame{pkg: &pkg{declares: s.index.declares}},
-		fileFrames: map[*file]*frame{}, packageRoots: map[*pkg]*vertex{}, unnamedValues: map[exprKey]*vertex{},
+		fileConjuncts: map[*file]*conjunct{}, packageRoots: map[*pkg]*vertex{}, unnamedValues: map[exprKey]*vertex{},
 		terms: map[*outline.Formula]*term{}, queued: map[check]bool{}, before: map[addr.Addr]*found{},
 	}
 	r.ascend = func() { r.nesting-- }

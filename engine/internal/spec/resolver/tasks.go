@@ -92,11 +92,13 @@ func (r *resolver) schedule(v *vertex, c conjunct, t *task, work func(conjunct, 
 }
 
 func (r *resolver) scheduleDecl(v *vertex, c conjunct, decl ast.Decl) {
+	indexed := c.literal
 	work := func(c conjunct, t *task) {
 		switch x := decl.(type) {
 		case *ast.EmbedDecl:
 			r.add(v, c.sub(x.Expr))
 		case *ast.Comprehension:
+			c.literal = indexed && keyedTargets(x) != nil
 			l := loop{r: r, host: v, task: t, source: x}
 			l.run(0, c, func(c conjunct) { r.add(v, c.sub(x.Value)) })
 		case *ast.Field:

@@ -3,7 +3,6 @@ package resolver
 import (
 	"crypto/sha256"
 	"encoding/binary"
-	"fmt"
 	"slices"
 
 	"cuelang.org/go/cue/ast"
@@ -29,6 +28,8 @@ type unit struct {
 	// writes holds the paths that it may declare something at or beneath.
 	writes   []path
 	mentions []mention
+	// targets is set for a keyed loop, whose first mention is its source.
+	targets []target
 	// orders says that the unit stands only for the order of the fields at its one path.
 	orders bool
 }
@@ -40,7 +41,7 @@ type mention struct {
 	unbound *ast.Ident
 }
 
-// survey of one file: its units, and the mistakes that its syntax alone shows.
+// scanner finds the units of one file, and the mistakes that its syntax alone shows.
 type scanner struct {
 	file     *file
 	units    []*unit
@@ -144,7 +145,15 @@ func (s *scanner) dynamic(decl ast.Decl, at path) {
 		}
 	}
 	bodies(decl)
+	targets := keyedTargets(decl)
+	for i, t := range targets {
+		for depth, scope := range t.scopes {
+			s.places[scope] = slices.Concat(at, t.path[:depth])
+		}
+		targets[i].path = slices.Concat(at, t.path)
+	}
 	s.addUnit(decl, writes)
+	s.unit.targets = targets
 }
 
 func (s *scanner) addUnit(decl ast.Decl, writes []path) {
@@ -188,6 +197,9 @@ func (s *scanner) visit(node ast.Node) bool {
 		s.walk(x.Expr)
 		return false
 	case *ast.ForClause:
+		if ident, ok := x.Source.(*ast.Ident); ok && s.loopsOverItself(ident) {
+			s.refuseHiding(ident, "... "+ident.Name+" ...")
+		}
 		s.walk(x.Source)
 		return false
 	case *ast.BasicLit, *ast.BottomLit, *ast.Interpolation, *ast.ListLit, *ast.Ellipsis, *ast.IfClause, *ast.Comprehension,
@@ -272,26 +284,4 @@ func (s *scanner) ident(x *ast.Ident, rest path) {
 		s.mention(mention{path: slices.Concat(at, path{l}, rest)})
 	}
 	s.checkHiding(x)
-}
-
-// checkHiding refuses `name: name.id`, where the field hides the very thing that it means to read.
-func (s *scanner) checkHiding(x *ast.Ident) {
-	field, ok := s.around[len(s.around)-1].(*ast.Field)
-	if !ok || x.Node != ast.Node(field.Value) || x.Scope == ast.Node(s.file.syntax) || holdsStruct(field.Value) {
-		return
-	}
-	s.refuse(x.Pos(), "%s", fmt.Sprintf("%[1]s here refers to the field %[1]s that is being defined, which hides any outer %[1]s; "+
-		"quote the label, so that it hides nothing: %[1]q: %[2]s", x.Name, s.file.excerpt(field.Value, x.Name)))
-}
-
-func holdsStruct(expr ast.Expr) bool {
-	switch x := expr.(type) {
-	case *ast.StructLit, *ast.ListLit:
-		return true
-	case *ast.ParenExpr:
-		return holdsStruct(x.X)
-	case *ast.BinaryExpr:
-		return (x.Op == token.AND || x.Op == token.OR) && (holdsStruct(x.X) || holdsStruct(x.Y))
-	}
-	return false
 }

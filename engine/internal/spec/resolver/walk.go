@@ -55,7 +55,7 @@ type check struct {
 // plain reports whether v is a struct that the index sees through, so that each field stands alone.
 func (r *resolver) plain(v *vertex) bool {
 	for _, c := range v.conjuncts {
-		if _, isStruct := c.expr.(*ast.StructLit); !isStruct || !c.literal || c.optional {
+		if _, isStruct := c.expr.(*ast.StructLit); !isStruct || !c.literal || c.optional || len(c.guards) > 0 {
 			return false
 		}
 	}
@@ -68,7 +68,6 @@ func (r *resolver) visit(v *vertex) *outcome {
 	o := &outcome{}
 	r.current = o
 	if !r.plain(v) {
-		r.work.Declarations++
 		r.inspect(v, false)
 		clear(r.unnamedValues)
 		return o
@@ -92,7 +91,10 @@ func (r *resolver) report(v *vertex) {
 
 // inspect looks for nodes and mistakes within a site. If covered, CUE already checks a struct around v.
 func (r *resolver) inspect(v *vertex, covered bool) {
+	r.work.Declarations++
 	switch {
+	case v.isRequired() && v.placed(r.root) && !v.parent.clouded(v.label):
+		r.problem(v, v.parent.pos(), "is required, and is not set")
 	case !v.exists() && v != r.root:
 		r.report(v)
 	case v.parent == r.root && v.label == settingsLabel:
@@ -142,7 +144,7 @@ func (r *resolver) refuseCopy(v *vertex) bool {
 			continue
 		case in != nil:
 			name = in.node.Addr
-		case r.isNode(link.ref) && link.ref.marker.marker.kind == kindProvider && (v.members == nil || !v.isStruct):
+		case r.isNode(link.ref) && link.ref.marker.marker.kind == kindProvider && (v.members == nil || !slices.ContainsFunc(v.arcs, (*vertex).isWritten)):
 			continue
 		}
 		r.problem(v, link.pos(), "this regular field copies %s, and would declare it a second time; "+
