@@ -176,7 +176,7 @@ func (a *applicant) checkSource(ctx context.Context, around *surroundings) (*spe
 	for _, edit := range a.Plan.Edits {
 		proposed.Files[edit.Path] = edit.Text
 	}
-	input, _, err := a.engine.read(proposed, around.catalog)
+	input, _, err := a.engine.read(ctx, proposed, around.catalog)
 	if err != nil {
 		return nil, err
 	}

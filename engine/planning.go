@@ -33,15 +33,15 @@ type Inputs struct {
 }
 
 // read snapshots the source, with the proposed files in place.
-func (e *Engine) read(inputs Inputs, catalog *install.Catalog) (input spec.Input, edits []source.Edit, err error) {
+func (e *Engine) read(ctx context.Context, inputs Inputs, catalog *install.Catalog) (input spec.Input, edits []source.Edit, err error) {
 	input = spec.Input{Providers: packages(catalog), Tags: inputs.Tags}
 	if inputs.SystemTags {
 		input.System = spec.SystemVariables()
 	}
 	if len(inputs.Files) == 0 {
 		input.Source, err = e.reader.Read()
-	} else {
-		input.Source, edits, err = e.reader.Propose(inputs.Files)
+	} else if input.Source, edits, err = e.reader.Propose(inputs.Files); err == nil {
+		err = e.checkEmbedded(ctx, input.Source)
 	}
 	return input, edits, err
 }
@@ -82,7 +82,7 @@ func (e *Engine) newPlanning(ctx context.Context, caller Caller, c *call, inputs
 	}
 	p := &planning{surroundings: around, engine: e, call: c}
 	request := planner.Request{World: e.world(around, c.store, false), Actor: caller.Actor, Now: time.Now().UTC(), Refresh: planner.RefreshAge}
-	if request.Input, p.edits, err = e.read(inputs, around.catalog); err != nil {
+	if request.Input, p.edits, err = e.read(ctx, inputs, around.catalog); err != nil {
 		return nil, err
 	}
 	if last := e.baseline.Load(); last != nil && last.estate == c.store.Estate() {

@@ -54,7 +54,7 @@ func (e *Engine) validate(ctx context.Context, inputs Inputs, result *Validation
 	if err != nil {
 		return err
 	}
-	input, _, err := e.read(inputs, catalog)
+	input, _, err := e.read(ctx, inputs, catalog)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/provider"
 	"github.com/plangate/plangate/engine/internal/provider/install"
 	"github.com/plangate/plangate/engine/internal/run"
+	"github.com/plangate/plangate/engine/internal/secrets"
 	"github.com/plangate/plangate/engine/internal/source"
 	"github.com/plangate/plangate/engine/internal/spec"
 	"github.com/plangate/plangate/engine/internal/state"
@@ -58,6 +60,19 @@ func (e *Engine) world(s *surroundings, store *state.Store, exclusive bool) *run
 	world := &run.World{
 		Evaluator: e.evaluator, Catalog: s.catalog, Key: store.Key(), Parallelism: e.options.Parallelism,
 		Outputs: e.remoteOutputs, Guard: func(*spec.Node, cty.Value) error { return nil },
+	}
+	var scan sync.Once
+	var recorded secrets.Set
+	world.RecordedSecrets = func(ctx context.Context) (secrets.Set, error) {
+		snapshot, err := store.Snapshot(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if exclusive {
+			return run.RecordedSecrets(snapshot), nil // An apply adds to them as it goes.
+		}
+		scan.Do(func() { recorded = run.RecordedSecrets(snapshot) })
+		return recorded, nil
 	}
 	if s.limits != nil {
 		world.Guard = s.limits.Guard

@@ -67,7 +67,11 @@ func (r *Resource) ReadData(ctx context.Context, node *spec.Node, config cty.Val
 	if err == nil && answer.Value.IsNull() {
 		err = errors.New("the provider returned no object")
 	}
-	return r.known("reading", answer, err, config)
+	object, err := r.known("reading", answer, err, config)
+	if err != nil || r.Type != "local_file" {
+		return object, err
+	}
+	return r.markRecorded(ctx, object)
 }
 
 // Import finds an existing object by its id, and reads it.
@@ -80,7 +84,10 @@ func (r *Resource) Import(ctx context.Context, id string) (Object, error) {
 	if err == nil && object.Value.IsNull() {
 		err = failure(r.Addr, "importing", fault.New(fault.NotFound, "Correct $import, or remove it to create the object.", "no object has the id %q", id))
 	}
-	return object, err
+	if err != nil {
+		return object, err
+	}
+	return r.markRecorded(ctx, object)
 }
 
 func (r *Resource) known(doing string, answer provider.Object, err error, given cty.Value) (Object, error) {

@@ -31,6 +31,8 @@ type World struct {
 	Acquire   func(context.Context, provider.Launch, cty.Value) (Provider, error)
 	// Outputs reads the outputs of the root or state at a path, without the sensitive ones.
 	Outputs func(ctx context.Context, path string) (cty.Value, error)
+	// RecordedSecrets returns the secrets that the state holds.
+	RecordedSecrets func(context.Context) (secrets.Set, error)
 	// Guard refuses a node that may not be resolved with that configuration.
 	Guard       func(*spec.Node, cty.Value) error
 	Parallelism int

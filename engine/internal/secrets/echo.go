@@ -51,7 +51,10 @@ func (s Set) With(vs ...cty.Value) Set {
 	for _, secret := range slices.Compact(found) {
 		out = append(out, forms(secret)...)
 	}
-	out = slices.DeleteFunc(out, func(form string) bool { return form == "" })
+	return sorted(slices.DeleteFunc(out, func(form string) bool { return form == "" }))
+}
+
+func sorted(out Set) Set {
 	slices.SortFunc(out, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	return slices.Compact(out)
 }
@@ -117,10 +120,6 @@ func index(text, form string) int {
 
 func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
-func (s Set) in(text string) bool {
-	return slices.ContainsFunc(s, func(form string) bool { return index(text, form) >= 0 })
-}
-
 // Scrub replaces every echo in text.
 func (s Set) Scrub(text string) string {
 	for i, form := range s {
@@ -146,7 +145,7 @@ func (s Set) MarkEchoes(v cty.Value) cty.Value {
 	switch {
 	case len(s) == 0 || v.IsMarked() || !v.IsKnown() || v.IsNull():
 		return v
-	case v.Type() == cty.String && s.in(v.AsString()),
+	case v.Type() == cty.String && s.FoundIn(v.AsString()),
 		v.Type() == cty.Number && slices.Contains(s, v.AsBigFloat().Text('f', -1)):
 		return v.Mark(values.Sensitive)
 	case !v.CanIterateElements():
@@ -154,7 +153,7 @@ func (s Set) MarkEchoes(v cty.Value) cty.Value {
 	}
 	inKey := false
 	out := values.MapElements(v, func(key string, element cty.Value) cty.Value {
-		inKey = inKey || (v.Type().IsMapType() && s.in(key))
+		inKey = inKey || (v.Type().IsMapType() && s.FoundIn(key))
 		return s.MarkEchoes(element)
 	})
 	if inKey {
