@@ -66,14 +66,14 @@ func (l *lab) expectCalls(want ...string) {
 }
 
 // failApply applies a plan that must fail with a provider_error that holds the parts.
-func (e *estate) failApply(doc *engine.Document, parts ...string) *engine.Error {
+func (e *estate) failApply(doc *engine.Document, parts ...string) engine.Error {
 	e.t.Helper()
 	_, err := e.tryApply(doc)
 	return expectError(e.t, err, engine.ProviderError, parts...)
 }
 
 // failPlan is the same for planning.
-func (e *estate) failPlan(parts ...string) *engine.Error {
+func (e *estate) failPlan(parts ...string) engine.Error {
 	e.t.Helper()
 	_, err := e.tryPlan(engine.PlanRequest{})
 	return expectError(e.t, err, engine.ProviderError, parts...)

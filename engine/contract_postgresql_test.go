@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/md5"
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -64,7 +65,7 @@ func TestPostgreSQLProviderManagesARealServer(t *testing.T) {
 	d := newDatabase(t)
 	d.source(fmt.Sprintf(shop, 1, 10, `"CONNECT"`))
 	doc := d.expect("create app", "create owner", "create db", "create access")
-	if warnings := append(doc.Warnings, d.apply(doc).Warnings...); len(warnings) > 0 {
+	if warnings := slices.Concat(doc.Warnings, d.apply(doc).Warnings); len(warnings) > 0 {
 		t.Errorf("the legacy SDK's ordinary ways gave the warnings %q", warnings)
 	}
 	d.expectPassword("app", "first-password")

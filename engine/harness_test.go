@@ -186,7 +186,7 @@ func expectChanges(t testing.TB, doc *engine.Document, want ...string) {
 }
 
 // expectError checks an error's name, and that its message or next step holds each of the parts.
-func expectError(t testing.TB, err error, name engine.ErrorName, parts ...string) *engine.Error {
+func expectError(t testing.TB, err error, name engine.ErrorName, parts ...string) engine.Error {
 	t.Helper()
 	failure, ok := errors.AsType[*engine.Error](err)
 	if !ok || failure.Name != name {
@@ -197,5 +197,5 @@ func expectError(t testing.TB, err error, name engine.ErrorName, parts ...string
 			t.Errorf("the error lacks %q:\n%s\n%s", part, failure.Message, failure.Next)
 		}
 	}
-	return failure
+	return *failure
 }
