@@ -42,7 +42,7 @@ func (w *pass) configReasons(s *subject, record *state.Record) []string {
 		var inputs []addr.Addr
 		for _, attribute := range s.node.Attributes {
 			if hash, set := s.hash.Attributes[attribute.Name]; set && hash == "" {
-				inputs = append(inputs, w.differingReads(attribute.Reads)...)
+				inputs = append(inputs, w.differingReads(slices.DeleteFunc(slices.Clone(attribute.Reads), w.isKnown))...)
 			}
 		}
 		if len(inputs) == 0 {
@@ -114,6 +114,12 @@ func (w *pass) bookkeeping(s *subject, record *state.Record) []string {
 		reasons = append(reasons, "its lifecycle changed")
 	}
 	return reasons
+}
+
+// isKnown reports whether the plan already knows what is read from a pending change.
+func (w *pass) isKnown(read spec.Reference) bool {
+	c := w.changes[read.Addr]
+	return c != nil && c.After.Type().HasAttribute(read.Attribute) && c.After.GetAttr(read.Attribute).IsWhollyKnown()
 }
 
 func (w *pass) differingReads(reads []spec.Reference) []addr.Addr {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
@@ -56,11 +57,15 @@ type Pool struct {
 	options Options
 	tapes   tapes
 	work    sync.WaitGroup // instances that have not finished stopping
+	calls   atomic.Int64
 
 	mu        sync.Mutex
 	instances []*instance // guarded by mu
 	closed    bool        // guarded by mu
 }
+
+// Calls counts the calls made through leases, so that tests can guard speed without a clock.
+func (p *Pool) Calls() int64 { return p.calls.Load() }
 
 // instanceKey is equal for providers that can stand in for each other.
 type instanceKey struct {

@@ -1,0 +1,98 @@
+package main_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/plangate/plangate/engine/enginetest"
+)
+
+const repository = "../.."
+
+var (
+	shellBlock   = regexp.MustCompile("(?s)```sh\n(.*?)```")
+	markdownLink = regexp.MustCompile(`\]\(([^):#]+)(?:#[^)]*)?\)`)
+)
+
+// runPage runs a page's shell blocks as one script, and checks that the output holds each of want, in order.
+func runPage(t *testing.T, page, dir string, env []string, want ...string) {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(repository, page))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var script strings.Builder
+	for _, block := range shellBlock.FindAllSubmatch(text, -1) {
+		script.Write(block[1])
+	}
+	cmd := exec.CommandContext(t.Context(), enginetest.Program(t, "sh"), "-exc", script.String())
+	cmd.Dir, cmd.Env = dir, append(append(os.Environ(), "PLANGATE_HOME="+t.TempDir()), env...)
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", page, err, out)
+	}
+	rest := string(out)
+	for _, part := range want {
+		var found bool
+		if _, rest, found = strings.Cut(rest, part); !found {
+			t.Fatalf("the commands of %s did not print %q where expected:\n%s", page, part, out)
+		}
+	}
+}
+
+func pathWith(dir string) string {
+	return "PATH=" + dir + string(os.PathListSeparator) + os.Getenv("PATH")
+}
+
+func TestCommandsOfTheReadme(t *testing.T) {
+	t.Parallel()
+	enginetest.PluginDir(t) // So that make test finds its tools, and installs nothing.
+	caches, err := exec.CommandContext(t.Context(), "go", "env", "GOCACHE", "GOMODCACHE", "GOENV").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	cache, home := strings.Split(string(caches), "\n"), t.TempDir()
+	env := []string{
+		"HOME=" + home, "GOBIN=" + filepath.Join(home, "bin"), pathWith(filepath.Join(home, "bin")),
+		"GOCACHE=" + cache[0], "GOMODCACHE=" + cache[1], "GOENV=" + cache[2],
+		"MAKEFLAGS=", "TESTFLAGS=", "PACKAGES=./engine/internal/age", // Every package would include this test.
+	}
+	runPage(t, "README.md", repository, env, "approval_required", "make test", "engine/internal/age", "has been initialised", filepath.Join(home, "estate"))
+}
+
+func TestCommandsOfGettingStarted(t *testing.T) {
+	t.Parallel()
+	runPage(t, "docs/getting-started.md", t.TempDir(), []string{pathWith(filepath.Dir(enginetest.Binary(t)))},
+		"(known after apply)", "3 added", "port = 8080", "conf.admin: create", "conf.api: no-op", "needs_approval", "1 added", "port = 9000",
+		"conf.web: update", "exit code 2", "1 changed", "mcpServers", "is valid")
+}
+
+func TestCommandsOfThePKIExample(t *testing.T) {
+	t.Parallel()
+	root := t.TempDir()
+	if err := os.CopyFS(root, os.DirFS(filepath.Join(repository, "examples", "pki"))); err != nil {
+		t.Fatal(err)
+	}
+	runPage(t, "examples/pki/README.md", root, []string{pathWith(filepath.Dir(enginetest.Binary(t))), "PLANGATE_PLUGIN_DIR=" + enginetest.PluginDir(t)},
+		"21 added", "No drift.")
+}
+
+func TestLinksOfTheManualLeadSomewhere(t *testing.T) {
+	t.Parallel()
+	pages, _ := filepath.Glob(filepath.Join(repository, "docs", "*.md"))
+	for _, page := range append(pages, filepath.Join(repository, "README.md")) {
+		text, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, link := range markdownLink.FindAllSubmatch(text, -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(page), string(link[1]))); err != nil {
+				t.Errorf("%s: %v", page, err)
+			}
+		}
+	}
+}

@@ -1,0 +1,55 @@
+package engine_test
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/plangate/plangate/engine"
+	"github.com/plangate/plangate/engine/enginetest"
+)
+
+func TestPKIExampleIssuesValidCertificatesUnderItsPolicy(t *testing.T) {
+	t.Parallel()
+	e := &estate{t: t, dir: t.TempDir()}
+	e.must(os.CopyFS(e.dir, os.DirFS(filepath.Join("..", "examples", "pki"))))
+	e.options = engine.Options{Root: e.dir, Home: t.TempDir(), PluginDir: enginetest.PluginDir(t)}
+	e.Engine = e.open()
+	_, err := e.Init(t.Context(), operator, engine.InitRequest{})
+	e.must(err)
+	e.apply(e.plan(engine.PlanRequest{}))
+
+	pair, err := tls.X509KeyPair([]byte(e.read("out/api/cert.pem")), []byte(e.read("out/api/key.pem")))
+	e.must(err)
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM([]byte(e.read("out/ca.pem")))
+	_, err = pair.Leaf.Verify(x509.VerifyOptions{Roots: roots, DNSName: "api.example.test"})
+	e.must(err)
+
+	e.options.Policies = []string{"policy/pki.cue"}
+	served := e.open()
+	propose := func(file, old, replacement string) (*engine.Document, error) {
+		text := strings.Replace(e.read(file), old, replacement, 1)
+		return served.Plan(t.Context(), engine.Caller{Actor: operator.Actor}, engine.PlanRequest{Inputs: engine.Inputs{Files: map[string]*string{file: &text}}})
+	}
+	for _, edit := range []struct {
+		file, old, replacement string
+		want                   engine.Decision
+	}{
+		{"services.cue", "billing:", "mail: port: 2525\n\tbilling:", engine.DecisionAllow},
+		{"services.cue", "api.example.test", "www.example.test", engine.DecisionAllow},
+		{"services.cue", "billing: port: 9443", "", engine.DecisionNeedsApproval},
+		{"main.cue", "Example Internal CA", "Another CA", engine.DecisionNeedsApproval},
+		{"main.cue", `"0600"`, `"0644"`, engine.DecisionDeny},
+	} {
+		doc, err := propose(edit.file, edit.old, edit.replacement)
+		if e.must(err); doc.Verdict.Decision != edit.want {
+			t.Errorf("%q in place of %q: %+v, want %s", edit.replacement, edit.old, doc.Verdict, edit.want)
+		}
+	}
+	_, err = propose("main.cue", "P384", "P521")
+	expectError(t, err, engine.Forbidden, "prevent_destroy")
+}

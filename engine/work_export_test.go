@@ -1,0 +1,16 @@
+package engine
+
+import "context"
+
+// Work counts what an engine has done, so that tests can guard its speed without timing it.
+type Work struct{ Declarations, Records, Keys, ProviderCalls int64 }
+
+// Work returns the counts since Open.
+func (e *Engine) Work(ctx context.Context) (Work, error) {
+	store, _, err := e.openState(ctx, false)
+	if err != nil {
+		return Work{}, err
+	}
+	stored := store.Work()
+	return Work{int64(e.evaluator.Work().Declarations), stored.RecordsRead, stored.KeysRead + stored.KeysWritten, e.pool.Calls()}, nil
+}

@@ -1,0 +1,61 @@
+package engine_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/plangate/plangate/engine"
+)
+
+// workOfAnEdit applies an estate of files of 20 resources, and counts the work of planning and applying one edit while warm.
+func workOfAnEdit(t *testing.T, files int) (planning, applying engine.Work) {
+	t.Helper()
+	e := newEstate(t, []string{"builtin"}, "")
+	write := func(file, bytes int) {
+		var text strings.Builder
+		for i := file * 10; i < (file+1)*10; i++ {
+			fmt.Fprintf(&text, "id%[1]d: %[2]s & {bytes: %[3]d}\nv%[1]d: %[4]s & {input: \"is \\(id%[1]d.hex)\"}\n", i, anID, bytes, aValue)
+			bytes = 8
+		}
+		e.write(fmt.Sprintf("part%d.cue", file), text.String())
+	}
+	for file := range files {
+		write(file, 8)
+	}
+	e.apply(e.plan(engine.PlanRequest{}))
+	count := func(work func()) engine.Work {
+		before, err := e.Work(t.Context())
+		e.must(err)
+		work()
+		after, err := e.Work(t.Context())
+		e.must(err)
+		return engine.Work{
+			Declarations: after.Declarations - before.Declarations, Records: after.Records - before.Records,
+			Keys: after.Keys - before.Keys, ProviderCalls: after.ProviderCalls - before.ProviderCalls,
+		}
+	}
+	if idle := count(func() { e.expect() }); idle.ProviderCalls != 0 || idle.Declarations != 0 {
+		t.Errorf("a plan with no change did %+v", idle)
+	}
+	for file := range 2 {
+		write(file, 9)
+		var doc *engine.Document
+		planning = count(func() { doc = e.expect(fmt.Sprint("replace id", file*10), fmt.Sprint("update v", file*10)) })
+		applying = count(func() { e.apply(doc) })
+	}
+	return planning, applying
+}
+
+func TestWorkOfAWarmEditDoesNotGrowWithTheEstate(t *testing.T) {
+	t.Parallel()
+	smallPlan, smallApply := workOfAnEdit(t, 2)
+	largePlan, largeApply := workOfAnEdit(t, 12)
+	if smallPlan != largePlan || smallApply != largeApply {
+		t.Errorf("with 40 resources: plan %+v, apply %+v\nwith 240: plan %+v, apply %+v", smallPlan, smallApply, largePlan, largeApply)
+	}
+	// Each of the two is upgraded, read, validated and planned, and the replacement is planned twice.
+	if largePlan.ProviderCalls != 9 || largePlan.Declarations > 20 || largePlan.Records > 2 {
+		t.Errorf("the plan did %+v", largePlan)
+	}
+}
