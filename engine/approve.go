@@ -34,6 +34,7 @@ func (e *Engine) Review(ctx context.Context, caller Caller, planID string) (*Rev
 		if review.Plan, err = e.storedDocument(ctx, c.store, caller, planID, secrets.Projection{}); err != nil {
 			return err
 		}
+		e.warnIfOutdated(ctx, c, review.Plan)
 		return c.store.View(ctx, func(tx *state.Tx) error {
 			approvers, err := gate.LoadApprovers(tx)
 			review.SignatureRequired, review.Keys = len(approvers) > 0, slices.Sorted(maps.Keys(approvers))

@@ -79,6 +79,9 @@ func keepUnder(doc *Document, root addr.Addr) error {
 
 // storedDocument returns a stored plan as it stands now.
 func (e *Engine) storedDocument(ctx context.Context, store *state.Store, caller Caller, id string, projection secrets.Projection) (*Document, error) {
+	if err := noteStale(ctx, store, id); err != nil {
+		return nil, err
+	}
 	unjudged := e.rejudge(ctx, store, id, !caller.Direct || len(e.options.Policies) > 0)
 	if unjudged != nil && !fault.Is(unjudged, fault.PolicyInvalid) {
 		return nil, unjudged
@@ -155,10 +158,19 @@ func (e *Engine) ListPlans(ctx context.Context, caller Caller, request ListPlans
 		if request.Status != "" && request.Status != StatusEmpty && !slices.Contains(storedStatuses, request.Status) {
 			return fault.New(fault.InvalidArgument, fmt.Sprintf("Give one of %v.", storedStatuses), "status: %q is not the status of a plan", request.Status)
 		}
-		return c.store.View(ctx, func(tx *state.Tx) (err error) {
-			plans, err = listPlans(tx, c.store.Estate(), request)
+		list := func(request ListPlansRequest) error {
+			return c.store.View(ctx, func(tx *state.Tx) (err error) {
+				plans, err = listPlans(tx, c.store.Estate(), request)
+				return err
+			})
+		}
+		if err := list(ListPlansRequest{Before: request.Before}); err != nil {
 			return err
-		})
+		}
+		if err := noteStale(ctx, c.store, waiting(plans)...); err != nil {
+			e.options.Logger.Warn("a stored plan could not be checked for staleness", "error", err)
+		}
+		return list(request)
 	})
 	return plans, err
 }

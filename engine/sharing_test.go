@@ -96,3 +96,22 @@ v: $builtin.#Resource.builtin_value & {input: "%d \(f.sha256)"}`
 	}
 	expectChanges(t, e.plan(engine.PlanRequest{Refresh: "expired"}), "update other")
 }
+
+func TestApproverLearnsThatAPlanHasBeenOvertaken(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, []string{"builtin"}, "v: "+aValue+" & {input: 1}")
+	doc, err := e.Plan(t.Context(), agent, engine.PlanRequest{})
+	e.must(err)
+	e.source("v: " + aValue + " & {input: 2}")
+	review, err := e.Review(t.Context(), operator, doc.PlanID)
+	e.must(err)
+	expectWarning(t, review.Plan.Warnings, "would be refused as stale")
+
+	e.converge("create v")
+	waiting, err := e.ListPlans(t.Context(), operator, engine.ListPlansRequest{Status: engine.StatusNeedsApproval})
+	if e.must(err); len(waiting) != 0 {
+		t.Errorf("these still wait: %+v", waiting)
+	}
+	_, err = e.Apply(t.Context(), agent, engine.ApplyRequest{PlanID: doc.PlanID})
+	expectError(t, err, engine.StalePlan, "v changed in state")
+}

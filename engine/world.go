@@ -112,7 +112,7 @@ func (e *Engine) remoteOutputs(ctx context.Context, location string) (cty.Value,
 	if err != nil {
 		return cty.NilVal, err
 	}
-	defer store.Close() //nolint:errcheck // It was only read.
+	defer store.Close()
 	snapshot, err := store.Snapshot(ctx)
 	if err != nil {
 		return cty.NilVal, err

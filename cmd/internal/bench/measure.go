@@ -126,7 +126,7 @@ func (t *trial) measureEdits(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer client.Close() //nolint:errcheck // The measurements are made.
+	defer client.Close()
 	peak := watchMemory(server.Process.Pid)
 	var plans, applies []time.Duration
 	var theirs [3]sample

@@ -53,11 +53,12 @@ type Job struct {
 	mu        sync.Mutex
 	outputs   map[addr.Addr]*state.Output // guarded by mu
 	converged map[string]int              // guarded by mu; by type
+	deleted   map[string]int              // guarded by mu; by type
 }
 
 // New prepares a job. The caller must Close it.
 func New(request Request) *Job {
-	j := &Job{Request: request, inPart: plan.Index(request.Part), outputs: map[addr.Addr]*state.Output{}, converged: map[string]int{}}
+	j := &Job{Request: request, inPart: plan.Index(request.Part), outputs: map[addr.Addr]*state.Output{}, converged: map[string]int{}, deleted: map[string]int{}}
 	j.after = run.New(j.World, j.Graph, j.record, &j.warnings)
 	j.before = run.New(j.World, j.Graph, j.record, &j.warnings)
 	for a, value := range j.Plan.Inputs {

@@ -108,39 +108,36 @@ func configurable(block *schema.Block, object cty.Value) cty.Value {
 // an apply stops checking that type. The check is a provider call, a fifth of a large apply's.
 const trustAfter = 100
 
-func (j *Job) noteConvergence(typ string, credit int) int {
+// tally adds to one of the job's counts by type, and returns the sum.
+func (j *Job) tally(counts map[string]int, typ string, add int) int {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.converged[typ] += credit
-	return j.converged[typ]
+	counts[typ] += add
+	return counts[typ]
 }
 
 // checkConvergence warns when a resource is pending again straight after its apply,
 // and marks its record, since a plan that skipped it would hide that change.
 func (j *Job) checkConvergence(ctx context.Context, w *writing, resource *run.Resource, object run.Object) error {
-	if j.halted.Load() || j.noteConvergence(w.Type, 0) >= trustAfter {
+	if j.halted.Load() || j.tally(j.converged, w.Type, 0) >= trustAfter {
 		return nil
 	}
 	pending := resource.Pending(ctx, object, w.config, w.node.Lifecycle)
 	if len(pending) == 0 {
-		j.noteConvergence(w.Type, 1)
+		j.tally(j.converged, w.Type, 1)
 		return nil
 	}
-	j.noteConvergence(w.Type, -len(j.Part))
+	j.tally(j.converged, w.Type, -len(j.Part))
 	j.warnings.Add(w.Addr, "it does not converge: straight after its apply, the provider plans to change "+strings.Join(pending, ", ")+" again")
 	record := *w.current
 	record.Mark = state.MarkRestless
 	return j.commit(w.task, state.Result{Record: &record})
 }
 
-// verifySurvivors reads the new objects of each type that had a late deletion. Where old and
-// new share a name in the world, as two files of one path do, the deletion took the new one.
+// verifySurvivors reads the new objects that an old one of their type was deleted after. Where the two
+// share a name in the world, as two files of one path do, the deletion took the new one.
 func (j *Job) verifySurvivors(ctx context.Context, tasks []*task) {
-	deleted := map[string]bool{}
-	for _, t := range tasks {
-		deleted[t.Type] = deleted[t.Type] || (t.late != nil && t.stepsLeft == 0)
-	}
-	tasks = slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return t.created == nil || !deleted[t.Type] })
+	tasks = slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return t.created == nil || j.tally(j.deleted, t.Type, 0) == t.deletedBefore })
 	_ = j.World.Each(ctx, len(tasks), func(i int) error { // No work returns an error.
 		if err := j.verifySurvivor(ctx, tasks[i]); err != nil {
 			j.warnings.Add(tasks[i].Addr, "could not check that it outlived the deletion of an old object: "+err.Error())

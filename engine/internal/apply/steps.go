@@ -27,6 +27,9 @@ type task struct {
 	created *run.Object
 	old     *plan.Deposed
 
+	// deletedBefore is how many objects of its type had been deleted when the task began to create.
+	deletedBefore int
+
 	// A deletion comes early, before anything is written, or late, under create_before_destroy.
 	// Edges lead only from early to write to late, which is why the steps have no cycle.
 	early, write, late *step
@@ -127,8 +130,9 @@ func (t *task) order(tasks map[addr.Addr]*task) {
 	}
 }
 
-// clearNamesFirst makes new objects wait for the early deletions of their type. A renamed
+// clearNamesFirst makes new resources wait for the early deletions of their type. A renamed
 // resource often keeps its name in the world, and a later deletion would take the new object.
+// A replacement does not wait, since its old object is already gone.
 func clearNamesFirst(tasks []*task) []*step {
 	var steps []*step
 	barriers := map[string]*step{}
@@ -143,7 +147,7 @@ func clearNamesFirst(tasks []*task) []*step {
 		t.early.before(barriers[t.original.Type])
 	}
 	for _, t := range tasks {
-		if t.Action == report.Create || t.Action == report.Replace {
+		if t.Action == report.Create {
 			barriers[t.Type].before(t.write)
 		}
 	}

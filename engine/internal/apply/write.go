@@ -155,6 +155,7 @@ func (j *Job) change(ctx context.Context, w *writing) error {
 		j.finished.Add(1)
 		return j.keep(w, planned, state.Result{}) // What was unknown turned out to be what it had been.
 	}
+	w.deletedBefore = j.tally(j.deleted, w.Type, 0)
 	done := j.announce(w.task, kind, prior.Value)
 	object, err := j.applyChange(w, operation{
 		resource: resource, prior: values.Plain(prior.Value), planned: planned.Wire(), config: sent,

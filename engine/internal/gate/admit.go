@@ -156,9 +156,12 @@ func (a *Admission) checkConsent(tx *state.Tx, head *state.PlanHead) error {
 			"the plan needs approval, and the state no longer holds it:\n  - %s", strings.Join(a.Verdict.Reasons, "\n  - "))
 	case !a.FromFile && !tx.Now().Before(head.Expires):
 		return plan.Stale(head.ID, []string{"the plan expired at " + head.Expires.UTC().Format(time.RFC3339)})
-	default:
-		return CheckApprovals(tx, a.Estate, head, a.Verdict)
 	}
+	err := CheckApprovals(tx, a.Estate, head, a.Verdict)
+	if err != nil && len(head.Stale) > 0 && head.Rejection == nil {
+		return plan.Stale(head.ID, head.Stale) // Nobody can approve it any more.
+	}
+	return err
 }
 
 func (a *Admission) claim() state.Claim {

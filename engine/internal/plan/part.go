@@ -10,12 +10,18 @@ import (
 	"github.com/plangate/plangate/engine/internal/report"
 )
 
+// Abridged keeps the first reasons, and counts the rest.
+func Abridged(reasons []string) []string {
+	const most = 20
+	if len(reasons) <= most+1 {
+		return reasons
+	}
+	return append(reasons[:most:most], fmt.Sprintf("and %d more", len(reasons)-most))
+}
+
 // Stale returns the stale_plan error for the reasons.
 func Stale(planID string, reasons []string) error {
-	const most = 20
-	if len(reasons) > most {
-		reasons = append(reasons[:most:most], fmt.Sprintf("and %d more", len(reasons)-most))
-	}
+	reasons = Abridged(reasons)
 	return fault.New(fault.StalePlan, "Plan again, and apply the new plan.",
 		"saved plan is stale; run \"plangate plan\" again:\n  - %s", strings.Join(reasons, "\n  - "),
 	).With(fault.Details{PlanID: planID, Reasons: reasons})
