@@ -60,7 +60,7 @@ func scalar(v *outline.Value) cty.Value {
 			return cty.NumberIntVal(small)
 		}
 		// Each digit takes less than four bits, and cty itself parses with 512.
-		number, _, _ := big.ParseFloat(v.Text, 10, uint(max(512, 4*len(v.Text))), big.ToNearestEven) //nolint:gosec // It is positive.
+		number, _, _ := big.ParseFloat(v.Text, 10, uint(max(512, 4*len(v.Text))), big.ToNearestEven)
 		return cty.NumberVal(number)
 	default:
 		return cty.NullVal(cty.DynamicPseudoType)

@@ -215,6 +215,9 @@ var idioms = []string{
 	`_G: {z: #P, b: #P}, g: _G & {a: #P}, h: {a: #P} & _G, w: #F & {lines: [for k, v in g {k + v.id}, for k, v in h {k + v.id}]}`,
 	`_G: {z: #P, b: #P}, g: {c: #P, _G, a: #P}, w: #F & {lines: [for k, v in g {k + v.id}]}`,
 	`g: {if true {y: #P}, "\("m")": #P, z: #P, if true {a: #P}}, g: b: #P, w: #F & {lines: [for k, v in g {k + v.id}]}`,
+	`a: b: z: #P, a: b: {if true {m: #P}}, a: b: {let L = 3, c: #P & {min: L}}, _x: k: #P, a: b: _x, a: b: [string]: max: 5, a: b: {d: #P, e: #P & {min: d.result}}
+	 w: #F & {lines: [for k, v in a.b {k + v.id}]}`,
+	`_c: x: "1", _c: y: z, z: "2", _c: {u: "3", v: u}, w: #F & {keepers: _c & {t: "4"}, content: json.Marshal([for k, _ in _c {k}])}`,
 	`g: {}, if true {g: y: #P}, g: b: #P, w: #F & {lines: [for k, v in g {k + v.id}]}`,
 	`g: {a: #P, b: 1, c: {d: 2}}, w: #F & {lines: [for k, v in g if v.$kind != _|_ {k + v.$type}]}`,
 	`#Fib: {n: int, r: int, if n < 2 {r: n}, if n >= 2 {r: n * 2}}, w: #F & {size: (#Fib & {n: (#Fib & {n: 3}).r}).r}`,
@@ -255,7 +258,7 @@ func TestDependenciesIncludeThoseThatFlowFinds(t *testing.T) {
 		deps := nodeAt(t, mustLoad(t, in), "w").Deps
 		isTask := func(v cue.Value) (flow.Runner, error) {
 			if kind, _ := v.LookupPath(cue.MakePath(cue.Str("$kind"))).String(); kind != "resource" {
-				return nil, nil //nolint:nilnil // That is how flow is told that a value is no task.
+				return nil, nil // That is how flow is told that a value is no task.
 			}
 			return flow.RunnerFunc(func(*flow.Task) error { return nil }), nil
 		}

@@ -85,7 +85,7 @@ func (s *Session) tagValue(attribute *ast.Attribute) (ast.Expr, error) {
 	}
 	switch {
 	case !given:
-		return nil, nil //nolint:nilnil // A tag that is not set adds nothing.
+		return nil, nil // A tag that is not set adds nothing.
 	case typ == "" || typ == "string":
 		return ast.NewString(text), nil
 	case typ == "bool" && (text == "true" || text == "false"):

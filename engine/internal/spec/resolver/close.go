@@ -21,7 +21,7 @@ func (r *resolver) declared(v *vertex) *term {
 		defer r.descend(v.pos)()
 		v.used, v.declared = true, &term{own: unfinished}
 		if v.certain(nil) && !v.guarded() {
-			r.printConjuncts(v.declared, v.conjuncts)
+			r.printConjuncts(v.declared, r.complete(v))
 		} else {
 			v.declared.refer(r.boxed(v))
 			v.declared.write(`["v"]`)
@@ -38,7 +38,7 @@ func (v *vertex) guarded() bool {
 // boxed returns the term of a struct that has v as its field "v", if v's guards let it exist.
 func (r *resolver) boxed(v *vertex) *term {
 	t := compose("{")
-	for _, c := range v.conjuncts {
+	for _, c := range r.complete(v) {
 		for _, g := range c.guards {
 			t.write("if ")
 			t.refer(r.value(g.condition))

@@ -13,7 +13,7 @@
 // a builtin, a loop over an input) it does not descend, and leaves the selection to CUE.
 // Only literals and the plainest operations on them are computed here.
 //
-// A Session keeps the parsed files and an index of which declaration mentions which path.
+// A Session keeps the parsed files and an index of which file declares and mentions which path.
 // After an edit it resolves the changed declarations and those that mention them, and stops at a
 // node whose type is unchanged, since its readers see nothing else of it.
 package resolver

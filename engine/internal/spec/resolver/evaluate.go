@@ -1,6 +1,7 @@
 package resolver
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/plangate/plangate/engine/internal/spec/cuerun"
@@ -77,8 +78,8 @@ func (r *resolver) evaluateAll(terms []*term) []outline.Value {
 func hinted(value outline.Value, t *term) outline.Value {
 	t.walk(func(*term) bool { return strings.Contains(value.Text, "undefined field") }, func(t *term) {
 		name := strings.Trim(string(t.text), `{}[]"`)
-		if t.hint != "" && strings.HasSuffix(value.Text, name) {
-			value.Text += "; did you mean " + t.hint + "?"
+		if t.own&lacking != 0 && strings.HasSuffix(strings.TrimSuffix(value.Text, `"`), name) {
+			value.Text += outline.Suggest(name, slices.DeleteFunc(slices.Clone(t.near), func(near string) bool { return near == name }))
 		}
 	})
 	return value

@@ -1,24 +1,14 @@
 package resolver
 
 import (
-	"math"
-	"regexp"
 	"slices"
 
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/token"
-
-	"github.com/plangate/plangate/engine/internal/spec/outline"
 )
 
 // maxDepth bounds the length of a path, and so ends a structure that contains itself.
 const maxDepth = 100
-
-// pattern constrains the fields whose labels match, or a list's elements from an index on.
-type pattern struct {
-	conjunct
-	matches func(label) bool
-}
 
 // expand sorts the conjuncts of v into fields, tasks and atoms.
 func (r *resolver) expand(v *vertex) {
@@ -31,6 +21,10 @@ func (r *resolver) expand(v *vertex) {
 	}
 	defer r.descend(v.pos)()
 	conjuncts := slices.Clone(v.conjuncts)
+	if v.cell != nil {
+		r.expandSpine(v, conjuncts)
+		return
+	}
 	for i := range conjuncts {
 		conjuncts[i].optional, conjuncts[i].rank = false, rank{}
 	}
@@ -181,12 +175,12 @@ func (r *resolver) addReference(v *vertex, c conjunct) {
 	}
 	defer r.descend(c.pos)()
 	target.used = true
-	parts := slices.Clone(target.conjuncts)
+	parts := slices.Clone(r.complete(target))
 	for i := range parts {
 		part := &parts[i]
 		part.guards = union(c.guards, part.guards)
 		part.closed = part.closed || c.closed
-		part.rank, part.optional, part.literal = c.rank, false, false
+		part.rank, part.optional, part.literal, part.indexed = c.rank, false, false, false
 		if c.group != nil {
 			part.group = c.group
 		}
@@ -200,7 +194,7 @@ func (r *resolver) addReference(v *vertex, c conjunct) {
 func (r *resolver) addStruct(v *vertex, c conjunct, scope ast.Node, decls []ast.Decl) {
 	m := v.grow()
 	c.env = c.env.push(scope, v, nil)
-	embeds := slices.ContainsFunc(decls, func(d ast.Decl) bool { _, ok := d.(*ast.EmbedDecl); return ok })
+	embeds := slices.ContainsFunc(decls, isEmbedding)
 	if embeds && c.group == nil {
 		c.group = &group{}
 	}
@@ -215,16 +209,20 @@ func (r *resolver) addStruct(v *vertex, c conjunct, scope ast.Node, decls []ast.
 		decl ast.Decl
 	}
 	var later []postponed
+	indexed := c.indexed
+	c.indexed = false
 	for _, decl := range decls {
-		if c.rank.task == 0 {
+		if indexed {
+			c = c.at(decl)
+		} else if c.rank.task == 0 {
 			c.rank.place = m.nextPlace()
 		}
 		switch decl := decl.(type) {
 		case *ast.Field:
-			if l, ok := staticLabel(decl.Label, c.env.pkg.suffix); ok {
-				r.addField(v, c, l, decl)
-			} else {
+			if l, ok := staticLabel(decl.Label, c.env.pkg.suffix); !ok {
 				later = append(later, postponed{c, decl})
+			} else if !indexed {
+				r.addField(v, c, l, decl)
 			}
 		case *ast.EmbedDecl, *ast.Comprehension:
 			later = append(later, postponed{c, decl})
@@ -241,7 +239,7 @@ func (r *resolver) addStruct(v *vertex, c conjunct, scope ast.Node, decls []ast.
 
 func (r *resolver) addField(v *vertex, c conjunct, l label, field *ast.Field) {
 	v.grow().isStruct = v.isStruct || l.kind == regular
-	c = c.sub(field.Value)
+	c.expr, c.ref, c.term, c.marker = field.Value, nil, nil, nil
 	c.field, c.optional = field, field.Constraint != token.ILLEGAL
 	if l.kind == definition {
 		c.closed, c.literal = true, false
@@ -267,8 +265,9 @@ func (r *resolver) arc(v *vertex, l label) *vertex {
 		return arc
 	}
 	arc := v.attach(l)
-	if v == r.root {
-		r.addRootFields(l)
+	if v.cell != nil && v.cell.children[l] != nil {
+		arc.cell = v.cell.children[l]
+		r.takeSpine(arc)
 	}
 	return arc
 }
@@ -307,66 +306,6 @@ func (r *resolver) unify(arc *vertex, c conjunct) {
 func (r *resolver) feedback(v *vertex, c conjunct) {
 	r.problem(v, c.pos(), "a comprehension or label adds to this field after reading it; "+
 		"keep what it reads and what it writes in separate fields")
-}
-
-func (r *resolver) addPattern(v *vertex, p pattern) {
-	p.optional, p.literal = true, false
-	// Patterns come last, so that they never decide the order of fields.
-	p.rank = rank{place: math.MaxInt64, computed: true}
-	v.patterns = append(v.patterns, p)
-	for _, arc := range slices.Clone(v.arcs) {
-		if len(arc.conjuncts) > 0 && arc.label.visible() {
-			r.apply(p, arc)
-		}
-	}
-}
-
-func (r *resolver) apply(p pattern, arc *vertex) {
-	if !p.matches(arc.label) {
-		return
-	}
-	c := p.conjunct
-	if arc.label.kind == regular {
-		c.env = c.env.push(c.field, arc, r.constant(outline.Value{Kind: outline.String, Text: arc.label.name}, c.env))
-	}
-	r.unify(arc, c)
-}
-
-func (r *resolver) addPatternField(v *vertex, c conjunct, field *ast.Field, expr ast.Expr) bool {
-	if alias, ok := expr.(*ast.Alias); ok {
-		expr = alias.Expr
-	}
-	matches := r.matcher(expr, c.env)
-	if matches == nil {
-		return false
-	}
-	c = c.sub(field.Value)
-	c.field = field
-	r.addPattern(v, pattern{c, func(l label) bool { return l.kind == regular && matches(l.name) }})
-	return true
-}
-
-// matcher returns the test of a pattern's label, or nil if that reads a node.
-func (r *resolver) matcher(expr ast.Expr, env *frame) func(string) bool {
-	switch x := expr.(type) {
-	case *ast.Ident:
-		if (x.Name == "string" || x.Name == "_") && r.resolve(x, env) == nil {
-			return func(string) bool { return true }
-		}
-	case *ast.UnaryExpr:
-		if text, ok := r.simpleExpr(x.X, env, &vertex{}); ok && x.Op == token.MAT && text.Kind == outline.String {
-			if re, err := regexp.Compile(text.Text); err == nil {
-				return re.MatchString
-			}
-		}
-	}
-	t := r.declared(r.valueOf(expr, env))
-	if t.has(dynamic) {
-		return nil
-	}
-	return func(name string) bool {
-		return r.evaluate(compose("(%v & %v) != _|_", t, quoted(name))).Text == "true"
-	}
 }
 
 func (r *resolver) addList(v *vertex, c conjunct, list *ast.ListLit) {

@@ -33,6 +33,7 @@ type file struct {
 	// The rest is set by parse.
 	syntax   *ast.File
 	units    []*unit
+	spine    *part
 	problems []fault.Diagnostic
 	tags     []*ast.Attribute
 	// dynamic holds the declarations at the top that are not fields with a written label.
@@ -57,6 +58,8 @@ func (f *file) parse(name string) {
 	}
 	f.syntax, f.imports = syntax, slices.Collect(syntax.ImportSpecs())
 	f.units, f.problems = scan(f)
+	f.spine = &part{file: f}
+	f.spine.gather(syntax.Decls, nil)
 	for _, decl := range syntax.Decls {
 		switch x := decl.(type) {
 		case *ast.Field:
@@ -238,8 +241,10 @@ func (s *Session) findPackage(parts ast.ImportPath, problems *[]fault.Diagnostic
 				continue
 			}
 			p.files = append(p.files, f)
-			for l := range f.topFields() {
-				names[l.name] = true
+			for l, declared := range f.spine.children {
+				if declared.binds() {
+					names[l.name] = true
+				}
 			}
 		}
 	}

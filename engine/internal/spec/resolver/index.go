@@ -1,24 +1,13 @@
 package resolver
 
-import (
-	"cmp"
-	"slices"
-
-	"cuelang.org/go/cue/ast"
-)
+import "slices"
 
 // index is what a session knows of the root's package without evaluating it.
 type index struct {
 	files map[string]*file
-	// fields holds the fields at the top of the files, in the order of the files.
-	fields map[label][]topField
+	spine cell
 	// mentions leads from a path to the units that mention it.
 	mentions mentionTree
-}
-
-type topField struct {
-	file  *file
-	field *ast.Field
 }
 
 type mentionTree struct {
@@ -109,10 +98,7 @@ func (ix *index) add(f *file) {
 			ix.mentions.add(m.path, u)
 		}
 	}
-	for l, fields := range f.topFields() {
-		at, _ := slices.BinarySearchFunc(ix.fields[l], f.Path, func(t topField, path string) int { return cmp.Compare(t.file.Path, path) })
-		ix.fields[l] = slices.Insert(ix.fields[l], at, fields...)
-	}
+	ix.spine.add(f.spine)
 }
 
 func (ix *index) remove(f *file) {
@@ -122,29 +108,11 @@ func (ix *index) remove(f *file) {
 			ix.mentions.remove(m.path, u)
 		}
 	}
-	for l := range f.topFields() {
-		if ix.fields[l] = slices.DeleteFunc(ix.fields[l], func(t topField) bool { return t.file == f }); len(ix.fields[l]) == 0 {
-			delete(ix.fields, l)
-		}
-	}
-}
-
-func (f *file) topFields() map[label][]topField {
-	fields := map[label][]topField{}
-	for _, decl := range f.syntax.Decls {
-		if field, ok := decl.(*ast.Field); ok {
-			if l, ok := staticLabel(field.Label, ""); ok {
-				fields[l] = append(fields[l], topField{f, field})
-			}
-		}
-	}
-	return fields
+	ix.spine.remove(f.spine)
 }
 
 // declares reports whether an identifier that its file does not bind is a field of the package.
 func (ix *index) declares(name string) bool {
-	return slices.ContainsFunc(ix.fields[identLabel(name, "")], func(t topField) bool {
-		_, isIdent := bareLabel(t.field.Label).(*ast.Ident)
-		return isIdent
-	})
+	c := ix.spine.children[identLabel(name, "")]
+	return c != nil && slices.ContainsFunc(c.parts, (*part).binds)
 }

@@ -23,7 +23,7 @@ type loop struct {
 }
 
 func (l *loop) run(i int, c conjunct, yield func(conjunct)) {
-	clauses := l.source.(*ast.Comprehension).Clauses //nolint:forcetypeassert // Only comprehensions are run.
+	clauses := l.source.(*ast.Comprehension).Clauses
 	if i == len(clauses) {
 		yield(c)
 		return
@@ -123,7 +123,11 @@ func (r *resolver) opaqueEntries(t *term, env *frame) ([]entry, *outline.Value) 
 	for i, pair := range pairs.Items {
 		key, value := pair.Items[0], pair.Items[1]
 		if value.Kind == outline.Unknown {
-			entries[i] = entry{key, anonymous(conjunct{term: compose("%v[%v]", t, string(key.AppendCUE(nil)))})}
+			l := label{name: key.Text}
+			if key.Kind == outline.Number {
+				l.kind = element
+			}
+			entries[i] = entry{key, anonymous(conjunct{term: selection(t, l)})}
 		} else {
 			entries[i] = entry{key, r.constant(value, env)}
 		}

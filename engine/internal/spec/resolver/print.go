@@ -101,7 +101,7 @@ func (p *printer) print(expr ast.Expr, consumed bool) {
 			p.expr(x.Type)
 		}
 	default:
-		p.t.refer(flawedVertex(expr.Pos(), unsupported(expr)).conjuncts[0].term)
+		p.t.refer(flawedTerm(expr.Pos(), unsupported(expr)))
 	}
 }
 
@@ -145,7 +145,7 @@ func fragments(x *ast.Interpolation) ([]string, error) {
 func (p *printer) interpolation(x *ast.Interpolation) {
 	texts, err := fragments(x)
 	if err != nil {
-		p.t.refer(flawedVertex(x.Pos(), "invalid interpolation: "+err.Error()).conjuncts[0].term)
+		p.t.refer(flawedTerm(x.Pos(), "invalid interpolation: "+err.Error()))
 		return
 	}
 	first, _ := x.Quotes()
@@ -199,12 +199,12 @@ func (p *printer) ident(x *ast.Ident) {
 		if path := importPath(spec); isBuiltin(path) {
 			p.t.refer(&term{builtin: path})
 		} else {
-			p.t.refer(flawedVertex(x.Pos(), "a package cannot be used as a value; select one of its fields").conjuncts[0].term)
+			p.t.refer(flawedTerm(x.Pos(), "a package cannot be used as a value; select one of its fields"))
 		}
 		return
 	}
 	if x.Node == nil && !isPredeclared(x.Name) {
-		p.t.refer(flawedVertex(x.Pos(), notFound(x.Name)).conjuncts[0].term)
+		p.t.refer(flawedTerm(x.Pos(), notFound(x.Name)))
 		return
 	}
 	if p.used == nil {

@@ -9,7 +9,6 @@ import (
 	"cuelang.org/go/cue/token"
 
 	"github.com/plangate/plangate/engine/internal/spec/outline"
-	"github.com/plangate/plangate/engine/internal/suggest"
 )
 
 // The kinds of nodes that the resolver treats apart.
@@ -224,7 +223,7 @@ func (r *resolver) member(v *vertex, l label, pos token.Pos) *vertex {
 	switch isFamily := l.kind == definition && families[l.name] != ""; {
 	case isFamily && v.clouded(l) && !r.declared(v).has(open):
 		return flawedVertex(pos, "which provider this is cannot be told, because a disjunction or an expression gives it; refer to it directly")
-	case isFamily && v.isAlias() && slices.ContainsFunc(v.arcs, (*vertex).isWritten):
+	case isFamily && v.isAlias() && slices.ContainsFunc(r.all(v), (*vertex).isWritten):
 		return flawedVertex(pos, "a reference to a provider cannot add to its configuration; declare another instance instead")
 	case v.clouded(l) || v.mixesInput():
 		return anonymous(conjunct{term: selection(r.declared(v), l).at(pos)})
@@ -337,19 +336,23 @@ func (r *resolver) missingField(v *vertex, l label, pos token.Pos) *vertex {
 	const mostCandidates = 200
 	missing := missingVertex(l, pos)
 	var names []string
+	if v.cell != nil && len(v.cell.children) <= mostCandidates {
+		for l := range v.cell.children {
+			names = append(names, l.name)
+		}
+	}
 	for _, arc := range v.arcs[:min(len(v.arcs), mostCandidates)] {
-		if arc.label.kind == l.kind && l.kind != element && arc.exists() {
+		if arc.cell == nil && arc.label.kind == l.kind && l.kind != element && arc.exists() {
 			names = append(names, arc.label.name)
 		}
 	}
-	missing.conjuncts[0].term.hint = suggest.Nearest(l.name, names)
+	missing.conjuncts[0].term.near = names
 	return missing
 }
 
 func missingVertex(l label, pos token.Pos) *vertex {
-	t := compose(strings.ReplaceAll(outline.Missing(l.name), "%", `\u0025`)).at(pos)
-	t.own = lacking
-	return anonymous(conjunct{term: t})
+	t := &term{text: []byte(outline.Missing(l.name)), own: lacking}
+	return anonymous(conjunct{term: t.at(pos)})
 }
 
 // is reports whether v is nothing but a term with one of those flags.
@@ -357,10 +360,12 @@ func (v *vertex) is(f flags) bool {
 	return len(v.conjuncts) == 1 && v.conjuncts[0].term != nil && v.conjuncts[0].term.own&f != 0
 }
 
+func flawedTerm(pos token.Pos, message string) *term {
+	return &term{text: []byte("_"), own: flawed, problem: new(invalid(pos, message))}
+}
+
 func flawedVertex(pos token.Pos, message string) *vertex {
-	t := compose("_")
-	t.own, t.problem = flawed, new(invalid(pos, message))
-	return anonymous(conjunct{term: t})
+	return anonymous(conjunct{term: flawedTerm(pos, message)})
 }
 
 // inTerritory reports whether v is a place where a node can be declared.

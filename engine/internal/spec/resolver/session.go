@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/token"
 
 	"github.com/plangate/plangate/engine/internal/addr"
@@ -56,7 +57,7 @@ type resolver struct {
 	rootFiles     []*file
 	root          *vertex
 	rootFrame     *frame
-	fileConjuncts map[*file]*conjunct
+	scopes        map[ast.Node]*conjunct
 	packageRoots  map[*pkg]*vertex
 	unnamedValues map[exprKey]*vertex
 	nesting       int
@@ -159,13 +160,13 @@ func (s *Session) readPackages() (files []*file, problems []fault.Diagnostic) {
 func (s *Session) newResolver(files []*file) *resolver {
 	if s.index == nil {
 		s.resolved = resolved{
-			index: &index{files: map[string]*file{}, fields: map[label][]topField{}},
+			index: &index{files: map[string]*file{}},
 			noted: map[*outcome]bool{}, unbound: map[string]bool{}, peeked: map[addr.Addr]bool{},
 		}
 	}
 	r := &resolver{
 		Session: s, rootFiles: files, rootFrame: &frame{pkg: &pkg{declares: s.index.declares}},
-		fileConjuncts: map[*file]*conjunct{}, packageRoots: map[*pkg]*vertex{}, unnamedValues: map[exprKey]*vertex{},
+		scopes: map[ast.Node]*conjunct{}, packageRoots: map[*pkg]*vertex{}, unnamedValues: map[exprKey]*vertex{},
 		terms: map[*outline.Formula]*term{}, queued: map[check]bool{}, before: map[addr.Addr]*found{},
 	}
 	r.ascend = func() { r.nesting-- }
@@ -290,7 +291,7 @@ func (r *resolver) undefinedNames() (problems []fault.Diagnostic) {
 			continue
 		}
 		if names == nil {
-			for l := range r.index.fields {
+			for l := range r.index.spine.children {
 				names = append(names, l.name)
 			}
 		}

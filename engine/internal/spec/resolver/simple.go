@@ -147,8 +147,8 @@ func boolean(b bool) outline.Value {
 
 func simpleBinary(op token.Token, left, right outline.Value) (outline.Value, bool) {
 	integers := isInteger(left) && isInteger(right)
-	comparable := integers || left.Kind == right.Kind && (left.Kind == outline.String || left.Kind == outline.Bool)
-	if comparable && (op == token.EQL || op == token.NEQ) {
+	alike := integers || left.Kind == right.Kind && (left.Kind == outline.String || left.Kind == outline.Bool)
+	if alike && (op == token.EQL || op == token.NEQ) {
 		return boolean((left.Text == right.Text) == (op == token.EQL)), true
 	}
 	// Beyond its precision CUE rounds, so large numbers are left to it.

@@ -77,7 +77,7 @@ func (r *resolver) schedule(v *vertex, c conjunct, t *task, work func(conjunct, 
 	if m.tasks = append(m.tasks, t); c.rank.place == 0 {
 		c.rank.place = m.nextPlace()
 	}
-	c.rank.task = int32(len(m.tasks)) //nolint:gosec // There are fewer tasks than bytes of source.
+	c.rank.task = int32(len(m.tasks))
 	t.run = func() { work(c, t) }
 	if t.heads.any {
 		m.wild = append(m.wild, t)
@@ -117,8 +117,7 @@ func (r *resolver) scheduleDecl(v *vertex, c conjunct, decl ast.Decl) {
 
 // isEarly reports whether a declaration is run before any field is looked at: an embedding or a pattern.
 func isEarly(decl ast.Decl) bool {
-	_, isEmbedding := decl.(*ast.EmbedDecl)
-	return isEmbedding || isPattern(decl)
+	return isEmbedding(decl) || isPattern(decl)
 }
 
 func (r *resolver) prepare(v *vertex) {
@@ -187,8 +186,10 @@ func (r *resolver) all(v *vertex) []*vertex {
 	r.prepare(v)
 	m := v.grow()
 	r.runTasks(v, func() []*task { return m.tasks }, always)
-	if v == r.root {
-		r.addAllRootFields()
+	if v.cell != nil && !m.enumerated {
+		for l := range v.cell.children {
+			r.arc(v, l)
+		}
 	}
 	for _, link := range v.links {
 		if link.ref.input == nil && !r.isNode(link.ref) {

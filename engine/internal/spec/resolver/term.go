@@ -38,8 +38,8 @@ type term struct {
 	builtin string
 	input   *input
 	problem *outline.Value
-	// hint is the nearest name to that of a missing field.
-	hint   string
+	// near holds the names beside that of a missing field.
+	near   []string
 	trail  *trail
 	own    flags
 	closed bool
@@ -76,36 +76,29 @@ func (t *term) at(pos token.Pos) *term {
 	return t
 }
 
-// operand is a term, or CUE text.
-type operand any
-
 // compose builds a term from a format in which each %v stands for an operand.
-func compose(format string, operands ...operand) *term {
+func compose(format string, operands ...*term) *term {
 	t := &term{}
 	for i, piece := range strings.Split(format, "%v") {
 		t.write(piece)
 		if i < len(operands) {
-			switch x := operands[i].(type) {
-			case *term:
-				t.refer(x)
-			case string:
-				t.write(x)
-			}
+			t.refer(operands[i])
 		}
 	}
 	return t
 }
 
-func quoted(text string) string { return literal.String.Quote(text) }
+// quoted returns a string literal that is safe within a format.
+func quoted(text string) string { return strings.ReplaceAll(literal.String.Quote(text), "%", `\u0025`) }
 
 func selection(t *term, l label) *term {
 	switch l.kind {
 	case regular:
-		return compose("%v[%v]", t, quoted(l.name))
+		return compose("%v["+quoted(l.name)+"]", t)
 	case element:
-		return compose("%v[%v]", t, l.name)
+		return compose("%v["+l.name+"]", t)
 	default:
-		return compose("%v.%v", t, l.name)
+		return compose("%v."+l.name, t)
 	}
 }
 
@@ -254,7 +247,7 @@ func (t *term) digest(component []*term) digest {
 		for _, dep := range member.deps {
 			if slices.Contains(component, dep) {
 				order = union(order, []*term{dep})
-				b = binary.AppendUvarint(append(b, 'c'), uint64(slices.Index(order, dep))) //nolint:gosec // It is in order.
+				b = binary.AppendUvarint(append(b, 'c'), uint64(slices.Index(order, dep)))
 			} else {
 				b = append(append(b, 'h'), dep.hash[:]...)
 			}

@@ -102,8 +102,7 @@ func (s *scanner) field(x *ast.Field, at path) {
 		return
 	}
 	s.order(at, l)
-	inner, isStruct := x.Value.(*ast.StructLit)
-	if isStruct && len(inner.Elts) > 0 && l.kind != definition && x.Constraint == token.ILLEGAL && len(x.Attrs) == 0 && x.Alias == nil {
+	if inner, ok := plainStruct(x, l); ok {
 		s.spine(inner, inner.Elts, at.with(l))
 	} else {
 		s.addUnit(x, []path{at.with(l)})

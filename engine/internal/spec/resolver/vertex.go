@@ -168,11 +168,13 @@ type conjunct struct {
 	optional bool
 	// literal conjuncts are reached from a file through plain structs alone, as the index sees them.
 	literal bool
+	// indexed conjuncts are structs whose fields the vertex takes from its cell.
+	indexed bool
 }
 
 // sub returns a part of c.
 func (c conjunct) sub(expr ast.Expr) conjunct {
-	c.expr, c.ref, c.term, c.marker = expr, nil, nil, nil
+	c.expr, c.ref, c.term, c.marker, c.indexed = expr, nil, nil, nil, false
 	return c
 }
 
@@ -244,6 +246,8 @@ type vertex struct {
 	label     label
 	conjuncts []conjunct
 	input     *input
+	// cell is set in the spine, where conjuncts is not whole until it is completed.
+	cell *cell
 
 	// What expansion has found so far.
 	*members
@@ -263,8 +267,8 @@ type vertex struct {
 
 	depth int16
 	// linked counts the parent's links that have been applied here.
-	linked   int16
-	expanded bool
+	linked              int16
+	expanded, completed bool
 	// used says that the conjuncts were relied on, so that no more may come.
 	used bool
 	// checked says that the conjuncts hold constraints that only CUE can check.

@@ -144,7 +144,7 @@ func (r *resolver) refuseCopy(v *vertex) bool {
 			continue
 		case in != nil:
 			name = in.node.Addr
-		case r.isNode(link.ref) && link.ref.marker.marker.kind == kindProvider && (v.members == nil || !slices.ContainsFunc(v.arcs, (*vertex).isWritten)):
+		case r.isNode(link.ref) && link.ref.marker.marker.kind == kindProvider && !slices.ContainsFunc(r.all(v), (*vertex).isWritten):
 			continue
 		}
 		r.problem(v, link.pos(), "this regular field copies %s, and would declare it a second time; "+
