@@ -70,8 +70,8 @@ func (e *Engine) recordRuling(ctx context.Context, caller Caller, act string, ru
 			if err != nil {
 				return err
 			}
-			if actor != caller.Actor {
-				c.entry.Actor, c.entry.Message = actor, "signed; sent by "+caller.Actor
+			if ruling.Signature != "" {
+				c.entry.Actor, c.entry.Message = actor, "signed for the estate "+estate+"; sent by "+caller.Actor
 			}
 			head, err := openHead(tx, estate, ruling)
 			if err != nil {

@@ -19,7 +19,8 @@ func evaluate(file *ast.File, document any, traced *reads.Traced) cue.Value {
 	skipUndecided(file, traced.Undecided)
 	hoistLoops(file)
 	file.Decls = append(file.Decls, literalOf(document, documentShape, traced.Root).(*ast.StructLit).Elts...)
-	return cuecontext.New().BuildFile(file)
+	// With structure sharing, an error that is reached through two references interpolates as "".
+	return cuecontext.New(cuecontext.CUE_DEBUG("sharing=0")).BuildFile(file)
 }
 
 // skipUndecided guards each clause that meets a hidden value. Otherwise CUE would abandon
