@@ -42,7 +42,7 @@ func cut(value json.RawMessage, most int) json.RawMessage {
 		whole := valueText(value)
 		short = cutValue{Cut: true, Bytes: len(whole), Start: whole}
 	}
-	short.Start = short.Start[:boundary(short.Start, most/2)]
+	short.Start = leading(short.Start, most/2)
 	return mustEncode(short)
 }
 
@@ -59,7 +59,14 @@ func valueLimit(room int, all ...engine.Attributes) int {
 	for most := room; most > briefValueBytes; most /= 2 {
 		need := 0
 		for _, attributes := range all {
-			need += size(cutValues(attributes, most))
+			for name, value := range attributes {
+				need += size(name) + len(":,")
+				if len(value) > most {
+					need += size(cutValue{Bytes: len(value)}) + most/2
+				} else {
+					need += size(value)
+				}
+			}
 		}
 		if need <= room {
 			return most

@@ -3,6 +3,7 @@ package tools
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -79,18 +80,28 @@ func (p *paging) advance(at cursor, listing string, shown, total int) {
 
 // leading returns the longest prefix of text whose JSON fits in room. It ends at a line's end if it can.
 func leading(text string, room int) string {
-	prefix := text[:boundary(text, room)]
-	for need := size(prefix); need > room && prefix != ""; need = size(prefix) {
-		prefix = prefix[:boundary(prefix, len(prefix)*room/need-1)]
-	}
-	if len(prefix) < len(text) {
-		for end := len(prefix); end > len(prefix)/2; end-- {
-			if prefix[end-1] == '\n' {
-				return prefix[:end]
+	room -= len(`""`)
+	for end, r := range text {
+		if room -= escapedLen(r); room < 0 {
+			if line := strings.LastIndexByte(text[:end], '\n') + 1; line > end/2 {
+				end = line
 			}
+			return text[:end]
 		}
 	}
-	return prefix
+	return text
+}
+
+// escapedLen returns the most bytes that a character takes in a JSON string.
+func escapedLen(r rune) int {
+	switch {
+	case r == '"' || r == '\\' || r == '\n' || r == '\t':
+		return len(`\n`)
+	case r < ' ' || r == '<' || r == '>' || r == '&' || r == '\u2028' || r == '\u2029' || r == utf8.RuneError:
+		return len(`\u0000`)
+	default:
+		return utf8.RuneLen(r)
+	}
 }
 
 // boundary returns the greatest length up to most at which text can be split between characters.
