@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -296,4 +297,16 @@ func TestServeRefusesFlagsThatDoNotGoTogether(t *testing.T) {
 	} {
 		wantExit(t, e.command(slices.Concat([]string{"serve"}, args)...), 1, words)
 	}
+}
+
+func TestTwoDaemonsShareAPostgreSQLEstate(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, quickstart(t), fmt.Sprintf("PLANGATE_STATE=postgres:///postgres?host=127.0.0.1&port=%d&user=postgres", enginetest.Postgres(t).Port))
+	first, second, token := e.startDaemon(), e.startDaemon(), e.run("token", "create", "agent")
+	watcher := dialRaw(t, second.socket)
+	watcher.tools().ok("subscribe-plans", nil)
+	plan := first.mcpOverHTTP(token, "").ok("plan", nil)
+	watcher.receive().want(t, "params.plan_id", plan.text("plan_id"))
+	applied := approveAndApply(e, second.rpcOverHTTP(token), plan)
+	first.rpcOverHTTP(token).ok("apply-saved-plan", object{"plan_id": plan["plan_id"]}).want(t, "txn", applied.text("txn"))
 }
