@@ -310,3 +310,28 @@ func TestTwoDaemonsShareAPostgreSQLEstate(t *testing.T) {
 	applied := approveAndApply(e, second.rpcOverHTTP(token), plan)
 	first.rpcOverHTTP(token).ok("apply-saved-plan", object{"plan_id": plan["plan_id"]}).want(t, "txn", applied.text("txn"))
 }
+
+func TestCommandsPrintTheSameThroughADaemon(t *testing.T) {
+	t.Parallel()
+	e := newOpenQuickstart(t)
+	connect := "--connect=unix:" + e.startDaemon().socket
+	wantContains(t, e.run(connect, "reserve", "spare", "--ttl", "90s", "--reason", "later"), "spare")
+	output, err := e.command(connect, "apply", "--auto-approve").CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	wantContains(t, string(output), "config: Creation complete", "Apply complete! Resources: 2 added")
+	e.edit("main.cue", "8080", "8443")
+	for _, args := range [][]string{
+		{"validate"}, {"why", "config"}, {"drift"}, {"drift", "--due", "--limit", "5"}, {"schema", "builtin_file"},
+		{"state", "list", "--json"}, {"state", "locks", "--json"}, {"state", "log", "--json"}, {"plans", "--json"},
+	} {
+		if remote, local := e.run(append(args, connect)...), e.run(args...); remote != local {
+			t.Errorf("%v prints\n%s\nand through the daemon\n%s", args, local, remote)
+		}
+	}
+	wantContains(t, e.run(connect, "release"), "spare")
+	wantExit(t, e.command(connect, "plan", "--show-sensitive"), 1, "not available through a daemon")
+	e.write("bad.cue", "package quickstart\n\nrelease: bytes: 5\n")
+	wantExit(t, e.command(connect, "validate"), 6, "bad.cue:3")
+}
