@@ -26,8 +26,8 @@ func TestGeneratedPlansMatchOpenTofu(t *testing.T) {
 func checkAgainstTofu(t *testing.T, h *history) func() {
 	tofu := newTofu(t, h.model)
 	return func() {
-		ours := h.plan(h.request())
-		if diff := cmp.Diff(tofu.planAndApply(h.model, h.step), outcomesOf(ours)); diff != "" {
+		ours, theirs := h.plan(h.request()), tofu.planAndApply(h.model, h.step)
+		if diff := cmp.Diff(theirs, outcomesOf(ours)); diff != "" && !tofu.stuck {
 			t.Fatalf("the plans differ (-OpenTofu +plangate):\n%s", diff)
 		}
 		if len(ours.Changes) > 0 {
@@ -77,6 +77,9 @@ func outcomesOf(doc *engine.Document) map[string]outcome {
 type tofuRoot struct {
 	t                  *testing.T
 	program, dir, host string
+	// stuck is set once OpenTofu has found no order for a step, which leaves nothing to compare with. That happens
+	// when one step sets create_before_destroy on a resource and removes what it depended on.
+	stuck bool
 }
 
 func newTofu(t *testing.T, estate *estatetest.Estate) *tofuRoot {
@@ -98,12 +101,17 @@ func (r *tofuRoot) write(estate *estatetest.Estate) {
 }
 
 func (r *tofuRoot) run(args ...string) []byte {
+	if r.stuck {
+		return []byte("{}")
+	}
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(r.t.Context(), r.program, args...)
 	cmd.Dir, cmd.Stderr = r.dir, &stderr
 	cmd.Env = []string{"HOME=" + r.dir, "TF_INPUT=0", "TF_CLI_ARGS=-no-color", "TF_DISABLE_PLUGIN_TLS=1", "TF_LOG_SDK=off"}
 	output, err := cmd.Output()
-	if err != nil {
+	if r.stuck = bytes.Contains(stderr.Bytes(), []byte("(destroy deposed")) && bytes.Contains(stderr.Bytes(), []byte("Error: Cycle")); r.stuck {
+		r.t.Logf("the comparison ends here, because OpenTofu cannot go on:\n%s", &stderr)
+	} else if err != nil {
 		r.t.Fatalf("tofu %s: %v\n%s", args[0], err, &stderr)
 	}
 	return output

@@ -96,6 +96,12 @@ func checkPromises(t *testing.T, h *history) func() {
 	return func() {
 		request := h.request()
 		skipping := h.plan(request)
+		if h.step.Partial && len(skipping.Changes) > 1 {
+			part := request
+			part.Only, part.Replace = []string{skipping.Changes[len(skipping.Changes)/2].Addr}, nil
+			h.applyAndCheck(t, h.plan(part))
+			skipping = h.plan(request)
+		}
 		if diff := cmp.Diff(effects(skipping), effects(h.planCold(request))); diff != "" {
 			t.Fatalf("a cold engine plans otherwise (-warm +cold):\n%s", diff)
 		}
@@ -104,23 +110,26 @@ func checkPromises(t *testing.T, h *history) func() {
 			t.Fatalf("a full plan differs (-skipping +full):\n%s", diff)
 		}
 
-		before := h.recordsByAddress(t)
-		if len(skipping.Changes) > 0 {
-			result, want := h.apply(skipping), skipping.Summary
-			if result.Added != want.Add || result.Changed > want.Change || result.Destroyed != want.Destroy || result.Remaining != 0 {
-				t.Errorf("the plan said %+v, and the apply did %+v", want, result)
-			}
-		}
-		after := h.recordsByAddress(t)
-		checkRecordsFollowPlan(t, skipping, before, after)
-		h.checkRecordsFollowSource(t, after)
-
+		h.applyAndCheck(t, skipping)
+		h.checkRecordsFollowSource(t, h.recordsByAddress(t))
 		for _, request := range []engine.PlanRequest{{}, {Full: true, Refresh: "all"}} {
 			if next := h.plan(request); len(next.Changes) > 0 {
-				t.Fatalf("the next plan, %+v, is not empty: %+v", request, next.Changes)
+				t.Fatalf("the next plan, %+v, is not empty: %s", request, effects(next))
 			}
 		}
 	}
+}
+
+func (h *history) applyAndCheck(t *testing.T, doc *engine.Document) {
+	before := h.recordsByAddress(t)
+	if len(doc.Changes) > 0 {
+		// An update may turn out to change nothing once its unknown values are known.
+		result, want := h.apply(doc), doc.Summary
+		if result.Added != want.Add || result.Changed > want.Change || result.Destroyed != want.Destroy || result.Remaining != 0 {
+			t.Errorf("the plan said %+v, and the apply did %+v", want, result)
+		}
+	}
+	checkRecordsFollowPlan(t, doc, before, h.recordsByAddress(t))
 }
 
 // effects is what a plan will do, without the reasons, which tell how the planner got there.

@@ -13,6 +13,8 @@ type Step struct {
 	Replace []Target
 	// Lost lists the managed files that someone deletes by hand.
 	Lost []string
+	// Partial is set when a part of the step is to be applied before the rest is planned.
+	Partial bool
 }
 
 // Target is one resource, spelt for each language.
@@ -21,9 +23,9 @@ type Target struct{ CUE, HCL string }
 // Edit makes one to three random changes.
 func (e *Estate) Edit() Step {
 	for _, n := range e.nodes {
-		n.movedFrom = ""
+		n.movedFrom, n.neededFile = "", n.reaches(func(other *node) bool { return other.kind == file })
 	}
-	var step Step
+	step := Step{Partial: e.serial%3 == 0}
 	// Each resource is edited once at most, so that it has one former address.
 	untouched := e.resources()
 	for range 1 + e.random.IntN(3) {

@@ -71,6 +71,8 @@ type node struct {
 	createBeforeDestroy bool
 	ignoreInput         bool
 	movedFrom           string
+	// neededFile is set if it depended on a file before the last edit, as its record still does.
+	neededFile bool
 }
 
 // part is a literal, or a reference to an attribute of a node: of all its resources if it is a loop.
@@ -141,11 +143,14 @@ func (n *node) isResource() bool { return n.kind.family == "Resource" }
 
 // replacesEarly reports whether the node asks for create_before_destroy. That spreads to what it
 // depends on, and a file that is replaced in that order is lost, so nothing downstream of one asks.
-func (n *node) replacesEarly() bool { return n.createBeforeDestroy && !n.needsFile() }
+func (n *node) replacesEarly() bool {
+	return n.createBeforeDestroy && !n.reaches(func(other *node) bool { return other.kind == file || other.neededFile })
+}
 
-func (n *node) needsFile() bool {
-	return n != nil && (n.kind == file || n.subject.needsFile() || n.after.needsFile() ||
-		slices.ContainsFunc(n.text, func(p part) bool { return p.node.needsFile() }))
+// reaches reports whether the node, or one that it depends on, matches.
+func (n *node) reaches(match func(*node) bool) bool {
+	return n != nil && (match(n) || n.subject.reaches(match) || n.after.reaches(match) ||
+		slices.ContainsFunc(n.text, func(p part) bool { return p.node.reaches(match) }))
 }
 
 // instances returns the node's keys, or one empty key if it is no loop.
