@@ -95,6 +95,9 @@ func (p *planning) configure(caller Caller, request PlanRequest) error {
 	if request.Out != "" || request.ShowSensitive {
 		errs[4] = requireDirect(caller, "saving a plan to a file, or showing its secrets,")
 	}
+	if request.Out != "" && errs[4] == nil {
+		errs[4] = p.engine.checkPlanFileTarget(request.Out)
+	}
 	if request.Destroy && (len(request.Replace) > 0 || len(request.Files) > 0) {
 		errs[5] = fault.New(fault.InvalidArgument, "Make two plans.", "a destroy plan takes neither replace nor files")
 	}

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 
 	"github.com/plangate/plangate/engine/internal/addr"
 	"github.com/plangate/plangate/engine/internal/atomicfile"
@@ -59,6 +60,22 @@ func (e *Engine) readPlanFile(path string) (*plan.File, *plan.Plan, error) {
 	}
 	saved, err := plan.Decode(file.Body)
 	return file, saved, err
+}
+
+// checkPlanFileTarget keeps a slip in a plan file's name from replacing a specification, the state or a device.
+func (e *Engine) checkPlanFileTarget(path string) error {
+	replaceable := filepath.Ext(path) != ".cue"
+	if info, err := os.Stat(e.absolute(path)); err == nil && replaceable {
+		replaceable = info.Mode().IsRegular()
+		if replaceable && info.Size() > 0 && filepath.Ext(path) != ".plan" {
+			data, err := os.ReadFile(e.absolute(path))
+			replaceable = err == nil && plan.IsFile(data)
+		}
+	}
+	if replaceable {
+		return nil
+	}
+	return fault.New(fault.InvalidArgument, "Choose another name, such as change.plan.", "%s is not a plan file, so the plan is not saved there", path)
 }
 
 // writePlanFile replaces the file whole or not at all. Like the state, it holds secrets.

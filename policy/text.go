@@ -14,5 +14,9 @@ func cleanText(data []byte) ([]byte, error) {
 	case !utf8.Valid(data):
 		return nil, errors.New("the file is not valid UTF-8; save it as UTF-8")
 	}
+	if !bytes.Contains(data, []byte("\n")) {
+		// Where CR alone ends the lines, an opening comment would swallow the whole policy.
+		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
+	}
 	return bytes.ReplaceAll(bytes.TrimPrefix(data, []byte("\xef\xbb\xbf")), []byte("\r\n"), []byte("\n")), nil
 }

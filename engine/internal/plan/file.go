@@ -80,13 +80,16 @@ func checksum(payload []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
+// IsFile reports whether data begins as a plan file does, whatever follows.
+func IsFile(data []byte) bool { return bytes.HasPrefix(data, []byte(`{"format":"`+fileFormat)) }
+
 // DecodeFile reads a plan file. Nothing in it may be acted on before Verify has passed.
 func DecodeFile(name string, data []byte) (*File, error) {
 	line, payload, _ := bytes.Cut(data, []byte("\n"))
 	f := &File{payload: bytes.TrimSpace(payload)}
 	whole := json.Unmarshal(line, &f.header) == nil
 	switch {
-	case f.header.Format != fileFormat && !bytes.HasPrefix(line, []byte(`{"format":"`+fileFormat)):
+	case f.header.Format != fileFormat && !IsFile(line):
 		return nil, fault.New(fault.InvalidArgument, "Give a file that plangate plan --out wrote.", "%s is not a plan file", name)
 	case f.header.Version > version:
 		return nil, tooNew(f.header.Version)

@@ -8,7 +8,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/fault"
 )
 
-// cleanText drops a byte-order mark and turns CRLF into LF. It refuses what is not UTF-8 text.
+// cleanText drops a byte-order mark and turns CRLF, or the CR of a file with no LF, into LF. It refuses what is not UTF-8 text.
 func cleanText(name string, data []byte) ([]byte, error) {
 	data = bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))
 	if problem, line := encodingProblem(data); problem != "" {
@@ -16,6 +16,8 @@ func cleanText(name string, data []byte) ([]byte, error) {
 	}
 	if bytes.Contains(data, []byte("\r\n")) {
 		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	} else if !bytes.Contains(data, []byte("\n")) {
+		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
 	}
 	return data, nil
 }

@@ -175,8 +175,8 @@ func (w *walk) list(dir string) ([]string, error) {
 	return slices.Compact(names), nil
 }
 
-// isPackageFile follows CUE's own rule, which also leaves out editors' backup and lock files.
+// isPackageFile follows CUE's own rule, and leaves out editors' backup and lock files.
 func isPackageFile(name string) bool {
 	return strings.HasSuffix(name, ".cue") && !strings.HasPrefix(name, ".") && !strings.HasPrefix(name, "_") &&
-		!strings.HasSuffix(name, "_test.cue") && !strings.HasSuffix(name, "_tool.cue")
+		!strings.HasPrefix(name, "~$") && !strings.HasSuffix(name, "_test.cue") && !strings.HasSuffix(name, "_tool.cue")
 }
