@@ -81,7 +81,6 @@ func (r *review) groups(groups [][]member) {
 
 // likewise accounts for the members of a group after its first.
 func (r *review) likewise(group []member) {
-	const listed = 5
 	others := group[1:]
 	if len(others) == 0 {
 		return
@@ -93,24 +92,24 @@ func (r *review) likewise(group []member) {
 		for i, m := range others {
 			addrs[i] = m.Addr
 		}
-		r.linef(bold, "  # and %d more like it: %s", len(others), some(addrs, listed))
+		r.linef(bold, "  # and %d more like it: %s", len(others), some(addrs, few))
 		return
 	}
-	r.linef(bold, "  # and %d more like it, with another %s:", len(others), strings.Join(names, " or "))
-	for _, m := range others[:min(len(others), listed)] {
+	r.linef(bold, "  # and %d more like it, differing in %s:", len(others), strings.Join(names, ", "))
+	for _, m := range others[:min(len(others), few)] {
 		settings := make([]string, len(names))
 		for i, name := range names {
-			settings[i] = name + ": " + clip(m.sets[name], lineWidth)
+			settings[i] = name + ": " + m.sets[name]
 		}
-		r.rows([]row{{glyphOf(m.Change), 0, fmt.Sprintf("%s: {%s}", cuePath(m.Addr), strings.Join(settings, ", "))}})
+		r.rows([]row{{glyphOf(m.Change), 0, opening(fmt.Sprintf("%s: {%s}", cuePath(m.Addr), strings.Join(settings, ", ")), lineWidth)}})
 	}
-	if len(others) > listed {
-		r.linef(plain, "    ... %d more, up to %s", len(others)-listed, others[len(others)-1].Addr)
+	if len(others) > few {
+		r.linef(plain, "    ... %d more, up to %s", len(others)-few, others[len(others)-1].Addr)
 	}
 }
 
 func (r *review) change(c engine.Change) {
-	if !strings.HasSuffix(r.String(), "Changes:\n") {
+	if !strings.HasSuffix(r.String(), "Changes:\n") && !strings.HasSuffix(r.String(), "Changes:"+reset+"\n") {
 		r.gap()
 	}
 	r.linef(bold, "  # %s", header(c))
@@ -124,8 +123,8 @@ func (r *review) change(c engine.Change) {
 	}
 }
 
-// routine begins the reasons that say how a plan went about its work, and not why something changes.
-var routine = []string{"refreshed because", "refresh skipped", "not read:"}
+// routine begins the reasons that say how a plan went about its work, or that the attributes show anyway.
+var routine = []string{"refreshed because", "refresh skipped", "not read:", "the provider cannot change"}
 
 // explain writes why a change is made, and the chain that leads back to its cause.
 func (p *page) explain(c engine.Change) {
@@ -146,7 +145,7 @@ func (p *page) explain(c engine.Change) {
 	}
 }
 
-// essentials writes the attributes that differ. Those that only become unknown share one line.
+// essentials writes the attributes that differ. Those that only become unknown are only named.
 func (r *review) essentials(c engine.Change) (rows []row) {
 	var pending, names []string
 	var shown []attribute
@@ -164,15 +163,27 @@ func (r *review) essentials(c engine.Change) (rows []row) {
 	for _, a := range shown {
 		a.head = heading(a.name, names)
 		if a.before.tall() && (c.After == nil || a.after.kind == unknown) {
+			r.shortened = true
 			// What goes away is named by its beginning; the lines are kept for what comes.
-			a.before = value{kind: scalar, literal: clip(a.before.String(), lineWidth/2)}
+			a.before = value{kind: scalar, literal: opening(a.before.String(), lineWidth/2)}
 		}
 		rows = append(rows, r.cut(a.rows(c), mostRows)...)
 	}
-	for line := range slices.Chunk(pending, few+1) {
-		rows = append(rows, row{pick(c.Before == nil, added, changed), 1, strings.Join(line, ", ") + ": (known after apply)"})
+	if len(pending) > 0 {
+		for i, line := range fill("known after apply: " + strings.Join(pending, ", ")) {
+			rows = append(rows, row{pick(c.Before == nil, added, changed), 1, pick(i == 0, "", "  ") + line})
+		}
 	}
 	return append(rows, unchanged(1, same, "attribute")...)
+}
+
+// opening keeps as much of the beginning of a line as fits in width, with a mark if that is not all.
+func opening(line string, width int) string {
+	const mark = "... (cut)"
+	if spelt := []rune(line); len(spelt) > width {
+		return string(spelt[:width-len(mark)]) + mark
+	}
+	return line
 }
 
 // cut bounds the height and width of rows, and keeps the last, which closes them.

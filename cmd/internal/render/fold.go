@@ -28,15 +28,28 @@ func groupBy[T any](items []T, key func(T) string) [][]T {
 	return groups
 }
 
-// foldLines shortens runs of lines of the form "subject: remark" that differ only in their subject.
-func foldLines(lines []string) (folded []string) {
-	for _, group := range groupBy(lines, remark) {
-		if len(group) > few+1 {
-			group = append(group[:few:few], fmt.Sprintf("and %d more like these", len(group)-few))
+// leftOut is the line that ends a list which was cut.
+const leftOut = "and %d more"
+
+// foldLines keeps a few of the lines "subject: remark" that differ only in their subject, and at most
+// a screenful in all. It counts the rest, together with any that the list itself ends by counting.
+func foldLines(lines []string) (folded []string, more int) {
+	const most = 12
+	if last := len(lines) - 1; last > 0 {
+		if _, err := fmt.Sscanf(lines[last]+"\n", leftOut+"\n", &more); err == nil {
+			lines = lines[:last]
+		} else {
+			more = 0
 		}
-		folded = append(folded, group...)
 	}
-	return folded
+	for _, group := range groupBy(lines, remark) {
+		folded = append(folded, group[:pick(len(group) > few+1, few, len(group))]...)
+	}
+	folded = folded[:min(len(folded), most)]
+	if more += len(lines) - len(folded); more > 0 {
+		folded = append(folded, fmt.Sprintf(leftOut, more))
+	}
+	return folded, more
 }
 
 func remark(line string) string {

@@ -33,6 +33,8 @@ const (
 	alarm  color = "1;31"
 )
 
+const reset = "\x1b[0m"
+
 // page gathers lines. Every line is escaped as it is added, so no caller can forget to.
 type page struct {
 	Style
@@ -49,7 +51,7 @@ func (p *page) linef(c color, format string, args ...any) {
 		line = ""
 	}
 	if p.Color && c != plain {
-		line = "\x1b[" + string(c) + "m" + line + "\x1b[0m"
+		line = "\x1b[" + string(c) + "m" + line + reset
 	}
 	p.text.WriteString(line + "\n")
 }
@@ -134,3 +136,15 @@ func (s Style) age(t time.Time) string {
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+// fill breaks text into lines that fit a terminal when they are indented.
+func fill(text string) (lines []string) {
+	for word := range strings.FieldsSeq(text) {
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(word) < lineWidth-2 {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
+}

@@ -132,7 +132,8 @@ func (s Style) Verdict(doc *engine.Document) string {
 		return s.Satisfied(doc.Verdict.Policies)
 	}
 	p := s.page()
-	p.section(yellow, "Needs approval because:", bullets(foldLines(doc.Verdict.Reasons)))
+	reasons, _ := foldLines(doc.Verdict.Reasons)
+	p.section(yellow, verdictTitle(doc)+":", bullets(reasons))
 	p.linef(plain, "To approve it, another person runs: %s approve %s", s.Program, doc.PlanID)
 	return "\n" + p.String()
 }

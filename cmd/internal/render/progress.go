@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -21,6 +22,9 @@ type Progress struct {
 	running     map[string]step
 	done, total int
 	wrote       bool
+	// held are lines of refreshes, which run in any order and are written sorted, a batch at a time.
+	held      []string
+	heldSince time.Time
 	// live is set while the status line is on the screen.
 	live, closed bool
 }
@@ -42,6 +46,7 @@ var words = map[string]struct{ start, still, done string }{
 
 const (
 	redrawEvery = 200 * time.Millisecond
+	holdFor     = 2 * time.Second
 	remindEvery = 10 * time.Second
 )
 
@@ -85,9 +90,22 @@ func (p *Progress) Track(event engine.Event) {
 // Show counts an event and writes its line, if it has one.
 func (p *Progress) Show(event engine.Event) {
 	p.Track(event)
-	if line := eventLine(event); line != "" {
+	switch line := eventLine(event); {
+	case line == "":
+	case event.Kind == engine.EventRefresh && event.Phase == engine.PhaseStart:
+		p.hold(line)
+	default:
 		p.Say(line)
 	}
+}
+
+func (p *Progress) hold(line string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.held) == 0 {
+		p.heldSince = time.Now()
+	}
+	p.held = append(p.held, line)
 }
 
 func eventLine(event engine.Event) string {
@@ -115,10 +133,14 @@ func (p *Progress) Say(line string) {
 	p.say(line)
 }
 
-func (p *Progress) say(line string) {
-	p.erase()
-	fmt.Fprintln(p.out, Escape(line))
-	p.wrote = true
+// say writes the held lines, and then these.
+func (p *Progress) say(lines ...string) {
+	slices.Sort(p.held)
+	if lines, p.held = append(p.held, lines...), nil; len(lines) > 0 {
+		p.erase()
+		fmt.Fprint(p.out, Lines(lines))
+		p.wrote = true
+	}
 }
 
 // Aside runs write, which uses the same screen, with the status line out of its way.
@@ -139,6 +161,9 @@ func (p *Progress) erase() {
 func (p *Progress) tick(now time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if now.Sub(p.heldSince) >= holdFor {
+		p.say()
+	}
 	switch {
 	case p.closed:
 	case p.width == nil:
@@ -180,6 +205,7 @@ func (p *Progress) Close() {
 	close(p.stop)
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.say()
 	p.erase()
 	p.closed = true
 	if p.wrote {

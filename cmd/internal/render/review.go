@@ -25,7 +25,7 @@ func (s Style) Review(doc *engine.Document, full bool) string {
 	r.gap()
 	r.linef(bold, "Plan: %s.", Counts(doc.Summary))
 	if r.shortened {
-		r.linef(plain, "Some of it is folded or cut above. See one change whole with \"%[1]s show %[2]s ADDR\", or all with --full.", s.Program, doc.PlanID)
+		r.linef(plain, "Parts are folded or cut. See them with: %s show %s [ADDR | --full]", s.Program, doc.PlanID)
 	}
 	return r.String()
 }
@@ -126,14 +126,11 @@ func verdictTitle(doc *engine.Document) string {
 }
 
 func (r *review) list(lines []string) []string {
-	const most = 12
 	if r.full {
 		return bullets(lines)
 	}
-	lines = foldLines(lines)
-	if len(lines) > most {
-		lines, r.shortened = append(lines[:most:most], "and "+Count(len(lines)-most, "more line")), true
-	}
+	lines, more := foldLines(lines)
+	r.shortened = r.shortened || more > 0
 	return bullets(lines)
 }
 
@@ -156,7 +153,7 @@ func (r *review) destroyed() (lines []string) {
 	for _, group := range groups {
 		first := group[0]
 		if !r.full && len(doomed) > unfolded && len(group) > few {
-			lines = append(lines, fmt.Sprintf("%3s %d of %s, %s: %s", glyphOf(first), len(group), first.Type, fate(first), some(addresses(group), few)))
+			lines = append(lines, fmt.Sprintf("%3s %d × %s, %s:", glyphOf(first), len(group), first.Type, fate(first)), "    "+some(addresses(group), few))
 			continue
 		}
 		for _, c := range group {
@@ -197,9 +194,10 @@ func (s Style) Next(doc *engine.Document) string {
 	p := s.page()
 	switch doc.Status {
 	case engine.StatusNeedsApproval:
-		p.linef(plain, `Decide with "%[1]s approve %[2]s" or "%[1]s reject %[2]s --reason TEXT".`, s.Program, doc.PlanID)
+		p.linef(plain, "To approve: %s approve %s", s.Program, doc.PlanID)
+		p.linef(plain, "To reject:  %s reject %s --reason TEXT", s.Program, doc.PlanID)
 	case engine.StatusReady, engine.StatusPartial:
-		p.linef(plain, `Apply it with "%s apply %s".`, s.Program, doc.PlanID)
+		p.linef(plain, "To apply: %s apply %s", s.Program, doc.PlanID)
 	default:
 	}
 	return p.String()

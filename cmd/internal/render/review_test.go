@@ -68,8 +68,8 @@ func TestLargeReviewIsShortAndCountsEverything(t *testing.T) {
 	if lines := strings.Count(got, "\n"); lines > 60 {
 		t.Errorf("the review has %d lines", lines)
 	}
-	wantAll(t, got, "Destroys 2001 objects:\n  -/+ key (tls_private_key), replaced\n  -/+ 2000 of local_file", "and 1997 more like these",
-		"and 1999 more like it, with another filename", "└─ and 1997 more", "or all with --full")
+	wantAll(t, got, "Destroys 2001 objects:\n  -/+ key (tls_private_key), replaced\n  -/+ 2000 × local_file", "- and 1997 more\n",
+		"and 1999 more like it, differing in filename", "└─ and 1997 more", "--full")
 	if full := style.Review(fleet(t, 2000), true); strings.Count(full, "must be replaced") != 2001 || strings.Contains(full, "--full") {
 		t.Error("the full review leaves something out")
 	}
@@ -83,6 +83,11 @@ func TestFoldingNeverHidesTheOddOneOut(t *testing.T) {
 	wantAll(t, style.Review(doc, false), `"0600" -> "0777"`, `"old" -> "root/.ssh/authorized_keys"`, "conf.host170: undoes the work of mia", "and 196 more like it")
 }
 
+func TestFoldedListKeepsEachKindAndOneTotal(t *testing.T) {
+	folded, _ := foldLines([]string{"w1: ends w1", "w2: ends w2", "w3: ends w3", "w4: ends w4", "w5: ends w5", "z: opens port 22", "and 60 more"})
+	wantText(t, strings.Join(folded, "; "), "w1: ends w1; w2: ends w2; w3: ends w3; z: opens port 22; and 62 more")
+}
+
 func TestLongValuesAreCutWithAMark(t *testing.T) {
 	doc := &engine.Document{PlanID: "plan-1", Changes: []engine.Change{{
 		Addr: "big", Action: engine.ActionCreate,
@@ -92,7 +97,7 @@ func TestLongValuesAreCutWithAMark(t *testing.T) {
 	if len(got) > 4096 {
 		t.Errorf("the review has %d bytes", len(got))
 	}
-	wantAll(t, got, "lines cut)", "characters cut)", "or all with --full")
+	wantAll(t, got, "lines cut)", "characters cut)", "--full")
 }
 
 func TestTextAndNestedValuesDifferLineByLine(t *testing.T) {

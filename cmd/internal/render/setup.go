@@ -98,17 +98,8 @@ func traits(a engine.AttributeSchema) []string {
 	return slices.DeleteFunc(all, func(trait string) bool { return trait == "" })
 }
 
-// paragraph fills lines with the words of a description.
 func (p *page) paragraph(indent, description string) {
-	line := ""
-	for word := range strings.FieldsSeq(description) {
-		if line != "" && len(line)+len(word) >= lineWidth {
-			p.linef(plain, "%s%s", indent, line)
-			line = ""
-		}
-		line += pick(line == "", "", " ") + word
-	}
-	if line != "" {
+	for _, line := range fill(description) {
 		p.linef(plain, "%s%s", indent, line)
 	}
 }
