@@ -1,0 +1,135 @@
+package main_test
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/plangate/plangate/engine"
+	"github.com/plangate/plangate/engine/enginetest"
+)
+
+func TestMain(m *testing.M) {
+	engine.RunChildProcess()
+	os.Exit(m.Run())
+}
+
+// TestCompatibleScripts runs what pravo's users rely on, under both names and both prefixes.
+func TestCompatibleScripts(t *testing.T) {
+	for _, program := range []string{"plangate", "pravo"} {
+		t.Run(program, func(t *testing.T) { runScripts(t, "testdata/compatible", program) })
+	}
+}
+
+func TestCommandScripts(t *testing.T) { runScripts(t, "testdata/commands", "plangate") }
+
+// runScripts runs the scripts in dir on the real providers, through a link named program.
+// A script finds that name in $PROG, and the prefix of its variables in $PREFIX.
+func runScripts(t *testing.T, dir, program string) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the scripts need a Unix shell")
+	}
+	bin, home, mirror := t.TempDir(), t.TempDir(), enginetest.PluginDir(t)
+	for name, target := range map[string]string{program: enginetest.Binary(t), "ssh-keygen": enginetest.Program(t, "ssh-keygen")} {
+		if err := os.Symlink(target, filepath.Join(bin, name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	prefix := strings.ToUpper(program) + "_"
+	testscript.Run(t, testscript.Params{
+		Dir: dir,
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("PATH", bin+string(os.PathListSeparator)+env.Getenv("PATH"))
+			env.Setenv("PROG", program)
+			env.Setenv("PREFIX", prefix)
+			env.Setenv(prefix+"HOME", home)
+			env.Setenv(prefix+"PLUGIN_DIR", mirror)
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"plangate": func(ts *testscript.TestScript, neg bool, args []string) {
+				scriptExits(ts, neg, append([]string{"0", "plangate"}, args...))
+			},
+			"exits":   scriptExits,
+			"capture": scriptCapture,
+			"replace": scriptReplace,
+			"resum":   scriptResum,
+			"await":   scriptAwait,
+			"webhook": scriptWebhook,
+		},
+	})
+}
+
+func checkUsage(ts *testscript.TestScript, wrong bool, usage string) {
+	if wrong {
+		ts.Fatalf("usage: %s", usage)
+	}
+}
+
+// scriptExits runs a program and asserts its exit code.
+func scriptExits(ts *testscript.TestScript, neg bool, args []string) {
+	checkUsage(ts, neg || len(args) < 2, "exits CODE PROGRAM [ARG...]")
+	program, code := args[1], 0
+	if program == "plangate" {
+		program = ts.Getenv("PROG")
+	}
+	err := ts.Exec(program, args[2:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		code, err = exit.ExitCode(), nil
+	}
+	ts.Check(err)
+	if strconv.Itoa(code) != args[0] {
+		ts.Fatalf("exit code %d, want %s", code, args[0])
+	}
+}
+
+// scriptCapture sets a variable to the first group that a pattern matches in the last command's output.
+func scriptCapture(ts *testscript.TestScript, neg bool, args []string) {
+	checkUsage(ts, neg || len(args) != 2, "capture NAME PATTERN")
+	match := regexp.MustCompile("(?m)" + args[1]).FindStringSubmatch(ts.ReadFile("stdout"))
+	if match == nil {
+		ts.Fatalf("no match for %s", args[1])
+	}
+	ts.Setenv(args[0], match[1])
+}
+
+// scriptReplace edits a file, which must hold the old text.
+func scriptReplace(ts *testscript.TestScript, neg bool, args []string) {
+	checkUsage(ts, neg || len(args) != 3, "replace FILE OLD NEW")
+	text := ts.ReadFile(args[0])
+	if !strings.Contains(text, args[1]) {
+		ts.Fatalf("%s does not hold %q", args[0], args[1])
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(text, args[1], args[2])), 0o600))
+}
+
+// scriptResum makes the checksum of an edited plan file right again.
+func scriptResum(ts *testscript.TestScript, neg bool, args []string) {
+	checkUsage(ts, neg || len(args) != 1, "resum FILE")
+	header, payload, _ := strings.Cut(ts.ReadFile(args[0]), "\n")
+	old := regexp.MustCompile(`"sha256":"\w+"`).FindString(header)
+	scriptReplace(ts, false, []string{args[0], old, fmt.Sprintf(`"sha256":"%x"`, sha256.Sum256([]byte(strings.TrimSpace(payload))))})
+}
+
+// scriptAwait repeats a command until its output matches.
+func scriptAwait(ts *testscript.TestScript, neg bool, args []string) {
+	checkUsage(ts, neg || len(args) < 2, "await PATTERN PROGRAM [ARG...]")
+	pattern := regexp.MustCompile("(?m)" + args[0])
+	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+		if ts.Exec(args[1], args[2:]...) == nil && pattern.MatchString(ts.ReadFile("stdout")) {
+			return
+		}
+	}
+	ts.Fatalf("the output never matched %s", args[0])
+}
