@@ -173,3 +173,17 @@ func TestAnApprovedPlanSurvivesAMoveToPostgres(t *testing.T) {
 	want(t, "changed", result.Changed, "1")
 	s.run("transcript", "verify").succeeds()
 }
+
+func TestAnUncertainCreateCanBeAdopted(t *testing.T) {
+	s := newSite(t, "")
+	s.write(`thing: #Thing & {name: "thing"}`)
+	check(t, s.world.SetFaults("thing", "create:crash_after"))
+	s.run("apply", "--auto-approve").exits(1)
+	want(t, "uncertain", s.records()["thing"].Uncertain, "true")
+
+	id := s.operations()[0].ID
+	s.write(fmt.Sprintf(`thing: #Thing & {name: "thing", $import: %q}`, id))
+	s.converge(operator)
+	record := s.records()["thing"]
+	want(t, "the record", []any{attribute(record, "id"), record.Uncertain, len(s.operations())}, "["+id+" false 1]")
+}
