@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -48,7 +49,7 @@ func editRows(diff string) (rows []row) {
 	}
 	for line := range strings.Lines(diff) {
 		line = strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    ")
-		if line != "" && strings.Contains("+- ", line[:1]) {
+		if line != "" && strings.ContainsAny(line[:1], "+- ") {
 			rows = append(rows, row{glyph(strings.TrimSpace(line[:1])), 0, line[1:]})
 		} else {
 			rows = append(rows, row{kept, 0, line})
@@ -126,11 +127,14 @@ func (r *review) change(c engine.Change) {
 // routine begins the reasons that say how a plan went about its work, or that the attributes show anyway.
 var routine = []string{"refreshed because", "refresh skipped", "not read:", "the provider cannot change"}
 
+// hashes ends a reason with figures that tell a reviewer nothing.
+var hashes = regexp.MustCompile(` \(hash \w+ -> \w+\)$`)
+
 // explain writes why a change is made, and the chain that leads back to its cause.
 func (p *page) explain(c engine.Change) {
 	for _, reason := range c.Reasons {
 		if !slices.ContainsFunc(routine, func(prefix string) bool { return strings.HasPrefix(reason, prefix) }) {
-			p.linef(faint, "    why:   %s", reason)
+			p.linef(faint, "    why:   %s", hashes.ReplaceAllString(reason, ""))
 		}
 	}
 	links := make([]string, len(c.Cause))

@@ -15,7 +15,7 @@ func (s Style) Review(doc *engine.Document, full bool) string {
 	r := &review{page: s.page(), doc: doc, full: full}
 	r.linef(bold, "%s %s: %s", planName(doc), statusWords(doc.Status), Counts(doc.Summary))
 	for _, fact := range r.facts() {
-		r.linef(plain, "  %-8s%s", fact.name+":", fact.value)
+		r.linef(plain, "%-8s%s", fact.name+":", fact.value)
 	}
 	for _, part := range r.findings() {
 		r.section(part.color, part.title+":", part.lines)
@@ -25,7 +25,7 @@ func (s Style) Review(doc *engine.Document, full bool) string {
 	r.gap()
 	r.linef(bold, "Plan: %s.", Counts(doc.Summary))
 	if r.shortened {
-		r.linef(plain, "Parts are folded or cut. See them with: %s show %s [ADDR | --full]", s.Program, doc.PlanID)
+		r.linef(plain, "For what is folded or cut: %s show %s [ADDR | --full]", s.Program, doc.PlanID)
 	}
 	return r.String()
 }
