@@ -80,7 +80,10 @@ f: $local.#Resource.local_file & {filename: "\(%[1]s.hex).txt", content: "x", $l
 	e := newEstate(t, []string{"random", "local"}, fmt.Sprintf(source, "a"))
 	e.converge("create a", "create f")
 	e.source(fmt.Sprintf(source, "b"))
-	done, _ := e.operations(e.expect("delete a", "create b", "replace f"))
+	doc := e.expect("delete a", "create b", "replace f")
+	_, err := e.tryApply(doc, "a")
+	expectError(t, err, engine.InvalidArgument, "also needs b, f")
+	done, _ := e.operations(doc)
 	if want := []string{"create b", "create f", "destroy f", "destroy a"}; !slices.Equal(done, want) {
 		t.Errorf("the order was %q, want %q", done, want)
 	}
@@ -98,6 +101,10 @@ func TestRenamedFileSurvivesTheDeletionOfItsOldSelf(t *testing.T) {
 	expectWarning(t, doc.Hints, `add $from: "web" to site`)
 	if done, _ := e.operations(doc); !slices.Equal(done, []string{"destroy web", "create site"}) {
 		t.Errorf("the order was %q", done)
+	}
+	e.source(`secret: $local.#Resource.local_sensitive_file & {filename: "f.txt", content: "x"}`)
+	if done, _ := e.operations(e.expect("create secret", "delete site")); !slices.Equal(done, []string{"destroy site", "create secret"}) {
+		t.Errorf("with another type, the order was %q", done)
 	}
 	e.read("f.txt")
 }
@@ -146,6 +153,8 @@ w: $builtin.#Resource.builtin_value & {input: v.input}`
 	if v, w := e.attribute("v", "input"), e.attribute("w", "input"); v != "first" || w != "first" {
 		t.Errorf("the inputs are %q and %q", v, w)
 	}
+	e.source(fmt.Sprintf(source, "edit1", "[]"))
+	e.converge("update v", "update w")
 }
 
 func TestMoveIsAChangeInThePlan(t *testing.T) {
@@ -159,11 +168,13 @@ user: $builtin.#Resource.builtin_value & {input: old.id.id}`)
 new: id: $builtin.#Resource.builtin_id
 new: v: $builtin.#Resource.builtin_value & {input: "two"}
 user: $builtin.#Resource.builtin_value & {input: new.id.id}`)
-	expectChanges(t, e.plan(engine.PlanRequest{Only: []string{"old.id"}}), "move new.id")
+	expectChanges(t, e.plan(engine.PlanRequest{Only: []string{"old.id"}}), "move new.id", "record user")
 	doc := e.expect("move new.id", "update new.v", "record user")
 	if e.record("new.id") != nil || doc.Changes[1].From != "old.v" || doc.Stats.Moved != 2 {
 		t.Fatalf("planning moved a record, or does not show the moves: %+v", doc)
 	}
+	_, err := e.tryApply(doc, "new.id")
+	expectError(t, err, engine.InvalidArgument, "also needs user")
 	e.apply(doc)
 	e.expect()
 	if e.record("old.id") != nil || e.record("old.v") != nil || e.attribute("new.id", "id") != id {

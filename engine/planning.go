@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -174,6 +175,11 @@ func (p *planning) storeReads(tx *state.Tx) (raised []addr.Addr, err error) {
 		if err != nil {
 			return nil, err
 		}
+		if !stored && back.Raise {
+			if stored, err = foundAlready(tx, back); err != nil {
+				return nil, err
+			}
+		}
 		if stored && back.Raise {
 			raised = append(raised, back.Record.Addr)
 		}
@@ -184,6 +190,18 @@ func (p *planning) storeReads(tx *state.Tx) (raised []addr.Addr, err error) {
 		}
 	}
 	return raised, nil
+}
+
+// foundAlready reports whether another call's read has just stored the same difference.
+func foundAlready(tx *state.Tx, back planner.WriteBack) (bool, error) {
+	snapshot, err := tx.Snapshot()
+	if err != nil {
+		return false, err
+	}
+	ours := back.Record
+	theirs, ok := snapshot.Records.Get(ours.Addr)
+	return ok && theirs.Revision == back.Expected+1 && theirs.Mark != "" && theirs.Mark == ours.Mark && theirs.Txn == ours.Txn &&
+		theirs.Uncertain == nil && theirs.Object != nil && bytes.Equal(theirs.Object.Attributes, ours.Object.Attributes), nil
 }
 
 // checkReserved refuses pending changes on another actor's reservation.

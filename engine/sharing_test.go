@@ -115,3 +115,75 @@ func TestApproverLearnsThatAPlanHasBeenOvertaken(t *testing.T) {
 	_, err = e.Apply(t.Context(), agent, engine.ApplyRequest{PlanID: doc.PlanID})
 	expectError(t, err, engine.StalePlan, "v changed in state")
 }
+
+func TestAnotherCallCannotFeedTheRestOfAPlan(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, []string{"local"}, `_name: *"one" | string @tag(name)
+a: $local.#Resource.local_file & {filename: "a.txt", content: "a"}
+d: $local.#Data.local_file & {filename: _name, $depends_on: [a]}
+z: $local.#Resource.local_file & {filename: "z.txt", content: d.content}`)
+	e.write("one", "1")
+	e.write("two", "2")
+	doc := e.expect("create a", "read d", "create z")
+	e.apply(doc, "a")
+	e.expect("create z") // This keeps a record of d, which the saved read simply overwrites.
+	e.apply(doc, "d")
+	_, err := e.Why(t.Context(), agent, engine.WhyRequest{Addrs: []string{"z"}, Inputs: engine.Inputs{Tags: map[string]string{"name": "two"}}})
+	e.must(err)
+	_, err = e.tryApply(doc)
+	expectError(t, err, engine.StalePlan, "d changed in state")
+}
+
+func TestResourceCanBecomeADataSource(t *testing.T) {
+	t.Parallel()
+	const reader = `b: $local.#Resource.local_file & {filename: "b.txt", content: a.content}` + "\n"
+	e := newEstate(t, []string{"local"}, reader+`a: $local.#Resource.local_file & {filename: "a.txt", content: "managed"}`)
+	e.converge("create a", "create b")
+	e.write("other.txt", "read")
+	e.source(reader + `a: $local.#Data.local_file & {filename: "other.txt"}`)
+	if e.converge("delete a", "replace b"); e.read("b.txt") != "read" {
+		t.Errorf("b holds %q", e.read("b.txt"))
+	}
+}
+
+func TestUndoingAMoveRevertsItsAuthor(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, []string{"builtin"}, "a: "+anID)
+	e.converge("create a")
+	moved := "b: " + anID + ` & {$from: "a"}`
+	e.source(moved)
+	doc, err := e.Plan(t.Context(), engine.Caller{Actor: "bob", Direct: true}, engine.PlanRequest{})
+	e.must(err)
+	e.apply(doc)
+	e.source("a: " + anID)
+	if reverts := e.expect("create a", "delete b").Changes[1].Reverts; reverts == nil || reverts.Actor != "bob" {
+		t.Errorf("the deletion reverts %+v", reverts)
+	}
+
+	// A warm plan must notice when the old address is used again, and then given up.
+	e.source(moved + "\na: " + anID)
+	e.converge("create a")
+	e.source(moved)
+	_, err = e.tryPlan(engine.PlanRequest{})
+	expectError(t, err, engine.InvalidSpec, "$from names a")
+}
+
+func TestDriftFoundMeanwhileDoesNotStaleThePlanThatFindsItToo(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, []string{"builtin"}, `f: $builtin.#Resource.builtin_file & {path: "f.txt", content: "x"}`)
+	e.converge("create f")
+	e.write("f.txt", "edited")
+	other, slow := e.open(), operator
+	slow.Progress = func(event engine.Event) {
+		if event.Phase == engine.PhaseStart {
+			if _, err := other.Drift(t.Context(), operator, engine.DriftRequest{}); err != nil {
+				t.Error(err)
+			}
+		}
+	}
+	doc, err := e.Plan(t.Context(), slow, engine.PlanRequest{Refresh: "all"})
+	e.must(err)
+	if e.apply(doc); e.read("f.txt") != "x" {
+		t.Error("the file was not restored")
+	}
+}

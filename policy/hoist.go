@@ -24,7 +24,8 @@ func hoistLoops(file *ast.File) {
 			rest = append(rest, decl)
 		}
 	}
-	file.Decls = append(rest, &ast.Field{Label: ast.NewString(hoistedField), Value: ast.NewList(loops...)})
+	rest = append(rest, &ast.Field{Label: ast.NewString(hoistedField), Value: ast.NewList(loops...)})
+	file.Decls = rest
 }
 
 func onlyObjects(decl ast.Decl) bool {

@@ -49,7 +49,7 @@ func editRows(diff string) (rows []row) {
 	}
 	for line := range strings.Lines(diff) {
 		line = strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "    ")
-		if line != "" && strings.ContainsAny(line[:1], "+- ") {
+		if line != "" && (line[0] == '+' || line[0] == '-' || line[0] == ' ') {
 			rows = append(rows, row{glyph(strings.TrimSpace(line[:1])), 0, line[1:]})
 		} else {
 			rows = append(rows, row{kept, 0, line})

@@ -8,7 +8,7 @@ import (
 
 func TestParse(t *testing.T) {
 	for text, want := range map[string]Addr{
-		"web": "web", " conf.api ": "conf.api", "pool[007].a": "pool[7].a", "$random": "$random",
+		"web": "web", "conf.api\n": "conf.api", "pool[007].a": "pool[7].a", "$random": "$random",
 		`svc."a-b"`: `svc."a-b"`, `svc["a-b"]`: `svc."a-b"`, `"web"`: "web", `"_x"."a.b"`: `"_x"."a.b"`, "café": "café",
 	} {
 		if got, err := Parse(text); got != want || err != nil {

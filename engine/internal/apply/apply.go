@@ -53,7 +53,7 @@ type Job struct {
 	mu        sync.Mutex
 	outputs   map[addr.Addr]*state.Output // guarded by mu
 	converged map[string]int              // guarded by mu; by type
-	deleted   map[string]int              // guarded by mu; by type
+	deleted   map[string]int              // guarded by mu; by provider
 }
 
 // New prepares a job. The caller must Close it.

@@ -108,7 +108,7 @@ func configurable(block *schema.Block, object cty.Value) cty.Value {
 // an apply stops checking that type. The check is a provider call, a fifth of a large apply's.
 const trustAfter = 100
 
-// tally adds to one of the job's counts by type, and returns the sum.
+// tally adds to one of the job's counts, and returns the sum.
 func (j *Job) tally(counts map[string]int, typ string, add int) int {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -134,10 +134,10 @@ func (j *Job) checkConvergence(ctx context.Context, w *writing, resource *run.Re
 	return j.commit(w.task, state.Result{Record: &record})
 }
 
-// verifySurvivors reads the new objects that an old one of their type was deleted after. Where the two
+// verifySurvivors reads the new objects that an old one of their provider was deleted after. Where the two
 // share a name in the world, as two files of one path do, the deletion took the new one.
 func (j *Job) verifySurvivors(ctx context.Context, tasks []*task) {
-	tasks = slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return t.created == nil || j.tally(j.deleted, t.Type, 0) == t.deletedBefore })
+	tasks = slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return t.created == nil || j.tally(j.deleted, t.Provider, 0) == t.deletedBefore })
 	_ = j.World.Each(ctx, len(tasks), func(i int) error { // No work returns an error.
 		if err := j.verifySurvivor(ctx, tasks[i]); err != nil {
 			j.warnings.Add(tasks[i].Addr, "could not check that it outlived the deletion of an old object: "+err.Error())

@@ -86,7 +86,7 @@ func (j *Job) delete(ctx context.Context, t *task, object run.Object, result sta
 	if err != nil {
 		return err
 	}
-	j.tally(j.deleted, t.original.Type, 1)
+	j.tally(j.deleted, t.original.Provider, 1)
 	if answer.Value != cty.NilVal {
 		answer.Value = cty.UnknownAsNull(answer.Value)
 	}

@@ -27,7 +27,7 @@ type task struct {
 	created *run.Object
 	old     *plan.Deposed
 
-	// deletedBefore is how many objects of its type had been deleted when the task began to create.
+	// deletedBefore is how many objects of its provider had been deleted when the task began to create.
 	deletedBefore int
 
 	// A deletion comes early, before anything is written, or late, under create_before_destroy.
@@ -130,7 +130,7 @@ func (t *task) order(tasks map[addr.Addr]*task) {
 	}
 }
 
-// clearNamesFirst makes new resources wait for the early deletions of their type. A renamed
+// clearNamesFirst makes new resources wait for the early deletions of their provider. A renamed
 // resource often keeps its name in the world, and a later deletion would take the new object.
 // A replacement does not wait, since its old object is already gone.
 func clearNamesFirst(tasks []*task) []*step {
@@ -140,15 +140,15 @@ func clearNamesFirst(tasks []*task) []*step {
 		if t.early == nil {
 			continue
 		}
-		if barriers[t.original.Type] == nil {
-			barriers[t.original.Type] = &step{lenient: true}
-			steps = append(steps, barriers[t.original.Type])
+		if barriers[t.original.Provider] == nil {
+			barriers[t.original.Provider] = &step{lenient: true}
+			steps = append(steps, barriers[t.original.Provider])
 		}
-		t.early.before(barriers[t.original.Type])
+		t.early.before(barriers[t.original.Provider])
 	}
 	for _, t := range tasks {
 		if t.Action == report.Create {
-			barriers[t.Type].before(t.write)
+			barriers[t.Provider].before(t.write)
 		}
 	}
 	return steps

@@ -50,7 +50,7 @@ func (j *Job) writeNode(ctx context.Context, t *task) error {
 	if w.setup, err = j.after.Setup(ctx, w.node.Instance); err != nil {
 		return err
 	}
-	w.hash = j.after.Hash(objchange.NullWriteOnly(w.schema.Block, config))
+	w.hash = j.after.HashResource(w.node, w.schema.Block, config)
 	if t.ConfigHash != "" && t.ConfigHash != w.hash.Whole {
 		return broken(t, "its configuration is not the one that was planned, because a value that it reads has changed")
 	}
@@ -118,8 +118,9 @@ func (j *Job) newRecord(w *writing, object run.Object) (*state.Record, error) {
 		record.Deposed = w.current.Deposed
 	}
 	if old := w.original; old != nil {
-		record.ReplacedHash = old.ConfigHash
-		if old.ConfigHash == record.ConfigHash {
+		if old.ConfigHash != record.ConfigHash {
+			record.ReplacedHash = old.ConfigHash
+		} else if w.From == "" {
 			// Repairing drift or the record does not make the configuration this actor's work.
 			record.Actor, record.Txn, record.ReplacedHash = old.Actor, old.Txn, old.ReplacedHash
 		}
@@ -155,7 +156,7 @@ func (j *Job) change(ctx context.Context, w *writing) error {
 		j.finished.Add(1)
 		return j.keep(w, planned, state.Result{}) // What was unknown turned out to be what it had been.
 	}
-	w.deletedBefore = j.tally(j.deleted, w.Type, 0)
+	w.deletedBefore = j.tally(j.deleted, w.Provider, 0)
 	done := j.announce(w.task, kind, prior.Value)
 	object, err := j.applyChange(w, operation{
 		resource: resource, prior: values.Plain(prior.Value), planned: planned.Wire(), config: sent,

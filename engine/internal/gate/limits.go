@@ -154,7 +154,7 @@ func resolved(name string) string {
 	if target, err := filepath.EvalSymlinks(name); err == nil {
 		return target
 	}
-	dir, last := filepath.Split(strings.TrimRight(name, "/"+string(filepath.Separator)))
+	dir, last := filepath.Split(strings.TrimRight(filepath.FromSlash(name), string(filepath.Separator)))
 	if dir == "" || last == "" {
 		return filepath.Clean(name)
 	}

@@ -20,9 +20,18 @@ const sourceChanged = "the configuration changed since the plan was made"
 
 // ChangedInState lists what has happened to the records that a part writes or reads, other than by the plan itself.
 func ChangedInState(p *plan.Plan, part []*plan.Change, done plan.Done, snapshot *state.Snapshot) []string {
-	touched := plan.Writes(part)
+	var touched []addr.Addr
 	for _, c := range part {
+		// A read overwrites whatever planning has kept at its address meanwhile, unless that is a resource.
+		if record, ok := snapshot.Records.Get(c.Addr); c.Action != report.Read || (ok && record.Mode == report.Managed) {
+			touched = append(touched, plan.Writes([]*plan.Change{c})...)
+		}
 		touched = append(touched, c.Reads...)
+		for _, need := range c.Needs {
+			if done.Has(need) {
+				touched = append(touched, need)
+			}
+		}
 	}
 	var reasons []string
 	for _, a := range addr.Sorted(touched) {

@@ -97,6 +97,12 @@ func (p *Plan) missing(part []*Change, done Done) []addr.Addr {
 		for _, a := range queue[0].Needs {
 			require(a, func(*Change) bool { return true })
 		}
+		if queue[0].Late || queue[0].From != "" {
+			// Its dependents must stop using the old object, or the old address, in the same apply.
+			for _, a := range queue[0].Dependents {
+				require(a, func(*Change) bool { return true })
+			}
+		}
 		for _, a := range queue[0].Holders {
 			require(a, func(holder *Change) bool { return queue[0].Destroys() && holder.Action == report.Delete })
 		}

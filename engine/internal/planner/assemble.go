@@ -88,7 +88,7 @@ func (w *pass) freeze(ctx context.Context, made *plan.Plan, a addr.Addr, seen ma
 		if err != nil {
 			return err
 		}
-		if w.changes[a] == nil && value.IsWhollyKnown() && !run.IsEphemeral(value) {
+		if c := w.changes[a]; (c == nil || c.Action != report.Read) && value.IsWhollyKnown() && !run.IsEphemeral(value) {
 			made.Inputs[a] = value
 		}
 	default:

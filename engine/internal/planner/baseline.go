@@ -64,6 +64,9 @@ func (b *Baseline) followSource(old *spec.Graph, suspect func(addr.Addr)) {
 	}
 	for _, a := range changed {
 		suspect(a)
+		if claimant, ok := moves.Get(a); ok {
+			suspect(claimant)
+		}
 		aged.Delete(a)
 		before, node := nodeAt(old, a), nodeAt(b.graph, a)
 		if node == nil {

@@ -81,7 +81,7 @@ func (w *pass) learned() *Baseline {
 
 func (w *pass) walk(ctx context.Context) error {
 	w.seed()
-	for level := 0; level < len(w.queue); level++ {
+	for level := 0; len(w.queue[level:]) > 0; level++ { // The queue grows as it is walked.
 		var resources, others []*spec.Node
 		for _, a := range addr.Sorted(w.queue[level]) {
 			if node := w.run.Node(a); node.Kind == spec.Resource {

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -72,15 +73,29 @@ func (p *Planner) WriteBacks() []WriteBack {
 		out = append(out, WriteBack{read.record, p.State.Revision(a), read.raise})
 	}
 	for a, record := range p.kept {
-		out = append(out, WriteBack{record, p.State.Revision(a), false})
+		out = append(out, p.keptWriteBack(a, record))
 	}
 	slices.SortFunc(out, func(a, b WriteBack) int { return cmp.Compare(a.Record.Addr, b.Record.Addr) })
 	return out
 }
 
+// keptWriteBack raises the revision where it changes what an apply read, since a later part of that plan may rely on it.
+func (p *Planner) keptWriteBack(a addr.Addr, record *state.Record) WriteBack {
+	old, _ := p.State.Records.Get(a)
+	if old == nil || old.Txn == "" || old.Object == nil {
+		return WriteBack{record, p.State.Revision(a), false}
+	}
+	if !bytes.Equal(old.Object.Attributes, record.Object.Attributes) {
+		return WriteBack{record, old.Revision, true}
+	}
+	same := *record
+	same.Txn = old.Txn
+	return WriteBack{&same, old.Revision, false}
+}
+
 // Forgotten lists the records of data sources and calls that are no longer declared.
 func (p *Planner) Forgotten() []addr.Addr {
-	if p.last == nil {
+	if p.last == nil || p.Hypothetical {
 		return nil
 	}
 	return p.last.forgotten

@@ -2,6 +2,7 @@ package planner
 
 import (
 	"context"
+	"slices"
 
 	"github.com/plangate/plangate/engine/internal/addr"
 	"github.com/plangate/plangate/engine/internal/plan"
@@ -86,7 +87,7 @@ func (w *pass) withDependents(doomed, others []addr.Addr, qualifies func(addr.Ad
 		return addr.Sorted(doomed)
 	}
 	seen := map[addr.Addr]bool{}
-	for queue := append(others, doomed...); len(queue) > 0; queue = queue[1:] {
+	for queue := slices.Concat(others, doomed); len(queue) > 0; queue = queue[1:] {
 		for _, dependent := range w.State.Dependents(queue[0]) {
 			if !seen[dependent] && qualifies(dependent) {
 				seen[dependent] = true

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/plangate/plangate/engine/internal/addr"
-	"github.com/plangate/plangate/engine/internal/objchange"
 	"github.com/plangate/plangate/engine/internal/plan"
 	"github.com/plangate/plangate/engine/internal/report"
 	"github.com/plangate/plangate/engine/internal/run"
@@ -92,7 +91,7 @@ func (w *pass) examine(ctx context.Context, nodes []*spec.Node) ([]*subject, err
 		if s.setup, err = w.run.Setup(ctx, s.node.Instance); err != nil {
 			return err
 		}
-		s.config, s.hash = configs[i], w.run.Hash(objchange.NullWriteOnly(s.schema.Block, configs[i].Value))
+		s.config, s.hash = configs[i], w.run.HashResource(s.node, s.schema.Block, configs[i].Value)
 		w.classify(s)
 		return nil
 	})
@@ -115,7 +114,7 @@ func (w *pass) locate(node *spec.Node) (addr.Addr, error) {
 	other, taken := w.run.Node(node.From), w.managed(node.Addr) != nil
 	declared := other != nil && other.Kind == spec.Resource
 	claimant, claimed := w.Baseline.moves.Get(node.From)
-	problem := ""
+	var problem string
 	switch {
 	case declared && taken:
 		return node.Addr, nil // The move is long done, and the old address has a new use.

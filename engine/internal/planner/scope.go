@@ -51,6 +51,7 @@ func (p *Planner) cover(graph *spec.Graph) (scope, error) {
 			covered.add(graph, a)
 		}
 	}
+	p.coverMovedDependents(graph, covered)
 	for _, a := range p.Replace {
 		if node := nodeAt(graph, a); node == nil || node.Kind != spec.Resource {
 			return nil, p.unknownAddress(graph, a, "cannot replace %s: no resource is declared there")
@@ -60,6 +61,23 @@ func (p *Planner) cover(graph *spec.Graph) (scope, error) {
 		}
 	}
 	return covered, p.Vet(graph, covered.has, true)
+}
+
+// coverMovedDependents adds the records that name a moving resource by its old address, since they must follow it.
+func (p *Planner) coverMovedDependents(graph *spec.Graph, covered scope) {
+	for size := 0; size != len(covered); {
+		size = len(covered)
+		for _, a := range slices.Collect(maps.Keys(covered)) {
+			if node := nodeAt(graph, a); node != nil && p.managed(node.From) != nil && p.managed(a) == nil {
+				for _, dependent := range p.State.Dependents(node.From) {
+					if claimant, moves := p.Baseline.moves.Get(dependent); moves {
+						dependent = claimant
+					}
+					covered.add(graph, dependent)
+				}
+			}
+		}
+	}
 }
 
 // mayYield reports whether the shape could yield a node that the request covers.

@@ -5,10 +5,15 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/msgpack"
 
+	"github.com/plangate/plangate/engine/internal/addr"
+	"github.com/plangate/plangate/engine/internal/objchange"
+	"github.com/plangate/plangate/engine/internal/schema"
+	"github.com/plangate/plangate/engine/internal/spec"
 	"github.com/plangate/plangate/engine/internal/values"
 )
 
@@ -45,6 +50,19 @@ func (r *Run) Hash(config cty.Value) Hash {
 	}
 	if known {
 		hash.Whole = hex.EncodeToString(r.Key.Sum("configuration", parts...)[:16])
+	}
+	return hash
+}
+
+// HashResource digests what decides a resource's object: its storable configuration, and which parts of that are ignored.
+func (r *Run) HashResource(node *spec.Node, block *schema.Block, config cty.Value) Hash {
+	hash := r.Hash(objchange.NullWriteOnly(block, config))
+	ignored := addr.Strings(addr.Sorted(slices.Clone(node.Lifecycle.IgnoreChanges)))
+	if node.Lifecycle.IgnoreAll {
+		ignored = []string{"*"}
+	}
+	if hash.Whole != "" && len(ignored) > 0 {
+		hash.Whole = hex.EncodeToString(r.Key.Sum("ignoring", []byte(hash.Whole), []byte(strings.Join(ignored, "\n")))[:16])
 	}
 	return hash
 }

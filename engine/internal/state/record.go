@@ -179,10 +179,10 @@ func (tx *Tx) Refresh(record *Record, expected uint64, raise bool) (stored bool,
 	return true, nil
 }
 
-// Forget drops the record of a data source, unless an apply has locked it.
+// Forget drops a record that is not a resource's, unless an apply has locked it.
 func (tx *Tx) Forget(a addr.Addr) error {
 	current, unlocked, err := tx.unlockedSlot(a)
-	if unlocked && current.record != nil && current.record.Mode == report.Data {
+	if unlocked && current.record != nil && current.record.Mode != report.Managed {
 		tx.putRecord(a, current.revision+1, nil)
 	}
 	return err
