@@ -243,7 +243,7 @@ func (c *checker) typed(marked cty.Value, t cty.Type, p place) cty.Value {
 	switch {
 	case v.IsNull():
 		v = cty.NullVal(t)
-	case !compatible(v.Type(), t) && !(v.IsKnown() && v.Type().IsCollectionType() && v.LengthInt() == 0 && isKeyed(v.Type()) == isKeyed(t) && !t.IsPrimitiveType()):
+	case !compatible(v.Type(), t) && !isEmptyLike(v, t):
 		c.mismatch(v, t, p)
 		v = cty.UnknownVal(t)
 	case !v.IsKnown():
@@ -314,4 +314,9 @@ func (c *checker) collect(v cty.Value, t cty.Type, p place, conform func(cty.Val
 		return cty.UnknownVal(t)
 	}
 	return out
+}
+
+// isEmptyLike reports whether v is an empty collection that can stand for one of type t.
+func isEmptyLike(v cty.Value, t cty.Type) bool {
+	return v.IsKnown() && v.Type().IsCollectionType() && v.LengthInt() == 0 && isKeyed(v.Type()) == isKeyed(t) && !t.IsPrimitiveType()
 }

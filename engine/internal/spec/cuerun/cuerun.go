@@ -213,7 +213,7 @@ func (b *build) invalid(err error, v cue.Value) outline.Value {
 	const mostMessages, mostPositions = 4, 8
 	out := outline.Value{Kind: outline.Invalid}
 	all := errors.Errors(err)
-	if format, _ := all[0].Msg(); !strings.Contains(format, "disjunction") {
+	if !strings.Contains(message(all[0]), "disjunction") {
 		all = all[:1]
 	}
 	var messages []string

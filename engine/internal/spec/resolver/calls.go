@@ -44,11 +44,11 @@ func (r *resolver) addCall(v *vertex, c conjunct, call *ast.CallExpr) {
 	name := r.callee(call, c.env)
 	v.checked = true
 	if count, ok := validators[name]; ok && count == len(call.Args) {
-		v.validated = true
+		v.validators = append(v.validators, c)
 		return
 	}
 	if name == "close" && len(call.Args) == 1 {
-		r.add(v, c.sub(call.Args[0]))
+		r.add(v, v.enclose(c.sub(call.Args[0])))
 		return
 	}
 	if name != "list.Concat" && !givesData(name) {

@@ -31,6 +31,16 @@ func (r *resolver) declared(v *vertex) *term {
 	return v.declared
 }
 
+// whole returns the term to select a field of v from. CUE evaluates only the field that is selected,
+// unless it has to choose a branch; and what inputs add to a closed struct is checked nowhere else.
+func (r *resolver) whole(v *vertex) *term {
+	t := r.declared(v)
+	if v.members != nil && len(v.fences) > 0 && len(v.atoms)+len(v.links) > 0 && t.has(reading) && !t.has(unfinished) {
+		return compose("(*%v | %v)", t, t)
+	}
+	return t
+}
+
 func (v *vertex) guarded() bool {
 	return slices.ContainsFunc(v.conjuncts, func(c conjunct) bool { return len(c.guards) > 0 })
 }
@@ -40,9 +50,9 @@ func (r *resolver) boxed(v *vertex) *term {
 	t := compose("{")
 	for _, c := range r.complete(v) {
 		for _, g := range c.guards {
-			t.write("if ")
+			t.write("if (")
 			t.refer(r.value(g.condition))
-			t.write(" ")
+			t.write(" & _) ")
 		}
 		// Split among guards, the parts of a definition would refuse each other's fields.
 		c.group, c.closed = nil, false
@@ -169,7 +179,7 @@ func (r *resolver) value(v *vertex) *term {
 	}
 	v.value = &term{own: unfinished, trail: v.trail}
 	switch {
-	case r.transparent(v, nil) && (group || !v.validated && r.allCertain(v)):
+	case r.transparent(v, nil) && (group || !v.validated() && r.allCertain(v)):
 		r.printFields(v, v.value)
 	case r.isScalar(v):
 		r.printConjuncts(v.value, slices.Concat(v.atoms, v.links))
@@ -189,7 +199,7 @@ func (r *resolver) allCertain(v *vertex) bool {
 func (r *resolver) isScalar(v *vertex) bool {
 	r.all(v)
 	parts := slices.Concat(v.atoms, v.links)
-	return len(parts) > 0 && v.certain(nil) && v.marker == nil && !v.validated && !v.isStruct && !v.isList && len(v.hazes) == 0 &&
+	return len(parts) > 0 && v.certain(nil) && v.marker == nil && !v.validated() && !v.isStruct && !v.isList && len(v.hazes) == 0 &&
 		!slices.ContainsFunc(parts, func(c conjunct) bool { return len(c.guards) > 0 })
 }
 

@@ -163,6 +163,7 @@ func (m *marker) describe() string {
 func (r *resolver) addReference(v *vertex, c conjunct) {
 	target := c.ref
 	if target == v || len(c.guards) == 0 && slices.Contains(v.copied, target) {
+		v.merged = v.merged || c.group != nil || c.closing != nil
 		return
 	}
 	if target.input != nil || r.holdsNodes(target) {
@@ -179,7 +180,7 @@ func (r *resolver) addReference(v *vertex, c conjunct) {
 	for i := range parts {
 		part := &parts[i]
 		part.guards = union(c.guards, part.guards)
-		part.closed = part.closed || c.closed
+		part.closed, part.closing = part.closed || c.closed, c.closing
 		part.rank, part.optional, part.literal, part.indexed = c.rank, false, false, false
 		if c.group != nil {
 			part.group = c.group
@@ -204,6 +205,7 @@ func (r *resolver) addStruct(v *vertex, c conjunct, scope ast.Node, decls []ast.
 		m.isStruct = true
 		v.write(c, valueWeight)
 	}
+	v.addFences(c, decls)
 	type postponed struct {
 		conjunct
 		decl ast.Decl

@@ -119,7 +119,7 @@ func (r *resolver) orderings(v *vertex) []outline.Read {
 	}
 	inputs := t.inputs()
 	for _, arc := range r.fields(v) {
-		if element := r.value(arc); !element.has(reading|provided|flawed) && !(r.transparent(arc, nil) && len(r.fields(arc)) == 0) {
+		if element := r.value(arc); !element.has(reading|provided|flawed) && (!r.transparent(arc, nil) || len(r.fields(arc)) > 0) {
 			r.problem(arc, arc.pos(), "is not a resource or a group of resources; write a reference, without quotes")
 		}
 	}
@@ -177,7 +177,7 @@ func (r *resolver) part(v *vertex, assumed []*guard) outline.Value {
 		value.Pos = position(pos)
 		return value
 	}
-	if v.members != nil && !v.validated && (!v.checked && !v.computed || r.value(v).has(dynamic|flawed|marked)) && r.transparent(v, assumed) {
+	if v.members != nil && !v.validated() && (!v.checked && !v.computed || r.value(v).has(dynamic|flawed|marked)) && r.transparent(v, assumed) {
 		return r.splitPart(v, assumed, pos)
 	}
 	return r.leaf(r.value(v), false, pos)

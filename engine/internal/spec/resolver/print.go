@@ -61,6 +61,59 @@ func (p *printer) operand(expr ast.Expr) {
 	p.print(expr, true)
 }
 
+// scalar prints an operand of which CUE may want only the scalar. Of a reference, CUE then takes the
+// first scalar that it finds there and ignores bounds and disjunctions, unless it is unified once more.
+func (p *printer) scalar(expr ast.Expr) {
+	if !p.mayBeConstrained(expr) {
+		p.operand(expr)
+		return
+	}
+	p.t.write("(")
+	p.operand(expr)
+	p.t.write(" & _)")
+}
+
+// mayBeConstrained reports whether an expression refers to a field whose constraints no check has seen to.
+func (p *printer) mayBeConstrained(expr ast.Expr) bool {
+	switch x := expr.(type) {
+	case *ast.ParenExpr:
+		return p.mayBeConstrained(x.X)
+	case *ast.Ident:
+		if _, isLoopVariable := x.Scope.(*ast.ForClause); isLoopVariable && !p.free(x) {
+			return false
+		}
+	case *ast.SelectorExpr, *ast.IndexExpr:
+	default:
+		return false
+	}
+	if !p.free(expr) {
+		return true
+	}
+	v := p.r.resolve(expr, p.env)
+	if v == nil {
+		_, isIndex := expr.(*ast.IndexExpr)
+		return isIndex
+	}
+	return v.input == nil && !p.r.holdsNodes(v) && p.r.value(v).has(reading) && !p.r.transparent(v, nil)
+}
+
+func (p *printer) binary(x *ast.BinaryExpr) {
+	side := p.scalar
+	if x.Op == token.AND || x.Op == token.OR {
+		side = p.expr
+	} else if isBottom(x.X) || isBottom(x.Y) {
+		side = func(expr ast.Expr) { p.print(expr, true) }
+	}
+	side(x.X)
+	p.t.write(" " + x.Op.String() + " ")
+	side(x.Y)
+}
+
+func isBottom(expr ast.Expr) bool {
+	_, ok := expr.(*ast.BottomLit)
+	return ok
+}
+
 func (p *printer) expr(expr ast.Expr) { p.print(expr, false) }
 
 func (p *printer) print(expr ast.Expr, consumed bool) {
@@ -80,12 +133,13 @@ func (p *printer) print(expr ast.Expr, consumed bool) {
 		p.t.write(")")
 	case *ast.UnaryExpr:
 		p.t.write(x.Op.String() + " ")
-		p.print(x.X, x.Op != token.MUL)
+		if x.Op == token.MUL {
+			p.expr(x.X)
+		} else {
+			p.scalar(x.X)
+		}
 	case *ast.BinaryExpr:
-		consumed := x.Op != token.AND && x.Op != token.OR
-		p.print(x.X, consumed)
-		p.t.write(" " + x.Op.String() + " ")
-		p.print(x.Y, consumed)
+		p.binary(x)
 	case *ast.CallExpr:
 		p.call(x)
 	case *ast.SliceExpr:
@@ -154,7 +208,7 @@ func (p *printer) interpolation(x *ast.Interpolation) {
 	for i, text := range texts {
 		if i > 0 {
 			p.t.write(`\(`)
-			p.operand(x.Elts[2*i-1])
+			p.scalar(x.Elts[2*i-1])
 			p.t.write(")")
 		}
 		escaped := form(first).Quote(text)
@@ -180,7 +234,7 @@ func (p *printer) reference(expr ast.Expr, consumed bool) {
 	case *ast.IndexExpr:
 		p.operand(x.X)
 		p.t.write("[")
-		p.operand(x.Index)
+		p.scalar(x.Index)
 		p.t.write("]")
 	}
 }
@@ -225,7 +279,7 @@ func (p *printer) call(x *ast.CallExpr) {
 		if keeps {
 			p.expr(arg)
 		} else {
-			p.operand(arg)
+			p.scalar(arg)
 		}
 		p.t.write(",")
 	}
@@ -235,10 +289,10 @@ func (p *printer) call(x *ast.CallExpr) {
 func (p *printer) slice(x *ast.SliceExpr) {
 	p.operand(x.X)
 	if p.t.write("["); x.Low != nil {
-		p.operand(x.Low)
+		p.scalar(x.Low)
 	}
 	if p.t.write(":"); x.High != nil {
-		p.operand(x.High)
+		p.scalar(x.High)
 	}
 	p.t.write("]")
 }
@@ -267,7 +321,7 @@ func (p *printer) comprehension(x *ast.Comprehension) {
 			p.operand(c.Source)
 		case *ast.IfClause:
 			p.t.write("if ")
-			p.operand(c.Condition)
+			p.scalar(c.Condition)
 		case *ast.LetClause:
 			p.let(c)
 		}
@@ -389,6 +443,10 @@ func (p *printer) label(node ast.Node) {
 		}
 		p.expr(expr)
 		p.t.write("]")
+	case *ast.ParenExpr:
+		p.t.write("(")
+		p.scalar(x.X)
+		p.t.write(")")
 	case ast.Expr:
 		p.print(x, true)
 	}

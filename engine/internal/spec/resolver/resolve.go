@@ -77,6 +77,8 @@ func (r *resolver) base(expr ast.Expr, env *frame) *vertex {
 	if v.parent == nil && v.input == nil && len(v.conjuncts) == 1 && v.conjuncts[0].expr != nil {
 		if r.expand(v); v.checked && !v.computed && !v.opaque() {
 			r.check(v)
+		} else if v.members != nil && len(v.fences) > 0 {
+			r.audits = append(r.audits, check{v, r.current})
 		}
 	}
 	return v
@@ -226,7 +228,7 @@ func (r *resolver) member(v *vertex, l label, pos token.Pos) *vertex {
 	case isFamily && v.isAlias() && slices.ContainsFunc(r.all(v), (*vertex).isWritten):
 		return flawedVertex(pos, "a reference to a provider cannot add to its configuration; declare another instance instead")
 	case v.clouded(l) || v.mixesInput():
-		return anonymous(conjunct{term: selection(r.declared(v), l).at(pos)})
+		return anonymous(conjunct{term: selection(r.whole(v), l).at(pos)})
 	case arc.certain(nil):
 		return arc
 	case arc.exists():

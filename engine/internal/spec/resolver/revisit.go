@@ -99,13 +99,20 @@ func (r *resolver) revisitPath(p path, done map[*outcome]bool) (site path, sprea
 	default:
 		parent.children[v.label] = next
 	}
-	return site, !r.sameNode(o, next, v)
+	spreads = !r.sameNode(o, next, v)
+	// The assertions that are still there run again once the walk is over.
+	o.each(func(o *outcome) {
+		for _, f := range o.nodes {
+			delete(r.asserted, f.identity.Addr)
+		}
+	})
+	return site, spreads
 }
 
 // sameNode reports whether v was a node and still is one of that type, whose readers see only its value.
 func (r *resolver) sameNode(old, next *outcome, v *vertex) bool {
 	return old != nil && len(old.nodes) == 1 && len(next.nodes) == 1 && r.isNode(v) &&
-		old.nodes[0].identity == next.nodes[0].identity && !r.peeked[v.addr()]
+		old.nodes[0].identity == next.nodes[0].identity && !r.peeked[v.addr()] && !r.asserted[v.addr()]
 }
 
 // replace walks v, and retires the outcome that it had.

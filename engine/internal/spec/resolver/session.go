@@ -45,6 +45,8 @@ type resolved struct {
 	unbound map[string]bool
 	// peeked holds the nodes whose source, and not just whose value, is read from outside.
 	peeked map[addr.Addr]bool
+	// asserted holds the nodes whose source an assertion has read since they last changed.
+	asserted map[addr.Addr]bool
 	// basis is the request that the outcomes answer.
 	basis *outline.LoadRequest
 	// stirred says that a file outside the root's package has changed since.
@@ -65,12 +67,14 @@ type resolver struct {
 
 	current *outcome
 	// owed gathers the trail of the node being outlined.
-	owed      *trail
-	drafts    []draft
-	terms     map[*outline.Formula]*term
-	checks    []check
-	queued    map[check]bool
-	resources int
+	owed            *trail
+	drafts          []draft
+	terms           map[*outline.Formula]*term
+	checks          []check
+	audits          []check
+	queued, audited map[check]bool
+	assertions      []assertion
+	resources       int
 	// before holds the nodes of the outcomes that were replaced.
 	before map[addr.Addr]*found
 	added  []*outcome
@@ -161,13 +165,13 @@ func (s *Session) newResolver(files []*file) *resolver {
 	if s.index == nil {
 		s.resolved = resolved{
 			index: &index{files: map[string]*file{}},
-			noted: map[*outcome]bool{}, unbound: map[string]bool{}, peeked: map[addr.Addr]bool{},
+			noted: map[*outcome]bool{}, unbound: map[string]bool{}, peeked: map[addr.Addr]bool{}, asserted: map[addr.Addr]bool{},
 		}
 	}
 	r := &resolver{
 		Session: s, rootFiles: files, rootFrame: &frame{pkg: &pkg{declares: s.index.declares}},
 		scopes: map[ast.Node]*conjunct{}, packageRoots: map[*pkg]*vertex{}, unnamedValues: map[exprKey]*vertex{},
-		terms: map[*outline.Formula]*term{}, queued: map[check]bool{}, before: map[addr.Addr]*found{},
+		terms: map[*outline.Formula]*term{}, queued: map[check]bool{}, audited: map[check]bool{}, before: map[addr.Addr]*found{},
 	}
 	r.ascend = func() { r.nesting-- }
 	return r

@@ -35,7 +35,7 @@ func (r *resolver) simplify(v *vertex) (outline.Value, bool) {
 
 func (r *resolver) simplifyConjuncts(v *vertex, assumed []*guard) (value outline.Value, ok bool) {
 	r.settle(v)
-	if v.computed || v.marker != nil && !v.isAlias() || v.members != nil && (v.isStruct || v.isList || len(v.hazes) > 0) || v.validated {
+	if v.computed || v.marker != nil && !v.isAlias() || v.members != nil && (v.isStruct || v.isList || len(v.hazes) > 0) || v.validated() {
 		return value, false
 	}
 	if len(v.links) > 0 {

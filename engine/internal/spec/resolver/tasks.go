@@ -137,7 +137,7 @@ func isPattern(decl ast.Decl) bool {
 }
 
 func (r *resolver) runTasks(v *vertex, tasks func() []*task, wanted func(*task) bool) {
-	for i := 0; i < len(tasks()); i++ {
+	for i := 0; i < len(tasks()); i++ { //nolint:intrange // A task that runs may add more.
 		if t := tasks()[i]; t.run != nil && wanted(t) {
 			run := t.run
 			t.run = nil
@@ -280,7 +280,8 @@ func (v *vertex) waiting() *term {
 // leaveOpen records that an undecided Shape may add to v, and to the fields it names beneath v.
 func (r *resolver) leaveOpen(v *vertex, h haze) {
 	h.heads = newTask(h.body, h.env.pkg.suffix).heads
-	v.grow().hazes = append(v.hazes, h)
+	m := v.grow()
+	m.hazes = append(m.hazes, h)
 	var visit func(ast.Node) bool
 	visit = func(node ast.Node) bool {
 		switch x := node.(type) {

@@ -161,6 +161,8 @@ type conjunct struct {
 	guards []*guard
 	// group joins the conjuncts that one definition or one embedding contributes.
 	group *group
+	// closing is the call of close that the conjunct lies within.
+	closing *closing
 	// rank orders conjuncts whatever order the tasks ran in.
 	rank rank
 	// closed conjuncts come from a definition.
@@ -253,6 +255,8 @@ type vertex struct {
 	*members
 	// atoms are the conjuncts that the resolver does not look into.
 	atoms []conjunct
+	// validators are the builtins that only constrain, which expansion has set aside.
+	validators []conjunct
 	// links are references to nodes and to groups of them, which are shared and never copied.
 	links  []conjunct
 	marker *conjunct
@@ -273,8 +277,8 @@ type vertex struct {
 	used bool
 	// checked says that the conjuncts hold constraints that only CUE can check.
 	checked bool
-	// validated says that one of them is a builtin that expansion has set aside.
-	validated bool
+	// merged says that a definition's reference was dropped here as a repeat, so its group lacks those fields.
+	merged bool
 	// computed says that a comprehension or a builtin gives part of the structure.
 	computed          bool
 	simplified, noted bool
@@ -300,6 +304,7 @@ type members struct {
 	wild     []*task
 	hazes    []haze
 	notes    notes
+	fences   []fence
 	// length is a closed list's, and bounded says that there is one.
 	length                    int
 	places                    int64
@@ -351,6 +356,8 @@ func (v *vertex) attach(l label) *vertex {
 	}
 	return arc
 }
+
+func (v *vertex) validated() bool { return len(v.validators) > 0 }
 
 // exists reports whether the field is there, at least under some guard.
 func (v *vertex) exists() bool {

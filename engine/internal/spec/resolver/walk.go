@@ -110,6 +110,7 @@ func (r *resolver) inspect(v *vertex, covered bool) {
 		r.report(v)
 	case r.isNode(v):
 		r.addNode(v)
+		r.checkValidators(v)
 	case !r.refuseCopy(v):
 		r.inspectGroup(v, covered)
 	}
@@ -179,6 +180,9 @@ func (r *resolver) inspectGroup(v *vertex, covered bool) {
 			"declare them with `if` or `for` instead")
 		return
 	}
+	if v.validated() && r.holdsNodes(v) {
+		r.checkValidators(v)
+	}
 	if v.opaque() && !covered && v == r.root {
 		r.checkRootAtoms()
 	} else if v.opaque() && !covered {
@@ -238,6 +242,7 @@ func isScalarSyntax(expr ast.Expr) bool {
 
 // checkRootAtoms checks what is embedded at the top of a file and is no struct, such as a call of error.
 func (r *resolver) checkRootAtoms() {
+	r.assertGuardedErrors(r.root)
 	for _, atom := range r.root.atoms {
 		r.check(anonymous(conjunct{term: compose("{} & %v", r.declared(anonymous(atom)))}))
 	}
@@ -250,9 +255,9 @@ func (r *resolver) check(v *vertex) {
 	}
 }
 
-// runChecks has CUE validate the queued vertices. Printing them may queue more.
+// runChecks has CUE validate the queued vertices, and audits those that it finds sound. Either may queue more.
 func (r *resolver) runChecks() {
-	for len(r.checks) > 0 {
+	for len(r.checks)+len(r.audits) > 0 {
 		checks := r.checks
 		r.checks = nil
 		terms := make([]*term, len(checks))
@@ -262,11 +267,22 @@ func (r *resolver) runChecks() {
 		}
 		for i, conflicts := range r.validate(terms) {
 			r.current = checks[i].outcome
+			before := len(r.current.problems)
 			for _, conflict := range conflicts {
 				r.reportConflict(checks[i].v, conflict.Path, conflict.Error)
 			}
+			if len(r.current.problems) == before {
+				r.audits = append(r.audits, checks[i])
+			}
+		}
+		audits := r.audits
+		r.audits = nil
+		for _, c := range audits {
+			r.current = c.outcome
+			r.audit(c.v)
 		}
 	}
+	r.runAssertions()
 }
 
 // reportConflict passes on a conflict unless a stand-in for an input may have caused it.
@@ -284,7 +300,7 @@ func (r *resolver) reportConflict(v *vertex, path []cue.Selector, conflict outli
 	}
 	if strings.Contains(conflict.Text, "not allowed") {
 		conflict.Text += r.nearestField(place)
-	} else if r.isNode(v) || r.value(v).has(dynamic) && !strings.Contains(conflict.Text, "conflicting values") {
+	} else if r.isNode(v) || r.value(v).has(dynamic) && (!strings.Contains(conflict.Text, "conflicting values") || v.judgesStandIns(conflict)) {
 		return
 	}
 	a := place.addr()
@@ -292,6 +308,12 @@ func (r *resolver) reportConflict(v *vertex, path []cue.Selector, conflict outli
 		a = ""
 	}
 	r.current.problems = append(r.current.problems, diagnose(a, conflict, position(v.pos())))
+}
+
+// judgesStandIns reports whether a conflict may be the verdict of a builtin, such as list.UniqueItems, on stand-ins.
+func (v *vertex) judgesStandIns(conflict outline.Value) bool {
+	return (strings.HasSuffix(conflict.Text, "false and true") || strings.HasSuffix(conflict.Text, "true and false")) &&
+		slices.ContainsFunc(v.atoms, func(c conjunct) bool { _, isCall := c.expr.(*ast.CallExpr); return isCall })
 }
 
 func (v *vertex) anchored(root *vertex) bool {
