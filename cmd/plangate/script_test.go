@@ -46,12 +46,13 @@ func runScripts(t *testing.T, dir, program string) {
 			t.Fatal(err)
 		}
 	}
-	prefix := strings.ToUpper(program) + "_"
+	prefix, testProvider := strings.ToUpper(program)+"_", enginetest.TestProvider(t)
 	testscript.Run(t, testscript.Params{
 		Dir: dir,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", bin+string(os.PathListSeparator)+env.Getenv("PATH"))
 			env.Setenv("PROG", program)
+			env.Setenv("TESTPROVIDER", testProvider)
 			env.Setenv("PREFIX", prefix)
 			env.Setenv(prefix+"HOME", home)
 			env.Setenv(prefix+"PLUGIN_DIR", mirror)

@@ -5,6 +5,8 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"github.com/plangate/plangate/engine/internal/ctime"
 )
 
 // moduleFile is the file that names a CUE module.
@@ -42,8 +44,8 @@ func newEntry(dir, path string, data []byte) *entry {
 // current reports whether a file with that status must still hold what was read.
 // Size and modification time can be put back after an edit; the change time cannot.
 func (e *entry) current(info fs.FileInfo) bool {
-	changed, known := changeTime(info)
-	before, _ := changeTime(e.info)
+	changed, known := ctime.Of(info)
+	before, _ := ctime.Of(e.info)
 	if !known || !changed.Equal(before) || !os.SameFile(e.info, info) || e.info.Size() != info.Size() || !e.info.ModTime().Equal(info.ModTime()) {
 		return false
 	}

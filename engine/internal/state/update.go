@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/plangate/plangate/engine/internal/failpoint"
 	"github.com/plangate/plangate/engine/internal/kv"
@@ -114,7 +115,23 @@ func (s *Store) drain() {
 			j.err = cmp.Or(s.explain(err), j.err)
 			close(j.done)
 		}
+		s.queue.gather(len(group))
 	}
+}
+
+// gather gives a busy queue a moment to fill, since a commit costs about the same whatever it holds.
+// A lone caller never waits.
+func (q *queue) gather(lastGroup int) {
+	const busy, full, pauses, pause = 3, 14, 8, 200 * time.Microsecond
+	for i := 0; lastGroup >= busy && i < pauses && q.length() < full; i++ {
+		time.Sleep(pause)
+	}
+}
+
+func (q *queue) length() int {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return len(q.waiting)
 }
 
 func (s *Store) runGroup(r kv.Reader, earlier *Snapshot, group []*job) ([]kv.Pair, error) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/plangate/plangate/engine/internal/atomicfile"
+	"github.com/plangate/plangate/engine/internal/ctime"
 )
 
 // WriteFile replaces a file in one step, so that a running server never reads half of it.
@@ -38,4 +39,9 @@ func sameFile(a, b fs.FileInfo) bool {
 func settled(info fs.FileInfo) bool {
 	const clockTick = 20 * time.Millisecond
 	return info == nil || time.Since(changeTime(info)).Abs() > clockTick
+}
+
+func changeTime(info fs.FileInfo) time.Time {
+	changed, _ := ctime.Of(info)
+	return changed
 }

@@ -1,4 +1,4 @@
-package source
+package ctime
 
 import (
 	"io/fs"
@@ -6,10 +6,10 @@ import (
 	"time"
 )
 
-func changeTime(info fs.FileInfo) (time.Time, bool) {
+func of(info fs.FileInfo) (time.Time, bool) {
 	status, ok := info.Sys().(*syscall.Stat_t)
 	if !ok {
 		return time.Time{}, false
 	}
-	return time.Unix(status.Ctim.Unix()), true
+	return time.Unix(status.Ctimespec.Unix()), true
 }
