@@ -148,3 +148,31 @@ func TestValidatorsApplyToWhatHoldsResources(t *testing.T) {
 		oneOf+`{name: "a", size: p.result}`,
 	)
 }
+
+func TestAnAssertionThatCouldNeverRunIsRefused(t *testing.T) {
+	refusesEach(t, map[string]string{
+		`#M: {n: int, if n < 1024 {_err: error("low")}, r: #F}, m: #M & {n: p.result}`: "m._err: this assertion would never run",
+		`e: pravo.#Env & {name: "A"}, if e.value == "" {_err: _|_}`:                    "_err: this assertion would never run",
+	})
+	g := load(t, `p: #P, o: pravo.#Output & {value: p.result & >=1024}`)
+	if got := show(evalWith(t, g, "o", applied)); !strings.Contains(got, "out of bound") {
+		t.Errorf("the output is %s, want it out of bound", got)
+	}
+}
+
+func TestAGuardNeedsNoValueWhereTheStructureAnswersIt(t *testing.T) {
+	for text, decided := range map[string]bool{
+		`#M: {v?: string, if v != _|_ {r: #F & {content: v}}}, a: #M, m: #M & {v: p.id}`:             true,
+		`#M: {tls?: cn: string, if tls != _|_ {r: #F & {content: tls.cn}}}, m: #M & {tls: cn: p.id}`: true,
+		`#M: {ids: [...string], if len(ids) > 0 {r: #F & {content: ids[0]}}}, m: #M & {ids: [p.id]}`: true,
+		`#M: {v?: string, if v != _|_ {r: #F}}, m: #M & {v: p.map.k}`:                                false,
+		`#M: {v?: string, if v != _|_ {r: #F}}, m: #M & {if p.result > 1 {v: "a"}}`:                  false,
+		`#M: {ids: [...string], if len(ids) > 0 {r: #F}}, m: #M & {ids: p.list}`:                     false,
+		`#M: {ids: [...string], if len(ids) > 0 {r: #F}}, m: #M & {ids: [if p.result > 1 {"a"}]}`:    false,
+	} {
+		g := load(t, "p: #P, "+text)
+		if _, there := g.Nodes.Get("m.r"); there != decided || (len(g.Shapes) == 0) != decided {
+			t.Errorf("%s has the nodes %v and the shapes %+v", text, addresses(g), g.Shapes)
+		}
+	}
+}

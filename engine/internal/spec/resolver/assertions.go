@@ -86,27 +86,34 @@ func (r *resolver) validation(v *vertex, validators []conjunct, field func(*vert
 func (r *resolver) assertGuardedErrors(v *vertex) {
 	for _, c := range v.atoms {
 		call, isCall := c.expr.(*ast.CallExpr)
-		if len(c.guards) > 0 && (isBottom(c.expr) || isCall && r.callee(call, c.env) == "error") {
-			r.assertOnConstants(v, r.declared(anonymous(c)))
+		if len(c.guards) == 0 || !isBottom(c.expr) && (!isCall || r.callee(call, c.env) != "error") {
+			continue
+		}
+		// A hidden field that is there only to fail has no reader that would see to it.
+		t := r.declared(anonymous(c))
+		if !r.assertOnConstants(v, t) && v.label.kind == hidden && !v.certain(nil) && !t.has(open|flawed) {
+			r.problem(v, c.pos(), "this assertion would never run, since its condition reads what the source does not set to a constant; "+
+				"put the constraint on a value that a resource or an output reads, as in port: int & >=1024")
 		}
 	}
 }
 
-// assertOnConstants asserts a term, if the source gives a constant for each attribute that it reads.
-func (r *resolver) assertOnConstants(v *vertex, t *term) {
+// assertOnConstants asserts a term if the source gives a constant for each attribute that it reads, and reports whether it does.
+func (r *resolver) assertOnConstants(v *vertex, t *term) bool {
 	if !t.has(reading) || t.has(open|unfinished|flawed) {
-		return
+		return false
 	}
 	a := assertion{check: check{v, r.current}}
 	constants := map[*input]*term{}
 	for _, in := range t.inputs() {
 		if constants[in] = r.written(in); constants[in] == nil {
-			return
+			return false
 		}
 		a.reads = union(a.reads, []string{string(outline.Append(in.node.Addr, in.path...))})
 	}
 	a.term = substitute(t, constants, map[*term]*term{})
 	r.assertions = append(r.assertions, a)
+	return true
 }
 
 // written returns the scalar that the source gives for an input, or nil.
@@ -166,7 +173,7 @@ func (r *resolver) checkValidators(v *vertex) {
 		if seen.heads.has(arc.label) {
 			return r.declared(arc)
 		}
-		return compose("null")
+		return compose(`"..."`)
 	})
 	if t.has(dynamic) || len(v.hazes) > 0 || !r.allCertain(v) {
 		r.problem(v, v.validators[0].pos(), "a validator on a resource, or on what holds one, cannot be checked when it depends on "+

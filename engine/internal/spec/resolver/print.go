@@ -61,59 +61,6 @@ func (p *printer) operand(expr ast.Expr) {
 	p.print(expr, true)
 }
 
-// scalar prints an operand of which CUE may want only the scalar. Of a reference, CUE then takes the
-// first scalar that it finds there and ignores bounds and disjunctions, unless it is unified once more.
-func (p *printer) scalar(expr ast.Expr) {
-	if !p.mayBeConstrained(expr) {
-		p.operand(expr)
-		return
-	}
-	p.t.write("(")
-	p.operand(expr)
-	p.t.write(" & _)")
-}
-
-// mayBeConstrained reports whether an expression refers to a field whose constraints no check has seen to.
-func (p *printer) mayBeConstrained(expr ast.Expr) bool {
-	switch x := expr.(type) {
-	case *ast.ParenExpr:
-		return p.mayBeConstrained(x.X)
-	case *ast.Ident:
-		if _, isLoopVariable := x.Scope.(*ast.ForClause); isLoopVariable && !p.free(x) {
-			return false
-		}
-	case *ast.SelectorExpr, *ast.IndexExpr:
-	default:
-		return false
-	}
-	if !p.free(expr) {
-		return true
-	}
-	v := p.r.resolve(expr, p.env)
-	if v == nil {
-		_, isIndex := expr.(*ast.IndexExpr)
-		return isIndex
-	}
-	return v.input == nil && !p.r.holdsNodes(v) && p.r.value(v).has(reading) && !p.r.transparent(v, nil)
-}
-
-func (p *printer) binary(x *ast.BinaryExpr) {
-	side := p.scalar
-	if x.Op == token.AND || x.Op == token.OR {
-		side = p.expr
-	} else if isBottom(x.X) || isBottom(x.Y) {
-		side = func(expr ast.Expr) { p.print(expr, true) }
-	}
-	side(x.X)
-	p.t.write(" " + x.Op.String() + " ")
-	side(x.Y)
-}
-
-func isBottom(expr ast.Expr) bool {
-	_, ok := expr.(*ast.BottomLit)
-	return ok
-}
-
 func (p *printer) expr(expr ast.Expr) { p.print(expr, false) }
 
 func (p *printer) print(expr ast.Expr, consumed bool) {
@@ -271,6 +218,9 @@ func (p *printer) ident(x *ast.Ident) {
 func notFound(name string) string { return "reference " + quoted(name) + " not found" }
 
 func (p *printer) call(x *ast.CallExpr) {
+	if p.length(x) {
+		return
+	}
 	// The arguments of these are unified further.
 	keeps := slices.Contains([]string{"close", "and", "or", "matchN", "matchIf"}, p.r.callee(x, p.env))
 	p.expr(x.Fun)
