@@ -38,6 +38,8 @@ func TestAClosedStructRefusesAFieldThatReadsANode(t *testing.T) {
 		`#B: {a?: int}, #M: {#B, c?: int}, m: #M & {b: p.result}`:                                                    "m.b: field not allowed",
 		`#M: {a?: int}, g: [string]: #M, g: m: b: p.result`:                                                          "g.m.b: field not allowed",
 		`#M: {[=~"^a"]: int}, _m: #M & {b: p.result}`:                                                                "_m.b: field not allowed",
+		`#M: {a: *1 | int}, #G: {m: #M & {b: p.result}}, g: #G`:                                                      "g.m.b: field not allowed",
+		`#M: {a: *1 | int, r: #F}, #G: {n: int, m: #M & {b: n}}, g: #G & {n: p.result}`:                              "b: field not allowed",
 		`m: close({a: *1 | int}) & {b: p.result}`:                                                                    "m.b: field not allowed",
 		`#K: {a?: string}, w: #F & {keepers: #K & {b: p.id}}`:                                                        "w.keepers.b: field not allowed",
 		`#M: {a: *1 | int}, w: #F & {size: (#M & {b: p.result}).a}`:                                                  "b: field not allowed",
@@ -55,6 +57,11 @@ func TestAClosedStructRefusesAFieldThatReadsANode(t *testing.T) {
 		`#M: {n: int} & ({a: int} | {b: int}), m: #M & {n: 1, b: p.result}`,
 		`_b: {b: int}, #M: _b & {a?: int}, m: _b & #M & {b: p.result}`,
 		`m: close({s: {a: 1}}) & {s: b: p.result}`,
+		`#M: {s?: {a?: int}}, m: {if true {#M}, s: b: p.result}`,
+		`#M: {a?: int, matchN(1, [{b: int}])}, m: #M & {b: p.result}`,
+		`#M: {a?: int}, #G: {m: {#M, b: p.result}}, g: #G`,
+		`#M: {a?: int}, #G: {m: #M}, g: {#G, m: b: p.result}`,
+		`_c: {s: close({a: 1})}, m: {_c, s: b: p.result}`,
 		`m: {close({a: 1}), b: p.result}`,
 		`#M: {r: #F & {name: "a"}}, m: #M & {r: content: p.id}`,
 	)
@@ -132,13 +139,13 @@ func TestValidatorsApplyToWhatHoldsResources(t *testing.T) {
 	const sized = `#M: {env: string, n: int, id: string, r: #F & {size: n}} & matchIf({env: "prod", ...}, {n: >10, ...}, _), `
 	const oneOf = `w: #F & matchN(1, [{content!: _, ...}, {name!: _, ...}]) & `
 	refusesEach(t, map[string]string{
-		`pool: list.MaxItems(1) & [#F, #F]`:                   "pool: invalid value",
+		`pool: list.MaxItems(1) & [#F, #F]`:                   "pool: does not satisfy list.MaxItems(1)",
 		`pool: list.MaxItems(1) & [#F & {content: p.id}, #F]`: "list.MaxItems(1)",
 		`g: struct.MinFields(2) & {a: #F & {content: p.id}}`:  "struct.MinFields(2)",
 		sized + `m: #M & {env: "prod", n: 1, id: p.id}`:       "out of bound >10",
 		sized + `m: #M & {env: "prod", n: p.result}`:          "m: a validator on a resource",
 		oneOf + `{size: p.result}`:                            "matchN",
-		oneOf + `{name: "a", content: "b"}`:                   "matchN",
+		oneOf + `{name: "a", content: "b"}`:                   "w: does not satisfy matchN: 2 matched",
 		oneOf + `{name: p.id}`:                                "w: a validator on a resource",
 	})
 	acceptsEach(t,

@@ -1,6 +1,7 @@
 package resolver
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -173,7 +174,7 @@ func (r *resolver) checkValidators(v *vertex) {
 		if seen.heads.has(arc.label) {
 			return r.declared(arc)
 		}
-		return compose(`"..."`)
+		return compose("null")
 	})
 	if t.has(dynamic) || len(v.hazes) > 0 || !r.allCertain(v) {
 		r.problem(v, v.validators[0].pos(), "a validator on a resource, or on what holds one, cannot be checked when it depends on "+
@@ -226,12 +227,16 @@ func (r *resolver) runAssertions() {
 	}
 }
 
+// judgedValue matches CUE's quotation of the whole value that a validator refused.
+var judgedValue = regexp.MustCompile(`(?s)invalid value .*? \((does not satisfy [\w.]+(?:\(\d+\))?)\)`)
+
 // fail reports a problem once. An attribute may be sensitive, so no value that was read is quoted.
 func (a assertion) fail(problem outline.Value) {
 	const mostNames = 5
 	if len(a.reads) > mostNames {
 		a.reads = append(a.reads[:mostNames], "others")
 	}
+	problem.Text = judgedValue.ReplaceAllString(problem.Text, "$1")
 	if len(a.reads) > 0 {
 		problem.Text = "this constraint fails on the values that the source gives to " + strings.Join(a.reads, ", ")
 	}

@@ -44,7 +44,9 @@ func (r *resolver) addCall(v *vertex, c conjunct, call *ast.CallExpr) {
 	name := r.callee(call, c.env)
 	v.checked = true
 	if count, ok := validators[name]; ok && count == len(call.Args) {
-		v.validators = append(v.validators, c)
+		if v.validators = append(v.validators, c); c.embedded {
+			v.addFences(c, true)
+		}
 		return
 	}
 	if name == "close" && len(call.Args) == 1 {

@@ -16,30 +16,56 @@ type closing struct{ at *vertex }
 type fence struct {
 	group   *group
 	closing *closing
+	// outer and via are the group and the embedding of the literal. The rest of that group may add fields.
+	outer *group
+	via   *ast.EmbedDecl
 	// firm fences apply whatever the guards say. An open one has an ellipsis, and undoes the others of its owner.
 	firm, open bool
 }
 
 func (f fence) owns(c conjunct) bool {
-	return f.group != nil && f.group == c.group || f.closing != nil && f.closing == c.closing
+	return f.outer != nil && f.outer == c.group && f.via != c.via ||
+		f.group != nil && (f.group == c.group || slices.Contains(c.inner, f.group)) || f.closing != nil && f.closing == c.closing
 }
 
 // enclose marks c as the argument of close. One that is embedded allows the fields around it too.
 func (v *vertex) enclose(c conjunct) conjunct {
-	if (c.closing == nil || c.closing.at != v) && (c.group == nil || !c.group.embedded) {
+	if (c.closing == nil || c.closing.at != v) && !c.embedded {
 		c.closing = &closing{v}
 	}
 	return c
 }
 
-func (v *vertex) addFences(c conjunct, decls []ast.Decl) {
-	open := slices.ContainsFunc(decls, func(decl ast.Decl) bool { _, ok := decl.(*ast.Ellipsis); return ok })
-	firm := c.rank.task == 0 && len(c.guards) == 0
+// innerOf returns the inner definitions of a part of what c refers to.
+func (c conjunct) innerOf(part conjunct) []*group {
+	switch {
+	case c.embedded:
+		return c.inner
+	case c.group != nil && part.group != nil && part.closed:
+		return union(union(c.inner, part.inner), []*group{part.group})
+	}
+	return union(c.inner, part.inner)
+}
+
+func isEllipsis(decl ast.Decl) bool {
+	_, ok := decl.(*ast.Ellipsis)
+	return ok
+}
+
+func (v *vertex) addFences(c conjunct, open bool) {
+	m := v.grow()
+	firm := c.rank.task == 0 && len(c.guards) == 0 && (c.group == nil || !c.group.yielded)
+	add := func(g *group, call *closing) {
+		m.fences = append(m.fences, fence{group: g, closing: call, outer: c.group, via: c.via, firm: firm && (g == nil || !g.yielded), open: open})
+	}
+	for _, g := range c.inner {
+		add(g, nil)
+	}
 	if c.group != nil && (c.closed || open) {
-		v.fences = append(v.fences, fence{group: c.group, firm: firm, open: open})
+		add(c.group, nil)
 	}
 	if c.closing != nil && c.closing.at == v {
-		v.fences = append(v.fences, fence{closing: c.closing, firm: firm, open: open})
+		add(nil, c.closing)
 	}
 }
 

@@ -180,10 +180,11 @@ func (r *resolver) addReference(v *vertex, c conjunct) {
 	for i := range parts {
 		part := &parts[i]
 		part.guards = union(c.guards, part.guards)
+		part.inner, part.embedded = c.innerOf(*part), c.embedded
 		part.closed, part.closing = part.closed || c.closed, c.closing
 		part.rank, part.optional, part.literal, part.indexed = c.rank, false, false, false
 		if c.group != nil {
-			part.group = c.group
+			part.group, part.via = c.group, c.via
 		}
 		if part.field == nil {
 			part.field = c.field
@@ -197,7 +198,7 @@ func (r *resolver) addStruct(v *vertex, c conjunct, scope ast.Node, decls []ast.
 	c.env = c.env.push(scope, v, nil)
 	embeds := slices.ContainsFunc(decls, isEmbedding)
 	if embeds && c.group == nil {
-		c.group = &group{}
+		c.group = &group{yielded: c.rank.task != 0}
 	}
 	if embeds {
 		c.group.embedded = true
@@ -205,7 +206,7 @@ func (r *resolver) addStruct(v *vertex, c conjunct, scope ast.Node, decls []ast.
 		m.isStruct = true
 		v.write(c, valueWeight)
 	}
-	v.addFences(c, decls)
+	v.addFences(c, slices.ContainsFunc(decls, isEllipsis))
 	type postponed struct {
 		conjunct
 		decl ast.Decl
@@ -245,7 +246,7 @@ func (r *resolver) addField(v *vertex, c conjunct, l label, field *ast.Field) {
 	c.field, c.optional = field, field.Constraint != token.ILLEGAL
 	if l.kind == definition {
 		c.closed, c.literal = true, false
-		c.group = r.definitionGroup(v, l)
+		c.group, c.inner = r.definitionGroup(v, l), nil
 	}
 	r.addArc(v, l, c)
 	for _, injected := range r.injected(field, c.env) {
@@ -293,6 +294,7 @@ func (r *resolver) unify(arc *vertex, c conjunct) {
 	if arc.used {
 		r.feedback(arc, c)
 	}
+	c.embedded = false
 	at := len(arc.conjuncts)
 	for at > 0 && arc.conjuncts[at-1].rank.place > c.rank.place {
 		at--

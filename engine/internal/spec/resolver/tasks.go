@@ -96,6 +96,7 @@ func (r *resolver) scheduleDecl(v *vertex, c conjunct, decl ast.Decl) {
 	work := func(c conjunct, t *task) {
 		switch x := decl.(type) {
 		case *ast.EmbedDecl:
+			c.embedded, c.via = true, x
 			r.add(v, c.sub(x.Expr))
 		case *ast.Comprehension:
 			c.literal = indexed && keyedTargets(x) != nil

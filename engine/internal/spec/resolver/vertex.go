@@ -161,6 +161,10 @@ type conjunct struct {
 	guards []*guard
 	// group joins the conjuncts that one definition or one embedding contributes.
 	group *group
+	// inner holds the definitions that the conjunct comes from within its group.
+	inner []*group
+	// via is the last embedding that the conjunct came through, here or further up.
+	via *ast.EmbedDecl
 	// closing is the call of close that the conjunct lies within.
 	closing *closing
 	// rank orders conjuncts whatever order the tasks ran in.
@@ -168,6 +172,8 @@ type conjunct struct {
 	// closed conjuncts come from a definition.
 	closed   bool
 	optional bool
+	// embedded conjuncts are embedded in a struct of the very vertex that they are added to.
+	embedded bool
 	// literal conjuncts are reached from a file through plain structs alone, as the index sees them.
 	literal bool
 	// indexed conjuncts are structs whose fields the vertex takes from its cell.
@@ -211,7 +217,11 @@ func (a rank) compare(b rank) int {
 	return cmp.Or(cmp.Compare(a.place, b.place), cmp.Compare(a.order, b.order))
 }
 
-type group struct{ embedded bool }
+type group struct {
+	embedded bool
+	// yielded says that a comprehension gave the embedding, which then allows the fields around that too.
+	yielded bool
+}
 
 type guard struct {
 	condition *vertex
