@@ -60,10 +60,11 @@ lint:
 	CGO_ENABLED=0 "$(LINT_DIR)/bin/golangci-lint" run $(PACKAGES)
 	CGO_ENABLED=0 go vet $(PACKAGES)
 
+# The other systems are built unoptimised, which shows the same errors sooner.
 cross:
 	CGO_ENABLED=0 go build ./...
-	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/plangate
-	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build -o /dev/null ./cmd/plangate
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -gcflags='all=-N -l -dwarf=false' -o /dev/null ./cmd/plangate
+	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build -gcflags='all=-N -l -dwarf=false' -o /dev/null ./cmd/plangate
 
 dist:
 	rm -rf dist

@@ -73,7 +73,7 @@ func (a *applicant) load(ctx context.Context) (err error) {
 			return err
 		}
 		id, a.Digest, a.Done = a.Plan.ID, a.file.Digest, a.file.Applied
-	} else if a.Plan, err = loadPlan(ctx, store, id); err != nil {
+	} else if a.Plan, err = a.engine.loadPlan(ctx, store, id); err != nil {
 		return err
 	}
 	a.call.entry.PlanID = id

@@ -38,6 +38,7 @@ type Engine struct {
 	judge     *gate.Judge
 	pool      *provider.Pool
 	applies   applies
+	plans     planCache
 
 	baseline atomic.Pointer[estateBaseline]
 }

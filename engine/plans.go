@@ -9,7 +9,6 @@ import (
 	"github.com/plangate/plangate/engine/internal/addr"
 	"github.com/plangate/plangate/engine/internal/fault"
 	"github.com/plangate/plangate/engine/internal/gate"
-	"github.com/plangate/plangate/engine/internal/plan"
 	"github.com/plangate/plangate/engine/internal/secrets"
 	"github.com/plangate/plangate/engine/internal/state"
 )
@@ -79,14 +78,14 @@ func keepUnder(doc *Document, root addr.Addr) error {
 
 // storedDocument returns a stored plan as it stands now.
 func (e *Engine) storedDocument(ctx context.Context, store *state.Store, caller Caller, id string, projection secrets.Projection) (*Document, error) {
-	if err := noteStale(ctx, store, id); err != nil {
+	if err := e.noteStale(ctx, store, id); err != nil {
 		return nil, err
 	}
 	unjudged := e.rejudge(ctx, store, id, !caller.Direct || len(e.options.Policies) > 0)
 	if unjudged != nil && !fault.Is(unjudged, fault.PolicyInvalid) {
 		return nil, unjudged
 	}
-	doc, err := documentOf(ctx, store, id, projection)
+	doc, err := e.documentOf(ctx, store, id, projection)
 	if err != nil {
 		return nil, err
 	}
@@ -100,34 +99,6 @@ func (e *Engine) storedDocument(ctx context.Context, store *state.Store, caller 
 		}
 		return gate.Describe(tx, store.Estate(), head, doc)
 	})
-}
-
-// documentOf shows the part of a stored plan that never changes.
-func documentOf(ctx context.Context, store *state.Store, id string, projection secrets.Projection) (*Document, error) {
-	p, err := loadPlan(ctx, store, id)
-	if err != nil {
-		return nil, err
-	}
-	return p.Document(p.Changes, projection), nil
-}
-
-// loadPlan reads a stored plan, and checks that it is the one that its digest, and so its approvals, stand for.
-func loadPlan(ctx context.Context, store *state.Store, id string) (*plan.Plan, error) {
-	var head *state.PlanHead
-	var body []byte
-	err := store.View(ctx, func(tx *state.Tx) (err error) {
-		if head, err = tx.PlanHead(id); err == nil {
-			body, err = tx.PlanBody(id)
-		}
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	if plan.Digest(store.Key(), body) != head.Digest {
-		return nil, fault.New(fault.StateError, "Make the plan again.", "the stored plan %s does not match its digest", id)
-	}
-	return plan.Decode(body)
 }
 
 // ListPlansRequest selects stored plans. Before continues after the plan with that id; a zero Limit means all.
@@ -167,7 +138,7 @@ func (e *Engine) ListPlans(ctx context.Context, caller Caller, request ListPlans
 		if err := list(ListPlansRequest{Before: request.Before}); err != nil {
 			return err
 		}
-		if err := noteStale(ctx, c.store, waiting(plans)...); err != nil {
+		if err := e.noteStale(ctx, c.store, waiting(plans)...); err != nil {
 			e.options.Logger.Warn("a stored plan could not be checked for staleness", "error", err)
 		}
 		return list(request)

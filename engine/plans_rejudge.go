@@ -52,7 +52,7 @@ func (e *Engine) rejudge(ctx context.Context, store *state.Store, id string, own
 }
 
 func (e *Engine) judgeAgain(ctx context.Context, store *state.Store, head *state.PlanHead, policies []gate.Policy, kept []PolicyDigest) error {
-	doc, err := documentOf(ctx, store, head.ID, secrets.Projection{})
+	doc, err := e.documentOf(ctx, store, head.ID, secrets.Projection{})
 	if err != nil {
 		return err
 	}

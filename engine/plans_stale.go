@@ -14,9 +14,9 @@ const maxListedCheck = 200
 
 // noteStale marks the waiting plans whose records have moved on, so that nobody reviews one in vain.
 // Admission does not rely on this mark.
-func noteStale(ctx context.Context, store *state.Store, ids ...string) error {
+func (e *Engine) noteStale(ctx context.Context, store *state.Store, ids ...string) error {
 	for _, id := range ids {
-		p, err := loadPlan(ctx, store, id)
+		p, err := e.loadPlan(ctx, store, id)
 		if err != nil {
 			return err
 		}
@@ -69,7 +69,7 @@ func (e *Engine) warnIfOutdated(ctx context.Context, c *call, doc *Document) {
 	a := &applicant{engine: e, call: c}
 	catalog, err := e.catalogs.Catalog()
 	if err == nil {
-		a.Plan, err = loadPlan(ctx, c.store, doc.PlanID)
+		a.Plan, err = e.loadPlan(ctx, c.store, doc.PlanID)
 	}
 	if err == nil {
 		a.Part = a.Plan.Changes

@@ -61,3 +61,16 @@ func TestWorkOfAWarmEditDoesNotGrowWithTheEstate(t *testing.T) {
 		t.Errorf("the plan did %+v", largePlan)
 	}
 }
+
+func TestReadingAPlanAgainReusesItsDocument(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, []string{"builtin"}, "a: "+anID+"\nb: "+anID)
+	id := e.expect("create a", "create b").PlanID
+	part, err := e.ShowPlan(t.Context(), agent, engine.ShowPlanRequest{PlanID: id, Addr: "b"})
+	e.must(err)
+	whole, err := e.ShowPlan(t.Context(), agent, engine.ShowPlanRequest{PlanID: id})
+	e.must(err)
+	if expectChanges(t, whole, "create a", "create b"); &whole.Changes[1].After["id"][0] != &part.Changes[0].After["id"][0] {
+		t.Error("the plan was projected again, which makes paging cost the square of its size")
+	}
+}

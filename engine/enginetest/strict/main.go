@@ -1,4 +1,4 @@
-// Strict runs go test with its arguments, and also fails if any test is skipped.
+// Command strict runs go test with its arguments, and also fails if any test is skipped.
 package main
 
 import (

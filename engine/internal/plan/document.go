@@ -20,7 +20,7 @@ func (p *Plan) Document(changes []*Change, projection secrets.Projection) *repor
 	doc := &report.Document{
 		PlanID: p.ID, Actor: p.Actor, Reason: p.Reason, Command: p.Command, CreatedAt: p.Created,
 		Destroy: p.Destroy, Refresh: p.Refresh, Tags: p.Tags, Only: addr.Strings(p.Only),
-		Summary: p.Summary(changes), Stats: p.Stats, Hints: p.Hints, Warnings: p.Warnings,
+		Summary: p.Summary(changes), Stats: p.Stats, Hints: p.Hints, Warnings: slices.Clip(p.Warnings),
 		Verdict: report.Verdict{Reasons: []string{}}, Changes: make([]report.Change, 0, len(changes)),
 	}
 	for _, c := range changes {

@@ -74,6 +74,7 @@ func (l *Lease) exchange(ctx context.Context, c *codec, request proto.Message, r
 		return nil, c.err
 	}
 	l.pool.calls.Add(1)
+	l.instance.calls.Add(1)
 	return exchange(ctx, l.instance.conn, c.call, request, response)
 }
 

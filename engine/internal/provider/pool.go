@@ -76,8 +76,9 @@ type instanceKey struct {
 
 // instance is a provider with one configuration.
 type instance struct {
-	key  instanceKey
-	stop context.CancelFunc
+	key   instanceKey
+	stop  context.CancelFunc
+	calls atomic.Int64
 
 	ready    chan struct{} // closed once the next three are set
 	conn     conn
@@ -153,7 +154,7 @@ func (p *Pool) lend(key instanceKey, exclusive bool, start func(context.Context)
 	}
 	// Taking the first that fits lets the spare ones time out.
 	at := slices.IndexFunc(p.instances, func(in *instance) bool {
-		return in.key == key && !in.broken() && (in.leases == 0 || !exclusive && !in.exclusive)
+		return in.key == key && !in.broken() && !in.worn() && (in.leases == 0 || !exclusive && !in.exclusive)
 	})
 	if at < 0 {
 		at = len(p.instances)
@@ -195,13 +196,19 @@ func (in *instance) isReady() bool {
 
 func (in *instance) broken() bool { return in.isReady() && (in.err != nil || !in.conn.alive()) }
 
+// worn reports whether the process is due to be replaced. Providers built on
+// terraform-plugin-go keep some memory for every call they have answered.
+func (in *instance) worn() bool { return in.calls.Load() >= mostCalls }
+
+const mostCalls = 5000
+
 func (p *Pool) release(in *instance, reusable bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if in.leases--; in.leases > 0 {
 		return
 	}
-	if p.closed || !reusable || !in.isReady() || in.broken() {
+	if p.closed || !reusable || !in.isReady() || in.broken() || in.worn() {
 		p.retire(in)
 		return
 	}

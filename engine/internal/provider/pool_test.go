@@ -228,3 +228,15 @@ func TestAClosedPoolLendsNothing(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAWornProcessIsReplacedOnceItIsFree(t *testing.T) {
+	b := newBench(t, Options{})
+	worn := b.acquire("a", false)
+	worn.instance.calls.Store(mostCalls)
+	b.acquire("a", false)
+	b.wantStarts(2)
+	worn.create(thing, attrs{"name": str("x")})
+	if worn.Release(); b.pool.Running() != 1 {
+		t.Errorf("%d providers are running", b.pool.Running())
+	}
+}
