@@ -70,5 +70,10 @@ func (w *writer) example(head string, n *schema.Nested, requiredOnly bool) {
 	}
 	w.open("%s%s", head, before)
 	w.settable(n.Block, requiredOnly)
+	for i := 1; i < n.MinItems && before == "[{"; i++ {
+		w.depth--
+		w.open("}, {")
+		w.settable(n.Block, requiredOnly)
+	}
 	w.close(after)
 }
