@@ -115,6 +115,14 @@ db: $postgresql.#Resource.postgresql_database & {name: "archive", owner: who.nam
 	d.expectRow("SELECT datconnlimit FROM pg_database WHERE datname = 'archive'", "5")
 	d.expectDrifted()
 
+	// The provider has no importer for grants, and its refusal is passed on.
+	d.write("grant.cue", `access: $postgresql.#Resource.postgresql_grant & {
+	database: "archive", role: "legacy", object_type: "database", privileges: ["CONNECT"], $import: "legacy_archive_database"
+}`)
+	_, err = d.tryPlan(engine.PlanRequest{})
+	expectError(t, err, engine.ProviderError, "access: importing: ", "support import")
+	d.write("grant.cue", "")
+
 	d.exec("DROP DATABASE archive WITH (FORCE)")
 	d.expectDrifted("db")
 	d.converge("create db")

@@ -139,6 +139,15 @@ func (w *witness) lookAround(webhook string) {
 	for _, name := range []string{"validate", "drift", "state", "log", "locks", "list-plans", "source"} {
 		w.tool(name, object{})
 	}
+	w.tool("reserve", object{"addrs": everything})
+	w.tool("release", object{})
+	w.tool("schema", object{"type": "test_thing"})
+	for _, command := range []string{
+		"init", "validate", "fmt --check", "schema test_thing", "reserve pet", "state locks", "release", "plans --all",
+		"state unlock --stale", "policy show", "approvers list", "token list", "transcript verify",
+	} {
+		w.cli(strings.Fields(command)...)
+	}
 	for _, a := range everything {
 		w.tool("state", object{"addr": a})
 	}
