@@ -91,7 +91,7 @@ func TestAGuardOverAValueThatBreaksItsConstraintIsRefused(t *testing.T) {
 	} {
 		in := files{"main.cue": "p: #P, " + text}.input()
 		in.Given = map[addr.Addr]cty.Value{"p": applied}
-		refusal(t, in)
+		_ = refusal(t, in)
 	}
 }
 
@@ -131,7 +131,7 @@ func TestAnEditToAResourceRunsTheAssertionsOverItAgain(t *testing.T) {
 	for _, sound := range []string{"", "min: 2"} {
 		mustLoad(t, root(sound))
 		mustLoad(t, root(sound+"\nmax: 9"))
-		refusal(t, root("min: 1"))
+		_ = refusal(t, root("min: 1"))
 	}
 }
 
