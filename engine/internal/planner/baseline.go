@@ -135,10 +135,6 @@ func onlyRead(a, b *state.Record) bool {
 		bytes.Equal(a.Object.Attributes, b.Object.Attributes)
 }
 
-func sameOutput(a, b state.Output) bool {
-	return bytes.Equal(a.Value, b.Value) && a.Sensitive == b.Sensitive && a.Description == b.Description
-}
-
 func nodeAt(graph *spec.Graph, a addr.Addr) *spec.Node {
 	if graph == nil {
 		return nil

@@ -2,16 +2,13 @@ package planner
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 
 	"github.com/plangate/plangate/engine/internal/addr"
 	"github.com/plangate/plangate/engine/internal/age"
 	"github.com/plangate/plangate/engine/internal/plan"
-	"github.com/plangate/plangate/engine/internal/report"
 	"github.com/plangate/plangate/engine/internal/spec"
-	"github.com/plangate/plangate/engine/internal/state"
 )
 
 // Explanation says what the plan does to one address.
@@ -64,58 +61,3 @@ func (w *pass) idleReasons(a addr.Addr) []string {
 	return []string{skipped, fmt.Sprintf("not read: the plan did not reach it; the record is %s old, its refresh age is %s",
 		age.Format(w.Now.Sub(record.ReadAt)), w.ageOf(a))}
 }
-
-// Sweep is the result of reading only the records that are due.
-type Sweep struct {
-	Records, Due int
-	Read         []addr.Addr
-}
-
-// Sweep reads the overdue records, oldest first and at most limit of them unless that is zero. It plans nothing.
-func (p *Planner) Sweep(ctx context.Context, limit int) (*Sweep, error) {
-	graph, err := p.expand(ctx, false)
-	if err != nil {
-		return nil, err
-	}
-	if err := p.Vet(graph, func(addr.Addr) bool { return false }, false); err != nil {
-		return nil, err
-	}
-	w := p.newPass(graph, nil)
-	defer w.close()
-	w.asRecorded = true
-	sweep := &Sweep{}
-	var due []readRequest
-	for a, record := range p.State.Records.Under("") {
-		if record.Mode == report.Managed && record.Object != nil && (p.Only == nil || addr.AnyCovers(p.Only, a)) {
-			sweep.Records++
-			if age.Overdue(w.ageOf(a), record.ReadAt, p.Now) {
-				due = append(due, readRequest{a, record, reasonOverdue})
-			}
-		}
-	}
-	slices.SortStableFunc(due, func(a, b readRequest) int { return a.record.ReadAt.Compare(b.record.ReadAt) })
-	if sweep.Due = len(due); limit > 0 {
-		due = due[:min(limit, len(due))]
-	}
-	for _, request := range due {
-		sweep.Read = append(sweep.Read, request.node)
-	}
-	return sweep, w.readAll(ctx, due)
-}
-
-// Drifted returns the records that were read and differ from their objects, by address.
-func (p *Planner) Drifted() []*state.Record {
-	var out []*state.Record
-	for _, back := range p.WriteBacks() {
-		if back.Record.Mark != "" {
-			out = append(out, back.Record)
-		}
-	}
-	return out
-}
-
-// Warnings returns the providers' warnings and the planner's own.
-func (p *Planner) Warnings() []string { return p.warnings.List() }
-
-// Read counts the resources that were read.
-func (p *Planner) Read() int { return len(p.readings) }

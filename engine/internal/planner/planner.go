@@ -1,9 +1,3 @@
-// Package planner works out what an apply would change, and why.
-//
-// A plan starts from the nodes that a [Baseline] cannot vouch for, and visits them level by
-// level in dependency order. A node whose value changes adds its dependents, so the walk
-// stops where values stop changing. The planner changes nothing: it has no way to call
-// Apply, and returns the records it read for the engine to write back.
 package planner
 
 import (
@@ -123,3 +117,9 @@ func (p *Planner) managed(a addr.Addr) *state.Record {
 	}
 	return nil
 }
+
+// Warnings returns the providers' warnings and the planner's own.
+func (p *Planner) Warnings() []string { return p.warnings.List() }
+
+// Read counts the resources that were read.
+func (p *Planner) Read() int { return len(p.readings) }

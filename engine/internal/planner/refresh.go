@@ -1,10 +1,8 @@
 package planner
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/plangate/plangate/engine/internal/addr"
 	"github.com/plangate/plangate/engine/internal/age"
@@ -54,51 +52,6 @@ type reading struct {
 	raise bool
 	// attribute is one that differs, if the object still exists.
 	attribute string
-}
-
-// WriteBack is a record as a read left it.
-type WriteBack struct {
-	Record *state.Record
-	// Expected is the revision that was read, and Raise says whether the read changed it.
-	Expected uint64
-	Raise    bool
-}
-
-// WriteBacks returns what the reads so far have found, by address. It is valid after an error too.
-func (p *Planner) WriteBacks() []WriteBack {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	var out []WriteBack
-	for a, read := range p.readings {
-		out = append(out, WriteBack{read.record, p.State.Revision(a), read.raise})
-	}
-	for a, record := range p.kept {
-		out = append(out, p.keptWriteBack(a, record))
-	}
-	slices.SortFunc(out, func(a, b WriteBack) int { return cmp.Compare(a.Record.Addr, b.Record.Addr) })
-	return out
-}
-
-// keptWriteBack raises the revision where it changes what an apply read, since a later part of that plan may rely on it.
-func (p *Planner) keptWriteBack(a addr.Addr, record *state.Record) WriteBack {
-	old, _ := p.State.Records.Get(a)
-	if old == nil || old.Txn == "" || old.Object == nil {
-		return WriteBack{record, p.State.Revision(a), false}
-	}
-	if !bytes.Equal(old.Object.Attributes, record.Object.Attributes) {
-		return WriteBack{record, old.Revision, true}
-	}
-	same := *record
-	same.Txn = old.Txn
-	return WriteBack{&same, old.Revision, false}
-}
-
-// Forgotten lists the records of data sources and calls that are no longer declared.
-func (p *Planner) Forgotten() []addr.Addr {
-	if p.last == nil || p.Hypothetical {
-		return nil
-	}
-	return p.last.forgotten
 }
 
 func (p *Planner) reading(a addr.Addr) *reading {

@@ -14,12 +14,13 @@ import (
 
 // removals plans to delete what the state holds and the source no longer declares.
 func (w *pass) removals(ctx context.Context) error {
+	const reason = "removed from the specification: the state still records it"
 	var doomed, destroyed []addr.Addr
 	for _, a := range w.among(w.Baseline.suspects) {
 		node, record := w.run.Node(a), w.record(a)
 		_, output := w.State.Outputs[a]
 		if output && (node == nil || node.Kind != spec.Output) {
-			w.removeOutput(a, "removed from the specification: the state still records it")
+			w.removeOutput(a, reason)
 		}
 		switch {
 		case record == nil && node == nil && !output:
@@ -37,7 +38,7 @@ func (w *pass) removals(ctx context.Context) error {
 	}
 	doomed = w.withDependents(doomed, destroyed, w.undeclared)
 	w.removed = len(doomed)
-	return w.planDeletions(ctx, doomed, "removed from the specification: the state still records it")
+	return w.planDeletions(ctx, doomed, reason)
 }
 
 // undeclared reports whether a resource's record is at a, and no declaration keeps or may keep it.
@@ -96,13 +97,6 @@ func (w *pass) withDependents(doomed, others []addr.Addr, qualifies func(addr.Ad
 		}
 	}
 	return addr.Sorted(doomed)
-}
-
-func (w *pass) removeOutput(a addr.Addr, reason string) {
-	w.outputs[a] = &plan.Change{
-		Addr: a, Mode: report.Output, Action: report.Record, Reasons: []string{reason},
-		Before: outputObject(run.LoadOutput(w.State.Outputs[a])),
-	}
 }
 
 func (w *pass) planDeletions(ctx context.Context, doomed []addr.Addr, reason string) error {

@@ -2,14 +2,8 @@ package run
 
 import (
 	"context"
-	"fmt"
-	"path"
-	"runtime"
-	"strings"
 	"sync"
 	"sync/atomic"
-
-	"github.com/plangate/plangate/engine/internal/fault"
 )
 
 // Each calls work for 0 to n-1, up to Parallelism at a time. It starts nothing after
@@ -44,23 +38,4 @@ func (w *World) Each(ctx context.Context, n int, work func(i int) error) error {
 		}
 	}
 	return nil
-}
-
-// Contain turns a panic into an error, so that a bug in one call does not end the others.
-// The error says where, and never what: the panic's value may hold a secret.
-func Contain(work func() error) (err error) {
-	defer func() {
-		if recover() == nil {
-			return
-		}
-		var callers [12]uintptr
-		var places []string
-		for frames, more := runtime.CallersFrames(callers[:runtime.Callers(3, callers[:])]), true; more; {
-			var frame runtime.Frame
-			frame, more = frames.Next()
-			places = append(places, fmt.Sprintf("%s:%d", path.Base(frame.Function), frame.Line))
-		}
-		err = fault.New(fault.ProviderError, "Report this as a bug in plangate, with this message.", "internal error at %s", strings.Join(places, " < "))
-	}()
-	return work()
 }

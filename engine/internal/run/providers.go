@@ -55,37 +55,6 @@ type Setup struct {
 	Configured bool
 }
 
-// Version returns the installed version of a provider, or "".
-func (w *World) Version(source string) string {
-	if installed, ok := w.Catalog.Get(source); ok {
-		return installed.Version
-	}
-	return ""
-}
-
-func (w *World) launch(source string) (provider.Launch, error) {
-	installed, ok := w.Catalog.Get(source)
-	if !ok {
-		return provider.Launch{}, fault.New(fault.InvalidSpec, "Import and declare that provider, and run plangate init.",
-			"the provider %s is not installed", source)
-	}
-	definition, err := installed.Schema()
-	return provider.Launch{Source: source, Version: installed.Version, Binary: installed.Binary, Schema: definition}, err
-}
-
-// Schema returns one of a provider's types.
-func (w *World) Schema(source string, kind schema.Kind, name string) (*schema.Type, error) {
-	launch, err := w.launch(source)
-	if err != nil {
-		return nil, err
-	}
-	if t := launch.Schema.Type(kind, name); t != nil {
-		return t, nil
-	}
-	return nil, fault.New(fault.ProviderError, "Install a version of the provider that has this type.",
-		"%s v%s has no %s type %s", source, launch.Version, kind, name)
-}
-
 // Setup evaluates a provider node without starting it or opening what it reads.
 func (r *Run) Setup(ctx context.Context, instance addr.Addr) (Setup, error) {
 	config, err := r.Value(ctx, instance, Stored)

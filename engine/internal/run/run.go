@@ -1,42 +1,15 @@
-// Package run gives one plan or apply the values of its nodes and their providers.
-//
-// Its owner walks the resources and data sources in dependency order and sets their values.
-// Everything else (providers, ephemerals, functions, the environment) is resolved here on
-// first demand, so that what nobody needs is never started or opened.
 package run
 
 import (
-	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plangate/plangate/engine/internal/addr"
-	"github.com/plangate/plangate/engine/internal/fault"
-	"github.com/plangate/plangate/engine/internal/provider"
-	"github.com/plangate/plangate/engine/internal/provider/install"
-	"github.com/plangate/plangate/engine/internal/secrets"
 	"github.com/plangate/plangate/engine/internal/spec"
 	"github.com/plangate/plangate/engine/internal/state"
 )
-
-// World is what lies around a run.
-type World struct {
-	Evaluator *spec.Evaluator
-	Catalog   *install.Catalog
-	Key       secrets.Key
-	Acquire   func(context.Context, provider.Launch, cty.Value) (Provider, error)
-	// Outputs reads the outputs of the root or state at a path, without the sensitive ones.
-	Outputs func(ctx context.Context, path string) (cty.Value, error)
-	// RecordedSecrets returns the secrets that the state holds.
-	RecordedSecrets func(context.Context) (secrets.Set, error)
-	// Guard refuses a node that may not be resolved with that configuration.
-	Guard       func(*spec.Node, cty.Value) error
-	Parallelism int
-}
 
 // Run holds the values of one pass over a graph. It is safe for concurrent use.
 type Run struct {
@@ -132,32 +105,4 @@ func (r *Run) Close() {
 	for _, lease := range leases {
 		lease.Release()
 	}
-}
-
-// failure says which node was being worked on, and how, when err occurred.
-func failure(a addr.Addr, doing string, err error) error {
-	if inner, ok := errors.AsType[*fault.Error](err); err == nil || (ok && inner.Details != nil) {
-		return err
-	}
-	return fault.From(fmt.Errorf("%s: %s: %w", a, doing, err), fault.ProviderError).With(fault.Details{Addr: string(a)})
-}
-
-// memo computes each key's value once, however many goroutines ask for it.
-type memo[K comparable, V any] struct {
-	mu      sync.Mutex
-	entries map[K]func() (V, error) // guarded by mu
-}
-
-func (m *memo[K, V]) get(key K, compute func() (V, error)) (V, error) {
-	m.mu.Lock()
-	entry, ok := m.entries[key]
-	if !ok {
-		if m.entries == nil {
-			m.entries = map[K]func() (V, error){}
-		}
-		entry = sync.OnceValues(compute)
-		m.entries[key] = entry
-	}
-	m.mu.Unlock()
-	return entry()
 }

@@ -2,7 +2,6 @@ package run
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 
@@ -32,8 +31,8 @@ func (w *Warnings) List() []string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	var out []string
-	for text := range maps.Keys(w.nodes) {
-		if nodes := addr.Join(addr.Sorted(slices.Clone(w.nodes[text]))); nodes != "" {
+	for text, about := range w.nodes {
+		if nodes := addr.Join(addr.Sorted(slices.Clone(about))); nodes != "" {
 			text = fmt.Sprintf("%s: %s", nodes, text)
 		}
 		out = append(out, text)

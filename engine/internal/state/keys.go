@@ -29,7 +29,7 @@ const (
 	logPrefix   = "log/"   // + number: the id of a transaction, as text
 	countsKey   = "counts" // counts
 
-	planPrefix       = "plan/"       // + id: storedHead
+	planPrefix       = "plan/"       // + id: PlanHead
 	planBodyPrefix   = "planbody/"   // + id: the caller's bytes
 	planSourcePrefix = "plansource/" // + id: sourceIndex
 	planOrderPrefix  = "planorder/"  // + number: the id of a plan, as text

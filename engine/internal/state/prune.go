@@ -113,3 +113,11 @@ func (tx *Tx) dropTxn(txn *Txn) error {
 	tx.kv.Delete(numbered(logPrefix, txn.Seq))
 	return err
 }
+
+// counts numbers the log and the plans, and says when sources are next swept.
+type counts struct {
+	Txns         uint64 `json:"txns"`
+	Plans        uint64 `json:"plans"`
+	StoredPlans  int    `json:"stored_plans"`
+	DroppedPlans int    `json:"dropped_plans"`
+}

@@ -130,11 +130,3 @@ func loadAll[T any](tx *Tx, prefix string) ([]T, error) {
 	}
 	return all, nil
 }
-
-// counts numbers the log and the plans, and says when sources are next swept.
-type counts struct {
-	Txns         uint64 `json:"txns"`
-	Plans        uint64 `json:"plans"`
-	StoredPlans  int    `json:"stored_plans"`
-	DroppedPlans int    `json:"dropped_plans"`
-}

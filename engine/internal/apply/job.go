@@ -1,8 +1,3 @@
-// Package apply carries out an admitted part of a plan, and journals each step.
-//
-// It is the only package that asks a provider to change anything. Each node is evaluated
-// again from the planned source and planned again, and goes ahead only if every value
-// that the plan knew still holds.
 package apply
 
 import (
@@ -151,4 +146,12 @@ func (j *Job) changesUpstream(a addr.Addr) bool {
 	return node != nil && slices.ContainsFunc(node.Deps, func(dep addr.Addr) bool {
 		return j.inPart[dep] != nil || (j.after.Node(dep).Kind != spec.Resource && j.changesUpstream(dep))
 	})
+}
+
+// tally adds to one of the job's counts, and returns the sum.
+func (j *Job) tally(counts map[string]int, typ string, add int) int {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	counts[typ] += add
+	return counts[typ]
 }
