@@ -33,7 +33,14 @@ const Placeholder = "(sensitive)"
 const shortForm = 5
 
 // Set holds the forms in which some secrets may be echoed, longest first. The nil Set is empty.
-type Set []string
+type Set []form
+
+// form is one spelling of a secret.
+type form struct {
+	text string
+	// alone is set where it counts only as the whole of a text, apart from space around it.
+	alone bool
+}
 
 // With returns s and the secrets in the marked parts of the values.
 func (s Set) With(vs ...cty.Value) Set {
@@ -49,13 +56,16 @@ func (s Set) With(vs ...cty.Value) Set {
 	slices.Sort(found)
 	out := slices.Clone(s)
 	for _, secret := range slices.Compact(found) {
-		out = append(out, forms(secret)...)
+		for _, text := range spellings(secret) {
+			out = append(out, form{text: text})
+		}
 	}
-	return sorted(slices.DeleteFunc(out, func(form string) bool { return form == "" }))
+	return sorted(out)
 }
 
 func sorted(out Set) Set {
-	slices.SortFunc(out, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	out = slices.DeleteFunc(out, func(f form) bool { return f.text == "" })
+	slices.SortFunc(out, func(a, b form) int { return cmp.Or(len(b.text)-len(a.text), strings.Compare(a.text, b.text)) })
 	return slices.Compact(out)
 }
 
@@ -76,7 +86,7 @@ func collect(found []string, v cty.Value, secret bool) []string {
 	return found
 }
 
-func forms(secret string) []string {
+func spellings(secret string) []string {
 	quoted, _ := json.Marshal(secret) // A string always marshals.
 	goQuoted := strconv.Quote(secret)
 	out := []string{
@@ -101,17 +111,20 @@ func digests(data []byte) []string {
 	return slices.Concat(encodings(a[:]), encodings(b[:]), encodings(c[:]), encodings(d[:]))
 }
 
-// index returns where form next occurs in text, or -1.
-func index(text, form string) int {
+// index returns where f next occurs in text, or -1.
+func (f form) index(text string) int {
+	if f.alone && strings.TrimSpace(text) != f.text {
+		return -1
+	}
 	for from := 0; ; {
-		at := strings.Index(text[from:], form)
+		at := strings.Index(text[from:], f.text)
 		if at < 0 {
 			return -1
 		}
 		at += from
 		before, _ := utf8.DecodeLastRuneInString(text[:at])
-		after, _ := utf8.DecodeRuneInString(text[at+len(form):])
-		if len(form) >= shortForm || (!inWord(before) && !inWord(after)) {
+		after, _ := utf8.DecodeRuneInString(text[at+len(f.text):])
+		if len(f.text) >= shortForm || (!inWord(before) && !inWord(after)) {
 			return at
 		}
 		from = at + 1
@@ -120,11 +133,16 @@ func index(text, form string) int {
 
 func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
+// FoundIn reports whether text holds one of the secrets.
+func (s Set) FoundIn(text string) bool {
+	return slices.ContainsFunc(s, func(f form) bool { return f.index(text) >= 0 })
+}
+
 // Scrub replaces every echo in text.
 func (s Set) Scrub(text string) string {
-	for i, form := range s {
-		if at := index(text, form); at >= 0 {
-			return s[i+1:].Scrub(text[:at]) + Placeholder + s[i:].Scrub(text[at+len(form):])
+	for i, f := range s {
+		if at := f.index(text); at >= 0 {
+			return s[i+1:].Scrub(text[:at]) + Placeholder + s[i:].Scrub(text[at+len(f.text):])
 		}
 	}
 	return text
@@ -146,7 +164,7 @@ func (s Set) MarkEchoes(v cty.Value) cty.Value {
 	case len(s) == 0 || v.IsMarked() || !v.IsKnown() || v.IsNull():
 		return v
 	case v.Type() == cty.String && s.FoundIn(v.AsString()),
-		v.Type() == cty.Number && slices.Contains(s, v.AsBigFloat().Text('f', -1)):
+		v.Type() == cty.Number && slices.Contains(s, form{text: v.AsBigFloat().Text('f', -1)}):
 		return v.Mark(values.Sensitive)
 	case !v.CanIterateElements():
 		return v
