@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/plangate/plangate/engine"
 	"github.com/plangate/plangate/engine/enginetest"
@@ -130,6 +131,17 @@ func (e *estate) apply(doc *engine.Document, only ...string) *engine.ApplyResult
 	result, err := e.tryApply(doc, only...)
 	e.must(err)
 	return result
+}
+
+// approve has the operator approve a stored plan, unsigned.
+func (e *estate) approve(planID string) {
+	e.t.Helper()
+	review, err := e.Review(e.t.Context(), operator, planID)
+	e.must(err)
+	ruling, err := review.Approval(time.Hour, nil)
+	e.must(err)
+	_, err = e.Approve(e.t.Context(), operator, ruling)
+	e.must(err)
 }
 
 // expect plans, and checks the changes, each written as "action addr", in the plan's order.
