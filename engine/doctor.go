@@ -164,8 +164,16 @@ func (e *Engine) checkPolicies(ctx context.Context, stored *gate.Policy) Finding
 		return failedCheck("policy", err)
 	}
 	names := make([]string, len(policies))
+	var stray []string
 	for i, policy := range policies {
-		names[i] = policy.Name
+		found, err := e.judge.StrayAttributes(ctx, policy)
+		if err != nil {
+			return failedCheck("policy", err)
+		}
+		names[i], stray = policy.Name, append(stray, found...)
+	}
+	if len(stray) > 0 {
+		return doubtfulCheck("policy", "Correct the name, unless the rule is for a provider that this root does not use.", "%s", strings.Join(stray, "; "))
 	}
 	return passedCheck("policy", "valid: %s", strings.Join(names, ", "))
 }

@@ -72,7 +72,7 @@ func Open(options Options) (*Engine, error) {
 	limits := worker.Limits{Timeout: e.options.Limits.EvalTimeout, Memory: e.options.Limits.EvalMemory}
 	e.catalogs = install.NewWatcher(source.ModuleDir(root), e.options.Home)
 	e.evaluator = spec.NewEvaluator(spec.Limits{Limits: limits, MaxNodes: e.options.Limits.MaxResources})
-	e.judge = gate.NewJudge(limits)
+	e.judge = gate.NewJudge(limits, e.catalogs)
 	e.pool = provider.NewPool(provider.Options{
 		Root: root, Record: e.options.Record, Replay: e.options.Replay, Protected: e.guardedPaths(), Logger: e.options.Logger,
 	})

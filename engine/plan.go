@@ -50,7 +50,8 @@ func (e *Engine) Plan(ctx context.Context, caller Caller, request PlanRequest) (
 		if err != nil {
 			return err
 		}
-		made.Estate, made.Reason, made.Command, made.Edits = p.call.store.Estate(), request.Reason, caller.Command, p.edits
+		made.Estate, made.Reason, made.Command = p.call.store.Estate(), request.Reason, caller.Command
+		made.Edits, made.Unchecked = p.edits, p.unchecked
 		if doc, err = p.conclude(ctx, caller, request, made); err == nil && request.ShowSensitive {
 			doc.Changes = made.Document(made.Changes, secrets.Projection{ShowSensitive: true}).Changes
 		}

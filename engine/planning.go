@@ -54,6 +54,8 @@ type planning struct {
 	call    *call
 	planner *planner.Planner
 	edits   []source.Edit
+	// unchecked says why the edits may do more than the plan shows, once they have been vetted.
+	unchecked string
 	// stored is set once the reads have been written back.
 	stored bool
 }
@@ -132,6 +134,7 @@ func (p *planning) vetProposal(ctx context.Context, graph *spec.Graph, covers fu
 	if !final {
 		return nil
 	}
+	p.unchecked = proposal.Unchecked(input.Source, p.planner.Input.Source)
 	return proposal.CheckScope(func(a addr.Addr) bool { return covers(a) || addr.AnyCovers(p.planner.Only, a) })
 }
 

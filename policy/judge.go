@@ -23,6 +23,8 @@ type Result struct {
 	AutoApprove     bool     `json:"auto_approve,omitempty"`
 	// MinApprovals is how many people must approve when any must. It is at least 1.
 	MinApprovals int `json:"min_approvals"`
+	// Absent is for a caller that has the providers' schemas to check.
+	Absent []AbsentAttribute `json:"absent,omitempty"`
 }
 
 // Judge applies the policy to a plan document, given as JSON.
@@ -39,7 +41,7 @@ func (p *Policy) Judge(document []byte) (*Result, error) {
 	j := &judgement{Policy: p, document: whole, result: Result{MinApprovals: 1}}
 	projected := p.surveyed.Project(whole)
 	traced := reads.Trace(file, projected)
-	j.problems = mistakeFindings(traced.Mistakes)
+	j.problems, j.result.Absent = mistakeFindings(traced.Mistakes), absentAttributes(traced.Absent)
 	j.noteHidden(traced.Hidden)
 	if j.undecided {
 		// The rule that could not be decided may be the one that asks for more people.

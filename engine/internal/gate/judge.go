@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/provider/install"
 	"github.com/plangate/plangate/engine/internal/report"
 	"github.com/plangate/plangate/engine/internal/worker"
 	"github.com/plangate/plangate/policy"
@@ -19,14 +20,18 @@ const maxReasons = 20
 
 // Judge evaluates policies in a worker process. It is safe for concurrent use.
 type Judge struct {
-	worker *worker.Process
+	worker   *worker.Process
+	catalogs *install.Watcher
 
 	mu      sync.Mutex
 	permits map[string]policy.Permit // guarded by mu; by digest, for the policies last asked about
 }
 
 // NewJudge returns a judge that starts its worker when it first meets a policy.
-func NewJudge(limits worker.Limits) *Judge { return &Judge{worker: worker.New(judgeRole, limits)} }
+// It checks the attributes that policies name against the providers in catalogs.
+func NewJudge(limits worker.Limits, catalogs *install.Watcher) *Judge {
+	return &Judge{worker: worker.New(judgeRole, limits), catalogs: catalogs}
+}
 
 // Close stops the worker.
 func (j *Judge) Close() error { return j.worker.Close() }
@@ -70,6 +75,9 @@ func (j *Judge) Verdict(ctx context.Context, policies []Policy, doc *report.Docu
 		if err := j.ask(ctx, methodJudge, p, document, &result); err != nil {
 			return report.Verdict{}, err
 		}
+		if err := j.checkAbsent(p, result.Absent); err != nil {
+			return report.Verdict{}, err
+		}
 		var located []string
 		for _, violation := range result.Violations {
 			violations, located = append(violations, violation.String()), append(located, violation.In(p.Name))
@@ -102,9 +110,12 @@ func judgedPart(doc *report.Document) *report.Document {
 	return &part
 }
 
-// standingReasons lists the changes that need a human whatever the policies say.
+// standingReasons lists what needs a human whatever the policies say.
 func standingReasons(doc *report.Document) []string {
 	var reasons []string
+	if doc.Unchecked != "" {
+		reasons = append(reasons, "the proposed files may do more than this plan shows: "+doc.Unchecked)
+	}
 	for _, c := range doc.Changes {
 		if c.Reverts != nil {
 			reasons = append(reasons, fmt.Sprintf("%s: reverts the work of %s in %s", c.Addr, c.Reverts.Actor, c.Reverts.Txn))

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/provider/install"
 	"github.com/plangate/plangate/engine/internal/report"
 	"github.com/plangate/plangate/engine/internal/worker"
 	"github.com/plangate/plangate/policy"
@@ -24,7 +25,7 @@ func TestMain(m *testing.M) {
 }
 
 func newTestJudge(t *testing.T, limits worker.Limits) *Judge {
-	judge := NewJudge(limits)
+	judge := NewJudge(limits, install.NewWatcher(t.TempDir(), t.TempDir()))
 	t.Cleanup(func() { _ = judge.Close() })
 	return judge
 }

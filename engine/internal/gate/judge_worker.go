@@ -11,9 +11,10 @@ import (
 )
 
 const (
-	judgeRole    = "policy"
-	methodJudge  = "judge"
-	methodPermit = "permit"
+	judgeRole        = "policy"
+	methodJudge      = "judge"
+	methodPermit     = "permit"
+	methodAttributes = "attributes"
 )
 
 // judgeRequest is the first line of a request. The plan document follows it.
@@ -34,8 +35,11 @@ func (parsed parsedPolicies) answer(method string, request []byte) ([]byte, erro
 	if err != nil {
 		return nil, policyFault(err)
 	}
-	if method == methodPermit {
+	switch method {
+	case methodPermit:
 		return json.Marshal(p.Permit())
+	case methodAttributes:
+		return json.Marshal(p.Attributes())
 	}
 	result, err := p.Judge(document)
 	if err != nil {

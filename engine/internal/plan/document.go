@@ -19,7 +19,7 @@ const maxLinks = 8
 func (p *Plan) Document(changes []*Change, projection secrets.Projection) *report.Document {
 	doc := &report.Document{
 		PlanID: p.ID, Actor: p.Actor, Reason: p.Reason, Command: p.Command, CreatedAt: p.Created,
-		Destroy: p.Destroy, Refresh: p.Refresh, Tags: p.Tags, Only: addr.Strings(p.Only),
+		Destroy: p.Destroy, Refresh: p.Refresh, Tags: p.Tags, Only: addr.Strings(p.Only), Unchecked: p.Unchecked,
 		Summary: p.Summary(changes), Stats: p.Stats, Hints: p.Hints, Warnings: slices.Clip(p.Warnings),
 		Verdict: report.Verdict{Reasons: []string{}}, Changes: make([]report.Change, 0, len(changes)),
 	}

@@ -31,6 +31,8 @@ type Plan struct {
 	Edits        []source.Edit     `json:"edits,omitempty"`
 	Tags         map[string]string `json:"tags,omitempty"`
 	System       map[string]string `json:"system,omitempty"`
+	// Unchecked says why the edits may do more than the changes show, if they may.
+	Unchecked string `json:"unchecked,omitempty"`
 	// Providers maps each provider's source to the version that planned.
 	Providers map[string]string `json:"providers"`
 	// Revisions holds the revision of every record that a change writes or reads.

@@ -76,7 +76,10 @@ type Document struct {
 	Changes []Change `json:"changes"`
 
 	// Files holds the proposed edits that admission writes to the root.
-	Files     []FileEdit `json:"files,omitempty"`
+	Files []FileEdit `json:"files,omitempty"`
+	// Unchecked says why the files may do more than Changes shows. Callers read it among the verdict's reasons.
+	Unchecked string `json:"-"`
+
 	Hints     []string   `json:"hints,omitempty"`
 	Warnings  []string   `json:"warnings,omitempty"`
 	Approvals []Approval `json:"approvals,omitempty"`

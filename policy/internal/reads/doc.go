@@ -8,5 +8,6 @@
 //
 // Survey does this once against the document's shape. It finds misspelt names even in rules
 // that no plan has triggered yet, and learns which fields can be left out of the evaluation.
-// Trace does it against one document, and finds the reads of unknown and secret values.
+// Trace does it against one document, and finds the reads of unknown and secret values,
+// and the attributes that a rule for one type looks for in vain.
 package reads

@@ -18,6 +18,8 @@ type scope struct {
 	bound *value
 	// byName is set on the variable of a loop over an object.
 	byName bool
+	// tested is set on the scope of a condition that tests the type of a change.
+	tested *typeTest
 }
 
 func (s *scope) bind(name string, bound *value) *scope {
@@ -93,7 +95,9 @@ func (t *tracer) resolve(expr ast.Expr, s *scope) *value {
 			return t.resolveName(x, s.declaring(x.Name))
 		case *ast.SelectorExpr:
 			l, _ := fixedLabel(x.Sel)
-			return t.resolve(x.X, s).lookup(l, x.Sel)
+			from := t.resolve(x.X, s)
+			t.noteNaming(from, l, x.Sel, s)
+			return from.lookup(l, x.Sel)
 		case *ast.IndexExpr:
 			return t.selectComputed(t.resolve(x.X, s), x.Index, s)
 		}
@@ -140,6 +144,9 @@ func (t *tracer) selectComputed(from *value, index ast.Expr, s *scope) *value {
 	key, _ := t.compute(index, s)
 	switch key := key.(type) {
 	case string:
+		if _, written := index.(*ast.BasicLit); written {
+			t.noteNaming(from, label{name: key}, index, s)
+		}
 		return from.lookup(label{name: key}, index)
 	case *big.Int:
 		if key.IsInt64() && key.Sign() >= 0 {
@@ -185,6 +192,9 @@ func (t *tracer) comprehend(clauses []ast.Clause, s *scope, sure bool, yield fun
 	case *ast.LetClause:
 		t.comprehend(clauses[1:], s.bind(clause.Ident.Name, t.resolve(clause.Expr, s)), sure, yield)
 	case *ast.IfClause:
+		if !t.surveying {
+			s = t.narrow(clause.Condition, s)
+		}
 		holds, known := t.compute(clause.Condition, s)
 		noteUndecided()
 		if holds != false {

@@ -35,6 +35,9 @@ func (v *value) declare(l label, decl *ast.Field, c term) {
 		field.presence = max(field.presence, presenceIf(c.sure && decl.Constraint != token.NOT))
 		return
 	}
+	if _, written := fixedLabel(decl.Label); written {
+		v.t.noteNaming(v, l, decl, c.scope)
+	}
 	if v.t.surveying {
 		field.expand()
 		field.markProbed()

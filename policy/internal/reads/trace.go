@@ -42,10 +42,29 @@ func Survey(file *ast.File, shape *Shape, answers []string) *Surveyed {
 	return &Surveyed{Mistakes: t.mistakes, root: root}
 }
 
+// Attributes returns the names that the policy looks for in the before and after of changes, sorted.
+func (s *Surveyed) Attributes() []string {
+	var names []string
+	change := s.root.Field("changes").reached(label{kind: anyMember})
+	for _, side := range []*Place{change.Field("before"), change.Field("after")} {
+		if side == nil {
+			continue
+		}
+		for l := range side.children {
+			if l.kind == named {
+				names = append(names, l.name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 // Traced is what a policy reads of one document.
 type Traced struct {
 	Root     *Place
 	Hidden   []HiddenRead
+	Absent   []Absent
 	Mistakes []Mistake
 	// Undecided holds the clauses that met a hidden value.
 	Undecided map[ast.Clause]bool
@@ -56,7 +75,7 @@ func Trace(file *ast.File, document any) *Traced {
 	t := newTracer(file)
 	root := &Place{data: document}
 	t.run(file, root)
-	return &Traced{Root: root, Hidden: t.hidden, Mistakes: t.mistakes, Undecided: t.undecided}
+	return &Traced{Root: root, Hidden: t.hidden, Absent: t.absent(), Mistakes: t.mistakes, Undecided: t.undecided}
 }
 
 type useKey struct {
@@ -79,6 +98,7 @@ type tracer struct {
 
 	mistakes  []Mistake
 	hidden    []HiddenRead
+	namings   []naming
 	reported  map[useKey]bool
 	uses      int
 	undecided map[ast.Clause]bool
