@@ -31,7 +31,7 @@ func Overwrites(c *plan.Change) bool { return c.Action == report.Update || c.Act
 func (j *Job) Look(ctx context.Context) ([]Surprise, error) {
 	changes := slices.DeleteFunc(slices.Clone(j.Part), func(c *plan.Change) bool { return !Overwrites(c) })
 	found := make([]Surprise, len(changes))
-	err := j.World.Each(ctx, len(changes), func(i int) (err error) {
+	err := j.after.Each(ctx, len(changes), func(i int) (err error) {
 		found[i], err = j.look(ctx, changes[i])
 		return err
 	})

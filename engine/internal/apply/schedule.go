@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/plangate/plangate/engine/internal/addr"
 	"github.com/plangate/plangate/engine/internal/fault"
@@ -24,8 +25,10 @@ type scheduler struct {
 	failures []*fault.Error
 	// unrun counts the steps not started, running those not ended, and busy those that may still call a provider.
 	unrun, running, busy int
-	outcomes             chan outcome
-	vacated              chan struct{}
+	// sinceRenewal counts the steps started since providers could last be renewed.
+	sinceRenewal int
+	outcomes     chan outcome
+	vacated      chan struct{}
 }
 
 func (j *Job) schedule(ctx context.Context, steps []*step) (failures []*fault.Error, unrun int) {
@@ -36,15 +39,9 @@ func (j *Job) schedule(ctx context.Context, steps []*step) (failures []*fault.Er
 		}
 	}
 	for s.dispatch(ctx); s.running > 0 || s.busy > 0; s.dispatch(ctx) {
-		select {
-		case <-s.vacated:
-			s.busy--
-		case result := <-s.outcomes:
-			s.running--
-			s.end(result.step, result.err == nil)
-			if result.err != nil {
-				s.fail(fault.From(result.err, fault.ProviderError))
-			}
+		s.await(nil)
+		if s.sinceRenewal >= run.RenewEvery {
+			s.renewProviders(ctx)
 		}
 	}
 	if s.unrun > 0 && !j.halted.Load() && len(s.failures) == 0 {
@@ -52,6 +49,37 @@ func (j *Job) schedule(ctx context.Context, steps []*step) (failures []*fault.Er
 			"the records of the resources to delete depend on each other in a cycle"))
 	}
 	return s.failures, s.unrun
+}
+
+// await takes note of one thing that a running step did. It reports false if the deadline came first.
+func (s *scheduler) await(deadline <-chan time.Time) bool {
+	select {
+	case <-deadline:
+		return false
+	case <-s.vacated:
+		s.busy--
+	case result := <-s.outcomes:
+		s.running--
+		s.end(result.step, result.err == nil)
+		if result.err != nil {
+			s.fail(fault.From(result.err, fault.ProviderError))
+		}
+	}
+	return true
+}
+
+// renewProviders lets the running steps end and replaces worn providers. A slow step puts that off.
+func (s *scheduler) renewProviders(ctx context.Context) {
+	const patience = time.Second
+	if s.sinceRenewal = 0; !s.after.Worn() {
+		return
+	}
+	for deadline := time.After(patience); s.running > 0; {
+		if !s.await(deadline) {
+			return
+		}
+	}
+	s.after.Renew(ctx)
 }
 
 func (s *scheduler) dispatch(ctx context.Context) {
@@ -68,6 +96,7 @@ func (s *scheduler) dispatch(ctx context.Context) {
 			s.end(next, true)
 		default:
 			s.unrun, s.running, s.busy = s.unrun-1, s.running+1, s.busy+1
+			s.sinceRenewal++
 			vacate := sync.OnceFunc(func() { s.vacated <- struct{}{} })
 			next.task.vacate = vacate
 			go func() {

@@ -11,7 +11,7 @@ import (
 // share a name in the world, as two files of one path do, the deletion took the new one.
 func (j *Job) verifySurvivors(ctx context.Context, tasks []*task) {
 	tasks = slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return t.created == nil || j.tally(j.deleted, t.Provider, 0) == t.deletedBefore })
-	_ = j.World.Each(ctx, len(tasks), func(i int) error { // No work returns an error.
+	_ = j.after.Each(ctx, len(tasks), func(i int) error { // No work returns an error.
 		if err := j.verifySurvivor(ctx, tasks[i]); err != nil {
 			j.warnings.Add(tasks[i].Addr, "could not check that it outlived the deletion of an old object: "+err.Error())
 		}

@@ -28,7 +28,7 @@ func (w *pass) visitOthers(ctx context.Context, nodes []*spec.Node) error {
 		return err
 	}
 	results := make([]resolved, len(nodes))
-	err = w.World.Each(ctx, len(nodes), func(i int) (err error) {
+	err = w.run.Each(ctx, len(nodes), func(i int) (err error) {
 		results[i], err = w.resolve(ctx, nodes[i], configs[i].Value)
 		return err
 	})

@@ -122,7 +122,7 @@ func (w *pass) want(list []readRequest, a addr.Addr, record *state.Record, how n
 }
 
 func (w *pass) readAll(ctx context.Context, list []readRequest) error {
-	return w.World.Each(ctx, len(list), func(i int) error {
+	return w.run.Each(ctx, len(list), func(i int) error {
 		resource, err := w.resourceOf(ctx, list[i].node, list[i].record)
 		if err != nil || !resource.Provider.Known {
 			return err

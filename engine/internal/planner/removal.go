@@ -112,7 +112,7 @@ func (w *pass) planDeletions(ctx context.Context, doomed []addr.Addr, reason str
 		return err
 	}
 	changes := make([]*plan.Change, len(doomed))
-	err := w.World.Each(ctx, len(doomed), func(i int) (err error) {
+	err := w.run.Each(ctx, len(doomed), func(i int) (err error) {
 		changes[i], err = w.planDeletion(ctx, w.managed(doomed[i]), reason)
 		return err
 	})

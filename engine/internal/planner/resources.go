@@ -49,7 +49,7 @@ func (w *pass) visitResources(ctx context.Context, nodes []*spec.Node) error {
 	if err := w.openEphemerals(ctx, reached); err != nil {
 		return err
 	}
-	if err := w.World.Each(ctx, len(reached), func(i int) error { return w.planResource(ctx, reached[i]) }); err != nil {
+	if err := w.run.Each(ctx, len(reached), func(i int) error { return w.planResource(ctx, reached[i]) }); err != nil {
 		return err
 	}
 	for _, s := range reached {
@@ -83,7 +83,7 @@ func (w *pass) examine(ctx context.Context, nodes []*spec.Node) ([]*subject, err
 	if err != nil {
 		return nil, err
 	}
-	return subjects, w.World.Each(ctx, len(subjects), func(i int) (err error) {
+	return subjects, w.run.Each(ctx, len(subjects), func(i int) (err error) {
 		s := subjects[i]
 		if s.schema, err = w.World.Schema(s.node.Source, schema.Resource, s.node.Type); err != nil {
 			return err

@@ -32,7 +32,8 @@ func (l *Lease) Open(ctx context.Context, typ string, config cty.Value) (Object,
 	if err != nil {
 		return Object{Warnings: warnings}, nil, err
 	}
-	open := &ephemeral{conn: l.instance.conn, typ: typ, private: response.GetPrivate(), closing: make(chan struct{})}
+	l.kept.Store(true)
+	open := &ephemeral{conn: l.conn(), typ: typ, private: response.GetPrivate(), closing: make(chan struct{})}
 	renewed := make(chan error, 1)
 	go func() { renewed <- open.renew(response.GetRenewAt()) }()
 	finish := sync.OnceValue(func() error {

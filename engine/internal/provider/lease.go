@@ -22,11 +22,16 @@ const (
 // Lease is the use of one provider until Release. Its methods may be called concurrently.
 type Lease struct {
 	pool      *Pool
-	instance  *instance
 	launch    Launch
+	key       instanceKey
+	config    *wire.DynamicValue
 	exclusive bool
-	stopped   atomic.Bool
-	release   sync.Once
+
+	instance atomic.Pointer[instance]
+	// kept is set once the process must serve to the end of the lease.
+	kept    atomic.Bool
+	stopped atomic.Bool
+	release sync.Once
 }
 
 // Object is a value together with what the provider keeps beside it.
@@ -40,7 +45,7 @@ type Object struct {
 
 // Release hands the provider back to the pool. Further calls of it do nothing.
 func (l *Lease) Release() {
-	l.release.Do(func() { l.pool.release(l.instance, !l.stopped.Load()) })
+	l.release.Do(func() { l.pool.release(l.instance.Load(), !l.stopped.Load()) })
 }
 
 // Stop asks the provider to end its running operations early; they still answer.
@@ -52,11 +57,13 @@ func (l *Lease) Stop() {
 	ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
 	defer cancel()
 	// A provider that cannot stop early finishes its operations, which is as safe.
-	_ = l.instance.conn.invoke(ctx, call{method: stopProvider}, &wire.StopProvider_Request{}, &wire.StopProvider_Response{})
+	_ = l.conn().invoke(ctx, call{method: stopProvider}, &wire.StopProvider_Request{}, &wire.StopProvider_Response{})
 }
 
 // Warnings returns what the provider warned of when it was configured.
-func (l *Lease) Warnings() []string { return l.instance.warnings }
+func (l *Lease) Warnings() []string { return l.instance.Load().warnings }
+
+func (l *Lease) conn() conn { return l.instance.Load().conn }
 
 // codec returns the codec for a call about a type. It has failed already if there is no such type.
 func (l *Lease) codec(m *method, kind schema.Kind, typ string) *codec {
@@ -73,9 +80,13 @@ func (l *Lease) exchange(ctx context.Context, c *codec, request proto.Message, r
 	if c.err != nil {
 		return nil, c.err
 	}
+	l.count()
+	return exchange(ctx, l.conn(), c.call, request, response)
+}
+
+func (l *Lease) count() {
 	l.pool.calls.Add(1)
-	l.instance.calls.Add(1)
-	return exchange(ctx, l.instance.conn, c.call, request, response)
+	l.instance.Load().calls.Add(1)
 }
 
 // meta returns the provider_meta argument, which only Terraform's modules can set.
@@ -140,8 +151,9 @@ func (l *Lease) Call(ctx context.Context, name string, args []cty.Value) (cty.Va
 	if c.err != nil {
 		return cty.NilVal, c.err
 	}
+	l.count()
 	var response wire.CallFunction_Response
-	if err := l.instance.conn.invoke(ctx, c.call, request, &response); err != nil {
+	if err := l.conn().invoke(ctx, c.call, request, &response); err != nil {
 		return cty.NilVal, err
 	}
 	if problem := response.GetError(); problem != nil {

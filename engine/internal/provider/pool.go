@@ -102,13 +102,23 @@ func (p *Pool) Acquire(ctx context.Context, launch Launch, config cty.Value, exc
 	if err != nil {
 		return nil, err
 	}
-	in, err := p.lend(key, exclusive, func(ctx context.Context) (conn, []string, error) {
-		return p.start(ctx, launch, key.binary, encoded)
+	lease := &Lease{pool: p, launch: launch, key: key, config: encoded, exclusive: exclusive}
+	in, err := lease.borrow(ctx)
+	if err != nil {
+		return nil, err
+	}
+	lease.instance.Store(in)
+	return lease, nil
+}
+
+// borrow takes an instance for the lease from its pool, and waits until that is ready.
+func (l *Lease) borrow(ctx context.Context) (*instance, error) {
+	in, err := l.pool.lend(l.key, l.exclusive, func(ctx context.Context) (conn, []string, error) {
+		return l.pool.start(ctx, l.launch, l.key.binary, l.config)
 	})
 	if err != nil {
 		return nil, err
 	}
-	lease := &Lease{pool: p, instance: in, launch: launch, exclusive: exclusive}
 	select {
 	case <-in.ready:
 		err = in.err
@@ -116,10 +126,10 @@ func (p *Pool) Acquire(ctx context.Context, launch Launch, config cty.Value, exc
 		err = fault.From(ctx.Err(), fault.Interrupted)
 	}
 	if err != nil {
-		lease.Release()
+		l.pool.release(in, true)
 		return nil, err
 	}
-	return lease, nil
+	return in, nil
 }
 
 // identify returns the key of a launch and its encoded configuration, which is nil when there is none.
@@ -195,12 +205,6 @@ func (in *instance) isReady() bool {
 }
 
 func (in *instance) broken() bool { return in.isReady() && (in.err != nil || !in.conn.alive()) }
-
-// worn reports whether the process is due to be replaced. Providers built on
-// terraform-plugin-go keep some memory for every call they have answered.
-func (in *instance) worn() bool { return in.calls.Load() >= mostCalls }
-
-const mostCalls = 5000
 
 func (p *Pool) release(in *instance, reusable bool) {
 	p.mu.Lock()

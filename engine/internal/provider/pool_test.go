@@ -13,6 +13,7 @@ import (
 
 	"github.com/plangate/plangate/engine/enginetest"
 	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/schema"
 	"github.com/plangate/plangate/engine/internal/testprovider/world"
 )
 
@@ -221,7 +222,7 @@ func TestAClosedPoolLendsNothing(t *testing.T) {
 	b := newBench(t, Options{})
 	p := b.acquire("a", false)
 	check(t, b.pool.Close())
-	if p.instance.conn.alive() {
+	if p.conn().alive() {
 		t.Error("a provider outlived its pool")
 	}
 	if _, err := b.pool.Acquire(t.Context(), b.launch, b.config("a"), false); !fault.Is(err, fault.Interrupted) {
@@ -232,11 +233,44 @@ func TestAClosedPoolLendsNothing(t *testing.T) {
 func TestAWornProcessIsReplacedOnceItIsFree(t *testing.T) {
 	b := newBench(t, Options{})
 	worn := b.acquire("a", false)
-	worn.instance.calls.Store(mostCalls)
+	worn.instance.Load().calls.Store(mostCalls)
 	b.acquire("a", false)
 	b.wantStarts(2)
 	worn.create(thing, attrs{"name": str("x")})
 	if worn.Release(); b.pool.Running() != 1 {
 		t.Errorf("%d providers are running", b.pool.Running())
 	}
+}
+
+func TestALeaseRenewsItsWornProcess(t *testing.T) {
+	b := newBench(t, Options{})
+	p := b.acquire("a", true)
+	renew := func(calls int64) {
+		p.instance.Load().calls.Store(calls)
+		p.Renew(t.Context())
+		wantValue(t, p.create(thing, attrs{"name": str("x")}).Value.GetAttr("label"), str("a"))
+	}
+	renew(mostCalls - 1)
+	b.wantStarts(1)
+	renew(mostCalls)
+	if creates := b.entries("create"); creates[0].PID == creates[1].PID || b.pool.Running() != 1 {
+		t.Errorf("%d providers are running, and the creates were %+v", b.pool.Running(), creates)
+	}
+
+	check(t, b.SetFaults("provider", "configure:error"))
+	renew(mostCalls)
+	if creates := b.entries("create"); creates[1].PID != creates[2].PID || p.Worn() {
+		t.Errorf("a process that cannot be replaced must serve on, without more attempts: %+v", creates)
+	}
+}
+
+func TestAProcessThatOpenedAnEphemeralIsNotRenewed(t *testing.T) {
+	b := newBench(t, Options{})
+	p := b.acquire("a", true)
+	_, finish, err := p.Open(t.Context(), "test_lease", p.config(schema.Ephemeral, "test_lease", attrs{"name": str("x")}))
+	check(t, err)
+	p.instance.Load().calls.Store(mostCalls)
+	p.Renew(t.Context())
+	check(t, finish())
+	b.wantStarts(1)
 }

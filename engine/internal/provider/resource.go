@@ -79,8 +79,9 @@ func (l *Lease) Apply(typ string, prior cty.Value, planned Object, config cty.Va
 	if c.err != nil {
 		return Applied{Object: Object{Value: cty.NullVal(cty.DynamicPseudoType)}, Answered: true}, c.err
 	}
+	l.count()
 	var response wire.ApplyResourceChange_Response
-	if err := l.instance.conn.invoke(context.Background(), c.call, request, &response); err != nil {
+	if err := l.conn().invoke(context.Background(), c.call, request, &response); err != nil {
 		_, unsent := errors.AsType[unsentError](err)
 		return Applied{Object: Object{Value: c.decode(null)}, Answered: unsent}, err
 	}

@@ -6,9 +6,22 @@ import (
 	"sync/atomic"
 )
 
+// RenewEvery is how many nodes are worked on between two chances to renew providers.
+const RenewEvery = 500
+
 // Each calls work for 0 to n-1, up to Parallelism at a time. It starts nothing after
 // an error, and returns the error of the lowest index, so that messages do not depend on timing.
-func (w *World) Each(ctx context.Context, n int, work func(i int) error) error {
+func (r *Run) Each(ctx context.Context, n int, work func(i int) error) error {
+	for first := 0; first < n; first += RenewEvery {
+		r.Renew(ctx)
+		if err := r.inParallel(ctx, min(RenewEvery, n-first), func(i int) error { return work(first + i) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *World) inParallel(ctx context.Context, n int, work func(i int) error) error {
 	var (
 		next    atomic.Int64
 		failed  atomic.Bool

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"context"
 	"slices"
 	"sync"
 
@@ -81,12 +82,25 @@ func (r *Run) upstreamLocked(a addr.Addr) []addr.Addr {
 	return found
 }
 
+func (r *Run) started() []Provider {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.leases)
+}
+
+// Worn reports whether one of the run's providers is due for Renew.
+func (r *Run) Worn() bool { return slices.ContainsFunc(r.started(), Provider.Worn) }
+
+// Renew replaces the provider processes that have grown with use. No call may be running.
+func (r *Run) Renew(ctx context.Context) {
+	for _, lease := range r.started() {
+		lease.Renew(ctx)
+	}
+}
+
 // Stop asks the run's providers to abandon their calls.
 func (r *Run) Stop() {
-	r.mu.Lock()
-	leases := slices.Clone(r.leases)
-	r.mu.Unlock()
-	for _, lease := range leases {
+	for _, lease := range r.started() {
 		lease.Stop()
 	}
 }
