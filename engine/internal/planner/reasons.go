@@ -73,10 +73,10 @@ func (w *pass) providerReasons(s *subject, record *state.Record) []string {
 
 func recordReasons(record *state.Record) []string {
 	var reasons []string
-	if record.Uncertain != nil {
-		reasons = append(reasons, uncertainReason(record))
-	} else if record.ReadAt.IsZero() {
+	if record.ReadAt.IsZero() {
 		reasons = append(reasons, "the record has no time of a read: an apply could not tell what it did to the node; "+readAgain)
+	} else if record.Uncertain != nil {
+		reasons = append(reasons, uncertainReason(record))
 	}
 	if record.Object.Tainted {
 		reasons = append(reasons, "its creation failed part of the way, so the object is tainted; replacement required")

@@ -2,6 +2,7 @@ package state
 
 import (
 	"strings"
+	"time"
 
 	"github.com/plangate/plangate/engine/internal/addr"
 	"github.com/plangate/plangate/engine/internal/fault"
@@ -39,7 +40,7 @@ func (tx *Tx) end(id string, ending Ending) error {
 		} else if e.Done {
 			done[string(e.Addr)] = true
 		}
-		if err := tx.settle(txn, e); err != nil {
+		if err := tx.settle(txn, e, ending.Status); err != nil {
 			return err
 		}
 	}
@@ -71,7 +72,7 @@ func (tx *Tx) noteRecoveryFiles(txn *Txn, failure *fault.Error) error {
 }
 
 // settle raises the revision of a node whose change stopped part-way, and marks it if an intent is open.
-func (tx *Tx) settle(txn *Txn, e journalEntry) error {
+func (tx *Tx) settle(txn *Txn, e journalEntry, status report.Status) error {
 	if e.Intent == nil && !e.Unsettled {
 		return nil
 	}
@@ -87,7 +88,9 @@ func (tx *Tx) settle(txn *Txn, e journalEntry) error {
 				Actor: txn.Actor, Txn: txn.ID,
 			}
 		}
-		record.Uncertain = intent
+		if record.Uncertain = intent; status != report.Interrupted {
+			record.ReadAt = time.Time{} // The apply saw its call go unanswered, so what was last read no longer counts.
+		}
 		if e.Action == "" {
 			e.Action = intent.Action
 		}
