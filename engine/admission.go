@@ -27,6 +27,8 @@ type applicant struct {
 	caller  Caller
 	request ApplyRequest
 	file    *plan.File
+	// proposal is set by checkSource.
+	proposal gate.ProposalCheck
 
 	// txn is the transaction that answers the call, and running is set if this process runs it.
 	txn       string
@@ -172,11 +174,7 @@ func (a *applicant) checkSource(ctx context.Context, around *surroundings) (*spe
 	if len(a.Outdated) > 0 {
 		return nil, nil //nolint:nilnil // Approvals and locks are checked before this is reported.
 	}
-	proposed := Inputs{Tags: a.Plan.Tags, Files: map[string]*string{}}
-	for _, edit := range a.Plan.Edits {
-		proposed.Files[edit.Path] = edit.Text
-	}
-	input, _, err := a.engine.read(ctx, proposed, around.catalog)
+	input, _, err := a.engine.read(ctx, Inputs{Tags: a.Plan.Tags, Files: proposedFiles(a.Plan)}, around.catalog)
 	if err != nil {
 		return nil, err
 	}
@@ -203,7 +201,14 @@ func (a *applicant) checkSource(ctx context.Context, around *surroundings) (*spe
 		return nil, err
 	}
 	check := gate.SourceCheck{Evaluator: a.engine.evaluator, Input: input, Graph: graph, Part: a.Part, Determinants: gate.Determinants(graph, a.Part, records)}
-	if a.Outdated, err = check.Changed(ctx, current); err != nil || around.limits == nil {
+	a.proposal = gate.ProposalCheck{
+		Evaluator: a.engine.evaluator, Input: input, Graph: graph, Edited: a.Plan.Edited,
+		Unattended: !a.caller.Direct && a.Verdict.Decision == report.Allow,
+	}
+	if a.Outdated, err = check.Changed(ctx, current); err == nil && len(a.Outdated) == 0 {
+		a.Outdated, err = a.checkProposal(ctx)
+	}
+	if err != nil || around.limits == nil {
 		return graph, err
 	}
 	return graph, around.limits.Vet(ctx, graph, func(a addr.Addr) bool { return check.Determinants[a] })

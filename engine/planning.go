@@ -54,7 +54,8 @@ type planning struct {
 	call    *call
 	planner *planner.Planner
 	edits   []source.Edit
-	// unchecked says why the edits may do more than the plan shows, once they have been vetted.
+	// edited and unchecked are those of plan.Plan, once the edits have been vetted.
+	edited    []addr.Addr
 	unchecked string
 	// stored is set once the reads have been written back.
 	stored bool
@@ -134,7 +135,7 @@ func (p *planning) vetProposal(ctx context.Context, graph *spec.Graph, covers fu
 	if !final {
 		return nil
 	}
-	p.unchecked = proposal.Unchecked(input.Source, p.planner.Input.Source)
+	p.edited, p.unchecked = graph.Since(proposal.Current), proposal.Unchecked(input.Source, p.planner.Input.Source)
 	return proposal.CheckScope(func(a addr.Addr) bool { return covers(a) || addr.AnyCovers(p.planner.Only, a) })
 }
 

@@ -62,3 +62,47 @@ func TestProposalThatMayDoMoreThanItsPlanShowsNeedsApproval(t *testing.T) {
 	apply(head+"// No @tag(x) here.\nfor k in [\"a\"] {(k): "+aValue+` & {input: "me@if.example \(flag.id)"}}`, false)
 	apply(head+stage, true)
 }
+
+func TestProposalsThatAreHarmlessApartCannotCombine(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, []string{"builtin"}, "", underPolicy)
+	e.write("rules/policy.cue", "auto_approve: true")
+	propose := func(path, text string) string {
+		text = "package estate\n" + text + "\n"
+		doc, err := e.Plan(t.Context(), agent, engine.PlanRequest{Inputs: engine.Inputs{Files: map[string]*string{path: &text}}})
+		e.must(err)
+		return doc.PlanID
+	}
+	apply := func(planID string) error {
+		_, err := e.Apply(t.Context(), agent, engine.ApplyRequest{PlanID: planID})
+		return err
+	}
+	const dormant = importPravo + `_on: *false | bool
+if _on {token: pravo.#Env & {name: "PROPOSAL_TEST_TOKEN"}}`
+
+	branch, trigger := propose("branch.cue", dormant), propose("trigger.cue", "_on: true")
+	clash, unrelated, late := propose("clash.cue", "_on: 1"), propose("a.cue", "a: "+anID), propose("late.cue", "_late: 1")
+	e.must(apply(branch))
+	expectError(t, apply(trigger), engine.StalePlan, "would now make another change to token")
+	expectError(t, apply(clash), engine.StalePlan, "does not evaluate with the proposed files")
+	e.must(apply(unrelated))
+	e.source(`_stage: *"dev" | string @tag(stage)`)
+	expectError(t, apply(late), engine.StalePlan, "@tag (main.cue:2)")
+	if e.has("trigger.cue") || e.has("clash.cue") || e.has("late.cue") {
+		t.Error("a refused proposal was written")
+	}
+
+	// The other file arrives after admission, as when two applies race.
+	e.source("")
+	e.write("branch.cue", "")
+	racing := agent
+	racing.Progress = func(event engine.Event) {
+		if event.Kind == engine.EventApply && event.Phase == engine.PhaseStart {
+			e.write("branch.cue", dormant)
+		}
+	}
+	_, err := e.Apply(t.Context(), racing, engine.ApplyRequest{PlanID: propose("trigger.cue", "_on: true")})
+	if expectError(t, err, engine.StalePlan, "token"); e.has("trigger.cue") {
+		t.Error("the proposal was written")
+	}
+}

@@ -12,7 +12,6 @@ import (
 	"github.com/plangate/plangate/engine/internal/plan"
 	"github.com/plangate/plangate/engine/internal/report"
 	"github.com/plangate/plangate/engine/internal/run"
-	"github.com/plangate/plangate/engine/internal/source"
 	"github.com/plangate/plangate/engine/internal/state"
 )
 
@@ -133,7 +132,7 @@ func (a *applicant) execute(ctx context.Context, r *running, job *apply.Job) {
 	var ending state.Ending
 	err := run.Contain(func() error {
 		defer job.Close()
-		if _, err := source.WriteEdits(e.Root(), a.Plan.Edits); err != nil {
+		if err := a.writeProposal(ctx); err != nil {
 			return err
 		}
 		failpoint.Hit("admit-after-files")

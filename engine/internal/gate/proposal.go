@@ -15,6 +15,7 @@ import (
 // Proposal is the graph of proposed files beside that of the root as it is.
 type Proposal struct {
 	// Current is nil when the root does not evaluate, so that everything proposed counts as new.
+	// Proposed can be nil only at admission.
 	Current, Proposed *spec.Graph
 }
 

@@ -19,7 +19,10 @@ import (
 // to any value can reach a branch that is not taken now, so it does not matter which file has the branch.
 func (p Proposal) Unchecked(current, proposed *source.Snapshot) string {
 	if p.Current == nil {
-		return "the root does not evaluate without them"
+		return "the root does not evaluate without the proposed files"
+	}
+	if p.Proposed == nil {
+		return "the root does not evaluate with the proposed files"
 	}
 	for _, snapshot := range []*source.Snapshot{proposed, current} {
 		for _, file := range snapshot.Files {

@@ -31,6 +31,8 @@ type Plan struct {
 	Edits        []source.Edit     `json:"edits,omitempty"`
 	Tags         map[string]string `json:"tags,omitempty"`
 	System       map[string]string `json:"system,omitempty"`
+	// Edited lists the nodes whose source the edits change, sorted.
+	Edited []addr.Addr `json:"edited,omitempty"`
 	// Unchecked says why the edits may do more than the changes show, if they may.
 	Unchecked string `json:"unchecked,omitempty"`
 	// Providers maps each provider's source to the version that planned.

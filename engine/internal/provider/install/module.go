@@ -43,19 +43,25 @@ func CreateModule(dir string) (string, error) {
 	return path, moduleError(WriteFile(path, text))
 }
 
+// LockModule waits until no other process is changing the module, which several roots and servers may share.
+func LockModule(dir string) (unlock func(), err error) {
+	if err = os.MkdirAll(generatedDir(dir), 0o755); err == nil {
+		unlock, err = lockedfile.MutexAt(filepath.Join(generatedDir(dir), ".lock")).Lock()
+	}
+	return unlock, moduleError(err)
+}
+
 // Run installs the providers, generates their packages and pins them, and leaves the module's other
 // pins alone. If one of them cannot be installed, no package and no pin changes.
 func (in *Installer) Run(ctx context.Context, requests []Request) ([]*Package, error) {
-	generated := generatedDir(in.ModuleDir)
-	if err := WriteFile(filepath.Join(generated, "pravo", "pravo.cue"), cuegen.Pravo()); err != nil {
-		return nil, moduleError(err)
-	}
-	// The roots of one module share its lock file, and may be initialised at once.
-	unlock, err := lockedfile.MutexAt(filepath.Join(generated, ".lock")).Lock()
+	unlock, err := LockModule(in.ModuleDir)
 	if err != nil {
-		return nil, moduleError(err)
+		return nil, err
 	}
 	defer unlock()
+	if err := WriteFile(filepath.Join(generatedDir(in.ModuleDir), "pravo", "pravo.cue"), cuegen.Pravo()); err != nil {
+		return nil, moduleError(err)
+	}
 	lock, err := readLock(in.ModuleDir)
 	if err != nil {
 		return nil, err

@@ -4,6 +4,9 @@ import (
 	"context"
 	"strings"
 
+	"github.com/plangate/plangate/engine/internal/plan"
+	"github.com/plangate/plangate/engine/internal/provider/install"
+
 	"github.com/plangate/plangate/engine/internal/fault"
 	"github.com/plangate/plangate/engine/internal/run"
 	"github.com/plangate/plangate/engine/internal/source"
@@ -43,4 +46,49 @@ func (e *Engine) checkEmbedded(ctx context.Context, proposed *source.Snapshot) e
 		}
 	}
 	return nil
+}
+
+func proposedFiles(p *plan.Plan) map[string]*string {
+	files := map[string]*string{}
+	for _, edit := range p.Edits {
+		files[edit.Path] = edit.Text
+	}
+	return files
+}
+
+// checkProposal lists the reasons why the plan's files, if it has any, may no longer be written to the root.
+func (a *applicant) checkProposal(ctx context.Context) ([]string, error) {
+	if len(a.Plan.Edits) == 0 {
+		return nil, nil
+	}
+	proposed, _, err := a.engine.reader.Propose(proposedFiles(a.Plan))
+	if err != nil {
+		return nil, err
+	}
+	current, err := a.engine.reader.Read()
+	if err != nil && !fault.Is(err, fault.InvalidSpec) {
+		return nil, err
+	}
+	return a.proposal.Changed(ctx, current, proposed)
+}
+
+// writeProposal checks the files once more and writes them, with no other proposal in between.
+func (a *applicant) writeProposal(ctx context.Context) error {
+	if len(a.Plan.Edits) == 0 {
+		return nil
+	}
+	unlock, err := install.LockModule(source.ModuleDir(a.engine.Root()))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	reasons, err := a.checkProposal(ctx)
+	if err != nil {
+		return err
+	}
+	if len(reasons) > 0 {
+		return plan.Stale(a.Plan.ID, reasons)
+	}
+	_, err = source.WriteEdits(a.engine.Root(), a.Plan.Edits)
+	return err
 }
