@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/plangate/plangate/engine/internal/addr"
 	"github.com/plangate/plangate/engine/internal/apply"
 	"github.com/plangate/plangate/engine/internal/failpoint"
 	"github.com/plangate/plangate/engine/internal/fault"
@@ -14,8 +13,6 @@ import (
 	"github.com/plangate/plangate/engine/internal/plan"
 	"github.com/plangate/plangate/engine/internal/report"
 	"github.com/plangate/plangate/engine/internal/secrets"
-	"github.com/plangate/plangate/engine/internal/source"
-	"github.com/plangate/plangate/engine/internal/spec"
 	"github.com/plangate/plangate/engine/internal/state"
 )
 
@@ -162,56 +159,6 @@ func (a *applicant) judge(ctx context.Context, around *surroundings) (err error)
 		notify(Admission{Applying: len(a.Part), Remaining: len(a.Plan.Select(nil, a.Done)), Destroy: a.Plan.Destroy, Policies: a.Verdict.Policies})
 	}
 	return nil
-}
-
-// checkSource loads the source that was planned, and notes how the root and the providers have moved on from it.
-// The graph is nil when the plan is outdated.
-func (a *applicant) checkSource(ctx context.Context, around *surroundings) (*spec.Graph, error) {
-	a.Outdated = gate.ChangedProviders(a.Plan, a.Part, around.catalog)
-	for _, path := range source.CheckEdits(a.engine.Root(), a.Plan.Edits) {
-		a.Outdated = append(a.Outdated, path+" changed after the plan proposed new text for it")
-	}
-	if len(a.Outdated) > 0 {
-		return nil, nil //nolint:nilnil // Approvals and locks are checked before this is reported.
-	}
-	input, _, err := a.engine.read(ctx, Inputs{Tags: a.Plan.Tags, Files: proposedFiles(a.Plan)}, around.catalog)
-	if err != nil {
-		return nil, err
-	}
-	current := input.Source
-	var records *state.Snapshot
-	err = a.call.store.View(ctx, func(tx *state.Tx) (err error) {
-		if a.FromFile {
-			input.Source = a.file.Snapshot()
-		} else if input.Source, err = tx.PlanSource(a.Plan.ID, current); err != nil {
-			return err
-		}
-		records, err = tx.Snapshot()
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	if input.Source.Digest != a.Plan.SourceDigest {
-		return nil, fault.New(fault.StateError, "Make the plan again.", "the source kept with the plan is not the one that was planned")
-	}
-	input.System, input.Given = a.Plan.System, a.Plan.Given
-	graph, err := a.engine.evaluator.Load(ctx, input)
-	if err != nil {
-		return nil, err
-	}
-	check := gate.SourceCheck{Evaluator: a.engine.evaluator, Input: input, Graph: graph, Part: a.Part, Determinants: gate.Determinants(graph, a.Part, records)}
-	a.proposal = gate.ProposalCheck{
-		Evaluator: a.engine.evaluator, Input: input, Graph: graph, Edited: a.Plan.Edited,
-		Unattended: !a.caller.Direct && a.Verdict.Decision == report.Allow,
-	}
-	if a.Outdated, err = check.Changed(ctx, current); err == nil && len(a.Outdated) == 0 {
-		a.Outdated, err = a.checkProposal(ctx)
-	}
-	if err != nil || around.limits == nil {
-		return graph, err
-	}
-	return graph, around.limits.Vet(ctx, graph, func(a addr.Addr) bool { return check.Determinants[a] })
 }
 
 // look reads the objects that the part would overwrite, once it is clear that nothing else refuses it.

@@ -1,10 +1,7 @@
 package engine
 
 import (
-	"time"
-
-	"github.com/plangate/plangate/engine/internal/age"
-	"github.com/plangate/plangate/engine/internal/report"
+	"github.com/plangate/plangate/engine/internal/fault"
 )
 
 // Caller is who a use case runs for. A door fills it from the connection, never from arguments.
@@ -19,23 +16,18 @@ type Caller struct {
 	Progress func(Event)
 }
 
-// Event is one step of a running plan, drift or apply.
-type Event = report.Event
+// requireDirect refuses an operator's act to a caller that has only the tools.
+func requireDirect(caller Caller, what string) error {
+	if caller.Direct {
+		return nil
+	}
+	return fault.New(fault.Forbidden, "Ask an operator to run it on the command line, with direct access to the state.",
+		"%s needs direct access to the state", what)
+}
 
-// The kinds and phases of an Event.
-const (
-	EventRefresh = report.EventRefresh
-	EventRead    = report.EventRead
-	EventCreate  = report.EventCreate
-	EventUpdate  = report.EventUpdate
-	EventDestroy = report.EventDestroy
-	EventNote    = report.EventNote
-	EventApply   = report.EventApply
-
-	PhaseStart = report.PhaseStart
-	PhaseDone  = report.PhaseDone
-	PhaseError = report.PhaseError
-)
-
-// ParseDuration reads a duration such as 90s, 1h30m or 7d. Its error is an invalid_argument.
-func ParseDuration(text string) (time.Duration, error) { return age.ParseDuration(text) }
+func maySeeSecrets(caller Caller, asked bool) error {
+	if !asked {
+		return nil
+	}
+	return requireDirect(caller, "showing secrets")
+}

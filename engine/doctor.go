@@ -150,12 +150,9 @@ func (e *Engine) checkState(ctx context.Context, caller Caller, store *state.Sto
 }
 
 func (e *Engine) checkPolicies(ctx context.Context, stored *gate.Policy) Finding {
-	policies, err := gate.LoadPolicies(e.Root(), e.options.Policies)
+	policies, err := e.policiesWith(stored)
 	if err != nil {
 		return failedCheck("policy", err)
-	}
-	if stored != nil {
-		policies = append(policies, *stored)
 	}
 	if len(policies) == 0 {
 		return passedCheck("policy", "there is none, so every plan of an agent needs one approval")

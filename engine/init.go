@@ -11,6 +11,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/plangate/plangate/engine/internal/realpath"
+
 	"github.com/plangate/plangate/engine/internal/fault"
 	"github.com/plangate/plangate/engine/internal/provider"
 	"github.com/plangate/plangate/engine/internal/provider/install"
@@ -135,7 +137,7 @@ func (e *Engine) importedProviders(snapshot *source.Snapshot) []install.Request 
 	for _, name := range source.ProviderImports(snapshot) {
 		request := install.Request{Source: name, Constraints: requirements[name].Versions, Path: filepath.FromSlash(requirements[name].Path)}
 		if request.Path != "" && !filepath.IsAbs(request.Path) {
-			request.Path = filepath.Join(e.realRoot(), request.Path)
+			request.Path = filepath.Join(realpath.Of(e.Root()), request.Path)
 		}
 		requests = append(requests, request)
 	}
@@ -205,17 +207,9 @@ func (e *Engine) describePackage(p *install.Package) ProviderPackage {
 	}
 }
 
-// realRoot is the root with links resolved, as the module's directory is.
-func (e *Engine) realRoot() string {
-	if resolved, err := filepath.EvalSymlinks(e.Root()); err == nil {
-		return resolved
-	}
-	return e.Root()
-}
-
 // fromRoot respells a path within the module for a result.
 func (e *Engine) fromRoot(path string) string {
-	if relative, err := filepath.Rel(e.realRoot(), path); err == nil {
+	if relative, err := filepath.Rel(realpath.Of(e.Root()), path); err == nil {
 		path = relative
 	}
 	return filepath.ToSlash(path)

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/plangate/plangate/engine/internal/addr"
-	"github.com/plangate/plangate/engine/internal/fault"
 	"github.com/plangate/plangate/engine/internal/state"
 )
 
@@ -65,13 +64,6 @@ func (e *Engine) Log(ctx context.Context, caller Caller, request LogRequest) ([]
 		})
 	})
 	return log, err
-}
-
-func checkLimit(limit int) error {
-	if limit < 0 {
-		return fault.New(fault.InvalidArgument, "Give a positive limit, or none.", "the limit %d is negative", limit)
-	}
-	return nil
 }
 
 func visitLog(tx *state.Tx, request LogRequest, visit func(*state.Txn) (bool, error)) error {

@@ -9,9 +9,6 @@ import (
 	"github.com/plangate/plangate/engine/internal/state"
 )
 
-// A listing checks only plans up to this blast radius, since a check decodes the plan.
-const maxListedCheck = 200
-
 // noteStale marks the waiting plans whose records have moved on, so that nobody reviews one in vain.
 // Admission does not rely on this mark.
 func (e *Engine) noteStale(ctx context.Context, store *state.Store, ids ...string) error {
@@ -48,17 +45,6 @@ func (e *Engine) noteStale(ctx context.Context, store *state.Store, ids ...strin
 		}
 	}
 	return nil
-}
-
-// waiting lists the small plans that have not run and still could.
-func waiting(plans []PlanListing) []string {
-	var ids []string
-	for _, listing := range plans {
-		if (listing.Status == StatusReady || listing.Status == StatusNeedsApproval) && listing.Summary.BlastRadius <= maxListedCheck {
-			ids = append(ids, listing.PlanID)
-		}
-	}
-	return ids
 }
 
 // warnIfOutdated tells an approver that the root has moved on from a waiting plan. It is only advice, so a failure gives none.

@@ -29,6 +29,15 @@ func storedPolicyOf(p *state.Policy) *StoredPolicy {
 	return &StoredPolicy{Name: p.Name, Digest: policy.Digest(p.Text), Text: string(p.Text), SetBy: p.Actor, SetAt: p.At}
 }
 
+// policiesWith reads the engine's policy files anew, and adds the stored policy if there is one.
+func (e *Engine) policiesWith(stored *gate.Policy) ([]gate.Policy, error) {
+	policies, err := gate.LoadPolicies(e.Root(), e.options.Policies)
+	if err == nil && stored != nil {
+		policies = append(policies, *stored)
+	}
+	return policies, err
+}
+
 // SetPolicy checks the policy in a file, and stores it in place of the one before.
 func (e *Engine) SetPolicy(ctx context.Context, caller Caller, file string) (stored *StoredPolicy, err error) {
 	err = e.call(ctx, caller, "policy set", map[string]string{"file": file}, func(c *call) error {

@@ -3,6 +3,26 @@ package engine
 import (
 	"sync"
 	"time"
+
+	"github.com/plangate/plangate/engine/internal/report"
+)
+
+// Event is one step of a running plan, drift or apply.
+type Event = report.Event
+
+// The kinds and phases of an Event.
+const (
+	EventRefresh = report.EventRefresh
+	EventRead    = report.EventRead
+	EventCreate  = report.EventCreate
+	EventUpdate  = report.EventUpdate
+	EventDestroy = report.EventDestroy
+	EventNote    = report.EventNote
+	EventApply   = report.EventApply
+
+	PhaseStart = report.PhaseStart
+	PhaseDone  = report.PhaseDone
+	PhaseError = report.PhaseError
 )
 
 // audience passes events, one at a time, to the callers that are listening now.

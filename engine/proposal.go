@@ -4,6 +4,10 @@ import (
 	"context"
 	"strings"
 
+	"github.com/plangate/plangate/engine/internal/addr"
+	"github.com/plangate/plangate/engine/internal/gate"
+	"github.com/plangate/plangate/engine/internal/spec"
+
 	"github.com/plangate/plangate/engine/internal/plan"
 	"github.com/plangate/plangate/engine/internal/provider/install"
 
@@ -91,4 +95,25 @@ func (a *applicant) writeProposal(ctx context.Context) error {
 	}
 	_, err = source.WriteEdits(a.engine.Root(), a.Plan.Edits)
 	return err
+}
+
+func (p *planning) vetProposal(ctx context.Context, graph *spec.Graph, covers func(addr.Addr) bool, final bool) error {
+	proposal, input := gate.Proposal{Proposed: graph}, p.planner.Input
+	var err error
+	if input.Source, err = p.engine.reader.Read(); err == nil {
+		proposal.Current, err = p.engine.evaluator.Load(ctx, input)
+	}
+	if err != nil && !fault.Is(err, fault.InvalidSpec) {
+		return err
+	}
+	if p.limits != nil {
+		if err := p.limits.VetProposal(ctx, proposal); err != nil {
+			return err
+		}
+	}
+	if !final {
+		return nil
+	}
+	p.edited, p.unchecked = graph.Since(proposal.Current), proposal.Unchecked(input.Source, p.planner.Input.Source)
+	return proposal.CheckScope(func(a addr.Addr) bool { return covers(a) || addr.AnyCovers(p.planner.Only, a) })
 }

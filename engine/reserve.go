@@ -51,7 +51,7 @@ func (e *Engine) Reserve(ctx context.Context, caller Caller, request ReserveRequ
 
 // checkReservation refuses a time that nothing can be reserved for.
 func (e *Engine) checkReservation(ttl time.Duration) error {
-	switch longest := e.options.Limits.withDefaults().MaxReservation; {
+	switch longest := e.options.Limits.MaxReservation; {
 	case ttl <= 0:
 		return fault.New(fault.InvalidArgument, `Give a duration such as "15m".`, "a reservation must last longer than no time")
 	case ttl > longest:

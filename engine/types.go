@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"github.com/plangate/plangate/engine/internal/fault"
 	"github.com/plangate/plangate/engine/internal/report"
 )
 
@@ -83,42 +82,3 @@ const (
 	DecisionNeedsApproval = report.Approve
 	DecisionDeny          = report.Deny
 )
-
-// The error object of every door.
-type (
-	// Error names a cause and the caller's next step.
-	Error = fault.Error
-	// ErrorName says what kind of error occurred.
-	ErrorName = fault.Name
-	// ErrorDetails holds the facts of an error as data.
-	ErrorDetails = fault.Details
-	// Diagnostic is one mistake in a specification or policy.
-	Diagnostic = fault.Diagnostic
-)
-
-// The names of errors.
-const (
-	InvalidArgument  = fault.InvalidArgument
-	NotFound         = fault.NotFound
-	ProviderError    = fault.ProviderError
-	StateMissing     = fault.StateMissing
-	StateError       = fault.StateError
-	LimitExceeded    = fault.LimitExceeded
-	Interrupted      = fault.Interrupted
-	StalePlan        = fault.StalePlan
-	Locked           = fault.Locked
-	Reserved         = fault.Reserved
-	PolicyDenied     = fault.PolicyDenied
-	PolicyInvalid    = fault.PolicyInvalid
-	ApprovalRequired = fault.ApprovalRequired
-	Forbidden        = fault.Forbidden
-	InvalidSpec      = fault.InvalidSpec
-)
-
-// NewError returns an error for a door to report. next tells the caller what to do.
-func NewError(name ErrorName, next, message string) *Error {
-	return fault.New(name, next, "%s", message)
-}
-
-// AsError returns err as an Error, under the fallback name if it holds none.
-func AsError(err error, fallback ErrorName) *Error { return fault.From(err, fallback) }

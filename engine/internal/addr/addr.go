@@ -1,4 +1,3 @@
-// Package addr names nodes by their CUE path, such as web, pool[0] or svc."a-b".
 package addr
 
 import (

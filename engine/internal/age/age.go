@@ -1,4 +1,3 @@
-// Package age reads durations and refresh ages.
 package age
 
 import (

@@ -1,8 +1,8 @@
-// Package ctime reads a file's change time, which moves on every write, even one that restores the modification time.
 package ctime
 
 import (
 	"io/fs"
+	"os"
 	"time"
 )
 
@@ -12,4 +12,22 @@ func Of(info fs.FileInfo) (time.Time, bool) {
 		return changed, true
 	}
 	return info.ModTime(), false
+}
+
+// Same reports whether two looks at a path saw one file with the same size and times.
+func Same(a, b fs.FileInfo) bool {
+	changedA, _ := Of(a)
+	changedB, _ := Of(b)
+	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime()) && changedA.Equal(changedB)
+}
+
+// Settled reports whether a file was old enough at that moment for its next write to get another time.
+// A second write within one tick of the file system's clock leaves the same times.
+func Settled(info fs.FileInfo, at time.Time) bool {
+	changed, _ := Of(info)
+	tick := 50 * time.Millisecond
+	if changed.Nanosecond() == 0 {
+		tick = 2 * time.Second // The file system keeps only seconds.
+	}
+	return at.Sub(changed) > tick
 }

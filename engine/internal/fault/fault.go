@@ -1,4 +1,3 @@
-// Package fault defines the one error object that every door reports.
 package fault
 
 import (

@@ -45,27 +45,6 @@ func covers(run state.Run, c *plan.Change) bool {
 	return run.Key == "" || slices.ContainsFunc(strings.Split(run.Key, "\n"), func(root string) bool { return c.CoveredBy([]addr.Addr{addr.Addr(root)}) })
 }
 
-// Progress returns the changes of a stored plan that its runs have carried out.
-func Progress(tx *state.Tx, p *plan.Plan, head *state.PlanHead) (plan.Done, error) {
-	done, err := doneByRuns(tx, head)
-	if err != nil {
-		return nil, err
-	}
-	for _, run := range head.Runs {
-		txn, err := tx.Txn(run.Txn)
-		if err != nil {
-			return nil, err
-		}
-		// Outputs have no entries in the log.
-		for _, c := range p.Changes {
-			if txn.Status == report.Applied && c.Mode == report.Output && (covers(run, c) || c.Follows(done.Has)) {
-				done[c.Addr] = 0
-			}
-		}
-	}
-	return done, nil
-}
-
 // Check makes every check of admission, and returns the records that the part would run against.
 func (a *Admission) Check(tx *state.Tx) (*state.Snapshot, error) {
 	head, err := a.currentHead(tx)
@@ -157,7 +136,7 @@ func (a *Admission) checkConsent(tx *state.Tx, head *state.PlanHead) error {
 	case !a.FromFile && !tx.Now().Before(head.Expires):
 		return plan.Stale(head.ID, []string{"the plan expired at " + head.Expires.UTC().Format(time.RFC3339)})
 	}
-	err := CheckApprovals(tx, a.Estate, head, a.Verdict)
+	err := checkApprovals(tx, a.Estate, head, a.Verdict)
 	if err != nil && len(head.Stale) > 0 && head.Rejection == nil {
 		return plan.Stale(head.ID, head.Stale) // Nobody can approve it any more.
 	}

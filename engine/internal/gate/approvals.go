@@ -126,8 +126,8 @@ func (b *Ballot) tally() (approvals []report.Approval, missing int) {
 	return approvals, max(max(b.verdict.MinApprovals, 1)-len(people), 0)
 }
 
-// CheckApprovals returns nil if the plan has the approvals that the verdict asks for, and nobody has rejected it.
-func CheckApprovals(tx *state.Tx, estate string, head *state.PlanHead, verdict report.Verdict) error {
+// checkApprovals returns nil if the plan has the approvals that the verdict asks for, and nobody has rejected it.
+func checkApprovals(tx *state.Tx, estate string, head *state.PlanHead, verdict report.Verdict) error {
 	if verdict.Decision == report.Deny {
 		return Denial(verdict, head.ID)
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/plangate/plangate/engine/internal/realpath"
+
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plangate/plangate/engine/internal/addr"
@@ -132,36 +134,16 @@ func (l *Limits) checkType(node *spec.Node) error {
 func (l *Limits) checkPath(node *spec.Node, named string) error {
 	inside := false
 	if !state.IsURL(named) {
-		if !filepath.IsAbs(named) {
-			named = l.Root + string(filepath.Separator) + named // Join would take out a .. that follows a link.
-		}
-		named = resolved(named)
+		named = realpath.Of(realpath.Under(l.Root, named))
 		private := node.Kind != spec.RemoteOutputs && slices.Contains(strings.Split(strings.ToLower(filepath.ToSlash(named)), "/"), ".plangate")
-		if private || slices.ContainsFunc(l.Private, func(dir string) bool { return within(resolved(dir), named) }) {
+		if private || slices.ContainsFunc(l.Private, func(dir string) bool { return realpath.Within(realpath.Of(dir), named) }) {
 			return fault.New(fault.Forbidden, "Refer to the resource itself, or to an output.",
 				"%s (%s:%d) would read inside the state", node.Addr, node.Pos.File, node.Pos.Line).With(fault.Details{Addr: string(node.Addr)})
 		}
-		inside = within(resolved(l.Root), named)
+		inside = realpath.Within(realpath.Of(l.Root), named)
 	}
 	if !inside && !l.Permit.OutsideRoot {
 		return forbidden(node, "outside_root: true", "would read outside the root while planning")
 	}
 	return nil
-}
-
-// resolved follows the links in as much of an absolute path as exists.
-func resolved(name string) string {
-	if target, err := filepath.EvalSymlinks(name); err == nil {
-		return target
-	}
-	dir, last := filepath.Split(strings.TrimRight(filepath.FromSlash(name), string(filepath.Separator)))
-	if dir == "" || last == "" {
-		return filepath.Clean(name)
-	}
-	return filepath.Join(resolved(dir), last)
-}
-
-func within(dir, name string) bool {
-	relative, err := filepath.Rel(dir, name)
-	return err == nil && filepath.IsLocal(relative)
 }

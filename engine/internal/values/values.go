@@ -1,4 +1,3 @@
-// Package values holds the marks that travel with cty values, and the paths that store them.
 package values
 
 import (
@@ -21,8 +20,8 @@ const (
 // It never enters a set, whose elements have no names.
 type Path []string
 
-// PathOf converts a cty path that does not enter a set.
-func PathOf(path cty.Path) Path {
+// pathOf converts a cty path that does not enter a set.
+func pathOf(path cty.Path) Path {
 	out := make(Path, 0, len(path))
 	for _, step := range path {
 		switch step := step.(type) {
@@ -53,7 +52,7 @@ func Split(v cty.Value) (cty.Value, []Path) {
 	plain, marked := v.UnmarkDeepWithPaths()
 	paths := make([]Path, len(marked))
 	for i, at := range marked {
-		paths[i] = PathOf(at.Path)
+		paths[i] = pathOf(at.Path)
 	}
 	slices.SortFunc(paths, slices.Compare)
 	return plain, slices.CompactFunc(paths, slices.Equal)

@@ -80,7 +80,7 @@ func (t *tracer) compareSpecial(operand, other ast.Expr, s *scope) (equal, known
 	v := t.resolve(operand, s)
 	v.use(operand)
 	for _, c := range v.places {
-		if c.sure && !t.surveying && !IsMarker(c.place.data) {
+		if c.sure && !t.surveying && !isMarker(c.place.data) {
 			return c.place.data == nil, true, true
 		}
 	}
@@ -98,7 +98,7 @@ func (t *tracer) exists(operand ast.Expr, s *scope) (exists, known bool) {
 		return false, true
 	}
 	// With any other term, the answer depends on whether they conflict.
-	plain := len(v.terms) == 1 && len(v.places) == 1 && v.terms[0].place != nil && !IsMarker(v.places[0].place.data)
+	plain := len(v.terms) == 1 && len(v.places) == 1 && v.terms[0].place != nil && !isMarker(v.places[0].place.data)
 	return true, plain && v.presence == certain
 }
 

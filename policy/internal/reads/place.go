@@ -97,7 +97,7 @@ func (t *tracer) step(p *Place, l label, at ast.Node) *Place {
 		return nil
 	case t.surveying:
 		return t.stepShape(p, l, at)
-	case IsMarker(p.data) && l.name != unknownMarker && l.name != sensitiveMarker:
+	case isMarker(p.data) && l.name != unknownMarker && l.name != sensitiveMarker:
 		return p // Every part of a hidden value is hidden.
 	}
 	switch data := p.data.(type) {
@@ -141,7 +141,7 @@ func choices(names []string) string {
 
 // labels lists the members of p.
 func (t *tracer) labels(p *Place) []label {
-	if t.surveying || IsMarker(p.data) {
+	if t.surveying || isMarker(p.data) {
 		return []label{{kind: anyMember}}
 	}
 	var labels []label
@@ -179,7 +179,7 @@ func (t *tracer) useWhole(p *Place, at ast.Node) {
 		return
 	}
 	p.whole = true
-	if t.surveying || IsMarker(p.data) {
+	if t.surveying || isMarker(p.data) {
 		return
 	}
 	for _, l := range t.labels(p) {

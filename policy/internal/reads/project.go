@@ -22,7 +22,7 @@ func project(data any, shape *Shape, places []*Place) any {
 		}
 		return out
 	case map[string]any:
-		if IsMarker(data) {
+		if isMarker(data) {
 			return data
 		}
 		return projectObject(data, shape, places)

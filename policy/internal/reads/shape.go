@@ -73,5 +73,5 @@ func marker(data any) string {
 	return ""
 }
 
-// IsMarker reports whether data stands for an unknown or secret value.
-func IsMarker(data any) bool { return marker(data) != "" }
+// isMarker reports whether data stands for an unknown or secret value.
+func isMarker(data any) bool { return marker(data) != "" }

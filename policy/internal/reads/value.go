@@ -256,7 +256,7 @@ func (v *value) finish() {
 
 func (v *value) constrain(placed term) {
 	p := placed.place
-	if v.typed && IsMarker(p.data) {
+	if v.typed && isMarker(p.data) {
 		p.blank = true // A bare type only brings a name into scope.
 	}
 	for _, c := range slices.Concat(v.constraints, v.validators) {

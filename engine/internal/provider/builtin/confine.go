@@ -9,6 +9,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/plangate/plangate/engine/internal/realpath"
 )
 
 // reserved are the names of what plangate reads its instructions from or keeps its records in,
@@ -46,35 +48,14 @@ func isWindowsAlias(name string) bool {
 
 // protects reports whether a clean path is a protected one or lies beneath one.
 func (c confinement) protects(clean string) bool {
-	root := physical(c.root)
+	root := realpath.Of(c.root)
 	return slices.ContainsFunc(c.protected, func(protected string) bool {
 		if protected == "" {
 			return false
 		}
-		if !filepath.IsAbs(protected) {
-			protected = filepath.Join(root, protected)
-		}
-		within, err := filepath.Rel(root, physical(protected))
-		if err != nil || !filepath.IsLocal(within) {
-			return false
-		}
-		beneath, err := filepath.Rel(strings.ToLower(within), strings.ToLower(clean))
-		return err == nil && filepath.IsLocal(beneath)
+		within, err := filepath.Rel(root, realpath.Of(realpath.Under(root, protected)))
+		return err == nil && filepath.IsLocal(within) && realpath.Within(strings.ToLower(within), strings.ToLower(clean))
 	})
-}
-
-// physical returns an absolute path without links, as far as the path exists.
-func physical(path string) string {
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(physical(parent), filepath.Base(path))
-	}
-	return path
 }
 
 // place is where a permitted file is or would be.

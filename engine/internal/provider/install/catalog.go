@@ -54,7 +54,7 @@ func (p *Installed) Schema() (*schema.Provider, error) {
 	}
 	if hashSchema(data) != p.SchemaHash {
 		return nil, fault.New(fault.InvalidSpec, runInit,
-			"the generated package of provider %s is not that of version %s, which %s pins", p.Source, p.Version, LockName)
+			"the generated package of provider %s is not that of version %s, which %s pins", p.Source, p.Version, lockName)
 	}
 	p.schema, err = schema.Decode(data)
 	return p.schema, err
@@ -97,7 +97,7 @@ func (p *Installed) mismatch(program string) error {
 		next = "If you built it anew, run plangate init -upgrade to pin it."
 	}
 	return fault.New(fault.ProviderError, next,
-		"provider %s was not started: %s does not match the hash that %s pins", p.Source, program, LockName)
+		"provider %s was not started: %s does not match the hash that %s pins", p.Source, program, lockName)
 }
 
 func (p *Installed) contents() (*contents, error) {
@@ -159,7 +159,7 @@ func NewWatcher(moduleDir, home string) *Watcher { return &Watcher{moduleDir: mo
 func (w *Watcher) Catalog() (*Catalog, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	info, _ := os.Stat(filepath.Join(w.moduleDir, LockName)) // readLock reports what is wrong.
+	info, _ := os.Stat(filepath.Join(w.moduleDir, lockName)) // readLock reports what is wrong.
 	if w.trusted && sameFile(info, w.seen) {
 		return w.catalog, nil
 	}

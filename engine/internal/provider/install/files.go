@@ -32,16 +32,10 @@ func sameFile(a, b fs.FileInfo) bool {
 	if a == nil || b == nil {
 		return a == nil && b == nil
 	}
-	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime()) && changeTime(a).Equal(changeTime(b))
+	return ctime.Same(a, b)
 }
 
 // settled reports whether a file is old enough for its next edit to get another timestamp.
 func settled(info fs.FileInfo) bool {
-	const clockTick = 20 * time.Millisecond
-	return info == nil || time.Since(changeTime(info)).Abs() > clockTick
-}
-
-func changeTime(info fs.FileInfo) time.Time {
-	changed, _ := ctime.Of(info)
-	return changed
+	return info == nil || ctime.Settled(info, time.Now())
 }

@@ -109,7 +109,7 @@ func (in *Installer) replayed(request Request, old Pin, recorded string) (Pin, e
 		return Pin{}, fault.New(fault.ProviderError, next, "the recording of %s is of version %q, which $version does not allow", request.Source, recorded)
 	case old.Version != "" && !in.Upgrade:
 		return Pin{}, fault.New(fault.ProviderError, next,
-			"the recording of %s is of version %s, but %s pins %s", request.Source, recorded, LockName, old.Version)
+			"the recording of %s is of version %s, but %s pins %s", request.Source, recorded, lockName, old.Version)
 	}
 	return Pin{Version: recorded}, nil
 }
@@ -143,7 +143,7 @@ func (in *Installer) choose(ctx context.Context, a address, request Request, old
 	if pinned, err := version.NewVersion(old.Version); err == nil && (!in.Upgrade || request.Retired) {
 		if !allowed.Check(pinned) {
 			return "", fault.New(fault.InvalidSpec, "Run plangate init -upgrade to move the pin.",
-				"%s pins provider %s at %s, which $version %q does not allow", LockName, a, old.Version, allowed)
+				"%s pins provider %s at %s, which $version %q does not allow", lockName, a, old.Version, allowed)
 		}
 		return old.Version, nil
 	}
@@ -188,7 +188,7 @@ func (in *Installer) store(ctx context.Context, a address, pin Pin) (Pin, error)
 	if len(pin.Hashes) > 0 && !pinned && !in.Upgrade {
 		return Pin{}, fault.New(fault.ProviderError,
 			"Find out why it differs. If you trust it, as on a platform that the lock file has not seen, run plangate init -upgrade to add its hash.",
-			"the package of provider %s %s matches none of the hashes that %s pins", a, pin.Version, LockName)
+			"the package of provider %s %s matches none of the hashes that %s pins", a, pin.Version, lockName)
 	}
 	if !pinned {
 		pin.Schema = ""

@@ -158,7 +158,7 @@ func TestWatcherFollowsTheLockFile(t *testing.T) {
 	s := newSite(t)
 	watcher := NewWatcher(s.ModuleDir, s.Home)
 	read := func(content string) (*Catalog, error) {
-		check(t, WriteFile(filepath.Join(s.ModuleDir, LockName), []byte(content)))
+		check(t, WriteFile(filepath.Join(s.ModuleDir, lockName), []byte(content)))
 		return watcher.Catalog()
 	}
 	if empty, err := watcher.Catalog(); err != nil || len(empty.All()) != 0 {

@@ -14,8 +14,8 @@ import (
 	"github.com/plangate/plangate/engine/internal/fault"
 )
 
-// LockName is the name of the lock file in a module's directory.
-const LockName = "plangate.lock.json"
+// lockName is the name of the lock file in a module's directory.
+const lockName = "plangate.lock.json"
 
 const lockFormat = 1
 
@@ -38,7 +38,7 @@ type Pin struct {
 
 // readLock reads a module's lock file. A module that has none has an empty one.
 func readLock(moduleDir string) (*lockFile, error) {
-	data, err := os.ReadFile(filepath.Join(moduleDir, LockName))
+	data, err := os.ReadFile(filepath.Join(moduleDir, lockName))
 	if errors.Is(err, fs.ErrNotExist) {
 		return &lockFile{Format: lockFormat, Providers: map[string]Pin{}}, nil
 	}
@@ -48,11 +48,11 @@ func readLock(moduleDir string) (*lockFile, error) {
 	lock, err := parseLock(data)
 	if err != nil {
 		return nil, fault.New(fault.InvalidSpec,
-			"Restore the file from version control, or delete it and run plangate init.", "%s is damaged: %v", LockName, err)
+			"Restore the file from version control, or delete it and run plangate init.", "%s is damaged: %v", lockName, err)
 	}
 	if lock.Format > lockFormat {
 		return nil, fault.New(fault.InvalidSpec, "Use a newer plangate.",
-			"%s has format %d, and this version reads format %d", LockName, lock.Format, lockFormat)
+			"%s has format %d, and this version reads format %d", lockName, lock.Format, lockFormat)
 	}
 	return lock, nil
 }
@@ -86,5 +86,5 @@ func (l *lockFile) write(moduleDir string) error {
 	if err != nil {
 		return err
 	}
-	return WriteFile(filepath.Join(moduleDir, LockName), append(data, '\n'))
+	return WriteFile(filepath.Join(moduleDir, lockName), append(data, '\n'))
 }

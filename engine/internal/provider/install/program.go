@@ -30,7 +30,7 @@ func (in *Installer) pinProgram(request Request, old Pin) (Pin, string, error) {
 		return Pin{}, "", newInstalled(in.ModuleDir, in.Home, request.Source, old).mismatch(request.Path)
 	case len(old.Hashes) > 0 && !slices.Contains(old.Hashes, hash) && !in.Upgrade:
 		return Pin{}, "", fault.New(fault.ProviderError, "If you trust it, run plangate init -upgrade to move the pin.",
-			"provider %s was not started: its $path %s is not the program that %s pins", request.Source, request.Path, LockName)
+			"provider %s was not started: its $path %s is not the program that %s pins", request.Source, request.Path, lockName)
 	}
 	pin.Hashes = []string{hash}
 	return pin, request.Path, nil

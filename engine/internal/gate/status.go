@@ -144,3 +144,24 @@ func nextStep(status report.Status, planID string) string {
 		return "Plan again."
 	}
 }
+
+// Progress returns the changes of a stored plan that its runs have carried out.
+func Progress(tx *state.Tx, p *plan.Plan, head *state.PlanHead) (plan.Done, error) {
+	done, err := doneByRuns(tx, head)
+	if err != nil {
+		return nil, err
+	}
+	for _, run := range head.Runs {
+		txn, err := tx.Txn(run.Txn)
+		if err != nil {
+			return nil, err
+		}
+		// Outputs have no entries in the log.
+		for _, c := range p.Changes {
+			if txn.Status == report.Applied && c.Mode == report.Output && (covers(run, c) || c.Follows(done.Has)) {
+				done[c.Addr] = 0
+			}
+		}
+	}
+	return done, nil
+}

@@ -1,0 +1,63 @@
+package engine
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/plangate/plangate/engine/internal/addr"
+	"github.com/plangate/plangate/engine/internal/age"
+	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/planner"
+	"github.com/plangate/plangate/engine/internal/suggest"
+)
+
+// Nearest returns the candidate that a misspelt name was meant to be, or "" if none is a likely slip.
+func Nearest(name string, candidates []string) string { return suggest.Nearest(name, candidates) }
+
+// ParseDuration reads a duration such as 90s, 1h30m or 7d. Its error is an invalid_argument.
+func ParseDuration(text string) (time.Duration, error) { return age.ParseDuration(text) }
+
+// parseAddrs reads the addresses of an argument, and sorts them. Nil stays nil, and an empty list is refused.
+func parseAddrs(argument string, texts []string) ([]addr.Addr, error) {
+	const next = `Give addresses such as web, conf.api, pool[0] or svc."a-b".`
+	if texts != nil && len(texts) == 0 {
+		return nil, fault.New(fault.InvalidArgument, next, "%s is an empty list", argument)
+	}
+	var addrs []addr.Addr
+	for _, text := range texts {
+		a, err := addr.Parse(text)
+		if err != nil {
+			return nil, fault.New(fault.InvalidArgument, next, "%s: %v", argument, err)
+		}
+		addrs = append(addrs, a)
+	}
+	return addr.Sorted(addrs), nil
+}
+
+// parseRoot reads an optional address; none is the root, which covers everything.
+func parseRoot(argument, text string) (addr.Addr, error) {
+	if text == "" {
+		return "", nil
+	}
+	addrs, err := parseAddrs(argument, []string{text})
+	if err != nil {
+		return "", err
+	}
+	return addrs[0], nil
+}
+
+func checkLimit(limit int) error {
+	if limit < 0 {
+		return fault.New(fault.InvalidArgument, "Give a positive limit, or none.", "the limit %d is negative", limit)
+	}
+	return nil
+}
+
+func parseRefresh(text string) (planner.RefreshMode, error) {
+	switch mode := planner.RefreshMode(cmp.Or(text, "age")); mode {
+	case planner.RefreshAge, planner.RefreshExpired, planner.RefreshAll, planner.RefreshNone:
+		return mode, nil
+	default:
+		return "", fault.New(fault.InvalidArgument, "Give age, expired, all or false.", "%.80q is not a refresh mode", text)
+	}
+}

@@ -1,0 +1,74 @@
+package engine
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/plangate/plangate/engine/internal/fault"
+)
+
+// The error object of every door.
+type (
+	// Error names a cause and the caller's next step.
+	Error = fault.Error
+	// ErrorName says what kind of error occurred.
+	ErrorName = fault.Name
+	// ErrorDetails holds the facts of an error as data.
+	ErrorDetails = fault.Details
+	// Diagnostic is one mistake in a specification or policy.
+	Diagnostic = fault.Diagnostic
+)
+
+// The names of errors.
+const (
+	InvalidArgument  = fault.InvalidArgument
+	NotFound         = fault.NotFound
+	ProviderError    = fault.ProviderError
+	StateMissing     = fault.StateMissing
+	StateError       = fault.StateError
+	LimitExceeded    = fault.LimitExceeded
+	Interrupted      = fault.Interrupted
+	StalePlan        = fault.StalePlan
+	Locked           = fault.Locked
+	Reserved         = fault.Reserved
+	PolicyDenied     = fault.PolicyDenied
+	PolicyInvalid    = fault.PolicyInvalid
+	ApprovalRequired = fault.ApprovalRequired
+	Forbidden        = fault.Forbidden
+	InvalidSpec      = fault.InvalidSpec
+)
+
+// NewError returns an error for a door to report. next tells the caller what to do.
+func NewError(name ErrorName, next, message string) *Error {
+	return fault.New(name, next, "%s", message)
+}
+
+// AsError returns err as an Error, under the fallback name if it holds none.
+func AsError(err error, fallback ErrorName) *Error { return fault.From(err, fallback) }
+
+// located rewrites a mistake in the specification to name its places as the user would open them.
+func (e *Engine) located(err error) error {
+	if !fault.Is(err, fault.InvalidSpec) {
+		return err
+	}
+	mistake := fault.From(err, fault.InvalidSpec)
+	if mistake.Details == nil || len(mistake.Details.Diagnostics) == 0 {
+		return mistake
+	}
+	dir := filepath.ToSlash(filepath.Clean(e.typedRoot))
+	if filepath.IsLocal(e.typedRoot) && dir != "." {
+		dir = "./" + dir
+	}
+	lines := strings.Split(mistake.Message, "\n")
+	for i, line := range lines {
+		if place, indented := strings.CutPrefix(line, "    "); indented && positionLine.MatchString(place) {
+			lines[i] = "    " + dir + "/" + strings.TrimPrefix(place, "./")
+		}
+	}
+	mistake.Message = fmt.Sprintf("evaluating %s:\n%s", dir, strings.Join(lines, "\n"))
+	return mistake
+}
+
+var positionLine = regexp.MustCompile(`^\S.*\.cue:\d+(:\d+)?$`)

@@ -1,0 +1,32 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/plangate/plangate/engine/internal/provider/install"
+	"github.com/plangate/plangate/engine/internal/source"
+	"github.com/plangate/plangate/engine/internal/spec"
+)
+
+// Inputs are what a specification is evaluated with, besides the files in the root.
+type Inputs struct {
+	Tags map[string]string `json:"tags,omitempty"`
+	// SystemTags injects CUE's system variables.
+	SystemTags bool `json:"system_tags,omitempty"`
+	// Files maps root-relative paths to proposed text, or to nil for a removal.
+	Files map[string]*string `json:"-"`
+}
+
+// read snapshots the source, with the proposed files in place.
+func (e *Engine) read(ctx context.Context, inputs Inputs, catalog *install.Catalog) (input spec.Input, edits []source.Edit, err error) {
+	input = spec.Input{Providers: packages(catalog), Tags: inputs.Tags}
+	if inputs.SystemTags {
+		input.System = spec.SystemVariables()
+	}
+	if len(inputs.Files) == 0 {
+		input.Source, err = e.reader.Read()
+	} else if input.Source, edits, err = e.reader.Propose(inputs.Files); err == nil {
+		err = e.checkEmbedded(ctx, input.Source)
+	}
+	return input, edits, err
+}

@@ -1,0 +1,2 @@
+// Package addr names nodes by their CUE path, such as web, pool[0] or svc."a-b".
+package addr

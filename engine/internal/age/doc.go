@@ -1,0 +1,2 @@
+// Package age reads durations and refresh ages.
+package age

@@ -1,0 +1,3 @@
+// Package estatetest generates estates on the real random, null, time and local providers, and
+// sequences of edits to them. It writes each estate in CUE and in HCL.
+package estatetest

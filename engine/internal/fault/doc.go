@@ -1,0 +1,2 @@
+// Package fault defines the one error object that every door reports.
+package fault

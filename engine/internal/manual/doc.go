@@ -1,0 +1,2 @@
+// Package manual looks up the types of installed providers, and documents them for a reader who writes CUE.
+package manual
