@@ -59,12 +59,26 @@ func highestMinApprovals(file *ast.File) int {
 	highest := 1
 	ast.Walk(file, func(node ast.Node) bool {
 		if field := fieldNamed(node, minApprovalsField); field != nil {
-			if number, ok := field.Value.(*ast.BasicLit); ok {
-				n, _ := strconv.Atoi(number.Value)
-				highest = max(highest, n)
-			}
+			highest = max(highest, writtenNumber(field.Value))
 		}
 		return true
 	}, nil)
 	return highest
+}
+
+// writtenNumber returns the whole number that an expression is, or refers to by plain names, or else 0.
+func writtenNumber(node ast.Node) int {
+	for seen := map[ast.Node]bool{}; node != nil && !seen[node]; {
+		seen[node] = true
+		switch x := node.(type) {
+		case *ast.Ident:
+			node = x.Node
+		case *ast.LetClause:
+			node = x.Expr
+		case *ast.BasicLit:
+			n, _ := strconv.Atoi(x.Value)
+			return n
+		}
+	}
+	return 0
 }

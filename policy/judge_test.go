@@ -209,6 +209,7 @@ func TestConditionsOnHiddenValuesNeedApproval(t *testing.T) {
 		row{`changes: _, for c in changes if c.type == "key" if c.before.perm != c.after.perm {error("x")}`, "approve", "secret: after.perm is secret"},
 		row{`changes: _, auto_approve: changes[2].after.perm != "0777"`, "approve", "later"},
 		row{`changes: _, for c in changes if c.type == "file" if c.after.perm == "0777" {min_approvals: 3, require_approval: a: "x"}`, "approve by 3", ""},
+		row{`_quorum: 3, let Q = _quorum, changes: _, for c in changes if c.type == "file" if c.after.perm == "0777" {min_approvals: Q}`, "approve by 3", ""},
 		row{`changes: _, for c in list.Reverse(changes) if c.type == "file" if c.after.perm == "0644" {error("bad \(c.addr)")}`, "deny", "bad known"},
 		row{`changes: _, for i in [2, 0] if changes[i].after.perm == "0644" {error("bad \(changes[i].addr)")}`, "deny", "bad known"},
 	))
