@@ -26,6 +26,8 @@ type recipe struct {
 	function *schema.Function
 	// meta lists the node's fields that start with $.
 	meta []string
+	// subject is the field that an Assertion is about.
+	subject addr.Addr
 }
 
 func required(t cty.Type) *schema.Attribute { return &schema.Attribute{Type: t, Required: true} }
@@ -41,6 +43,7 @@ var ownBlocks = map[Kind]*schema.Block{
 	Output:        {Attributes: attributes{"value": optional(cty.DynamicPseudoType), "description": optional(cty.String), "sensitive": optional(cty.Bool)}},
 	Env:           {Attributes: attributes{"name": required(cty.String), "default": optional(cty.String)}},
 	SecretEnv:     {Attributes: attributes{"name": required(cty.String)}},
+	Assertion:     {},
 	RemoteOutputs: {Attributes: attributes{"state": {Nested: stateBlock, Required: true}}},
 }
 
@@ -191,7 +194,7 @@ func (c *catalog) node(o *outline.Node, terms []outline.Term) (*Node, []fault.Di
 	n := &Node{
 		Addr: o.Addr, Kind: Kind(o.Kind), Pos: o.Pos, Type: o.Type, Source: o.Source, Instance: o.Instance,
 		From: o.From, Files: o.Files, Fingerprint: o.Fingerprint + c.packages[o.Source].SchemaHash,
-		recipe: &recipe{terms: terms, block: c.block(o.Identity)},
+		recipe: &recipe{terms: terms, block: c.block(o.Identity), subject: o.Subject},
 	}
 	if n.recipe.block == nil {
 		return n, []fault.Diagnostic{c.unknownType(n)}
@@ -204,7 +207,7 @@ func (c *catalog) node(o *outline.Node, terms []outline.Term) (*Node, []fault.Di
 	reads := n.wire(o)
 	strangers := map[addr.Addr]cty.Value{}
 	for _, read := range reads {
-		problems = append(problems, c.checkRead(n.Addr, read)...)
+		problems = append(problems, c.checkRead(cmp.Or(o.Subject, n.Addr), read)...)
 		strangers[read.Node.Addr] = c.stranger(read.Node)
 	}
 	for _, read := range o.After {

@@ -40,6 +40,8 @@ func TestAClosedStructRefusesAFieldThatReadsANode(t *testing.T) {
 		`#M: {[=~"^a"]: int}, _m: #M & {b: p.result}`:                                                                "_m.b: field not allowed",
 		`#M: {a: *1 | int}, #G: {m: #M & {b: p.result}}, g: #G`:                                                      "g.m.b: field not allowed",
 		`#M: {a: *1 | int, r: #F}, #G: {n: int, m: #M & {b: n}}, g: #G & {n: p.result}`:                              "b: field not allowed",
+		`#M: {a?: int, r: #F}, g: {#M & {b: p.result}, c: 1}`:                                                        "g.b: field not allowed",
+		`#M: {k: "a", a?: int, r: #F} | {k: "b"}, g: #M & {k: "a", b: p.result}`:                                     "g.b: field not allowed",
 		`m: close({a: *1 | int}) & {b: p.result}`:                                                                    "m.b: field not allowed",
 		`#K: {a?: string}, w: #F & {keepers: #K & {b: p.id}}`:                                                        "w.keepers.b: field not allowed",
 		`#M: {a: *1 | int}, w: #F & {size: (#M & {b: p.result}).a}`:                                                  "b: field not allowed",
@@ -63,6 +65,10 @@ func TestAClosedStructRefusesAFieldThatReadsANode(t *testing.T) {
 		`#M: {a?: int}, #G: {m: #M}, g: {#G, m: b: p.result}`,
 		`_c: {s: close({a: 1})}, m: {_c, s: b: p.result}`,
 		`m: {close({a: 1}), b: p.result}`,
+		`#M: {a?: int}, m: {#M & {}, b: p.result}`,
+		`#M: {a?: int}, m: {#M & {}, ...} & {b: p.result}`,
+		`#M: {s: a?: int}, #N: {#M & {}, s: b?: int}, m: #N & {s: b: p.result}`,
+		`#M: {a?: int}, #N: {#M & {}, b?: int}, #O: {#N & {b: p.result}, c: 1}, m: #O`,
 		`#M: {r: #F & {name: "a"}}, m: #M & {r: content: p.id}`,
 	)
 }
@@ -109,6 +115,8 @@ func TestAssertionsOverWrittenAttributesRunWhileLoading(t *testing.T) {
 	assertions := map[string]string{
 		twins + `_u: list.UniqueItems() & [for x in r {x.name}]`:                   "_u: this constraint fails on the values that the source gives to r.a.name, r.b.name",
 		twins + `_u: list.UniqueItems & [for x in r {x.name}]`:                     "_u: this constraint fails",
+		twins + `_u: {for k, x in r {(x.name): k}}`:                                "_u: this constraint fails",
+		twins + `for k, x in r {_u: (x.name): k}`:                                  "_u: this constraint fails",
 		twins + `_u: true & list.UniqueItems([for x in r {x.name}])`:               "_u: this constraint fails",
 		`_ok: true & (p.min > 100)`:                                                "_ok: this constraint fails",
 		`n: p.min & >100`:                                                          "n: this constraint fails",
@@ -156,26 +164,24 @@ func TestValidatorsApplyToWhatHoldsResources(t *testing.T) {
 	)
 }
 
-func TestAnAssertionThatCouldNeverRunIsRefused(t *testing.T) {
-	refusesEach(t, map[string]string{
-		`#M: {n: int, if n < 1024 {_err: error("low")}, r: #F}, m: #M & {n: p.result}`: "m._err: this assertion would never run",
-		`e: pravo.#Env & {name: "A"}, if e.value == "" {_err: _|_}`:                    "_err: this assertion would never run",
-	})
-	g := load(t, `p: #P, o: pravo.#Output & {value: p.result & >=1024}`)
-	if got := show(evalWith(t, g, "o", applied)); !strings.Contains(got, "out of bound") {
-		t.Errorf("the output is %s, want it out of bound", got)
-	}
-}
-
 func TestAGuardNeedsNoValueWhereTheStructureAnswersIt(t *testing.T) {
 	for text, decided := range map[string]bool{
-		`#M: {v?: string, if v != _|_ {r: #F & {content: v}}}, a: #M, m: #M & {v: p.id}`:             true,
-		`#M: {tls?: cn: string, if tls != _|_ {r: #F & {content: tls.cn}}}, m: #M & {tls: cn: p.id}`: true,
-		`#M: {ids: [...string], if len(ids) > 0 {r: #F & {content: ids[0]}}}, m: #M & {ids: [p.id]}`: true,
-		`#M: {v?: string, if v != _|_ {r: #F}}, m: #M & {v: p.map.k}`:                                false,
-		`#M: {v?: string, if v != _|_ {r: #F}}, m: #M & {if p.result > 1 {v: "a"}}`:                  false,
-		`#M: {ids: [...string], if len(ids) > 0 {r: #F}}, m: #M & {ids: p.list}`:                     false,
-		`#M: {ids: [...string], if len(ids) > 0 {r: #F}}, m: #M & {ids: [if p.result > 1 {"a"}]}`:    false,
+		`#M: {v?: string, if v != _|_ {r: #F & {content: v}}}, a: #M, m: #M & {v: p.id}`:                      true,
+		`#M: {tls?: cn: string, if tls != _|_ {r: #F & {content: tls.cn}}}, m: #M & {tls: cn: p.id}`:          true,
+		`#M: {ids: [...string], if len(ids) > 0 {r: #F & {content: ids[0]}}}, m: #M & {ids: [p.id]}`:          true,
+		`#M: {ids: *[] | [...string], for x in ids {r: #F & {name: x}}}, m: #M & {ids: [p.id]}`:               true,
+		`#M: {_ids: *[] | [...string], for x in _ids {r: #F}}, g: a: #P, m: #M & {_ids: [for v in g {v.id}]}`: true,
+		`#M: {t: *{} | {[string]: string}, for k, x in t {(k): #F, r?: _}}, m: #M & {t: r: p.id}`:             true,
+		`#M: {db: *null | {h: string}, if db != null {r: #F}}, m: #M & {db: h: p.id}`:                         true,
+		`#M: {_db: *null | #P, if _db != null {r: #F}}, m: #M & {_db: p}`:                                     true,
+		`if len([p.id]) > 0 {m: r: #F}`:                                                           true,
+		`g: a: #P, if len(g) > 0 if g.a != _|_ {m: r: #F}`:                                        true,
+		`#M: {ids: *["a"] | [...string], for x in ids {r: #F}}, m: #M & {ids: [p.id]}`:            false,
+		`#M: {v: *null | string, if v != null {r: #F}}, m: #M & {v: p.id}`:                        false,
+		`#M: {v?: string, if v != _|_ {r: #F}}, m: #M & {v: p.map.k}`:                             false,
+		`#M: {v?: string, if v != _|_ {r: #F}}, m: #M & {if p.result > 1 {v: "a"}}`:               false,
+		`#M: {ids: [...string], if len(ids) > 0 {r: #F}}, m: #M & {ids: p.list}`:                  false,
+		`#M: {ids: [...string], if len(ids) > 0 {r: #F}}, m: #M & {ids: [if p.result > 1 {"a"}]}`: false,
 	} {
 		g := load(t, "p: #P, "+text)
 		if _, there := g.Nodes.Get("m.r"); there != decided || (len(g.Shapes) == 0) != decided {

@@ -72,7 +72,9 @@ func (ev *evaluation) prepare(n *Node, inputs func(addr.Addr) cty.Value) {
 			if ev.roots == nil {
 				ev.roots, ev.numbers = map[*outline.Formula]int{}, map[*outline.Term]int{}
 			}
-			ev.roots[v.Formula] = len(ev.program.Roots)
+			if ev.roots[v.Formula] = len(ev.program.Roots); v.Formula.Asserted {
+				ev.program.Asserted = append(ev.program.Asserted, len(ev.program.Roots))
+			}
 			ev.program.Roots = append(ev.program.Roots, ev.addTerm(n.recipe.terms, v.Formula.Term))
 		}
 	}
@@ -157,6 +159,9 @@ func (ev *evaluation) survey(reads []outline.Read) (known bool, marks cty.ValueM
 }
 
 func (ev *evaluation) config(n *Node) Config {
+	if n.Kind == Assertion {
+		return ev.assertion(n)
+	}
 	c := &checker{addr: n.Addr, pos: n.Pos, source: &n.recipe.body, schema: n.recipe.block, secret: n.isSecretOutput()}
 	root := place{ephemeral: n.Kind == Provider || n.Kind == Ephemeral || n.Kind == Call}
 	value, _ := ev.fill(c, c.source, c.schema.ImpliedType(), root)

@@ -183,6 +183,14 @@ func TestARootInsideAModule(t *testing.T) {
 	}
 }
 
+func TestABrokenFileAboveTheRootIsNotLeftOut(t *testing.T) {
+	in := files{"prod/main.cue": `w: #F`, "shared.cue": `v: #F & {`}.input()
+	in.Source = source.NewSnapshot("prod", in.Source.Files)
+	if d := refusal(t, in).Details.Diagnostics[0]; d.File != "../shared.cue" {
+		t.Errorf("got %+v", d)
+	}
+}
+
 func TestLiteralsAreReadWithoutEvaluating(t *testing.T) {
 	snapshot := files{
 		"a.cue": `_v: "~> 1.0", $test: $version: _v, g: $b: test.#Provider & {$version: ">= 1.1", $path: "./bin"}, $settings: state: path: "../s"`,

@@ -22,6 +22,8 @@ const (
 	Env           Kind = "env"            // {name: string, default: string or null}; {value: string}
 	SecretEnv     Kind = "secret_env"     // {name: string}; {value: string}
 	RemoteOutputs Kind = "remote_outputs" // {path: string}; {outputs: object}
+	// Assertion is no $kind. It stands for the constraints on a field that reads nodes, whether or not a node reads it.
+	Assertion Kind = "assertion" // {}
 )
 
 // Node is what is known of a declaration without the values of other nodes. It is immutable.

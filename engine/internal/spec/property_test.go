@@ -30,6 +30,8 @@ var declarations = []string{
 	`appN: lib.#App & {_t: $test, n: N}`, `appN: f: name: "N"`, `if env == "prod" {prodN: #P}`,
 	`if base.result > N {late: K: #P}`, `for e in base.list {each: (e): #F}`, `base: min: N`,
 	`guardedN: #F & {if base.result > N {content: "D"}}`, `[=~"^f[0-2]$"]: size: N`, `outN: pravo.#Output & {value: "D"}`,
+	`_okN: true & (base.result != N + 1)`, `_unique: {for k, v in ports {"\(v.id)D": k}}`, `for k, v in ports {bounds: (k): v.result & >N}`,
+	`someN: #F & {lines: [for k, v in ports if v.result > N {k}]}`, `if len(ports) > N {manyN: #P}`, `if ports.K != _|_ {hasN: #P}`,
 	`base: _note: "N"`, `peekN: #F & {content: base._note}`, `$settings: refresh: "Nh"`, `poolN: [for k, s in services {#F & {name: k}}]`,
 }
 

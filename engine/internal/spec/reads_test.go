@@ -66,6 +66,10 @@ var forms = []struct{ text, deps, before, after string }{
 	{`w: #F & {keepers: {a: "x", if p.result > 1 {b: "y"}}}`, "p", `{keepers:?}`, `{keepers:{a:"x" b:"y"}}`},
 	{`w: #F & {lines: [for k, _ in ports {k}]}`, "", `{lines:["a" "b"]}`, `{lines:["a" "b"]}`},
 	{`#T: {a: _, b: _}, w: #F & {content: (#T & {a: p.id, b: "x"}).b}`, "", `{content:"x"}`, `{content:"x"}`},
+	{`w: #F & {lines: [for k, v in ports if v.min == 1 {k}]}`, "ports.a ports.b", `{lines:["a" "b"]}`, `{lines:["a" "b"]}`},
+	{`w: #F & {lines: [for k, v in ports if k == "b" if v.min == 1 {k}], size: len(ports)}`, "ports.b", `{lines:["b"] size:2}`, `{lines:["b"] size:2}`},
+	{`w: #F & {lines: list.FlattenN([["a"], [p.id + ""]], 1), any: list.Repeat(["a", p.id], 2)}`, "p",
+		`{any:["a" ? "a" ?] lines:["a" ?]}`, `{any:["a" "5" "a" "5"] lines:["a" "5"]}`},
 
 	// Less direct ways.
 	{`#T: {_p: #P, f: #F & {content: _p.id, $depends_on: [_p]}}, w: (#T & {_p: p}).f`, "p", `{content:?}`, `{content:"5"}`},

@@ -149,6 +149,10 @@ func converge(t testing.TB, e *Evaluator, in Input) (*Graph, map[addr.Addr]strin
 		for node := range g.OfKind(Resource) {
 			state(node.Addr)
 		}
+		for node := range g.OfKind(Assertion) {
+			state(node.Addr)
+			delete(objects, node.Addr)
+		}
 		given := map[addr.Addr]cty.Value{}
 		for _, shape := range g.Shapes {
 			for _, read := range shape.Reads {
@@ -226,6 +230,21 @@ var idioms = []string{
 	`p: #P, w: #F & {for k, v in {name: "n", content: p.id} {(k): v}}`,
 	`p: #P, w: #F & json.Unmarshal("{\"name\": \"\(p.id)\"}"), v: #F & json.Unmarshal("{\"size\": 1}")`,
 	`p: #P, w: #F & {lines: p.list[0:1], keepers: and([{a: "1"}, {b: p.id}]), size: div(p.result, 2)}`,
+	`#T: {*{k: "a", f: #F} | {k: "b", g: #P}, n: string}, t: #T & {n: "x"}, u: #T & {k: "b", n: "y"}`,
+	`p: #P, pool: list.FlattenN([[#F, #P], [[#F & {name: p.id}]], #F], 2), more: list.Repeat([#F & {name: p.id}], 2)`,
+	`a: [#P], b: [#P & {min: 2}], w: #F & {lines: [for x in list.FlattenN([a, b], -1) {x.id}]}`,
+	`f: {a: #F & {name: "a"}, b: #F & {name: "b"}}, for k, v in f if v.name == "a" {f: (k): size: 1}`,
+	`f: a: #F & {name: "a"}, _n: f.a.name, f: a: content: "x\(_n)"`,
+	`p: #P, _x: {k: "a", v: p.id}, let B = _x & {k: "b"}, w: #F & {if B == _|_ {name: "no b"}}`,
+
+	// A struct that reads a node keeps its hidden fields, and its fields still refer to each other.
+	`p: #P, _x: [{a: *1 | int, b: a, z: p.id}], w: #F & {any: (_x | null) & [{a: 2}], content: json.Marshal(_x & [{a: 2}])}`,
+	`p: #P, #X: {a: *1 | int, b: a, z: p.id}, w: #F & {any: [for e in p.list for x in [#X] {x & {a: 2}}]}`,
+	`p: #P, _s: id1: {a: *1 | int, b: a, _h: "h", z: p.id}, w: #F & {any: _s[p.id] & {a: 2}, name: _s[p.id]._h}`,
+	`p: #P, _s: [{_h: "h", z: p.id}], w: #F & {lines: [for x in _s if x.z != "" {*x._h | "none"}], any: [for x in list.Reverse(_s) {*x._h | 0}]}`,
+	`g: a: #P & {_h: "h"}, w: #F & {lines: [for x in g if x.result > 0 {*x._h | "none"}]}`,
+	`g: {a: #P, b: #F}, w: #F & {lines: [for k, x in g if x.$type == "port" if x.result > 0 {k}], any: [for x in g if x.result != _|_ {x.result}]}`,
+	`p: #P, g: {a: #P, b: #P & {min: 7}}, w: #F & {lines: [for e in p.list for k, x in g let z = k + e if z != "" {z + x.id}]}`,
 }
 
 func TestValuesAreThoseOfAWholeEvaluation(t *testing.T) {

@@ -25,7 +25,7 @@ func TestMarksTravelAttributeByAttribute(t *testing.T) {
 		`keepers: (p.id): "x"`:                                  `{keepers:!{hunter2:"x"}}`,
 		`lines: [if p.result > 9 {"a"}]`:                        `{lines:![]}`,
 		`lines: [for v in [p] {"\(v.min)"}], any: {a: p.id}`:    `{any:{a:!"hunter2"} lines:["1"]}`,
-		`content: json.Marshal(p.map), any: len([p.id, p.min])`: `{any:!2 content:"{\"k\":\"v\"}"}`,
+		`content: json.Marshal(p.map), any: len([p.id, p.min])`: `{any:2 content:"{\"k\":\"v\"}"}`,
 	} {
 		t.Run(text, func(t *testing.T) {
 			if got := show(evalWith(t, load(t, "p: #P, w: #F & {"+text+"}"), "w", secret)); got != want {

@@ -34,12 +34,32 @@ type Runner struct {
 
 // Values returns the data that each root gives, or an Invalid value.
 func (r *Runner) Values(p outline.Program) []outline.Value {
+	place := -1
 	return each(r, p, func(b *build, v cue.Value) outline.Value {
+		place++
+		if _, asserted := slices.BinarySearch(p.Asserted, place); asserted {
+			return b.verdict(v)
+		}
 		if err := v.Validate(cue.Concrete(true)); err != nil {
 			return b.invalid(err, v)
 		}
 		return b.export(v)
 	})
+}
+
+// verdict returns the first conflict within a value that need not be concrete, or Null.
+func (b *build) verdict(v cue.Value) outline.Value {
+	if found := b.conflicts(v, nil); len(found) > 0 {
+		if path := found[0].Path; len(path) > 0 {
+			found[0].Error.Text = cue.MakePath(path...).String() + ": " + found[0].Error.Text
+		}
+		return found[0].Error
+	}
+	// To CUE, a struct that lacks what a validator asks for is only incomplete.
+	if err := v.Validate(cue.Concrete(true)); err != nil && strings.Contains(err.Error(), "does not satisfy") {
+		return b.invalid(err, v)
+	}
+	return outline.Value{}
 }
 
 // Pairs returns, for roots that are lists of [key, value], the keys and those
@@ -208,6 +228,23 @@ var (
 	termNames    = regexp.MustCompile(`([_#]t|pkg)\$\d+`)
 )
 
+// undecodable matches CUE's words for text that a decoder refuses, which give a line of a file without a name.
+var undecodable = regexp.MustCompile(`error in call to encoding/(yaml|json)\.(Unmarshal\w*): (?:json: invalid JSON|:(\d+): |yaml: )`)
+
+func explainDecoding(text string) string {
+	return undecodable.ReplaceAllStringFunc(text, func(found string) string {
+		m := undecodable.FindStringSubmatch(found)
+		start := fmt.Sprintf("the text given to %s.%s is not valid %s", m[1], m[2], strings.ToUpper(m[1]))
+		switch {
+		case m[3] != "":
+			return start + ": near its line " + m[3] + ", "
+		case m[1] == "yaml":
+			return start + ": "
+		}
+		return start
+	})
+}
+
 // invalid describes the first of CUE's errors, or all the branches of a failed disjunction.
 func (b *build) invalid(err error, v cue.Value) outline.Value {
 	const mostMessages, mostPositions = 4, 8
@@ -226,7 +263,7 @@ func (b *build) invalid(err error, v cue.Value) outline.Value {
 			}
 		}
 	}
-	out.Text = termNames.ReplaceAllString(termPrefixes.ReplaceAllString(strings.Join(messages, "; "), ""), "the value")
+	out.Text = termNames.ReplaceAllString(termPrefixes.ReplaceAllString(explainDecoding(strings.Join(messages, "; ")), ""), "the value")
 	if len(places) > 0 {
 		slices.SortStableFunc(places, outline.ComparePositions)
 		out.Pos, out.Related = places[0], places[1:]

@@ -59,7 +59,10 @@ type Node struct {
 	Identity
 	Pos      fault.Position
 	Instance addr.Addr
+	// Subject is the path of the field that an assertion is about.
+	Subject addr.Addr
 	// Body holds the attributes. It is a Struct unless their very names must be computed.
+	// An assertion's is a List of expressions.
 	Body Value
 	// Meta is a Struct of the fields that start with $. The value of $depends_on is in After.
 	Meta Value
@@ -84,6 +87,8 @@ type Shape struct {
 type Program struct {
 	Terms []Term
 	Roots []int
+	// Asserted holds, in order, the places in Roots of the terms that need only be free of conflicts. Those give Null.
+	Asserted []int
 }
 
 // Encode returns the wire form of a message.

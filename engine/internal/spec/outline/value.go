@@ -55,6 +55,8 @@ type Formula struct {
 	Term int
 	// Boxed says that the term gives {v: value}, or {} for a field that is absent.
 	Boxed bool
+	// Asserted says that the term need only be free of conflicts.
+	Asserted bool
 }
 
 // Identity is all that a reader needs to know about the node it reads.

@@ -1,6 +1,7 @@
 package resolver
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -27,8 +28,8 @@ func (r *resolver) audit(v *vertex) {
 	r.audited[check{v, r.current}] = true
 	arcs := r.all(v)
 	r.assertGuardedErrors(v)
-	if t := r.constraint(v); t != nil {
-		r.assertOnConstants(v, t)
+	if t := r.constraint(v); t != nil && !r.assertOnConstants(v, t) && !v.onlyTyped() && !v.refersToNodes() {
+		r.assertLater(v, t)
 	}
 	for _, arc := range arcs {
 		switch {
@@ -53,11 +54,21 @@ func (r *resolver) constraint(v *vertex) *term {
 	// A validator without arguments need not be called.
 	uncalled := func(c conjunct) bool { _, ok := c.expr.(*ast.SelectorExpr); return ok }
 	validators := slices.Concat(v.validators, v.atoms)
-	if len(validators) == 0 || len(v.hazes)+len(v.links) > 0 || !r.allCertain(v) || r.holdsNodes(v) ||
-		slices.ContainsFunc(v.atoms, func(c conjunct) bool { return !uncalled(c) }) {
+	switch {
+	case len(validators)+len(v.hazes)+len(v.links) == 0 || r.holdsNodes(v) || v.refersToNodes():
 		return nil
+	case len(v.hazes)+len(v.links) == 0 && r.allCertain(v) && !slices.ContainsFunc(v.atoms, func(c conjunct) bool { return !uncalled(c) }):
+		return r.validation(v, validators, r.value)
 	}
-	return r.validation(v, validators, r.value)
+	// A struct of computed labels alone needs no more than those.
+	if len(validators)+len(v.links)+len(v.patterns)+len(v.fences)+len(r.fields(v)) == 0 &&
+		!slices.ContainsFunc(v.hazes, func(h haze) bool { return h.label == nil }) {
+		return r.computedLabels(v)
+	}
+	if t := r.declared(v); !t.has(marked) {
+		return t
+	}
+	return nil
 }
 
 // validation returns the validators unified with the fields of v, each given by a term.
@@ -92,9 +103,9 @@ func (r *resolver) assertGuardedErrors(v *vertex) {
 		}
 		// A hidden field that is there only to fail has no reader that would see to it.
 		t := r.declared(anonymous(c))
-		if !r.assertOnConstants(v, t) && v.label.kind == hidden && !v.certain(nil) && !t.has(open|flawed) {
-			r.problem(v, c.pos(), "this assertion would never run, since its condition reads what the source does not set to a constant; "+
-				"put the constraint on a value that a resource or an output reads, as in port: int & >=1024")
+		if !r.assert(v, t) && v.label.kind == hidden && !v.certain(nil) && !t.has(open|flawed) {
+			r.problem(v, c.pos(), "this assertion would never run, since it reads an ephemeral value, or lies in a struct that no field holds; "+
+				"put the constraint on a value that a node reads, as in port: int & >=1024")
 		}
 	}
 }
@@ -134,25 +145,22 @@ func (r *resolver) written(in *input) *term {
 		}
 		v = arc
 	}
-	value, ok := r.simplify(v)
-	if !ok && !r.value(v).has(dynamic|flawed) {
-		value, ok = r.evaluate(r.value(v)), true
-	}
-	if !ok || value.Kind == outline.Null || value.Kind >= outline.List {
+	value, owed := r.constantOf(v)
+	if value.Kind == outline.Null || value.Kind >= outline.List {
 		return nil
 	}
-	return &term{text: value.AppendCUE(nil)}
+	return &term{text: value.AppendCUE(nil), trail: owed}
 }
 
-// substitute copies a term, with constants in place of its inputs.
+// substitute copies a term, with constants in place of those inputs that have one.
 func substitute(t *term, constants map[*input]*term, copies map[*term]*term) *term {
 	switch {
 	case !t.has(reading):
 		return t
 	case t.input != nil:
-		return constants[t.input]
+		return cmp.Or(constants[t.input], t)
 	case copies[t] == nil:
-		out := &term{text: t.text, marks: t.marks, own: t.own, closed: t.closed}
+		out := &term{text: t.text, marks: t.marks, own: t.own, closed: t.closed, trail: t.trail}
 		copies[t] = out
 		for _, dep := range t.deps {
 			out.deps = append(out.deps, substitute(dep, constants, copies))
@@ -212,17 +220,24 @@ func (r *resolver) surveyValidator(c conjunct, seen *task) {
 
 // runAssertions reports those that fail.
 func (r *resolver) runAssertions() {
-	terms := make([]*term, len(r.assertions))
-	for i, a := range r.assertions {
-		terms[i] = a.term
+	var novel []assertion
+	var terms []*term
+	for _, a := range r.assertions {
+		a.term.seal()
+		if _, holds := r.held.get(a.term.hash); !holds {
+			novel, terms = append(novel, a), append(terms, a.term)
+		}
 	}
-	values := r.evaluateAll(terms)
-	for i, conflicts := range r.validate(terms) {
-		// To CUE, a struct that lacks what a validator asks for is only incomplete.
-		if len(conflicts) > 0 {
-			r.assertions[i].fail(conflicts[0].Error)
-		} else if values[i].Kind == outline.Invalid && strings.Contains(values[i].Text, "does not satisfy") {
-			r.assertions[i].fail(values[i])
+	p := r.program(terms)
+	for i := range terms {
+		p.Asserted = append(p.Asserted, i)
+	}
+	for i, verdict := range r.runner.Values(p) {
+		if verdict.Kind == outline.Invalid {
+			r.strayed = r.strayed || !novel[i].v.anchored(r.root)
+			novel[i].fail(verdict)
+		} else {
+			r.held.put(terms[i].hash, verdict)
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"cuelang.org/go/cue/ast"
-	"cuelang.org/go/cue/token"
 
 	"github.com/plangate/plangate/engine/internal/spec/outline"
 )
@@ -53,14 +52,14 @@ func (r *resolver) addCall(v *vertex, c conjunct, call *ast.CallExpr) {
 		r.add(v, v.enclose(c.sub(call.Args[0])))
 		return
 	}
-	if name != "list.Concat" && !givesData(name) {
+	if rearrangers[name] == 0 && !givesData(name) {
 		v.addAtom(c, valueWeight)
 		return
 	}
 	v.computed = true
 	v.write(c, valueWeight)
 	r.schedule(v, c, &task{heads: anyHead}, func(c conjunct, _ *task) {
-		if name == "list.Concat" && r.concatenate(v, c, call) || givesData(name) && r.fold(v, c) {
+		if rearrangers[name] > 0 && r.rearrange(v, c, name, call) || givesData(name) && r.fold(v, c) {
 			return
 		}
 		v.addAtom(c, 0)
@@ -81,113 +80,4 @@ func (r *resolver) fold(v *vertex, c conjunct) bool {
 	c.env = c.env.with(t.allTrail())
 	r.add(v, c.sub(syntax(result)))
 	return true
-}
-
-func (r *resolver) concatenate(v *vertex, c conjunct, call *ast.CallExpr) bool {
-	if len(call.Args) != 1 {
-		return false
-	}
-	outer := r.valueOf(call.Args[0], c.env)
-	if !r.transparent(outer, nil) || !outer.isList {
-		return false
-	}
-	var elements []conjunct
-	for _, list := range r.fields(outer) {
-		if !r.transparent(list, nil) || !list.isList {
-			return false
-		}
-		for _, arc := range r.fields(list) {
-			e := c.sub(nil)
-			e.ref, e.field = arc, nil
-			elements = append(elements, e)
-		}
-	}
-	v.grow().isList = true
-	r.setElements(v, c, elements, nil)
-	return true
-}
-
-// addDisjunction leaves a disjunction to CUE, unless it chooses between nodes.
-func (r *resolver) addDisjunction(v *vertex, c conjunct) {
-	branches := disjuncts(c.expr)
-	if !v.placed(r.root) || !slices.ContainsFunc(branches, func(b ast.Expr) bool { return r.mayBeStruct(b, c.env) }) {
-		v.addAtom(c, defaultWeight)
-		return
-	}
-	v.checked, v.computed = true, true
-	v.write(c, defaultWeight)
-	r.schedule(v, c, &task{heads: anyHead, embeds: true}, func(c conjunct, _ *task) {
-		if branch := r.choose(v, c, branches); branch != nil {
-			r.add(v, c.sub(branch))
-		} else {
-			v.addAtom(c, 0)
-		}
-	})
-}
-
-// placed reports whether v has a path of regular fields from the root.
-func (v *vertex) placed(root *vertex) bool {
-	for v.parent != nil && v.label.visible() {
-		v = v.parent
-	}
-	return v == root
-}
-
-func disjuncts(expr ast.Expr) []ast.Expr {
-	if x, ok := expr.(*ast.BinaryExpr); ok && x.Op == token.OR {
-		return append(disjuncts(x.X), disjuncts(x.Y)...)
-	}
-	return []ast.Expr{expr}
-}
-
-func undefault(branch ast.Expr) (ast.Expr, bool) {
-	if x, ok := branch.(*ast.UnaryExpr); ok && x.Op == token.MUL {
-		return x.X, true
-	}
-	return branch, false
-}
-
-func (r *resolver) mayBeStruct(branch ast.Expr, env *frame) bool {
-	branch, _ = undefault(branch)
-	switch x := branch.(type) {
-	case *ast.BasicLit, *ast.Interpolation, *ast.UnaryExpr:
-		return false
-	case *ast.Ident:
-		return x.Node != nil || env.pkg.declares(x.Name)
-	}
-	return true
-}
-
-// choose returns the branch that CUE takes, if the value holds nodes and no input can change the choice.
-func (r *resolver) choose(v *vertex, c conjunct, branches []ast.Expr) ast.Expr {
-	whole := r.declared(v)
-	if !r.inTerritory(v) || !whole.has(marked) || len(c.guards) > 0 {
-		return nil
-	}
-	var possible, preferred []ast.Expr
-	for _, branch := range branches {
-		expr, isDefault := undefault(branch)
-		alone := c.sub(expr)
-		trial := r.declared(anonymous(alone))
-		if len(r.validate([]*term{compose("%v & %v", whole, trial)})[0]) > 0 {
-			continue
-		}
-		if possible = append(possible, expr); isDefault {
-			preferred = append(preferred, expr)
-		}
-	}
-	switch {
-	case len(possible) == 1:
-		return possible[0]
-	case len(preferred) == 1 && !r.readsOutside(v, c):
-		return preferred[0]
-	}
-	return nil
-}
-
-// readsOutside reports whether anything unified with the disjunction c reads a node, and so might
-// rule out its default; or c itself does, and another conjunct might then conflict with it.
-func (r *resolver) readsOutside(v *vertex, c conjunct) bool {
-	alone := len(v.conjuncts) == 1 && v.conjuncts[0].expr == c.expr
-	return !alone && r.declared(v).has(dynamic)
 }

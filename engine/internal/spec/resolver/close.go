@@ -19,7 +19,7 @@ func (r *resolver) declared(v *vertex) *term {
 	}
 	if v.declared == nil {
 		defer r.descend(v.pos)()
-		v.used, v.declared = true, &term{own: unfinished}
+		v.used, v.declared = true, &term{own: unfinished, of: v}
 		if v.certain(nil) && !v.guarded() {
 			r.printConjuncts(v.declared, r.complete(v))
 		} else {
@@ -138,7 +138,7 @@ func (r *resolver) reference(v *vertex, pos token.Pos, consumed bool) *term {
 		return r.value(v)
 	}
 	t := r.declared(v)
-	if t.has(reading) && !t.has(unfinished) && r.transparent(v, nil) && v.bounded {
+	if t.has(reading) && !t.has(unfinished) && r.transparent(v, nil) && v.bounded && !r.holdsStructs(v) {
 		return r.value(v)
 	}
 	return t

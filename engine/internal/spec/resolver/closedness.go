@@ -36,6 +36,12 @@ func (v *vertex) enclose(c conjunct) conjunct {
 	return c
 }
 
+// operand returns one side of c, which is a conjunction. Embedded or not, a definition there closes the other side.
+func (c conjunct) operand(expr ast.Expr) conjunct {
+	c.embedded = c.embedded && !isPath(expr)
+	return c.sub(expr)
+}
+
 // innerOf returns the inner definitions of a part of what c refers to.
 func (c conjunct) innerOf(part conjunct) []*group {
 	switch {
@@ -54,7 +60,7 @@ func isEllipsis(decl ast.Decl) bool {
 
 func (v *vertex) addFences(c conjunct, open bool) {
 	m := v.grow()
-	firm := c.rank.task == 0 && len(c.guards) == 0 && (c.group == nil || !c.group.yielded)
+	firm := (c.rank.task == 0 || c.chosen) && len(c.guards) == 0 && (c.group == nil || !c.group.yielded)
 	add := func(g *group, call *closing) {
 		m.fences = append(m.fences, fence{group: g, closing: call, outer: c.group, via: c.via, firm: firm && (g == nil || !g.yielded), open: open})
 	}
@@ -81,7 +87,7 @@ func (v *vertex) forbids(arc *vertex) bool {
 	}
 	return slices.ContainsFunc(v.fences, func(f fence) bool {
 		return f.firm && !slices.ContainsFunc(arc.conjuncts, f.owns) && !slices.ContainsFunc(v.fences, func(other fence) bool {
-			return other.open && other.group == f.group && other.closing == f.closing
+			return other.open && (other.group == f.group && other.closing == f.closing || f.via != nil && other.group == f.outer)
 		})
 	})
 }

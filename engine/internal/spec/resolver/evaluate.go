@@ -1,9 +1,6 @@
 package resolver
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/plangate/plangate/engine/internal/spec/cuerun"
 	"github.com/plangate/plangate/engine/internal/spec/outline"
 )
@@ -66,7 +63,7 @@ func (r *resolver) evaluateAll(terms []*term) []outline.Value {
 			values[i] = results[at]
 			r.values.put(t.hash, results[at])
 		case novel[at] == t:
-			values[i] = hinted(results[at], t)
+			values[i] = r.hinted(results[at], t)
 		default:
 			values[i] = r.evaluate(t)
 		}
@@ -74,22 +71,11 @@ func (r *resolver) evaluateAll(terms []*term) []outline.Value {
 	return values
 }
 
-// hinted adds the nearest name to an error about a missing field.
-func hinted(value outline.Value, t *term) outline.Value {
-	t.walk(func(*term) bool { return strings.Contains(value.Text, "undefined field") }, func(t *term) {
-		name := strings.Trim(string(t.text), `{}[]"`)
-		if t.own&lacking != 0 && strings.HasSuffix(strings.TrimSuffix(value.Text, `"`), name) {
-			value.Text += outline.Suggest(name, slices.DeleteFunc(slices.Clone(t.near), func(near string) bool { return near == name }))
-		}
-	})
-	return value
-}
-
 func (r *resolver) pairs(t *term) outline.Value {
 	if flaw := t.flaw(); flaw != nil {
 		return *flaw
 	}
-	return hinted(r.runner.Pairs(r.program([]*term{t}))[0], t)
+	return r.hinted(r.runner.Pairs(r.program([]*term{t}))[0], t)
 }
 
 // evaluateGiven returns the value of a term whose inputs the caller has given.

@@ -46,8 +46,8 @@ func (r *resolver) addOperands(v *vertex, c conjunct, references bool) {
 	case *ast.BinaryExpr:
 		if x.Op == token.AND {
 			c.literal = false
-			r.addOperands(v, c.sub(x.X), references)
-			r.addOperands(v, c.sub(x.Y), references)
+			r.addOperands(v, c.operand(x.X), references)
+			r.addOperands(v, c.operand(x.Y), references)
 			return
 		}
 	case *ast.Ident, *ast.SelectorExpr, *ast.IndexExpr:
@@ -148,6 +148,7 @@ func (r *resolver) addMarker(v *vertex, c conjunct) {
 	if v.marker == nil || *v.marker.marker == *c.marker && len(c.guards) == 0 {
 		v.marker = &c
 	} else if *v.marker.marker != *c.marker {
+		r.strayed = true
 		r.problem(v, v.pos(), "declared as both %s and %s", v.marker.marker.describe(), c.marker.describe())
 	}
 }
@@ -180,7 +181,7 @@ func (r *resolver) addReference(v *vertex, c conjunct) {
 	for i := range parts {
 		part := &parts[i]
 		part.guards = union(c.guards, part.guards)
-		part.inner, part.embedded = c.innerOf(*part), c.embedded
+		part.inner, part.embedded, part.chosen = c.innerOf(*part), c.embedded, c.chosen
 		part.closed, part.closing = part.closed || c.closed, c.closing
 		part.rank, part.optional, part.literal, part.indexed = c.rank, false, false, false
 		if c.group != nil {
@@ -294,7 +295,7 @@ func (r *resolver) unify(arc *vertex, c conjunct) {
 	if arc.used {
 		r.feedback(arc, c)
 	}
-	c.embedded = false
+	c.embedded, c.chosen = false, false
 	at := len(arc.conjuncts)
 	for at > 0 && arc.conjuncts[at-1].rank.place > c.rank.place {
 		at--
@@ -308,6 +309,7 @@ func (r *resolver) unify(arc *vertex, c conjunct) {
 
 // feedback refuses a declaration that changes the very thing that decided it.
 func (r *resolver) feedback(v *vertex, c conjunct) {
+	r.strayed = true
 	r.problem(v, c.pos(), "a comprehension or label adds to this field after reading it; "+
 		"keep what it reads and what it writes in separate fields")
 }

@@ -52,7 +52,11 @@ func (f *file) parse(name string) {
 			format, args := e.Msg()
 			at := position(e.Position())
 			at.File = name
-			f.problems = append(f.problems, outline.Diagnose(at, "", format, args...))
+			problem, hint := outline.Diagnose(at, "", format, args...), syntaxHint(f.Data, at.Line)
+			problem.Message += hint
+			if f.problems = append(f.problems, problem); hint != "" {
+				break // The rest of the file was read with its strings inside out.
+			}
 		}
 		return
 	}
@@ -159,10 +163,9 @@ func (s *Session) rootFiles(problems *[]fault.Diagnostic) []*file {
 	}
 	for dir := s.dir; dir != "." && name != ""; {
 		dir = slashpath.Dir(dir)
-		var above []fault.Diagnostic
-		for _, f := range s.sourcesIn(dir, &above) {
+		for _, f := range s.sourcesIn(dir, problems) {
 			if f.syntax.PackageName() == name {
-				files, *problems = append(files, f), append(*problems, f.problems...)
+				files = append(files, f)
 			}
 		}
 	}

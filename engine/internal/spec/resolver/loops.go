@@ -148,6 +148,9 @@ func (r *resolver) addDynamicField(v *vertex, c conjunct, field *ast.Field, t *t
 	switch name, waits := l.decide(r.valueOf(expr, c.env), field.Pos(), &c); {
 	case waits != nil:
 		l.wait(waits, field.Pos(), c)
+		if h := &v.hazes[len(v.hazes)-1]; h.open == nil && field.Constraint == token.ILLEGAL {
+			h.label, h.value = waits, &conjunct{expr: field.Value, env: c.env, field: field, guards: c.guards}
+		}
 	case name.Kind != outline.String:
 		l.fail(name, field.Pos(), "a label must be a string", c)
 	default:

@@ -34,11 +34,16 @@ func (r *resolver) addNode(v *vertex) {
 	if r.refuseCopy(v) {
 		return
 	}
-	r.owed = nil
+	r.owed, r.outlined = nil, node.Addr
 	r.addAttributes(v, node)
+	r.outlined = ""
 	r.owed = r.owed.merge(v.trail)
 	node.After = append(node.After, reads(r.owed.after)...)
 	node.Files = slices.Sorted(slices.Values(r.owed.files))
+	r.addDraft(node)
+}
+
+func (r *resolver) addDraft(node *outline.Node) {
 	f := &found{identity: node.Identity}
 	r.current.nodes = append(r.current.nodes, f)
 	r.drafts = append(r.drafts, draft{node: node, found: f})
@@ -173,7 +178,7 @@ func (r *resolver) part(v *vertex, assumed []*guard) outline.Value {
 		value, ok = r.simplifyConjuncts(v, assumed)
 	}
 	r.owed = r.owed.merge(v.trail)
-	if ok {
+	if ok && !r.readsItself(&value) {
 		value.Pos = position(pos)
 		return value
 	}
@@ -231,6 +236,7 @@ func invalid(pos token.Pos, message string) outline.Value {
 
 // leaf outlines a value that CUE must evaluate as a whole: while loading if it reads nothing, else for each set of inputs.
 func (r *resolver) leaf(t *term, boxed bool, pos token.Pos) outline.Value {
+	t = r.withOwnConstants(t)
 	r.owed = r.owed.merge(t.allTrail())
 	if flaw := t.flaw(); flaw != nil {
 		return *flaw
@@ -245,6 +251,34 @@ func (r *resolver) leaf(t *term, boxed bool, pos token.Pos) outline.Value {
 		r.terms[out.Formula] = t
 	}
 	return out
+}
+
+func (r *resolver) readsItself(value *outline.Value) bool {
+	if value.Kind == outline.Reference {
+		return value.Formula.Reads[0].Node.Addr == r.outlined
+	}
+	return slices.ContainsFunc(value.Items, func(piece outline.Value) bool { return r.readsItself(&piece) })
+}
+
+// withOwnConstants gives the node being outlined its own source where it reads itself from outside,
+// as it does through `for k, v in files if v.name == "a" {files: (k): ...}`.
+func (r *resolver) withOwnConstants(t *term) *term {
+	if !t.has(reading) || t.has(unfinished) {
+		return t
+	}
+	var constants map[*input]*term
+	for _, in := range t.inputs() {
+		if in.node.Addr == r.outlined {
+			if constants == nil {
+				constants = map[*input]*term{}
+			}
+			constants[in] = r.written(in)
+		}
+	}
+	if constants == nil {
+		return t
+	}
+	return substitute(t, constants, map[*term]*term{})
 }
 
 // finishDrafts evaluates the constants of all drafts together.

@@ -64,33 +64,44 @@ func isBottom(expr ast.Expr) bool {
 	return ok
 }
 
-// length prints a call of len as its answer, if inputs give the elements of a list and not their number.
+// length prints a call of len as its answer, if nodes give the elements or fields and not their number.
 func (p *printer) length(x *ast.CallExpr) bool {
 	if p.r.callee(x, p.env) != "len" || len(x.Args) != 1 || !p.free(x.Args[0]) {
 		return false
 	}
 	v := p.r.resolve(x.Args[0], p.env)
-	if v == nil || !p.r.onlyAwaitsInputs(v) || !p.r.transparent(v, nil) || !v.isList || v.validated() || !p.r.allCertain(v) {
+	if _, isList := x.Args[0].(*ast.ListLit); isList {
+		v = p.r.unnamed(x.Args[0], p.env)
+	}
+	if v == nil || v.input != nil || p.r.isNode(v) || !v.certain(nil) || !p.r.awaitsInputs(v) || !p.r.transparent(v, nil) || v.validated() || !p.r.allCertain(v) {
 		return false
 	}
 	p.answer(strconv.Itoa(len(p.r.fields(v))), v)
 	return true
 }
 
-// presence prints a comparison with _|_ as its answer, if it asks about an optional field that is certainly set.
+// presence prints a comparison with _|_ or null as its answer, if it asks about what is certainly there.
 func (p *printer) presence(x *ast.BinaryExpr) bool {
-	if x.Op != token.EQL && x.Op != token.NEQ || !isBottom(x.Y) || !p.free(x.X) {
+	if x.Op != token.EQL && x.Op != token.NEQ || !isBottom(x.Y) && !isNull(x.Y) || !p.free(x.X) {
 		return false
 	}
-	v := p.r.resolve(x.X, p.env)
-	if v == nil || !slices.ContainsFunc(v.conjuncts, func(c conjunct) bool { return c.optional }) || !p.r.onlyAwaitsInputs(v) {
+	r := p.r
+	v := r.resolve(x.X, p.env)
+	if v == nil || v.input != nil || !v.certain(nil) || !r.awaitsInputs(v) {
 		return false
 	}
-	if !p.r.transparent(v, nil) && !v.isAttribute() {
+	isOptional := slices.ContainsFunc(v.conjuncts, func(c conjunct) bool { return c.optional })
+	// A conflict in a field is an error, but one in a let clause may be the very thing that is asked about.
+	isSound := r.transparent(v, nil) && (isOptional || v.anchored(r.root))
+	if !isSound && !r.standsForNode(v) && (!isBottom(x.Y) || !isOptional || !v.isAttribute()) {
 		return false
 	}
 	p.answer(strconv.FormatBool(x.Op == token.NEQ), v)
 	return true
+}
+
+func (r *resolver) standsForNode(v *vertex) bool {
+	return r.isNode(v) || slices.ContainsFunc(v.links, func(c conjunct) bool { return len(c.guards) == 0 && r.isNode(c.ref) })
 }
 
 // isAttribute reports whether v is an attribute of a node, which unlike a key of a map is always there, and at most a type besides.
@@ -100,11 +111,8 @@ func (v *vertex) isAttribute() bool {
 		!slices.ContainsFunc(v.atoms, func(c conjunct) bool { _, isType := c.expr.(*ast.Ident); return !isType })
 }
 
-// onlyAwaitsInputs reports whether v reads inputs and has no other reason to be undecided.
-func (r *resolver) onlyAwaitsInputs(v *vertex) bool {
-	if v.input != nil || !v.certain(nil) || r.holdsNodes(v) {
-		return false
-	}
+// awaitsInputs reports whether v reads inputs and has no other reason to be undecided.
+func (r *resolver) awaitsInputs(v *vertex) bool {
 	t := r.value(v)
 	return t.has(reading) && !t.has(open|unfinished|flawed|lacking)
 }

@@ -20,6 +20,10 @@ type printer struct {
 	scopes []ast.Node
 	// used holds the let clauses and aliases that were referred to, since CUE refuses the others.
 	used map[ast.Node]bool
+	// unrolled counts the loops around this point that are printed entry by entry.
+	unrolled int
+	// overNodes holds the loops that range over nodes and were not unrolled.
+	overNodes []ast.Node
 }
 
 func (p *printer) enter(scope ast.Node) func() {
@@ -96,7 +100,7 @@ func (p *printer) print(expr ast.Expr, consumed bool) {
 	case *ast.ListLit:
 		p.list(x)
 	case *ast.Comprehension:
-		p.comprehension(x)
+		p.comprehension(x, false)
 	case *ast.Ellipsis:
 		if p.t.write("..."); x.Type != nil {
 			p.expr(x.Type)
@@ -179,7 +183,7 @@ func (p *printer) reference(expr ast.Expr, consumed bool) {
 		p.t.write(".")
 		p.label(x.Sel)
 	case *ast.IndexExpr:
-		p.operand(x.X)
+		p.container(x.X, p.operand)
 		p.t.write("[")
 		p.scalar(x.Index)
 		p.t.write("]")
@@ -191,6 +195,9 @@ func (p *printer) reference(expr ast.Expr, consumed bool) {
 func (p *printer) selected(expr ast.Expr, field ast.Label) {
 	if ident, ok := field.(*ast.Ident); ok && families[ident.Name] != "" {
 		p.t.own |= marked
+	} else if l, _ := staticLabel(field, ""); l.isSourceOnly() && p.isOfNodes(expr) {
+		p.t.refer(sourceOnlyFlaw(l, field.Pos()))
+		return
 	}
 	p.expr(expr)
 }
@@ -222,13 +229,17 @@ func (p *printer) call(x *ast.CallExpr) {
 		return
 	}
 	// The arguments of these are unified further.
-	keeps := slices.Contains([]string{"close", "and", "or", "matchN", "matchIf"}, p.r.callee(x, p.env))
+	name := p.r.callee(x, p.env)
+	keeps := slices.Contains([]string{"close", "and", "or", "matchN", "matchIf"}, name)
 	p.expr(x.Fun)
 	p.t.write("(")
 	for _, arg := range x.Args {
-		if keeps {
+		switch {
+		case keeps:
 			p.expr(arg)
-		} else {
+		case strings.HasPrefix(name, "list."):
+			p.container(arg, p.scalar)
+		default:
 			p.scalar(arg)
 		}
 		p.t.write(",")
@@ -237,7 +248,7 @@ func (p *printer) call(x *ast.CallExpr) {
 }
 
 func (p *printer) slice(x *ast.SliceExpr) {
-	p.operand(x.X)
+	p.container(x.X, p.operand)
 	if p.t.write("["); x.Low != nil {
 		p.scalar(x.Low)
 	}
@@ -250,35 +261,14 @@ func (p *printer) slice(x *ast.SliceExpr) {
 func (p *printer) list(x *ast.ListLit) {
 	p.t.write("[")
 	for _, element := range x.Elts {
-		p.expr(element)
+		if loop, ok := element.(*ast.Comprehension); ok {
+			p.comprehension(loop, true)
+		} else {
+			p.expr(element)
+		}
 		p.t.write(",")
 	}
 	p.t.write("]")
-}
-
-func (p *printer) comprehension(x *ast.Comprehension) {
-	defer p.enter(x)()
-	for _, clause := range x.Clauses {
-		p.t.mark(clause.Pos())
-		switch c := clause.(type) {
-		case *ast.ForClause:
-			if p.t.write("for "); c.Key != nil {
-				p.name(c.Key.Name)
-				p.t.write(",")
-			}
-			p.name(c.Value.Name)
-			p.t.write(" in ")
-			p.operand(c.Source)
-		case *ast.IfClause:
-			p.t.write("if ")
-			p.scalar(c.Condition)
-		case *ast.LetClause:
-			p.let(c)
-		}
-		p.t.write(" ")
-		p.enter(clause)
-	}
-	p.expr(x.Value)
 }
 
 func (p *printer) let(x *ast.LetClause) {

@@ -13,16 +13,19 @@ import (
 
 // The kinds of nodes that the resolver treats apart.
 const (
-	kindProvider = "provider"
-	kindResource = "resource"
-	kindOutput   = "output"
+	kindProvider  = "provider"
+	kindResource  = "resource"
+	kindOutput    = "output"
+	kindEphemeral = "ephemeral"
+	kindSecretEnv = "secret_env"
+	kindAssertion = "assertion"
 )
 
 // families maps the definitions of a provider to the kinds of nodes they hold.
-var families = map[string]string{"#Resource": kindResource, "#Data": "data", "#Ephemeral": "ephemeral", "#Function": "call"}
+var families = map[string]string{"#Resource": kindResource, "#Data": "data", "#Ephemeral": kindEphemeral, "#Function": "call"}
 
 // results maps the kinds that give their readers one value to its name. Readers see the rest in the source.
-var results = map[string]string{"call": "result", "env": "value", "secret_env": "value", "remote_outputs": "outputs"}
+var results = map[string]string{"call": "result", "env": "value", kindSecretEnv: "value", "remote_outputs": "outputs"}
 
 type exprKey struct {
 	expr ast.Expr
@@ -85,16 +88,7 @@ func (r *resolver) base(expr ast.Expr, env *frame) *vertex {
 }
 
 func (r *resolver) resolveIndex(x *ast.IndexExpr, env *frame) *vertex {
-	index := r.valueOf(x.Index, env)
-	key, ok := r.simplify(index)
-	decided := index.trail
-	if !ok || key.Kind > outline.Struct {
-		t := r.value(index)
-		if t.has(dynamic | flawed) {
-			return nil
-		}
-		key, decided = r.evaluate(t), t.allTrail()
-	}
+	key, decided := r.constantOf(r.valueOf(x.Index, env))
 	l := label{name: key.Text}
 	if i, err := strconv.Atoi(key.Text); key.Kind == outline.Number && err == nil && i >= 0 {
 		l = elementLabel(i)
@@ -170,11 +164,20 @@ func resolveAlias(x *ast.Ident, f *frame) *vertex {
 
 // text returns the string that v is without any input.
 func (r *resolver) text(v *vertex) (string, bool) {
-	value, ok := r.simplify(v)
-	if !ok && !r.value(v).has(dynamic|flawed) {
-		value = r.evaluate(r.value(v))
-	}
+	value, _ := r.constantOf(v)
 	return value.Text, value.Kind == outline.String
+}
+
+// constantOf returns the value that v has without any input, or else Unknown, and what it owes to.
+func (r *resolver) constantOf(v *vertex) (outline.Value, *trail) {
+	if value, ok := r.simplify(v); ok && value.Kind <= outline.Struct {
+		return value, v.trail
+	}
+	t := r.value(v)
+	if t.has(dynamic | flawed) {
+		return outline.Value{Kind: outline.Unknown}, nil
+	}
+	return r.evaluate(t), t.allTrail()
 }
 
 // pick selects a field from outside v. What it selects from a node is an input.
@@ -227,6 +230,8 @@ func (r *resolver) member(v *vertex, l label, pos token.Pos) *vertex {
 		return flawedVertex(pos, "which provider this is cannot be told, because a disjunction or an expression gives it; refer to it directly")
 	case isFamily && v.isAlias() && slices.ContainsFunc(r.all(v), (*vertex).isWritten):
 		return flawedVertex(pos, "a reference to a provider cannot add to its configuration; declare another instance instead")
+	case l.isSourceOnly() && r.picksNode(v):
+		return anonymous(conjunct{term: sourceOnlyFlaw(l, pos)})
 	case v.clouded(l) || v.mixesInput():
 		return anonymous(conjunct{term: selection(r.whole(v), l).at(pos)})
 	case arc.certain(nil):
@@ -237,6 +242,11 @@ func (r *resolver) member(v *vertex, l label, pos token.Pos) *vertex {
 	arc.used = true
 	if v.marker != nil && l.kind == regular {
 		return r.unsetAttribute(v, l, pos)
+	}
+	if arc.isRequired() {
+		missing := missingVertex(l, pos)
+		missing.conjuncts[0].term.of = arc
+		return missing
 	}
 	return r.missingField(v, l, pos)
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // pravoKinds maps the definitions of pravo.dev/pravo to the kinds of nodes they declare.
-var pravoKinds = map[string]string{"#Output": kindOutput, "#Env": "env", "#SecretEnv": "secret_env", "#RemoteOutputs": "remote_outputs"}
+var pravoKinds = map[string]string{"#Output": kindOutput, "#Env": "env", "#SecretEnv": kindSecretEnv, "#RemoteOutputs": "remote_outputs"}
 
 // imported returns a field of an imported package, or nil for one of CUE's own.
 func (r *resolver) imported(spec *ast.ImportSpec, l label, pos token.Pos) *vertex {

@@ -28,9 +28,10 @@ type Session struct {
 	builtins      map[string]bool
 	conditionTags []string
 
-	runner        cuerun.Runner
-	values, sound memo
-	work          outline.Work
+	runner cuerun.Runner
+	// sound holds the terms that have no conflict, and held the assertions that hold.
+	values, sound, held memo
+	work                outline.Work
 
 	resolved
 }
@@ -66,7 +67,8 @@ type resolver struct {
 	ascend        func()
 
 	current *outcome
-	// owed gathers the trail of the node being outlined.
+	// outlined is the node being outlined, and owed gathers its trail.
+	outlined        addr.Addr
 	owed            *trail
 	drafts          []draft
 	terms           map[*outline.Formula]*term
@@ -74,7 +76,11 @@ type resolver struct {
 	audits          []check
 	queued, audited map[check]bool
 	assertions      []assertion
+	deferred        map[check]*outline.Node
 	resources       int
+	// strayed says that a problem went to the outcome that happened to meet it first. It would
+	// be lost with that outcome though its cause remained, so the next load starts afresh.
+	strayed bool
 	// before holds the nodes of the outcomes that were replaced.
 	before map[addr.Addr]*found
 	added  []*outcome
@@ -172,6 +178,7 @@ func (s *Session) newResolver(files []*file) *resolver {
 		Session: s, rootFiles: files, rootFrame: &frame{pkg: &pkg{declares: s.index.declares}},
 		scopes: map[ast.Node]*conjunct{}, packageRoots: map[*pkg]*vertex{}, unnamedValues: map[exprKey]*vertex{},
 		terms: map[*outline.Formula]*term{}, queued: map[check]bool{}, audited: map[check]bool{}, before: map[addr.Addr]*found{},
+		deferred: map[check]*outline.Node{},
 	}
 	r.ascend = func() { r.nesting-- }
 	return r
@@ -190,7 +197,9 @@ func (r *resolver) load() *outline.Delta {
 	r.request.Changed = nil
 	r.runChecks()
 	r.finishDrafts()
-	r.answer(delta)
+	if r.answer(delta); r.strayed {
+		r.resolved = resolved{}
+	}
 	return delta
 }
 

@@ -99,7 +99,7 @@ func (r *resolver) scheduleDecl(v *vertex, c conjunct, decl ast.Decl) {
 			c.embedded, c.via = true, x
 			r.add(v, c.sub(x.Expr))
 		case *ast.Comprehension:
-			c.literal = indexed && keyedTargets(x) != nil
+			c.literal, c.chosen = indexed && keyedTargets(x) != nil, false
 			l := loop{r: r, host: v, task: t, source: x}
 			l.run(0, c, func(c conjunct) { r.add(v, c.sub(x.Value)) })
 		case *ast.Field:
@@ -254,6 +254,9 @@ type haze struct {
 	// body is the declaration's syntax, which tells the fields below its heads.
 	body ast.Node
 	env  *frame
+	// label and value are set when the declaration is one field, whose label reads inputs.
+	label *term
+	value *conjunct
 }
 
 // clouded returns whether a field of v may have conjuncts that the resolver cannot see.

@@ -38,6 +38,8 @@ type term struct {
 	builtin string
 	input   *input
 	problem *outline.Value
+	// of is the field that the term declares, or the required one that it lacks.
+	of *vertex
 	// near holds the names beside that of a missing field.
 	near   []string
 	trail  *trail

@@ -174,6 +174,8 @@ type conjunct struct {
 	optional bool
 	// embedded conjuncts are embedded in a struct of the very vertex that they are added to.
 	embedded bool
+	// chosen conjuncts are the branch that a disjunction is certain to take.
+	chosen bool
 	// literal conjuncts are reached from a file through plain structs alone, as the index sees them.
 	literal bool
 	// indexed conjuncts are structs whose fields the vertex takes from its cell.

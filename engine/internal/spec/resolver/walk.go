@@ -73,7 +73,9 @@ func (r *resolver) visit(v *vertex) *outcome {
 		return o
 	}
 	arcs := r.all(v)
-	r.report(v)
+	if r.report(v); len(v.hazes) > 0 {
+		r.assert(v, r.computedLabels(v))
+	}
 	o.children = make(map[label]*outcome, len(arcs))
 	for _, arc := range arcs {
 		o.children[arc.label] = r.visit(arc)
@@ -305,7 +307,7 @@ func (r *resolver) reportConflict(v *vertex, path []cue.Selector, conflict outli
 	}
 	a := place.addr()
 	if !place.anchored(r.root) {
-		a = ""
+		a, r.strayed = "", true
 	}
 	r.current.problems = append(r.current.problems, diagnose(a, conflict, position(v.pos())))
 }
@@ -349,6 +351,7 @@ func (r *resolver) nearestField(v *vertex) string {
 }
 
 func (r *resolver) problem(v *vertex, pos token.Pos, format string, args ...any) {
+	r.strayed = r.strayed || !v.anchored(r.root)
 	problem := outline.Value{Text: fmt.Sprintf(format, args...)}
 	r.current.problems = append(r.current.problems, diagnose(v.addr(), problem, position(pos)))
 }
