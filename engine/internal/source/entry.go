@@ -9,8 +9,8 @@ import (
 	"github.com/plangate/plangate/engine/internal/ctime"
 )
 
-// moduleFile is the file that names a CUE module.
-const moduleFile = "cue.mod/module.cue"
+// ModuleFile is the file that names a CUE module.
+const ModuleFile = "cue.mod/module.cue"
 
 // entry is a file with what was learnt from reading it.
 type entry struct {
@@ -33,8 +33,8 @@ func newEntry(dir, path string, data []byte) *entry {
 		return e
 	}
 	e.Data, e.err = cleanText(relative(dir, path), data)
-	if path == moduleFile {
-		e.modulePath = scanModulePath(e.Data)
+	if path == ModuleFile {
+		e.modulePath = ModulePath(e.Data)
 		return e
 	}
 	e.head, e.embeddings = scanHead(e.Data), scanEmbeddings(e.Data)

@@ -25,35 +25,8 @@ type Edit struct {
 	Diff string  `json:"diff"`
 }
 
-// Propose returns the snapshot with those files written, or removed where nil, and the edits
-// that differ. It sees only what s holds; Reader.Propose also finds what is newly imported.
-func (s *Snapshot) Propose(files map[string]*string) (*Snapshot, []Edit, error) {
-	edits, overlay, err := propose(s.Dir, files, func(rel string) (*entry, error) {
-		if file, ok := s.File(path.Join(s.Dir, rel)); ok {
-			return &entry{File: file}, nil
-		}
-		return nil, nil
-	})
-	if err != nil {
-		return nil, nil, err
-	}
-	if len(edits) == 0 {
-		return s, nil, nil
-	}
-	kept := slices.DeleteFunc(slices.Clone(s.Files), func(file File) bool {
-		_, edited := overlay[file.Path]
-		return edited
-	})
-	for _, e := range overlay {
-		if e != nil {
-			kept = append(kept, e.File)
-		}
-	}
-	return NewSnapshot(s.Dir, kept), edits, nil
-}
-
 // propose checks the files against those they replace. The overlay is keyed by module-relative path.
-func propose(dir string, files map[string]*string, base func(rel string) (*entry, error)) ([]Edit, map[string]*entry, error) {
+func (w *walk) propose(files map[string]*string) ([]Edit, map[string]*entry, error) {
 	var edits []Edit
 	overlay, seen := map[string]*entry{}, map[string]bool{}
 	for _, given := range slices.Sorted(maps.Keys(files)) {
@@ -65,20 +38,20 @@ func propose(dir string, files map[string]*string, base func(rel string) (*entry
 			return nil, nil, badPath(given, "it is named twice")
 		}
 		seen[strings.ToLower(rel)] = true
-		old, err := base(rel)
+		old, err := w.base(rel)
 		if err != nil {
 			return nil, nil, err
 		}
 		var fresh *entry
 		if text := files[given]; text != nil {
-			if fresh = newEntry(dir, path.Join(dir, rel), []byte(*text)); fresh.err != nil {
+			if fresh = newEntry(w.dir, path.Join(w.dir, rel), []byte(*text)); fresh.err != nil {
 				return nil, nil, fresh.err
 			}
 		}
 		if old == fresh || (old != nil && fresh != nil && old.err == nil && bytes.Equal(old.Data, fresh.Data)) {
 			continue
 		}
-		overlay[path.Join(dir, rel)] = fresh
+		overlay[path.Join(w.dir, rel)] = fresh
 		edits = append(edits, newEdit(rel, old, fresh, files[given]))
 	}
 	return edits, overlay, nil
@@ -111,7 +84,7 @@ func pathProblem(rel string) string {
 		return "it is not a .cue file"
 	case slices.ContainsFunc(parts, func(part string) bool { return strings.EqualFold(strings.TrimRight(part, ". "), "cue.mod") }):
 		return "it is inside cue.mod"
-	case strings.Contains("/"+rel, "/.") || !isPackageFile(path.Base(rel)):
+	case strings.Contains("/"+rel, "/.") || !IsPackageFile(path.Base(rel)):
 		return "CUE leaves hidden, _test and _tool files out of a package"
 	}
 	return ""

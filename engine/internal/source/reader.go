@@ -49,7 +49,7 @@ func (r *Reader) Propose(files map[string]*string) (*Snapshot, []Edit, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	w := r.newWalk()
-	edits, overlay, err := propose(w.dir, files, w.base)
+	edits, overlay, err := w.propose(files)
 	if err != nil {
 		return nil, nil, err
 	}

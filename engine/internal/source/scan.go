@@ -109,8 +109,8 @@ func embeddingsOf(attribute *ast.Attribute) []embedding {
 	return found
 }
 
-// scanModulePath returns the module path that cue.mod/module.cue declares, without its major version.
-func scanModulePath(data []byte) string {
+// ModulePath returns the module path that cue.mod/module.cue declares, without its major version.
+func ModulePath(data []byte) string {
 	file, err := parser.ParseFile("", data)
 	if err != nil {
 		return ""

@@ -37,7 +37,7 @@ func (w *walk) collect() ([]File, error) {
 		return nil, fault.New(fault.InvalidSpec, "Name the directory that holds the specification with -C.",
 			"the root %s is not a directory that can be read", w.onDisk(w.dir))
 	}
-	module, err := w.load(moduleFile)
+	module, err := w.load(ModuleFile)
 	if err != nil {
 		return nil, err
 	}
@@ -162,7 +162,7 @@ func (w *walk) list(dir string) ([]string, error) {
 	}
 	var names []string
 	for _, item := range listing {
-		if isPackageFile(item.Name()) {
+		if IsPackageFile(item.Name()) {
 			names = append(names, item.Name())
 		}
 	}
@@ -175,8 +175,8 @@ func (w *walk) list(dir string) ([]string, error) {
 	return slices.Compact(names), nil
 }
 
-// isPackageFile follows CUE's own rule, and leaves out editors' backup and lock files.
-func isPackageFile(name string) bool {
+// IsPackageFile follows CUE's own rule, and leaves out editors' backup and lock files.
+func IsPackageFile(name string) bool {
 	return strings.HasSuffix(name, ".cue") && !strings.HasPrefix(name, ".") && !strings.HasPrefix(name, "_") &&
 		!strings.HasPrefix(name, "~$") && !strings.HasSuffix(name, "_test.cue") && !strings.HasSuffix(name, "_tool.cue")
 }

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -320,3 +321,5 @@ func (c *checker) collect(v cty.Value, t cty.Type, p place, conform func(cty.Val
 func isEmptyLike(v cty.Value, t cty.Type) bool {
 	return v.IsKnown() && v.Type().IsCollectionType() && v.LengthInt() == 0 && isKeyed(v.Type()) == isKeyed(t) && !t.IsPrimitiveType()
 }
+
+func compareMessages(a, b fault.Diagnostic) int { return cmp.Compare(a.Message, b.Message) }

@@ -2,18 +2,12 @@ package spec
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"maps"
-	"math/big"
-	"os"
-	"os/user"
-	"runtime"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -27,8 +21,8 @@ import (
 
 const (
 	role = "spec"
-	// DefaultMaxNodes is the most resources that a root may declare unless Limits says otherwise.
-	DefaultMaxNodes = 200_000
+	// defaultMaxNodes is the most resources that a root may declare unless Limits says otherwise.
+	defaultMaxNodes = 200_000
 	// recentGraphs is how many inputs are remembered with their graphs.
 	recentGraphs = 8
 )
@@ -122,7 +116,7 @@ type loaded struct {
 // NewEvaluator returns an evaluator whose worker starts at the first Load.
 func NewEvaluator(limits Limits) *Evaluator {
 	if limits.MaxNodes <= 0 {
-		limits.MaxNodes = DefaultMaxNodes
+		limits.MaxNodes = defaultMaxNodes
 	}
 	return &Evaluator{process: worker.New(role, limits.Limits), maxNodes: limits.MaxNodes, turn: make(chan struct{}, 1)}
 }
@@ -281,24 +275,4 @@ func inputKey(in Input, given map[addr.Addr]outline.Value) ([sha256.Size]byte, e
 		b = fmt.Appendf(b, "%q%s", a, value)
 	}
 	return sha256.Sum256(b), nil
-}
-
-// SystemVariables returns the present values of CUE's system variables, for Input.System.
-func SystemVariables() map[string]string {
-	var random [16]byte
-	_, _ = rand.Read(random[:]) // It never fails.
-	variables := map[string]string{
-		"now": time.Now().UTC().Format(time.RFC3339Nano), "os": runtime.GOOS, "arch": runtime.GOARCH,
-		"rand": new(big.Int).SetBytes(random[:]).String(),
-	}
-	if dir, err := os.Getwd(); err == nil {
-		variables["cwd"] = dir
-	}
-	if name, err := os.Hostname(); err == nil {
-		variables["hostname"] = name
-	}
-	if u, err := user.Current(); err == nil {
-		variables["username"] = u.Username
-	}
-	return variables
 }

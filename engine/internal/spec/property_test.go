@@ -2,6 +2,7 @@ package spec
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -157,10 +158,7 @@ func TestAfterAnyEditsAWarmLoadEqualsAColdOneAndCUE(t *testing.T) {
 			valid := 0
 			for step := range 60 {
 				before := *e
-				before.lines = map[string][]string{}
-				for name, lines := range e.lines {
-					before.lines[name] = lines
-				}
+				before.lines = maps.Clone(e.lines)
 				e.edit()
 				cold.forget()
 				g, got := takePicture(t, shared, e.input())

@@ -36,10 +36,9 @@ type Process struct {
 	// turn holds a token while a call is with the child.
 	turn chan struct{}
 
-	mu         sync.Mutex
-	child      *child // guarded by mu; nil when none is running
-	generation int    // guarded by mu
-	closed     bool   // guarded by mu
+	mu     sync.Mutex
+	child  *child // guarded by mu; nil when none is running
+	closed bool   // guarded by mu
 }
 
 // New returns a worker for a role that this binary passes to Serve.
@@ -47,13 +46,6 @@ func New(role string, limits Limits) *Process {
 	limits.Timeout = cmp.Or(max(limits.Timeout, 0), DefaultTimeout)
 	limits.Memory = cmp.Or(max(limits.Memory, 0), DefaultMemory)
 	return &Process{role: role, limits: limits, turn: make(chan struct{}, 1)}
-}
-
-// Generation changes whenever the process has ended, taking its caches with it.
-func (p *Process) Generation() int {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.generation
 }
 
 // Close ends the process. A call in progress fails, and so do later ones.
@@ -165,7 +157,6 @@ func (p *Process) forgetChild() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.child = nil
-	p.generation++
 }
 
 func (p *Process) decode(reply frame) ([]byte, error) {

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -87,6 +88,7 @@ func TestConcurrentCallersGetTheirOwnAnswers(t *testing.T) {
 
 func TestErrorsCrossAndKeepTheWorker(t *testing.T) {
 	p := start(t, Limits{})
+	pid := call(t, p, "pid", "")
 	_, err := p.Call(t.Context(), "fault", nil)
 	if got := fault.From(err, fault.StateError); got.Name != fault.InvalidSpec || got.Message != "loading: wrong" || got.Next != "Mend it." || got.Details.Addr != "web" {
 		t.Errorf("got %+v", got)
@@ -94,7 +96,7 @@ func TestErrorsCrossAndKeepTheWorker(t *testing.T) {
 	if _, err := p.Call(t.Context(), "error", nil); err == nil || err.Error() != "plain" {
 		t.Errorf("got %v", err)
 	}
-	if p.Generation() != 0 {
+	if call(t, p, "pid", "") != pid {
 		t.Error("the worker was replaced")
 	}
 }
@@ -114,14 +116,16 @@ func TestWorkerIsReplacedAfterItDies(t *testing.T) {
 		{"panic", Limits{}, fault.Interrupted, "worker_test.go"},
 	} {
 		t.Run(c.method, func(t *testing.T) {
-			p := start(t, c.limits)
+			p := start(t, Limits{Memory: c.limits.Memory})
+			pid := call(t, p, "pid", "")
+			p.limits.Timeout = cmp.Or(c.limits.Timeout, DefaultTimeout)
 			_, err := p.Call(t.Context(), c.method, []byte("a secret"))
 			if !fault.Is(err, c.name) || !strings.Contains(err.Error(), c.mention) || strings.Contains(err.Error(), "secret") {
 				t.Fatalf("got %v", err)
 			}
 			p.limits.Timeout = DefaultTimeout
-			if p.Generation() != 1 || call(t, p, "echo", "again") != "again" {
-				t.Errorf("no new worker answers; generation %d", p.Generation())
+			if call(t, p, "pid", "") == pid {
+				t.Error("the same worker answers")
 			}
 		})
 	}

@@ -1,4 +1,3 @@
-// Package cuerun evaluates closed terms with CUE. It runs in the worker process.
 package cuerun
 
 import (

@@ -13,6 +13,9 @@
 // a builtin, a loop over an input) it does not descend, and leaves the selection to CUE.
 // Only literals and the plainest operations on them are computed here.
 //
+// The walk (walk.go) outlines each node that it meets. What no node's attribute covers is checked by
+// CUE (checks.go); a constraint that must wait for an input becomes an assertion node (deferred.go).
+//
 // A Session keeps the parsed files and an index of which file declares and mentions which path.
 // After an edit it resolves the changed declarations and those that mention them, and stops at a
 // node whose type is unchanged, since its readers see nothing else of it.

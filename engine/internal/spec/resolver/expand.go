@@ -144,22 +144,6 @@ func (r *resolver) addBinary(v *vertex, c conjunct, x *ast.BinaryExpr) {
 	}
 }
 
-func (r *resolver) addMarker(v *vertex, c conjunct) {
-	if v.marker == nil || *v.marker.marker == *c.marker && len(c.guards) == 0 {
-		v.marker = &c
-	} else if *v.marker.marker != *c.marker {
-		r.strayed = true
-		r.problem(v, v.pos(), "declared as both %s and %s", v.marker.marker.describe(), c.marker.describe())
-	}
-}
-
-func (m *marker) describe() string {
-	if m.instance == nil {
-		return "a " + m.kind + " " + m.source
-	}
-	return m.typ + " of " + string(m.instance.addr())
-}
-
 // addReference shares a node, or a group that holds one, and copies the conjuncts of anything else.
 func (r *resolver) addReference(v *vertex, c conjunct) {
 	target := c.ref
@@ -312,52 +296,4 @@ func (r *resolver) feedback(v *vertex, c conjunct) {
 	r.strayed = true
 	r.problem(v, c.pos(), "a comprehension or label adds to this field after reading it; "+
 		"keep what it reads and what it writes in separate fields")
-}
-
-func (r *resolver) addList(v *vertex, c conjunct, list *ast.ListLit) {
-	v.grow().isList = true
-	v.write(c, valueWeight)
-	if !slices.ContainsFunc(list.Elts, func(e ast.Expr) bool { _, ok := e.(*ast.Comprehension); return ok }) {
-		r.addElements(v, c, list, nil)
-		return
-	}
-	v.computed = true
-	r.schedule(v, c, &task{heads: anyHead}, func(c conjunct, t *task) { r.addElements(v, c, list, t) })
-}
-
-func (r *resolver) addElements(v *vertex, c conjunct, list *ast.ListLit, t *task) {
-	var elements []conjunct
-	var rest *ast.Ellipsis
-	c.field = nil
-	for _, expr := range list.Elts {
-		switch x := expr.(type) {
-		case *ast.Ellipsis:
-			rest = x
-		case *ast.Comprehension:
-			l := loop{r: r, host: v, task: t, source: x, list: true}
-			if l.run(0, c, func(c conjunct) { elements = append(elements, c.sub(x.Value)) }); l.stuck {
-				return
-			}
-		default:
-			elements = append(elements, c.sub(x))
-		}
-	}
-	r.setElements(v, c, elements, rest)
-}
-
-func (r *resolver) setElements(v *vertex, c conjunct, elements []conjunct, rest *ast.Ellipsis) {
-	count := len(elements)
-	if v.bounded && (count > v.length || rest == nil && count != v.length) ||
-		rest == nil && v.find(elementLabel(count)) != nil && v.find(elementLabel(count)).exists() {
-		v.addAtom(c, 0)
-	}
-	for i, e := range elements {
-		r.addArc(v, elementLabel(i), e)
-	}
-	switch {
-	case rest == nil:
-		v.length, v.bounded = count, true
-	case rest.Type != nil:
-		r.addPattern(v, pattern{c.sub(rest.Type), func(l label) bool { return l.kind == element && l.step().Index >= count }})
-	}
 }

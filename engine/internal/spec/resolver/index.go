@@ -66,49 +66,38 @@ func (t *mentionTree) overlapping(p path, visit func(*unit)) {
 
 // replace swaps one version of a file for another, either of which may be nil, and returns the units that differ.
 func (ix *index) replace(old, next *file) (changed []*unit) {
-	keys := map[digest]int{}
+	var before, after file
 	if old != nil {
-		ix.remove(old)
-		for _, u := range old.units {
-			keys[u.key] |= 1
-		}
+		before = *old
+		delete(ix.files, old.Path)
 	}
 	if next != nil {
-		ix.add(next)
-		for _, u := range next.units {
-			if keys[u.key] |= 2; keys[u.key] == 2 {
-				changed = append(changed, u)
-			}
-		}
+		after, ix.files[next.Path] = *next, next
 	}
-	if old != nil {
-		for _, u := range old.units {
-			if keys[u.key] == 1 {
-				changed = append(changed, u)
-			}
-		}
-	}
-	return changed
-}
-
-func (ix *index) add(f *file) {
-	ix.files[f.Path] = f
-	for _, u := range f.units {
-		for _, m := range u.mentions {
-			ix.mentions.add(m.path, u)
-		}
-	}
-	ix.spine.add(f.spine)
-}
-
-func (ix *index) remove(f *file) {
-	delete(ix.files, f.Path)
-	for _, u := range f.units {
+	ix.spine.replace(before.spine, after.spine)
+	kept := make(map[digest]bool, len(before.units))
+	for _, u := range before.units {
+		kept[u.key] = false
 		for _, m := range u.mentions {
 			ix.mentions.remove(m.path, u)
 		}
 	}
-	ix.spine.remove(f.spine)
+	for _, u := range after.units {
+		if _, known := kept[u.key]; known {
+			kept[u.key] = true
+		} else {
+			changed = append(changed, u)
+		}
+		for _, m := range u.mentions {
+			ix.mentions.add(m.path, u)
+		}
+	}
+	for _, u := range before.units {
+		if !kept[u.key] {
+			changed = append(changed, u)
+		}
+	}
+	return changed
 }
 
 // declares reports whether an identifier that its file does not bind is a field of the package.

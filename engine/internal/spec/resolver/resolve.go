@@ -11,22 +11,6 @@ import (
 	"github.com/plangate/plangate/engine/internal/spec/outline"
 )
 
-// The kinds of nodes that the resolver treats apart.
-const (
-	kindProvider  = "provider"
-	kindResource  = "resource"
-	kindOutput    = "output"
-	kindEphemeral = "ephemeral"
-	kindSecretEnv = "secret_env"
-	kindAssertion = "assertion"
-)
-
-// families maps the definitions of a provider to the kinds of nodes they hold.
-var families = map[string]string{"#Resource": kindResource, "#Data": "data", "#Ephemeral": kindEphemeral, "#Function": "call"}
-
-// results maps the kinds that give their readers one value to its name. Readers see the rest in the source.
-var results = map[string]string{"call": "result", "env": "value", kindSecretEnv: "value", "remote_outputs": "outputs"}
-
 type exprKey struct {
 	expr ast.Expr
 	env  *frame
@@ -209,11 +193,6 @@ func (r *resolver) inputOf(node *vertex, pos token.Pos) *vertex {
 	return &vertex{input: &input{node: identity(node), pos: pos}}
 }
 
-func identity(node *vertex) outline.Identity {
-	m := node.marker.marker
-	return outline.Identity{Addr: node.addr(), Kind: m.kind, Source: m.source, Type: m.typ}
-}
-
 // member returns a field of v as the source declares it.
 func (r *resolver) member(v *vertex, l label, pos token.Pos) *vertex {
 	if r.settle(v); v.marker != nil && !v.isAlias() {
@@ -307,107 +286,7 @@ func (v *vertex) mixesInput() bool {
 	return v.isStruct && slices.ContainsFunc(v.links, func(c conjunct) bool { return c.ref.input != nil })
 }
 
-func (r *resolver) markerMember(v *vertex, l label, pos token.Pos) *vertex {
-	m := *v.marker.marker
-	switch {
-	case m.family && l.kind == regular:
-		m.family, m.typ = false, l.name
-		return anonymous(conjunct{marker: &m})
-	case m.kind == kindProvider && l.kind == definition:
-		if families[l.name] == "" {
-			if r.lookup(v, l).exists() {
-				return nil
-			}
-			return flawedVertex(pos, "a provider has #Resource, #Data, #Ephemeral and #Function, but no "+l.name)
-		}
-		if !r.isNode(v) {
-			return flawedVertex(pos, "a provider must be a regular field, such as $random: rnd.#Provider, before its types are used")
-		}
-		return anonymous(conjunct{marker: &marker{kind: families[l.name], source: m.source, instance: v, family: true}})
-	}
-	if text := map[string]string{"$kind": m.kind, "$type": m.typ, "$source": m.source}[l.name]; text != "" && l.kind == regular {
-		return r.constant(outline.Value{Kind: outline.String, Text: text}, r.rootFrame)
-	}
-	return nil
-}
-
-// unsetAttribute refuses a read that CUE would treat as missing, though the object may well have the attribute.
-func (r *resolver) unsetAttribute(v *vertex, l label, pos token.Pos) *vertex {
-	if r.isNode(v) {
-		return flawedVertex(pos, string(v.addr())+" does not set "+l.name+", and has no value for it here")
-	}
-	name := string(v.addr())
-	if name == "" {
-		name = "this value"
-	}
-	return flawedVertex(pos, name+" is a template, not a resource, so it never gets a value for "+l.name+
-		"; read the regular field that declares the resource instead")
-}
-
-func (r *resolver) missingField(v *vertex, l label, pos token.Pos) *vertex {
-	const mostCandidates = 200
-	missing := missingVertex(l, pos)
-	var names []string
-	if v.cell != nil && len(v.cell.children) <= mostCandidates {
-		for l := range v.cell.children {
-			names = append(names, l.name)
-		}
-	}
-	for _, arc := range v.arcs[:min(len(v.arcs), mostCandidates)] {
-		if arc.cell == nil && arc.label.kind == l.kind && l.kind != element && arc.exists() {
-			names = append(names, arc.label.name)
-		}
-	}
-	missing.conjuncts[0].term.near = names
-	return missing
-}
-
-func missingVertex(l label, pos token.Pos) *vertex {
-	t := &term{text: []byte(outline.Missing(l.name)), own: lacking}
-	return anonymous(conjunct{term: t.at(pos)})
-}
-
-// is reports whether v is nothing but a term with one of those flags.
-func (v *vertex) is(f flags) bool {
-	return len(v.conjuncts) == 1 && v.conjuncts[0].term != nil && v.conjuncts[0].term.own&f != 0
-}
-
-func flawedTerm(pos token.Pos, message string) *term {
-	return &term{text: []byte("_"), own: flawed, problem: new(invalid(pos, message))}
-}
-
-func flawedVertex(pos token.Pos, message string) *vertex {
-	return anonymous(conjunct{term: flawedTerm(pos, message)})
-}
-
-// inTerritory reports whether v is a place where a node can be declared.
-func (r *resolver) inTerritory(v *vertex) bool {
-	return v == r.root || v.parent != nil && v.label.visible() && r.inTerritory(v.parent) && !r.isMarked(v.parent)
-}
-
-func (r *resolver) isMarked(v *vertex) bool {
-	if v == r.root {
-		return false
-	}
-	r.settle(v)
-	return v.marker != nil && !v.marker.marker.family && !v.isAlias()
-}
-
 // isAlias reports whether v stands for a whole node, or a group. A marker is then only a constraint on it.
 func (v *vertex) isAlias() bool {
 	return slices.ContainsFunc(v.links, func(c conjunct) bool { return c.ref.input == nil || len(c.ref.input.path) == 0 })
-}
-
-func (r *resolver) isNode(v *vertex) bool { return r.inTerritory(v) && r.isMarked(v) }
-
-// holdsNodes reports whether v is a node or has one beneath it, or may when a Shape is decided.
-func (r *resolver) holdsNodes(v *vertex) bool {
-	if v.holding != unasked || !r.inTerritory(v) {
-		return v.holding == yes
-	}
-	v.holding = no
-	if r.isMarked(v) || v.members != nil && (slices.ContainsFunc(r.fields(v), r.holdsNodes) || v.waiting() != nil) {
-		v.holding = yes
-	}
-	return v.holding == yes
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/addr"
 	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/source"
 	"github.com/plangate/plangate/engine/internal/spec/cuerun"
 	"github.com/plangate/plangate/engine/internal/spec/outline"
 )
@@ -135,7 +136,9 @@ func recovered(cause any) (*outline.Delta, error) {
 
 func (s *Session) takeFiles(request *outline.LoadRequest) {
 	relist := len(request.Removed) > 0
-	touch := func(path string) { s.stirred = s.stirred || slashpath.Dir(path) != s.dir || !isSource(path) }
+	touch := func(path string) {
+		s.stirred = s.stirred || slashpath.Dir(path) != s.dir || !source.IsPackageFile(slashpath.Base(path))
+	}
 	for _, path := range request.Removed {
 		delete(s.files, path)
 		touch(path)
@@ -150,7 +153,7 @@ func (s *Session) takeFiles(request *outline.LoadRequest) {
 	}
 	s.directories = map[string][]string{}
 	for _, path := range slices.Sorted(maps.Keys(s.files)) {
-		if isSource(path) {
+		if source.IsPackageFile(slashpath.Base(path)) {
 			s.directories[slashpath.Dir(path)] = append(s.directories[slashpath.Dir(path)], path)
 		}
 	}

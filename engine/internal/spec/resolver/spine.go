@@ -82,25 +82,32 @@ func (c *cell) position(p *part) int {
 	return at
 }
 
-func (c *cell) add(p *part) {
-	c.parts = slices.Insert(c.parts, c.position(p), p)
-	for l, child := range p.children {
+// replace swaps what one version of a file declares here for another's. Either may be nil.
+func (c *cell) replace(old, next *part) {
+	at := c.position(cmp.Or(old, next))
+	var before, after map[label]*part
+	switch {
+	case old == nil:
+		c.parts, after = slices.Insert(c.parts, at, next), next.children
+	case next == nil:
+		c.parts, before = slices.Delete(c.parts, at, at+1), old.children
+	default:
+		c.parts[at], before, after = next, old.children, next.children
+	}
+	for l, child := range after {
 		if c.children == nil {
-			c.children = map[label]*cell{}
+			c.children = make(map[label]*cell, len(after))
 		}
 		if c.children[l] == nil {
 			c.children[l] = &cell{}
 		}
-		c.children[l].add(child)
+		c.children[l].replace(before[l], child)
 	}
-}
-
-func (c *cell) remove(p *part) {
-	at := c.position(p)
-	c.parts = slices.Delete(c.parts, at, at+1)
-	for l, child := range p.children {
-		if c.children[l].remove(child); len(c.children[l].parts) == 0 {
-			delete(c.children, l)
+	for l, child := range before {
+		if after[l] == nil {
+			if c.children[l].replace(child, nil); len(c.children[l].parts) == 0 {
+				delete(c.children, l)
+			}
 		}
 	}
 }

@@ -3,8 +3,6 @@ package resolver
 import (
 	"cmp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/token"
@@ -13,139 +11,6 @@ import (
 	"github.com/plangate/plangate/engine/internal/fault"
 	"github.com/plangate/plangate/engine/internal/spec/outline"
 )
-
-type labelKind uint8
-
-const (
-	regular labelKind = iota
-	element
-	hidden
-	definition
-	// binding labels exist only in the index: let clauses, and what tags and imports stand for.
-	binding
-)
-
-type label struct {
-	name string
-	kind labelKind
-}
-
-func elementLabel(i int) label { return label{strconv.Itoa(i), element} }
-
-func (l label) visible() bool { return l.kind == regular || l.kind == element }
-
-func (l label) step() addr.Step {
-	if l.kind == element {
-		i, _ := strconv.Atoi(l.name)
-		return addr.Step{Index: i, IsIndex: true}
-	}
-	return addr.Step{Label: l.name}
-}
-
-func stepLabel(step addr.Step) label {
-	if step.IsIndex {
-		return elementLabel(step.Index)
-	}
-	return label{name: step.Label}
-}
-
-// identLabel returns the label that an identifier spells in a package. Hidden
-// fields are private to their package, so their names carry its suffix.
-func identLabel(name, suffix string) label {
-	switch {
-	case strings.HasPrefix(name, "#"):
-		return label{name, definition}
-	case strings.HasPrefix(name, "_#"):
-		return label{name + suffix, definition}
-	case strings.HasPrefix(name, "_"):
-		return label{name + suffix, hidden}
-	}
-	return label{name: name}
-}
-
-// staticLabel returns a field's label if it is written out.
-func staticLabel(l ast.Label, suffix string) (label, bool) {
-	switch l := bareLabel(l).(type) {
-	case *ast.Ident:
-		return identLabel(l.Name, suffix), true
-	case *ast.BasicLit:
-		name, _, err := ast.LabelName(l)
-		return label{name: name}, err == nil
-	}
-	return label{}, false
-}
-
-func bareLabel(l ast.Label) ast.Node {
-	if alias, ok := l.(*ast.Alias); ok {
-		return alias.Expr
-	}
-	return l
-}
-
-// frame is one lexical scope, bound to the values that its names stand for here.
-type frame struct {
-	up    *frame
-	scope ast.Node
-	pkg   *pkg
-	// self is the struct being built, or the value of a loop variable or alias.
-	self *vertex
-	// key is a loop's key or a pattern's label.
-	key   *vertex
-	trail *trail
-}
-
-func (f *frame) push(scope ast.Node, self, key *vertex) *frame {
-	return &frame{up: f, scope: scope, pkg: f.pkg, self: self, key: key, trail: f.trail}
-}
-
-func (f *frame) find(scope ast.Node) *frame {
-	for f != nil && f.scope != scope {
-		f = f.up
-	}
-	return f
-}
-
-// with returns the same scope, reached by way of more of the source.
-func (f *frame) with(t *trail) *frame {
-	if t = f.trail.merge(t); t == f.trail {
-		return f
-	}
-	out := *f
-	out.trail = t
-	return &out
-}
-
-// trail is what a value owes to without reading it: files, and the inputs of decided shapes.
-// It is immutable, and nil is empty.
-type trail struct {
-	files []string
-	after []*input
-}
-
-func (t *trail) merge(other *trail) *trail {
-	if t == nil || other == nil || t == other {
-		if t == nil {
-			return other
-		}
-		return t
-	}
-	files, after := union(t.files, other.files), union(t.after, other.after)
-	if len(files) == len(t.files) && len(after) == len(t.after) {
-		return t
-	}
-	return &trail{files, after}
-}
-
-// union returns a with the elements of b that it lacks, and leaves both as they are.
-func union[T comparable](a, b []T) []T {
-	a = slices.Clip(a)
-	for _, x := range b {
-		if !slices.Contains(a, x) {
-			a = append(a, x)
-		}
-	}
-	return a
-}
 
 // conjunct is one of the things unified at a vertex: an expression in its scope,
 // another vertex, a term, or a marker.
@@ -228,14 +93,6 @@ type group struct {
 type guard struct {
 	condition *vertex
 	pos       token.Pos
-}
-
-// marker is what a definition of a provider or of pravo makes of a struct.
-type marker struct {
-	kind, source, typ string
-	instance          *vertex
-	// family is set on the step between a provider and its types, such as #Resource.
-	family bool
 }
 
 // input is a part of a node, as its readers see it.

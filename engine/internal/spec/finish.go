@@ -6,12 +6,9 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plangate/plangate/engine/internal/fault"
 	"github.com/plangate/plangate/engine/internal/schema"
 	"github.com/plangate/plangate/engine/internal/spec/outline"
 )
-
-func compareMessages(a, b fault.Diagnostic) int { return cmp.Compare(a.Message, b.Message) }
 
 // withoutMeta drops the fields starting with $ from a body that CUE computed whole.
 func (c *checker) withoutMeta(marked cty.Value, declared []string) cty.Value {
