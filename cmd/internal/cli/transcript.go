@@ -52,17 +52,9 @@ func (a *app) transcriptShowCommand() *cobra.Command {
 		Example: "plangate transcript show plan-3f9a1c2e",
 		Args:    arguments(0, 1),
 		RunE: a.direct(func(s *session, args []string) error {
-			entries, err := s.transcript(request)
+			entries, err := s.transcriptAbout(optional(args), request)
 			if err != nil {
 				return err
-			}
-			if len(args) > 0 {
-				entries = slices.DeleteFunc(entries, func(e transcripts.Entry) bool {
-					return !slices.Contains([]string{e.Actor, e.PlanID, e.Txn, strconv.FormatUint(e.Seq, 10)}, args[0])
-				})
-				if len(entries) == 0 {
-					return engine.NewError(engine.NotFound, `Run "plangate transcript list" to see what there is.`, fmt.Sprintf("the transcript has nothing about %q", args[0]))
-				}
 			}
 			return s.printEntries(entries, s.style.Transcript)
 		}),
@@ -75,6 +67,29 @@ func (a *app) transcriptShowCommand() *cobra.Command {
 func (s *session) transcript(request engine.TranscriptRequest) ([]transcripts.Entry, error) {
 	request.Actor, s.caller.Actor = s.actor, osUser()
 	return s.engine.Transcript(s.ctx, s.caller, request)
+}
+
+// transcriptAbout reads the entries that name a subject, if one is given. The limit counts only those.
+func (s *session) transcriptAbout(subject string, request engine.TranscriptRequest) ([]transcripts.Entry, error) {
+	if subject == "" {
+		return s.transcript(request)
+	}
+	limit := request.Limit
+	request.Limit = 0
+	entries, err := s.transcript(request)
+	if err != nil {
+		return nil, err
+	}
+	entries = slices.DeleteFunc(entries, func(e transcripts.Entry) bool {
+		return !slices.Contains([]string{e.Actor, e.PlanID, e.Txn, strconv.FormatUint(e.Seq, 10)}, subject)
+	})
+	if len(entries) == 0 {
+		return nil, engine.NewError(engine.NotFound, `Run "plangate transcript list" to see what there is.`, fmt.Sprintf("the transcript has nothing about %q", subject))
+	}
+	if limit > 0 {
+		entries = entries[max(len(entries)-limit, 0):]
+	}
+	return entries, nil
 }
 
 // printEntries prints JSON Lines under --json.
