@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -176,21 +177,25 @@ func (s *session) askAndReject(review *engine.Review, options rulingOptions) err
 	return errRejected
 }
 
-// signer chooses the key, or none where an unsigned ruling counts.
-func (s *session) signer(review *engine.Review, key string) *engine.Signer {
+// sign has rule make a ruling with the key, with ssh-agent, or with neither where an unsigned one counts.
+func (s *session) sign(review *engine.Review, key string, rule func(*engine.Signer) (engine.Ruling, error)) (engine.Ruling, error) {
+	var signer *engine.Signer
+	var unasked error // It says more about what to do than the signer's error does.
 	switch {
 	case key != "":
-		return &engine.Signer{KeyFile: s.path(key), Passphrase: s.passphrase}
+		signer = &engine.Signer{KeyFile: s.path(key), Passphrase: func() (phrase []byte, _ error) {
+			phrase, unasked = s.passphrase()
+			return phrase, unasked
+		}}
 	case review.SignatureRequired:
-		return &engine.Signer{}
-	default:
-		return nil
+		signer = &engine.Signer{}
 	}
+	ruling, err := rule(signer)
+	return ruling, cmp.Or(unasked, err)
 }
 
 func (s *session) approve(review *engine.Review, options rulingOptions) error {
-	signer := s.signer(review, options.key)
-	ruling, err := review.Approval(options.ttl, signer)
+	ruling, err := s.sign(review, options.key, func(signer *engine.Signer) (engine.Ruling, error) { return review.Approval(options.ttl, signer) })
 	if err != nil {
 		return err
 	}
@@ -199,7 +204,7 @@ func (s *session) approve(review *engine.Review, options rulingOptions) error {
 		return err
 	}
 	manner, standing := "signed", "It can be applied now."
-	if signer == nil {
+	if ruling.Signature == "" {
 		manner = "unsigned"
 	}
 	if plan.Status == engine.StatusNeedsApproval {
@@ -209,7 +214,7 @@ func (s *session) approve(review *engine.Review, options rulingOptions) error {
 }
 
 func (s *session) reject(review *engine.Review, reason string, options rulingOptions) error {
-	ruling, err := review.Rejection(reason, s.signer(review, options.key))
+	ruling, err := s.sign(review, options.key, func(signer *engine.Signer) (engine.Ruling, error) { return review.Rejection(reason, signer) })
 	if err != nil {
 		return err
 	}
