@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -25,18 +26,35 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// TestCompatibleScripts runs what pravo's users rely on, under both names and both prefixes.
-func TestCompatibleScripts(t *testing.T) {
-	for _, program := range []string{"plangate", "pravo"} {
-		t.Run(program, func(t *testing.T) { runScripts(t, "testdata/compatible", program) })
+// TestScripts runs what pravo's users rely on under both names and both prefixes, and then the commands of our own.
+func TestScripts(t *testing.T) {
+	var idle sync.WaitGroup
+	defer idle.Wait()
+	programs := []string{"plangate", "pravo"}
+	for _, program := range programs {
+		idle.Go(func() {
+			t.Run("idle-"+program, func(t *testing.T) { testscript.RunT(unqueued{t}, scripts(t, "testdata/compatible/idle", program)) })
+		})
 	}
+	for _, program := range programs {
+		t.Run(program, func(t *testing.T) { testscript.Run(t, scripts(t, "testdata/compatible", program)) })
+	}
+	t.Run("commands", func(t *testing.T) { testscript.Run(t, scripts(t, "testdata/commands", "plangate")) })
 }
 
-func TestCommandScripts(t *testing.T) { runScripts(t, "testdata/commands", "plangate") }
+// unqueued runs scripts that mostly wait. They take none of the few places for parallel tests.
+type unqueued struct{ *testing.T }
 
-// runScripts runs the scripts in dir on the real providers, through a link named program.
+func (unqueued) Parallel()     {}
+func (unqueued) Verbose() bool { return testing.Verbose() }
+
+func (u unqueued) Run(name string, script func(testscript.T)) {
+	u.T.Run(name, func(t *testing.T) { script(unqueued{t}) })
+}
+
+// scripts sets up the scripts in dir to run on the real providers, through a link named program.
 // A script finds that name in $PROG, and the prefix of its variables in $PREFIX.
-func runScripts(t *testing.T, dir, program string) {
+func scripts(t *testing.T, dir, program string) testscript.Params {
 	if runtime.GOOS == "windows" {
 		t.Skip("the scripts need a Unix shell")
 	}
@@ -47,7 +65,7 @@ func runScripts(t *testing.T, dir, program string) {
 		}
 	}
 	prefix, testProvider := strings.ToUpper(program)+"_", enginetest.TestProvider(t)
-	testscript.Run(t, testscript.Params{
+	return testscript.Params{
 		Dir: dir,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", bin+string(os.PathListSeparator)+env.Getenv("PATH"))
@@ -69,7 +87,7 @@ func runScripts(t *testing.T, dir, program string) {
 			"await":   scriptAwait,
 			"webhook": scriptWebhook,
 		},
-	})
+	}
 }
 
 func checkUsage(ts *testscript.TestScript, wrong bool, usage string) {
@@ -127,7 +145,8 @@ func scriptResum(ts *testscript.TestScript, neg bool, args []string) {
 func scriptAwait(ts *testscript.TestScript, neg bool, args []string) {
 	checkUsage(ts, neg || len(args) < 2, "await PATTERN PROGRAM [ARG...]")
 	pattern := regexp.MustCompile("(?m)" + args[0])
-	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+	// The pause grows with the wait, so that a long one costs little.
+	for start := time.Now(); time.Since(start) < 2*time.Minute; time.Sleep(50*time.Millisecond + time.Since(start)/10) {
 		if ts.Exec(args[1], args[2:]...) == nil && pattern.MatchString(ts.ReadFile("stdout")) {
 			return
 		}
