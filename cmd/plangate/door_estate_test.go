@@ -8,6 +8,9 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -166,6 +169,24 @@ func (l *logs) String() string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.text.String()
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// startWebhook returns a URL on loopback, and the bodies that are posted to it.
+func startWebhook(t *testing.T) (url string, posted *logs) {
+	posted = &logs{}
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body) // One write keeps a body whole.
+		_, _ = posted.Write(body)
+	}))
+	t.Cleanup(server.Close)
+	return server.URL, posted
 }
 
 func eventually(t *testing.T, what string, holds func() bool) {
