@@ -7,7 +7,6 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -87,7 +86,7 @@ func TestTLSServesAClientThatTrustsIt(t *testing.T) {
 
 	e.env = append(e.env, "PLANGATE_TOKEN="+e.run("token", "create", "agent"))
 	wantExit(t, e.command("plan", "--connect", url), 1, "certificate")
-	e.env = append(e.env, "PLANGATE_CA_FILE="+filepath.Join(e.dir, "tls.crt"))
+	e.env = append(e.env, "PLANGATE_CA_FILE=tls.crt")
 	wantContains(t, e.run("plan", "--connect", url), "Plan: 2 to add")
 }
 
@@ -241,6 +240,19 @@ func TestADaemonTakesOverOnlyADeadSocket(t *testing.T) {
 	agent.ok("validate", nil).want(t, "valid", "true")
 }
 
+func TestARelativeSocketStartsInTheRootForServerAndClient(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, quickstart(t))
+	short := filepath.Join(shortTempDir(t), "root")
+	if err := os.Symlink(e.dir, short); err != nil {
+		t.Fatal(err)
+	}
+	e.dir = short
+	startDaemon(t, e.command("serve"), "daemon.sock")
+	wantContains(t, e.run("validate", "--connect", "unix:daemon.sock"), "Success!")
+	e.startMCP("--connect", "unix:daemon.sock").ok("locks", nil)
+}
+
 func TestADaemonPicksUpANewPolicyAndANewInit(t *testing.T) {
 	t.Parallel()
 	e := newEstate(t, quickstart(t), "PLANGATE_PLUGIN_DIR="+enginetest.PluginDir(t))
@@ -262,15 +274,10 @@ pet: $random.#Resource.random_pet & {}
 
 func TestADriftSweepPostsWhatItFinds(t *testing.T) {
 	t.Parallel()
-	reports := &logs{}
-	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		_, _ = reports.Write(body)
-	}))
-	defer receiver.Close()
+	webhook, reports := startWebhook(t)
 	e := newEstate(t, quickstart(t))
 	e.run("apply", "--auto-approve")
-	daemon, token := e.startDaemon("--drift-every", "50ms", "--webhook", receiver.URL+"/hush"), e.run("token", "create", "monitor")
+	daemon, token := e.startDaemon("--drift-every", "50ms", "--webhook", webhook+"/hush"), e.run("token", "create", "monitor")
 	eventually(t, "a sweep ends", func() bool { return daemon.metric(token, `plangate_drift_sweeps_total{outcome="clean"}`) > 0 })
 	if reports.String() != "" {
 		t.Fatalf("a clean sweep posted %s", reports)

@@ -24,8 +24,8 @@ func (a *app) mcpCommand() *cobra.Command {
 		Example: "plangate -C infra mcp --print-config claude-code\nplangate -C infra mcp --policy policy.cue\nplangate mcp --connect unix:/run/plangate/plangate.sock",
 		Args:    arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if a.connect != "" && len(a.policies) > 0 {
-				return usageError(cmd, "--policy cannot be used with --connect: the daemon's policies judge its plans")
+			if err := a.checkNoClientPolicy(cmd); err != nil {
+				return err
 			}
 			if cmd.Flags().Changed("print-config") {
 				return a.printClientConfig(cmd, client)
@@ -49,7 +49,7 @@ func (a *app) mcpCommand() *cobra.Command {
 
 // relayMCP serves MCP here, and has a daemon run the tools.
 func (a *app) relayMCP(front *door.Front, flags serverFlags) error {
-	client, err := rpc.NewClient(rpc.Target{Address: a.connect, Token: env("TOKEN"), CAFile: env("CA_FILE")})
+	client, err := rpc.NewClient(a.daemonTarget())
 	if err != nil {
 		return err
 	}

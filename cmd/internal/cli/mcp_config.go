@@ -55,8 +55,7 @@ func (a *app) printClientConfig(cmd *cobra.Command, name string) error {
 		fmt.Fprintf(a.stderr, "The server also needs %s in its environment, which is left out because it can hold a secret.\n", variable)
 	}
 	if client.member == "" {
-		_, err := a.stdout.WriteString(entry.toml())
-		return err
+		return a.print(entry.toml())
 	}
 	if client.typed {
 		entry.Type = "stdio"
@@ -75,13 +74,14 @@ func (a *app) serverEntry(cmd *cobra.Command) (entry serverEntry, secrets []stri
 	if entry.Command, err = os.Executable(); err != nil {
 		return entry, nil, err
 	}
-	switch socket, local := strings.CutPrefix(a.connect, "unix:"); {
+	daemon := a.daemonTarget()
+	switch socket, local := strings.CutPrefix(daemon.Address, socketScheme); {
 	case local:
-		entry.Args = []string{"mcp", "--connect", "unix:" + absolute(a.path(socket))}
+		entry.Args = []string{"mcp", "--connect", socketScheme + absolute(socket)}
 	case a.connect != "":
 		entry.Args, secrets = []string{"mcp", "--connect", a.connect}, []string{"PLANGATE_TOKEN"}
-		if file := env("CA_FILE"); file != "" {
-			entry.Env["PLANGATE_CA_FILE"] = absolute(file)
+		if daemon.CAFile != "" {
+			entry.Env["PLANGATE_CA_FILE"] = absolute(daemon.CAFile)
 		}
 	default:
 		if info, statErr := os.Stat(a.dir); statErr != nil || !info.IsDir() {

@@ -96,10 +96,10 @@ func (s *session) open() (release func() error, err error) {
 }
 
 func (s *session) dial() (release func() error, err error) {
-	if len(s.policies) > 0 {
-		return nil, usageError(s.cmd, "--policy cannot be used with --connect: the daemon's own policies judge every plan")
+	if err := s.checkNoClientPolicy(s.cmd); err != nil {
+		return nil, err
 	}
-	client, err := rpc.NewClient(rpc.Target{Address: s.connect, Token: env("TOKEN"), CAFile: env("CA_FILE")})
+	client, err := rpc.NewClient(s.daemonTarget())
 	if err != nil {
 		return nil, err
 	}

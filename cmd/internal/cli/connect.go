@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/plangate/plangate/cmd/internal/rpc"
+)
+
+const socketScheme = "unix:"
+
+// daemonTarget is the daemon that --connect and the environment name. Its paths start in the root.
+func (a *app) daemonTarget() rpc.Target {
+	target := rpc.Target{Address: a.connect, Token: env("TOKEN")}
+	if socket, local := strings.CutPrefix(a.connect, socketScheme); local && socket != "" {
+		target.Address = socketScheme + a.path(socket)
+	}
+	if file := env("CA_FILE"); file != "" {
+		target.CAFile = a.path(file)
+	}
+	return target
+}
+
+// checkNoClientPolicy refuses a policy that would judge nothing.
+func (a *app) checkNoClientPolicy(cmd *cobra.Command) error {
+	if a.connect != "" && len(a.policies) > 0 {
+		return usageError(cmd, "--policy cannot be used with --connect: the daemon's own policies judge every plan")
+	}
+	return nil
+}
