@@ -88,8 +88,6 @@ func (c call) planHead(doc *engine.Document) planPage {
 	return page
 }
 
-func (c call) headBytes() int { return c.limits.ResultBytes / 4 }
-
 // briefPage lists changes with only the attributes that differ.
 func (c call) briefPage(doc *engine.Document, at cursor) planPage {
 	page := c.planHead(doc)
@@ -187,11 +185,4 @@ func appendParts(parts []valuePart, part valuePart, attributes engine.Attributes
 		}
 	}
 	return parts
-}
-
-func orEmpty[T any](list []T) []T {
-	if list == nil {
-		return []T{}
-	}
-	return list
 }

@@ -1,8 +1,6 @@
 package tools
 
-import (
-	"context"
-)
+import "context"
 
 var releaseTool = define(Tool{
 	Name:        "release",

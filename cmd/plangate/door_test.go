@@ -4,13 +4,56 @@ package main_test
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"os/user"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 )
+
+var updateGolden = flag.Bool("update-golden", false, "rewrite the golden transcript")
+
+// serverDoors opens each door of a server for the actor robot.
+var serverDoors = map[string]func(e *estate) toolClient{
+	"MCP on stdio": func(e *estate) toolClient { return e.startMCP("--actor", "robot").toolClient },
+	"MCP over HTTP": func(e *estate) toolClient {
+		return e.startDaemon().mcpOverHTTP(e.run("token", "create", "robot"), "").toolClient
+	},
+	"JSON-RPC on stdio": func(e *estate) toolClient {
+		return startRaw(e.t, e.command("serve", "--stdio", "--actor", "robot"), true).tools()
+	},
+	"JSON-RPC on a socket": func(e *estate) toolClient {
+		me, err := user.Current()
+		check(e.t, err)
+		client := dialRaw(e.t, e.startDaemon().socket).tools()
+		client.ok("identify", object{"actor": "robot"}).want(e.t, "actor", me.Username+"/robot")
+		return client
+	},
+	"JSON-RPC over HTTP": func(e *estate) toolClient { return e.startDaemon().rpcOverHTTP(e.run("token", "create", "robot")) },
+}
+
+// relayDoors are plangate mcp as a daemon's client.
+var relayDoors = map[string]func(e *estate) toolClient{
+	"MCP relayed to a socket": func(e *estate) toolClient {
+		return e.startMCP("--actor", "robot", "--connect", "unix:"+e.startDaemon().socket).toolClient
+	},
+	"MCP relayed over HTTP": func(e *estate) toolClient {
+		url := e.startDaemon().url
+		e.env = append(e.env, "PLANGATE_TOKEN="+e.run("token", "create", "robot"))
+		return e.startMCP("--connect", url).toolClient
+	},
+}
+
+func serverDoorsAnd(others map[string]func(e *estate) toolClient) map[string]func(e *estate) toolClient {
+	doors := maps.Clone(serverDoors)
+	maps.Copy(doors, others)
+	return doors
+}
 
 // varying matches what differs from one run to the next.
 var varying = map[string]*regexp.Regexp{
@@ -64,34 +107,8 @@ func playScenario(e *estate, client toolClient) string {
 
 func TestEveryDoorGivesTheSameTranscript(t *testing.T) {
 	t.Parallel()
-	const golden, actor = "testdata/doors.golden", "robot"
-	me, err := user.Current()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for name, open := range map[string]func(e *estate) toolClient{
-		"MCP on stdio": func(e *estate) toolClient { return e.startMCP("--actor", actor).toolClient },
-		"MCP over HTTP": func(e *estate) toolClient {
-			return e.startDaemon().mcpOverHTTP(e.run("token", "create", actor), "").toolClient
-		},
-		"MCP relayed to a socket": func(e *estate) toolClient {
-			return e.startMCP("--actor", actor, "--connect", "unix:"+e.startDaemon().socket).toolClient
-		},
-		"MCP relayed over HTTP": func(e *estate) toolClient {
-			url := e.startDaemon().url
-			e.env = append(e.env, "PLANGATE_TOKEN="+e.run("token", "create", actor))
-			return e.startMCP("--connect", url).toolClient
-		},
-		"JSON-RPC on stdio": func(e *estate) toolClient {
-			return startRaw(e.t, e.command("serve", "--stdio", "--actor", actor), true).tools()
-		},
-		"JSON-RPC on a socket": func(e *estate) toolClient {
-			client := dialRaw(e.t, e.startDaemon().socket).tools()
-			client.ok("identify", object{"actor": actor}).want(e.t, "actor", me.Username+"/"+actor)
-			return client
-		},
-		"JSON-RPC over HTTP": func(e *estate) toolClient { return e.startDaemon().rpcOverHTTP(e.run("token", "create", actor)) },
-	} {
+	const golden = "testdata/doors.golden"
+	for name, open := range serverDoorsAnd(relayDoors) {
 		t.Run(name, func(t *testing.T) {
 			e := newEstate(t, map[string]string{"main.cue": `package estate
 
@@ -106,11 +123,18 @@ motd: $builtin.#Resource.builtin_file & {
 `})
 			transcript := playScenario(e, open(e))
 			if *updateGolden {
-				if err := os.WriteFile(golden, []byte(transcript), 0o644); err != nil {
-					t.Fatal(err)
-				}
+				check(t, os.WriteFile(golden, []byte(transcript), 0o644))
 			}
 			wantGolden(t, golden, transcript)
 		})
+	}
+}
+
+func wantGolden(t *testing.T, path, got string) {
+	t.Helper()
+	want, err := os.ReadFile(path)
+	check(t, err)
+	if diff := cmp.Diff(string(want), got); diff != "" {
+		t.Fatalf("%s differs (-want +got); if that is meant, run the test with -update-golden:\n%s", path, diff)
 	}
 }

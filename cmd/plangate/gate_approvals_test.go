@@ -17,9 +17,7 @@ import (
 func sleepUntil(t *testing.T, moment string) {
 	t.Helper()
 	at, err := time.Parse(time.RFC3339, moment)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	time.Sleep(time.Until(at) + 10*time.Millisecond)
 }
 
@@ -30,9 +28,7 @@ func newGated(t *testing.T) gated {
 func TestPlannerCannotApproveItsOwnPlan(t *testing.T) {
 	t.Parallel()
 	me, err := user.Current()
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	g := newGated(t)
 	const refusal = "a planner cannot approve its own plan"
 
@@ -119,13 +115,9 @@ func TestShowPlanWaitsForTheDecision(t *testing.T) {
 	g.client.ok("show-plan", object{"plan_id": id, "wait": "10ms"}).want(t, "status", "needs_approval")
 
 	approve := g.command("approve", id, "--yes")
-	if err := approve.Start(); err != nil {
-		t.Fatal(err)
-	}
+	check(t, approve.Start())
 	g.client.ok("show-plan", object{"plan_id": id, "wait": "45s"}).want(t, "status", "ready")
-	if err := approve.Wait(); err != nil {
-		t.Fatal(err)
-	}
+	check(t, approve.Wait())
 	g.client.fails("not_found", "show-plan", object{"plan_id": id, "addr": "elsewhere"})
 }
 

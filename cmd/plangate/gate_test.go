@@ -5,13 +5,10 @@ package main_test
 import (
 	"bytes"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/plangate/plangate/engine/enginetest"
 )
 
 const builtinRoot = `package estate
@@ -37,34 +34,12 @@ func (e *estate) commandLineTools(flags ...string) toolClient {
 	}}
 }
 
-// gateDoors opens each door for the actor robot.
-var gateDoors = map[string]func(e *estate) toolClient{
+// commandDoors opens the command line for the actor robot.
+var commandDoors = map[string]func(e *estate) toolClient{
 	"command line": func(e *estate) toolClient { return e.commandLineTools("--actor", "robot") },
 	"command line through a daemon": func(e *estate) toolClient {
 		return e.commandLineTools("--actor", "robot", "--connect", "unix:"+e.startDaemon().socket)
 	},
-	"MCP on stdio": func(e *estate) toolClient { return e.startMCP("--actor", "robot").toolClient },
-	"MCP over HTTP": func(e *estate) toolClient {
-		return e.startDaemon().mcpOverHTTP(e.run("token", "create", "robot"), "").toolClient
-	},
-	"JSON-RPC on stdio": func(e *estate) toolClient {
-		return startRaw(e.t, e.command("serve", "--stdio", "--actor", "robot"), true).tools()
-	},
-	"JSON-RPC on a socket": func(e *estate) toolClient {
-		client := dialRaw(e.t, e.startDaemon().socket).tools()
-		client.ok("identify", object{"actor": "robot"})
-		return client
-	},
-	"JSON-RPC over HTTP": func(e *estate) toolClient { return e.startDaemon().rpcOverHTTP(e.run("token", "create", "robot")) },
-}
-
-// newSSHKeys makes a key for each name, and returns their directory.
-func newSSHKeys(t *testing.T, names ...string) string {
-	dir := t.TempDir()
-	for _, name := range names {
-		outputOf(t, exec.Command(enginetest.Program(t, "ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", filepath.Join(dir, name)))
-	}
-	return dir
 }
 
 // gated is an estate behind one door, where every plan needs the signature of alice or bob.
@@ -75,17 +50,6 @@ type gated struct {
 }
 
 const alwaysAsk = "require_approval: all: \"a person decides\"\n"
-
-func (e *estate) setPolicy(text string) {
-	e.t.Helper()
-	e.write("policy/stored.cue", text)
-	e.run("policy", "set", "policy/stored.cue")
-}
-
-func (e *estate) exists(name string) bool {
-	_, err := os.Stat(filepath.Join(e.dir, name))
-	return err == nil
-}
 
 func (g gated) list(name string) { g.run("approvers", "add", name, filepath.Join(g.keys, name+".pub")) }
 
@@ -181,7 +145,7 @@ if _planned.app != _|_ && _planned.audit == _|_ {error("app needs its audit")}`)
 func TestNoDoorLetsARefusedChangeThrough(t *testing.T) {
 	t.Parallel()
 	keys := newSSHKeys(t, "alice", "bob", "mallory")
-	for door, open := range gateDoors {
+	for door, open := range serverDoorsAnd(commandDoors) {
 		t.Run(door, func(t *testing.T) {
 			t.Parallel()
 			g := gated{estate: newEstate(t, map[string]string{"main.cue": builtinRoot}), keys: keys}
@@ -203,36 +167,4 @@ func TestNoDoorLetsARefusedChangeThrough(t *testing.T) {
 			g.run("transcript", "verify")
 		})
 	}
-}
-
-func TestExamplePolicies(t *testing.T) {
-	t.Parallel()
-	const allow, ask, deny = "allow", "needs_approval", "deny"
-	plans := []string{"create", "unknown-mode", "chmod", "delete", "move"}
-	want := map[string][]string{
-		"approve-destroys.cue": {allow, allow, ask, ask, allow},
-		"never-destroy.cue":    {ask, ask, deny, deny, ask},
-		"blast-radius.cue":     {allow, allow, ask, deny, allow},
-		"guard-attribute.cue":  {allow, ask, ask, allow, allow},
-		"confine-actor.cue":    {ask, ask, ask, deny, deny},
-	}
-	examples := &estate{t: t, binary: enginetest.Binary(t), dir: "../../examples/policies"}
-	files, _ := filepath.Glob(filepath.Join(examples.dir, "*.cue"))
-	if len(files) != len(want) {
-		t.Fatalf("the examples are %v", files)
-	}
-	for file, decisions := range want {
-		args := []string{"policy", "test", file, "--json"}
-		for _, plan := range plans {
-			args = append(args, "plans/"+plan+".json")
-		}
-		stdout, _ := examples.command(args...).Output() // It exits 5 for a denial.
-		for i, decision := range decisions {
-			parseObject(t, stdout).want(t, fmt.Sprintf("results.%d.verdict.decision", i), decision)
-		}
-	}
-	examples.run("policy", "test", "never-destroy.cue", "plans/delete.json", "plans/chmod.json", "--expect", deny)
-	wantExit(t, examples.command("policy", "test", "never-destroy.cue", "plans/create.json", "--expect", deny), 5, "but deny was expected")
-	wantExit(t, examples.command("policy", "test", "never-destroy.cue", "plans/delete.json"), 5, "webhook: delete is not allowed")
-	wantExit(t, examples.command("policy", "test", "never-destroy.cue", "blast-radius.cue"), 1, "not a plan document")
 }

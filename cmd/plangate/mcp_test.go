@@ -4,24 +4,13 @@ package main_test
 
 import (
 	"fmt"
-	"io"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"github.com/plangate/plangate/engine/enginetest"
-)
-
-const (
-	oldestRevision = "2024-11-05"
-	newestRevision = "2026-07-28"
 )
 
 // newWebEstate has a port, a file that holds it and a key, on the real providers.
@@ -69,22 +58,6 @@ web: $local.#Resource.local_file & {
 	}, "PLANGATE_PLUGIN_DIR="+enginetest.PluginDir(t))
 }
 
-func providersOf(server *exec.Cmd) (count int) {
-	for _, line := range childrenOf(server) {
-		if strings.Contains(line, "terraform-provider-") {
-			count++
-		}
-	}
-	return count
-}
-
-// approveAndApply takes a plan through the gate.
-func approveAndApply(e *estate, agent toolClient, plan object) object {
-	e.t.Helper()
-	e.run("approve", plan.text("plan_id"), "--yes")
-	return agent.ok("apply-saved-plan", object{"plan_id": plan["plan_id"], "wait": "2m"}).want(e.t, "status", "applied")
-}
-
 func TestAgentChangesInfrastructureAndAHumanApproves(t *testing.T) {
 	t.Parallel()
 	e := newWebEstate(t)
@@ -95,7 +68,7 @@ func TestAgentChangesInfrastructureAndAHumanApproves(t *testing.T) {
 		"actor", fmt.Sprintf("agent:test-client-%d", agent.server.Process.Pid))
 	wantContains(t, plan.text("next"), "plangate approve "+plan.text("plan_id"))
 	agent.fails("approval_required", "apply-saved-plan", object{"plan_id": plan["plan_id"]}).want(t, "code", "5")
-	if _, err := os.Stat(filepath.Join(e.dir, "web.conf")); err == nil {
+	if e.exists("web.conf") {
 		t.Fatal("a plan ran without approval")
 	}
 
@@ -179,143 +152,6 @@ second: $test.#Resource.test_thing & {name: "second", value: first.id}
 	retry := agent.ok("plan", nil).want(t, "changes.0.addr", "second", "changes.0.uncertain", "true", "changes.1", "<nil>")
 	approveAndApply(e, agent.toolClient, retry).want(t, "added", "1")
 	wantContains(t, e.run("transcript", "list"), "invalid_argument", "invalid_spec", "not_found", "provider_error")
-}
-
-const initializeRequest = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"raw","version":"1"}}}`
-
-func toolCall(id any, tool string, arguments any) string {
-	return rpcRequest(id, "tools/call", object{"name": tool, "arguments": arguments})
-}
-
-func TestStandardOutputCarriesOnlyProtocolWhereverTheServerStarts(t *testing.T) {
-	t.Parallel()
-	e := newWebEstate(t)
-	e.write("policy/open.cue", "auto_approve: true\n")
-	home := t.TempDir()
-	server := e.command("mcp", "-v", "--policy", "policy/open.cue")
-	server.Dir, server.Env = home, append(slices.Clone(e.env), "HOME="+home, "TF_LOG=trace")
-	peer := startRaw(t, server, false)
-
-	// Each line that is read must be a JSON-RPC message.
-	peer.exchange(initializeRequest).want(t, "result.serverInfo.name", "plangate")
-	peer.send(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)
-	planID := peer.exchange(toolCall(1, "plan", nil)).at("result.structuredContent.plan_id")
-	peer.exchange(toolCall(2, "apply-saved-plan", object{"plan_id": planID})).want(t, "result.structuredContent.status", "applied")
-	_ = peer.out.Close()
-	if rest, err := io.ReadAll(peer.in); err != nil || len(rest) > 0 || server.Wait() != nil {
-		t.Fatalf("the server ended with %v after writing %q (%v)", server.ProcessState, rest, err)
-	}
-	wantContains(t, server.Stderr.(*logs).String(), "method=apply-saved-plan")
-	wantContains(t, e.read("web.conf"), "26720")
-	if left, _ := os.ReadDir(home); len(left) > 0 {
-		t.Fatalf("the directory that the server started in holds %v", left)
-	}
-}
-
-func TestNoChildOutlivesTheServer(t *testing.T) {
-	t.Parallel()
-	e := newWebEstate(t)
-	for name, stop := range map[string]func(*rawPeer) error{
-		"end of input": func(p *rawPeer) error { return p.out.Close() },
-		"SIGTERM":      func(p *rawPeer) error { return p.server.Process.Signal(syscall.SIGTERM) },
-		"SIGKILL":      func(p *rawPeer) error { return p.server.Process.Kill() },
-	} {
-		t.Run(name, func(t *testing.T) {
-			peer := startRaw(t, e.command("mcp"), false)
-			peer.exchange(toolCall(1, "plan", nil)).want(t, "result.structuredContent.summary.add", "3")
-			children := childrenOf(peer.server)
-			if providersOf(peer.server) != 3 {
-				t.Fatalf("the server runs %v", children)
-			}
-			if err := stop(peer); err != nil {
-				t.Fatal(err)
-			}
-			if err := peer.server.Wait(); err != nil && name != "SIGKILL" {
-				t.Errorf("the server ended with %v", err)
-			}
-			for pid, line := range children {
-				eventually(t, line+" ends", func() bool { return !isRunning(pid) })
-			}
-		})
-	}
-}
-
-const slowThings = `
-slow: $test.#Resource.test_thing & {name: "slow", faults: ["create:wait"]}
-later: $test.#Resource.test_thing & {name: "later", value: slow.id}
-`
-
-func TestAnApplyOutlivesItsCall(t *testing.T) {
-	t.Parallel()
-	e := newThingEstate(t, slowThings)
-	agent := e.startMCP()
-	planID := agent.ok("plan", nil)["plan_id"]
-	running := agent.ok("apply-saved-plan", object{"plan_id": planID, "wait": "10ms"}).want(t, "status", "running")
-	agent.ok("locks", nil).want(t, "locks.0.kind", "lock", "locks.0.txn", running.text("txn"))
-	agent.ok("list-plans", object{"status": "running"}).want(t, "plans.0.plan_id", fmt.Sprint(planID))
-	e.write("world/gates/slow", "")
-	agent.ok("apply-saved-plan", object{"plan_id": planID}).want(t, "status", "applied", "txn", running.text("txn"), "added", "2")
-	if creates := e.ledger("create"); creates != 2 {
-		t.Fatalf("%d creates ran", creates)
-	}
-}
-
-func TestAStoppingServerFinishesWhatRunsAndStartsNothing(t *testing.T) {
-	t.Parallel()
-	e := newThingEstate(t, slowThings)
-	peer := startRaw(t, e.command("mcp", "--shutdown-timeout", "2m"), false)
-	planID := peer.exchange(toolCall(1, "plan", nil)).at("result.structuredContent.plan_id")
-	peer.send(toolCall(2, "apply-saved-plan", object{"plan_id": planID, "wait": "2m"}))
-	eventually(t, "the create starts", func() bool { return e.ledger("wait") > 0 })
-	peer.send(toolCall(3, "show-plan", object{"plan_id": planID, "wait": "1h"}))
-	_ = peer.out.Close()
-
-	// The wait ends only because the server is draining.
-	peer.receive().want(t, "id", "3", "result.structuredContent.status", "running")
-	e.write("world/gates/slow", "")
-	failure := parseObject(t, []byte(peer.receive().want(t, "id", "2").text("result.content.0.text")))
-	failure.want(t, "name", "interrupted", "details.added", "1")
-	if err := peer.server.Wait(); err != nil || e.ledger("create") != 1 {
-		t.Fatalf("the server ended with %v after %d creates", err, e.ledger("create"))
-	}
-	next := e.startMCP()
-	next.ok("log", nil).want(t, "transactions.0.status", "interrupted", "transactions.0.changes.0.addr", "slow")
-	next.ok("locks", nil).want(t, "locks", "[]")
-}
-
-func TestBadMessagesAreAnsweredAndCancelledCallsAreNot(t *testing.T) {
-	t.Parallel()
-	peer := startRaw(t, newEstate(t, quickstart(t)).command("mcp"), false)
-	peer.sendBytes("\ufeff\r\n\n")
-	peer.exchange(initializeRequest+"\r").want(t, "id", "0")
-	peer.exchange(`{"jsonrpc":"2.0",`).want(t, "error.code", "-32700")
-	peer.exchange("\"\xff\"").want(t, "error.code", "-32700")
-	peer.exchange(toolCall(1, "approve", nil)).want(t, "id", "1", "error.code", "-32602")
-	peer.exchange(rpcRequest(1, "prompts/get", object{"name": "make-change"})).want(t, "error.code", "-32602")
-	peer.exchange(rpcRequest(1, "resources/read", object{"uri": "plangate://plans/plan-00000000"})).want(t, "error.code", "-32002")
-	peer.exchange(rpcRequest(1, "subscriptions/listen", object{"notifications": object{"toolsListChanged": true}, "_meta": object{
-		"io.modelcontextprotocol/protocolVersion": newestRevision, "io.modelcontextprotocol/clientCapabilities": object{},
-	}})).want(t, "method", "notifications/subscriptions/acknowledged")
-	peer.receive().want(t, "id", "1", "error", "<nil>")
-
-	for limit, arguments := range map[string]string{
-		"--max-request-bytes": `{"reason":"` + strings.Repeat("x", 9<<20) + `"}`,
-		"--max-request-depth": strings.Repeat(`{"a":`, 20000) + "1" + strings.Repeat("}", 20000),
-	} {
-		answer := peer.exchange(`{"method":"tools/call","params":{"name":"plan","arguments":` + arguments + `},"jsonrpc":"2.0","id":"last"}`)
-		answer.want(t, "id", "last", "result.isError", "true")
-		parseObject(t, []byte(answer.text("result.content.0.text"))).want(t, "name", "limit_exceeded", "details.limit", limit)
-	}
-
-	planID := peer.exchange(toolCall(2, "plan", nil)).at("result.structuredContent.plan_id")
-	peer.send(toolCall(3, "show-plan", object{"plan_id": planID, "wait": "1h"}))
-	peer.send(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":3}}`)
-	peer.send(`[{"jsonrpc":"2.0","id":4,"method":"ping"}]`)
-	wantContains(t, string(peer.receiveBytes()), `[{"jsonrpc":"2.0","id":4,"result":{}}]`)
-	_ = peer.out.Close()
-	if rest, _ := io.ReadAll(peer.in); len(rest) > 0 {
-		t.Fatalf("a cancelled call was answered: %s", rest)
-	}
 }
 
 func TestQuotedArgumentsAreReadAsMeant(t *testing.T) {
@@ -410,50 +246,6 @@ for i in list.Range(1, 80, 1) {
 	if joined(agent.pages("source", object{"path": "large.cue"})) != e.read("large.cue") {
 		t.Error("the parts of the file do not make it up")
 	}
-}
-
-func TestOldestAndNewestRevisionsAreServed(t *testing.T) {
-	t.Parallel()
-	e := newEstate(t, quickstart(t))
-	daemon, token := e.startDaemon(), e.run("token", "create", "agent")
-	for _, revision := range []string{oldestRevision, newestRevision} {
-		for _, agent := range []*mcpClient{startMCP(t, e.command("mcp"), revision), daemon.mcpOverHTTP(token, revision)} {
-			greeting := agent.session.InitializeResult()
-			if greeting.ProtocolVersion != revision {
-				t.Fatalf("asked for %s, got %s", revision, greeting.ProtocolVersion)
-			}
-			wantContains(t, greeting.Instructions, "apply-saved-plan", "You cannot approve")
-			listed, err := agent.session.ListTools(t.Context(), nil)
-			if err != nil || len(listed.Tools) != 14 {
-				t.Fatalf("the tools are %v (%v)", listed, err)
-			}
-			if size := len(object{"tools": listed.Tools}.String()); size > 32<<10 {
-				t.Errorf("the tool list takes %d bytes", size)
-			}
-			plan := agent.ok("plan", nil).want(t, "summary.add", "2")
-			wantContains(t, plan.text("actor"), "agent")
-			wantResourcesAndPrompt(t, agent.session, plan.text("plan_id"))
-		}
-	}
-}
-
-func wantResourcesAndPrompt(t *testing.T, session *mcp.ClientSession, planID string) {
-	t.Helper()
-	for uri, words := range map[string]string{"guide": "HCL", "plans": planID, "plans/" + planID: `"digest"`} {
-		read, err := session.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "plangate://" + uri})
-		if err != nil {
-			t.Fatal(err)
-		}
-		wantContains(t, read.Contents[0].Text, words)
-	}
-	if _, err := session.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "plangate://plans/plan-00000000"}); err == nil {
-		t.Error("a plan that does not exist was read")
-	}
-	prompt, err := session.GetPrompt(t.Context(), &mcp.GetPromptParams{Name: "make-change", Arguments: map[string]string{"goal": "open port 443"}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	wantContains(t, prompt.Messages[0].Content.(*mcp.TextContent).Text, "open port 443", "validate")
 }
 
 func TestTheGuideAndASkeletonAreEnoughToMakeAChange(t *testing.T) {

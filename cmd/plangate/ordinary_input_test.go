@@ -6,14 +6,11 @@ import (
 	"encoding/binary"
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 	"unicode/utf16"
-
-	"github.com/plangate/plangate/engine/enginetest"
 )
 
 const (
@@ -46,8 +43,7 @@ var planIDPattern = regexp.MustCompile(`plan-\w+`)
 // keyPair returns the texts of a new SSH key and of its public half.
 func keyPair(t *testing.T) (private, public string) {
 	t.Helper()
-	keys := &estate{t: t, dir: t.TempDir()}
-	outputOf(t, exec.Command(enginetest.Program(t, "ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-C", "zoé@café", "-f", filepath.Join(keys.dir, "key")))
+	keys := &estate{t: t, dir: newSSHKeys(t, "key")}
 	return keys.read("key"), keys.read("key.pub")
 }
 
@@ -119,9 +115,7 @@ func TestClutteredRootIsReachedThroughALink(t *testing.T) {
 	e := newEstate(t, map[string]string{"menu du jour.cue": menuSpecification})
 	parent := t.TempDir()
 	root, link := filepath.Join(parent, "Mon café (été) [2]"), filepath.Join(parent, "shortcut")
-	if err := errors.Join(os.Rename(e.dir, root), os.Symlink(root, link), os.Symlink("zoe@laptop.4242:1700000000", filepath.Join(root, ".#main.cue"))); err != nil {
-		t.Fatal(err)
-	}
+	check(t, errors.Join(os.Rename(e.dir, root), os.Symlink(root, link), os.Symlink("zoe@laptop.4242:1700000000", filepath.Join(root, ".#main.cue"))))
 	e.dir = link
 	clutter := []string{"main.cue~", "#main.cue#", ".main.cue.swp", "main.cue.bak", "main.cue.orig", "._main.cue", "~$main.cue", ".~lock.main.cue#", ".DS_Store"}
 	for _, name := range clutter {

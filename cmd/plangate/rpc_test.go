@@ -120,9 +120,7 @@ func TestAClientThatStopsSendingStillGetsItsAnswers(t *testing.T) {
 	stdio, socket := startRaw(t, e.command("serve", "--stdio"), true), dialRaw(t, e.startDaemon().socket)
 	for peer, stopSending := range map[*rawPeer]func() error{stdio: stdio.out.Close, socket: socket.out.(*net.UnixConn).CloseWrite} {
 		peer.send(rpcRequest(1, "plan", nil))
-		if err := stopSending(); err != nil {
-			t.Fatal(err)
-		}
+		check(t, stopSending())
 		peer.receive().want(t, "result.summary.add", "2")
 	}
 }
@@ -162,14 +160,10 @@ func TestProgressCancellationAndSubscription(t *testing.T) {
 func subscribeOverHTTP(t *testing.T, daemon *runningDaemon, token string) (next func() object) {
 	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, daemon.url+"/rpc", strings.NewReader(rpcRequest(1, "subscribe-plans", nil)))
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	request.Header.Set("Accept", "text/event-stream")
 	response, err := (&http.Client{Transport: bearer(token), Timeout: patience}).Do(request)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	t.Cleanup(func() { _ = response.Body.Close() })
 	lines := bufio.NewScanner(response.Body)
 	next = func() object {

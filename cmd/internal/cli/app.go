@@ -66,14 +66,6 @@ func (a *app) engineOptions() engine.Options {
 	return options
 }
 
-// path resolves a file that the user named, as if the program had started in the root.
-func (a *app) path(name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(a.dir, name)
-}
-
 // caller is the user of a command that has the state itself.
 func (a *app) caller() engine.Caller {
 	return engine.Caller{Actor: cmp.Or(a.actor, osUser()), Direct: true, Command: a.commandLine()}

@@ -1,12 +1,15 @@
 package cli
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/plangate/plangate/engine"
 )
 
 // commandWords is a command line as cobra can read it.
@@ -86,4 +89,32 @@ func checkNotBlank(cmd *cobra.Command) (err error) {
 		}
 	})
 	return err
+}
+
+// optional returns the one argument that a command may have.
+func optional(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	return args[0]
+}
+
+// unlimited is the upper bound of a command that takes any number of arguments.
+const unlimited = -1
+
+// arguments accepts between least and most positional arguments.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return usageError(cmd, "an argument is missing; usage: %s", cmd.UseLine())
+		case most != unlimited && len(args) > most:
+			return usageError(cmd, "unexpected argument %q; usage: %s", args[most], cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+func usageError(cmd *cobra.Command, format string, args ...any) error {
+	return engine.NewError(engine.InvalidArgument, fmt.Sprintf("Run %q for usage.", cmd.CommandPath()+" --help"), fmt.Sprintf(format, args...))
 }

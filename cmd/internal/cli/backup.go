@@ -1,21 +1,14 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/plangate/plangate/cmd/internal/render"
 	"github.com/plangate/plangate/engine"
 )
-
-// standardStream names standard input or output in place of a file.
-const standardStream = "-"
 
 func (a *app) backupCommand() *cobra.Command {
 	var force bool
@@ -49,40 +42,6 @@ func (s *session) backup(file string, force bool) error {
 		return engine.NewError(engine.InvalidArgument, "Name a file in a directory that you can write to.", fmt.Sprintf("writing %s: %v", file, cause(err)))
 	}
 	return s.done(map[string]string{"file": file}, "Saved the state to %s. It holds secrets: keep it as you keep the state.", file)
-}
-
-// writePrivate writes a file that only its owner can read, whole or not at all.
-func writePrivate(path string, data []byte) error {
-	temporary, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temporary.Name())
-	_, err = temporary.Write(data)
-	if err := errors.Join(err, temporary.Sync(), temporary.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temporary.Name(), path)
-}
-
-// cause drops the operation and the path from a file's error, for a message that names the file itself.
-func cause(err error) error {
-	if failed, ok := errors.AsType[*fs.PathError](err); ok {
-		return failed.Err
-	}
-	return err
-}
-
-// readFile reads a file that the user named, or standard input.
-func (s *session) readFile(file string) ([]byte, error) {
-	if file == standardStream {
-		return s.await(func() ([]byte, error) { return io.ReadAll(s.stdin) })
-	}
-	data, err := os.ReadFile(s.path(file))
-	if err != nil {
-		return nil, engine.NewError(engine.InvalidArgument, "Check the path. A relative one starts in the root.", fmt.Sprintf("reading %s: %v", file, cause(err)))
-	}
-	return data, nil
 }
 
 func (a *app) restoreCommand() *cobra.Command {

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/plangate/plangate/cmd/internal/rpc"
+	"github.com/plangate/plangate/engine"
 )
 
 const socketScheme = "unix:"
@@ -28,4 +29,17 @@ func (a *app) checkNoClientPolicy(cmd *cobra.Command) error {
 		return usageError(cmd, "--policy cannot be used with --connect: the daemon's own policies judge every plan")
 	}
 	return nil
+}
+
+func (s *session) dial() (release func() error, err error) {
+	if err := s.checkNoClientPolicy(s.cmd); err != nil {
+		return nil, err
+	}
+	client, err := rpc.NewClient(s.daemonTarget())
+	if err != nil {
+		return nil, err
+	}
+	// The daemon knows who is calling; --actor only adds a name under that.
+	s.service, s.caller = client, engine.Caller{Actor: s.actor}
+	return client.Close, nil
 }

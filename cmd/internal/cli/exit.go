@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -63,21 +62,4 @@ func (a *app) rename(text string) string {
 		return text
 	}
 	return programMention.ReplaceAllString(text, "${1}"+strings.ReplaceAll(a.name, "$", "$$")+"${2}")
-}
-
-// printJSON prints a result indented, one member a line.
-func (a *app) printJSON(value any) error { return a.encode(value, "  ") }
-
-// printJSONLine prints one element of a stream.
-func (a *app) printJSONLine(value any) error { return a.encode(value, "") }
-
-func (a *app) encode(value any, indent string) error {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", indent)
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	return a.print(render.EscapeJSON(text.String()))
 }

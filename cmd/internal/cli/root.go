@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -98,24 +97,4 @@ func group(use, short, example string, commands ...*cobra.Command) *cobra.Comman
 	}
 	cmd.AddCommand(commands...)
 	return cmd
-}
-
-// unlimited is the upper bound of a command that takes any number of arguments.
-const unlimited = -1
-
-// arguments accepts between least and most positional arguments.
-func arguments(least, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		switch {
-		case len(args) < least:
-			return usageError(cmd, "an argument is missing; usage: %s", cmd.UseLine())
-		case most != unlimited && len(args) > most:
-			return usageError(cmd, "unexpected argument %q; usage: %s", args[most], cmd.UseLine())
-		}
-		return nil
-	}
-}
-
-func usageError(cmd *cobra.Command, format string, args ...any) error {
-	return engine.NewError(engine.InvalidArgument, fmt.Sprintf("Run %q for usage.", cmd.CommandPath()+" --help"), fmt.Sprintf(format, args...))
 }

@@ -3,15 +3,11 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/plangate/plangate/cmd/internal/render"
-	"github.com/plangate/plangate/cmd/internal/rpc"
 	"github.com/plangate/plangate/engine"
 )
 
@@ -93,85 +89,4 @@ func (s *session) open() (release func() error, err error) {
 	}
 	s.service = s.engine
 	return func() error { return s.engine.Close(s.ctx) }, nil
-}
-
-func (s *session) dial() (release func() error, err error) {
-	if err := s.checkNoClientPolicy(s.cmd); err != nil {
-		return nil, err
-	}
-	client, err := rpc.NewClient(s.daemonTarget())
-	if err != nil {
-		return nil, err
-	}
-	// The daemon knows who is calling; --actor only adds a name under that.
-	s.service, s.caller = client, engine.Caller{Actor: s.actor}
-	return client.Close, nil
-}
-
-func (a *app) wantsColor() bool {
-	return !a.noColor && os.Getenv("NO_COLOR") == "" && canDraw(a.stdout)
-}
-
-// progress starts reporting to standard error.
-func (s *session) progress() *render.Progress {
-	if !canDraw(s.stderr) || s.verbose {
-		return render.NewProgress(s.stderr, nil)
-	}
-	return render.NewProgress(s.stderr, func() int {
-		if width, _, err := term.GetSize(int(s.stderr.Fd())); err == nil && width > 0 {
-			return width
-		}
-		return 80
-	})
-}
-
-// reporting returns the caller with its events sent to receive.
-func (s *session) reporting(receive func(engine.Event)) engine.Caller {
-	caller := s.caller
-	caller.Progress = func(event engine.Event) {
-		event.Message = s.rename(event.Message)
-		receive(event)
-	}
-	return caller
-}
-
-// quietly returns a caller whose run shows only its notes and the status line, and the function that ends it.
-func (s *session) quietly() (caller engine.Caller, done func()) {
-	progress := s.progress()
-	return s.reporting(func(event engine.Event) {
-		if event.Kind == engine.EventNote {
-			progress.Show(event)
-		} else {
-			progress.Track(event)
-		}
-	}), progress.Close
-}
-
-// result prints data under --json, and else its text.
-func (a *app) result(data any, text string) error {
-	if a.json {
-		return a.printJSON(data)
-	}
-	return a.print(text)
-}
-
-// done prints data under --json, and else a line that says what was done.
-func (a *app) done(data any, format string, args ...any) error {
-	return a.result(data, render.Escape(fmt.Sprintf(format, args...))+"\n")
-}
-
-// print writes to standard output. A reader that has seen enough, such as head, is no error.
-func (a *app) print(text string) error {
-	if _, err := io.WriteString(a.stdout, text); err != nil && !brokenPipe(err) {
-		return engine.NewError(engine.InvalidArgument, "Send the output somewhere that can take it.", "writing the output: "+err.Error())
-	}
-	return nil
-}
-
-// orEmpty makes a list that has no elements [] in JSON, and not null.
-func orEmpty[T any](list []T) []T {
-	if list == nil {
-		return []T{}
-	}
-	return list
 }

@@ -57,58 +57,6 @@ func recordsObject(records []engine.Record) map[string][]engine.Record {
 	return map[string][]engine.Record{"records": orEmpty(records)}
 }
 
-// optional returns the one argument that a command may have.
-func optional(args []string) string {
-	if len(args) == 0 {
-		return ""
-	}
-	return args[0]
-}
-
-func (a *app) locksCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "locks",
-		Short:   "List the locks and reservations",
-		Example: "plangate state locks",
-		Args:    arguments(0, 0),
-		RunE: a.served(func(s *session, _ []string) error {
-			locks, err := s.service.Locks(s.ctx, s.caller)
-			if err != nil {
-				return err
-			}
-			return s.result(map[string][]engine.Lock{"locks": orEmpty(locks)}, render.Locks(locks))
-		}),
-	}
-}
-
-func (a *app) unlockCommand() *cobra.Command {
-	var stale bool
-	cmd := &cobra.Command{
-		Use:     "unlock ADDR... | --stale",
-		Short:   "Release anyone's locks and reservations",
-		Example: "plangate state unlock db\nplangate state unlock --stale",
-		RunE: a.direct(func(s *session, args []string) error {
-			if len(args) == 0 {
-				if !stale {
-					return usageError(s.cmd, "name the addresses to unlock, or give --stale")
-				}
-				args = nil
-			}
-			locks, err := s.engine.Unlock(s.ctx, s.caller, args, stale)
-			if err != nil {
-				return err
-			}
-			addrs := make([]string, len(locks))
-			for i, lock := range locks {
-				addrs[i] = lock.Addr
-			}
-			return s.printReleased(addrs)
-		}),
-	}
-	cmd.Flags().BoolVar(&stale, "stale", false, "release every lock whose holder's heartbeat has stopped")
-	return cmd
-}
-
 func (a *app) logCommand() *cobra.Command {
 	var request engine.LogRequest
 	cmd := &cobra.Command{

@@ -88,3 +88,7 @@ func (s *session) confirm(question string) (bool, error) {
 	}
 	return strings.EqualFold(answer, "y") || strings.EqualFold(answer, "yes"), err
 }
+
+func (a *app) wantsColor() bool {
+	return !a.noColor && os.Getenv("NO_COLOR") == "" && canDraw(a.stdout)
+}

@@ -3,6 +3,7 @@ package door
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"runtime/debug"
@@ -13,6 +14,9 @@ import (
 	"github.com/plangate/plangate/engine"
 	"github.com/plangate/plangate/tools"
 )
+
+// ErrCancelled is the cause of a call's end when its client cancelled it.
+var ErrCancelled = errors.New("the client cancelled the request")
 
 // Handler runs one call. [tools.Toolbox.Call] is one.
 type Handler func(ctx context.Context, caller engine.Caller, name string, arguments json.RawMessage) (json.RawMessage, error)

@@ -3,16 +3,12 @@ package mcp
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"sync"
 
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/plangate/plangate/cmd/internal/door"
 )
-
-// errCancelled is the cause of a request's end when its client cancelled it.
-var errCancelled = errors.New("the client cancelled the request")
 
 // inFlight holds the requests that a client can cancel.
 type inFlight struct {
@@ -45,7 +41,7 @@ func (f *inFlight) cancels(client string, message door.Message) bool {
 	}
 	if json.Unmarshal(message.Data, &notification) == nil {
 		if cancel, ok := f.requests.Load(requestKey{client, string(notification.Params.RequestID)}); ok {
-			(*cancel.(*context.CancelCauseFunc))(errCancelled)
+			(*cancel.(*context.CancelCauseFunc))(door.ErrCancelled)
 		}
 	}
 	return true

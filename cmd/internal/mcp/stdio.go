@@ -82,7 +82,7 @@ func (c *stdioConn) receive(message door.Message) {
 	ctx, done := c.server.inFlight.start(ctx, "", message)
 	c.calls.Go(func() {
 		defer done()
-		if response := c.answer(ctx, message.Data); !errors.Is(context.Cause(ctx), errCancelled) {
+		if response := c.answer(ctx, message.Data); !errors.Is(context.Cause(ctx), door.ErrCancelled) {
 			c.write(response)
 		}
 	})

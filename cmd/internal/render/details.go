@@ -110,9 +110,10 @@ func (r *review) likewise(group []member) {
 }
 
 func (r *review) change(c engine.Change) {
-	if !strings.HasSuffix(r.String(), "Changes:\n") && !strings.HasSuffix(r.String(), "Changes:"+reset+"\n") {
+	if r.listing {
 		r.gap()
 	}
+	r.listing = true
 	r.linef(bold, "  # %s", header(c))
 	r.explain(c)
 	switch {
@@ -179,15 +180,6 @@ func (r *review) essentials(c engine.Change) (rows []row) {
 		}
 	}
 	return append(rows, unchanged(1, same, "attribute")...)
-}
-
-// opening keeps as much of the beginning of a line as fits in width, with a mark if that is not all.
-func opening(line string, width int) string {
-	const mark = "... (cut)"
-	if spelt := []rune(line); len(spelt) > width {
-		return string(spelt[:width-len(mark)]) + mark
-	}
-	return line
 }
 
 // cut bounds the height and width of rows, and keeps the last, which closes them.

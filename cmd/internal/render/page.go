@@ -2,12 +2,9 @@ package render
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode/utf8"
 )
 
 // Style says how results are written. Its methods return whole lines.
@@ -33,8 +30,6 @@ const (
 	alarm  color = "1;31"
 )
 
-const reset = "\x1b[0m"
-
 // page gathers lines. Every line is escaped as it is added, so no caller can forget to.
 type page struct {
 	Style
@@ -51,7 +46,7 @@ func (p *page) linef(c color, format string, args ...any) {
 		line = ""
 	}
 	if p.Color && c != plain {
-		line = "\x1b[" + string(c) + "m" + line + reset
+		line = "\x1b[" + string(c) + "m" + line + "\x1b[0m"
 	}
 	p.text.WriteString(line + "\n")
 }
@@ -90,61 +85,11 @@ func Table(rows [][]string) string {
 	return text.String()
 }
 
-// Count writes a number with its noun, in the plural unless it is one.
-func Count(n int, noun string) string {
-	return fmt.Sprint(n, " ", noun, pick(n == 1, "", "s"))
-}
-
-func pick[T any](first bool, a, b T) T {
-	if first {
-		return a
+// Lines writes each text on a line.
+func Lines(texts []string) string {
+	p := Style{}.page()
+	for _, line := range texts {
+		p.linef(plain, "%s", line)
 	}
-	return b
-}
-
-// clip cuts text to at most limit characters, and says how many it left out.
-func clip(text string, limit int) string {
-	extra := utf8.RuneCountInString(text) - limit
-	if extra <= 0 {
-		return text
-	}
-	return fmt.Sprintf("%s... (%s cut)", string([]rune(text)[:limit]), Count(extra, "character"))
-}
-
-// some lists the first few names and counts the rest.
-func some(names []string, few int) string {
-	if len(names) <= few+1 {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
-}
-
-// Time writes a moment as RFC 3339 in UTC.
-func Time(t time.Time) string { return t.UTC().Format(time.RFC3339) }
-
-func (s Style) age(t time.Time) string {
-	switch age := max(s.Now.Sub(t), 0); {
-	case age < time.Minute:
-		return fmt.Sprintf("%ds", age/time.Second)
-	case age < time.Hour:
-		return fmt.Sprintf("%dm", age/time.Minute)
-	case age < 48*time.Hour:
-		return fmt.Sprintf("%dh", age/time.Hour)
-	default:
-		return fmt.Sprintf("%dd", age/(24*time.Hour))
-	}
-}
-
-func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
-
-// fill breaks text into lines that fit a terminal when they are indented.
-func fill(text string) (lines []string) {
-	for word := range strings.FieldsSeq(text) {
-		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(word) < lineWidth-2 {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return lines
+	return p.String()
 }

@@ -146,26 +146,10 @@ func (s Style) Saved(file string) string {
 	return "\n" + p.String()
 }
 
-// shellWord quotes text, where it must, for a command that a person will paste.
-func shellWord(word string) string {
-	if !strings.ContainsAny(word, " \t\n\"'$&;|<>()[]{}*?!#`") {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
-
 // PlanFile writes a saved plan under its label.
 func (s Style) PlanFile(doc *engine.Document) string {
 	p := s.page()
 	p.linef(plain, `Saved plan created %s by "%s" (actor %s)`, Time(doc.CreatedAt), doc.Command, doc.Actor)
 	p.gap()
 	return p.String() + s.Plan(doc)
-}
-
-func bullets(lines []string) []string {
-	out := make([]string, len(lines))
-	for i, line := range lines {
-		out[i] = "- " + line
-	}
-	return out
 }

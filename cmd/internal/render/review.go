@@ -36,6 +36,8 @@ type review struct {
 	full bool
 	// shortened is set once something that the plan does has been left out.
 	shortened bool
+	// listing is set once a change has been written; the first follows its title directly.
+	listing bool
 }
 
 func planName(doc *engine.Document) string {

@@ -1,20 +1,8 @@
 package render
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/plangate/plangate/engine"
 )
-
-// Lines writes each text on a line.
-func Lines(texts []string) string {
-	p := Style{}.page()
-	for _, line := range texts {
-		p.linef(plain, "%s", line)
-	}
-	return p.String()
-}
 
 // Initialization says what init did.
 func (s Style) Initialization(made *engine.Initialization) string {
@@ -41,65 +29,10 @@ func (s Style) Initialization(made *engine.Initialization) string {
 	return p.String()
 }
 
-// Findings writes the outcome of each check, and how to mend what is wrong.
-func (s Style) Findings(findings []engine.Finding) string {
-	colors := map[engine.Health]color{engine.HealthWarning: yellow, engine.HealthFailed: red}
+// Validation counts what a valid specification declares.
+func (s Style) Validation(v *engine.Validation) string {
 	p := s.page()
-	for _, finding := range findings {
-		health, subject := finding.Health, finding.Subject
-		for line := range strings.Lines(finding.Message + "\n" + finding.Next) {
-			p.linef(colors[health], "%-8s %-10s %s", health, subject, strings.TrimSuffix(line, "\n"))
-			health, subject = "", ""
-		}
-	}
+	p.linef(green, "Success! %d resources, %d data sources, %d ephemeral, %d function calls, %d outputs across %d providers.",
+		v.Resources, v.DataSources, v.Ephemerals, v.Calls, v.Outputs, v.Providers)
 	return p.String()
-}
-
-// Schema documents a type, or lists the types that matched.
-func (s Style) Schema(schema *engine.Schema) string {
-	t := schema.Type
-	if t == nil {
-		return typeList(schema.Matches)
-	}
-	p := s.page()
-	p.linef(bold, "%s (%s of %s v%s)", t.Name, t.Kind, t.Provider, t.Version)
-	p.paragraph("", t.Description)
-	p.gap()
-	for _, a := range t.Attributes {
-		p.linef(bold, "  %s: %s  (%s)", a.Name, a.Type, strings.Join(traits(a), ", "))
-		p.paragraph("      ", a.Description)
-		if a.More != "" {
-			p.linef(plain, "      See: %s schema %s", s.Program, a.More)
-		}
-	}
-	p.gap()
-	return p.String() + EscapeLines(t.Skeleton)
-}
-
-func typeList(matches []engine.TypeListing) string {
-	if len(matches) == 0 {
-		return "No types match.\n"
-	}
-	rows := make([][]string, len(matches))
-	for i, match := range matches {
-		rows[i] = []string{match.Name, match.Provider, match.Description}
-	}
-	return Table(rows)
-}
-
-func traits(a engine.AttributeSchema) []string {
-	all := []string{
-		pick(a.Required, "required", pick(a.Computed && !a.Optional, "read-only", "optional")),
-		pick(a.Computed && a.Optional, "computed if unset", ""),
-		pick(a.Sensitive, "sensitive", ""),
-		pick(a.WriteOnly, "write-only", ""),
-		pick(a.Deprecated, "deprecated", ""),
-	}
-	return slices.DeleteFunc(all, func(trait string) bool { return trait == "" })
-}
-
-func (p *page) paragraph(indent, description string) {
-	for _, line := range fill(description) {
-		p.linef(plain, "%s%s", indent, line)
-	}
 }

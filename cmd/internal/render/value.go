@@ -157,3 +157,15 @@ var addressStep = regexp.MustCompile(`(?:"(?:[^"\\]|\\.)*"|[^."])+`)
 func cuePath(addr string) string {
 	return strings.Join(addressStep.FindAllString(addr, -1), ": ")
 }
+
+// Outputs writes each output on a line, as CUE.
+func (s Style) Outputs(outputs engine.Attributes) string {
+	p := s.page()
+	for _, name := range sortedKeys(outputs) {
+		p.linef(plain, "%s: %s", cuePath(name), parseValue(outputs[name]))
+	}
+	return p.String()
+}
+
+// Value writes one value on a line, as CUE.
+func Value(raw json.RawMessage) string { return Lines([]string{parseValue(raw).String()}) }

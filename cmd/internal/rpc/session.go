@@ -18,9 +18,6 @@ import (
 // batchParallelism bounds the calls of one batch that run together, so that a long batch stays within its actor's limit.
 const batchParallelism = 8
 
-// errCancelled is the cause of a call's end when its client cancelled it.
-var errCancelled = errors.New("the client cancelled the request")
-
 // session is one client's connection, or one HTTP request. To its [jsonrpc2.Conn] it is the stream and the handler.
 type session struct {
 	server *Server
@@ -150,7 +147,7 @@ func (s *session) cancel(id json.RawMessage) {
 	defer s.mu.Unlock()
 	for _, c := range s.calls {
 		if id != nil && bytes.Equal(c.id, id) {
-			c.cancel(errCancelled)
+			c.cancel(door.ErrCancelled)
 		}
 	}
 }

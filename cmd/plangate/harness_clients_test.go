@@ -10,15 +10,10 @@ import (
 	"io"
 	"maps"
 	"net"
-	"net/http"
 	"net/textproto"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"regexp"
 	"strconv"
-	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -149,18 +144,12 @@ func startRaw(t *testing.T, server *exec.Cmd, framed bool) *rawPeer {
 	t.Helper()
 	server.Stderr = newLogs(t)
 	stdin, err := server.StdinPipe()
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	stdout, pipe, err := os.Pipe()
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	defer pipe.Close()
 	server.Stdout = pipe
-	if err := server.Start(); err != nil {
-		t.Fatal(err)
-	}
+	check(t, server.Start())
 	t.Cleanup(func() {
 		_ = stdin.Close()
 		_ = server.Wait()
@@ -173,9 +162,7 @@ func startRaw(t *testing.T, server *exec.Cmd, framed bool) *rawPeer {
 func dialRaw(t *testing.T, socket string) *rawPeer {
 	t.Helper()
 	conn, err := net.Dial("unix", socket)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
 	_ = conn.SetDeadline(time.Now().Add(10 * patience))
 	return &rawPeer{t: t, out: conn, in: bufio.NewReader(conn), framed: true}
@@ -201,15 +188,11 @@ func (p *rawPeer) receiveBytes() []byte {
 	p.t.Helper()
 	if !p.framed {
 		line, err := p.in.ReadBytes('\n')
-		if err != nil {
-			p.t.Fatal(err)
-		}
+		check(p.t, err)
 		return line
 	}
 	header, err := textproto.NewReader(p.in).ReadMIMEHeader()
-	if err != nil {
-		p.t.Fatal(err)
-	}
+	check(p.t, err)
 	length, _ := strconv.Atoi(header.Get("Content-Length"))
 	body := make([]byte, length)
 	if _, err := io.ReadFull(p.in, body); err != nil {
@@ -248,133 +231,4 @@ func rpcClient(t *testing.T, exchange func(message string) object) toolClient {
 		}
 		return response.want(t, "error.code", code, "error.message", response.text("error.data.message")).at("error.data").(map[string]any)
 	}}
-}
-
-// runningDaemon is plangate serve on a socket and on loopback.
-type runningDaemon struct {
-	t           *testing.T
-	server      *exec.Cmd
-	logs        *logs
-	socket, url string
-}
-
-// shortTempDir returns a directory that any user can enter, with a path short enough for a socket.
-func shortTempDir(t *testing.T) string {
-	t.Helper()
-	dir, err := os.MkdirTemp("/tmp", "plangate-")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	if err := os.Chmod(dir, 0o755); err != nil {
-		t.Fatal(err)
-	}
-	return dir
-}
-
-func (e *estate) startDaemon(args ...string) *runningDaemon {
-	e.t.Helper()
-	return startDaemon(e.t, e.command(append([]string{"serve"}, args...)...), filepath.Join(shortTempDir(e.t), "socket"))
-}
-
-func startDaemon(t *testing.T, server *exec.Cmd, socket string) *runningDaemon {
-	t.Helper()
-	d := &runningDaemon{t: t, server: server, logs: newLogs(t), socket: socket}
-	server.Args, server.Stderr = append(server.Args, "--json", "--http", "127.0.0.1:0", "--socket", socket), d.logs
-	if err := server.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		_ = server.Process.Signal(syscall.SIGTERM)
-		_ = server.Wait()
-	})
-	eventually(t, "the daemon listens", func() bool {
-		return strings.Count(d.logs.String(), `"listening"`) == 2 || !isRunning(server.Process.Pid)
-	})
-	address := regexp.MustCompile(`127\.0\.0\.1:\d+`).FindString(d.logs.String())
-	if !isRunning(server.Process.Pid) {
-		t.Fatal("the daemon did not start")
-	}
-	d.url = "http://" + address
-	return d
-}
-
-// request makes an HTTP request with pairs of header names and values.
-func (d *runningDaemon) request(method, path, body string, headers ...string) (status int, answer []byte) {
-	d.t.Helper()
-	request, err := http.NewRequestWithContext(d.t.Context(), method, d.url+path, strings.NewReader(body))
-	if err != nil {
-		d.t.Fatal(err)
-	}
-	request.Header.Set("Content-Type", "application/json")
-	for i := 0; i < len(headers); i += 2 {
-		request.Header.Set(headers[i], headers[i+1])
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		d.t.Fatal(err)
-	}
-	defer response.Body.Close()
-	if answer, err = io.ReadAll(response.Body); err != nil {
-		d.t.Fatal(err)
-	}
-	return response.StatusCode, answer
-}
-
-func (d *runningDaemon) rpcOverHTTP(token string) toolClient {
-	return rpcClient(d.t, func(message string) object {
-		_, answer := d.request(http.MethodPost, "/rpc", message, "Authorization", "Bearer "+token)
-		return parseObject(d.t, answer)
-	})
-}
-
-func (d *runningDaemon) mcpOverHTTP(token, revision string) *mcpClient {
-	d.t.Helper()
-	return connectMCP(d.t, &mcp.StreamableClientTransport{Endpoint: d.url + "/mcp", HTTPClient: &http.Client{Transport: bearer(token)}}, revision)
-}
-
-func (d *runningDaemon) metric(token, name string) float64 {
-	d.t.Helper()
-	_, page := d.request(http.MethodGet, "/metrics", "", "Authorization", "Bearer "+token)
-	_, rest, _ := strings.Cut(string(page), "\n"+name+" ")
-	line, _, _ := strings.Cut(rest, "\n")
-	value, _ := strconv.ParseFloat(line, 64) // A counter that is not there yet is zero.
-	return value
-}
-
-type bearer string
-
-func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
-	r = r.Clone(r.Context())
-	r.Header.Set("Authorization", "Bearer "+string(b))
-	return http.DefaultTransport.RoundTrip(r)
-}
-
-// processStatus returns the state and the parent of a process.
-func processStatus(pid int) (state string, parent int) {
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	if err == nil {
-		_, _ = fmt.Sscan(string(stat[strings.LastIndex(string(stat), ")")+1:]), &state, &parent)
-	}
-	return state, parent
-}
-
-func isRunning(pid int) bool {
-	state, _ := processStatus(pid)
-	return state != "" && state != "Z"
-}
-
-// childrenOf returns the command line of each running child of a server.
-func childrenOf(server *exec.Cmd) map[int]string {
-	children := map[int]string{}
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			if state, parent := processStatus(pid); parent == server.Process.Pid && state != "Z" {
-				line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
-				children[pid] = string(line)
-			}
-		}
-	}
-	return children
 }

@@ -23,14 +23,6 @@ func nodeCommand(t *testing.T, dir string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-func newOpenQuickstart(t *testing.T) *estate {
-	t.Helper()
-	e := newEstate(t, quickstart(t))
-	e.write("policy/open.cue", "auto_approve: true\n")
-	e.run("policy", "set", "policy/open.cue")
-	return e
-}
-
 func TestTypeScriptClientAcceptsEveryResult(t *testing.T) {
 	t.Parallel()
 	local, remote := newOpenQuickstart(t), newOpenQuickstart(t)
@@ -54,22 +46,4 @@ func TestInspectorListsAndCallsTools(t *testing.T) {
 	plan := inspect("tools/call", "--tool-name", "plan", "--tool-arg", `only=["release"]`, "destroy=false")
 	inspect("tools/call", "--tool-name", "apply-saved-plan", "--tool-arg", "plan_id="+plan.text("structuredContent.plan_id")).
 		want(t, "structuredContent.status", "applied", "structuredContent.added", "1")
-}
-
-func TestEditorExampleValidatesPlansAndCancels(t *testing.T) {
-	t.Parallel()
-	e := newEstate(t, quickstart(t))
-	e.run("apply", "--auto-approve")
-	wantContains(t, outputOf(t, nodeCommand(t, "../../examples/editor", "editor.js", e.dir, e.binary)),
-		"valid: false", "main.cue:16:", "did you mean path?", "progress: config refresh", "config: update", "is needs_approval", "cancelled: -32800 interrupted")
-	if e.read("main.cue") != quickstart(t)["main.cue"] {
-		t.Error("an unsaved buffer was written")
-	}
-}
-
-func TestAgentExampleTellsTheWholeStory(t *testing.T) {
-	t.Parallel()
-	cmd := exec.CommandContext(t.Context(), "go", "run", "./examples/agent", "-plangate", enginetest.Binary(t))
-	cmd.Dir, cmd.Env = "../..", append(os.Environ(), "PLANGATE_STATE="+filepath.Join(os.DevNull, "not-for-the-example"))
-	wantContains(t, outputOf(t, cmd), "config: create", "approval_required", "applied, 2 added", "port = 8080", "config drifted", "Done.")
 }

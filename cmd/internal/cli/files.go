@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/plangate/plangate/engine"
+)
+
+// standardStream names standard input or output in place of a file.
+const standardStream = "-"
+
+// readFile reads a file that the user named, or standard input.
+func (s *session) readFile(file string) ([]byte, error) {
+	if file == standardStream {
+		return s.await(func() ([]byte, error) { return io.ReadAll(s.stdin) })
+	}
+	data, err := os.ReadFile(s.path(file))
+	if err != nil {
+		return nil, engine.NewError(engine.InvalidArgument, "Check the path. A relative one starts in the root.", fmt.Sprintf("reading %s: %v", file, cause(err)))
+	}
+	return data, nil
+}
+
+// writePrivate writes a file that only its owner can read, whole or not at all.
+func writePrivate(path string, data []byte) error {
+	temporary, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temporary.Name())
+	_, err = temporary.Write(data)
+	if err := errors.Join(err, temporary.Sync(), temporary.Close()); err != nil {
+		return err
+	}
+	return os.Rename(temporary.Name(), path)
+}
+
+// cause drops the operation and the path from a file's error, for a message that names the file itself.
+func cause(err error) error {
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return failed.Err
+	}
+	return err
+}
+
+// path resolves a file that the user named, as if the program had started in the root.
+func (a *app) path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(a.dir, name)
+}

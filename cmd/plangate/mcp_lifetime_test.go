@@ -1,0 +1,78 @@
+//go:build linux
+
+package main_test
+
+import (
+	"fmt"
+	"syscall"
+	"testing"
+)
+
+func TestNoChildOutlivesTheServer(t *testing.T) {
+	t.Parallel()
+	e := newWebEstate(t)
+	for name, stop := range map[string]func(*rawPeer) error{
+		"end of input": func(p *rawPeer) error { return p.out.Close() },
+		"SIGTERM":      func(p *rawPeer) error { return p.server.Process.Signal(syscall.SIGTERM) },
+		"SIGKILL":      func(p *rawPeer) error { return p.server.Process.Kill() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			peer := startRaw(t, e.command("mcp"), false)
+			peer.exchange(toolCall(1, "plan", nil)).want(t, "result.structuredContent.summary.add", "3")
+			children := childrenOf(peer.server)
+			if providersOf(peer.server) != 3 {
+				t.Fatalf("the server runs %v", children)
+			}
+			check(t, stop(peer))
+			if err := peer.server.Wait(); err != nil && name != "SIGKILL" {
+				t.Errorf("the server ended with %v", err)
+			}
+			for pid, line := range children {
+				eventually(t, line+" ends", func() bool { return !isRunning(pid) })
+			}
+		})
+	}
+}
+
+const slowThings = `
+slow: $test.#Resource.test_thing & {name: "slow", faults: ["create:wait"]}
+later: $test.#Resource.test_thing & {name: "later", value: slow.id}
+`
+
+func TestAnApplyOutlivesItsCall(t *testing.T) {
+	t.Parallel()
+	e := newThingEstate(t, slowThings)
+	agent := e.startMCP()
+	planID := agent.ok("plan", nil)["plan_id"]
+	running := agent.ok("apply-saved-plan", object{"plan_id": planID, "wait": "10ms"}).want(t, "status", "running")
+	agent.ok("locks", nil).want(t, "locks.0.kind", "lock", "locks.0.txn", running.text("txn"))
+	agent.ok("list-plans", object{"status": "running"}).want(t, "plans.0.plan_id", fmt.Sprint(planID))
+	e.write("world/gates/slow", "")
+	agent.ok("apply-saved-plan", object{"plan_id": planID}).want(t, "status", "applied", "txn", running.text("txn"), "added", "2")
+	if creates := e.ledger("create"); creates != 2 {
+		t.Fatalf("%d creates ran", creates)
+	}
+}
+
+func TestAStoppingServerFinishesWhatRunsAndStartsNothing(t *testing.T) {
+	t.Parallel()
+	e := newThingEstate(t, slowThings)
+	peer := startRaw(t, e.command("mcp", "--shutdown-timeout", "2m"), false)
+	planID := peer.exchange(toolCall(1, "plan", nil)).at("result.structuredContent.plan_id")
+	peer.send(toolCall(2, "apply-saved-plan", object{"plan_id": planID, "wait": "2m"}))
+	eventually(t, "the create starts", func() bool { return e.ledger("wait") > 0 })
+	peer.send(toolCall(3, "show-plan", object{"plan_id": planID, "wait": "1h"}))
+	_ = peer.out.Close()
+
+	// The wait ends only because the server is draining.
+	peer.receive().want(t, "id", "3", "result.structuredContent.status", "running")
+	e.write("world/gates/slow", "")
+	failure := parseObject(t, []byte(peer.receive().want(t, "id", "2").text("result.content.0.text")))
+	failure.want(t, "name", "interrupted", "details.added", "1")
+	if err := peer.server.Wait(); err != nil || e.ledger("create") != 1 {
+		t.Fatalf("the server ended with %v after %d creates", err, e.ledger("create"))
+	}
+	next := e.startMCP()
+	next.ok("log", nil).want(t, "transactions.0.status", "interrupted", "transactions.0.changes.0.addr", "slow")
+	next.ok("locks", nil).want(t, "locks", "[]")
+}
