@@ -125,6 +125,20 @@ func TestADriftSweepPostsWhatItFinds(t *testing.T) {
 	}
 }
 
+func TestStoppingADaemonIsNoFailureOfItsSweep(t *testing.T) {
+	t.Parallel()
+	e := newThingEstate(t, `web: $test.#Resource.test_thing & {name: "web"}`)
+	e.run("apply", "--auto-approve")
+	e.write("world/faults/web", "read:wait")
+	daemon := e.startDaemon("--drift-every", "1ms")
+	eventually(t, "the sweep reads", func() bool { return e.ledger("wait") > 0 })
+	check(t, daemon.server.Process.Signal(syscall.SIGTERM))
+	check(t, daemon.server.Wait())
+	if strings.Contains(daemon.logs.String(), `"level":"ERROR"`) {
+		t.Error("the daemon logged an error")
+	}
+}
+
 func TestServeRefusesFlagsThatDoNotGoTogether(t *testing.T) {
 	t.Parallel()
 	e := newEstate(t, quickstart(t))

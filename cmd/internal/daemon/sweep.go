@@ -24,7 +24,9 @@ func (d *daemon) sweep() (outcome string) {
 	ctx, logger := d.life.Closing, d.front.Logger
 	report, err := d.front.Engine.Drift(ctx, engine.Caller{Actor: "plangate:drift-sweep", Command: "drift"}, engine.DriftRequest{Due: true})
 	if err != nil {
-		logger.Error("the drift sweep failed", "error", err)
+		if ctx.Err() == nil { // A daemon that stops cuts its sweep short.
+			logger.Error("the drift sweep failed", "error", err)
+		}
 		return "error"
 	}
 	d.metrics.drifted.Set(float64(len(report.Drifted)))
