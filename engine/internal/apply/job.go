@@ -1,11 +1,8 @@
 package apply
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -99,6 +96,9 @@ func (j *Job) Run(ctx context.Context, txn *state.Txn, journal *state.Journal) s
 	if !j.halted.Load() {
 		j.verifySurvivors(ctx, tasks)
 	}
+	if len(failures) == 0 && unrun == 0 {
+		j.checkAssertions(ctx)
+	}
 	ending := state.Ending{Status: report.Applied, Outputs: j.outputs}
 	switch {
 	case len(failures) > 0 && !j.stopped.Load():
@@ -108,28 +108,6 @@ func (j *Job) Run(ctx context.Context, txn *state.Txn, journal *state.Journal) s
 		ending.Status, ending.Error = report.Interrupted, combine(append(failures, stop))
 	}
 	return ending
-}
-
-// combine reports the first failures in one error, which takes its name from a failure of the state if there is one.
-func combine(failures []*fault.Error) *fault.Error {
-	const most = 10
-	rank := func(e *fault.Error) int {
-		return slices.Index([]fault.Name{fault.Interrupted, fault.StateError}, e.Name)
-	}
-	slices.SortFunc(failures, func(a, b *fault.Error) int { return cmp.Or(rank(b)-rank(a), cmp.Compare(a.Message, b.Message)) })
-	var lines []string
-	for _, failure := range failures {
-		lines = append(lines, failure.Message)
-	}
-	if lines = slices.Compact(lines); len(lines) > most {
-		lines = append(lines[:most], fmt.Sprintf("and %d more errors", len(lines)-most))
-	}
-	combined := *failures[0]
-	combined.Message = strings.Join(lines, "\n")
-	if combined.Name == fault.ProviderError {
-		combined.Next = "What finished is recorded. Remove the cause that the message names, then plan again."
-	}
-	return &combined
 }
 
 // recorded starts the provider that an existing object was made through.

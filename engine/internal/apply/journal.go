@@ -57,7 +57,7 @@ func (j *Job) commit(t *task, result state.Result) error {
 			result.Record = nil
 		}
 	}
-	if _, err := j.journal.Commit(result); err != nil {
+	if err := j.journal.Commit(result); err != nil {
 		return err
 	}
 	t.current = result.Record

@@ -83,7 +83,7 @@ func (b *Baseline) followSource(old *spec.Graph, suspect func(addr.Addr)) {
 		if before != nil && (before.Kind != node.Kind || before.Type != node.Type ||
 			(node.Kind != spec.Resource && !slices.Equal(before.Deps, node.Deps))) {
 			ambient.Delete(a)
-			downstream(b.graph, a, map[addr.Addr]bool{}, func(dependent *spec.Node) { suspect(dependent.Addr) })
+			b.graph.Downstream(a, map[addr.Addr]bool{}, func(dependent *spec.Node) { suspect(dependent.Addr) })
 		}
 	}
 	b.aged, b.moves, b.ambient = aged.Done(), moves.Done(), ambient.Done()
@@ -141,17 +141,4 @@ func nodeAt(graph *spec.Graph, a addr.Addr) *spec.Node {
 	}
 	node, _ := graph.Nodes.Get(a)
 	return node
-}
-
-// downstream visits the dependents of a, as far as the nearest resources.
-func downstream(graph *spec.Graph, a addr.Addr, seen map[addr.Addr]bool, visit func(*spec.Node)) {
-	for _, dependent := range graph.Dependents(a) {
-		if node := nodeAt(graph, dependent); !seen[dependent] {
-			seen[dependent] = true
-			visit(node)
-			if node.Kind != spec.Resource {
-				downstream(graph, dependent, seen, visit)
-			}
-		}
-	}
 }

@@ -45,7 +45,7 @@ func (w *pass) idleReasons(a addr.Addr) []string {
 		return []string{"moved to " + string(claimant)}
 	}
 	switch {
-	case node == nil:
+	case node == nil || node.Kind == spec.Assertion:
 		return nil
 	case node.Kind == spec.Output:
 		return []string{"the output is as recorded"}

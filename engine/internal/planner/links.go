@@ -100,7 +100,7 @@ func (l *linker) dependents(a, record addr.Addr) []addr.Addr {
 		}
 		found = append(found, dependent)
 	}
-	downstream(l.graph, a, map[addr.Addr]bool{}, func(node *spec.Node) {
+	l.graph.Downstream(a, map[addr.Addr]bool{}, func(node *spec.Node) {
 		if node.Kind == spec.Resource {
 			found = append(found, node.Addr)
 		}

@@ -170,10 +170,10 @@ func (w *pass) push(a addr.Addr, evaluate bool) {
 	w.queue[level] = append(w.queue[level], a)
 }
 
-// includes also takes in an output that reads nothing but covered nodes, so that it keeps up with them.
+// includes also takes in an output or assertion that reads nothing but covered nodes, so that it keeps up with them.
 func (w *pass) includes(node *spec.Node) bool {
 	return w.covered.has(node.Addr) ||
-		(node.Kind == spec.Output && !slices.ContainsFunc(node.Deps, func(dep addr.Addr) bool { return !w.covered.has(dep) }))
+		((node.Kind == spec.Output || node.Kind == spec.Assertion) && !slices.ContainsFunc(node.Deps, func(dep addr.Addr) bool { return !w.covered.has(dep) }))
 }
 
 func (w *pass) level(node *spec.Node) int {

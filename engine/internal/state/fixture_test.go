@@ -191,9 +191,8 @@ func (e *estate) begin(actor string, claim Claim) *Journal {
 
 func (e *estate) commit(j *Journal, result Result) uint64 {
 	e.t.Helper()
-	revision, err := j.Commit(result)
-	check(e.t, err)
-	return revision
+	check(e.t, j.Commit(result))
+	return e.snapshot().Revision(result.Addr)
 }
 
 func (e *estate) finish(j *Journal, ending Ending) *Txn {

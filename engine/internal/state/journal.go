@@ -14,11 +14,6 @@ import (
 	"github.com/plangate/plangate/engine/internal/report"
 )
 
-const (
-	writeAttempts = 6
-	firstPause    = 50 * time.Millisecond
-)
-
 // Journal is how a running apply writes. Its methods take no context: what a provider
 // has done must be stored whoever is still waiting. Different nodes may use it at once.
 type Journal struct {
@@ -26,7 +21,8 @@ type Journal struct {
 	txn   Txn
 	stop  func()
 
-	steps atomic.Uint64
+	steps   atomic.Uint64
+	backlog backlog
 	// open holds the addresses whose intent has no result yet.
 	open sync.Map
 	// unstored is an ending that Finish could not commit, which Recover tries again.
@@ -91,23 +87,10 @@ func (j *Journal) beat(ctx context.Context) {
 	}
 }
 
-// persist runs an update, and again for a while if the storage fails.
-func (j *Journal) persist(keys []string, change func(*Tx) error) error {
-	pause := firstPause
-	for attempt := 1; ; attempt++ {
-		err := j.store.update(context.Background(), keys, change)
-		if attempt == writeAttempts || !fault.Is(err, fault.StateError) {
-			return err
-		}
-		time.Sleep(pause)
-		pause *= 2
-	}
-}
-
 // edit changes a node's entry, provided that the apply still holds its locks.
 func (j *Journal) edit(a addr.Addr, keys []string, change func(*Tx, *journalEntry) error) error {
 	id := j.txn.ID
-	return j.persist(append(keys, runningPrefix+id, entryKey(id, a)), func(tx *Tx) error {
+	return j.store.update(context.Background(), append(keys, runningPrefix+id, entryKey(id, a)), func(tx *Tx) error {
 		if fence, err := tx.get(runningPrefix + id); fence == nil {
 			return cmp.Or(err, error(lostLocks(id)))
 		}
@@ -136,9 +119,11 @@ func (tx *Tx) editEntry(txn string, a addr.Addr, change func(*journalEntry) erro
 func (j *Journal) Intend(a addr.Addr, intent Intent) error {
 	intent.Txn = j.txn.ID
 	failpoint.Hit("journal-before-intent")
-	err := j.edit(a, nil, func(_ *Tx, e *journalEntry) error {
-		e.Intent = &intent
-		return nil
+	err := retry(func() error {
+		if err := j.backlog.await(); err != nil {
+			return err
+		}
+		return j.setIntent(a, &intent)
 	})
 	if err == nil {
 		j.open.Store(a, true)
@@ -150,33 +135,37 @@ func (j *Journal) Intend(a addr.Addr, intent Intent) error {
 // Withdraw clears the node's intent, because the provider answered that it did nothing.
 func (j *Journal) Withdraw(a addr.Addr) error {
 	j.open.Delete(a)
+	return retry(func() error { return j.setIntent(a, nil) })
+}
+
+func (j *Journal) setIntent(a addr.Addr, intent *Intent) error {
 	return j.edit(a, nil, func(_ *Tx, e *journalEntry) error {
-		e.Intent = nil
+		e.Intent = intent
 		return nil
 	})
 }
 
-// Commit stores a result and clears the node's intent. It returns the revision that the
-// node has once its last step is done or the apply ends: one more than before, however many steps.
+// Commit stores a result and clears the node's intent. The node's revision rises by one,
+// however many steps it takes, once its last step is done or the apply ends.
 // A provider's result that cannot be stored is saved to a recovery file, which the error names.
-func (j *Journal) Commit(result Result) (revision uint64, err error) {
+func (j *Journal) Commit(result Result) error {
 	failpoint.Hit("journal-before-result")
 	step := j.steps.Add(1)
-	err = j.edit(result.Addr, []string{recordKey(result.Addr), txnPrefix + j.txn.ID}, func(tx *Tx, e *journalEntry) error {
-		if e.Step != step {
-			e.Step = step
-			if err := tx.storeResult(j.txn.ID, e, result); err != nil {
-				return err
-			}
+	store := func(tx *Tx, e *journalEntry) error {
+		if e.Step == step {
+			return nil
 		}
-		revision = e.To
-		return nil
+		e.Step = step
+		return tx.storeResult(j.txn.ID, e, result)
+	}
+	err := j.backlog.retry(func() error {
+		return j.edit(result.Addr, []string{recordKey(result.Addr), txnPrefix + j.txn.ID}, store)
 	})
 	if _, providerActed := j.open.LoadAndDelete(result.Addr); err != nil && providerActed {
-		return 0, j.rescue(result, err)
+		return j.rescue(result, err)
 	}
 	failpoint.Hit("journal-after-result")
-	return revision, err
+	return err
 }
 
 func (tx *Tx) storeResult(id string, e *journalEntry, result Result) error {
@@ -235,7 +224,7 @@ func (j *Journal) Finish(ending Ending, also func(*Tx) error) (*Txn, error) {
 	end := func(tx *Tx) error { return tx.end(id, ending) }
 	failpoint.Hit("journal-before-finish")
 	var txn *Txn
-	err := j.persist([]string{runningPrefix + id, txnPrefix + id, named(reservationPrefix, j.txn.Actor)}, func(tx *Tx) (err error) {
+	finish := func(tx *Tx) (err error) {
 		if err = end(tx); err == nil && also != nil {
 			err = also(tx)
 		}
@@ -243,8 +232,9 @@ func (j *Journal) Finish(ending Ending, also func(*Tx) error) (*Txn, error) {
 			txn, err = tx.Txn(id)
 		}
 		return err
-	})
-	if err != nil {
+	}
+	keys := []string{runningPrefix + id, txnPrefix + id, named(reservationPrefix, j.txn.Actor)}
+	if err := retry(func() error { return j.store.update(context.Background(), keys, finish) }); err != nil {
 		j.unstored.Store(&end)
 		if ending.Error != nil { // It may name a recovery file.
 			err = errors.Join(ending.Error, err)

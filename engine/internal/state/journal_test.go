@@ -3,6 +3,7 @@ package state
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -122,7 +123,7 @@ func testRecoveryFile(t *testing.T) {
 	j := e.begin("ana", Claim{Writes: addrs("a")})
 	check(t, j.Intend("a", Intent{Action: report.Create}))
 	e.backend.failure.Store(new(error(syscall.ENOSPC)))
-	_, err := j.Commit(Result{Addr: "a", Record: record("a", "made"), Action: report.Create, Added: 1, Done: true})
+	err := j.Commit(Result{Addr: "a", Record: record("a", "made"), Action: report.Create, Added: 1, Done: true})
 	wantFault(t, err, fault.StateError, "is full")
 	failure := fault.From(err, "")
 	_, err = j.Finish(Ending{Status: report.Failed, Error: failure}, nil)
@@ -143,4 +144,26 @@ func testRecoveryFile(t *testing.T) {
 		t.Errorf("the restored record is %+v", r)
 	}
 	wantFault(t, e.try(restore), fault.InvalidArgument, "restored already")
+}
+
+func TestNoIntentIsStoredWhileAResultCannotBe(t *testing.T) {
+	for _, mended := range []bool{true, false} {
+		synctest.Test(t, func(t *testing.T) {
+			e := newEstate(t)
+			j := e.begin("ana", Claim{Writes: addrs("a b")})
+			check(t, j.Intend("a", Intent{}))
+			e.backend.failure.Store(new(error(syscall.ENOSPC)))
+			committed, intended := make(chan error), make(chan error, 1)
+			go func() { committed <- j.Commit(Result{Addr: "a", Record: record("a", "made"), Done: true}) }()
+			synctest.Wait()
+			failure := e.backend.failure.Swap(nil) // There is room for an intent.
+			go func() { intended <- j.Intend("b", Intent{}) }()
+			synctest.Wait()
+			want(t, "intents that went ahead", len(intended), "0")
+			if !mended {
+				e.backend.failure.Store(failure)
+			}
+			want(t, "stored", []bool{<-committed == nil, <-intended == nil}, fmt.Sprint([]bool{mended, mended}))
+		})
+	}
 }

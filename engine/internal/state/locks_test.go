@@ -70,7 +70,7 @@ func testHolderElsewhere(t *testing.T, e *estate) {
 	want(t, "stale", ask(operator, (*Tx).Locks)[0].Stale, "true")
 	want(t, "freed once stale", len(unlockStale()), "2")
 
-	_, err := j.Commit(Result{Addr: "a", Record: record("a", "late"), Done: true})
+	err := j.Commit(Result{Addr: "a", Record: record("a", "late"), Done: true})
 	wantFault(t, err, fault.Interrupted, "lost its locks")
 	wantFault(t, j.Intend("b", Intent{}), fault.Interrupted, "lost its locks")
 	txn := e.finish(j, Ending{Status: report.Applied, Outputs: map[addr.Addr]*Output{"late": {}}})
