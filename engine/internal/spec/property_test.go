@@ -33,7 +33,7 @@ var declarations = []string{
 	`guardedN: #F & {if base.result > N {content: "D"}}`, `[=~"^f[0-2]$"]: size: N`, `outN: pravo.#Output & {value: "D"}`,
 	`_okN: true & (base.result != N + 1)`, `_unique: {for k, v in ports {"\(v.id)D": k}}`, `for k, v in ports {bounds: (k): v.result & >N}`,
 	`someN: #F & {lines: [for k, v in ports if v.result > N {k}]}`, `if len(ports) > N {manyN: #P}`, `if ports.K != _|_ {hasN: #P}`,
-	`base: _note: "N"`, `peekN: #F & {content: base._note}`, `$settings: refresh: "Nh"`, `poolN: [for k, s in services {#F & {name: k}}]`,
+	`for k, v in ports if v.max == 20 {ports: (k): seed: "sN"}`, `base: _note: "N"`, `peekN: #F & {content: base._note}`, `$settings: refresh: "Nh"`, `poolN: [for k, s in services {#F & {name: k}}]`,
 }
 
 var origins = []string{
@@ -183,6 +183,15 @@ func TestAfterAnyEditsAWarmLoadEqualsAColdOneAndCUE(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestAnEntryCanLeaveALoopThatAddsToItsOwnSource(t *testing.T) {
+	estate := files{"a.cue": `svc: a: #P, for k, _ in svc {svc: (k): max: 50}`, "b.cue": `svc: b: #P`}
+	mustLoad(t, estate.input())
+	delete(estate, "b.cue")
+	if got := addr.Join(addresses(mustLoad(t, estate.input()))); got != "svc.a" {
+		t.Errorf("the nodes are %s, want svc.a", got)
 	}
 }
 

@@ -25,15 +25,19 @@ func (r *resolver) assertLater(v *vertex, t *term) bool {
 	if r.inAttribute(v) {
 		return true
 	}
-	key := check{v, r.current}
+	// A plain struct is not visited again when a field beside its computed labels moves, so its own position would not do.
+	key, pos := check{v, r.current}, v.pos()
+	if v.members != nil && len(v.hazes) > 0 {
+		pos = v.hazes[0].pos
+	}
 	if r.deferred[key] == nil {
 		r.deferred[key] = &outline.Node{
 			Identity: outline.Identity{Addr: v.assertionAddr(), Kind: kindAssertion}, Subject: v.addr(),
-			Pos: position(v.pos()), Body: outline.Value{Kind: outline.List},
+			Pos: position(pos), Body: outline.Value{Kind: outline.List},
 		}
 		r.addDraft(r.deferred[key])
 	}
-	value := r.leaf(t, false, v.pos())
+	value := r.leaf(t, false, pos)
 	value.Formula.Asserted = true
 	r.deferred[key].Body.Items = append(r.deferred[key].Body.Items, value)
 	return true

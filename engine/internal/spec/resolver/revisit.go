@@ -12,6 +12,8 @@ type spread struct {
 	// whole holds the units of which all paths were queued.
 	whole     map[*unit]bool
 	reordered map[*unit]bool
+	// changed holds the paths whose change has spread. A loop that adds to its own source leads back to them.
+	changed map[string]bool
 }
 
 func (s *spread) add(u *unit) {
@@ -22,6 +24,11 @@ func (s *spread) add(u *unit) {
 
 // change queues what a change at p bears on.
 func (s *spread) change(p path) {
+	key := string(p.appendTo(nil))
+	if s.changed[key] {
+		return
+	}
+	s.changed[key] = true
 	s.mentions.overlapping(p, func(u *unit) {
 		if paths := u.narrow(p); paths == nil {
 			s.add(u)
@@ -49,7 +56,7 @@ func (s *spread) reorder(p path) {
 
 // revisit walks again the paths that changed units declare, and then those that mention them.
 func (r *resolver) revisit(changed []*unit) {
-	s := &spread{mentions: &r.index.mentions, whole: map[*unit]bool{}, reordered: map[*unit]bool{}}
+	s := &spread{mentions: &r.index.mentions, whole: map[*unit]bool{}, reordered: map[*unit]bool{}, changed: map[string]bool{}}
 	for _, u := range changed {
 		if u.orders {
 			s.reorder(u.writes[0])
