@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/plangate/plangate/engine/internal/realpath"
 )
 
 // maxFileSize keeps a stray dump or archive out of the server's memory and out of every stored plan.
@@ -53,7 +55,7 @@ func (w *walk) load(name string) (*entry, error) {
 func (w *walk) locate(name string) (string, fs.FileInfo, error) {
 	dir := path.Dir(name)
 	if _, ok := w.dirs[dir]; !ok {
-		w.dirs[dir] = resolve(w.onDisk(dir))
+		w.dirs[dir] = realpath.Of(w.onDisk(dir))
 	}
 	location := filepath.Join(w.dirs[dir], path.Base(name))
 	info, err := os.Lstat(location)
@@ -61,7 +63,7 @@ func (w *walk) locate(name string) (string, fs.FileInfo, error) {
 		return "", nil, nil
 	}
 	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
-		location = resolve(location)
+		location = realpath.Of(location)
 		info, err = os.Stat(location)
 	}
 	switch {
@@ -69,7 +71,7 @@ func (w *walk) locate(name string) (string, fs.FileInfo, error) {
 		return "", nil, w.unreadable(name, err)
 	case !info.Mode().IsRegular():
 		return "", nil, nil
-	case !within(w.module, location):
+	case !realpath.Within(w.module, location):
 		return "", nil, invalidFile(relative(w.dir, name), 1, "Copy the file into the module, or remove the link.",
 			"a link leads outside the CUE module, and is not followed")
 	case w.hidden(location):
@@ -87,7 +89,7 @@ func (w *walk) hidden(location string) bool {
 	}
 	return slices.ContainsFunc(w.exclude, func(excluded string) bool {
 		// Some file systems ignore case.
-		return within(strings.ToLower(excluded), strings.ToLower(location))
+		return realpath.Within(strings.ToLower(excluded), strings.ToLower(location))
 	})
 }
 
@@ -97,7 +99,7 @@ func (w *walk) base(rel string) (*entry, error) {
 	location := w.onDisk(name)
 	info, err := os.Lstat(location)
 	switch {
-	case resolve(location) != location:
+	case realpath.Of(location) != location:
 		return nil, badPath(rel, "it goes through a link")
 	case w.hidden(location):
 		return nil, badPath(rel, "it belongs to the state or to a policy")

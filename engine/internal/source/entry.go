@@ -2,7 +2,6 @@ package source
 
 import (
 	"io/fs"
-	"os"
 	"strings"
 	"time"
 
@@ -44,15 +43,6 @@ func newEntry(dir, path string, data []byte) *entry {
 // current reports whether a file with that status must still hold what was read.
 // Size and modification time can be put back after an edit; the change time cannot.
 func (e *entry) current(info fs.FileInfo) bool {
-	changed, known := ctime.Of(info)
-	before, _ := ctime.Of(e.info)
-	if !known || !changed.Equal(before) || !os.SameFile(e.info, info) || e.info.Size() != info.Size() || !e.info.ModTime().Equal(info.ModTime()) {
-		return false
-	}
-	// A second write within one tick of the file system's clock leaves the same times.
-	tick := 50 * time.Millisecond
-	if changed.Nanosecond() == 0 {
-		tick = 2 * time.Second
-	}
-	return e.readAt.Sub(changed) > tick
+	_, known := ctime.Of(info)
+	return known && ctime.Same(e.info, info) && ctime.Settled(info, e.readAt)
 }

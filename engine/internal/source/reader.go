@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+
+	"github.com/plangate/plangate/engine/internal/realpath"
 )
 
 // Reader takes snapshots of one root, reading again only the files that changed. It is safe for concurrent use.
@@ -86,7 +88,7 @@ func (r *Reader) checkUsed(proposed *Snapshot, edits []Edit) error {
 }
 
 func (r *Reader) newWalk() *walk {
-	root := resolve(r.root)
+	root := realpath.Of(r.root)
 	w := &walk{
 		module: ModuleDir(root), dir: ".", cache: r.cache,
 		met: map[string]*entry{}, files: map[string]File{}, visited: map[packageKey]bool{}, dirs: map[string]string{},
@@ -96,7 +98,7 @@ func (r *Reader) newWalk() *walk {
 	}
 	for _, excluded := range r.exclude {
 		// A state kept in the root itself, or above it, cannot hide the root.
-		if excluded = resolve(excluded); !within(excluded, root) {
+		if excluded = realpath.Of(excluded); !realpath.Within(excluded, root) {
 			w.exclude = append(w.exclude, excluded)
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/plangate/plangate/engine/internal/realpath"
 )
 
 // File is one file of a specification.
@@ -69,7 +71,7 @@ func relative(dir, path string) string {
 // ModuleDir returns the nearest directory at or above root that holds cue.mod, or else root.
 // The result is absolute, with links resolved.
 func ModuleDir(root string) string {
-	root = resolve(root)
+	root = realpath.Of(root)
 	for dir := root; ; dir = filepath.Dir(dir) {
 		if info, err := os.Stat(filepath.Join(dir, "cue.mod")); err == nil && info.IsDir() {
 			return dir
@@ -78,26 +80,6 @@ func ModuleDir(root string) string {
 			return root
 		}
 	}
-}
-
-// resolve makes a path absolute and follows the links in as much of it as exists.
-func resolve(path string) string {
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolve(parent), filepath.Base(path))
-	}
-	return path
-}
-
-// within reports whether path is dir or lies beneath it.
-func within(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
 }
 
 func hash(data []byte) string {

@@ -10,13 +10,14 @@ import (
 	"slices"
 
 	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/realpath"
 )
 
 // CheckEdits returns the paths of the edits whose files changed since they were proposed.
 // A file that already is what its edit would make it, such as a buffer saved meanwhile, has not.
 func CheckEdits(root string, edits []Edit) []string {
 	var changed []string
-	root = resolve(root)
+	root = realpath.Of(root)
 	for _, edit := range edits {
 		location := filepath.Join(root, filepath.FromSlash(edit.Path))
 		found, wanted := "", ""
@@ -28,7 +29,7 @@ func CheckEdits(root string, edits []Edit) []string {
 			wanted = hash([]byte(*edit.Text))
 		}
 		unreadable := err != nil && !errors.Is(err, fs.ErrNotExist)
-		if unreadable || resolve(location) != location || (found != edit.BaseHash && found != wanted) {
+		if unreadable || realpath.Of(location) != location || (found != edit.BaseHash && found != wanted) {
 			changed = append(changed, edit.Path)
 		}
 	}

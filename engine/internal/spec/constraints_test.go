@@ -143,6 +143,15 @@ func TestAnEditToAResourceRunsTheAssertionsOverItAgain(t *testing.T) {
 	}
 }
 
+func TestComputedLabelsAreComparedAgainAfterEachEdit(t *testing.T) {
+	root := func(blank, name string) Input {
+		return files{"a.cue": blank + `_u: {for k, x in r {(x.name): k}}`, "r.cue": `r: a: #F & {name: "a"}, r: b: #F & {name: "` + name + `"}`}.input()
+	}
+	mustLoad(t, root("", "b"))
+	mustLoad(t, root("\n", "c"))
+	_ = refusal(t, root("\n", "a"))
+}
+
 func TestValidatorsApplyToWhatHoldsResources(t *testing.T) {
 	const sized = `#M: {env: string, n: int, id: string, r: #F & {size: n}} & matchIf({env: "prod", ...}, {n: >10, ...}, _), `
 	const oneOf = `w: #F & matchN(1, [{content!: _, ...}, {name!: _, ...}]) & `

@@ -33,6 +33,10 @@ func (r *resolver) check(v *vertex) {
 
 // runChecks has CUE validate the queued vertices, and audits those that it finds sound. Either may queue more.
 func (r *resolver) runChecks() {
+	for _, c := range r.labelled {
+		r.current = c.outcome
+		r.assert(c.v, r.computedLabels(c.v))
+	}
 	for len(r.checks)+len(r.audits) > 0 {
 		checks := r.checks
 		r.checks = nil

@@ -27,8 +27,8 @@ func (r *resolver) assertLater(v *vertex, t *term) bool {
 	}
 	// A plain struct is not visited again when a field beside its computed labels moves, so its own position would not do.
 	key, pos := check{v, r.current}, v.pos()
-	if v.members != nil && len(v.hazes) > 0 {
-		pos = v.hazes[0].pos
+	if i := slices.IndexFunc(v.grow().hazes, func(h haze) bool { return h.label != nil }); i >= 0 {
+		pos = v.hazes[i].value.field.Pos()
 	}
 	if r.deferred[key] == nil {
 		r.deferred[key] = &outline.Node{

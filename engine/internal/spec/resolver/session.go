@@ -69,12 +69,14 @@ type resolver struct {
 
 	current *outcome
 	// outlined is the node being outlined, and owed gathers its trail.
-	outlined        addr.Addr
-	owed            *trail
-	drafts          []draft
-	terms           map[*outline.Formula]*term
-	checks          []check
-	audits          []check
+	outlined addr.Addr
+	owed     *trail
+	drafts   []draft
+	terms    map[*outline.Formula]*term
+	checks   []check
+	audits   []check
+	// labelled holds the plain structs that have labels which read inputs.
+	labelled        []check
 	queued, audited map[check]bool
 	assertions      []assertion
 	deferred        map[check]*outline.Node

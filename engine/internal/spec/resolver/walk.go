@@ -66,7 +66,7 @@ func (r *resolver) visit(v *vertex) *outcome {
 	}
 	arcs := r.all(v)
 	if r.report(v); len(v.hazes) > 0 {
-		r.assert(v, r.computedLabels(v))
+		r.labelled = append(r.labelled, check{v, o})
 	}
 	o.children = make(map[label]*outcome, len(arcs))
 	for _, arc := range arcs {
