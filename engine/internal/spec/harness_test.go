@@ -83,7 +83,7 @@ type files map[string]string
 // header returns the start of a file, on one line, with the imports that its text needs.
 func header(text string) string {
 	head := "package estate"
-	for _, path := range []string{"encoding/json", "encoding/yaml", "strings", "strconv", "regexp", "math", "net", "text/template", "encoding/base64", "list", "struct", "pravo.dev/pravo", "pravo.dev/providers/acme/test", "example.com/m/lib"} {
+	for _, path := range []string{"encoding/json", "encoding/yaml", "strings", "list", "struct", "pravo.dev/pravo", "pravo.dev/providers/acme/test", "example.com/m/lib"} {
 		name := path[strings.LastIndex(path, "/")+1:]
 		for _, rest := range strings.Split(text, name+".")[1:] {
 			if c := rest[0]; c == '#' || c >= 'A' && c <= 'Z' {
