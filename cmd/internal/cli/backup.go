@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/plangate/plangate/cmd/internal/render"
 	"github.com/plangate/plangate/engine"
 )
 
@@ -42,33 +41,4 @@ func (s *session) backup(file string, force bool) error {
 		return engine.NewError(engine.InvalidArgument, "Name a file in a directory that you can write to.", fmt.Sprintf("writing %s: %v", file, cause(err)))
 	}
 	return s.done(map[string]string{"file": file}, "Saved the state to %s. It holds secrets: keep it as you keep the state.", file)
-}
-
-func (a *app) restoreCommand() *cobra.Command {
-	var force bool
-	cmd := &cobra.Command{
-		Use:     "restore FILE",
-		Short:   "Read a backup or a recovery file into the state",
-		Example: "plangate state restore estate.backup",
-		Args:    arguments(1, 1),
-		RunE: a.direct(func(s *session, args []string) error {
-			data, err := s.readFile(args[0])
-			if err != nil {
-				return err
-			}
-			restored, err := s.engine.Restore(s.ctx, s.caller, data, force)
-			switch {
-			case err != nil:
-				return err
-			case restored.Recovered != "":
-				return s.done(restored, "Recovered the result for %s.", restored.Recovered)
-			case restored.RolledBack:
-				return s.done(restored, "Put back %s and the outputs in %s. The log and the transcript are kept.", render.Count(restored.Records, "record"), restored.Location)
-			default:
-				return s.done(restored, "Restored %s to %s.", render.Count(restored.Records, "record"), restored.Location)
-			}
-		}),
-	}
-	cmd.Flags().BoolVar(&force, "force", false, "restore over a state that is in use")
-	return cmd
 }
