@@ -1,6 +1,7 @@
 package main_test
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -85,6 +86,7 @@ func scripts(t *testing.T, dir, program string) testscript.Params {
 			"replace": scriptReplace,
 			"resum":   scriptResum,
 			"await":   scriptAwait,
+			"suspend": scriptSuspend,
 			"webhook": scriptWebhook,
 		},
 	}
@@ -152,4 +154,30 @@ func scriptAwait(ts *testscript.TestScript, neg bool, args []string) {
 		}
 	}
 	ts.Fatalf("the output never matched %s", args[0])
+}
+
+// scriptSuspend stops the process whose id is in a file, at a moment when it does not keep others from the state.
+func scriptSuspend(ts *testscript.TestScript, neg bool, args []string) {
+	checkUsage(ts, neg || len(args) != 1, "suspend PID_FILE")
+	pid := strings.TrimSpace(ts.ReadFile(args[0]))
+	signal := func(name string) error { return exec.Command("sh", "-c", "kill -"+name+" "+pid).Run() }
+	ts.Defer(func() { _ = signal("CONT") }) // Or a script that fails would wait for it for ever.
+	for range 20 {
+		ts.Check(signal("STOP"))
+		if canWriteState(ts) {
+			return
+		}
+		ts.Check(signal("CONT"))
+	}
+	ts.Fatalf("the process was always in the middle of using the state")
+}
+
+// canWriteState tries a command that only adds to the transcript, and gives up if it has to wait.
+func canWriteState(ts *testscript.TestScript) bool {
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+	defer cancel()
+	program := filepath.Join(filepath.SplitList(ts.Getenv("PATH"))[0], ts.Getenv("PROG"))
+	probe := exec.CommandContext(ctx, program, "-C", ts.MkAbs("."), "release")
+	probe.Env = []string{"PLANGATE_HOME=" + ts.Getenv(ts.Getenv("PREFIX")+"HOME")}
+	return probe.Run() == nil
 }
