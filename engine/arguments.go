@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/plangate/plangate/engine/internal/addr"
@@ -53,11 +54,14 @@ func checkLimit(limit int) error {
 	return nil
 }
 
+// RefreshModes lists the values that a request's Refresh may have. The first is the default.
+func RefreshModes() []string {
+	return []string{string(planner.RefreshAge), string(planner.RefreshExpired), string(planner.RefreshAll), string(planner.RefreshNone)}
+}
+
 func parseRefresh(text string) (planner.RefreshMode, error) {
-	switch mode := planner.RefreshMode(cmp.Or(text, "age")); mode {
-	case planner.RefreshAge, planner.RefreshExpired, planner.RefreshAll, planner.RefreshNone:
-		return mode, nil
-	default:
+	if text != "" && !slices.Contains(RefreshModes(), text) {
 		return "", fault.New(fault.InvalidArgument, "Give age, expired, all or false.", "%.80q is not a refresh mode", text)
 	}
+	return cmp.Or(planner.RefreshMode(text), planner.RefreshAge), nil
 }

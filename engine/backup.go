@@ -69,3 +69,6 @@ func (e *Engine) importRecovery(ctx context.Context, caller Caller, data []byte)
 	}
 	return restored, nil
 }
+
+// IsRecoveryFile reports whether data is a recovery file, which Restore adds to the state, and not a backup.
+func IsRecoveryFile(data []byte) bool { return state.IsRecovery(data) }

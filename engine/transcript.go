@@ -113,9 +113,9 @@ func walkTranscript(ctx context.Context, store *state.Store, after uint64, visit
 	}
 }
 
-// RecordRefusal transcribes a call that a door refused before it reached a use case,
+// RecordCall transcribes a call that a door refused before it reached a use case,
 // or with a nil refusal one that the door answered itself. The arguments must hold no secret.
-func (e *Engine) RecordRefusal(ctx context.Context, caller Caller, act string, arguments json.RawMessage, refusal *Error) {
+func (e *Engine) RecordCall(ctx context.Context, caller Caller, act string, arguments json.RawMessage, refusal *Error) {
 	// The door has its answer already, and without a state there is nowhere to record it.
 	_ = e.call(context.WithoutCancel(ctx), caller, act, arguments, func(c *call) error {
 		if c.wanted = true; refusal != nil {

@@ -41,7 +41,7 @@ func (e *Engine) Validate(ctx context.Context, caller Caller, inputs Inputs) (*V
 	}
 	if !caller.Direct {
 		arguments, _ := json.Marshal(inputs) // Strings always marshal.
-		e.RecordRefusal(ctx, caller, "validate", arguments, cmp.Or(failure, result.Error))
+		e.RecordCall(ctx, caller, "validate", arguments, cmp.Or(failure, result.Error))
 	}
 	if failure != nil {
 		return nil, failure

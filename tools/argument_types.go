@@ -153,10 +153,8 @@ func (f *files) decode(value json.RawMessage) error {
 // refreshMode says which records a plan reads.
 type refreshMode string
 
-var refreshModes = []string{"age", "expired", "all", "false"}
-
 func (r *refreshMode) decode(value json.RawMessage) error {
-	return decodeChoice((*string)(r), value, refreshModes)
+	return decodeChoice((*string)(r), value, engine.RefreshModes())
 }
 
 // planStatus is a status that a stored plan can have.

@@ -21,7 +21,7 @@ func typeSchemas() map[reflect.Type]*jsonschema.Schema {
 		reflect.TypeFor[count]():             {Type: "integer", Minimum: new(1.0)},
 		reflect.TypeFor[duration]():          {Type: "string"},
 		reflect.TypeFor[cursor]():            {Type: "string"},
-		reflect.TypeFor[refreshMode]():       enumeration(refreshModes),
+		reflect.TypeFor[refreshMode]():       enumeration(engine.RefreshModes()),
 		reflect.TypeFor[planStatus]():        enumeration(planStatuses),
 		reflect.TypeFor[time.Time]():         {Type: "string"},
 		reflect.TypeFor[engine.Attributes](): {Types: []string{"object", "null"}},

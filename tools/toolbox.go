@@ -87,13 +87,13 @@ func (t *Toolbox) bind(name string, arguments json.RawMessage) (boundCall, error
 // refuse transcribes a call that never reached the engine, and returns the refusal.
 func (c call) refuse(ctx context.Context, err error) error {
 	refusal := engine.AsError(err, engine.InvalidArgument)
-	c.engine.RecordRefusal(ctx, c.caller, c.caller.Command, outline(c.arguments), refusal)
+	c.engine.RecordCall(ctx, c.caller, c.caller.Command, outline(c.arguments), refusal)
 	return refusal
 }
 
 // answered transcribes a call that was answered without the engine.
 func (c call) answered(ctx context.Context) {
-	c.engine.RecordRefusal(ctx, c.caller, c.caller.Command, outline(c.arguments), nil)
+	c.engine.RecordCall(ctx, c.caller, c.caller.Command, outline(c.arguments), nil)
 }
 
 // outline gives the names of arguments without their values, which nothing has checked for secrets.

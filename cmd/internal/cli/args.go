@@ -46,7 +46,7 @@ func normalize(root *cobra.Command, args []string) commandWords {
 		case flag == nil || hasValue || i+1 == len(line.args):
 		case flag.NoOptDefVal == "":
 			i++
-		case name == "refresh" && slices.Contains(refreshModes, line.args[i+1]):
+		case name == "refresh" && slices.Contains(engine.RefreshModes(), line.args[i+1]):
 			// The parser takes an optional value only after an equals sign.
 			line.args = slices.Replace(line.args, i, i+2, "--refresh="+line.args[i+1])
 		}

@@ -138,8 +138,6 @@ func (t *tagsValue) Set(text string) error {
 // refreshValue is a flag that holds a refresh mode. It takes true for all.
 type refreshValue string
 
-var refreshModes = []string{"age", "expired", "all", "false"}
-
 func (*refreshValue) Type() string     { return "mode" }
 func (r *refreshValue) String() string { return string(*r) }
 
@@ -147,7 +145,7 @@ func (r *refreshValue) Set(text string) error {
 	if text == "true" {
 		text = "all"
 	}
-	if !slices.Contains(refreshModes, text) {
+	if !slices.Contains(engine.RefreshModes(), text) {
 		return errors.New("write age, expired, all or false")
 	}
 	*r = refreshValue(text)

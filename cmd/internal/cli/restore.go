@@ -1,12 +1,12 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/plangate/plangate/cmd/internal/render"
+	"github.com/plangate/plangate/engine"
 )
 
 func (a *app) restoreCommand() *cobra.Command {
@@ -53,7 +53,7 @@ func (s *session) recoverAll(files []string) (failed error) {
 		if contents[i], err = s.readFile(file); err != nil {
 			return err
 		}
-		if !isRecoveryFile(contents[i]) {
+		if !engine.IsRecoveryFile(contents[i]) {
 			return usageError(s.cmd, "%s is not a recovery file, and a backup is restored alone; nothing was changed", file)
 		}
 	}
@@ -65,12 +65,4 @@ func (s *session) recoverAll(files []string) (failed error) {
 		}
 	}
 	return failed
-}
-
-// isRecoveryFile looks for the one member that every format of a recovery file has.
-func isRecoveryFile(data []byte) bool {
-	var file struct {
-		Format int `json:"plangate_recovery"`
-	}
-	return json.Unmarshal(data, &file) == nil && file.Format > 0
 }

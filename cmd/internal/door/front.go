@@ -87,7 +87,7 @@ func (f *Front) Calls() (total int) {
 
 func (f *Front) refuse(ctx context.Context, caller engine.Caller, name string, refusal *engine.Error) *engine.Error {
 	if f.Engine != nil {
-		f.Engine.RecordRefusal(ctx, caller, name, nil, refusal)
+		f.Engine.RecordCall(ctx, caller, name, nil, refusal)
 	}
 	return refusal
 }

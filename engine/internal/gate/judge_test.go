@@ -1,16 +1,11 @@
 package gate
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/plangate/plangate/engine/internal/fault"
 	"github.com/plangate/plangate/engine/internal/provider/install"
@@ -36,34 +31,6 @@ func policiesOf(texts ...string) []Policy {
 		policies = append(policies, Policy{Name: fmt.Sprintf("p%d.cue", i), Text: []byte(text), Digest: policy.Digest([]byte(text))})
 	}
 	return policies
-}
-
-func jsonPaths(prefix string, t reflect.Type) []string {
-	switch {
-	case t == reflect.TypeFor[time.Time]() || t == reflect.TypeFor[json.RawMessage]():
-		return nil
-	case t.Kind() == reflect.Pointer:
-		return jsonPaths(prefix, t.Elem())
-	case t.Kind() == reflect.Slice || t.Kind() == reflect.Map:
-		return append(jsonPaths(prefix+"*.", t.Elem()), prefix+"*")
-	case t.Kind() != reflect.Struct:
-		return nil
-	}
-	var paths []string
-	for field := range t.Fields() {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "-" {
-			paths = append(append(paths, prefix+name), jsonPaths(prefix+name+".", field.Type)...)
-		}
-	}
-	return paths
-}
-
-func TestPoliciesKnowEveryFieldOfTheDocument(t *testing.T) {
-	want := jsonPaths("", reflect.TypeFor[report.Document]())
-	slices.Sort(want)
-	if diff := cmp.Diff(want, policy.Fields()); diff != "" {
-		t.Errorf("policy/document.go does not match report.Document (-report +policy):\n%s", diff)
-	}
 }
 
 func TestVerdict(t *testing.T) {

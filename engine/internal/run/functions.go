@@ -73,7 +73,7 @@ func (r *Run) callRecord(node *spec.Node, config, result cty.Value) *state.Recor
 		return nil
 	}
 	return &state.Record{
-		Addr: node.Addr, Mode: CallMode, Type: node.Type, Provider: node.Source, ProviderVersion: r.Version(node.Source),
+		Addr: node.Addr, Mode: callMode, Type: node.Type, Provider: node.Source, ProviderVersion: r.Version(node.Source),
 		ConfigHash: r.Hash(config).Whole, Object: &state.Object{Attributes: attributes, Sensitive: sensitive},
 	}
 }

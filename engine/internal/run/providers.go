@@ -115,8 +115,8 @@ func (r *Run) providerConfig(ctx context.Context, key instanceKey, block *schema
 	return r.Value(ctx, key.node, Live)
 }
 
-// InstanceOf returns the provider node that serves a record, or "" if the provider needs none.
-func (r *Run) InstanceOf(record *state.Record) (addr.Addr, error) {
+// instanceOf returns the provider node that serves a record, or "" if the provider needs none.
+func (r *Run) instanceOf(record *state.Record) (addr.Addr, error) {
 	if node := r.Node(record.Instance); node != nil && node.Kind == spec.Provider && node.Source == record.Provider {
 		return record.Instance, nil
 	}
@@ -138,7 +138,7 @@ func (r *Run) Resource(ctx context.Context, node *spec.Node) (*Resource, error) 
 
 // Recorded starts the provider of a record, whose declaration may have gone.
 func (r *Run) Recorded(ctx context.Context, record *state.Record) (*Resource, error) {
-	instance, err := r.InstanceOf(record)
+	instance, err := r.instanceOf(record)
 	if err != nil {
 		return nil, err
 	}

@@ -18,8 +18,8 @@ func Holds(record *state.Record, node *spec.Node) bool {
 	return record != nil && record.Object != nil && record.Mode == ModeOf(node) && record.Type == node.Type && record.Provider == node.Source
 }
 
-// CallMode is the mode of a record that keeps a function's result, so that a plan need not start its provider.
-const CallMode report.Mode = "call"
+// callMode is the mode of a record that keeps a function's result, so that a plan need not start its provider.
+const callMode report.Mode = "call"
 
 // ModeOf returns the mode of the node's record, or "" for a kind that has none.
 func ModeOf(node *spec.Node) report.Mode {
@@ -29,7 +29,7 @@ func ModeOf(node *spec.Node) report.Mode {
 	case spec.Data:
 		return report.Data
 	case spec.Call:
-		return CallMode
+		return callMode
 	default:
 		return ""
 	}

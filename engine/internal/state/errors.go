@@ -10,18 +10,10 @@ import (
 	"github.com/plangate/plangate/engine/internal/kv"
 )
 
-// ErrReplaced is in the error of a Store whose location now holds another estate.
-var ErrReplaced = errors.New("the state was replaced")
-
-type replacedError struct{ cause *fault.Error }
-
-func (e replacedError) Error() string   { return e.cause.Message }
-func (e replacedError) Unwrap() []error { return []error{e.cause, ErrReplaced} }
-
 func replaced(place string) error {
-	return replacedError{fault.New(fault.StateMissing,
+	return fault.New(fault.StateMissing,
 		"Check that this is the state you mean, then make the call again; restart the server if this persists.",
-		"the state at %s was replaced by that of another estate", place)}
+		"the state at %s was replaced by that of another estate", place)
 }
 
 func newerFormat(what string, version int) error {

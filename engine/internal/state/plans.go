@@ -11,9 +11,6 @@ import (
 	"github.com/plangate/plangate/engine/internal/source"
 )
 
-// DefaultMaxOpenPlans is how many plans, neither approved nor run, are kept for each actor.
-const DefaultMaxOpenPlans = 200
-
 // PlanHead is the small part of a stored plan, and the only part that changes.
 type PlanHead struct {
 	ID     string `json:"id"`
@@ -53,7 +50,7 @@ type Approval struct {
 // open reports whether the plan may be dropped to make room: nobody has put work into it.
 func (h *PlanHead) open() bool { return len(h.Approvals) == 0 && len(h.Runs) == 0 }
 
-// SetMaxOpenPlans replaces DefaultMaxOpenPlans.
+// SetMaxOpenPlans limits how many plans, neither approved nor run, are kept for each actor.
 func (s *Store) SetMaxOpenPlans(n int) { s.maxOpenPlans.Store(int64(max(n, 1))) }
 
 // PutPlan stores a new plan with its source, which may be nil, and prunes old plans.

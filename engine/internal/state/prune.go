@@ -61,7 +61,7 @@ func (tx *Tx) openPlan(incoming *PlanHead, n *counts) error {
 	if err != nil {
 		return err
 	}
-	for ; int64(len(ids)) >= tx.batch.store.maxOpenPlans.Load(); ids = ids[1:] {
+	for most := tx.batch.store.maxOpenPlans.Load(); most > 0 && int64(len(ids)) >= most; ids = ids[1:] {
 		head, err := tx.PlanHead(ids[0])
 		if err != nil {
 			return err

@@ -119,10 +119,7 @@ func TestAStateChangedBehindAStoresBack(t *testing.T) {
 	check(t, os.RemoveAll(e.location))
 	wantFault(t, e.reserve("ana", "a"), fault.StateMissing, "there is no state at")
 	e.another()
-	err = e.reserve("ana", "a")
-	if wantFault(t, err, fault.StateMissing, "another estate"); !errors.Is(err, ErrReplaced) {
-		t.Error("the error does not hold ErrReplaced")
-	}
+	wantFault(t, e.reserve("ana", "a"), fault.StateMissing, "another estate")
 }
 
 // fill gives every member beneath v a value of its own.

@@ -82,7 +82,6 @@ func Open(ctx context.Context, location string, create bool) (s *Store, created 
 func newStore(db kv.DB) *Store {
 	s := &Store{db: db, session: randomHex(8)}
 	s.lifetime, s.end = context.WithCancel(context.Background())
-	s.maxOpenPlans.Store(DefaultMaxOpenPlans)
 	return s
 }
 
