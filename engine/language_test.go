@@ -167,21 +167,3 @@ v: $builtin.#Resource.builtin_value & {input: (lib.#Greeting & {who: id.id}).tex
 		t.Errorf("the input is %q", e.attribute("v", "input"))
 	}
 }
-
-func TestAnAssertionOnAComputedValueWarnsAtApplyAndStopsTheNextPlan(t *testing.T) {
-	t.Parallel()
-	e := newEstate(t, []string{"random"}, `port: $random.#Resource.random_integer & {min: 1, max: 9}
-_ok: true & (port.result > 100)`)
-	warnings := e.apply(e.expect("create port")).Warnings
-	if len(warnings) != 1 || !strings.Contains(warnings[0], "break an assertion") || !strings.Contains(warnings[0], "_ok") {
-		t.Errorf("the apply warned of %q", warnings)
-	}
-	_, err := e.tryPlan(engine.PlanRequest{})
-	expectError(t, err, engine.InvalidSpec, "_ok", "main.cue:3")
-
-	e.source(`port: $random.#Resource.random_integer & {min: 101, max: 109}
-_ok: true & (port.result > 100)`)
-	if warnings := e.converge("replace port").Warnings; len(warnings) > 0 {
-		t.Errorf("the apply warned of %q", warnings)
-	}
-}

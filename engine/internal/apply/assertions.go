@@ -2,8 +2,10 @@ package apply
 
 import (
 	"context"
+	"slices"
 
 	"github.com/plangate/plangate/engine/internal/addr"
+	"github.com/plangate/plangate/engine/internal/report"
 	"github.com/plangate/plangate/engine/internal/run"
 	"github.com/plangate/plangate/engine/internal/spec"
 )
@@ -12,9 +14,13 @@ import (
 func (j *Job) checkAssertions(ctx context.Context) {
 	var assertions []addr.Addr
 	seen := map[addr.Addr]bool{}
+	lacking := func(a addr.Addr) bool { return !j.after.AtHand(a) }
 	for _, c := range j.Part {
+		if c.Action == report.Delete {
+			continue
+		}
 		j.Graph.Downstream(c.Addr, seen, func(node *spec.Node) {
-			if node.Kind == spec.Assertion {
+			if node.Kind == spec.Assertion && !slices.ContainsFunc(node.Reads, lacking) {
 				assertions = append(assertions, node.Addr)
 			}
 		})

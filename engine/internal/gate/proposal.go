@@ -19,9 +19,24 @@ type Proposal struct {
 	Current, Proposed *spec.Graph
 }
 
+// edited lists the nodes that the files change. An assertion acts on nothing, and one over a group changes with every member.
+func (p Proposal) edited() []addr.Addr {
+	return slices.DeleteFunc(p.Proposed.Since(p.Current), func(a addr.Addr) bool {
+		return assertionOrAbsent(p.Current, a) && assertionOrAbsent(p.Proposed, a)
+	})
+}
+
+func assertionOrAbsent(graph *spec.Graph, a addr.Addr) bool {
+	if graph == nil {
+		return true
+	}
+	node, ok := graph.Nodes.Get(a)
+	return !ok || node.Kind == spec.Assertion
+}
+
 // CheckScope refuses a proposal that changes a node outside its plan, since nobody would review that change.
 func (p Proposal) CheckScope(covers func(addr.Addr) bool) error {
-	for _, a := range p.Proposed.Since(p.Current) {
+	for _, a := range p.edited() {
 		if !covers(a) {
 			return fault.New(fault.Forbidden, "Add it to only, or leave it out of the proposal.",
 				"the proposed files change %s, which the plan does not cover", a).With(fault.Details{Addr: string(a)})
@@ -36,7 +51,7 @@ func (l *Limits) VetProposal(ctx context.Context, p Proposal) error {
 		return fault.New(fault.Forbidden, "Leave $settings.state as it is.", "proposed files may not move the state")
 	}
 	changed := map[addr.Addr]bool{}
-	for _, a := range p.Proposed.Since(p.Current) {
+	for _, a := range p.edited() {
 		changed[a] = true
 	}
 	for node := range p.Proposed.OfKind(spec.Provider) {

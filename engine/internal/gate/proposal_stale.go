@@ -43,7 +43,7 @@ func (c ProposalCheck) Changed(ctx context.Context, current, proposed *source.Sn
 		return nil, nil
 	}
 	moved := now.Proposed.Since(c.Graph)
-	for _, a := range now.Proposed.Since(now.Current) {
+	for _, a := range now.edited() {
 		_, planned := slices.BinarySearch(c.Edited, a)
 		if _, differs := slices.BinarySearch(moved, a); differs || !planned {
 			reasons = append(reasons, "the proposed files would now make another change to "+string(a))

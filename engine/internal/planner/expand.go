@@ -58,7 +58,7 @@ func (p *Planner) shapeInputs(ctx context.Context, graph *spec.Graph, planned bo
 	}
 	var w *pass
 	if planned {
-		w, err = p.walk(ctx, graph, covered)
+		w, err = p.walk(ctx, graph, covered, false)
 	} else {
 		w = p.newPass(graph, covered)
 	}

@@ -21,7 +21,7 @@ type resolved struct {
 	read     bool
 }
 
-// visitOthers visits one level's nodes of every kind but resources.
+// visitOthers visits one level's nodes of every kind but resources and assertions.
 func (w *pass) visitOthers(ctx context.Context, nodes []*spec.Node) error {
 	configs, err := w.configs(ctx, nodes, run.Stored)
 	if err != nil {

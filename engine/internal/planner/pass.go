@@ -23,6 +23,8 @@ type pass struct {
 	run, before *run.Run
 	// asRecorded is set when nothing is planned from the source, so that records are served as they were made.
 	asRecorded bool
+	// final is set on the pass that makes the plan, and not on those that find which nodes exist.
+	final bool
 
 	suspects addr.Editor[struct{}]
 	ambient  addr.Editor[string]
@@ -82,13 +84,19 @@ func (w *pass) learned() *Baseline {
 func (w *pass) walk(ctx context.Context) error {
 	w.seed()
 	for level := 0; len(w.queue[level:]) > 0; level++ { // The queue grows as it is walked.
-		var resources, others []*spec.Node
+		var resources, assertions, others []*spec.Node
 		for _, a := range addr.Sorted(w.queue[level]) {
-			if node := w.run.Node(a); node.Kind == spec.Resource {
+			switch node := w.run.Node(a); node.Kind {
+			case spec.Resource:
 				resources = append(resources, node)
-			} else {
+			case spec.Assertion:
+				assertions = append(assertions, node)
+			default:
 				others = append(others, node)
 			}
+		}
+		if err := w.visitAssertions(ctx, assertions); err != nil {
+			return err
 		}
 		if err := w.visitOthers(ctx, others); err != nil {
 			return err
@@ -120,6 +128,9 @@ func (w *pass) seed() {
 			if node := w.run.Node(a); node != nil && (slices.Contains(volatile, node.Kind) || (everything && node.Kind == spec.Resource)) {
 				w.push(a, w.Full)
 			}
+		}
+		if w.final {
+			w.seedAssertions()
 		}
 		return
 	}
@@ -170,10 +181,10 @@ func (w *pass) push(a addr.Addr, evaluate bool) {
 	w.queue[level] = append(w.queue[level], a)
 }
 
-// includes also takes in an output or assertion that reads nothing but covered nodes, so that it keeps up with them.
+// includes also takes in an output that reads nothing but covered nodes, so that it keeps up with them.
 func (w *pass) includes(node *spec.Node) bool {
-	return w.covered.has(node.Addr) ||
-		((node.Kind == spec.Output || node.Kind == spec.Assertion) && !slices.ContainsFunc(node.Deps, func(dep addr.Addr) bool { return !w.covered.has(dep) }))
+	return w.covered.has(node.Addr) || (node.Kind == spec.Assertion && w.final && w.bearsOn(node)) ||
+		(node.Kind == spec.Output && !slices.ContainsFunc(node.Deps, func(dep addr.Addr) bool { return !w.covered.has(dep) }))
 }
 
 func (w *pass) level(node *spec.Node) int {
@@ -227,11 +238,7 @@ func (w *pass) pendingUpstream(a addr.Addr) []addr.Addr {
 
 // configs evaluates nodes together, and reports the mistakes of all of them at once.
 func (w *pass) configs(ctx context.Context, nodes []*spec.Node, depth run.Depth) ([]spec.Config, error) {
-	addrs := make([]addr.Addr, len(nodes))
-	for i, node := range nodes {
-		addrs[i] = node.Addr
-	}
-	configs, err := w.run.Configs(ctx, addrs, depth)
+	configs, err := w.run.Configs(ctx, addrsOf(nodes), depth)
 	if err != nil {
 		return nil, err
 	}
@@ -240,4 +247,12 @@ func (w *pass) configs(ctx context.Context, nodes []*spec.Node, depth run.Depth)
 		diagnostics = append(diagnostics, config.Diagnostics...)
 	}
 	return configs, run.Invalid(diagnostics)
+}
+
+func addrsOf(nodes []*spec.Node) []addr.Addr {
+	addrs := make([]addr.Addr, len(nodes))
+	for i, node := range nodes {
+		addrs[i] = node.Addr
+	}
+	return addrs
 }

@@ -72,7 +72,7 @@ func (p *Planner) Plan(ctx context.Context) (*plan.Plan, error) {
 	if p.Destroy {
 		p.last = p.newPass(graph, covered)
 		err = p.last.destroy(ctx)
-	} else if p.last, err = p.walk(ctx, graph, covered); err == nil {
+	} else if p.last, err = p.walk(ctx, graph, covered, true); err == nil {
 		err = p.last.removals(ctx)
 	}
 	var made *plan.Plan
@@ -88,9 +88,10 @@ func (p *Planner) Plan(ctx context.Context) (*plan.Plan, error) {
 }
 
 // walk visits the covered nodes. The caller closes the pass, even after an error.
-func (p *Planner) walk(ctx context.Context, graph *spec.Graph, covered scope) (*pass, error) {
+func (p *Planner) walk(ctx context.Context, graph *spec.Graph, covered scope, final bool) (*pass, error) {
 	for {
 		w := p.newPass(graph, covered)
+		w.final = final
 		if err := w.walk(ctx); !errors.Is(err, errRedo) {
 			return w, err
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"github.com/plangate/plangate/engine/internal/addr"
 	"github.com/plangate/plangate/engine/internal/report"
 	"github.com/plangate/plangate/engine/internal/schema"
 	"github.com/plangate/plangate/engine/internal/spec"
@@ -54,6 +55,23 @@ func (r *Run) recorded(ctx context.Context, node *spec.Node) (cty.Value, error) 
 	}
 	object, err := resource.Upgrade(ctx, record.Object)
 	return object.Value, err
+}
+
+// AtHand reports whether the value of the node at a can be had without starting a provider or resolving anything.
+func (r *Run) AtHand(a addr.Addr) bool {
+	r.mu.Lock()
+	_, set := r.set[a]
+	r.mu.Unlock()
+	node, record := r.Node(a), r.record(a)
+	if set || (node.Kind != spec.Resource && node.Kind != spec.Data) || !Holds(record, node) {
+		return set
+	}
+	t, err := r.Schema(node.Source, schema.Kind(node.Kind), node.Type)
+	if err != nil {
+		return false
+	}
+	_, ok := Decode(record.Object, t)
+	return ok
 }
 
 // Decode reads a stored object without its provider. If another schema wrote it, the value is unknown.
