@@ -30,13 +30,16 @@ func (e *Estate) CUE() map[string]string {
 	}
 	files := map[string]string{"main.cue": cueProviders}
 	for i, body := range bodies {
-		head := "package estate\n"
-		if strings.Contains(body, "strings.") {
-			head += "\nimport \"strings\"\n"
-		}
-		files[fmt.Sprintf("part%d.cue", i)] = head + body
+		files[fmt.Sprintf("part%d.cue", i)] = cueFile(body)
 	}
 	return files
+}
+
+func cueFile(body string) string {
+	if strings.Contains(body, "strings.") {
+		body = "\nimport \"strings\"\n" + body
+	}
+	return "package estate\n" + body
 }
 
 func (n *node) cue() string {

@@ -227,8 +227,9 @@ func (e *Estate) resources() []*node {
 }
 
 // String returns the estate in CUE, for the report of a failure.
-func (e *Estate) String() string {
-	files, text := e.CUE(), ""
+func (e *Estate) String() string { return archive(e.CUE()) }
+
+func archive(files map[string]string) (text string) {
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		text += "-- " + name + " --\n" + files[name]
 	}
