@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -35,6 +36,12 @@ func TestPKIExampleIssuesValidCertificatesUnderItsPolicy(t *testing.T) {
 		text := strings.Replace(e.read(file), old, replacement, 1)
 		return served.Plan(t.Context(), engine.Caller{Actor: operator.Actor}, engine.PlanRequest{Inputs: engine.Inputs{Files: map[string]*string{file: &text}}})
 	}
+	const (
+		list   = "_services: {"
+		public = `$local.#Resource.local_file & {filename: "out/k.pem", file_permission: "0644", `
+		newKey = "svc: x: key: $tls.#Resource.tls_private_key & {algorithm: \"ED25519\"}\n"
+	)
+	keyFile := regexp.MustCompile(`(?s)local_sensitive_file.*"0600"`).FindString(e.read("main.cue"))
 	for _, edit := range []struct {
 		file, old, replacement string
 		want                   engine.Decision
@@ -44,6 +51,11 @@ func TestPKIExampleIssuesValidCertificatesUnderItsPolicy(t *testing.T) {
 		{"services.cue", "billing: port: 9443", "", engine.DecisionNeedsApproval},
 		{"main.cue", "Example Internal CA", "Another CA", engine.DecisionNeedsApproval},
 		{"main.cue", `"0600"`, `"0644"`, engine.DecisionDeny},
+		{"services.cue", "9443", "9444", engine.DecisionAllow},
+		{"main.cue", keyFile, strings.NewReplacer("local_sensitive_file", "local_file", "0600", "0644").Replace(keyFile), engine.DecisionDeny},
+		{"services.cue", list, "k: " + public + "content: ca.key.private_key_pem}\n" + list, engine.DecisionDeny},
+		{"services.cue", list, "k: " + public + `source: "out/api/key.pem"}` + "\n" + list, engine.DecisionNeedsApproval},
+		{"services.cue", list, newKey + "svc: x: cert_file: " + public + "content: svc.x.key.private_key_pem}\n" + list, engine.DecisionNeedsApproval},
 	} {
 		doc, err := propose(edit.file, edit.old, edit.replacement)
 		if e.must(err); doc.Verdict.Decision != edit.want {
