@@ -31,6 +31,8 @@ type applicant struct {
 	txn       string
 	running   *running
 	listening func()
+	// warnings are those of the admission, for the result.
+	warnings []string
 }
 
 // admit starts the part, or finds the transaction that an earlier call started. A refusal is logged.
@@ -214,6 +216,7 @@ func (a *applicant) begin(ctx context.Context, request apply.Request) error {
 	failpoint.Hit("admit-after-commit")
 	a.txn, request.Emit = a.Txn.ID, started.listeners.emit
 	a.listen(started)
+	a.warnOfAbsentPolicies()
 	go a.execute(context.WithoutCancel(ctx), started, apply.New(request))
 	return nil
 }

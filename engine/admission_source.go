@@ -20,9 +20,10 @@ func (a *applicant) checkSource(ctx context.Context, around *surroundings) (*spe
 		a.Outdated = append(a.Outdated, path+" changed after the plan proposed new text for it")
 	}
 	if len(a.Outdated) > 0 {
-		return nil, nil //nolint:nilnil // Approvals and locks are checked before this is reported.
+		// Approvals and locks are checked before this is reported.
+		return nil, a.engine.checkRootNotEmpty(inputsOf(a.Plan))
 	}
-	input, _, err := a.engine.read(ctx, Inputs{Tags: a.Plan.Tags, Files: proposedFiles(a.Plan)}, around.catalog)
+	input, _, err := a.engine.read(ctx, inputsOf(a.Plan), around.catalog)
 	if err != nil {
 		return nil, err
 	}

@@ -58,8 +58,8 @@ func (e *Engine) Apply(ctx context.Context, caller Caller, request ApplyRequest)
 		deadline = time.After(*request.Wait)
 	}
 	if request.File != "" {
-		if _, _, err := e.readPlanFile(request.File); caller.Direct && err == nil {
-			if err := e.startState(ctx, caller); err != nil {
+		if _, saved, err := e.readPlanFile(request.File); caller.Direct && err == nil {
+			if err := e.startState(ctx, caller, inputsOf(saved)); err != nil {
 				return nil, err
 			}
 		}
@@ -71,11 +71,13 @@ func (e *Engine) Apply(ctx context.Context, caller Caller, request ApplyRequest)
 			return err
 		}
 		c.entry.Txn = a.txn
-		result, err = a.await(ctx, deadline)
+		if result, err = a.await(ctx, deadline); err == nil {
+			result.Warnings = append(a.warnings, result.Warnings...)
+		}
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return nil, e.blameEmptyRoot(err, Inputs{})
 	}
 	return result, nil
 }

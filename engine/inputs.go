@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 
+	"github.com/plangate/plangate/engine/internal/plan"
 	"github.com/plangate/plangate/engine/internal/provider/install"
 	"github.com/plangate/plangate/engine/internal/source"
 	"github.com/plangate/plangate/engine/internal/spec"
@@ -15,6 +16,13 @@ type Inputs struct {
 	SystemTags bool `json:"system_tags,omitempty"`
 	// Files maps root-relative paths to proposed text, or to nil for a removal.
 	Files map[string]*string `json:"-"`
+	// mayBeEmpty is set for a destroy, which needs no .cue file.
+	mayBeEmpty bool
+}
+
+// inputsOf returns the inputs that a plan's root is read with at admission.
+func inputsOf(p *plan.Plan) Inputs {
+	return Inputs{Tags: p.Tags, Files: proposedFiles(p), mayBeEmpty: p.Destroy}
 }
 
 // read snapshots the source, with the proposed files in place.
@@ -27,6 +35,9 @@ func (e *Engine) read(ctx context.Context, inputs Inputs, catalog *install.Catal
 		input.Source, err = e.reader.Read()
 	} else if input.Source, edits, err = e.reader.Propose(inputs.Files); err == nil {
 		err = e.checkEmbedded(ctx, input.Source)
+	}
+	if err == nil && !inputs.mayBeEmpty {
+		err = e.checkNotEmpty(input.Source)
 	}
 	return input, edits, err
 }

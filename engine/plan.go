@@ -39,7 +39,8 @@ type PlanRequest struct {
 // Plan plans, judges and stores. A denial is a result; [Denial] turns it into an error.
 // A direct caller that finds no state gets an empty one, and an EventNote that says so.
 func (e *Engine) Plan(ctx context.Context, caller Caller, request PlanRequest) (doc *Document, err error) {
-	if err := e.startState(ctx, caller); err != nil {
+	request.mayBeEmpty = request.Destroy
+	if err := e.startState(ctx, caller, request.Inputs); err != nil {
 		return nil, err
 	}
 	err = e.planned(ctx, caller, "plan", request, request.Inputs, func(p *planning) error {
@@ -63,10 +64,16 @@ func (e *Engine) Plan(ctx context.Context, caller Caller, request PlanRequest) (
 	return doc, nil
 }
 
-// startState gives a direct caller an empty state where there is none, and says so.
-func (e *Engine) startState(ctx context.Context, caller Caller) error {
+// startState gives a direct caller an empty state where there is none, and says so. An empty root gets none.
+func (e *Engine) startState(ctx context.Context, caller Caller, inputs Inputs) error {
 	if !caller.Direct {
 		return nil
+	}
+	if _, _, err := e.openState(ctx, false); err == nil {
+		return nil
+	}
+	if err := e.checkRootNotEmpty(inputs); err != nil {
+		return err
 	}
 	store, created, err := e.openState(ctx, true)
 	if err != nil {

@@ -28,6 +28,11 @@ func (e *Engine) ShowPlanFile(_ context.Context, caller Caller, path string, sho
 	}
 	doc := saved.Document(saved.Changes, secrets.Projection{ShowSensitive: showSensitive})
 	doc.Digest, doc.Verdict, doc.Next = file.Digest, file.Verdict, "Run: plangate apply "+path
+	for _, policy := range file.Verdict.Policies {
+		if !policy.Stored {
+			doc.Next += " --policy " + policy.Name
+		}
+	}
 	for i, c := range doc.Changes {
 		doc.Changes[i].Applied = plan.Done(file.Applied).Has(addr.Addr(c.Addr))
 	}

@@ -36,7 +36,7 @@ type planning struct {
 func (e *Engine) planned(ctx context.Context, caller Caller, act string, arguments any, inputs Inputs, use func(*planning) error) error {
 	var listeners audience
 	defer listeners.join(caller)()
-	return e.call(ctx, caller, act, arguments, func(c *call) error {
+	err := e.call(ctx, caller, act, arguments, func(c *call) error {
 		if len(inputs.Files) > 0 {
 			c.entry.Message = "proposes " + strings.Join(slices.Sorted(maps.Keys(inputs.Files)), ", ")
 		}
@@ -45,9 +45,10 @@ func (e *Engine) planned(ctx context.Context, caller Caller, act string, argumen
 			return e.located(err)
 		}
 		p.planner.Emit = listeners.emit
-		err = run.Contain(func() error { return use(p) })
+		err = e.explainProposedImports(run.Contain(func() error { return use(p) }), inputs)
 		return e.located(cmp.Or(err, p.writeBack(context.WithoutCancel(ctx), nil)))
 	})
+	return e.blameEmptyRoot(err, inputs)
 }
 
 func (e *Engine) newPlanning(ctx context.Context, caller Caller, c *call, inputs Inputs) (*planning, error) {

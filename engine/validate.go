@@ -29,7 +29,7 @@ func (e *Engine) Validate(ctx context.Context, caller Caller, inputs Inputs) (*V
 	result := &Validation{Diagnostics: []Diagnostic{}}
 	err := run.Contain(func() error { return e.validate(ctx, inputs, result) })
 	if fault.Is(err, fault.InvalidSpec) {
-		result.Error, err = fault.From(e.located(err), fault.InvalidSpec), nil
+		result.Error, err = fault.From(e.located(e.explainProposedImports(err, inputs)), fault.InvalidSpec), nil
 		result.Diagnostics = []Diagnostic{{Message: result.Error.Message + " " + result.Error.Next}}
 		if details := result.Error.Details; details != nil && len(details.Diagnostics) > 0 {
 			result.Diagnostics = details.Diagnostics

@@ -64,7 +64,7 @@ func (a *app) served(run func(*session, []string) error) runner {
 	return func(cmd *cobra.Command, args []string) error {
 		s := &session{
 			app: a, cmd: cmd, caller: a.caller(),
-			style: render.Style{Program: a.name, Color: a.wantsColor(), Now: time.Now()},
+			style: render.Style{Program: a.name, Policies: a.policies, Color: a.wantsColor(), Now: time.Now()},
 		}
 		s.ctx, s.interrupts = watchInterrupts(cmd.Context())
 		defer s.interrupts.close()

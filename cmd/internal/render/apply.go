@@ -13,7 +13,7 @@ func (s Style) Applied(result *engine.ApplyResult, destroy bool, source string) 
 	p.linef(green, "%s complete! Resources: %d added, %d changed, %d destroyed.%s", pick(destroy, "Destroy", "Apply"),
 		result.Added, result.Changed, result.Destroyed, pick(result.Txn == "", "", " [txn "+result.Txn+"]"))
 	if n := result.Remaining; n > 0 {
-		p.linef(plain, `%s %s in %s; apply with "%s apply %s".`, Count(n, "change"), pick(n == 1, "remains", "remain"), source, s.Program, shellWord(source))
+		p.linef(plain, `%s %s in %s; apply with "%s".`, Count(n, "change"), pick(n == 1, "remains", "remain"), source, s.applyCommand(source))
 	}
 	if len(result.Outputs) > 0 {
 		p.gap()

@@ -11,7 +11,9 @@ import (
 type Style struct {
 	// Program is the name that suggested commands begin with.
 	Program string
-	Color   bool
+	// Policies are the --policy files that a suggested apply must be given again.
+	Policies []string
+	Color    bool
 	// Now is the moment that ages are counted from.
 	Now time.Time
 }
