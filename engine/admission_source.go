@@ -60,5 +60,8 @@ func (a *applicant) checkSource(ctx context.Context, around *surroundings) (*spe
 	if err != nil || around.limits == nil {
 		return graph, err
 	}
+	if err := around.limits.CheckPermitted(graph, a.Plan.Permitted); err != nil {
+		return nil, err
+	}
 	return graph, around.limits.Vet(ctx, graph, func(a addr.Addr) bool { return check.Determinants[a] })
 }

@@ -52,7 +52,7 @@ func (e *Engine) Plan(ctx context.Context, caller Caller, request PlanRequest) (
 			return err
 		}
 		made.Estate, made.Reason, made.Command = p.call.store.Estate(), request.Reason, caller.Command
-		made.Edits, made.Edited, made.Unchecked = p.edits, p.edited, p.unchecked
+		made.Edits, made.Edited, made.Unchecked, made.Permitted = p.edits, p.edited, p.unchecked, p.permitted
 		if doc, err = p.conclude(ctx, caller, request, made); err == nil && request.ShowSensitive {
 			doc.Changes = made.Document(made.Changes, secrets.Projection{ShowSensitive: true}).Changes
 		}

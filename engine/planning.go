@@ -25,9 +25,10 @@ type planning struct {
 	call    *call
 	planner *planner.Planner
 	edits   []source.Edit
-	// edited and unchecked are those of plan.Plan, once the edits have been vetted.
+	// edited, unchecked and permitted are those of plan.Plan, once the edits have been vetted.
 	edited    []addr.Addr
 	unchecked string
+	permitted []plan.Permitted
 	// stored is set once the reads have been written back.
 	stored bool
 }

@@ -5,15 +5,13 @@ import (
 	"strings"
 
 	"github.com/plangate/plangate/engine/internal/addr"
+	"github.com/plangate/plangate/engine/internal/fault"
 	"github.com/plangate/plangate/engine/internal/gate"
-	"github.com/plangate/plangate/engine/internal/spec"
-
 	"github.com/plangate/plangate/engine/internal/plan"
 	"github.com/plangate/plangate/engine/internal/provider/install"
-
-	"github.com/plangate/plangate/engine/internal/fault"
 	"github.com/plangate/plangate/engine/internal/run"
 	"github.com/plangate/plangate/engine/internal/source"
+	"github.com/plangate/plangate/engine/internal/spec"
 )
 
 // checkEmbedded refuses a proposal that embeds a file which holds a recorded secret.
@@ -107,7 +105,7 @@ func (p *planning) vetProposal(ctx context.Context, graph *spec.Graph, covers fu
 		return err
 	}
 	if p.limits != nil {
-		if err := p.limits.VetProposal(ctx, proposal); err != nil {
+		if p.permitted, err = p.limits.VetProposal(ctx, proposal); err != nil {
 			return err
 		}
 	}

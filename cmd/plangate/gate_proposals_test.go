@@ -101,6 +101,15 @@ func TestProposalCannotRedirectCredentials(t *testing.T) {
 		wantContains(t, client.fails("forbidden", "plan", object{"files": c.files}).text("next"), c.permit)
 		client.fails("forbidden", "why", object{"addrs": []string{"web"}, "files": c.files})
 		e.setPolicy("permit: provider_paths: true\npermit: " + c.permit)
-		client.ok("plan", object{"files": c.files})
+		plan := object{"plan_id": client.ok("plan", object{"files": c.files})["plan_id"]}
+
+		e.setPolicy("permit: provider_paths: true\nauto_approve: true")
+		wantContains(t, client.fails("forbidden", "apply-saved-plan", plan).text("next"), c.permit)
 	}
+	if e.exists("x.cue") || e.ledger("create") > 0 {
+		t.Fatal("a proposal ran after its permit was withdrawn")
+	}
+	e.setPolicy("permit: {provider_paths: true, env: [\"OTHER\"]}\nauto_approve: true")
+	plan := object{"plan_id": client.ok("plan", object{"files": reading("SecretEnv", "OTHER")})["plan_id"]}
+	client.ok("apply-saved-plan", plan).want(t, "status", "applied")
 }

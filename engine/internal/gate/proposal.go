@@ -9,6 +9,7 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/addr"
 	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/plan"
 	"github.com/plangate/plangate/engine/internal/spec"
 )
 
@@ -46,25 +47,42 @@ func (p Proposal) CheckScope(covers func(addr.Addr) bool) error {
 }
 
 // VetProposal refuses a proposal that would send the server's credentials elsewhere, or read more of them.
-func (l *Limits) VetProposal(ctx context.Context, p Proposal) error {
+// It returns what a permit let through, for CheckPermitted.
+func (l *Limits) VetProposal(ctx context.Context, p Proposal) ([]plan.Permitted, error) {
 	if p.Current != nil && p.Current.Settings.StatePath != p.Proposed.Settings.StatePath {
-		return fault.New(fault.Forbidden, "Leave $settings.state as it is.", "proposed files may not move the state")
+		return nil, fault.New(fault.Forbidden, "Leave $settings.state as it is.", "proposed files may not move the state")
 	}
 	changed := map[addr.Addr]bool{}
 	for _, a := range p.edited() {
 		changed[a] = true
 	}
+	var needed []plan.Permitted
 	for node := range p.Proposed.OfKind(spec.Provider) {
-		if !l.Permit.ProviderConfig && p.reconfigures(node, changed) {
-			return forbidden(node, "provider_config: true", "is a provider, and proposed files may not change its configuration or anything that it reads")
+		if p.reconfigures(node, changed) {
+			needed = append(needed, plan.Permitted{Addr: node.Addr})
 		}
 	}
-	allowed := slices.Clone(l.Permit.Env)
-	for _, kind := range []spec.Kind{spec.Env, spec.SecretEnv} {
-		// A variable that is read as a secret may not come to be read as plain text, so Env is settled first.
-		var err error
-		if allowed, err = l.checkVariables(ctx, p, kind, allowed, changed); err != nil {
-			return err
+	reads, err := l.newVariables(ctx, p, changed)
+	if err != nil {
+		return nil, err
+	}
+	needed = append(needed, reads...)
+	return needed, l.CheckPermitted(p.Proposed, needed)
+}
+
+// CheckPermitted refuses the first of a proposal's needs that the policies do not permit now.
+func (l *Limits) CheckPermitted(proposed *spec.Graph, needed []plan.Permitted) error {
+	for _, need := range needed {
+		node, ok := proposed.Nodes.Get(need.Addr)
+		if !ok {
+			node = &spec.Node{Addr: need.Addr}
+		}
+		switch isProvider := node.Kind == spec.Provider; {
+		case isProvider && !l.Permit.ProviderConfig:
+			return forbidden(node, "provider_config: true", "is a provider, and proposed files may not change its configuration or anything that it reads")
+		case !isProvider && (need.Variable == "" || !slices.Contains(l.Permit.Env, need.Variable)):
+			return forbidden(node, fmt.Sprintf("env: [%q]", need.Variable),
+				"reads an environment variable that the root does not read in this way, which proposed files may not do")
 		}
 	}
 	return nil
@@ -94,30 +112,34 @@ func (p Proposal) reaches(node *spec.Node, changed, seen map[addr.Addr]bool) boo
 	})
 }
 
-// checkVariables adds the names that the root reads already to allowed, and refuses a node of the kind that reads another.
-func (l *Limits) checkVariables(ctx context.Context, p Proposal, kind spec.Kind, allowed []string, changed map[addr.Addr]bool) ([]string, error) {
-	if p.Current != nil {
-		for node := range p.Current.OfKind(kind) {
-			name, err := l.variable(ctx, p.Current, node)
+// newVariables lists the proposed nodes that read a variable which the root does not read already.
+func (l *Limits) newVariables(ctx context.Context, p Proposal, changed map[addr.Addr]bool) (reads []plan.Permitted, err error) {
+	known := map[string]bool{}
+	// A variable that is read as a secret may not come to be read as plain text, so Env is settled first.
+	for _, kind := range []spec.Kind{spec.Env, spec.SecretEnv} {
+		if p.Current != nil {
+			for node := range p.Current.OfKind(kind) {
+				name, err := l.variable(ctx, p.Current, node)
+				if err != nil {
+					return nil, err
+				}
+				known[name] = name != ""
+			}
+		}
+		for node := range p.Proposed.OfKind(kind) {
+			if !p.reaches(node, changed, map[addr.Addr]bool{}) {
+				continue
+			}
+			name, err := l.variable(ctx, p.Proposed, node)
 			if err != nil {
 				return nil, err
 			}
-			allowed = append(allowed, name)
+			if !known[name] {
+				reads = append(reads, plan.Permitted{Addr: node.Addr, Variable: name})
+			}
 		}
 	}
-	for node := range p.Proposed.OfKind(kind) {
-		if !p.reaches(node, changed, map[addr.Addr]bool{}) {
-			continue
-		}
-		name, err := l.variable(ctx, p.Proposed, node)
-		if err != nil {
-			return nil, err
-		}
-		if name == "" || !slices.Contains(allowed, name) {
-			return nil, forbidden(node, fmt.Sprintf("env: [%q]", name), "reads an environment variable that the root does not read in this way, which proposed files may not do")
-		}
-	}
-	return allowed, nil
+	return reads, nil
 }
 
 // variable returns the name that an environment node reads, or "" if that depends on other nodes.

@@ -33,6 +33,8 @@ type Plan struct {
 	Edited []addr.Addr `json:"edited,omitempty"`
 	// Unchecked says why the edits may do more than the changes show, if they may.
 	Unchecked string `json:"unchecked,omitempty"`
+	// Permitted lists what the edits do only because a policy permits it.
+	Permitted []Permitted `json:"permitted,omitempty"`
 	// Providers maps each provider's source to the version that planned.
 	Providers map[string]string `json:"providers"`
 	// Revisions holds the revision of every record that a change writes or reads.
@@ -51,6 +53,12 @@ type Plan struct {
 	Stats    report.Stats              `json:"stats"`
 	Hints    []string                  `json:"hints,omitempty"`
 	Warnings []string                  `json:"warnings,omitempty"`
+}
+
+// Permitted is a node that proposed files make read Variable anew, or else a provider that they configure.
+type Permitted struct {
+	Addr     addr.Addr `json:"addr"`
+	Variable string    `json:"variable,omitempty"`
 }
 
 // Change is one node's pending change.
