@@ -158,7 +158,7 @@ func (a *applicant) judge(ctx context.Context, around *surroundings) (err error)
 	}
 	if notify := a.request.Admitted; notify != nil {
 		a.request.Admitted = nil
-		notify(Admission{Applying: len(a.Part), Remaining: len(a.Plan.Select(nil, a.Done)), Destroy: a.Plan.Destroy, Policies: a.Verdict.Policies})
+		notify(Admission{Applying: len(a.Part), Remaining: len(a.Plan.Select(nil, a.Done)), Policies: a.Verdict.Policies})
 	}
 	return nil
 }

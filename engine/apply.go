@@ -33,7 +33,6 @@ type ApplyRequest struct {
 type Admission struct {
 	// Applying is the number of changes in the part, out of the Remaining that were not yet applied.
 	Applying, Remaining int
-	Destroy             bool
 	Policies            []PolicyDigest
 }
 
@@ -44,6 +43,8 @@ type ApplyResult struct {
 	Added     int    `json:"added"`
 	Changed   int    `json:"changed"`
 	Destroyed int    `json:"destroyed"`
+	// Destroy is set when the plan was made to destroy.
+	Destroy bool `json:"destroy,omitempty"`
 	// Remaining counts the plan's changes that are not applied yet.
 	Remaining int        `json:"remaining"`
 	Outputs   Attributes `json:"outputs"`
@@ -136,7 +137,7 @@ func (a *applicant) report(ctx context.Context) (*ApplyResult, error) {
 	}
 	result := &ApplyResult{
 		Txn: txn.ID, Status: txn.Status, Added: txn.Added, Changed: txn.Changed, Destroyed: txn.Destroyed,
-		Remaining: len(a.Plan.Select(nil, done)), Outputs: Attributes{},
+		Destroy: a.Plan.Destroy, Remaining: len(a.Plan.Select(nil, done)), Outputs: Attributes{},
 	}
 	if txn.Status != report.Applied && txn.Status != report.Running {
 		return nil, unfinished(txn, entries, result.Remaining)

@@ -32,6 +32,24 @@ func TestAProposalMaySupplyTheFirstFile(t *testing.T) {
 	}
 }
 
+func TestARootWithoutFilesIsNoOrderToDestroy(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, []string{"builtin"}, "a: "+anID)
+	e.converge("create a")
+	_, err := e.Plan(t.Context(), agent, engine.PlanRequest{Inputs: engine.Inputs{Files: map[string]*string{"providers.cue": nil, "main.cue": nil}}})
+	expectError(t, err, engine.InvalidSpec, "no .cue files", "use plangate destroy")
+
+	e.must(os.Remove(filepath.Join(e.dir, "providers.cue")))
+	e.must(os.Remove(filepath.Join(e.dir, "main.cue")))
+	findings, err := e.Doctor(t.Context(), operator)
+	if e.must(err); findings[0].Health != engine.HealthFailed || !strings.Contains(findings[0].Message, "no .cue files") {
+		t.Errorf("doctor finds %+v", findings[0])
+	}
+	if result := e.apply(e.plan(engine.PlanRequest{Destroy: true})); result.Destroyed != 1 || !result.Destroy {
+		t.Errorf("the advised destroy gives %+v", result)
+	}
+}
+
 func TestTheAdviceForAProposedProviderWorks(t *testing.T) {
 	t.Parallel()
 	const (

@@ -66,3 +66,18 @@ func TestDoctorNamesAnAttributeThatNoInstalledTypeHas(t *testing.T) {
 		t.Errorf("a misspelt name gives %+v", found)
 	}
 }
+
+func TestAToolCallerLearnsThatAPolicyWhichDeniedThePlanIsAbsent(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, []string{"builtin"}, "a: "+anID, underPolicy)
+	e.write("rules/policy.cue", "summary: add: 0")
+	e.write("rules/open.cue", "auto_approve: true")
+	doc, err := e.Plan(t.Context(), agent, engine.PlanRequest{})
+	e.must(err)
+
+	e.options.Policies = []string{"rules/open.cue"}
+	result, err := e.open().Apply(t.Context(), agent, engine.ApplyRequest{PlanID: doc.PlanID})
+	if e.must(err); len(result.Warnings) != 1 || !strings.Contains(result.Warnings[0], "was denied under --policy rules/policy.cue") {
+		t.Errorf("the warnings are %q", result.Warnings)
+	}
+}

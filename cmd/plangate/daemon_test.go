@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -188,6 +189,8 @@ func TestCommandsPrintTheSameThroughADaemon(t *testing.T) {
 	}
 	wantContains(t, e.run(connect, "release"), "spare")
 	wantExit(t, e.command(connect, "plan", "--show-sensitive"), 1, "not available through a daemon")
+	destroy := regexp.MustCompile(`plan-\w+`).FindString(e.run(connect, "plan", "--destroy", "--json"))
+	wantContains(t, e.run(connect, "apply", destroy), "Destroy complete! Resources: 0 added, 0 changed, 2 destroyed.")
 	e.write("bad.cue", "package quickstart\n\nrelease: bytes: 5\n")
 	wantExit(t, e.command(connect, "validate"), 6, "bad.cue:3")
 }

@@ -88,7 +88,7 @@ func (s *session) planAndApply(request engine.PlanRequest, autoApprove bool) err
 	if !s.json {
 		fmt.Fprintln(s.stderr)
 	}
-	return s.apply(engine.ApplyRequest{PlanID: doc.PlanID}, doc.PlanID, request.Destroy)
+	return s.apply(engine.ApplyRequest{PlanID: doc.PlanID}, doc.PlanID)
 }
 
 func (s *session) planForApply(request engine.PlanRequest) (*engine.Document, error) {
@@ -120,7 +120,7 @@ func (s *session) askConsent(doc *engine.Document) error {
 }
 
 func (s *session) appliedNothing(destroy bool) error {
-	result := &engine.ApplyResult{Status: engine.StatusEmpty, Outputs: engine.Attributes{}}
+	result := &engine.ApplyResult{Status: engine.StatusEmpty, Destroy: destroy, Outputs: engine.Attributes{}}
 	if s.engine != nil {
 		outputs, err := s.engine.Outputs(s.ctx, s.caller, false)
 		if err != nil {
@@ -131,7 +131,7 @@ func (s *session) appliedNothing(destroy bool) error {
 	if !s.json {
 		fmt.Fprintln(s.stderr)
 	}
-	return s.printApplied(result, destroy, "")
+	return s.printApplied(result, "")
 }
 
 var planID = regexp.MustCompile(`^plan-\w+$`)
@@ -159,13 +159,13 @@ func (s *session) applySaved(name string, only []string) error {
 		return err
 	}
 	if isFile {
-		return s.apply(engine.ApplyRequest{File: name, Only: only}, name, false)
+		return s.apply(engine.ApplyRequest{File: name, Only: only}, name)
 	}
-	return s.apply(engine.ApplyRequest{PlanID: name, Only: only}, name, false)
+	return s.apply(engine.ApplyRequest{PlanID: name, Only: only}, name)
 }
 
 // apply runs a plan that the user knows by that name.
-func (s *session) apply(request engine.ApplyRequest, name string, destroy bool) error {
+func (s *session) apply(request engine.ApplyRequest, name string) error {
 	progress := s.progress()
 	say := func(text string) {
 		if !s.json {
@@ -175,7 +175,7 @@ func (s *session) apply(request engine.ApplyRequest, name string, destroy bool) 
 	var admission *engine.Admission
 	request.Reason = s.reason
 	request.Admitted = func(part engine.Admission) {
-		admission, destroy = &part, part.Destroy
+		admission = &part
 		if request.Only != nil {
 			say(render.Applying(part, name))
 		}
@@ -200,7 +200,7 @@ func (s *session) apply(request engine.ApplyRequest, name string, destroy bool) 
 	if err != nil {
 		return s.explainStop(err, admission != nil && request.Only != nil)
 	}
-	return s.printApplied(result, destroy, name)
+	return s.printApplied(result, name)
 }
 
 // stopGently lets the first Ctrl-C finish the running operations, and the second abandon them.
@@ -246,12 +246,12 @@ func (s *session) printEvent(event engine.Event) {
 	}
 }
 
-func (s *session) printApplied(result *engine.ApplyResult, destroy bool, name string) error {
+func (s *session) printApplied(result *engine.ApplyResult, name string) error {
 	for i, warning := range result.Warnings {
 		result.Warnings[i] = s.rename(warning)
 	}
 	if !s.json {
-		return s.print(s.style.Applied(result, destroy, name))
+		return s.print(s.style.Applied(result, name))
 	}
 	return s.printJSONLine(struct {
 		engine.Event

@@ -7,10 +7,10 @@ import (
 )
 
 // Applied writes the end of an apply. source is the plan file or id that it ran.
-func (s Style) Applied(result *engine.ApplyResult, destroy bool, source string) string {
+func (s Style) Applied(result *engine.ApplyResult, source string) string {
 	p := s.page()
 	p.warnings(result.Warnings)
-	p.linef(green, "%s complete! Resources: %d added, %d changed, %d destroyed.%s", pick(destroy, "Destroy", "Apply"),
+	p.linef(green, "%s complete! Resources: %d added, %d changed, %d destroyed.%s", pick(result.Destroy, "Destroy", "Apply"),
 		result.Added, result.Changed, result.Destroyed, pick(result.Txn == "", "", " [txn "+result.Txn+"]"))
 	if n := result.Remaining; n > 0 {
 		p.linef(plain, `%s %s in %s; apply with "%s".`, Count(n, "change"), pick(n == 1, "remains", "remain"), source, s.applyCommand(source))
