@@ -24,10 +24,11 @@ func (w *pass) bearsOn(assertion *spec.Node) bool {
 }
 
 // seedAssertions queues the doubtful assertions of a pass with a scope, which lie outside that scope.
+// It does not walk the suspects: until a plan has covered everything, they are the whole estate.
 func (w *pass) seedAssertions() {
-	for a := range w.Baseline.suspects.Under("") {
-		if node := w.run.Node(a); node != nil && node.Kind == spec.Assertion {
-			w.push(a, true)
+	for node := range w.graph.OfKind(spec.Assertion) {
+		if _, doubtful := w.Baseline.suspects.Get(node.Addr); doubtful {
+			w.push(node.Addr, true)
 		}
 	}
 }
