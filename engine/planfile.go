@@ -27,12 +27,13 @@ func (e *Engine) ShowPlanFile(_ context.Context, caller Caller, path string, sho
 		return nil, err
 	}
 	doc := saved.Document(saved.Changes, secrets.Projection{ShowSensitive: showSensitive})
-	doc.Digest, doc.Verdict, doc.Next = file.Digest, file.Verdict, "Run: plangate apply "+path
+	var policies []string
 	for _, policy := range file.Verdict.Policies {
 		if !policy.Stored {
-			doc.Next += " --policy " + policy.Name
+			policies = append(policies, policy.Name)
 		}
 	}
+	doc.Digest, doc.Verdict, doc.Next = file.Digest, file.Verdict, "Run: "+ApplyCommand("plangate", path, policies)
 	for i, c := range doc.Changes {
 		doc.Changes[i].Applied = plan.Done(file.Applied).Has(addr.Addr(c.Addr))
 	}

@@ -13,7 +13,7 @@ func (s Style) Applied(result *engine.ApplyResult, source string) string {
 	p.linef(green, "%s complete! Resources: %d added, %d changed, %d destroyed.%s", pick(result.Destroy, "Destroy", "Apply"),
 		result.Added, result.Changed, result.Destroyed, pick(result.Txn == "", "", " [txn "+result.Txn+"]"))
 	if n := result.Remaining; n > 0 {
-		p.linef(plain, `%s %s in %s; apply with "%s".`, Count(n, "change"), pick(n == 1, "remains", "remain"), source, s.applyCommand(source))
+		p.linef(plain, `%s %s in %s; apply with "%s".`, Count(n, "change"), pick(n == 1, "remains", "remain"), source, engine.ApplyCommand(s.Program, source, s.Policies))
 	}
 	if len(result.Outputs) > 0 {
 		p.gap()

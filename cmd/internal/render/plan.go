@@ -142,17 +142,8 @@ func (s Style) Verdict(doc *engine.Document) string {
 func (s Style) Saved(file string) string {
 	p := s.page()
 	p.linef(plain, "Saved the plan to %s. To apply exactly these actions, run:", file)
-	p.linef(plain, "  %s", s.applyCommand(file))
+	p.linef(plain, "  %s", engine.ApplyCommand(s.Program, file, s.Policies))
 	return "\n" + p.String()
-}
-
-// applyCommand writes the command that applies a plan file or id under the same policies.
-func (s Style) applyCommand(source string) string {
-	words := []string{s.Program, "apply", shellWord(source)}
-	for _, policy := range s.Policies {
-		words = append(words, "--policy", shellWord(policy))
-	}
-	return strings.Join(words, " ")
 }
 
 // PlanFile writes a saved plan under its label.

@@ -77,14 +77,6 @@ func opening(line string, width int) string {
 	return line
 }
 
-// shellWord quotes text, where it must, for a command that a person will paste.
-func shellWord(word string) string {
-	if !strings.ContainsAny(word, " \t\n\"'$&;|<>()[]{}*?!#`") {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
-
 func bullets(lines []string) []string {
 	out := make([]string, len(lines))
 	for i, line := range lines {
