@@ -88,27 +88,27 @@ linters:
             - {pkg: github.com/plangate/plangate/engine$, desc: rules know nothing of the engine}
             - {pkg: github.com/plangate/plangate/tools, desc: rules know nothing of the tools}
         planner:
-          files: ["**/engine/internal/planner/**"]
+          files: ["**/engine/internal/work/planner/**"]
           deny:
-            - {pkg: github.com/plangate/plangate/engine/internal/apply, desc: planning changes no object}
+            - {pkg: github.com/plangate/plangate/engine/internal/work/apply, desc: planning changes no object}
             - {pkg: github.com/plangate/plangate/engine/internal/gate, desc: the gate judges what was planned}
         evaluator:
-          files: ["**/engine/internal/spec/**"]
+          files: ["**/engine/internal/lang/cue/**"]
           deny:
             - {pkg: github.com/plangate/plangate/engine/internal/state, desc: evaluation sees only what it is given}
             - {pkg: github.com/plangate/plangate/engine/internal/provider$, desc: evaluation starts no provider}
         storage:
-          files: ["**/engine/internal/state/**", "**/engine/internal/kv/**"]
+          files: ["**/engine/internal/state/**", "**/engine/internal/state/kv/**"]
           deny:
             - {pkg: github.com/plangate/plangate/engine/internal/provider, desc: no provider call runs in a transaction}
-            - {pkg: github.com/plangate/plangate/engine/internal/spec, desc: no evaluation runs in a transaction}
+            - {pkg: github.com/plangate/plangate/engine/internal/lang/cue, desc: no evaluation runs in a transaction}
         backends:
-          files: ["$all", "!$test", "!**/engine/internal/kv/**"]
+          files: ["$all", "!$test", "!**/engine/internal/state/kv/**"]
           deny:
             - {pkg: go.etcd.io/bbolt, desc: storage goes through kv}
             - {pkg: github.com/jackc/pgx, desc: storage goes through kv}
         plugins:
-          files: ["$all", "!**/engine/internal/provider/**", "!**/engine/internal/testprovider/**"]
+          files: ["$all", "!**/engine/internal/provider/**", "!**/engine/internal/testkit/testprovider/**"]
           deny:
             - {pkg: github.com/hashicorp/go-plugin, desc: plugins are reached through the provider package}
             - {pkg: google.golang.org/grpc, desc: plugins are reached through the provider package}

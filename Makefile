@@ -53,7 +53,7 @@ test-aws:
 	PLANGATE_TEST_TOOLS="$(AWS_DIR)" PLANGATE_TEST_STRICT=1 go test -count=1 -v -tags aws -run AWS ./engine
 
 bench: tools
-	$(WITH_TOOLS) go run ./cmd/internal/bench $(BENCHFLAGS)
+	$(WITH_TOOLS) go run ./cmd/bench $(BENCHFLAGS)
 
 lint:
 	$(call install,$(LINT_DIR),$(LINT_TOOLS),Or run that version of golangci-lint yourself.)

@@ -6,14 +6,14 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/plangate/plangate/engine/internal/apply"
-	"github.com/plangate/plangate/engine/internal/failpoint"
-	"github.com/plangate/plangate/engine/internal/fault"
 	"github.com/plangate/plangate/engine/internal/gate"
-	"github.com/plangate/plangate/engine/internal/plan"
-	"github.com/plangate/plangate/engine/internal/report"
-	"github.com/plangate/plangate/engine/internal/secrets"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/plan"
+	"github.com/plangate/plangate/engine/internal/model/report"
+	"github.com/plangate/plangate/engine/internal/model/secrets"
 	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/sys/failpoint"
+	"github.com/plangate/plangate/engine/internal/work/apply"
 )
 
 // applicant is one call of Apply on its way through the gate.

@@ -3,18 +3,18 @@ package engine
 import (
 	"context"
 
-	"github.com/plangate/plangate/engine/internal/addr"
-	"github.com/plangate/plangate/engine/internal/fault"
 	"github.com/plangate/plangate/engine/internal/gate"
-	"github.com/plangate/plangate/engine/internal/report"
-	"github.com/plangate/plangate/engine/internal/source"
-	"github.com/plangate/plangate/engine/internal/spec"
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/lang/source"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/state"
 )
 
 // checkSource loads the source that was planned, and notes how the root and the providers have moved on from it.
 // The graph is nil when the plan is outdated.
-func (a *applicant) checkSource(ctx context.Context, around *surroundings) (*spec.Graph, error) {
+func (a *applicant) checkSource(ctx context.Context, around *surroundings) (*lang.Graph, error) {
 	a.Outdated = gate.ChangedProviders(a.Plan, a.Part, around.catalog)
 	for _, path := range source.CheckEdits(a.engine.Root(), a.Plan.Edits) {
 		a.Outdated = append(a.Outdated, path+" changed after the plan proposed new text for it")

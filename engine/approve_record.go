@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/plangate/plangate/engine/internal/fault"
 	"github.com/plangate/plangate/engine/internal/gate"
+	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/state"
 )
 

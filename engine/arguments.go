@@ -5,11 +5,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/plangate/plangate/engine/internal/addr"
-	"github.com/plangate/plangate/engine/internal/age"
-	"github.com/plangate/plangate/engine/internal/fault"
-	"github.com/plangate/plangate/engine/internal/planner"
-	"github.com/plangate/plangate/engine/internal/suggest"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/sys/age"
+	"github.com/plangate/plangate/engine/internal/sys/suggest"
+	"github.com/plangate/plangate/engine/internal/work/planner"
 )
 
 // Nearest returns the candidate that a misspelt name was meant to be, or "" if none is a likely slip.

@@ -3,7 +3,7 @@ package engine
 import (
 	"context"
 
-	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/state"
 )
 

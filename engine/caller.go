@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/model/fault"
 )
 
 // Caller is who a use case runs for. A door fills it from the connection, never from arguments.

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/plangate/plangate/engine"
-	"github.com/plangate/plangate/engine/internal/testprovider/world"
+	"github.com/plangate/plangate/engine/internal/testkit/testprovider/world"
 )
 
 // lab is an estate on the test provider, with the provider's own view of what happened.

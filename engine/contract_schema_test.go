@@ -13,7 +13,7 @@ import (
 
 	"github.com/plangate/plangate/engine"
 	"github.com/plangate/plangate/engine/enginetest"
-	"github.com/plangate/plangate/engine/internal/testprovider/world"
+	"github.com/plangate/plangate/engine/internal/testkit/testprovider/world"
 )
 
 const everyNesting = `n: $test.#Resource.test_nested & {

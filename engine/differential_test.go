@@ -16,7 +16,7 @@ import (
 
 	"github.com/plangate/plangate/engine"
 	"github.com/plangate/plangate/engine/enginetest"
-	"github.com/plangate/plangate/engine/internal/estatetest"
+	"github.com/plangate/plangate/engine/internal/testkit/estatetest"
 )
 
 func TestGeneratedPlansMatchOpenTofu(t *testing.T) {

@@ -10,16 +10,16 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/plangate/plangate/engine/internal/fault"
 	"github.com/plangate/plangate/engine/internal/gate"
-	"github.com/plangate/plangate/engine/internal/planner"
+	"github.com/plangate/plangate/engine/internal/lang/cue"
+	"github.com/plangate/plangate/engine/internal/lang/source"
+	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/provider"
 	"github.com/plangate/plangate/engine/internal/provider/builtin"
 	"github.com/plangate/plangate/engine/internal/provider/install"
-	"github.com/plangate/plangate/engine/internal/source"
-	"github.com/plangate/plangate/engine/internal/spec"
 	"github.com/plangate/plangate/engine/internal/state"
-	"github.com/plangate/plangate/engine/internal/worker"
+	"github.com/plangate/plangate/engine/internal/sys/worker"
+	"github.com/plangate/plangate/engine/internal/work/planner"
 )
 
 // Engine runs the use cases on one root.
@@ -34,7 +34,7 @@ type Engine struct {
 	states    stateCache
 	reader    *source.Reader
 	catalogs  *install.Watcher
-	evaluator *spec.Evaluator
+	evaluator *cue.Evaluator
 	judge     *gate.Judge
 	pool      *provider.Pool
 	applies   applies
@@ -51,7 +51,7 @@ type estateBaseline struct {
 
 // RunChildProcess returns at once, unless the engine started this process as a child.
 func RunChildProcess() {
-	spec.Serve()
+	cue.Serve()
 	gate.Serve()
 	builtin.Serve()
 }
@@ -71,7 +71,7 @@ func Open(options Options) (*Engine, error) {
 	}
 	limits := worker.Limits{Timeout: e.options.Limits.EvalTimeout, Memory: e.options.Limits.EvalMemory}
 	e.catalogs = install.NewWatcher(source.ModuleDir(root), e.options.Home)
-	e.evaluator = spec.NewEvaluator(spec.Limits{Limits: limits, MaxNodes: e.options.Limits.MaxResources})
+	e.evaluator = cue.NewEvaluator(cue.Limits{Limits: limits, MaxNodes: e.options.Limits.MaxResources})
 	e.judge = gate.NewJudge(limits, e.catalogs)
 	e.pool = provider.NewPool(provider.Options{
 		Root: root, Record: e.options.Record, Replay: e.options.Replay, Protected: e.guardedPaths(), Logger: e.options.Logger,
@@ -91,7 +91,7 @@ func (e *Engine) fillDefaults() {
 // findState takes the state's place from $settings. That is read once, so a server never changes state unnoticed.
 func (e *Engine) findState() {
 	if snapshot, err := e.reader.Read(); err == nil {
-		if e.options.State = spec.StatePath(snapshot); e.options.State != "" {
+		if e.options.State = cue.StatePath(snapshot); e.options.State != "" {
 			e.reader = e.newReader()
 		}
 	}

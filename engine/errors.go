@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/model/fault"
 )
 
 // The error object of every door.

@@ -5,13 +5,13 @@ import (
 	"context"
 	"slices"
 
-	"github.com/plangate/plangate/engine/internal/apply"
-	"github.com/plangate/plangate/engine/internal/failpoint"
-	"github.com/plangate/plangate/engine/internal/fault"
-	"github.com/plangate/plangate/engine/internal/plan"
-	"github.com/plangate/plangate/engine/internal/report"
-	"github.com/plangate/plangate/engine/internal/run"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/plan"
+	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/sys/failpoint"
+	"github.com/plangate/plangate/engine/internal/work/apply"
+	"github.com/plangate/plangate/engine/internal/work/eval"
 )
 
 // execute runs an admitted part to its end. It reads only fields of a that admission has settled.
@@ -22,7 +22,7 @@ func (a *applicant) execute(ctx context.Context, r *running, job *apply.Job) {
 	journal := store.Journal(a.Txn)
 	r.listeners.emit(Event{Kind: EventApply, Phase: PhaseStart, Message: a.Txn.ID})
 	var ending state.Ending
-	err := run.Contain(func() error {
+	err := eval.Contain(func() error {
 		defer job.Close()
 		if err := a.writeProposal(ctx); err != nil {
 			return err

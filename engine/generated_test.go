@@ -16,7 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/plangate/plangate/engine"
-	"github.com/plangate/plangate/engine/internal/estatetest"
+	"github.com/plangate/plangate/engine/internal/testkit/estatetest"
 )
 
 // scale says how much a generated test generates. Its seeds run from 1 to estates.

@@ -11,14 +11,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/plangate/plangate/engine/internal/realpath"
+	"github.com/plangate/plangate/engine/internal/sys/realpath"
 
-	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/lang/cue"
+	"github.com/plangate/plangate/engine/internal/lang/source"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/schema"
 	"github.com/plangate/plangate/engine/internal/provider"
 	"github.com/plangate/plangate/engine/internal/provider/install"
-	"github.com/plangate/plangate/engine/internal/schema"
-	"github.com/plangate/plangate/engine/internal/source"
-	"github.com/plangate/plangate/engine/internal/spec"
 )
 
 //go:embed init_example.cue.txt
@@ -132,7 +132,7 @@ func (e *Engine) writeExample() error {
 }
 
 func (e *Engine) importedProviders(snapshot *source.Snapshot) []install.Request {
-	requirements := spec.ProviderRequirements(snapshot)
+	requirements := cue.ProviderRequirements(snapshot)
 	var requests []install.Request
 	for _, name := range source.ProviderImports(snapshot) {
 		request := install.Request{Source: name, Constraints: requirements[name].Versions, Path: filepath.FromSlash(requirements[name].Path)}

@@ -3,10 +3,11 @@ package engine
 import (
 	"context"
 
-	"github.com/plangate/plangate/engine/internal/plan"
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/lang/cue"
+	"github.com/plangate/plangate/engine/internal/lang/source"
+	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/provider/install"
-	"github.com/plangate/plangate/engine/internal/source"
-	"github.com/plangate/plangate/engine/internal/spec"
 )
 
 // Inputs are what a specification is evaluated with, besides the files in the root.
@@ -26,10 +27,10 @@ func inputsOf(p *plan.Plan) Inputs {
 }
 
 // read snapshots the source, with the proposed files in place.
-func (e *Engine) read(ctx context.Context, inputs Inputs, catalog *install.Catalog) (input spec.Input, edits []source.Edit, err error) {
-	input = spec.Input{Providers: packages(catalog), Tags: inputs.Tags}
+func (e *Engine) read(ctx context.Context, inputs Inputs, catalog *install.Catalog) (input lang.Input, edits []source.Edit, err error) {
+	input = lang.Input{Providers: packages(catalog), Tags: inputs.Tags}
 	if inputs.SystemTags {
-		input.System = spec.SystemVariables()
+		input.System = cue.SystemVariables()
 	}
 	if len(inputs.Files) == 0 {
 		input.Source, err = e.reader.Read()

@@ -5,7 +5,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/plangate/plangate/engine/internal/addr"
+	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/state"
 )
 

@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/plangate/plangate/engine/internal/secrets"
+	"github.com/plangate/plangate/engine/internal/model/secrets"
 )
 
 // Output is a recorded output.

@@ -9,13 +9,13 @@ import (
 
 	"crypto/rand"
 
-	"github.com/plangate/plangate/engine/internal/fault"
 	"github.com/plangate/plangate/engine/internal/gate"
-	"github.com/plangate/plangate/engine/internal/plan"
-	"github.com/plangate/plangate/engine/internal/planner"
-	"github.com/plangate/plangate/engine/internal/report"
-	"github.com/plangate/plangate/engine/internal/secrets"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/plan"
+	"github.com/plangate/plangate/engine/internal/model/report"
+	"github.com/plangate/plangate/engine/internal/model/secrets"
 	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/work/planner"
 )
 
 // PlanRequest asks for a plan. A nil list means no restriction; an empty one is refused.

@@ -8,13 +8,13 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/plangate/plangate/engine/internal/addr"
-	"github.com/plangate/plangate/engine/internal/atomicfile"
-	"github.com/plangate/plangate/engine/internal/fault"
-	"github.com/plangate/plangate/engine/internal/plan"
-	"github.com/plangate/plangate/engine/internal/report"
-	"github.com/plangate/plangate/engine/internal/secrets"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/plan"
+	"github.com/plangate/plangate/engine/internal/model/report"
+	"github.com/plangate/plangate/engine/internal/model/secrets"
 	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/sys/atomicfile"
 )
 
 // ShowPlanFile reads a plan file for a direct caller. It needs no state, and so cannot tell whether the plan still holds.

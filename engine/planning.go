@@ -8,14 +8,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/plangate/plangate/engine/internal/addr"
-	"github.com/plangate/plangate/engine/internal/fault"
-	"github.com/plangate/plangate/engine/internal/plan"
-	"github.com/plangate/plangate/engine/internal/planner"
-	"github.com/plangate/plangate/engine/internal/run"
-	"github.com/plangate/plangate/engine/internal/source"
-	"github.com/plangate/plangate/engine/internal/spec"
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/lang/source"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/work/eval"
+	"github.com/plangate/plangate/engine/internal/work/planner"
 )
 
 // planning is the part that plan, why and drift share.
@@ -46,7 +46,7 @@ func (e *Engine) planned(ctx context.Context, caller Caller, act string, argumen
 			return e.located(err)
 		}
 		p.planner.Emit = listeners.emit
-		err = e.explainProposedImports(run.Contain(func() error { return use(p) }), inputs)
+		err = e.explainProposedImports(eval.Contain(func() error { return use(p) }), inputs)
 		return e.located(cmp.Or(err, p.writeBack(context.WithoutCancel(ctx), nil)))
 	})
 	return e.blameEmptyRoot(err, inputs)
@@ -68,14 +68,14 @@ func (e *Engine) newPlanning(ctx context.Context, caller Caller, c *call, inputs
 	if request.State, err = c.store.Snapshot(ctx); err != nil {
 		return nil, err
 	}
-	request.Vet = func(graph *spec.Graph, covers func(addr.Addr) bool, final bool) error {
+	request.Vet = func(graph *lang.Graph, covers func(addr.Addr) bool, final bool) error {
 		return p.vet(ctx, graph, covers, final)
 	}
 	p.planner = planner.New(request)
 	return p, nil
 }
 
-func (p *planning) vet(ctx context.Context, graph *spec.Graph, covers func(addr.Addr) bool, final bool) error {
+func (p *planning) vet(ctx context.Context, graph *lang.Graph, covers func(addr.Addr) bool, final bool) error {
 	if len(p.edits) > 0 {
 		if err := p.vetProposal(ctx, graph, covers, final); err != nil {
 			return err

@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"context"
 
-	"github.com/plangate/plangate/engine/internal/addr"
-	"github.com/plangate/plangate/engine/internal/plan"
-	"github.com/plangate/plangate/engine/internal/planner"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/work/planner"
 )
 
 // writeBack stores the reads in a transaction of their own, and tells the plan, if any, which revisions that raised.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/plangate/plangate/engine/internal/gate"
-	"github.com/plangate/plangate/engine/internal/secrets"
+	"github.com/plangate/plangate/engine/internal/model/secrets"
 	"github.com/plangate/plangate/engine/internal/state"
 )
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/plangate/plangate/engine/internal/gate"
-	"github.com/plangate/plangate/engine/internal/plan"
+	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/state"
 )
 

@@ -4,7 +4,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/plangate/plangate/engine/internal/report"
+	"github.com/plangate/plangate/engine/internal/model/report"
 )
 
 // Event is one step of a running plan, drift or apply.

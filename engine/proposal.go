@@ -4,14 +4,14 @@ import (
 	"context"
 	"strings"
 
-	"github.com/plangate/plangate/engine/internal/addr"
-	"github.com/plangate/plangate/engine/internal/fault"
 	"github.com/plangate/plangate/engine/internal/gate"
-	"github.com/plangate/plangate/engine/internal/plan"
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/lang/source"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/provider/install"
-	"github.com/plangate/plangate/engine/internal/run"
-	"github.com/plangate/plangate/engine/internal/source"
-	"github.com/plangate/plangate/engine/internal/spec"
+	"github.com/plangate/plangate/engine/internal/work/eval"
 )
 
 // checkEmbedded refuses a proposal that embeds a file which holds a recorded secret.
@@ -40,7 +40,7 @@ func (e *Engine) checkEmbedded(ctx context.Context, proposed *source.Snapshot) e
 	if err != nil {
 		return err
 	}
-	recorded := run.RecordedSecrets(snapshot)
+	recorded := eval.RecordedSecrets(snapshot)
 	for _, file := range embedded {
 		if recorded.FoundIn(string(file.Data)) {
 			return fault.New(fault.Forbidden, "Refer to the resource that makes the secret.",
@@ -95,7 +95,7 @@ func (a *applicant) writeProposal(ctx context.Context) error {
 	return err
 }
 
-func (p *planning) vetProposal(ctx context.Context, graph *spec.Graph, covers func(addr.Addr) bool, final bool) error {
+func (p *planning) vetProposal(ctx context.Context, graph *lang.Graph, covers func(addr.Addr) bool, final bool) error {
 	proposal, input := gate.Proposal{Proposed: graph}, p.planner.Input
 	var err error
 	if input.Source, err = p.engine.reader.Read(); err == nil {

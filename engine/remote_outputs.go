@@ -8,12 +8,12 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plangate/plangate/engine/internal/addr"
-	"github.com/plangate/plangate/engine/internal/fault"
-	"github.com/plangate/plangate/engine/internal/run"
-	"github.com/plangate/plangate/engine/internal/source"
-	"github.com/plangate/plangate/engine/internal/spec"
+	"github.com/plangate/plangate/engine/internal/lang/cue"
+	"github.com/plangate/plangate/engine/internal/lang/source"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/work/eval"
 )
 
 // remoteOutputs reads the outputs that are not sensitive from another root, or from a state itself.
@@ -36,7 +36,7 @@ func (e *Engine) remoteOutputs(ctx context.Context, location string) (cty.Value,
 	outputs := map[string]cty.Value{}
 	for a, output := range snapshot.Outputs {
 		if !output.Sensitive {
-			outputs[outputName(a)] = run.LoadOutput(output)
+			outputs[outputName(a)] = eval.LoadOutput(output)
 		}
 	}
 	return cty.ObjectVal(outputs), nil
@@ -51,7 +51,7 @@ func stateOfRoot(dir string) string {
 		}
 		var declared string
 		if snapshot, err := source.NewReader(dir).Read(); err == nil {
-			declared = spec.StatePath(snapshot)
+			declared = cue.StatePath(snapshot)
 		}
 		return locateState(dir, declared)
 	}

@@ -3,8 +3,8 @@ package engine
 import (
 	"sync"
 
-	"github.com/plangate/plangate/engine/internal/apply"
-	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/work/apply"
 )
 
 // running is an apply that this process is carrying out.

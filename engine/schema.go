@@ -3,8 +3,8 @@ package engine
 import (
 	"context"
 
-	"github.com/plangate/plangate/engine/internal/fault"
-	"github.com/plangate/plangate/engine/internal/manual"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/provider/manual"
 )
 
 // SchemaRequest asks for one type, or for the types that match a search. With neither it lists them all.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/plangate/plangate/engine/internal/fault"
-	"github.com/plangate/plangate/engine/internal/suggest"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/sys/suggest"
 )
 
 // SourceFile is one .cue file of the root.

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/state"
 )
 

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/transcripts"
 )

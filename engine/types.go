@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"github.com/plangate/plangate/engine/internal/report"
+	"github.com/plangate/plangate/engine/internal/model/report"
 )
 
 // A plan as callers and policies see it.

@@ -4,8 +4,8 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/plangate/plangate/engine/internal/fault"
-	"github.com/plangate/plangate/engine/internal/source"
+	"github.com/plangate/plangate/engine/internal/lang/source"
+	"github.com/plangate/plangate/engine/internal/model/fault"
 )
 
 var notInstalled = regexp.MustCompile(`provider (\S+) is not installed; run plangate init`)

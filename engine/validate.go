@@ -5,9 +5,9 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/plangate/plangate/engine/internal/fault"
-	"github.com/plangate/plangate/engine/internal/run"
-	"github.com/plangate/plangate/engine/internal/spec"
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/work/eval"
 )
 
 // Validation is the result of evaluating a specification without providers or state.
@@ -27,7 +27,7 @@ type Validation struct {
 // Validate evaluates the specification. Mistakes in it are a result, not an error.
 func (e *Engine) Validate(ctx context.Context, caller Caller, inputs Inputs) (*Validation, error) {
 	result := &Validation{Diagnostics: []Diagnostic{}}
-	err := run.Contain(func() error { return e.validate(ctx, inputs, result) })
+	err := eval.Contain(func() error { return e.validate(ctx, inputs, result) })
 	if fault.Is(err, fault.InvalidSpec) {
 		result.Error, err = fault.From(e.located(e.explainProposedImports(err, inputs)), fault.InvalidSpec), nil
 		result.Diagnostics = []Diagnostic{{Message: result.Error.Message + " " + result.Error.Next}}
@@ -64,8 +64,8 @@ func (e *Engine) validate(ctx context.Context, inputs Inputs, result *Validation
 	}
 	*result = Validation{
 		Valid: true, Diagnostics: result.Diagnostics,
-		Resources: graph.Count(spec.Resource), DataSources: graph.Count(spec.Data), Ephemerals: graph.Count(spec.Ephemeral),
-		Calls: graph.Count(spec.Call), Outputs: graph.Count(spec.Output), Providers: graph.Count(spec.Provider),
+		Resources: graph.Count(lang.Resource), DataSources: graph.Count(lang.Data), Ephemerals: graph.Count(lang.Ephemeral),
+		Calls: graph.Count(lang.Call), Outputs: graph.Count(lang.Output), Providers: graph.Count(lang.Provider),
 	}
 	return nil
 }

@@ -18,8 +18,8 @@ import (
 
 	"github.com/plangate/plangate/engine"
 	"github.com/plangate/plangate/engine/enginetest"
-	"github.com/plangate/plangate/engine/internal/ctime"
-	"github.com/plangate/plangate/engine/internal/estatetest"
+	"github.com/plangate/plangate/engine/internal/sys/ctime"
+	"github.com/plangate/plangate/engine/internal/testkit/estatetest"
 )
 
 // editKind is one thing that can happen between two plans of a warm engine.

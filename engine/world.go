@@ -7,12 +7,12 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plangate/plangate/engine/internal/gate"
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/secrets"
 	"github.com/plangate/plangate/engine/internal/provider"
 	"github.com/plangate/plangate/engine/internal/provider/install"
-	"github.com/plangate/plangate/engine/internal/run"
-	"github.com/plangate/plangate/engine/internal/secrets"
-	"github.com/plangate/plangate/engine/internal/spec"
 	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/work/eval"
 )
 
 // surroundings is all that one plan or apply needs besides its source and the records.
@@ -47,10 +47,10 @@ func (e *Engine) surroundings(ctx context.Context, caller Caller, store *state.S
 }
 
 // world returns the surroundings as a run sees them. An apply's providers are exclusive, since stopping one stops all its calls.
-func (e *Engine) world(s *surroundings, store *state.Store, exclusive bool) *run.World {
-	world := &run.World{
+func (e *Engine) world(s *surroundings, store *state.Store, exclusive bool) *eval.World {
+	world := &eval.World{
 		Evaluator: e.evaluator, Catalog: s.catalog, Key: store.Key(), Parallelism: e.options.Parallelism,
-		Outputs: e.remoteOutputs, Guard: func(*spec.Node, cty.Value) error { return nil },
+		Outputs: e.remoteOutputs, Guard: func(*lang.Node, cty.Value) error { return nil },
 	}
 	var scan sync.Once
 	var recorded secrets.Set
@@ -60,15 +60,15 @@ func (e *Engine) world(s *surroundings, store *state.Store, exclusive bool) *run
 			return nil, err
 		}
 		if exclusive {
-			return run.RecordedSecrets(snapshot), nil // An apply adds to them as it goes.
+			return eval.RecordedSecrets(snapshot), nil // An apply adds to them as it goes.
 		}
-		scan.Do(func() { recorded = run.RecordedSecrets(snapshot) })
+		scan.Do(func() { recorded = eval.RecordedSecrets(snapshot) })
 		return recorded, nil
 	}
 	if s.limits != nil {
 		world.Guard = s.limits.Guard
 	}
-	world.Acquire = func(ctx context.Context, launch provider.Launch, config cty.Value) (run.Provider, error) {
+	world.Acquire = func(ctx context.Context, launch provider.Launch, config cty.Value) (eval.Provider, error) {
 		if s.limits != nil {
 			if err := s.limits.CheckProvider(launch.Source); err != nil {
 				return nil, err
@@ -83,10 +83,10 @@ func (e *Engine) world(s *surroundings, store *state.Store, exclusive bool) *run
 	return world
 }
 
-func packages(catalog *install.Catalog) []spec.Package {
-	var out []spec.Package
+func packages(catalog *install.Catalog) []lang.Package {
+	var out []lang.Package
 	for _, p := range catalog.All() {
-		out = append(out, spec.Package{Source: p.Source, Version: p.Version, SchemaFile: p.SchemaFile, SchemaHash: p.SchemaHash, Schema: p.Schema})
+		out = append(out, lang.Package{Source: p.Source, Version: p.Version, SchemaFile: p.SchemaFile, SchemaHash: p.SchemaHash, Schema: p.Schema})
 	}
 	return out
 }

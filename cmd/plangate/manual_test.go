@@ -59,10 +59,10 @@ func TestCommandsOfTheReadme(t *testing.T) {
 	env := []string{
 		"HOME=" + home, "GOBIN=" + filepath.Join(home, "bin"), pathWith(filepath.Join(home, "bin")),
 		"GOCACHE=" + cache[0], "GOMODCACHE=" + cache[1], "GOENV=" + cache[2],
-		"CGO_ENABLED=0",                                              // As the other tests build, so that the cache is warm.
-		"MAKEFLAGS=", "TESTFLAGS=", "PACKAGES=./engine/internal/age", // Every package would include this test.
+		"CGO_ENABLED=0",                                                  // As the other tests build, so that the cache is warm.
+		"MAKEFLAGS=", "TESTFLAGS=", "PACKAGES=./engine/internal/sys/age", // Every package would include this test.
 	}
-	runPage(t, "README.md", repository, env, "approval_required", "make test", "engine/internal/age", "has been initialised", filepath.Join(home, "estate"))
+	runPage(t, "README.md", repository, env, "approval_required", "make test", "engine/internal/sys/age", "has been initialised", filepath.Join(home, "estate"))
 }
 
 func TestCommandsOfGettingStarted(t *testing.T) {

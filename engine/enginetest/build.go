@@ -20,7 +20,7 @@ const module = "github.com/plangate/plangate"
 var (
 	plangateBinary = sync.OnceValues(func() (string, error) { return build("plangate", module+"/cmd/plangate") })
 	providerBinary = sync.OnceValues(func() (string, error) {
-		return build("terraform-provider-test", module+"/engine/internal/testprovider")
+		return build("terraform-provider-test", module+"/engine/internal/testkit/testprovider")
 	})
 )
 

@@ -17,8 +17,8 @@ import (
 	"time"
 
 	"github.com/plangate/plangate/engine"
-	"github.com/plangate/plangate/engine/internal/process"
-	"github.com/plangate/plangate/engine/internal/testprovider/world"
+	"github.com/plangate/plangate/engine/internal/state/process"
+	"github.com/plangate/plangate/engine/internal/testkit/testprovider/world"
 )
 
 // generation is a specification that differs from the one before by every kind of operation.

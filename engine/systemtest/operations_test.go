@@ -9,8 +9,8 @@ import (
 
 	"github.com/plangate/plangate/engine"
 	"github.com/plangate/plangate/engine/enginetest"
-	"github.com/plangate/plangate/engine/internal/kv"
-	"github.com/plangate/plangate/engine/internal/kv/bolt"
+	"github.com/plangate/plangate/engine/internal/state/kv"
+	"github.com/plangate/plangate/engine/internal/state/kv/bolt"
 )
 
 func (s *site) reserve(caller engine.Caller, ttl time.Duration, addrs ...string) error {

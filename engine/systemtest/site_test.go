@@ -15,8 +15,8 @@ import (
 
 	"github.com/plangate/plangate/engine"
 	"github.com/plangate/plangate/engine/enginetest"
-	"github.com/plangate/plangate/engine/internal/fault"
-	"github.com/plangate/plangate/engine/internal/testprovider/world"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/testkit/testprovider/world"
 )
 
 // patience bounds a wait for something that is about to happen.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/plangate/plangate/engine/enginetest"
-	"github.com/plangate/plangate/engine/internal/testprovider/world"
+	"github.com/plangate/plangate/engine/internal/testkit/testprovider/world"
 )
 
 var kills = flag.Int("kills", 1000, "how many applies the soak test kills, half on each backend")

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/plangate/plangate/cmd/internal/rpc"
+	"github.com/plangate/plangate/cmd/internal/server/rpc"
 	"github.com/plangate/plangate/engine"
 )
 

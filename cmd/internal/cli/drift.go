@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/plangate/plangate/cmd/internal/webhook"
+	"github.com/plangate/plangate/cmd/internal/server/notify"
 	"github.com/plangate/plangate/engine"
 )
 
@@ -18,7 +18,7 @@ type driftOptions struct {
 }
 
 func (a *app) driftCommand() *cobra.Command {
-	options := driftOptions{timeout: webhook.DefaultTimeout}
+	options := driftOptions{timeout: notify.DefaultTimeout}
 	cmd := &cobra.Command{
 		Use:     "drift",
 		Short:   "Report what changed outside the specification's control",
@@ -41,7 +41,7 @@ func (s *session) drift(options driftOptions) error {
 		return usageError(s.cmd, "--limit needs --due")
 	}
 	if options.webhook != "" {
-		if err := webhook.Check(options.webhook); err != nil {
+		if err := notify.Check(options.webhook); err != nil {
 			return err
 		}
 	}
@@ -54,7 +54,7 @@ func (s *session) drift(options driftOptions) error {
 	if options.webhook != "" {
 		ctx, cancel := context.WithTimeout(s.ctx, options.timeout)
 		defer cancel()
-		if err := webhook.Post(ctx, options.webhook, report); err != nil {
+		if err := notify.Post(ctx, options.webhook, report); err != nil {
 			return err
 		}
 	}

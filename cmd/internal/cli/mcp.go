@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/plangate/plangate/cmd/internal/door"
-	"github.com/plangate/plangate/cmd/internal/mcp"
-	"github.com/plangate/plangate/cmd/internal/rpc"
+	"github.com/plangate/plangate/cmd/internal/server/door"
+	"github.com/plangate/plangate/cmd/internal/server/mcp"
+	"github.com/plangate/plangate/cmd/internal/server/rpc"
 	"github.com/plangate/plangate/tools"
 )
 

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/plangate/plangate/cmd/internal/daemon"
-	"github.com/plangate/plangate/cmd/internal/door"
-	"github.com/plangate/plangate/cmd/internal/rpc"
-	"github.com/plangate/plangate/cmd/internal/webhook"
+	"github.com/plangate/plangate/cmd/internal/server/daemon"
+	"github.com/plangate/plangate/cmd/internal/server/door"
+	"github.com/plangate/plangate/cmd/internal/server/notify"
+	"github.com/plangate/plangate/cmd/internal/server/rpc"
 	"github.com/plangate/plangate/tools"
 )
 
@@ -77,7 +77,7 @@ func (a *app) checkServeFlags(cmd *cobra.Command, f serveFlags) error {
 		}
 	}
 	if f.daemon.Webhook != "" {
-		return webhook.Check(f.daemon.Webhook)
+		return notify.Check(f.daemon.Webhook)
 	}
 	return nil
 }

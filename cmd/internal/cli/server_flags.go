@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/plangate/plangate/cmd/internal/door"
+	"github.com/plangate/plangate/cmd/internal/server/door"
 	"github.com/plangate/plangate/tools"
 )
 

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/plangate/plangate/cmd/internal/door"
+	"github.com/plangate/plangate/cmd/internal/server/door"
 	"github.com/plangate/plangate/engine"
 	"github.com/plangate/plangate/tools"
 )

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/plangate/plangate/engine/internal/schema"
-	"github.com/plangate/plangate/engine/internal/suggest"
+	"github.com/plangate/plangate/engine/internal/model/schema"
+	"github.com/plangate/plangate/engine/internal/sys/suggest"
 	"github.com/plangate/plangate/policy"
 )
 

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/provider/install"
-	"github.com/plangate/plangate/engine/internal/report"
-	"github.com/plangate/plangate/engine/internal/worker"
+	"github.com/plangate/plangate/engine/internal/sys/worker"
 	"github.com/plangate/plangate/policy"
 )
 

@@ -10,13 +10,13 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plangate/plangate/engine/internal/addr"
-	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/values"
 	"github.com/plangate/plangate/engine/internal/provider/install"
-	"github.com/plangate/plangate/engine/internal/realpath"
-	"github.com/plangate/plangate/engine/internal/spec"
 	"github.com/plangate/plangate/engine/internal/state"
-	"github.com/plangate/plangate/engine/internal/values"
+	"github.com/plangate/plangate/engine/internal/sys/realpath"
 	"github.com/plangate/plangate/policy"
 )
 
@@ -24,7 +24,7 @@ import (
 type Limits struct {
 	Permit    policy.Permit
 	Catalog   *install.Catalog
-	Evaluator *spec.Evaluator
+	Evaluator lang.Evaluator
 	Root      string
 	// Private lists paths that may never be read, wherever they are: the state and recordings.
 	Private []string
@@ -37,28 +37,28 @@ var reachingProviders = []string{"external", "http", "http-full", "httpclient", 
 var reachingTypes = []string{"local_command", "terraform_remote_state", "template_dir", "template_file", "kubectl_path_documents", "kubectl_filename_list", "helm_template", "kustomization_build"}
 
 // pathOf returns the attribute through which a node names a file to read.
-func pathOf(node *spec.Node) string {
+func pathOf(node *lang.Node) string {
 	switch {
-	case node.Kind == spec.RemoteOutputs:
+	case node.Kind == lang.RemoteOutputs:
 		return "path"
-	case node.Kind == spec.Data && (node.Type == "local_file" || node.Type == "local_sensitive_file"):
+	case node.Kind == lang.Data && (node.Type == "local_file" || node.Type == "local_sensitive_file"):
 		return "filename"
-	case node.Kind == spec.Call && node.Type == "direxists":
+	case node.Kind == lang.Call && node.Type == "direxists":
 		return "args"
 	default:
 		return ""
 	}
 }
 
-func forbidden(node *spec.Node, permit, format string, args ...any) error {
+func forbidden(node *lang.Node, permit, format string, args ...any) error {
 	return fault.New(fault.Forbidden, "Leave it out, or ask an operator to add `permit: "+permit+"` to a policy.",
 		"%s (%s:%d) %s", node.Addr, node.Pos.File, node.Pos.Line, fmt.Sprintf(format, args...)).With(fault.Details{Addr: string(node.Addr)})
 }
 
 // Vet refuses, before any provider starts, whatever is forbidden among the covered nodes and can be told already.
-func (l *Limits) Vet(ctx context.Context, graph *spec.Graph, covers func(addr.Addr) bool) error {
+func (l *Limits) Vet(ctx context.Context, graph *lang.Graph, covers func(addr.Addr) bool) error {
 	var literal []addr.Addr
-	for _, kind := range []spec.Kind{spec.Provider, spec.Data, spec.Ephemeral, spec.RemoteOutputs} {
+	for _, kind := range []lang.Kind{lang.Provider, lang.Data, lang.Ephemeral, lang.RemoteOutputs} {
 		for node := range graph.OfKind(kind) {
 			if !covers(node.Addr) {
 				continue
@@ -66,7 +66,7 @@ func (l *Limits) Vet(ctx context.Context, graph *spec.Graph, covers func(addr.Ad
 			if err := l.checkType(node); err != nil {
 				return err
 			}
-			if kind != spec.Provider && len(node.Reads) == 0 {
+			if kind != lang.Provider && len(node.Reads) == 0 {
 				literal = append(literal, node.Addr)
 			}
 		}
@@ -84,12 +84,12 @@ func (l *Limits) Vet(ctx context.Context, graph *spec.Graph, covers func(addr.Ad
 }
 
 // Guard refuses a node that is about to be resolved with a forbidden configuration.
-func (l *Limits) Guard(node *spec.Node, config cty.Value) error {
+func (l *Limits) Guard(node *lang.Node, config cty.Value) error {
 	if err := l.checkType(node); err != nil || slices.Contains(l.Permit.Types, node.Type) && node.Type == "tls_certificate" {
 		return err
 	}
 	config = values.Plain(config)
-	if node.Kind == spec.Data && node.Type == "tls_certificate" && !config.GetAttr("url").IsNull() {
+	if node.Kind == lang.Data && node.Type == "tls_certificate" && !config.GetAttr("url").IsNull() {
 		return forbidden(node, `types: ["tls_certificate"]`, "would fetch a URL while planning")
 	}
 	attribute := pathOf(node)
@@ -97,7 +97,7 @@ func (l *Limits) Guard(node *spec.Node, config cty.Value) error {
 		return nil
 	}
 	named := config.GetAttr(attribute)
-	if node.Kind == spec.Call && named.IsKnown() && named.LengthInt() > 0 {
+	if node.Kind == lang.Call && named.IsKnown() && named.LengthInt() > 0 {
 		named = named.AsValueSlice()[0]
 	}
 	if !named.IsKnown() || named.IsNull() || named.Type() != cty.String {
@@ -115,13 +115,13 @@ func (l *Limits) CheckProvider(name string) error {
 	return nil
 }
 
-func (l *Limits) checkType(node *spec.Node) error {
+func (l *Limits) checkType(node *lang.Node) error {
 	switch {
-	case node.Kind == spec.Provider && node.Path != "" && !l.Permit.ProviderPaths:
+	case node.Kind == lang.Provider && node.Path != "" && !l.Permit.ProviderPaths:
 		return forbidden(node, "provider_paths: true", "names a local program with $path, which a tool call may not run")
-	case node.Kind == spec.Provider:
+	case node.Kind == lang.Provider:
 		return l.CheckProvider(node.Source)
-	case node.Kind != spec.Data && node.Kind != spec.Ephemeral, slices.Contains(l.Permit.Types, node.Type):
+	case node.Kind != lang.Data && node.Kind != lang.Ephemeral, slices.Contains(l.Permit.Types, node.Type):
 		return nil
 	case slices.Contains(reachingTypes, node.Type) || slices.Contains(reachingProviders, path.Base(node.Source)):
 		return forbidden(node, fmt.Sprintf("types: [%q]", node.Type), "is a %s, which runs a command or fetches a file or URL while planning", node.Type)
@@ -130,11 +130,11 @@ func (l *Limits) checkType(node *spec.Node) error {
 	}
 }
 
-func (l *Limits) checkPath(node *spec.Node, named string) error {
+func (l *Limits) checkPath(node *lang.Node, named string) error {
 	inside := false
 	if !state.IsURL(named) {
 		named = realpath.Of(realpath.Under(l.Root, named))
-		private := node.Kind != spec.RemoteOutputs && slices.Contains(strings.Split(strings.ToLower(filepath.ToSlash(named)), "/"), ".plangate")
+		private := node.Kind != lang.RemoteOutputs && slices.Contains(strings.Split(strings.ToLower(filepath.ToSlash(named)), "/"), ".plangate")
 		if private || slices.ContainsFunc(l.Private, func(dir string) bool { return realpath.Within(realpath.Of(dir), named) }) {
 			return fault.New(fault.Forbidden, "Refer to the resource itself, or to an output.",
 				"%s (%s:%d) would read inside the state", node.Addr, node.Pos.File, node.Pos.Line).With(fault.Details{Addr: string(node.Addr)})

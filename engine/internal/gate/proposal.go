@@ -7,17 +7,17 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plangate/plangate/engine/internal/addr"
-	"github.com/plangate/plangate/engine/internal/fault"
-	"github.com/plangate/plangate/engine/internal/plan"
-	"github.com/plangate/plangate/engine/internal/spec"
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/plan"
 )
 
 // Proposal is the graph of proposed files beside that of the root as it is.
 type Proposal struct {
 	// Current is nil when the root does not evaluate, so that everything proposed counts as new.
 	// Proposed can be nil only at admission.
-	Current, Proposed *spec.Graph
+	Current, Proposed *lang.Graph
 }
 
 // edited lists the nodes that the files change. An assertion acts on nothing, and one over a group changes with every member.
@@ -27,12 +27,12 @@ func (p Proposal) edited() []addr.Addr {
 	})
 }
 
-func assertionOrAbsent(graph *spec.Graph, a addr.Addr) bool {
+func assertionOrAbsent(graph *lang.Graph, a addr.Addr) bool {
 	if graph == nil {
 		return true
 	}
 	node, ok := graph.Nodes.Get(a)
-	return !ok || node.Kind == spec.Assertion
+	return !ok || node.Kind == lang.Assertion
 }
 
 // CheckScope refuses a proposal that changes a node outside its plan, since nobody would review that change.
@@ -57,7 +57,7 @@ func (l *Limits) VetProposal(ctx context.Context, p Proposal) ([]plan.Permitted,
 		changed[a] = true
 	}
 	var needed []plan.Permitted
-	for node := range p.Proposed.OfKind(spec.Provider) {
+	for node := range p.Proposed.OfKind(lang.Provider) {
 		if p.reconfigures(node, changed) {
 			needed = append(needed, plan.Permitted{Addr: node.Addr})
 		}
@@ -71,13 +71,13 @@ func (l *Limits) VetProposal(ctx context.Context, p Proposal) ([]plan.Permitted,
 }
 
 // CheckPermitted refuses the first of a proposal's needs that the policies do not permit now.
-func (l *Limits) CheckPermitted(proposed *spec.Graph, needed []plan.Permitted) error {
+func (l *Limits) CheckPermitted(proposed *lang.Graph, needed []plan.Permitted) error {
 	for _, need := range needed {
 		node, ok := proposed.Nodes.Get(need.Addr)
 		if !ok {
-			node = &spec.Node{Addr: need.Addr}
+			node = &lang.Node{Addr: need.Addr}
 		}
-		switch isProvider := node.Kind == spec.Provider; {
+		switch isProvider := node.Kind == lang.Provider; {
 		case isProvider && !l.Permit.ProviderConfig:
 			return forbidden(node, "provider_config: true", "is a provider, and proposed files may not change its configuration or anything that it reads")
 		case !isProvider && (need.Variable == "" || !slices.Contains(l.Permit.Env, need.Variable)):
@@ -88,7 +88,7 @@ func (l *Limits) CheckPermitted(proposed *spec.Graph, needed []plan.Permitted) e
 	return nil
 }
 
-func (p Proposal) reconfigures(node *spec.Node, changed map[addr.Addr]bool) bool {
+func (p Proposal) reconfigures(node *lang.Node, changed map[addr.Addr]bool) bool {
 	if p.Current == nil || !p.declares(node.Addr) {
 		return len(node.Attributes) > 0 || node.Path != ""
 	}
@@ -97,11 +97,11 @@ func (p Proposal) reconfigures(node *spec.Node, changed map[addr.Addr]bool) bool
 
 func (p Proposal) declares(a addr.Addr) bool {
 	node, ok := p.Current.Nodes.Get(a)
-	return ok && node.Kind == spec.Provider
+	return ok && node.Kind == lang.Provider
 }
 
 // reaches reports whether the node, or anything that it reads, has changed.
-func (p Proposal) reaches(node *spec.Node, changed, seen map[addr.Addr]bool) bool {
+func (p Proposal) reaches(node *lang.Node, changed, seen map[addr.Addr]bool) bool {
 	if seen[node.Addr] {
 		return false
 	}
@@ -116,7 +116,7 @@ func (p Proposal) reaches(node *spec.Node, changed, seen map[addr.Addr]bool) boo
 func (l *Limits) newVariables(ctx context.Context, p Proposal, changed map[addr.Addr]bool) (reads []plan.Permitted, err error) {
 	known := map[string]bool{}
 	// A variable that is read as a secret may not come to be read as plain text, so Env is settled first.
-	for _, kind := range []spec.Kind{spec.Env, spec.SecretEnv} {
+	for _, kind := range []lang.Kind{lang.Env, lang.SecretEnv} {
 		if p.Current != nil {
 			for node := range p.Current.OfKind(kind) {
 				name, err := l.variable(ctx, p.Current, node)
@@ -143,7 +143,7 @@ func (l *Limits) newVariables(ctx context.Context, p Proposal, changed map[addr.
 }
 
 // variable returns the name that an environment node reads, or "" if that depends on other nodes.
-func (l *Limits) variable(ctx context.Context, graph *spec.Graph, node *spec.Node) (string, error) {
+func (l *Limits) variable(ctx context.Context, graph *lang.Graph, node *lang.Node) (string, error) {
 	configs, err := l.Evaluator.Eval(ctx, graph, []addr.Addr{node.Addr}, func(addr.Addr) cty.Value { return cty.DynamicVal })
 	if err != nil || len(configs[0].Diagnostics) > 0 {
 		return "", err

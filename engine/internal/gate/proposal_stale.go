@@ -4,19 +4,19 @@ import (
 	"context"
 	"slices"
 
-	"github.com/plangate/plangate/engine/internal/addr"
-	"github.com/plangate/plangate/engine/internal/fault"
-	"github.com/plangate/plangate/engine/internal/source"
-	"github.com/plangate/plangate/engine/internal/spec"
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/lang/source"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/fault"
 )
 
 // ProposalCheck tells whether proposed files still do only what was planned, now that the root may have
 // moved on. Two proposals that each change nothing can, together, declare what neither was allowed to.
 type ProposalCheck struct {
-	Evaluator *spec.Evaluator
+	Evaluator lang.Evaluator
 	// Input and Graph are as planned, and Edited lists the nodes that the files changed then, sorted.
-	Input  spec.Input
-	Graph  *spec.Graph
+	Input  lang.Input
+	Graph  *lang.Graph
 	Edited []addr.Addr
 	// Unattended is set when no person has had to read the files, so that a doubt is enough to refuse them.
 	Unattended bool
@@ -53,7 +53,7 @@ func (c ProposalCheck) Changed(ctx context.Context, current, proposed *source.Sn
 }
 
 // load returns nil for a source that could not be read, or does not evaluate.
-func (c ProposalCheck) load(ctx context.Context, snapshot *source.Snapshot) (*spec.Graph, error) {
+func (c ProposalCheck) load(ctx context.Context, snapshot *source.Snapshot) (*lang.Graph, error) {
 	if snapshot == nil {
 		return nil, nil //nolint:nilnil // That is an answer.
 	}

@@ -8,8 +8,8 @@ import (
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/parser"
 
-	"github.com/plangate/plangate/engine/internal/source"
-	"github.com/plangate/plangate/engine/internal/spec"
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/lang/source"
 )
 
 // Unchecked says why the proposal may do more than the two graphs show, or returns "" if it cannot.
@@ -31,7 +31,7 @@ func (p Proposal) Unchecked(current, proposed *source.Snapshot) string {
 			}
 		}
 	}
-	for _, graph := range []*spec.Graph{p.Proposed, p.Current} {
+	for _, graph := range []*lang.Graph{p.Proposed, p.Current} {
 		if len(graph.Shapes) > 0 {
 			at := graph.Shapes[0].Pos
 			return fmt.Sprintf("which nodes exist depends on the values of others (%s:%d)", at.File, at.Line)

@@ -4,12 +4,12 @@ import (
 	"context"
 	"slices"
 
-	"github.com/plangate/plangate/engine/internal/addr"
-	"github.com/plangate/plangate/engine/internal/fault"
-	"github.com/plangate/plangate/engine/internal/plan"
-	"github.com/plangate/plangate/engine/internal/report"
-	"github.com/plangate/plangate/engine/internal/source"
-	"github.com/plangate/plangate/engine/internal/spec"
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/lang/source"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/plan"
+	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/state"
 )
 
@@ -17,12 +17,12 @@ const sourceChanged = "the configuration changed since the plan was made"
 
 // Determinants returns the addresses whose source decides what a part does:
 // its own nodes, and those they depend on as far as the nearest resources.
-func Determinants(graph *spec.Graph, part []*plan.Change, snapshot *state.Snapshot) map[addr.Addr]bool {
+func Determinants(graph *lang.Graph, part []*plan.Change, snapshot *state.Snapshot) map[addr.Addr]bool {
 	found, expanded := map[addr.Addr]bool{}, map[addr.Addr]bool{}
 	var add func(a addr.Addr, own bool)
 	add = func(a addr.Addr, own bool) {
 		found[a] = true
-		if node, ok := graph.Nodes.Get(a); ok && !expanded[a] && (own || node.Kind != spec.Resource) {
+		if node, ok := graph.Nodes.Get(a); ok && !expanded[a] && (own || node.Kind != lang.Resource) {
 			expanded[a] = true
 			for _, dep := range node.Deps {
 				add(dep, false)
@@ -41,10 +41,10 @@ func Determinants(graph *spec.Graph, part []*plan.Change, snapshot *state.Snapsh
 
 // SourceCheck compares the source that was planned with the root as it is now.
 type SourceCheck struct {
-	Evaluator *spec.Evaluator
+	Evaluator lang.Evaluator
 	// Input and Graph are as planned.
-	Input        spec.Input
-	Graph        *spec.Graph
+	Input        lang.Input
+	Graph        *lang.Graph
 	Part         []*plan.Change
 	Determinants map[addr.Addr]bool
 }
@@ -77,7 +77,7 @@ func (s SourceCheck) Changed(ctx context.Context, current *source.Snapshot) ([]s
 	return nil, nil
 }
 
-func (s SourceCheck) compare(graph *spec.Graph) []string {
+func (s SourceCheck) compare(graph *lang.Graph) []string {
 	for _, a := range graph.Since(s.Graph) {
 		node, declared := graph.Nodes.Get(a)
 		if s.Determinants[a] || (declared && node.From != "" && s.Determinants[node.From]) {
@@ -86,7 +86,7 @@ func (s SourceCheck) compare(graph *spec.Graph) []string {
 	}
 	for _, shape := range graph.Shapes {
 		mayKeep := func(c *plan.Change) bool { return c.Action == report.Delete && shape.Under.Covers(c.Addr) }
-		wasOpen := slices.ContainsFunc(s.Graph.Shapes, func(old spec.Shape) bool { return len(old.Open) > 0 && old.Under == shape.Under })
+		wasOpen := slices.ContainsFunc(s.Graph.Shapes, func(old lang.Shape) bool { return len(old.Open) > 0 && old.Under == shape.Under })
 		if len(shape.Open) > 0 && !wasOpen && slices.ContainsFunc(s.Part, mayKeep) {
 			return []string{sourceChanged}
 		}

@@ -9,8 +9,8 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/plangate/plangate/engine/internal/model/schema"
 	"github.com/plangate/plangate/engine/internal/provider/wire"
-	"github.com/plangate/plangate/engine/internal/schema"
 )
 
 // Describe starts a provider, asks for its schemas and stops it. An empty binary is the built-in provider.

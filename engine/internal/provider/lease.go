@@ -10,8 +10,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/plangate/plangate/engine/internal/model/schema"
 	"github.com/plangate/plangate/engine/internal/provider/wire"
-	"github.com/plangate/plangate/engine/internal/schema"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plangate/plangate/engine/enginetest"
-	"github.com/plangate/plangate/engine/internal/schema"
+	"github.com/plangate/plangate/engine/internal/model/schema"
 )
 
 func TestProtocol6SchemasKeepTheirNesting(t *testing.T) {

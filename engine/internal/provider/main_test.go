@@ -13,10 +13,10 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/plangate/plangate/engine/enginetest"
-	"github.com/plangate/plangate/engine/internal/fault"
-	"github.com/plangate/plangate/engine/internal/objchange"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/schema"
 	"github.com/plangate/plangate/engine/internal/provider/builtin"
-	"github.com/plangate/plangate/engine/internal/schema"
+	"github.com/plangate/plangate/engine/internal/provider/objchange"
 )
 
 func TestMain(m *testing.M) {

@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/plangate/plangate/engine/enginetest"
-	"github.com/plangate/plangate/engine/internal/fault"
-	"github.com/plangate/plangate/engine/internal/testprovider/world"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/testkit/testprovider/world"
 )
 
 func TestAProviderSharesNothingOfOurs(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plangate/plangate/engine/internal/schema"
+	"github.com/plangate/plangate/engine/internal/model/schema"
 )
 
 func TestAFileLivesAndDiesInTheRoot(t *testing.T) {

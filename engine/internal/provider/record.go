@@ -7,9 +7,9 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/plangate/plangate/engine/internal/model/schema"
 	"github.com/plangate/plangate/engine/internal/provider/recording"
 	"github.com/plangate/plangate/engine/internal/provider/wire"
-	"github.com/plangate/plangate/engine/internal/schema"
 )
 
 // tapes holds a pool's recordings, which outlast its instances because they count repeated requests.

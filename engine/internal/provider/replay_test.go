@@ -13,7 +13,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plangate/plangate/engine/internal/schema"
+	"github.com/plangate/plangate/engine/internal/model/schema"
 )
 
 // replaying returns a pool that replays ROOT/recordings, and a launch that has only the recording to go by.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plangate/plangate/engine/internal/model/schema"
 	"github.com/plangate/plangate/engine/internal/provider/wire"
-	"github.com/plangate/plangate/engine/internal/schema"
 )
 
 // Planned is the provider's plan for an object.

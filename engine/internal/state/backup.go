@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/plangate/plangate/engine/internal/fault"
-	"github.com/plangate/plangate/engine/internal/kv"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/state/kv"
 )
 
 // A backup is JSON Lines: a backupHeader, then a backupLine for each key, in order.

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/plangate/plangate/engine/enginetest"
-	"github.com/plangate/plangate/engine/internal/fault"
-	"github.com/plangate/plangate/engine/internal/kv"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/state/kv"
 	"github.com/plangate/plangate/transcripts"
 )
 

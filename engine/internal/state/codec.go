@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/plangate/plangate/engine/internal/addr"
-	"github.com/plangate/plangate/engine/internal/values"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/values"
 )
 
 // codec reads or writes a slot as varints and counted strings, in the order that

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/plangate/plangate/engine/internal/addr"
-	"github.com/plangate/plangate/engine/internal/kv"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/state/kv"
 )
 
 const (

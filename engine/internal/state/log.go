@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/plangate/plangate/engine/internal/addr"
-	"github.com/plangate/plangate/engine/internal/fault"
-	"github.com/plangate/plangate/engine/internal/kv"
-	"github.com/plangate/plangate/engine/internal/process"
-	"github.com/plangate/plangate/engine/internal/report"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/report"
+	"github.com/plangate/plangate/engine/internal/state/kv"
+	"github.com/plangate/plangate/engine/internal/state/process"
 )
 
 // Txn is one apply in the log.

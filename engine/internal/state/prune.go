@@ -3,8 +3,8 @@ package state
 import (
 	"time"
 
-	"github.com/plangate/plangate/engine/internal/kv"
-	"github.com/plangate/plangate/engine/internal/report"
+	"github.com/plangate/plangate/engine/internal/model/report"
+	"github.com/plangate/plangate/engine/internal/state/kv"
 )
 
 // Each new plan or transaction prunes a few old ones, so there is no job to schedule and no long pause.

@@ -7,9 +7,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/plangate/plangate/engine/internal/addr"
-	"github.com/plangate/plangate/engine/internal/fault"
-	"github.com/plangate/plangate/engine/internal/kv"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/state/kv"
 	"github.com/plangate/plangate/transcripts"
 )
 

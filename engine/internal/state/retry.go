@@ -4,7 +4,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/model/fault"
 )
 
 const (

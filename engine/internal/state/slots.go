@@ -3,8 +3,8 @@ package state
 import (
 	"maps"
 
-	"github.com/plangate/plangate/engine/internal/addr"
-	"github.com/plangate/plangate/engine/internal/report"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/report"
 )
 
 // slot is what an address holds. It outlives its record, so that no revision is reused.

@@ -9,7 +9,7 @@ import (
 
 	iradix "github.com/hashicorp/go-immutable-radix/v2"
 
-	"github.com/plangate/plangate/engine/internal/addr"
+	"github.com/plangate/plangate/engine/internal/model/addr"
 )
 
 // Snapshot is every record at one moment. It is immutable, and the zero Snapshot is empty.

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/plangate/plangate/engine/internal/addr"
-	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/fault"
 )
 
 func testGroupedUpdates(t *testing.T, e *estate) {

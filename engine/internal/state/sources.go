@@ -7,8 +7,8 @@ import (
 	"path"
 	"strings"
 
-	"github.com/plangate/plangate/engine/internal/kv"
-	"github.com/plangate/plangate/engine/internal/source"
+	"github.com/plangate/plangate/engine/internal/lang/source"
+	"github.com/plangate/plangate/engine/internal/state/kv"
 )
 
 // filesPerList is the mean length of a list. A list ends where a path's hash says so,

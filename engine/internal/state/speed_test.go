@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/plangate/plangate/engine/enginetest"
-	"github.com/plangate/plangate/engine/internal/addr"
-	"github.com/plangate/plangate/engine/internal/report"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/report"
 )
 
 func node(i int) addr.Addr { return addr.Addr(fmt.Sprintf("node%06d", i)) }

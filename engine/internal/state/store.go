@@ -11,10 +11,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/plangate/plangate/engine/internal/fault"
-	"github.com/plangate/plangate/engine/internal/kv"
-	"github.com/plangate/plangate/engine/internal/kv/bolt"
-	"github.com/plangate/plangate/engine/internal/kv/postgres"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/state/kv"
+	"github.com/plangate/plangate/engine/internal/state/kv/bolt"
+	"github.com/plangate/plangate/engine/internal/state/kv/postgres"
 )
 
 // Store is one estate's state. It is safe for concurrent use.

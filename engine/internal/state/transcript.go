@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/plangate/plangate/engine/internal/kv"
+	"github.com/plangate/plangate/engine/internal/state/kv"
 	"github.com/plangate/plangate/transcripts"
 )
 

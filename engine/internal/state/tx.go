@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/plangate/plangate/engine/internal/kv"
+	"github.com/plangate/plangate/engine/internal/state/kv"
 )
 
 // Tx is the state as one function of View or Update sees it. It is valid only

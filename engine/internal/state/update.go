@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/plangate/plangate/engine/internal/failpoint"
-	"github.com/plangate/plangate/engine/internal/kv"
+	"github.com/plangate/plangate/engine/internal/state/kv"
+	"github.com/plangate/plangate/engine/internal/sys/failpoint"
 )
 
 // queue collects the updates that arrive during one commit, so that they share the next.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plangate/plangate/engine/internal/model/schema"
 	"github.com/plangate/plangate/engine/internal/provider/serve"
-	"github.com/plangate/plangate/engine/internal/schema"
 )
 
 // role is the first argument of a process that is to be the provider.

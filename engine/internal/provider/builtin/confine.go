@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/plangate/plangate/engine/internal/realpath"
+	"github.com/plangate/plangate/engine/internal/sys/realpath"
 )
 
 // reserved are the names of what plangate reads its instructions from or keeps its records in,

@@ -3,8 +3,8 @@ package builtin
 import (
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plangate/plangate/engine/internal/model/schema"
 	"github.com/plangate/plangate/engine/internal/provider/serve"
-	"github.com/plangate/plangate/engine/internal/schema"
 )
 
 var valueBlock = &schema.Block{

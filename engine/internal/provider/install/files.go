@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/plangate/plangate/engine/internal/atomicfile"
-	"github.com/plangate/plangate/engine/internal/ctime"
+	"github.com/plangate/plangate/engine/internal/sys/atomicfile"
+	"github.com/plangate/plangate/engine/internal/sys/ctime"
 )
 
 // WriteFile replaces a file in one step, so that a running server never reads half of it.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/model/fault"
 )
 
 const programName = "terraform-provider-demo"

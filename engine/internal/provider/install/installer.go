@@ -13,8 +13,8 @@ import (
 
 	"github.com/hashicorp/go-version"
 
-	"github.com/plangate/plangate/engine/internal/fault"
-	"github.com/plangate/plangate/engine/internal/schema"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/schema"
 )
 
 // unversioned is the version of a provider that has none: the built-in one, or a $path binary whose name gives none.

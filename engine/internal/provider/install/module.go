@@ -12,9 +12,9 @@ import (
 	"cuelang.org/go/cue"
 	"github.com/rogpeppe/go-internal/lockedfile"
 
-	"github.com/plangate/plangate/engine/internal/cuegen"
-	"github.com/plangate/plangate/engine/internal/fault"
-	"github.com/plangate/plangate/engine/internal/schema"
+	"github.com/plangate/plangate/engine/internal/lang/cue/cuegen"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/schema"
 )
 
 // modulePath is the path of a new module, and so the prefix under which its packages import each other.

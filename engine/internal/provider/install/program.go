@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/model/fault"
 )
 
 var versionInName = regexp.MustCompile(`_v(\d{1,9}\.\d{1,9}\.\d{1,9})(_x\d)?(\.exe)?$`)

@@ -11,7 +11,7 @@ import (
 	"github.com/ProtonMail/go-crypto/openpgp"
 	pgperrors "github.com/ProtonMail/go-crypto/openpgp/errors"
 
-	"github.com/plangate/plangate/engine/internal/fault"
+	"github.com/plangate/plangate/engine/internal/model/fault"
 )
 
 var sumLine = regexp.MustCompile(`(?m)^([0-9a-fA-F]{64}) [ *]?(\S+\.zip)\r?$`)

@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"sync"
 
-	"github.com/plangate/plangate/engine/internal/atomicfile"
+	"github.com/plangate/plangate/engine/internal/sys/atomicfile"
 )
 
 const (

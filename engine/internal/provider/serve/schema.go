@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plangate/plangate/engine/internal/schema"
+	"github.com/plangate/plangate/engine/internal/model/schema"
 )
 
 func (s server) capabilities() *tfprotov6.ServerCapabilities {

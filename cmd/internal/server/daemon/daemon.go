@@ -1,0 +1,75 @@
+package daemon
+
+import (
+	"io/fs"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/plangate/plangate/cmd/internal/server/door"
+	"github.com/plangate/plangate/cmd/internal/server/mcp"
+	"github.com/plangate/plangate/cmd/internal/server/rpc"
+	"github.com/plangate/plangate/tools"
+)
+
+// writeTimeout drops a client that has stopped reading, before its progress messages hold up an apply.
+const writeTimeout = 30 * time.Second
+
+// Options says where a daemon listens and what it does by itself.
+type Options struct {
+	// Socket is the path of a Unix socket, and SocketMode says who may connect to it.
+	Socket     string
+	SocketMode fs.FileMode
+	// HTTP is a host and port. Off loopback it needs the certificate and key files.
+	HTTP            string
+	TLSCert, TLSKey string
+	// Origins lists the web origins whose pages may call.
+	Origins []string
+	// DriftEvery, if not zero, is the time between drift sweeps. Webhook receives those that find drift.
+	DriftEvery time.Duration
+	Webhook    string
+}
+
+type daemon struct {
+	Options
+	life    door.Lifetime
+	front   *door.Front
+	rpc     *rpc.Server
+	mcp     *mcp.Server
+	metrics *metrics
+	// work counts the goroutines that must end before the daemon does.
+	work sync.WaitGroup
+}
+
+// Run serves until life is closing and the calls in progress are answered.
+func Run(life door.Lifetime, front *door.Front, toolbox *tools.Toolbox, options Options) error {
+	d := &daemon{
+		Options: options, life: life, front: front, metrics: newMetrics(front),
+		rpc: rpc.NewServer(front, toolbox), mcp: mcp.NewServer(front, toolbox.Call),
+	}
+	front.Observe = d.metrics.observeCall
+	defer life.Await(&d.work)
+	defer life.Close()
+
+	for _, transport := range []struct {
+		address string
+		listen  func() (net.Listener, error)
+		serve   func(net.Listener)
+	}{{d.HTTP, d.listenHTTP, d.serveHTTP}, {d.Socket, d.listenSocket, d.serveSocket}} {
+		if transport.address == "" {
+			continue
+		}
+		listener, err := transport.listen()
+		if err != nil {
+			return err
+		}
+		front.Logger.Info("listening", "network", listener.Addr().Network(), "address", listener.Addr().String())
+		d.work.Go(func() { transport.serve(listener) })
+	}
+	if d.DriftEvery > 0 {
+		d.work.Go(d.sweepDrift)
+	}
+	<-life.Closing.Done()
+	front.Logger.Info("stopping", "calls", front.Calls())
+	return nil
+}

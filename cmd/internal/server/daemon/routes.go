@@ -1,0 +1,136 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/plangate/plangate/cmd/internal/server/door"
+	"github.com/plangate/plangate/engine"
+)
+
+const (
+	// readTimeout bounds the arrival of a request's body.
+	readTimeout = time.Minute
+	// recheckEvery is how long a subscription can outlast its token.
+	recheckEvery = 30 * time.Second
+)
+
+// messageHandler answers the one message of an authenticated request.
+type messageHandler func(life door.Lifetime, w http.ResponseWriter, r *http.Request, actor string, message door.Message)
+
+func (d *daemon) routes() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
+	mux.Handle("GET /metrics", d.authenticated(func(w http.ResponseWriter, r *http.Request, _ string) { d.metrics.handler.ServeHTTP(w, r) }))
+	mux.Handle("/rpc", d.authenticated(d.posted(d.rpc.ServeMessage)))
+	mux.Handle("/mcp", d.authenticated(d.posted(d.mcp.HTTPHandler())))
+	return mux
+}
+
+// authenticated lets through only a request with a valid token that no foreign page sent.
+func (d *daemon) authenticated(next func(w http.ResponseWriter, r *http.Request, actor string)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if origin := r.Header.Get("Origin"); origin != "" && !d.allowsOrigin(origin, r.Host) {
+			d.refuse(w, r, http.StatusForbidden, engine.NewError(engine.Forbidden, "Ask the operator to list the origin with --allow-origin.",
+				"a web page of another origin may not call this daemon"))
+			return
+		}
+		actor, failure := d.authenticate(r)
+		switch {
+		case failure == nil:
+			next(w, r, actor)
+		case failure.Name == engine.Forbidden:
+			w.Header().Set("WWW-Authenticate", `Bearer realm="plangate"`)
+			d.refuse(w, r, http.StatusUnauthorized, failure)
+		default: // The cause may describe the state, and nobody has shown a right to know it.
+			d.front.Logger.Error("a token could not be checked", "error", failure)
+			d.refuse(w, r, http.StatusServiceUnavailable, engine.NewError(failure.Name, "Try again later, or tell the operator.",
+				"the daemon cannot read its state to check the token"))
+		}
+	})
+}
+
+// allowsOrigin accepts the daemon's own origin only on loopback: any other name may have been rebound.
+func (d *daemon) allowsOrigin(origin, host string) bool {
+	parsed, err := url.Parse(origin)
+	return slices.Contains(d.Origins, origin) || err == nil && parsed.Host == host && door.IsLoopback(parsed.Hostname())
+}
+
+func (d *daemon) authenticate(r *http.Request) (string, *engine.Error) {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if token = strings.TrimSpace(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
+		return "", engine.NewError(engine.Forbidden,
+			"Send the header Authorization: Bearer TOKEN. The operator makes one with: plangate token create NAME", "the request has no token")
+	}
+	actor, err := d.front.Engine.Authenticate(r.Context(), token)
+	if err != nil {
+		return "", engine.AsError(err, engine.StateError)
+	}
+	return actor, nil
+}
+
+// posted reads a request's message, and gives it a lifetime that ends with the request, the daemon or the token.
+func (d *daemon) posted(next messageHandler) func(http.ResponseWriter, *http.Request, string) {
+	return func(w http.ResponseWriter, r *http.Request, actor string) {
+		if r.Method != http.MethodPost {
+			w.Header().Set("Allow", http.MethodPost)
+			http.Error(w, "send one JSON-RPC message with POST", http.StatusMethodNotAllowed)
+			return
+		}
+		control := http.NewResponseController(w)
+		_ = control.SetReadDeadline(time.Now().Add(readTimeout)) // Deadlines fail only on a closed connection.
+		message, err := door.ReadMessage(r.Body, d.front.Limits.RequestBytes)
+		if err != nil {
+			d.refuse(w, r, http.StatusBadRequest, engine.NewError(engine.InvalidArgument, "Send the request again.", "reading the request: "+err.Error()))
+			return
+		}
+		_ = control.SetReadDeadline(time.Time{})
+
+		life := d.life.Connection()
+		defer life.Abort()
+		defer context.AfterFunc(r.Context(), life.Abort)()
+		go d.recheckToken(life, r.Clone(life.Aborted))
+		next(life, timedResponse{w, control}, r, actor, message)
+		_ = control.SetWriteDeadline(time.Time{})
+	}
+}
+
+func (d *daemon) recheckToken(life door.Lifetime, r *http.Request) {
+	for {
+		select {
+		case <-life.Aborted.Done():
+			return
+		case <-time.After(recheckEvery):
+		}
+		if _, failure := d.authenticate(r); failure != nil && failure.Name == engine.Forbidden {
+			life.Abort()
+		}
+	}
+}
+
+func (d *daemon) refuse(w http.ResponseWriter, r *http.Request, status int, failure *engine.Error) {
+	d.front.Logger.Warn("request refused", "remote", r.RemoteAddr, "status", status, "reason", failure.Message)
+	d.metrics.observeRefusal(status)
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(failure) // A client that left needs no answer.
+}
+
+// timedResponse bounds each write, where the server's own timeout would bound the whole call.
+type timedResponse struct {
+	http.ResponseWriter
+	control *http.ResponseController
+}
+
+func (t timedResponse) Write(p []byte) (int, error) {
+	_ = t.control.SetWriteDeadline(time.Now().Add(writeTimeout))
+	return t.ResponseWriter.Write(p)
+}
+
+func (t timedResponse) Flush() { _ = t.control.Flush() } // The next write reports a failure.

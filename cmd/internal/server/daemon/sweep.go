@@ -1,0 +1,44 @@
+package daemon
+
+import (
+	"time"
+
+	"github.com/plangate/plangate/cmd/internal/server/notify"
+	"github.com/plangate/plangate/engine"
+)
+
+// sweepDrift counts its interval from the end of a sweep, so that a slow one never runs back to back.
+func (d *daemon) sweepDrift() {
+	for {
+		select {
+		case <-d.life.Closing.Done():
+			return
+		case <-time.After(d.DriftEvery):
+			d.metrics.sweeps.WithLabelValues(d.sweep()).Inc()
+		}
+	}
+}
+
+// sweep reads the records that are due. It plans nothing, so nobody's pending edit can stop it.
+func (d *daemon) sweep() (outcome string) {
+	ctx, logger := d.life.Closing, d.front.Logger
+	report, err := d.front.Engine.Drift(ctx, engine.Caller{Actor: "plangate:drift-sweep", Command: "drift"}, engine.DriftRequest{Due: true})
+	if err != nil {
+		if ctx.Err() == nil { // A daemon that stops cuts its sweep short.
+			logger.Error("the drift sweep failed", "error", err)
+		}
+		return "error"
+	}
+	d.metrics.drifted.Set(float64(len(report.Drifted)))
+	logger.Info("drift sweep", "read", len(report.Read), "drifted", len(report.Drifted))
+	if len(report.Drifted) == 0 {
+		return "clean"
+	}
+	if d.Webhook != "" {
+		if err := notify.Post(ctx, d.Webhook, report); err != nil {
+			logger.Error("the drift report was not delivered", "error", err)
+			return "webhook_error"
+		}
+	}
+	return "drift"
+}

@@ -1,4 +1,0 @@
-// Package webhook posts drift reports to an operator's URL.
-//
-// A webhook's path and query are often its only secret, so errors name just its host.
-package webhook

@@ -1,0 +1,283 @@
+package cue
+
+import (
+	"cmp"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/schema"
+	"github.com/plangate/plangate/engine/internal/model/values"
+)
+
+func recipeOf(n *Node) *recipe { return n.Recipe.(*recipe) }
+
+func (*recipe) Language() string { return "cue" }
+
+// recipe is what Eval needs of a node.
+type recipe struct {
+	body     outline.Value
+	importID *outline.Value
+	terms    []outline.Term
+	block    *schema.Block
+	function *schema.Function
+	// meta lists the node's fields that start with $.
+	meta []string
+	// subject is the field that an Assertion is about.
+	subject addr.Addr
+}
+
+func required(t cty.Type) *schema.Attribute { return &schema.Attribute{Type: t, Required: true} }
+func optional(t cty.Type) *schema.Attribute { return &schema.Attribute{Type: t, Optional: true} }
+
+type attributes = map[string]*schema.Attribute
+
+var stateBlock = &schema.Nested{Nesting: schema.Single, Block: &schema.Block{Attributes: attributes{"path": required(cty.String)}}}
+
+// ownBlocks describes the nodes whose fields no provider defines.
+var ownBlocks = map[Kind]*schema.Block{
+	Call:          {Attributes: attributes{"args": optional(cty.DynamicPseudoType)}},
+	Output:        {Attributes: attributes{"value": optional(cty.DynamicPseudoType), "description": optional(cty.String), "sensitive": optional(cty.Bool)}},
+	Env:           {Attributes: attributes{"name": required(cty.String), "default": optional(cty.String)}},
+	SecretEnv:     {Attributes: attributes{"name": required(cty.String)}},
+	Assertion:     {},
+	RemoteOutputs: {Attributes: attributes{"state": {Nested: stateBlock, Required: true}}},
+}
+
+var (
+	envType    = cty.Object(map[string]cty.Type{"value": cty.String})
+	remoteType = cty.Object(map[string]cty.Type{"outputs": cty.DynamicPseudoType})
+)
+
+// catalog checks outlines against the schemas of their providers.
+type catalog struct {
+	packages map[string]Package
+	schemas  map[string]*schema.Provider
+}
+
+// newCatalog reads the schemas of the providers that a delta mentions.
+func newCatalog(providers []Package, delta *outline.Delta) (*catalog, error) {
+	c := &catalog{packages: map[string]Package{}, schemas: map[string]*schema.Provider{}}
+	for _, p := range providers {
+		c.packages[p.Source] = p
+	}
+	sources := map[string]bool{}
+	note := func(reads []outline.Read) {
+		for _, read := range reads {
+			sources[read.Node.Source] = true
+		}
+	}
+	for _, node := range delta.Nodes {
+		sources[node.Source] = true
+		note(slices.Concat(readsOf(&node.Body), readsOf(&node.Meta), node.After))
+	}
+	for _, shape := range delta.Shapes {
+		note(shape.Reads)
+	}
+	for source := range sources {
+		if p, ok := c.packages[source]; ok {
+			var err error
+			if c.schemas[source], err = p.Schema(); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return c, nil
+}
+
+func readsOf(v *outline.Value) (reads []outline.Read) {
+	v.Walk(func(part *outline.Value) {
+		if part.Formula != nil {
+			reads = append(reads, part.Formula.Reads...)
+		}
+	})
+	return reads
+}
+
+// block returns the schema of a node's configuration, or nil if its provider has no such type.
+func (c *catalog) block(id outline.Identity) *schema.Block {
+	p := c.schemas[id.Source]
+	switch kind := Kind(id.Kind); {
+	case kind == Provider:
+		return p.Config
+	case kind == Call && p.Functions[id.Type] == nil:
+		return nil
+	case ownBlocks[kind] != nil:
+		return ownBlocks[kind]
+	}
+	if t := p.Type(schema.Kind(id.Kind), id.Type); t != nil {
+		return t.Block
+	}
+	return nil
+}
+
+// stranger returns what a reader can count on before anything is known of a node.
+func (c *catalog) stranger(id outline.Identity) cty.Value {
+	t := cty.DynamicPseudoType
+	switch kind, block := Kind(id.Kind), c.block(id); {
+	case block == nil:
+	case kind == Call:
+		t = cty.Object(map[string]cty.Type{"result": c.schemas[id.Source].Functions[id.Type].Result})
+	case kind == Env || kind == SecretEnv:
+		t = envType
+	case kind == RemoteOutputs:
+		t = remoteType
+	default:
+		t = block.ImpliedType()
+	}
+	if kind := Kind(id.Kind); kind == Ephemeral || kind == SecretEnv {
+		return cty.UnknownVal(t).Mark(values.Ephemeral)
+	}
+	return cty.UnknownVal(t)
+}
+
+// checkRead refuses a path that the node read cannot have.
+func (c *catalog) checkRead(reader addr.Addr, read outline.Read) []fault.Diagnostic {
+	t := c.stranger(read.Node).Type()
+	for i, step := range read.Path {
+		next, ok := typeAt(t, step)
+		if ok {
+			t = next
+			continue
+		}
+		name, hint := outline.Append("", step), ""
+		switch {
+		case t.IsObjectType():
+			hint = outline.Suggest(step.Label, slices.Collect(maps.Keys(t.AttributeTypes())))
+		case t.IsListType() || t.IsSetType():
+			hint = "; it is a list, so select an element first, as in [0]"
+		}
+		message := string(outline.Append(read.Node.Addr, read.Path[:i]...)) + " has no attribute " + string(name) + hint
+		return []fault.Diagnostic{outline.Diagnose(read.Pos, reader, "%s", strings.TrimPrefix(string(reader)+": "+message, ": "))}
+	}
+	return nil
+}
+
+// typeAt returns the type of what a step leads to within a type.
+func typeAt(t cty.Type, step addr.Step) (cty.Type, bool) {
+	switch {
+	case t == cty.DynamicPseudoType:
+		return t, true
+	case !step.IsIndex && t.IsObjectType() && t.HasAttribute(step.Label):
+		return t.AttributeType(step.Label), true
+	case !step.IsIndex && t.IsMapType(), step.IsIndex && (t.IsListType() || t.IsSetType()):
+		return t.ElementType(), true
+	case step.IsIndex && t.IsTupleType() && step.Index < t.Length():
+		return t.TupleElementType(step.Index), true
+	}
+	return cty.DynamicPseudoType, false
+}
+
+// nodes checks the nodes of a delta, on all processors if there are many.
+func (c *catalog) nodes(delta *outline.Delta) ([]*Node, [][]fault.Diagnostic) {
+	const fewNodes = 64
+	count := len(delta.Nodes)
+	nodes, problems := make([]*Node, count), make([][]fault.Diagnostic, count)
+	share := max(fewNodes, count/runtime.GOMAXPROCS(0)+1)
+	var checking sync.WaitGroup
+	for start := 0; start < count; start += share {
+		checking.Go(func() {
+			for i := start; i < min(count, start+share); i++ {
+				nodes[i], problems[i] = c.node(delta.Nodes[i], delta.Terms)
+			}
+		})
+	}
+	checking.Wait()
+	return nodes, problems
+}
+
+// node returns the Node of an outline, and what is wrong with it whatever it reads turns out to be.
+func (c *catalog) node(o *outline.Node, terms []outline.Term) (*Node, []fault.Diagnostic) {
+	n := &Node{
+		Addr: o.Addr, Kind: Kind(o.Kind), Pos: o.Pos, Type: o.Type, Source: o.Source, Instance: o.Instance,
+		From: o.From, Files: o.Files, Fingerprint: o.Fingerprint + c.packages[o.Source].SchemaHash,
+		Recipe: &recipe{terms: terms, block: c.block(o.Identity), subject: o.Subject},
+	}
+	if recipeOf(n).block == nil {
+		return n, []fault.Diagnostic{c.unknownType(n)}
+	}
+	if n.Kind == Call {
+		recipeOf(n).function = c.schemas[n.Source].Functions[n.Type]
+	}
+	problems := c.takeMeta(n, o)
+	recipeOf(n).body = o.Body
+	reads := wire(n, o)
+	strangers := map[addr.Addr]cty.Value{}
+	for _, read := range reads {
+		problems = append(problems, c.checkRead(cmp.Or(o.Subject, n.Addr), read)...)
+		strangers[read.Node.Addr] = c.stranger(read.Node)
+	}
+	for _, read := range o.After {
+		problems = append(problems, c.checkRead(n.Addr, read)...)
+	}
+	if len(problems) > 0 {
+		return n, problems
+	}
+	trial := evaluation{inputs: strangers, trial: true}
+	return n, trial.config(n).Diagnostics
+}
+
+func (c *catalog) unknownType(n *Node) fault.Diagnostic {
+	p, what := c.schemas[n.Source], string(n.Kind)+" type"
+	names := p.Names(schema.Kind(n.Kind))
+	if n.Kind == Call {
+		names, what = slices.Collect(maps.Keys(p.Functions)), "function"
+	}
+	hint := cmp.Or(outline.Suggest(n.Type, names), "; the schema tool lists those it has")
+	return outline.Diagnose(n.Pos, n.Addr, "%s: provider %s has no %s %s%s", n.Addr, n.Source, what, n.Type, hint)
+}
+
+// wire sets the edges of n, and returns the reads whose values it needs.
+func wire(n *Node, o *outline.Node) []outline.Read {
+	reads := append(readsOf(&o.Body), readsOf(&o.Meta)...)
+	for _, read := range reads {
+		n.Reads = append(n.Reads, read.Node.Addr)
+	}
+	n.Reads = addr.Sorted(n.Reads)
+	n.Deps = slices.Clone(n.Reads)
+	for _, read := range o.After {
+		n.Deps = append(n.Deps, read.Node.Addr)
+	}
+	if n.Instance != "" {
+		n.Deps = append(n.Deps, n.Instance)
+	}
+	n.Deps = addr.Sorted(n.Deps)
+	for i, name := range o.Body.Keys {
+		if item := &o.Body.Items[i]; item.Kind != outline.Absent {
+			n.Attributes = append(n.Attributes, Attribute{Name: name, Pos: item.Pos, Reads: references(readsOf(item))})
+		}
+	}
+	if block := recipeOf(n).block; o.Body.Kind != outline.Struct {
+		// Any attribute may come of it.
+		for name := range block.ImpliedType().AttributeTypes() {
+			if a := block.Attributes[name]; a == nil || a.Required || a.Optional {
+				n.Attributes = append(n.Attributes, Attribute{Name: name, Pos: o.Body.Pos, Reads: references(reads)})
+			}
+		}
+	}
+	slices.SortFunc(n.Attributes, func(a, b Attribute) int { return cmp.Compare(a.Name, b.Name) })
+	return reads
+}
+
+func references(reads []outline.Read) (out []Reference) {
+	for _, read := range reads {
+		reference := Reference{Addr: read.Node.Addr}
+		if len(read.Path) > 0 {
+			reference.Attribute = read.Path[0].Label
+		}
+		out = append(out, reference)
+	}
+	slices.SortFunc(out, compareReferences)
+	return slices.Compact(out)
+}
+
+func compareReferences(a, b Reference) int {
+	return cmp.Or(cmp.Compare(a.Addr, b.Addr), cmp.Compare(a.Attribute, b.Attribute))
+}

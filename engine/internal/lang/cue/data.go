@@ -1,0 +1,99 @@
+package cue
+
+import (
+	"math/big"
+	"strconv"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
+)
+
+// toOutline converts a value to data, leaving out whatever is marked.
+func toOutline(v cty.Value) outline.Value {
+	switch t := v.Type(); {
+	case v.IsMarked():
+		return outline.Value{Kind: outline.Secret}
+	case t == cty.NilType || !v.IsKnown() || t.IsSetType() && !v.IsWhollyKnown():
+		return outline.Value{Kind: outline.Unknown}
+	case v.IsNull():
+		return outline.Value{}
+	case t == cty.String:
+		return outline.Value{Kind: outline.String, Text: v.AsString()}
+	case t == cty.Bool:
+		return outline.Value{Kind: outline.Bool, Text: strconv.FormatBool(v.True())}
+	case t == cty.Number:
+		return outline.Value{Kind: outline.Number, Text: decimal(v.AsBigFloat())}
+	}
+	out := outline.Value{Kind: outline.List}
+	if isKeyed(v.Type()) {
+		out.Kind = outline.Struct
+	}
+	for key, item := range v.Elements() {
+		if out.Items = append(out.Items, toOutline(item)); out.Kind == outline.Struct {
+			out.Keys = append(out.Keys, key.AsString())
+		}
+	}
+	return out
+}
+
+func decimal(f *big.Float) string {
+	if f.IsInt() {
+		whole, _ := f.Int(nil)
+		return whole.String()
+	}
+	return f.Text('f', -1)
+}
+
+func isKeyed(t cty.Type) bool    { return t.IsObjectType() || t.IsMapType() }
+func isSequence(t cty.Type) bool { return t.IsTupleType() || t.IsListType() || t.IsSetType() }
+
+// scalar converts a null, bool, number or string.
+func scalar(v *outline.Value) cty.Value {
+	switch v.Kind {
+	case outline.Bool:
+		return cty.BoolVal(v.Text == "true")
+	case outline.String:
+		return cty.StringVal(v.Text)
+	case outline.Number:
+		if small, err := strconv.ParseInt(v.Text, 10, 64); err == nil {
+			return cty.NumberIntVal(small)
+		}
+		// Each digit takes less than four bits, and cty itself parses with 512.
+		number, _, _ := big.ParseFloat(v.Text, 10, uint(max(512, 4*len(v.Text))), big.ToNearestEven)
+		return cty.NumberVal(number)
+	default:
+		return cty.NullVal(cty.DynamicPseudoType)
+	}
+}
+
+// describe names the type of an unmarked value as a specification would.
+func describe(v cty.Value) string {
+	if v.IsNull() {
+		return "null"
+	}
+	return describeType(v.Type())
+}
+
+func describeType(t cty.Type) string {
+	switch {
+	case isKeyed(t):
+		return "a struct"
+	case isSequence(t):
+		return "a list"
+	}
+	return "a " + t.FriendlyName()
+}
+
+// compatible reports whether some value of one type conforms to the other. Like CUE, it converts no scalar.
+func compatible(have, want cty.Type) bool {
+	switch {
+	case have == cty.DynamicPseudoType || want == cty.DynamicPseudoType:
+		return true
+	case have.IsCollectionType() && want.IsCollectionType():
+		return isKeyed(have) == isKeyed(want) && compatible(have.ElementType(), want.ElementType())
+	case want.IsPrimitiveType():
+		return have == want
+	}
+	return isKeyed(have) && isKeyed(want) || isSequence(have) && isSequence(want)
+}

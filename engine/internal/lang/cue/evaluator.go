@@ -1,0 +1,259 @@
+package cue
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
+	"github.com/plangate/plangate/engine/internal/lang/cue/resolver"
+	"github.com/plangate/plangate/engine/internal/lang/source"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/sys/worker"
+)
+
+const (
+	role = "spec"
+	// defaultMaxNodes is the most resources that a root may declare unless Limits says otherwise.
+	defaultMaxNodes = 200_000
+	// recentGraphs is how many inputs are remembered with their graphs.
+	recentGraphs = 8
+)
+
+// Serve returns at once unless this process was started as an evaluator's worker.
+func Serve() {
+	var session resolver.Session
+	worker.Serve(role, func(method string, data []byte) ([]byte, error) {
+		if method == outline.MethodRun {
+			return handle(data, func(p outline.Program) ([]outline.Value, error) { return session.Run(p), nil })
+		}
+		return handle(data, session.Load)
+	})
+}
+
+func handle[In, Out any](data []byte, do func(In) (Out, error)) ([]byte, error) {
+	request, err := outline.Decode[In](data)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := do(request)
+	if err != nil {
+		return nil, err
+	}
+	return outline.Encode(answer)
+}
+
+func call[Out, In any](ctx context.Context, process *worker.Process, method string, request In) (answer Out, err error) {
+	data, err := outline.Encode(request)
+	if err == nil {
+		data, err = process.Call(ctx, method, data)
+	}
+	if err != nil {
+		return answer, err
+	}
+	return outline.Decode[Out](data)
+}
+
+// Limits bounds an evaluation.
+type Limits struct {
+	worker.Limits
+	MaxNodes int
+}
+
+// Work counts what an Evaluator has done, so that tests can guard its speed without a clock.
+type Work struct {
+	// Files were parsed, Declarations resolved, and Nodes checked against their schemas.
+	Files, Declarations, Nodes int
+	// Expressions were evaluated by CUE.
+	Expressions int
+	// Calls went to the worker.
+	Calls int
+}
+
+// Evaluator evaluates one root, warm from each call to the next. It is safe for concurrent use.
+type Evaluator struct {
+	process  *worker.Process
+	maxNodes int
+
+	// turn is held for a whole load, and guards head.
+	turn chan struct{}
+	head head
+
+	mu     sync.Mutex
+	recent []loaded // guarded by mu; the latest is last
+	work   Work     // guarded by mu
+}
+
+type loaded struct {
+	key   [sha256.Size]byte
+	graph *Graph
+	err   error
+}
+
+// NewEvaluator returns an evaluator whose worker starts at the first Load.
+func NewEvaluator(limits Limits) *Evaluator {
+	if limits.MaxNodes <= 0 {
+		limits.MaxNodes = defaultMaxNodes
+	}
+	return &Evaluator{process: worker.New(role, limits.Limits), maxNodes: limits.MaxNodes, turn: make(chan struct{}, 1)}
+}
+
+// Close ends the worker.
+func (e *Evaluator) Close() error { return e.process.Close() }
+
+// Work returns the totals so far.
+func (e *Evaluator) Work() Work {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.work
+}
+
+func (e *Evaluator) count(work outline.Work, nodes int) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.work.Files += work.Files
+	e.work.Declarations += work.Declarations
+	e.work.Expressions += work.Expressions
+	e.work.Nodes += nodes
+	e.work.Calls++
+}
+
+// Load returns the graph of a specification. Whatever is wrong with it regardless
+// of the values of its nodes is an invalid_spec error that lists the diagnostics.
+func (e *Evaluator) Load(ctx context.Context, in Input) (*Graph, error) {
+	given := make(map[addr.Addr]outline.Value, len(in.Given))
+	for a, value := range in.Given {
+		given[a] = toOutline(value)
+	}
+	key, err := inputKey(in, given)
+	if err != nil {
+		return nil, err
+	}
+	if known, ok := e.recall(key); ok {
+		return known.graph, known.err
+	}
+	select {
+	case e.turn <- struct{}{}:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	// The load goes on if its caller leaves, since the worker and head must stay in step.
+	done := make(chan loaded, 1)
+	go func() {
+		defer func() { <-e.turn }()
+		result, ok := e.recall(key)
+		if !ok {
+			result = e.load(context.WithoutCancel(ctx), key, in, given)
+		}
+		done <- result
+	}()
+	select {
+	case result := <-done:
+		return result.graph, result.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (e *Evaluator) recall(key [sha256.Size]byte) (loaded, bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	i := slices.IndexFunc(e.recent, func(l loaded) bool { return l.key == key })
+	if i < 0 {
+		return loaded{}, false
+	}
+	found := e.recent[i]
+	e.recent = append(slices.Delete(e.recent, i, i+1), found)
+	return found, true
+}
+
+func (e *Evaluator) load(ctx context.Context, key [sha256.Size]byte, in Input, given map[addr.Addr]outline.Value) loaded {
+	result := loaded{key: key}
+	delta, err := e.exchange(ctx, in, given)
+	if err == nil {
+		err = e.head.apply(delta, in.Providers)
+	}
+	if err != nil {
+		e.head.source = nil
+		result.err = err
+		return result
+	}
+	result.graph, result.err = e.head.result(delta, e.maxNodes)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.recent = append(slices.Delete(e.recent, 0, max(0, len(e.recent)+1-recentGraphs)), result)
+	return result
+}
+
+// exchange tells the worker what changed, or everything if it has lost track.
+func (e *Evaluator) exchange(ctx context.Context, in Input, given map[addr.Addr]outline.Value) (*outline.Delta, error) {
+	h := &e.head
+	if providers := providersKey(in.Providers); providers != h.providers {
+		h.providers, h.source = providers, nil
+	}
+	for {
+		request := &outline.LoadRequest{Version: h.version + 1, Dir: in.Source.Dir, Tags: in.Tags, System: in.System, Given: given, MaxNodes: e.maxNodes}
+		for _, p := range in.Providers {
+			request.Providers = append(request.Providers, p.Source)
+		}
+		if request.Changed = in.Source.Files; h.source != nil {
+			request.Base = h.version
+			request.Changed, request.Removed = difference(h.source.Files, in.Source.Files)
+		}
+		h.version++
+		delta, err := call[*outline.Delta](ctx, e.process, outline.MethodLoad, request)
+		if err != nil {
+			return nil, err
+		}
+		if e.count(delta.Work, len(delta.Nodes)); !delta.Lost {
+			h.source = in.Source
+			return delta, nil
+		}
+		h.source = nil
+	}
+}
+
+// difference compares two lists of files, both sorted by path.
+func difference(old, next []source.File) (changed []source.File, removed []string) {
+	for _, f := range next {
+		for ; len(old) > 0 && old[0].Path < f.Path; old = old[1:] {
+			removed = append(removed, old[0].Path)
+		}
+		known := len(old) > 0 && old[0].Path == f.Path
+		if !known || old[0].Hash != f.Hash {
+			changed = append(changed, f)
+		}
+		if known {
+			old = old[1:]
+		}
+	}
+	for _, f := range old {
+		removed = append(removed, f.Path)
+	}
+	return changed, removed
+}
+
+func providersKey(providers []Package) string {
+	keys := make([]string, len(providers))
+	for i, p := range providers {
+		keys[i] = fmt.Sprintf("%q", []string{p.Source, p.Version, p.SchemaHash})
+	}
+	slices.Sort(keys)
+	return fmt.Sprint(keys)
+}
+
+func inputKey(in Input, given map[addr.Addr]outline.Value) ([sha256.Size]byte, error) {
+	b := fmt.Appendf(nil, "%q %q %s %q %q", in.Source.Dir, in.Source.Digest, providersKey(in.Providers), in.Tags, in.System)
+	for _, a := range slices.Sorted(maps.Keys(given)) {
+		value, err := json.Marshal(given[a])
+		if err != nil {
+			return [sha256.Size]byte{}, fmt.Errorf("encoding the value of %s: %w", a, err)
+		}
+		b = fmt.Appendf(b, "%q%s", a, value)
+	}
+	return sha256.Sum256(b), nil
+}

@@ -1,0 +1,93 @@
+package cue
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
+	"github.com/plangate/plangate/engine/internal/lang/source"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+)
+
+// head mirrors the version of the specification that the worker saw last, valid or not.
+type head struct {
+	version   uint64
+	source    *source.Snapshot // nil if the worker's files are not known
+	providers string
+	graph     *Graph
+	problems  map[addr.Addr][]fault.Diagnostic
+	// rewired holds the nodes whose dependencies have changed since no cycle was found.
+	rewired []addr.Addr
+	// general holds the mistakes in the settings and the shapes.
+	general []fault.Diagnostic
+}
+
+func (h *head) apply(delta *outline.Delta, providers []Package) error {
+	if delta.Stopped {
+		return nil
+	}
+	if delta.Fresh {
+		h.graph, h.problems, h.rewired = &Graph{}, map[addr.Addr][]fault.Diagnostic{}, nil
+	}
+	c, err := newCatalog(providers, delta)
+	if err != nil {
+		return err
+	}
+	nodes, problems := c.nodes(delta)
+	for i, o := range delta.Nodes {
+		if len(problems[i]) > 0 {
+			h.problems[o.Addr] = problems[i]
+		} else {
+			delete(h.problems, o.Addr)
+		}
+		if old, ok := h.graph.Nodes.Get(o.Addr); !ok || !slices.Equal(old.Deps, nodes[i].Deps) {
+			h.rewired = append(h.rewired, o.Addr)
+		}
+	}
+	for _, a := range delta.Removed {
+		delete(h.problems, a)
+	}
+	h.graph = h.graph.Edit(nodes, delta.Removed)
+	h.graph.Settings, h.general = settings(delta.Settings)
+	h.addShapes(c, delta.Shapes)
+	return nil
+}
+
+func (h *head) addShapes(c *catalog, shapes []outline.Shape) {
+	slices.SortFunc(shapes, func(a, b outline.Shape) int {
+		return cmp.Or(outline.ComparePositions(a.Pos, b.Pos), cmp.Compare(a.Under, b.Under), cmp.Compare(a.Open, b.Open),
+			slices.CompareFunc(references(a.Reads), references(b.Reads), compareReferences))
+	})
+	for _, s := range shapes {
+		shape := Shape{Pos: s.Pos, Reads: references(s.Reads), Under: s.Under}
+		if s.Open != "" {
+			shape.Open = []fault.Diagnostic{outline.Diagnose(s.Pos, s.Under, "%s", strings.TrimPrefix(string(s.Under)+": "+s.Open, ": "))}
+		}
+		for _, read := range s.Reads {
+			h.general = append(h.general, c.checkRead(s.Under, read)...)
+		}
+		h.graph.Shapes = append(h.graph.Shapes, shape)
+	}
+}
+
+// result returns the graph, or all that is wrong with it.
+func (h *head) result(delta *outline.Delta, maxNodes int) (*Graph, error) {
+	if delta.Stopped {
+		return nil, Invalid(delta.Diagnostics)
+	}
+	problems := slices.Concat(delta.Diagnostics, h.general, slices.Concat(slices.Collect(maps.Values(h.problems))...))
+	if len(problems) > 0 {
+		return nil, Invalid(problems)
+	}
+	if h.graph.Count(Resource) > maxNodes {
+		return nil, outline.TooManyNodes(maxNodes)
+	}
+	if cycle := findCycle(h.graph, h.rewired); cycle != nil {
+		return nil, Invalid([]fault.Diagnostic{describeCycle(cycle)})
+	}
+	h.rewired = nil
+	return h.graph, nil
+}

@@ -1,0 +1,156 @@
+package cue
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/literal"
+	"cuelang.org/go/cue/parser"
+	"cuelang.org/go/cue/token"
+
+	"github.com/plangate/plangate/engine/internal/lang/source"
+)
+
+// Requirement is what the instances of one provider ask of init.
+type Requirement struct {
+	Versions []string
+	Path     string
+}
+
+// ProviderRequirements returns each provider's $version and $path, by source. It evaluates nothing, so it
+// works before init: it sees literals, and the names of fields that hold one.
+func ProviderRequirements(s *source.Snapshot) map[string]Requirement {
+	l := readLiterals(s, s.Files, "$version", "$path")
+	requirements := map[string]Requirement{}
+	for _, p := range l.providers {
+		r := requirements[p.source]
+		for _, version := range l.texts(p.at + "\x00$version") {
+			if !slices.Contains(r.Versions, version) {
+				r.Versions = append(r.Versions, version)
+			}
+		}
+		for _, binary := range l.texts(p.at + "\x00$path") {
+			r.Path = binary
+		}
+		if len(r.Versions) > 0 || r.Path != "" {
+			requirements[p.source] = r
+		}
+	}
+	return requirements
+}
+
+// StatePath returns $settings.state.path if it is written as a literal, without evaluating anything.
+func StatePath(s *source.Snapshot) string {
+	files := slices.DeleteFunc(slices.Clone(s.Files), func(f source.File) bool {
+		return path.Dir(f.Path) != s.Dir || !bytes.Contains(f.Data, []byte("$settings"))
+	})
+	if texts := readLiterals(s, files, "$settings").texts(s.Dir + "\x00$settings\x00state\x00path"); len(texts) > 0 {
+		return texts[0]
+	}
+	return ""
+}
+
+// literals holds the expressions written at each path. A path is a directory and labels, joined by NUL.
+type literals struct {
+	exprs     map[string][]ast.Expr
+	providers []struct{ at, source string }
+}
+
+// readLiterals parses the files, if one of them holds one of the words.
+func readLiterals(s *source.Snapshot, files []source.File, words ...string) *literals {
+	l := &literals{exprs: map[string][]ast.Expr{}}
+	if !slices.ContainsFunc(files, func(f source.File) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(f.Data, []byte(word)) })
+	}) {
+		return l
+	}
+	for _, f := range files {
+		if !strings.HasSuffix(f.Path, ".cue") {
+			continue
+		}
+		// What parses of a broken file still counts.
+		if syntax, _ := parser.ParseFile(s.Rel(f.Path), f.Data); syntax != nil {
+			l.add(path.Dir(f.Path), &ast.StructLit{Elts: syntax.Decls})
+		}
+	}
+	return l
+}
+
+func (l *literals) add(at string, node ast.Node) {
+	switch x := node.(type) {
+	case *ast.StructLit:
+		for _, decl := range x.Elts {
+			l.add(at, decl)
+		}
+	case *ast.Field:
+		name, _, _ := ast.LabelName(x.Label)
+		l.add(at+"\x00"+name, x.Value)
+	case *ast.Comprehension:
+		l.add(at, x.Value)
+	case *ast.EmbedDecl:
+		l.add(at, x.Expr)
+	case *ast.ParenExpr:
+		l.add(at, x.X)
+	case *ast.UnaryExpr:
+		if x.Op == token.MUL {
+			l.add(at, x.X)
+		}
+	case *ast.BinaryExpr:
+		if x.Op == token.AND || x.Op == token.OR {
+			l.add(at, x.X)
+			l.add(at, x.Y)
+		}
+	case ast.Expr:
+		if source := providerOf(x); source != "" {
+			l.providers = append(l.providers, struct{ at, source string }{at, source})
+		}
+		l.exprs[at] = append(l.exprs[at], x)
+	}
+}
+
+// providerOf returns the source of the provider if expr is its #Provider.
+func providerOf(expr ast.Expr) string {
+	selector, ok := expr.(*ast.SelectorExpr)
+	if !ok {
+		return ""
+	}
+	name, _, _ := ast.LabelName(selector.Sel)
+	if ident, ok := selector.X.(*ast.Ident); ok && name == "#Provider" {
+		if spec, ok := ident.Node.(*ast.ImportSpec); ok {
+			text, _ := literal.Unquote(spec.Path.Value)
+			if source, ok := strings.CutPrefix(ast.ParseImportPath(text).Path, "pravo.dev/providers/"); ok {
+				return source
+			}
+		}
+	}
+	return ""
+}
+
+// texts returns the strings written at a path, directly or as the name of a field of the package.
+func (l *literals) texts(at string) (texts []string) {
+	dir, _, _ := strings.Cut(at, "\x00")
+	for _, expr := range l.exprs[at] {
+		for _, candidate := range append([]ast.Expr{expr}, l.exprs[dir+namePath(expr)]...) {
+			if lit, ok := candidate.(*ast.BasicLit); ok {
+				if text, err := literal.Unquote(lit.Value); err == nil {
+					texts = append(texts, text)
+				}
+			}
+		}
+	}
+	return texts
+}
+
+func namePath(expr ast.Expr) string {
+	switch x := expr.(type) {
+	case *ast.Ident:
+		return "\x00" + x.Name
+	case *ast.SelectorExpr:
+		name, _, _ := ast.LabelName(x.Sel)
+		return namePath(x.X) + "\x00" + name
+	}
+	return "\x00\x00"
+}

@@ -1,0 +1,193 @@
+package cue
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/go-version"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/schema"
+)
+
+func lifecycleOf(fields attributes) *schema.Attribute {
+	return &schema.Attribute{Optional: true, Nested: &schema.Nested{Nesting: schema.Single, Block: &schema.Block{Attributes: fields}}}
+}
+
+// metaBlocks describes the fields starting with $ that only some kinds of nodes take.
+var metaBlocks = map[Kind]*schema.Block{
+	Provider: {Attributes: attributes{"$version": optional(cty.String), "$path": optional(cty.String)}},
+	Resource: {Attributes: attributes{"$from": optional(cty.String), "$import": optional(cty.String), "$lifecycle": lifecycleOf(attributes{
+		"create_before_destroy": optional(cty.Bool), "prevent_destroy": optional(cty.Bool),
+		"ignore_changes": optional(cty.DynamicPseudoType), "refresh": optional(cty.String),
+	})}},
+	Data: {Attributes: attributes{"$lifecycle": lifecycleOf(attributes{"refresh": optional(cty.String)})}},
+}
+
+var settingsBlock = &schema.Block{Attributes: attributes{"refresh": optional(cty.String), "state": {Nested: stateBlock, Optional: true}}}
+
+// takeMeta reads the fields of a node that start with $.
+func (c *catalog) takeMeta(n *Node, o *outline.Node) []fault.Diagnostic {
+	fields := outline.Value{Kind: outline.Struct}
+	check := &checker{addr: n.Addr, pos: n.Pos, source: &fields}
+	for name, value := range metaFields(o) {
+		own, fixed := map[string]string{"$kind": o.Kind, "$type": o.Type, "$source": o.Source}[name]
+		switch {
+		case name == "$depends_on" && value.Kind == outline.Null, fixed && value.Text == own:
+		case name == "$import" && n.Kind == Resource:
+			recipeOf(n).importID = value
+		default:
+			fields.Keys, fields.Items = append(fields.Keys, name), append(fields.Items, *value)
+		}
+	}
+	if recipeOf(n).meta = o.Meta.Keys; len(fields.Keys) == 0 {
+		return nil
+	}
+	block := metaBlocks[n.Kind]
+	if block == nil {
+		block = &schema.Block{}
+	}
+	meta := check.constant(block)
+	if len(check.problems) > 0 {
+		return check.problems
+	}
+	if from := text(meta, "$from"); has(meta, "$from") {
+		var err error
+		if n.From, err = addr.Parse(from); err != nil {
+			check.fail(at("$from"), "%v", err)
+		}
+	}
+	if has(meta, "$lifecycle") {
+		n.Lifecycle = check.lifecycle(meta.GetAttr("$lifecycle"), recipeOf(n).block)
+	}
+	if n.Path = text(meta, "$path"); has(meta, "$version") {
+		check.version(text(meta, "$version"), c.packages[n.Source].Version, n.Path)
+	}
+	return check.problems
+}
+
+// metaFields returns a node's fields that start with $, and takes any that CUE has computed out of its body.
+func metaFields(o *outline.Node) map[string]*outline.Value {
+	fields := make(map[string]*outline.Value, len(o.Meta.Keys))
+	for i, name := range o.Meta.Keys {
+		fields[name] = &o.Meta.Items[i]
+	}
+	if !slices.ContainsFunc(o.Body.Keys, isMeta) {
+		return fields
+	}
+	body := outline.Value{Kind: outline.Struct, Pos: o.Body.Pos}
+	for i, name := range o.Body.Keys {
+		if !isMeta(name) {
+			body.Keys, body.Items = append(body.Keys, name), append(body.Items, o.Body.Items[i])
+		} else if name != "$depends_on" || fields[name] == nil {
+			fields[name] = &o.Body.Items[i]
+		}
+	}
+	o.Body = body
+	return fields
+}
+
+func isMeta(name string) bool { return strings.HasPrefix(name, "$") }
+
+func has(v cty.Value, name string) bool {
+	return v.Type().HasAttribute(name) && !v.GetAttr(name).IsNull()
+}
+
+func text(v cty.Value, name string) string {
+	if !has(v, name) {
+		return ""
+	}
+	return v.GetAttr(name).AsString()
+}
+
+// constant conforms a source that may not read any node.
+func (c *checker) constant(block *schema.Block) cty.Value {
+	if reads := readsOf(c.source); len(reads) > 0 || c.source.Holds(outline.Unknown) {
+		for i, name := range c.source.Keys {
+			if item := &c.source.Items[i]; len(readsOf(item)) > 0 || item.Holds(outline.Unknown) {
+				c.fail(at(name), "must be known before anything is planned, so it may not read a resource")
+			}
+		}
+		if len(c.problems) == 0 {
+			c.fail(place{}, "may not read a resource")
+		}
+		return cty.NilVal
+	}
+	c.schema = block
+	value, _ := (&evaluation{}).fill(c, c.source, block.ImpliedType(), place{})
+	if len(c.problems) > 0 {
+		return cty.NilVal
+	}
+	return c.object(value, block, place{})
+}
+
+var refreshAge = regexp.MustCompile(`^(always|never|([0-9]{1,9}(\.[0-9]+)?(ms|s|m|h|d))+)$`)
+
+func (c *checker) refresh(v cty.Value, p place) string {
+	age := text(v, "refresh")
+	if has(v, "refresh") && !refreshAge.MatchString(age) {
+		c.fail(p.field("refresh"), `%q is not a refresh age: write "always", "never", or a duration in ms, s, m, h or d, such as "1h"`, age)
+	}
+	return age
+}
+
+func (c *checker) lifecycle(v cty.Value, block *schema.Block) Lifecycle {
+	p := at("$lifecycle")
+	out := Lifecycle{Refresh: c.refresh(v, p), CreateBeforeDestroy: has(v, "create_before_destroy") && v.GetAttr("create_before_destroy").True()}
+	if has(v, "prevent_destroy") {
+		out.PreventDestroy = new(v.GetAttr("prevent_destroy").True())
+	}
+	if !has(v, "ignore_changes") {
+		return out
+	}
+	ignored, p := v.GetAttr("ignore_changes"), p.field("ignore_changes")
+	if out.IgnoreAll = ignored.RawEquals(cty.StringVal("*")); out.IgnoreAll {
+		return out
+	}
+	if ignored = c.typed(ignored, cty.List(cty.String), p); len(c.problems) > 0 {
+		return out
+	}
+	for i, item := range ignored.AsValueSlice() {
+		if item.IsNull() {
+			c.fail(p.index(i), "must be the path of an attribute")
+		} else if path, err := addr.Parse(item.AsString()); err != nil {
+			c.fail(p.index(i), "%v", err)
+		} else if name, types := path.Steps()[0].Label, block.ImpliedType().AttributeTypes(); types[name] == cty.NilType {
+			c.fail(p.index(i), "there is no attribute %s%s", name, outline.Suggest(name, slices.Collect(maps.Keys(types))))
+		} else {
+			out.IgnoreChanges = append(out.IgnoreChanges, path)
+		}
+	}
+	return out
+}
+
+// version checks $version against the version that init has pinned.
+func (c *checker) version(constraint, pinned, path string) {
+	allowed, err := version.NewConstraint(constraint)
+	if err != nil {
+		c.fail(at("$version"), `%q is not a version constraint, such as "~> 3.6"`, constraint)
+	} else if v, err := version.NewVersion(pinned); err == nil && path == "" && !allowed.Check(v) {
+		c.fail(at("$version"), "version %s is pinned, which %q does not allow; run plangate init -upgrade", pinned, constraint)
+	}
+}
+
+func settings(source *outline.Value) (Settings, []fault.Diagnostic) {
+	if source == nil {
+		return Settings{}, nil
+	}
+	c := &checker{addr: "$settings", pos: source.Pos, source: source}
+	v := c.constant(settingsBlock)
+	if len(c.problems) > 0 || v.IsNull() {
+		return Settings{}, c.problems
+	}
+	out := Settings{Refresh: c.refresh(v, place{})}
+	if has(v, "state") {
+		out.StatePath = text(v.GetAttr("state"), "path")
+	}
+	return out, c.problems
+}

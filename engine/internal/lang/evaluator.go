@@ -1,0 +1,36 @@
+package lang
+
+import (
+	"context"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plangate/plangate/engine/internal/lang/source"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/schema"
+)
+
+// Evaluator turns the source of one root into nodes, and nodes into configurations. It is safe for concurrent use.
+type Evaluator interface {
+	// Load returns the graph of a specification. Whatever is wrong with it regardless
+	// of the values of its nodes is an invalid_spec error that lists the diagnostics.
+	Load(ctx context.Context, input Input) (*Graph, error)
+	// Eval returns the configuration of each node, given the values of the nodes that it reads.
+	Eval(ctx context.Context, graph *Graph, nodes []addr.Addr, valueOf func(addr.Addr) cty.Value) ([]Config, error)
+}
+
+// Package is a provider that init has generated.
+type Package struct {
+	Source, Version, SchemaFile, SchemaHash string
+	Schema                                  func() (*schema.Provider, error)
+}
+
+// Input is all that a Graph depends on.
+type Input struct {
+	Source    *source.Snapshot
+	Providers []Package
+	// System holds the values for @tag(name,var=now) and the like.
+	Tags, System map[string]string
+	// Given holds the values of the nodes that Shapes read.
+	Given map[addr.Addr]cty.Value
+}

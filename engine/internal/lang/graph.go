@@ -1,0 +1,198 @@
+package lang
+
+import (
+	"iter"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/plangate/plangate/engine/internal/model/addr"
+)
+
+// Graph is the nodes of one version of a specification. It is immutable.
+type Graph struct {
+	Nodes    addr.Tree[*Node]
+	Shapes   []Shape
+	Settings Settings
+
+	dependents addr.Tree[[]addr.Addr]
+	// others holds the nodes that are not resources, by kind.
+	others map[Kind]addr.Tree[*Node]
+	// history lists the latest steps that led here, the last one last.
+	history []*step
+}
+
+// step is the addresses that one load touched. Its identity stands for the graph that it made.
+type step struct {
+	touched []addr.Addr
+	// first says that the load started from nothing.
+	first bool
+}
+
+const historyLength = 64
+
+// Dependents returns the nodes that have a among their Deps, sorted. The caller must not change the slice.
+func (g *Graph) Dependents(a addr.Addr) []addr.Addr {
+	dependents, _ := g.dependents.Get(a)
+	return slices.Clip(dependents)
+}
+
+// Count returns the number of nodes of a kind.
+func (g *Graph) Count(kind Kind) int {
+	if kind != Resource {
+		return g.others[kind].Len()
+	}
+	count := g.Nodes.Len()
+	for _, nodes := range g.others {
+		count -= nodes.Len()
+	}
+	return count
+}
+
+// OfKind yields the nodes of a kind, in order of address.
+func (g *Graph) OfKind(kind Kind) iter.Seq[*Node] {
+	nodes := g.Nodes
+	if kind != Resource {
+		nodes = g.others[kind]
+	}
+	return func(yield func(*Node) bool) {
+		for _, node := range nodes.Under("") {
+			if node.Kind == kind && !yield(node) {
+				return
+			}
+		}
+	}
+}
+
+// Since returns, sorted, the nodes that were added or removed since old, or whose Fingerprint,
+// Deps, From or Lifecycle differ. It costs the change if old is recent; old may be any graph, or nil.
+func (g *Graph) Since(old *Graph) []addr.Addr {
+	if old == nil {
+		old = &Graph{}
+	}
+	candidates, related := g.touchedSince(old)
+	if !related {
+		candidates, related = old.touchedSince(g)
+	}
+	if !related {
+		for _, graph := range []*Graph{g, old} {
+			for a := range graph.Nodes.Under("") {
+				candidates = append(candidates, a)
+			}
+		}
+	}
+	return slices.DeleteFunc(addr.Sorted(candidates), func(a addr.Addr) bool {
+		before, _ := old.Nodes.Get(a)
+		after, _ := g.Nodes.Get(a)
+		return before == after || before != nil && after != nil && before.Fingerprint == after.Fingerprint &&
+			before.From == after.From && slices.Equal(before.Deps, after.Deps) && reflect.DeepEqual(before.Lifecycle, after.Lifecycle)
+	})
+}
+
+func (g *Graph) touchedSince(old *Graph) (touched []addr.Addr, ok bool) {
+	if len(old.history) == 0 {
+		return nil, false
+	}
+	i := slices.Index(g.history, old.history[len(old.history)-1])
+	if i < 0 {
+		return nil, false
+	}
+	for _, s := range g.history[i+1:] {
+		touched = append(touched, s.touched...)
+	}
+	return touched, true
+}
+
+// Edit returns the graph with some nodes set and others removed.
+func (g *Graph) Edit(set []*Node, removed []addr.Addr) *Graph {
+	e := graphEdit{nodes: g.Nodes.Edit(), from: g, others: map[Kind]addr.Editor[*Node]{}, edges: map[addr.Addr]map[addr.Addr]bool{}}
+	last := &step{first: len(g.history) == 0}
+	for _, a := range removed {
+		e.replace(a, nil)
+	}
+	for _, node := range set {
+		if e.replace(node.Addr, node); !last.first {
+			last.touched = append(last.touched, node.Addr)
+		}
+	}
+	last.touched = append(last.touched, removed...)
+	next := &Graph{Nodes: e.nodes.Done(), dependents: e.dependents(), others: map[Kind]addr.Tree[*Node]{}}
+	next.history = append(slices.Clone(g.history[max(0, len(g.history)+1-historyLength):]), last)
+	maps.Copy(next.others, g.others)
+	for kind, editor := range e.others {
+		next.others[kind] = editor.Done()
+	}
+	return next
+}
+
+type graphEdit struct {
+	from   *Graph
+	nodes  addr.Editor[*Node]
+	others map[Kind]addr.Editor[*Node]
+	// edges holds, for each dependency, the dependents that it gains (true) and loses.
+	edges map[addr.Addr]map[addr.Addr]bool
+}
+
+func (e *graphEdit) replace(a addr.Addr, node *Node) {
+	old, _ := e.nodes.Get(a)
+	rewired := old == nil || node == nil || !slices.Equal(old.Deps, node.Deps)
+	if old != nil && old.Kind != Resource {
+		e.ofKind(old.Kind).Delete(a)
+	}
+	if old != nil && rewired {
+		e.link(old, false)
+	}
+	if node == nil {
+		e.nodes.Delete(a)
+		return
+	}
+	if e.nodes.Set(a, node); node.Kind != Resource {
+		e.ofKind(node.Kind).Set(a, node)
+	}
+	if rewired {
+		e.link(node, true)
+	}
+}
+
+func (e *graphEdit) ofKind(kind Kind) addr.Editor[*Node] {
+	if _, ok := e.others[kind]; !ok {
+		e.others[kind] = e.from.others[kind].Edit()
+	}
+	return e.others[kind]
+}
+
+func (e *graphEdit) link(node *Node, linked bool) {
+	for _, dep := range node.Deps {
+		if e.edges[dep] == nil {
+			e.edges[dep] = map[addr.Addr]bool{}
+		}
+		e.edges[dep][node.Addr] = linked
+	}
+}
+
+func (e *graphEdit) dependents() addr.Tree[[]addr.Addr] {
+	editor := e.from.dependents.Edit()
+	for dep, changes := range e.edges {
+		if dependents := merged(e.from.Dependents(dep), changes); len(dependents) > 0 {
+			editor.Set(dep, dependents)
+		} else {
+			editor.Delete(dep)
+		}
+	}
+	return editor.Done()
+}
+
+// merged returns a sorted list with the addresses that changes maps to true, and without the others.
+func merged(old []addr.Addr, changes map[addr.Addr]bool) []addr.Addr {
+	out := make([]addr.Addr, 0, len(old)+len(changes))
+	for _, a := range slices.Sorted(maps.Keys(changes)) {
+		at, present := slices.BinarySearch(old, a)
+		if out, old = append(out, old[:at]...), old[at:]; present {
+			old = old[1:]
+		}
+		if changes[a] {
+			out = append(out, a)
+		}
+	}
+	return append(out, old...)
+}

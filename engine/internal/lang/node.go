@@ -1,0 +1,125 @@
+package lang
+
+import (
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+)
+
+// Kind is a node's $kind.
+type Kind string
+
+// The kinds of nodes. Each comment gives the object that is the node's Config.Value,
+// and then the object that readers of the node are given, where that differs.
+const (
+	Provider      Kind = "provider"       // the provider's configuration block
+	Resource      Kind = "resource"       // the type's block
+	Data          Kind = "data"           // the type's block
+	Ephemeral     Kind = "ephemeral"      // the type's block
+	Call          Kind = "call"           // {args: tuple, each of its parameter's type}; {result}
+	Output        Kind = "output"         // {value, description: string, sensitive: bool}
+	Env           Kind = "env"            // {name: string, default: string or null}; {value: string}
+	SecretEnv     Kind = "secret_env"     // {name: string}; {value: string}
+	RemoteOutputs Kind = "remote_outputs" // {path: string}; {outputs: object}
+	// Assertion is no $kind. It stands for the constraints on a field that reads nodes, whether or not a node reads it.
+	Assertion Kind = "assertion" // {}
+)
+
+// Node is what is known of a declaration without the values of other nodes. It is immutable.
+type Node struct {
+	Addr addr.Addr
+	Kind Kind
+	Pos  fault.Position
+
+	// Type is the provider's name for the type or function.
+	Type string
+	// Source is the provider's import path after pravo.dev/providers/, such as hashicorp/random.
+	Source string
+	// Instance is the provider node that this one was selected from.
+	Instance addr.Addr
+	// Path is a provider node's $path.
+	Path string
+
+	// Deps is every node this one depends on, sorted: those it reads, those in $depends_on,
+	// those that a guard or loop around it reads, and its Instance.
+	Deps []addr.Addr
+	// Reads is the part of Deps whose values Eval needs, sorted.
+	Reads []addr.Addr
+	// Attributes describes the top-level attributes and blocks that the source sets, sorted by name.
+	Attributes []Attribute
+
+	// From is the address the object had before: the node's $from, or its place beneath a group's.
+	From      addr.Addr
+	Lifecycle Lifecycle
+
+	// Fingerprint digests the source that determines the node. Nodes with equal fingerprints
+	// evaluate alike on equal inputs. Layout, comments and unrelated edits leave it alone.
+	// It may cover a secret, so it is neither stored nor shown without being keyed.
+	Fingerprint string
+	// Files lists the source files that the fingerprint draws on, by their paths in the snapshot, sorted.
+	Files []string
+
+	// Recipe is how the front end that made the node evaluates it.
+	Recipe Recipe
+}
+
+// Recipe is what a front end keeps of a node in order to evaluate it. Only that front end looks inside.
+type Recipe interface {
+	// Language names the front end, such as "cue".
+	Language() string
+}
+
+// Attribute says where a top-level attribute gets its value.
+type Attribute struct {
+	Name string
+	// Pos is where the value is written: through plain references to the literal, where there is one.
+	Pos   fault.Position
+	Reads []Reference
+}
+
+// Reference is a read of one top-level attribute of a node, or of the whole node if Attribute is empty.
+type Reference struct {
+	Addr      addr.Addr
+	Attribute string
+}
+
+// Lifecycle is a resource's $lifecycle.
+type Lifecycle struct {
+	CreateBeforeDestroy bool
+	// PreventDestroy is nil when the source does not say, which is not the same as false.
+	PreventDestroy *bool
+	// IgnoreChanges holds paths within the resource, spelt like addresses: tags, tags."a-b", rule[0].port.
+	IgnoreChanges []addr.Addr
+	IgnoreAll     bool
+	// Refresh is a valid refresh age, or empty.
+	Refresh string
+}
+
+// Config is a node evaluated against the values of the nodes it reads.
+type Config struct {
+	// Value has every attribute of its block: null where unset, and unknown where anything it
+	// reads is unknown. The marks of what an attribute reads are on it.
+	Value cty.Value
+	// Import is the resource's $import.
+	Import string
+	// Diagnostics is not empty when the node does not evaluate on these inputs, and Value is then unusable.
+	Diagnostics []fault.Diagnostic
+}
+
+// Shape is a guard, loop or label that reads other nodes and may yield nodes.
+type Shape struct {
+	Pos   fault.Position
+	Reads []Reference
+	// Under covers every address that it could yield.
+	Under addr.Addr
+	// Open is not empty when Input.Given lacks something it reads, or has it unknown or secret,
+	// so that its nodes are missing from the graph. It is the error to report if that stays so.
+	Open []fault.Diagnostic
+}
+
+// Settings is the root's $settings.
+type Settings struct {
+	Refresh   string
+	StatePath string
+}

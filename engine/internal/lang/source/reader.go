@@ -1,0 +1,113 @@
+package source
+
+import (
+	"path"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/plangate/plangate/engine/internal/sys/realpath"
+)
+
+// Reader takes snapshots of one root, reading again only the files that changed. It is safe for concurrent use.
+type Reader struct {
+	root    string
+	exclude []string
+
+	mu    sync.Mutex
+	cache map[string]*entry // guarded by mu; the files on disk that the last read met
+	last  *Snapshot         // guarded by mu
+}
+
+// NewReader returns a reader of root. The excluded files and directories, such as the
+// state and the policies, are never read and cannot be proposed.
+func NewReader(root string, exclude ...string) *Reader {
+	return &Reader{root: root, exclude: slices.DeleteFunc(slices.Clone(exclude), func(path string) bool { return path == "" })}
+}
+
+// Read returns the source as it is now: the same snapshot as last time, if nothing changed.
+func (r *Reader) Read() (*Snapshot, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	w := r.newWalk()
+	files, err := w.collect()
+	r.cache = w.met
+	if err != nil {
+		return nil, err
+	}
+	if r.last == nil || r.last.Dir != w.dir || !r.last.holds(files) {
+		r.last = NewSnapshot(w.dir, files)
+	}
+	return r.last, nil
+}
+
+// Propose returns the source as it would be with those files written, or removed where
+// nil, and the edits that would make it so. Paths are relative to the root.
+func (r *Reader) Propose(files map[string]*string) (*Snapshot, []Edit, error) {
+	if len(files) == 0 {
+		current, err := r.Read()
+		return current, nil, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	w := r.newWalk()
+	edits, overlay, err := w.propose(files)
+	if err != nil {
+		return nil, nil, err
+	}
+	w.overlay = overlay
+	proposed, err := w.collect()
+	if err != nil {
+		return nil, nil, err
+	}
+	snapshot := NewSnapshot(w.dir, proposed)
+	if err := r.checkUsed(snapshot, edits); err != nil {
+		return nil, nil, err
+	}
+	return snapshot, edits, nil
+}
+
+// checkUsed refuses an edit to a file that is no part of the specification. No plan
+// would show its effect, and the file may be another root's, or a policy.
+func (r *Reader) checkUsed(proposed *Snapshot, edits []Edit) error {
+	var before *walk
+	for _, edit := range edits {
+		name := path.Join(proposed.Dir, edit.Path)
+		if _, used := proposed.File(name); used || path.Dir(edit.Path) == "." {
+			continue
+		}
+		if before == nil {
+			before = r.newWalk()
+			_, _ = before.collect() // The proposal may be what mends it; what was reached is enough.
+		}
+		if _, used := before.files[name]; !used || edit.Text != nil {
+			return badPath(edit.Path, "the specification does not import its package")
+		}
+	}
+	return nil
+}
+
+func (r *Reader) newWalk() *walk {
+	root := realpath.Of(r.root)
+	w := &walk{
+		module: ModuleDir(root), dir: ".", cache: r.cache,
+		met: map[string]*entry{}, files: map[string]File{}, visited: map[packageKey]bool{}, dirs: map[string]string{},
+	}
+	if rel, err := filepath.Rel(w.module, root); err == nil {
+		w.dir = filepath.ToSlash(rel)
+	}
+	for _, excluded := range r.exclude {
+		// A state kept in the root itself, or above it, cannot hide the root.
+		if excluded = realpath.Of(excluded); !realpath.Within(excluded, root) {
+			w.exclude = append(w.exclude, excluded)
+		}
+	}
+	return w
+}
+
+func (s *Snapshot) holds(files []File) bool {
+	return len(files) == len(s.Files) && !slices.ContainsFunc(files, func(file File) bool {
+		held, _ := s.File(file.Path)
+		return held.Hash != file.Hash
+	})
+}

@@ -1,0 +1,136 @@
+package source
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/sys/realpath"
+)
+
+// CheckEdits returns the paths of the edits whose files changed since they were proposed.
+// A file that already is what its edit would make it, such as a buffer saved meanwhile, has not.
+func CheckEdits(root string, edits []Edit) []string {
+	var changed []string
+	root = realpath.Of(root)
+	for _, edit := range edits {
+		location := filepath.Join(root, filepath.FromSlash(edit.Path))
+		found, wanted := "", ""
+		data, err := os.ReadFile(location)
+		if err == nil {
+			found = hash(data)
+		}
+		if edit.Text != nil {
+			wanted = hash([]byte(*edit.Text))
+		}
+		unreadable := err != nil && !errors.Is(err, fs.ErrNotExist)
+		if unreadable || realpath.Of(location) != location || (found != edit.BaseHash && found != wanted) {
+			changed = append(changed, edit.Path)
+		}
+	}
+	return changed
+}
+
+// WriteEdits makes all the edits or none, and returns a function that takes them back.
+// Each file is replaced in one step, so a reader never sees half of one.
+func WriteEdits(root string, edits []Edit) (undo func() error, err error) {
+	w := &writer{root: root}
+	for _, edit := range edits {
+		if problem := pathProblem(edit.Path); problem != "" {
+			return nil, badPath(edit.Path, problem)
+		}
+	}
+	for _, edit := range edits {
+		if err := w.inRoot(func(dir *os.Root) error { return w.write(dir, edit) }); err != nil {
+			return nil, fault.New(fault.StateError, "Let plangate write to the root, then apply the plan again.",
+				"writing the proposed file %s: %v", edit.Path, errors.Join(err, w.undo()))
+		}
+	}
+	return w.undo, nil
+}
+
+// writer changes files and remembers how to change them back.
+type writer struct {
+	root    string
+	reverse []func(*os.Root) error
+}
+
+func (w *writer) inRoot(do func(*os.Root) error) error {
+	dir, err := os.OpenRoot(w.root)
+	if err != nil {
+		return err
+	}
+	return errors.Join(do(dir), dir.Close())
+}
+
+func (w *writer) undo() error {
+	var failures []error
+	for _, step := range slices.Backward(w.reverse) {
+		failures = append(failures, w.inRoot(step))
+	}
+	w.reverse = nil
+	return errors.Join(failures...)
+}
+
+func (w *writer) write(dir *os.Root, edit Edit) error {
+	mode := fs.FileMode(0o644)
+	restore := func(dir *os.Root) error { return dir.Remove(edit.Path) }
+	info, err := dir.Stat(edit.Path)
+	switch {
+	case err == nil:
+		old, err := dir.ReadFile(edit.Path)
+		if err != nil {
+			return err
+		}
+		mode = info.Mode().Perm()
+		restore = func(dir *os.Root) error { return replaceFile(dir, edit.Path, old, mode) }
+	case !errors.Is(err, fs.ErrNotExist):
+		return err
+	case edit.Text == nil:
+		return nil
+	}
+	if edit.Text == nil {
+		err = dir.Remove(edit.Path)
+	} else if err = w.makeDirs(dir, path.Dir(edit.Path)); err == nil {
+		err = replaceFile(dir, edit.Path, []byte(*edit.Text), mode)
+	}
+	if err == nil {
+		w.reverse = append(w.reverse, restore)
+	}
+	return err
+}
+
+func (w *writer) makeDirs(dir *os.Root, name string) error {
+	if _, err := dir.Stat(name); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := w.makeDirs(dir, path.Dir(name)); err != nil {
+		return err
+	}
+	if err := dir.Mkdir(name, 0o755); err != nil {
+		return err
+	}
+	w.reverse = append(w.reverse, func(dir *os.Root) error { return dir.Remove(name) })
+	return nil
+}
+
+func replaceFile(dir *os.Root, name string, data []byte, mode fs.FileMode) error {
+	temporary := path.Join(path.Dir(name), ".plangate-"+rand.Text())
+	file, err := dir.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err = errors.Join(err, file.Chmod(mode), file.Sync(), file.Close()); err == nil {
+		err = dir.Rename(temporary, name)
+	}
+	if err != nil {
+		return errors.Join(err, dir.Remove(temporary))
+	}
+	return nil
+}

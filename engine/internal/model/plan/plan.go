@@ -1,0 +1,155 @@
+package plan
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plangate/plangate/engine/internal/lang/source"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/report"
+)
+
+// Plan is everything needed to carry out a set of changes, except the source text.
+// It does not change once it is stored.
+type Plan struct {
+	ID      string    `json:"id,omitempty"`
+	Estate  string    `json:"estate"`
+	Actor   string    `json:"actor"`
+	Reason  string    `json:"reason,omitempty"`
+	Command string    `json:"command,omitempty"`
+	Created time.Time `json:"created"`
+
+	Destroy bool        `json:"destroy,omitempty"`
+	Refresh string      `json:"refresh,omitempty"`
+	Only    []addr.Addr `json:"only,omitempty"`
+
+	SourceDigest string            `json:"source_digest"`
+	Edits        []source.Edit     `json:"edits,omitempty"`
+	Tags         map[string]string `json:"tags,omitempty"`
+	System       map[string]string `json:"system,omitempty"`
+	// Edited lists the nodes whose source the edits change, sorted.
+	Edited []addr.Addr `json:"edited,omitempty"`
+	// Unchecked says why the edits may do more than the changes show, if they may.
+	Unchecked string `json:"unchecked,omitempty"`
+	// Permitted lists what the edits do only because a policy permits it.
+	Permitted []Permitted `json:"permitted,omitempty"`
+	// Providers maps each provider's source to the version that planned.
+	Providers map[string]string `json:"providers"`
+	// Revisions holds the revision of every record that a change writes or reads.
+	Revisions map[addr.Addr]uint64 `json:"revisions"`
+	// Given holds the values that decided which nodes exist.
+	Given map[addr.Addr]cty.Value `json:"-"`
+	// Inputs holds what was read from outside the state: data sources, the environment, other roots.
+	Inputs map[addr.Addr]cty.Value `json:"-"`
+
+	// Changes is in dependency order.
+	Changes []*Change `json:"changes"`
+	// Causes says, for each node whose value changes, what changed it.
+	Causes map[addr.Addr]Cause `json:"causes,omitempty"`
+	// Affected holds the direct dependents in the state of each node in the blast radius.
+	Affected map[addr.Addr][]addr.Addr `json:"affected,omitempty"`
+	Stats    report.Stats              `json:"stats"`
+	Hints    []string                  `json:"hints,omitempty"`
+	Warnings []string                  `json:"warnings,omitempty"`
+}
+
+// Permitted is a node that proposed files make read Variable anew, or else a provider that they configure.
+type Permitted struct {
+	Addr     addr.Addr `json:"addr"`
+	Variable string    `json:"variable,omitempty"`
+}
+
+// Change is one node's pending change.
+type Change struct {
+	Addr     addr.Addr     `json:"addr"`
+	Mode     report.Mode   `json:"mode"`
+	Type     string        `json:"type,omitempty"`
+	Provider string        `json:"provider,omitempty"`
+	Action   report.Action `json:"action"`
+	Reasons  []string      `json:"reasons"`
+
+	// Before and After are marked objects, or cty.NilVal where there is none.
+	Before cty.Value `json:"-"`
+	After  cty.Value `json:"-"`
+	// Private and Identity go with Before.
+	Private  []byte          `json:"private,omitempty"`
+	Identity json.RawMessage `json:"identity,omitempty"`
+	// ConfigHash is set when the configuration was wholly known, and so has been validated.
+	ConfigHash      string   `json:"config_hash,omitempty"`
+	RequiresReplace []string `json:"requires_replace,omitempty"`
+
+	From     addr.Addr `json:"from,omitempty"`
+	ImportID string    `json:"import_id,omitempty"`
+	// Deposed lists old objects of the node that are still to be deleted.
+	Deposed []*Deposed `json:"deposed,omitempty"`
+	// Late says that the node's object is deleted after what replaces it, and its dependents, exist.
+	Late bool `json:"late,omitempty"`
+
+	Reverts             *report.Reverts `json:"reverts,omitempty"`
+	Uncertain           bool            `json:"uncertain,omitempty"`
+	LiftsPreventDestroy bool            `json:"lifts_prevent_destroy,omitempty"`
+
+	// Reads lists the resources that the change draws values from.
+	Reads []addr.Addr `json:"reads,omitempty"`
+	// Needs lists the nearest changes upstream, which run first.
+	Needs []addr.Addr `json:"needs,omitempty"`
+	// Holders lists the nearest dependents in the state that this plan also deletes or replaces.
+	Holders []addr.Addr `json:"holders,omitempty"`
+	// Dependents lists the resources that depend directly on the node, in the source or the state.
+	Dependents []addr.Addr `json:"dependents,omitempty"`
+}
+
+// Deposed is an object that a replacement left behind.
+type Deposed struct {
+	Key      string          `json:"key"`
+	Before   cty.Value       `json:"-"`
+	Private  []byte          `json:"private,omitempty"`
+	Identity json.RawMessage `json:"identity,omitempty"`
+	// Gone is set when a read did not find the object, so that only the record of it is deleted.
+	Gone bool `json:"gone,omitempty"`
+}
+
+// Cause is one link of a cause chain. Upstream is empty at the edit or drift that started it.
+type Cause struct {
+	Attribute string    `json:"attribute,omitempty"`
+	File      string    `json:"file,omitempty"`
+	Line      int       `json:"line,omitempty"`
+	Upstream  addr.Addr `json:"upstream,omitempty"`
+}
+
+// Destroys reports whether the change deletes the node's current object.
+func (c *Change) Destroys() bool { return c.Action == report.Delete || c.Action == report.Replace }
+
+// Material reports whether the change does more than bring the record up to date.
+func (c *Change) Material() bool { return c.Action != report.Record || len(c.Deposed) > 0 }
+
+// RecordAddr returns where the node's record is before the change.
+func (c *Change) RecordAddr() addr.Addr {
+	if c.From != "" {
+		return c.From
+	}
+	return c.Addr
+}
+
+// Writes lists the records that the changes write, sorted.
+func Writes(changes []*Change) []addr.Addr {
+	var out []addr.Addr
+	for _, c := range changes {
+		if c.Mode != report.Output {
+			out = append(out, c.Addr, c.RecordAddr())
+		}
+	}
+	return addr.Sorted(out)
+}
+
+// Chain follows the causes from a back to where its change started.
+func (p *Plan) Chain(a addr.Addr) []report.Link {
+	chain := []report.Link{}
+	for cause, ok := p.Causes[a]; ok && len(chain) < len(p.Causes); cause, ok = p.Causes[a] {
+		chain = append(chain, report.Link{Addr: string(a), Attribute: cause.Attribute, File: cause.File, Line: cause.Line})
+		a = cause.Upstream
+	}
+	return chain
+}

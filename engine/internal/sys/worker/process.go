@@ -1,0 +1,203 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/plangate/plangate/engine/internal/model/fault"
+)
+
+// The limits that apply where Limits leaves one zero.
+const (
+	DefaultTimeout       = time.Minute
+	DefaultMemory  int64 = 2 << 30
+)
+
+// abandonedGrace is how long a call may run on after its caller has gone.
+// Most finish in that time and keep the worker warm; a runaway must not hold up the next caller.
+const abandonedGrace = 5 * time.Second
+
+// Limits bounds one call. Memory is in bytes, and includes what the worker keeps between calls.
+type Limits struct {
+	Timeout time.Duration
+	Memory  int64
+}
+
+// Process is a worker that starts at its first call and is replaced when it dies.
+// It is safe for concurrent use; calls take turns.
+type Process struct {
+	role   string
+	limits Limits
+	// turn holds a token while a call is with the child.
+	turn chan struct{}
+
+	mu     sync.Mutex
+	child  *child // guarded by mu; nil when none is running
+	closed bool   // guarded by mu
+}
+
+// New returns a worker for a role that this binary passes to Serve.
+func New(role string, limits Limits) *Process {
+	limits.Timeout = cmp.Or(max(limits.Timeout, 0), DefaultTimeout)
+	limits.Memory = cmp.Or(max(limits.Memory, 0), DefaultMemory)
+	return &Process{role: role, limits: limits, turn: make(chan struct{}, 1)}
+}
+
+// Close ends the process. A call in progress fails, and so do later ones.
+func (p *Process) Close() error {
+	p.mu.Lock()
+	p.closed = true
+	c := p.child
+	p.mu.Unlock()
+	if c != nil {
+		c.kill()
+	}
+	return nil
+}
+
+// Call sends a request to the role's handler and returns its answer. The request must not change afterwards.
+// When ctx ends Call returns at once, and the handler may or may not run to its end.
+func (p *Process) Call(ctx context.Context, method string, request []byte) ([]byte, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	select {
+	case p.turn <- struct{}{}:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	type outcome struct {
+		reply []byte
+		err   error
+	}
+	done := make(chan outcome, 1)
+	go func() {
+		defer func() { <-p.turn }()
+		reply, err := p.run(ctx, frame{method, request})
+		done <- outcome{reply, err}
+	}()
+	select {
+	case out := <-done:
+		return out.reply, out.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (p *Process) run(ctx context.Context, request frame) ([]byte, error) {
+	c, err := p.running()
+	if err != nil {
+		return nil, err
+	}
+	answered, late := make(chan struct{}), make(chan bool)
+	go func() {
+		overran := p.overruns(ctx, answered)
+		if overran {
+			c.kill()
+		}
+		late <- overran
+	}()
+	reply, err := c.exchange(request, p.limits.Memory)
+	close(answered)
+	if <-late {
+		return nil, exceeded("--eval-timeout", "took longer than %s", p.limits.Timeout)
+	}
+	if err != nil {
+		c.kill()
+		return nil, p.explainDeath(c)
+	}
+	if reply.tag == replyPanic {
+		c.kill()
+	}
+	return p.decode(reply)
+}
+
+// overruns waits for the answer, and reports whether the call's time ran out first.
+func (p *Process) overruns(ctx context.Context, answered <-chan struct{}) bool {
+	deadline := time.After(p.limits.Timeout)
+	abandoned := ctx.Done()
+	var grace <-chan time.Time
+	for {
+		select {
+		case <-answered:
+			return false
+		case <-abandoned:
+			abandoned, grace = nil, time.After(abandonedGrace)
+		case <-grace:
+			return true
+		case <-deadline:
+			return true
+		}
+	}
+}
+
+func (p *Process) running() (*child, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed {
+		return nil, shuttingDown()
+	}
+	if p.child == nil {
+		c, err := startChild(p.role, p.limits.Memory, p.forgetChild)
+		if err != nil {
+			return nil, fault.New(fault.Interrupted, "Check that plangate may start processes, then make the call again.",
+				"starting the %s worker: %v", p.role, err)
+		}
+		p.child = c
+	}
+	return p.child, nil
+}
+
+func (p *Process) forgetChild() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.child = nil
+}
+
+func (p *Process) decode(reply frame) ([]byte, error) {
+	switch reply.tag {
+	case replyResult:
+		return reply.body, nil
+	case replyFault:
+		failure := new(fault.Error)
+		if err := json.Unmarshal(reply.body, failure); err != nil {
+			return nil, fmt.Errorf("reading the %s worker's error: %w", p.role, err)
+		}
+		return nil, failure
+	case replyPanic:
+		return nil, fault.New(fault.Interrupted, "This is a bug: report it with the input that caused it.",
+			"the %s worker failed: %s", p.role, reply.body)
+	default:
+		return nil, errors.New(string(reply.body))
+	}
+}
+
+func (p *Process) explainDeath(c *child) error {
+	p.mu.Lock()
+	closed := p.closed
+	p.mu.Unlock()
+	switch {
+	case closed:
+		return shuttingDown()
+	case c.outOfMemory():
+		return exceeded("--eval-memory", "needed more than %d MiB of memory", p.limits.Memory>>20)
+	default:
+		return fault.New(fault.Interrupted, "Make the call again; a new worker will take it.",
+			"the %s worker ended before it answered (%s)", p.role, c.ending())
+	}
+}
+
+func exceeded(flag, format string, limit any) error {
+	next := "Look for an expression that grows without bound, such as a huge list.Range or strings.Repeat, or raise " + flag + "."
+	return fault.New(fault.LimitExceeded, next, "the evaluation "+format+", the limit set by %s", limit, flag).
+		With(fault.Details{Limit: flag})
+}
+
+func shuttingDown() error {
+	return fault.New(fault.Interrupted, "Make the call again once plangate has restarted.", "plangate is shutting down")
+}

@@ -1,0 +1,116 @@
+package apply
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plangate/plangate/engine/internal/model/report"
+	"github.com/plangate/plangate/engine/internal/model/values"
+	"github.com/plangate/plangate/engine/internal/provider"
+	"github.com/plangate/plangate/engine/internal/provider/objchange"
+	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/work/eval"
+)
+
+// change creates or updates an object.
+func (j *Job) change(ctx context.Context, w *writing) error {
+	resource, err := j.after.Resource(ctx, w.node)
+	if err != nil {
+		return err
+	}
+	prior, kind := resource.Absent(), report.EventCreate
+	if w.Action == report.Update {
+		prior, kind = eval.Object{Value: w.Before, Private: w.Private, Identity: w.Identity}, report.EventUpdate
+	}
+	planned, sent, err := j.planAgain(ctx, w, resource, prior)
+	if err != nil {
+		return err
+	}
+	if values.Plain(planned.Value).RawEquals(values.Plain(prior.Value)) {
+		j.finished.Add(1)
+		return j.keep(w, planned, state.Result{}) // What was unknown turned out to be what it had been.
+	}
+	w.deletedBefore = j.tally(j.deleted, w.Provider, 0)
+	done := j.announce(w.task, kind, prior.Value)
+	object, err := j.applyChange(w, operation{
+		resource: resource, prior: values.Plain(prior.Value), planned: planned.Wire(), config: sent,
+		intent: state.Intent{Action: w.Action, Type: w.Type, Provider: w.Provider, Instance: w.node.Instance},
+	}, prior.Value)
+	if done(object.Value, err); err != nil {
+		return err
+	}
+	if kind == report.EventCreate {
+		w.created = &object
+	}
+	return j.checkConvergence(ctx, w, resource, object)
+}
+
+// planAgain plans with the final configuration, and holds the answer to what the plan said.
+func (j *Job) planAgain(ctx context.Context, w *writing, resource *eval.Resource, prior eval.Object) (eval.Object, cty.Value, error) {
+	if w.ConfigHash == "" || eval.IsEphemeral(w.config) {
+		if err := resource.Validate(ctx, w.config); err != nil {
+			return eval.Object{}, cty.NilVal, err
+		}
+	}
+	planned, sent, err := resource.Plan(ctx, prior, w.config, w.node.Lifecycle)
+	if err != nil {
+		return eval.Object{}, cty.NilVal, err
+	}
+	if len(planned.RequiresReplace) > 0 {
+		return eval.Object{}, cty.NilVal, broken(w.task, "it was planned as an update, and the provider now wants to replace it because of "+strings.Join(planned.RequiresReplace, ", "))
+	}
+	problems := objchange.CheckCompatible(w.schema.Block, values.Plain(w.After), values.Plain(planned.Value))
+	return planned.Object, sent, resource.Check("planning again", "a final plan that differs from the saved one", problems, false, w.config, prior.Value)
+}
+
+func (j *Job) applyChange(w *writing, op operation, prior cty.Value) (eval.Object, error) {
+	answer, failure, err := j.perform(w.task, op)
+	if w.vacate(); err != nil {
+		return eval.Object{}, err
+	}
+	doing, result := "updating", state.Result{Changed: 1}
+	if prior.IsNull() {
+		doing, result = "creating", state.Result{Added: 1}
+	}
+	unknown := answer.Value != cty.NilVal && !answer.Value.IsWhollyKnown()
+	if unknown {
+		answer.Value = cty.UnknownAsNull(answer.Value)
+	}
+	object := op.resource.Accept(answer.Object, w.config, prior)
+	failure = op.resource.Report(doing, answer.Warnings, failure, w.config, prior, object.Value)
+	if failure == nil {
+		failure = checkResult(doing, op, answer, object, unknown, w.config)
+		// A provider that reports success without an object has not said what it did.
+		answer.Answered = !object.Value.IsNull()
+	}
+	switch {
+	case object.Value.IsNull():
+		return object, j.withdraw(w.task, answer, failure)
+	case failure == nil:
+		return object, j.keep(w, object, result)
+	}
+	// The object exists, though not as configured. Without a hash, the next plan reaches it.
+	record, err := j.newRecord(w, object)
+	if err != nil {
+		return object, err
+	}
+	record.ConfigHash, record.Object.Tainted = "", prior.IsNull()
+	return object, cmp.Or(j.commit(w.task, state.Result{Record: record}), failure)
+}
+
+func checkResult(doing string, op operation, answer provider.Applied, object eval.Object, unknown bool, config cty.Value) error {
+	var problems []objchange.Problem
+	legacy := false
+	switch {
+	case object.Value.IsNull():
+		problems = []objchange.Problem{{Message: "it returned no object"}}
+	case unknown:
+		problems = []objchange.Problem{{Message: "it left a value unknown"}}
+	default:
+		problems, legacy = objchange.CheckCompatible(op.resource.Schema.Block, op.planned.Value, values.Plain(object.Value)), answer.Legacy
+	}
+	return op.resource.Check(doing, "a result that differs from its plan", problems, legacy, config, object.Value)
+}

@@ -1,0 +1,108 @@
+package apply
+
+import (
+	"cmp"
+	"context"
+	"maps"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plangate/plangate/engine/internal/model/plan"
+	"github.com/plangate/plangate/engine/internal/model/report"
+	"github.com/plangate/plangate/engine/internal/provider/objchange"
+	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/work/eval"
+)
+
+// deleteCurrent deletes the object that the record holds as the node's own.
+func (j *Job) deleteCurrent(ctx context.Context, t *task) error {
+	rest := *t.current
+	rest.Object, rest.ConfigHash, rest.Mark, rest.Uncertain = nil, "", "", nil
+	result := state.Result{Record: &rest, Destroyed: 1, Done: t.stepsLeft == 0}
+	if t.current.Object == nil || t.current.Mark == state.MarkGone {
+		return j.forget(t, result)
+	}
+	return j.delete(ctx, t, eval.Object{Value: t.Before, Private: t.Private, Identity: t.Identity}, result, func(left *state.Object) *state.Record {
+		record := *t.current
+		left.Tainted = record.Object.Tainted
+		record.Object, record.ConfigHash = left, ""
+		return &record
+	})
+}
+
+// deleteLate deletes the node's deposed objects, and then the node itself if it is to go.
+func (j *Job) deleteLate(ctx context.Context, t *task) error {
+	deposed, goes := t.Deposed, t.Action == report.Delete && t.Late
+	if t.old != nil {
+		deposed = append([]*plan.Deposed{t.old}, deposed...)
+	}
+	for i, old := range deposed {
+		with := func(left *state.Object) *state.Record {
+			record := *t.current
+			record.Deposed = maps.Clone(record.Deposed)
+			if record.Deposed[old.Key] = left; left == nil {
+				delete(record.Deposed, old.Key)
+			}
+			return &record
+		}
+		result := state.Result{Record: with(nil), Destroyed: 1, Done: i == len(deposed)-1 && !goes}
+		var err error
+		if old.Gone {
+			err = j.forget(t, result)
+		} else {
+			err = j.delete(ctx, t, eval.Object{Value: old.Before, Private: old.Private, Identity: old.Identity}, result, with)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if goes && t.current != nil {
+		return j.deleteCurrent(ctx, t)
+	}
+	return nil
+}
+
+// forget commits the deletion of an object that no longer exists.
+func (j *Job) forget(t *task, result state.Result) error {
+	j.finished.Add(1)
+	return j.commit(t, result)
+}
+
+// delete commits result if the object goes, and the record that partial makes if the provider says what is left of it.
+func (j *Job) delete(ctx context.Context, t *task, object eval.Object, result state.Result, partial func(*state.Object) *state.Record) (err error) {
+	resource, err := j.recorded(ctx, t.original)
+	if err != nil {
+		return err
+	}
+	done := j.announce(t, report.EventDestroy, object.Value)
+	defer func() { done(cty.NilVal, err) }()
+	none, planned := resource.Absent().Value, object.Wire()
+	prior := planned.Value
+	planned.Value = none
+	answer, failure, err := j.perform(t, operation{
+		resource: resource, prior: prior, planned: planned, config: none,
+		intent: state.Intent{Action: report.Delete, Type: t.original.Type, Provider: t.original.Provider, Instance: t.original.Instance},
+	})
+	if err != nil {
+		return err
+	}
+	j.tally(j.deleted, t.original.Provider, 1)
+	if answer.Value != cty.NilVal {
+		answer.Value = cty.UnknownAsNull(answer.Value)
+	}
+	left := resource.Accept(answer.Object, object.Value)
+	failure = resource.Report("deleting", answer.Warnings, failure, object.Value)
+	switch {
+	case left.Value.IsNull() && failure == nil:
+		return j.commit(t, result)
+	case left.Value.IsNull():
+		return j.withdraw(t, answer, failure)
+	case failure == nil:
+		failure = resource.Check("deleting", "an invalid result", []objchange.Problem{{Message: "the object still exists"}}, false)
+	}
+	stored, err := resource.Store(left)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(j.commit(t, state.Result{Record: partial(stored)}), failure)
+}

@@ -1,0 +1,135 @@
+package apply
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/plan"
+	"github.com/plangate/plangate/engine/internal/model/report"
+	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/work/eval"
+)
+
+// Request is a part of a plan, and what it runs against.
+type Request struct {
+	World *eval.World
+	// Graph is the source that was planned.
+	Graph *lang.Graph
+	Plan  *plan.Plan
+	Part  []*plan.Change
+	// State is as it was at admission.
+	State *state.Snapshot
+	Emit  func(report.Event)
+}
+
+// Job is one running apply.
+type Job struct {
+	Request
+	journal  *state.Journal
+	txn      *state.Txn
+	warnings eval.Warnings
+	// after sees each node's new value once it has one. before sees the recorded ones, as a deletion does.
+	after, before *eval.Run
+	inPart        map[addr.Addr]*plan.Change
+
+	halted   atomic.Bool
+	stopped  atomic.Bool
+	finished atomic.Int64
+	total    int
+
+	mu        sync.Mutex
+	outputs   map[addr.Addr]*state.Output // guarded by mu
+	converged map[string]int              // guarded by mu; by type
+	deleted   map[string]int              // guarded by mu; by provider
+}
+
+// New prepares a job. The caller must Close it.
+func New(request Request) *Job {
+	j := &Job{Request: request, inPart: plan.Index(request.Part), outputs: map[addr.Addr]*state.Output{}, converged: map[string]int{}, deleted: map[string]int{}}
+	j.after = eval.New(j.World, j.Graph, j.record, &j.warnings)
+	j.before = eval.New(j.World, j.Graph, j.record, &j.warnings)
+	for a, value := range j.Plan.Inputs {
+		j.after.Set(a, value)
+		j.before.Set(a, value)
+	}
+	return j
+}
+
+func (j *Job) record(a addr.Addr) *state.Record {
+	record, _ := j.State.Records.Get(a)
+	return record
+}
+
+// Halt makes the job start nothing new.
+func (j *Job) Halt() { j.halted.Store(true) }
+
+// Stop also asks the providers to abandon the calls that are running.
+func (j *Job) Stop() {
+	j.Halt()
+	j.stopped.Store(true)
+	j.after.Stop()
+	j.before.Stop()
+}
+
+// Close closes the job's ephemerals and gives its providers back.
+func (j *Job) Close() {
+	j.after.Close()
+	j.before.Close()
+}
+
+// Warnings returns the providers' warnings and the job's own.
+func (j *Job) Warnings() []string { return j.warnings.List() }
+
+// Calls returns the results of the functions that the job called, for later plans to reuse.
+func (j *Job) Calls() []*state.Record { return j.after.Calls() }
+
+// Run carries out every step whose predecessors succeed, and says how the transaction ends.
+func (j *Job) Run(ctx context.Context, txn *state.Txn, journal *state.Journal) state.Ending {
+	j.txn, j.journal = txn, journal
+	steps, tasks := j.steps()
+	failures, unrun := j.schedule(ctx, steps)
+	if !j.halted.Load() {
+		j.verifySurvivors(ctx, tasks)
+	}
+	if len(failures) == 0 && unrun == 0 {
+		j.checkAssertions(ctx)
+	}
+	ending := state.Ending{Status: report.Applied, Outputs: j.outputs}
+	switch {
+	case len(failures) > 0 && !j.stopped.Load():
+		ending.Status, ending.Error = report.Failed, combine(failures)
+	case len(failures) > 0 || unrun > 0:
+		stop := fault.New(fault.Interrupted, "Plan again to see what is left to do.", "the apply was stopped before it finished; what it had done is recorded")
+		ending.Status, ending.Error = report.Interrupted, combine(append(failures, stop))
+	}
+	return ending
+}
+
+// recorded starts the provider that an existing object was made through.
+func (j *Job) recorded(ctx context.Context, record *state.Record) (*eval.Resource, error) {
+	if j.changesUpstream(record.Instance) {
+		return j.before.Recorded(ctx, record)
+	}
+	return j.after.Recorded(ctx, record)
+}
+
+// changesUpstream reports whether the part changes something that the node at a is evaluated from.
+func (j *Job) changesUpstream(a addr.Addr) bool {
+	node := j.after.Node(a)
+	return node != nil && slices.ContainsFunc(node.Deps, func(dep addr.Addr) bool {
+		return j.inPart[dep] != nil || (j.after.Node(dep).Kind != lang.Resource && j.changesUpstream(dep))
+	})
+}
+
+// tally adds to one of the job's counts, and returns the sum.
+func (j *Job) tally(counts map[string]int, typ string, add int) int {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	counts[typ] += add
+	return counts[typ]
+}

@@ -1,0 +1,90 @@
+package apply
+
+import (
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/report"
+	"github.com/plangate/plangate/engine/internal/model/secrets"
+	"github.com/plangate/plangate/engine/internal/provider"
+	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/work/eval"
+)
+
+// applier is the one call that planning cannot make.
+type applier interface {
+	Apply(typ string, prior cty.Value, planned provider.Object, config cty.Value) (provider.Applied, error)
+}
+
+// operation is one call that changes the world.
+type operation struct {
+	resource *eval.Resource
+	intent   state.Intent
+	prior    cty.Value
+	planned  provider.Object
+	config   cty.Value
+}
+
+// perform stores the intent and makes the call. If the provider does not answer, the intent
+// stays open and the record becomes uncertain; otherwise the caller commits or withdraws it.
+func (j *Job) perform(t *task, op operation) (answer provider.Applied, callErr, err error) {
+	lease, ok := op.resource.Provider.Provider.(applier)
+	if !ok {
+		return answer, nil, fault.New(fault.ProviderError, "Report this as a bug.", "%s: its provider was started for planning only", t.Addr)
+	}
+	if t.current != nil && t.current.Addr != t.Addr {
+		// An intent must be where the object's record is, so a move is stored first.
+		moved := *t.current
+		if err := j.commit(t, state.Result{Record: &moved}); err != nil {
+			return answer, nil, err
+		}
+	}
+	if err := j.journal.Intend(t.Addr, op.intent); err != nil {
+		return answer, nil, err
+	}
+	answer, callErr = lease.Apply(op.resource.Type, op.prior, op.planned, op.config)
+	return answer, callErr, nil
+}
+
+// commit stores a step's result as the task's record.
+func (j *Job) commit(t *task, result state.Result) error {
+	result.Addr, result.MovedFrom, result.Action = t.Addr, t.From, t.Action
+	if result.Record != nil {
+		result.Record.Addr = t.Addr
+		if result.Record.Object == nil && len(result.Record.Deposed) == 0 {
+			result.Record = nil
+		}
+	}
+	if err := j.journal.Commit(result); err != nil {
+		return err
+	}
+	t.current = result.Record
+	return nil
+}
+
+// withdraw ends an operation that failed and left no state. Without an answer, the intent stays open.
+func (j *Job) withdraw(t *task, answer provider.Applied, failure error) error {
+	if answer.Answered {
+		if err := j.journal.Withdraw(t.Addr); err != nil {
+			return err
+		}
+	}
+	return failure
+}
+
+// announce reports the start of an operation, and returns the function that reports its end.
+func (j *Job) announce(t *task, kind string, object cty.Value) func(cty.Value, error) {
+	event := report.Event{Kind: kind, Phase: report.PhaseStart, Addr: string(t.Addr), ID: secrets.ID(object), Total: j.total}
+	event.Done = int(j.finished.Load())
+	j.Emit(event)
+	started := time.Now()
+	return func(object cty.Value, err error) {
+		event.Phase, event.ID, event.ElapsedMS = report.PhaseDone, secrets.ID(object), time.Since(started).Milliseconds()
+		if event.Done = int(j.finished.Add(1)); err != nil {
+			event.Phase, event.Message = report.PhaseError, err.Error()
+		}
+		j.Emit(event)
+	}
+}

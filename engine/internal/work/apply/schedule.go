@@ -1,0 +1,147 @@
+package apply
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/work/eval"
+)
+
+// evaluationBatch is how many ready nodes are evaluated in one call to the worker.
+const evaluationBatch = 500
+
+type outcome struct {
+	step *step
+	err  error
+}
+
+// scheduler runs steps in parallel dependency order. A failure stops only what depends on it, unless it is the state that fails.
+type scheduler struct {
+	*Job
+	ready    []*step
+	failures []*fault.Error
+	// unrun counts the steps not started, running those not ended, and busy those that may still call a provider.
+	unrun, running, busy int
+	// sinceRenewal counts the steps started since providers could last be renewed.
+	sinceRenewal int
+	outcomes     chan outcome
+	vacated      chan struct{}
+}
+
+func (j *Job) schedule(ctx context.Context, steps []*step) (failures []*fault.Error, unrun int) {
+	s := &scheduler{Job: j, unrun: len(steps), outcomes: make(chan outcome), vacated: make(chan struct{}, j.World.Parallelism)}
+	for _, next := range steps {
+		if next.waiting == 0 {
+			s.ready = append(s.ready, next)
+		}
+	}
+	for s.dispatch(ctx); s.running > 0 || s.busy > 0; s.dispatch(ctx) {
+		s.await(nil)
+		if s.sinceRenewal >= eval.RenewEvery {
+			s.renewProviders(ctx)
+		}
+	}
+	if s.unrun > 0 && !j.halted.Load() && len(s.failures) == 0 {
+		s.fail(fault.New(fault.StateError, "Declare those resources again without the cycle, apply, and then delete them.",
+			"the records of the resources to delete depend on each other in a cycle"))
+	}
+	return s.failures, s.unrun
+}
+
+// await takes note of one thing that a running step did. It reports false if the deadline came first.
+func (s *scheduler) await(deadline <-chan time.Time) bool {
+	select {
+	case <-deadline:
+		return false
+	case <-s.vacated:
+		s.busy--
+	case result := <-s.outcomes:
+		s.running--
+		s.end(result.step, result.err == nil)
+		if result.err != nil {
+			s.fail(fault.From(result.err, fault.ProviderError))
+		}
+	}
+	return true
+}
+
+// renewProviders lets the running steps end and replaces worn providers. A slow step puts that off.
+func (s *scheduler) renewProviders(ctx context.Context) {
+	const patience = time.Second
+	if s.sinceRenewal = 0; !s.after.Worn() {
+		return
+	}
+	for deadline := time.After(patience); s.running > 0; {
+		if !s.await(deadline) {
+			return
+		}
+	}
+	s.after.Renew(ctx)
+}
+
+func (s *scheduler) dispatch(ctx context.Context) {
+	for len(s.ready) > 0 && s.busy < s.World.Parallelism && !s.halted.Load() {
+		next := s.ready[0]
+		if next.unevaluated() {
+			s.evaluateAhead(ctx, s.ready)
+		}
+		switch s.ready = s.ready[1:]; {
+		case next.blocked:
+			s.end(next, false)
+		case next.work == nil:
+			s.unrun--
+			s.end(next, true)
+		default:
+			s.unrun, s.running, s.busy = s.unrun-1, s.running+1, s.busy+1
+			s.sinceRenewal++
+			vacate := sync.OnceFunc(func() { s.vacated <- struct{}{} })
+			next.task.vacate = vacate
+			go func() {
+				s.outcomes <- outcome{next, next.run(ctx)}
+				vacate()
+			}()
+		}
+	}
+}
+
+func (s *scheduler) end(ended *step, succeeded bool) {
+	for _, follower := range ended.followers {
+		follower.blocked = follower.blocked || (!succeeded && !follower.lenient)
+		if follower.waiting--; follower.waiting == 0 {
+			s.ready = append(s.ready, follower)
+		}
+	}
+}
+
+func (s *scheduler) fail(failure *fault.Error) {
+	if s.failures = append(s.failures, failure); failure.Name == fault.StateError || failure.Name == fault.Interrupted {
+		s.Halt()
+	}
+}
+
+func (s *step) run(ctx context.Context) error {
+	s.task.stepsLeft--
+	return eval.Contain(func() error { return s.work(ctx, s.task) })
+}
+
+// evaluateAhead evaluates ready nodes together, which costs far less than one by one.
+// If that fails, each step evaluates its own node and reports its own error.
+func (j *Job) evaluateAhead(ctx context.Context, ready []*step) {
+	var tasks []*task
+	var addrs []addr.Addr
+	for _, s := range ready[:min(len(ready), evaluationBatch)] {
+		if s.unevaluated() {
+			tasks, addrs = append(tasks, s.task), append(addrs, s.task.Addr)
+		}
+	}
+	_ = eval.Contain(func() error {
+		configs, err := j.after.Configs(ctx, addrs, eval.Live)
+		for i := 0; err == nil && i < len(tasks); i++ {
+			tasks[i].config = &configs[i]
+		}
+		return err
+	})
+}

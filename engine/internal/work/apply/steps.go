@@ -1,0 +1,155 @@
+package apply
+
+import (
+	"context"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/plan"
+	"github.com/plangate/plangate/engine/internal/model/report"
+	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/work/eval"
+)
+
+// task is one change in progress. Its steps run one after another, so it needs no lock.
+type task struct {
+	*plan.Change
+	// original is the resource's record at admission, and current is that record now. Either may be nil.
+	original, current *state.Record
+	// config is set when the scheduler has evaluated the node ahead of its step.
+	config *lang.Config
+	// vacate lets the next step start while this one, done with its provider, stores its result.
+	// Results and intents then share their commits.
+	vacate func()
+	// created is the object that the task made, and old the one that this deposed.
+	created *eval.Object
+	old     *plan.Deposed
+
+	// deletedBefore is how many objects of its provider had been deleted when the task began to create.
+	deletedBefore int
+
+	// A deletion comes early, before anything is written, or late, under create_before_destroy.
+	// Edges lead only from early to write to late, which is why the steps have no cycle.
+	early, write, late *step
+	stepsLeft          int
+}
+
+// step is a vertex of the graph that the scheduler runs.
+type step struct {
+	task *task
+	work func(context.Context, *task) error
+	// A lenient step runs once its predecessors have ended, even if they failed.
+	lenient   bool
+	blocked   bool
+	waiting   int
+	followers []*step
+}
+
+// before orders two steps, if both exist.
+func (s *step) before(follower *step) {
+	if s != nil && follower != nil {
+		s.followers = append(s.followers, follower)
+		follower.waiting++
+	}
+}
+
+func (j *Job) steps() ([]*step, []*task) {
+	var steps []*step
+	tasks, byAddr := make([]*task, len(j.Part)), map[addr.Addr]*task{}
+	for i, c := range j.Part {
+		t := &task{Change: c}
+		if record := j.record(c.RecordAddr()); record != nil && record.Mode == report.Managed && c.Mode == report.Managed {
+			t.original, t.current = record, record
+		}
+		add := func(work func(context.Context, *task) error) *step {
+			t.stepsLeft++
+			steps = append(steps, &step{task: t, work: work})
+			return steps[len(steps)-1]
+		}
+		if c.Destroys() && !c.Late {
+			t.early = add(j.deleteCurrent)
+		}
+		if c.Action != report.Delete {
+			t.write = add(j.writeNode)
+		}
+		if (c.Destroys() && c.Late) || len(c.Deposed) > 0 {
+			t.late = add(j.deleteLate)
+		}
+		j.total += t.operations()
+		tasks[i], byAddr[c.Addr] = t, t
+	}
+	for _, t := range tasks {
+		t.order(byAddr)
+	}
+	return append(steps, clearNamesFirst(tasks)...), tasks
+}
+
+// operations counts the provider calls that the task reports progress for.
+func (t *task) operations() int {
+	switch t.Action {
+	case report.Replace:
+		return len(t.Deposed) + 2
+	case report.Create, report.Update, report.Delete, report.Read:
+		return len(t.Deposed) + 1
+	default:
+		return len(t.Deposed)
+	}
+}
+
+// unevaluated reports whether the step will need its node's configuration, and lacks it.
+func (s *step) unevaluated() bool {
+	return !s.blocked && s.task != nil && s == s.task.write && s.task.After != cty.NilVal && s.task.config == nil
+}
+
+func (t *task) order(tasks map[addr.Addr]*task) {
+	t.early.before(t.write)
+	t.early.before(t.late)
+	t.write.before(t.late)
+	for _, a := range t.Needs {
+		if upstream := tasks[a]; upstream != nil {
+			upstream.write.before(t.write)
+		}
+	}
+	for _, a := range t.Holders {
+		// A dependent's old object goes before what it depends on is deleted or changed.
+		if holder := tasks[a]; holder != nil {
+			holder.early.before(t.early)
+			holder.early.before(t.write)
+			holder.early.before(t.late)
+			holder.late.before(t.late)
+		}
+	}
+	for _, a := range t.Dependents {
+		// An object deleted late outlives the writes that stop using it.
+		if dependent := tasks[a]; dependent != nil {
+			t.early.before(dependent.write)
+			dependent.write.before(t.late)
+		}
+	}
+}
+
+// clearNamesFirst makes new resources wait for the early deletions of their provider. A renamed
+// resource often keeps its name in the world, and a later deletion would take the new object.
+// A replacement does not wait, since its old object is already gone.
+func clearNamesFirst(tasks []*task) []*step {
+	var steps []*step
+	barriers := map[string]*step{}
+	for _, t := range tasks {
+		if t.early == nil {
+			continue
+		}
+		if barriers[t.original.Provider] == nil {
+			barriers[t.original.Provider] = &step{lenient: true}
+			steps = append(steps, barriers[t.original.Provider])
+		}
+		t.early.before(barriers[t.original.Provider])
+	}
+	for _, t := range tasks {
+		if t.Action == report.Create {
+			barriers[t.Provider].before(t.write)
+		}
+	}
+	return steps
+}

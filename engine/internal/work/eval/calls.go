@@ -1,0 +1,168 @@
+package eval
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/secrets"
+	"github.com/plangate/plangate/engine/internal/model/values"
+	"github.com/plangate/plangate/engine/internal/provider"
+	"github.com/plangate/plangate/engine/internal/provider/objchange"
+	"github.com/plangate/plangate/engine/internal/state"
+)
+
+// Validate has the provider check a configuration.
+func (r *Resource) Validate(ctx context.Context, config cty.Value) error {
+	warnings, err := r.Provider.Validate(ctx, r.kind, r.Type, values.Plain(config))
+	doing := "validating"
+	if node := r.run.Node(r.Addr); err != nil && node != nil {
+		doing = fmt.Sprintf("validating %s:%d", node.Pos.File, node.Pos.Line)
+	}
+	return r.Report(doing, warnings, err, config)
+}
+
+// Upgrade brings a stored object to the provider's current schema.
+func (r *Resource) Upgrade(ctx context.Context, stored *state.Object) (Object, error) {
+	answer, err := r.Provider.Upgrade(ctx, r.Type, provider.Stored{
+		Attributes: stored.Attributes, SchemaVersion: stored.SchemaVersion,
+		Private: stored.Private, Identity: stored.Identity, IdentityVersion: stored.IdentityVersion,
+	})
+	if err == nil && answer.Value.IsNull() {
+		err = errors.New("the provider returned no object")
+	}
+	var hidden secrets.Set
+	// Another schema may have kept a secret under another name, or quote it in an error.
+	if err != nil || len(answer.Warnings) > 0 || stored.SchemaVersion != r.Schema.Version {
+		hidden = r.Provider.secrets.With(secrets.OfStored(stored.Attributes, stored.Sensitive))
+		r.warn(hidden, answer.Warnings)
+	}
+	if err != nil {
+		return Object{}, failure(r.Addr, "upgrading its record", hidden.ScrubError(err))
+	}
+	v := values.MarkSensitive(objchange.Normalize(r.Schema.Block, answer.Value), stored.Sensitive)
+	return Object{hidden.MarkEchoes(objchange.MarkSensitive(r.Schema.Block, v)), answer.Private, answer.Identity}, nil
+}
+
+// Read returns the object as it is now, which is null if it is gone.
+func (r *Resource) Read(ctx context.Context, prior Object) (Object, error) {
+	answer, err := r.Provider.Read(ctx, r.Type, prior.Wire())
+	return r.known("reading", answer, err, prior.Value)
+}
+
+// ReadData reads a data source.
+func (r *Resource) ReadData(ctx context.Context, node *lang.Node, config cty.Value) (Object, error) {
+	if err := r.run.Guard(node, config); err != nil {
+		return Object{}, err
+	}
+	if err := r.Validate(ctx, config); err != nil {
+		return Object{}, err
+	}
+	answer, err := r.Provider.ReadData(ctx, r.Type, values.Plain(config))
+	if err == nil && answer.Value.IsNull() {
+		err = errors.New("the provider returned no object")
+	}
+	object, err := r.known("reading", answer, err, config)
+	if err != nil || r.Type != "local_file" {
+		return object, err
+	}
+	return r.markRecorded(ctx, object)
+}
+
+// Import finds an existing object by its id, and reads it.
+func (r *Resource) Import(ctx context.Context, id string) (Object, error) {
+	answer, err := r.Provider.Import(ctx, r.Type, id)
+	if err = r.Report("importing", answer.Warnings, err); err != nil {
+		return Object{}, err
+	}
+	object, err := r.Read(ctx, r.Accept(answer, r.Absent().Value))
+	if err == nil && object.Value.IsNull() {
+		err = failure(r.Addr, "importing", fault.New(fault.NotFound, "Correct $import, or remove it to create the object.", "no object has the id %q", id))
+	}
+	if err != nil {
+		return object, err
+	}
+	return r.markRecorded(ctx, object)
+}
+
+func (r *Resource) known(doing string, answer provider.Object, err error, given cty.Value) (Object, error) {
+	if err == nil && !answer.Value.IsWhollyKnown() {
+		err = errors.New("the provider left a value unknown")
+	}
+	if err != nil {
+		return Object{}, r.Report(doing, answer.Warnings, err, given)
+	}
+	object := r.Accept(answer, given)
+	return object, r.Report(doing, answer.Warnings, nil, given, object.Value)
+}
+
+// Plan asks what prior would become under config. Changes that lifecycle ignores are left out.
+func (r *Resource) Plan(ctx context.Context, prior Object, config cty.Value, lifecycle lang.Lifecycle) (Planned, cty.Value, error) {
+	block, before := r.Schema.Block, prior.Wire()
+	answer, sent, err := r.propose(ctx, before, config, lifecycle)
+	if err = r.Report("planning", answer.Warnings, err, prior.Value, config); err != nil {
+		return Planned{}, sent, err
+	}
+	if answer.Value.IsNull() || !answer.Value.IsKnown() {
+		return Planned{}, sent, r.Check("planning", "an invalid plan", []objchange.Problem{{Message: "it planned no object"}}, false)
+	}
+	if answer.Legacy {
+		answer.Value = objchange.Normalize(block, answer.Value)
+	}
+	problems := objchange.CheckPlanned(block, before.Value, sent, answer.Value)
+	if err := r.Check("planning", "an invalid plan", problems, answer.Legacy, prior.Value, config); err != nil {
+		return Planned{}, sent, err
+	}
+	planned := Planned{Object: r.Accept(answer.Object, config, prior.Value)}
+	if !before.Value.IsNull() {
+		for _, path := range objchange.ReplacePaths(block, before.Value, answer.Value, answer.RequiresReplace) {
+			planned.RequiresReplace = append(planned.RequiresReplace, r.secretsOf(prior.Value, config).Scrub(objchange.PathString(path)))
+		}
+	}
+	return planned, sent, nil
+}
+
+func (r *Resource) propose(ctx context.Context, prior provider.Object, config cty.Value, lifecycle lang.Lifecycle) (provider.Planned, cty.Value, error) {
+	block, sent := r.Schema.Block, values.Plain(config)
+	if !prior.Value.IsNull() {
+		sent = objchange.IgnoreChanges(block, prior.Value, sent, lifecycle.IgnoreChanges, lifecycle.IgnoreAll)
+	}
+	proposed := objchange.NullWriteOnly(block, objchange.ProposedNew(block, prior.Value, sent))
+	answer, err := r.Provider.Plan(ctx, r.Type, prior, proposed, sent)
+	return answer, sent, err
+}
+
+// Pending names the attributes that the provider would still change. It is only advice, so a failure gives none.
+func (r *Resource) Pending(ctx context.Context, object Object, config cty.Value, lifecycle lang.Lifecycle) []string {
+	prior := object.Wire()
+	answer, _, err := r.propose(ctx, prior, config, lifecycle)
+	if err != nil || answer.Value.IsNull() || !answer.Value.IsKnown() || answer.Value.RawEquals(prior.Value) {
+		return nil
+	}
+	var names []string
+	for name, v := range objchange.Normalize(r.Schema.Block, answer.Value).AsValueMap() {
+		if !objchange.Equivalent(v, prior.Value.GetAttr(name)) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// PlanDelete lets a provider that asks for it see a deletion coming. It returns the private bytes to delete with.
+func (r *Resource) PlanDelete(ctx context.Context, prior Object) ([]byte, error) {
+	if !r.Provider.schema.Capabilities.PlanDestroy {
+		return prior.Private, nil
+	}
+	none := r.Absent().Value
+	answer, err := r.Provider.Plan(ctx, r.Type, prior.Wire(), none, none)
+	if err == nil && !answer.Value.IsNull() {
+		err = errors.New("the provider planned an object in place of a deletion")
+	}
+	return answer.Private, r.Report("planning its deletion", answer.Warnings, err, prior.Value)
+}

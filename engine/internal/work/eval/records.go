@@ -1,0 +1,92 @@
+package eval
+
+import (
+	"context"
+
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/report"
+	"github.com/plangate/plangate/engine/internal/model/schema"
+	"github.com/plangate/plangate/engine/internal/model/values"
+	"github.com/plangate/plangate/engine/internal/state"
+)
+
+// Holds reports whether record describes an object of the node's own kind and type.
+func Holds(record *state.Record, node *lang.Node) bool {
+	return record != nil && record.Object != nil && record.Mode == ModeOf(node) && record.Type == node.Type && record.Provider == node.Source
+}
+
+// callMode is the mode of a record that keeps a function's result, so that a plan need not start its provider.
+const callMode report.Mode = "call"
+
+// ModeOf returns the mode of the node's record, or "" for a kind that has none.
+func ModeOf(node *lang.Node) report.Mode {
+	switch node.Kind {
+	case lang.Resource:
+		return report.Managed
+	case lang.Data:
+		return report.Data
+	case lang.Call:
+		return callMode
+	default:
+		return ""
+	}
+}
+
+func (r *Run) recorded(ctx context.Context, node *lang.Node) (cty.Value, error) {
+	t, err := r.Schema(node.Source, schema.Kind(node.Kind), node.Type)
+	if err != nil {
+		return cty.NilVal, err
+	}
+	record := r.record(node.Addr)
+	if !Holds(record, node) {
+		return cty.UnknownVal(t.Block.ImpliedType()), nil
+	}
+	v, ok := Decode(record.Object, t)
+	if ok || node.Kind == lang.Data {
+		return v, nil
+	}
+	resource, err := r.Resource(ctx, node)
+	if err != nil {
+		return cty.NilVal, err
+	}
+	object, err := resource.Upgrade(ctx, record.Object)
+	return object.Value, err
+}
+
+// AtHand reports whether the value of the node at a can be had without starting a provider or resolving anything.
+func (r *Run) AtHand(a addr.Addr) bool {
+	r.mu.Lock()
+	_, set := r.set[a]
+	r.mu.Unlock()
+	node, record := r.Node(a), r.record(a)
+	if set || (node.Kind != lang.Resource && node.Kind != lang.Data) || !Holds(record, node) {
+		return set
+	}
+	t, err := r.Schema(node.Source, schema.Kind(node.Kind), node.Type)
+	if err != nil {
+		return false
+	}
+	_, ok := Decode(record.Object, t)
+	return ok
+}
+
+// Decode reads a stored object without its provider. If another schema wrote it, the value is unknown.
+func Decode(object *state.Object, t *schema.Type) (cty.Value, bool) {
+	v, err := ctyjson.Unmarshal(object.Attributes, t.Block.ImpliedType())
+	if err != nil || object.SchemaVersion != t.Version {
+		return cty.UnknownVal(t.Block.ImpliedType()), false
+	}
+	return values.MarkSensitive(v, object.Sensitive), true
+}
+
+// Protected reports whether prevent_destroy holds once the node is applied. Silence in the source leaves it as recorded.
+func Protected(node *lang.Node, record *state.Record) bool {
+	if declared := node.Lifecycle.PreventDestroy; declared != nil {
+		return *declared
+	}
+	return record != nil && record.PreventDestroy
+}

@@ -1,0 +1,122 @@
+package eval
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/state"
+)
+
+// Run holds the values of one pass over a graph. It is safe for concurrent use.
+type Run struct {
+	*World
+	Graph *lang.Graph
+	// Waits, if set, reports whether something upstream of a node has yet to be applied.
+	Waits func(*lang.Node) bool
+
+	record   func(addr.Addr) *state.Record
+	warnings *Warnings
+
+	values    memo[valueKey, cty.Value]
+	instances memo[instanceKey, *Instance]
+	setups    memo[addr.Addr, Setup]
+
+	mu       sync.Mutex
+	set      map[addr.Addr]cty.Value   // guarded by mu
+	upstream map[addr.Addr][]addr.Addr // guarded by mu
+	leases   []Provider                // guarded by mu
+	closers  []func() error            // guarded by mu
+	calls    []*state.Record           // guarded by mu
+	counts   Counts                    // guarded by mu
+}
+
+// Counts says what a run has resolved through providers.
+type Counts struct{ EphemeralOpened, FunctionsCalled int }
+
+// New starts a run in which a resource or data source that was not set has its recorded value.
+func New(world *World, graph *lang.Graph, record func(addr.Addr) *state.Record, warnings *Warnings) *Run {
+	return &Run{
+		World: world, Graph: graph, record: record, warnings: warnings,
+		set: map[addr.Addr]cty.Value{}, upstream: map[addr.Addr][]addr.Addr{},
+	}
+}
+
+// Node returns the node at a, or nil.
+func (r *Run) Node(a addr.Addr) *lang.Node {
+	node, _ := r.Graph.Nodes.Get(a)
+	return node
+}
+
+// Counts returns what the run has resolved so far.
+func (r *Run) Counts() Counts {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.counts
+}
+
+// Upstream lists the nearest resources that the node at a depends on, through any other kinds of node.
+func (r *Run) Upstream(a addr.Addr) []addr.Addr {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.upstreamLocked(a)
+}
+
+func (r *Run) upstreamLocked(a addr.Addr) []addr.Addr {
+	found, ok := r.upstream[a]
+	if node := r.Node(a); !ok && node != nil {
+		for _, dep := range node.Deps {
+			if other := r.Node(dep); other != nil && other.Kind == lang.Resource {
+				found = append(found, dep)
+			} else {
+				found = append(found, r.upstreamLocked(dep)...)
+			}
+		}
+		found = addr.Sorted(found)
+		r.upstream[a] = found
+	}
+	return found
+}
+
+func (r *Run) started() []Provider {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.leases)
+}
+
+// Worn reports whether one of the run's providers is due for Renew.
+func (r *Run) Worn() bool { return slices.ContainsFunc(r.started(), Provider.Worn) }
+
+// Renew replaces the provider processes that have grown with use. No call may be running.
+func (r *Run) Renew(ctx context.Context) {
+	for _, lease := range r.started() {
+		lease.Renew(ctx)
+	}
+}
+
+// Stop asks the run's providers to abandon their calls.
+func (r *Run) Stop() {
+	for _, lease := range r.started() {
+		lease.Stop()
+	}
+}
+
+// Close closes the ephemerals, last opened first, and gives the providers back.
+func (r *Run) Close() {
+	r.mu.Lock()
+	closers, leases := r.closers, r.leases
+	r.closers, r.leases = nil, nil
+	r.mu.Unlock()
+	for _, closeEphemeral := range slices.Backward(closers) {
+		if err := closeEphemeral(); err != nil {
+			r.warnings.Add("", err.Error())
+		}
+	}
+	for _, lease := range leases {
+		lease.Release()
+	}
+}

@@ -1,0 +1,63 @@
+package planner
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/plan"
+	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/work/eval"
+)
+
+// resourceCause finds the attribute that started a resource's change: one that forces a replacement, if there is one.
+func (w *pass) resourceCause(s *subject, record *state.Record) plan.Cause {
+	here := plan.Cause{File: s.node.Pos.File, Line: s.node.Pos.Line}
+	if !eval.Holds(record, s.node) {
+		return here
+	}
+	var changed []string
+	for _, name := range slices.Concat(slices.Collect(maps.Keys(s.hash.Attributes)), slices.Collect(maps.Keys(record.AttributeHashes))) {
+		if s.hash.Attributes[name] == "" || s.hash.Attributes[name] != record.AttributeHashes[name] {
+			changed = append(changed, name)
+		}
+	}
+	slices.Sort(changed)
+	if len(changed) == 0 {
+		if read := w.reading(s.at); read != nil {
+			here.Attribute = read.attribute
+		}
+		return here
+	}
+	forcing := slices.DeleteFunc(slices.Clone(changed), func(name string) bool {
+		return !slices.ContainsFunc(s.change.RequiresReplace, func(path string) bool { return addr.Addr("").Field(name).Covers(addr.Addr(path)) })
+	})
+	if len(forcing) > 0 {
+		changed = forcing
+	}
+	return w.cause(s.node, changed)
+}
+
+// cause links the node to what changed one of the attributes, or any attribute if none is named.
+// An attribute that was edited here is preferred to one that follows a change upstream.
+func (w *pass) cause(node *lang.Node, attributes []string) plan.Cause {
+	cause := plan.Cause{File: node.Pos.File, Line: node.Pos.Line}
+	if len(attributes) > 0 {
+		cause.Attribute = attributes[0] // It may be one that the source no longer sets.
+	}
+	for _, attribute := range node.Attributes {
+		if strings.HasPrefix(attribute.Name, "$") || (attributes != nil && !slices.Contains(attributes, attribute.Name)) {
+			continue
+		}
+		link := plan.Cause{Attribute: attribute.Name, File: attribute.Pos.File, Line: attribute.Pos.Line}
+		if upstream := w.differingReads(attribute.Reads); len(upstream) > 0 && cause.Upstream == "" {
+			link.Upstream = upstream[0]
+			cause = link
+		} else if len(upstream) == 0 && attributes != nil {
+			return link
+		}
+	}
+	return cause
+}

@@ -1,0 +1,131 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/plan"
+	"github.com/plangate/plangate/engine/internal/model/report"
+)
+
+// linker finds how the changes of a pass depend on each other, through nodes that do not change.
+type linker struct {
+	*pass
+	byRecord map[addr.Addr]*plan.Change
+	needs    map[addr.Addr][]addr.Addr
+	holders  map[addr.Addr][]addr.Addr
+	late     map[addr.Addr]bool
+}
+
+func newLinker(w *pass) *linker {
+	l := &linker{w, map[addr.Addr]*plan.Change{}, map[addr.Addr][]addr.Addr{}, map[addr.Addr][]addr.Addr{}, map[addr.Addr]bool{}}
+	for _, c := range w.changes {
+		l.byRecord[c.RecordAddr()] = c
+	}
+	return l
+}
+
+func (l *linker) link(c *plan.Change) {
+	if c.After != cty.NilVal {
+		c.Reads, c.Needs = l.run.Upstream(c.Addr), l.needsOf(c.Addr)
+	}
+	if c.Mode == report.Output {
+		return
+	}
+	c.Dependents = l.dependents(c.Addr, c.RecordAddr())
+	record := l.managed(c.RecordAddr())
+	if record == nil {
+		return
+	}
+	c.Holders = l.holdersOf(record.Addr)
+	if !c.Destroys() {
+		return
+	}
+	c.Reads = slices.Concat(c.Reads, l.run.Upstream(record.Instance))
+	for _, shape := range l.graph.Shapes {
+		for _, read := range shape.Reads {
+			// What decided that the node is gone must still hold when it is deleted.
+			if c.Action == report.Delete && shape.Under.Covers(c.Addr) && l.managed(read.Addr) != nil {
+				c.Reads = append(c.Reads, read.Addr)
+			}
+		}
+	}
+	c.Reads = addr.Sorted(c.Reads)
+	// A record keeps one type, so an old object of another cannot wait beside the new one.
+	c.Late = !l.Destroy && record.Type == c.Type && record.Provider == c.Provider && l.isLate(c.Addr, record.Addr)
+}
+
+func (l *linker) needsOf(a addr.Addr) []addr.Addr {
+	found, ok := l.needs[a]
+	if !ok {
+		for _, dep := range l.run.Node(a).Deps {
+			if c := l.changes[dep]; c != nil && c.After != cty.NilVal {
+				found = append(found, dep)
+			} else {
+				found = append(found, l.needsOf(dep)...)
+			}
+		}
+		found = addr.Sorted(found)
+		l.needs[a] = found
+	}
+	return found
+}
+
+func (l *linker) holdersOf(record addr.Addr) []addr.Addr {
+	found, ok := l.holders[record]
+	if !ok {
+		l.holders[record] = nil // Records written by different plans can form a cycle.
+		for _, dependent := range l.State.Dependents(record) {
+			if c := l.byRecord[dependent]; c != nil && c.Destroys() {
+				found = append(found, c.Addr)
+			} else {
+				found = append(found, l.holdersOf(dependent)...)
+			}
+		}
+		found = addr.Sorted(found)
+		l.holders[record] = found
+	}
+	return found
+}
+
+// dependents lists the resources that depend directly on a node in the source, or on its record in the state.
+func (l *linker) dependents(a, record addr.Addr) []addr.Addr {
+	var found []addr.Addr
+	for _, dependent := range l.State.Dependents(record) {
+		if c := l.byRecord[dependent]; c != nil {
+			dependent = c.Addr
+		}
+		found = append(found, dependent)
+	}
+	l.graph.Downstream(a, map[addr.Addr]bool{}, func(node *lang.Node) {
+		if node.Kind == lang.Resource {
+			found = append(found, node.Addr)
+		}
+	})
+	return addr.Sorted(found)
+}
+
+// isLate reports whether create_before_destroy holds for a node. It spreads from dependents to what they depend on.
+func (l *linker) isLate(a, at addr.Addr) bool {
+	late, ok := l.late[a]
+	if ok {
+		return late
+	}
+	l.late[a] = false
+	if node := l.run.Node(a); node != nil {
+		late = node.Lifecycle.CreateBeforeDestroy
+	} else if record := l.managed(at); record != nil {
+		late = record.CreateBeforeDestroy
+	}
+	late = late || slices.ContainsFunc(l.dependents(a, at), func(dependent addr.Addr) bool {
+		if c := l.changes[dependent]; c != nil {
+			return l.isLate(dependent, c.RecordAddr())
+		}
+		return l.isLate(dependent, dependent)
+	})
+	l.late[a] = late
+	return late
+}

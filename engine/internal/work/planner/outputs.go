@@ -1,0 +1,46 @@
+package planner
+
+import (
+	"bytes"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/plan"
+	"github.com/plangate/plangate/engine/internal/model/report"
+	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/work/eval"
+)
+
+// planOutput reports whether the output is as recorded, and plans to record it if not.
+func (w *pass) planOutput(node *lang.Node, config cty.Value) (bool, error) {
+	recorded, exists := w.State.Outputs[node.Addr]
+	if exists && config.IsWhollyKnown() {
+		if output, err := eval.StoreOutput(config); err != nil || sameOutput(output, recorded) {
+			return err == nil, err
+		}
+	}
+	c := &plan.Change{Addr: node.Addr, Mode: report.Output, Action: report.Record, After: outputObject(eval.OutputValue(config))}
+	c.Reasons = []string{"not in the state: a new output"}
+	if exists {
+		c.Before, c.Reasons = outputObject(eval.LoadOutput(recorded)), []string{"the output changed"}
+	}
+	w.outputs[node.Addr], w.causes[node.Addr] = c, w.cause(node, nil)
+	return false, nil
+}
+
+func outputObject(value cty.Value) cty.Value {
+	return cty.ObjectVal(map[string]cty.Value{"value": value})
+}
+
+func (w *pass) removeOutput(a addr.Addr, reason string) {
+	w.outputs[a] = &plan.Change{
+		Addr: a, Mode: report.Output, Action: report.Record, Reasons: []string{reason},
+		Before: outputObject(eval.LoadOutput(w.State.Outputs[a])),
+	}
+}
+
+func sameOutput(a, b state.Output) bool {
+	return bytes.Equal(a.Value, b.Value) && a.Sensitive == b.Sensitive && a.Description == b.Description
+}

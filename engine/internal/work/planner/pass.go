@@ -1,0 +1,258 @@
+package planner
+
+import (
+	"context"
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/plan"
+	"github.com/plangate/plangate/engine/internal/model/report"
+	"github.com/plangate/plangate/engine/internal/work/eval"
+)
+
+// pass is one walk over the graph. Its maps are written only between its parallel steps.
+type pass struct {
+	*Planner
+	graph   *lang.Graph
+	covered scope
+	// run sees planned values. before sees recorded ones, as a deletion does.
+	run, before *eval.Run
+	// asRecorded is set when nothing is planned from the source, so that records are served as they were made.
+	asRecorded bool
+	// final is set on the pass that makes the plan, and not on those that find which nodes exist.
+	final bool
+
+	suspects addr.Editor[struct{}]
+	ambient  addr.Editor[string]
+
+	levels map[addr.Addr]int
+	queue  [][]addr.Addr
+	// queued says, of each node that was queued, whether it needs evaluating and not only reading.
+	queued map[addr.Addr]bool
+
+	// differs holds the nodes whose value is not the one that the baseline assumes.
+	differs map[addr.Addr]bool
+	changes map[addr.Addr]*plan.Change
+	// outputs is apart from changes because an output may take the address of a removed resource.
+	outputs map[addr.Addr]*plan.Change
+	causes  map[addr.Addr]plan.Cause
+	// reached holds the reasons of each resource and data source that was planned.
+	reached map[addr.Addr][]string
+	// withinAge holds the records that would have been read but for their refresh age.
+	withinAge map[addr.Addr]bool
+	// hashes holds the configurations of new resources, for rename hints.
+	hashes map[addr.Addr]eval.Hash
+	// movedAway holds the records that a $from has claimed.
+	movedAway map[addr.Addr]bool
+	forgotten []addr.Addr
+	dataReads int
+	removed   int
+}
+
+func (p *Planner) newPass(graph *lang.Graph, covered scope) *pass {
+	w := &pass{
+		Planner: p, graph: graph, covered: covered, asRecorded: p.Destroy,
+		run: eval.New(p.World, graph, p.record, &p.warnings), before: eval.New(p.World, graph, p.record, &p.warnings),
+		suspects: p.Baseline.suspects.Edit(), ambient: p.Baseline.ambient.Edit(),
+		levels: map[addr.Addr]int{}, queued: map[addr.Addr]bool{}, differs: map[addr.Addr]bool{},
+		changes: map[addr.Addr]*plan.Change{}, outputs: map[addr.Addr]*plan.Change{}, causes: map[addr.Addr]plan.Cause{},
+		reached: map[addr.Addr][]string{}, withinAge: map[addr.Addr]bool{}, hashes: map[addr.Addr]eval.Hash{},
+		movedAway: map[addr.Addr]bool{},
+	}
+	w.run.Waits = func(node *lang.Node) bool { return len(w.pendingUpstream(node.Addr)) > 0 }
+	return w
+}
+
+func (w *pass) close() {
+	for _, record := range w.run.Calls() {
+		w.keep(record)
+	}
+	w.run.Close()
+	w.before.Close()
+}
+
+func (w *pass) learned() *Baseline {
+	learned := *w.Baseline
+	learned.suspects, learned.ambient, learned.given = w.suspects.Done(), w.ambient.Done(), w.Input.Given
+	return &learned
+}
+
+func (w *pass) walk(ctx context.Context) error {
+	w.seed()
+	for level := 0; len(w.queue[level:]) > 0; level++ { // The queue grows as it is walked.
+		var resources, assertions, others []*lang.Node
+		for _, a := range addr.Sorted(w.queue[level]) {
+			switch node := w.run.Node(a); node.Kind {
+			case lang.Resource:
+				resources = append(resources, node)
+			case lang.Assertion:
+				assertions = append(assertions, node)
+			default:
+				others = append(others, node)
+			}
+		}
+		if err := w.visitAssertions(ctx, assertions); err != nil {
+			return err
+		}
+		if err := w.visitOthers(ctx, others); err != nil {
+			return err
+		}
+		if err := w.visitResources(ctx, resources); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// seed queues what the baseline cannot vouch for, what the request names, and what is due to be read.
+func (w *pass) seed() {
+	for _, a := range w.among(w.Baseline.suspects) {
+		w.push(a, true)
+	}
+	for _, a := range w.Replace {
+		w.push(a, true)
+	}
+	for _, a := range w.among(w.Baseline.aged) {
+		w.push(a, false)
+	}
+	for a, read := range w.readings {
+		w.push(a, read.raise)
+	}
+	everything := w.Full || w.Refresh == RefreshAll || w.Refresh == RefreshExpired
+	if w.covered != nil {
+		for a := range w.covered {
+			if node := w.run.Node(a); node != nil && (slices.Contains(volatile, node.Kind) || (everything && node.Kind == lang.Resource)) {
+				w.push(a, w.Full)
+			}
+		}
+		if w.final {
+			w.seedAssertions()
+		}
+		return
+	}
+	kinds := volatile
+	if everything {
+		kinds = append(slices.Clone(kinds), lang.Resource)
+	}
+	for _, kind := range kinds {
+		for node := range w.graph.OfKind(kind) {
+			w.push(node.Addr, w.Full)
+		}
+	}
+}
+
+// volatile lists the kinds whose values can change while source and state do not.
+var volatile = []lang.Kind{lang.Provider, lang.Data, lang.Env, lang.RemoteOutputs}
+
+// among lists the covered members of a set, at the cost of the scope if there is one.
+func (w *pass) among(set addr.Tree[struct{}]) []addr.Addr {
+	var out []addr.Addr
+	if w.covered == nil {
+		for a := range set.Under("") {
+			out = append(out, a)
+		}
+	}
+	for a := range w.covered {
+		if _, ok := set.Get(a); ok {
+			out = append(out, a)
+		}
+	}
+	return out
+}
+
+func (w *pass) push(a addr.Addr, evaluate bool) {
+	node := w.run.Node(a)
+	if node == nil || !w.includes(node) {
+		return
+	}
+	already, queued := w.queued[a]
+	w.queued[a] = already || evaluate
+	if queued {
+		return
+	}
+	level := w.level(node)
+	for len(w.queue) <= level {
+		w.queue = append(w.queue, nil)
+	}
+	w.queue[level] = append(w.queue[level], a)
+}
+
+// includes also takes in an output that reads nothing but covered nodes, so that it keeps up with them.
+func (w *pass) includes(node *lang.Node) bool {
+	return w.covered.has(node.Addr) || (node.Kind == lang.Assertion && w.final && w.bearsOn(node)) ||
+		(node.Kind == lang.Output && !slices.ContainsFunc(node.Deps, func(dep addr.Addr) bool { return !w.covered.has(dep) }))
+}
+
+func (w *pass) level(node *lang.Node) int {
+	level, ok := w.levels[node.Addr]
+	if !ok {
+		for _, dep := range node.Deps {
+			level = max(level, w.level(w.run.Node(dep))+1)
+		}
+		w.levels[node.Addr] = level
+	}
+	return level
+}
+
+// spread notes that the node's value is not the recorded one, and queues its dependents.
+func (w *pass) spread(a addr.Addr, value cty.Value) {
+	w.run.Set(a, value)
+	w.differs[a] = true
+	for _, dependent := range w.graph.Dependents(a) {
+		w.push(dependent, true)
+	}
+}
+
+func (w *pass) inputsDiffer(node *lang.Node) bool {
+	return slices.ContainsFunc(node.Deps, func(dep addr.Addr) bool { return w.differs[dep] })
+}
+
+// settle clears a node that matches its record, unless it was judged on values that are only planned.
+func (w *pass) settle(node *lang.Node) {
+	if !w.inputsDiffer(node) && !w.leftBehind(node) {
+		w.suspects.Delete(node.Addr)
+	}
+}
+
+// leftBehind reports whether the state holds something of another kind at the node's address.
+func (w *pass) leftBehind(node *lang.Node) bool {
+	_, output := w.State.Outputs[node.Addr]
+	record := w.record(node.Addr)
+	return (output && node.Kind != lang.Output) || (record != nil && record.Mode != eval.ModeOf(node))
+}
+
+// pendingUpstream lists the resources just upstream of a whose objects an apply will change.
+func (w *pass) pendingUpstream(a addr.Addr) []addr.Addr {
+	var pending []addr.Addr
+	for _, up := range w.run.Upstream(a) {
+		if c := w.changes[up]; c != nil && (c.Action == report.Create || c.Action == report.Update || c.Action == report.Replace) {
+			pending = append(pending, up)
+		}
+	}
+	return pending
+}
+
+// configs evaluates nodes together, and reports the mistakes of all of them at once.
+func (w *pass) configs(ctx context.Context, nodes []*lang.Node, depth eval.Depth) ([]lang.Config, error) {
+	configs, err := w.run.Configs(ctx, addrsOf(nodes), depth)
+	if err != nil {
+		return nil, err
+	}
+	var diagnostics []fault.Diagnostic
+	for _, config := range configs {
+		diagnostics = append(diagnostics, config.Diagnostics...)
+	}
+	return configs, eval.Invalid(diagnostics)
+}
+
+func addrsOf(nodes []*lang.Node) []addr.Addr {
+	addrs := make([]addr.Addr, len(nodes))
+	for i, node := range nodes {
+		addrs[i] = node.Addr
+	}
+	return addrs
+}

@@ -1,0 +1,152 @@
+package planner
+
+import (
+	"context"
+	"slices"
+
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/plan"
+	"github.com/plangate/plangate/engine/internal/model/report"
+	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/work/eval"
+)
+
+// removals plans to delete what the state holds and the source no longer declares.
+func (w *pass) removals(ctx context.Context) error {
+	const reason = "removed from the specification: the state still records it"
+	var doomed, destroyed []addr.Addr
+	for _, a := range w.among(w.Baseline.suspects) {
+		node, record := w.run.Node(a), w.record(a)
+		_, output := w.State.Outputs[a]
+		if output && (node == nil || node.Kind != lang.Output) {
+			w.removeOutput(a, reason)
+		}
+		switch {
+		case record == nil && node == nil && !output:
+			w.suspects.Delete(a)
+		case w.undeclared(a):
+			doomed = append(doomed, a)
+		case record != nil && record.Mode != report.Managed && (node == nil || eval.ModeOf(node) == ""):
+			w.forgotten = append(w.forgotten, a)
+		}
+	}
+	for _, c := range w.changes {
+		if c.Destroys() {
+			destroyed = append(destroyed, c.RecordAddr())
+		}
+	}
+	doomed = w.withDependents(doomed, destroyed, w.undeclared)
+	w.removed = len(doomed)
+	return w.planDeletions(ctx, doomed, reason)
+}
+
+// undeclared reports whether a resource's record is at a, and no declaration keeps or may keep it.
+func (w *pass) undeclared(a addr.Addr) bool {
+	if node := w.run.Node(a); w.managed(a) == nil || w.movedAway[a] || (node != nil && node.Kind == lang.Resource) {
+		return false
+	}
+	if _, claimed := w.Baseline.moves.Get(a); claimed {
+		return false
+	}
+	for _, shape := range w.graph.Shapes {
+		if len(shape.Open) > 0 && shape.Under.Covers(a) {
+			return false
+		}
+	}
+	return true
+}
+
+// destroy plans to delete every covered record, and whatever depends on one.
+func (w *pass) destroy(ctx context.Context) error {
+	const reason = "destroy requested: every resource in the state is deleted"
+	roots := w.Only
+	if roots == nil {
+		roots = []addr.Addr{""}
+	}
+	var doomed []addr.Addr
+	for _, root := range roots {
+		for _, a := range w.under(w.graph, root) {
+			if _, output := w.State.Outputs[a]; output {
+				w.removeOutput(a, reason)
+			}
+			if w.managed(a) != nil {
+				doomed = append(doomed, a)
+			}
+		}
+	}
+	doomed = w.withDependents(doomed, nil, func(a addr.Addr) bool { return w.managed(a) != nil })
+	for _, a := range doomed {
+		w.reached[a] = []string{reason}
+	}
+	return w.planDeletions(ctx, doomed, reason)
+}
+
+// withDependents adds to doomed the records that qualify and depend on one of them, or on one of the others.
+func (w *pass) withDependents(doomed, others []addr.Addr, qualifies func(addr.Addr) bool) []addr.Addr {
+	if w.covered == nil {
+		return addr.Sorted(doomed)
+	}
+	seen := map[addr.Addr]bool{}
+	for queue := slices.Concat(others, doomed); len(queue) > 0; queue = queue[1:] {
+		for _, dependent := range w.State.Dependents(queue[0]) {
+			if !seen[dependent] && qualifies(dependent) {
+				seen[dependent] = true
+				doomed, queue = append(doomed, dependent), append(queue, dependent)
+			}
+		}
+	}
+	return addr.Sorted(doomed)
+}
+
+func (w *pass) planDeletions(ctx context.Context, doomed []addr.Addr, reason string) error {
+	var reads []readRequest
+	for _, a := range doomed {
+		how, record := asReached, w.managed(a)
+		if record.Uncertain != nil {
+			how = forced
+		}
+		reads = w.want(reads, a, record, how)
+	}
+	if err := w.readAll(ctx, reads); err != nil {
+		return err
+	}
+	changes := make([]*plan.Change, len(doomed))
+	err := w.run.Each(ctx, len(doomed), func(i int) (err error) {
+		changes[i], err = w.planDeletion(ctx, w.managed(doomed[i]), reason)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for _, c := range changes {
+		w.changes[c.Addr] = c
+	}
+	return nil
+}
+
+func (w *pass) planDeletion(ctx context.Context, record *state.Record, reason string) (*plan.Change, error) {
+	c := &plan.Change{
+		Addr: record.Addr, Mode: report.Managed, Type: record.Type, Provider: record.Provider, Action: report.Delete,
+		Reasons: []string{reason}, Reverts: w.reverts(record), Uncertain: record.Uncertain != nil,
+	}
+	if c.Uncertain {
+		c.Reasons = append(c.Reasons, uncertainReason(record))
+	}
+	if record.Mark == state.MarkGone {
+		c.Reasons = append(c.Reasons, "the object does not exist any more, so only its record is deleted")
+	}
+	if err := w.loadRecord(ctx, c, record); err != nil || record.Object == nil || record.Mark == state.MarkGone {
+		return c, err
+	}
+	node := w.run.Node(c.Addr)
+	if err := w.protect(c, record.PreventDestroy || (node != nil && eval.Protected(node, nil))); err != nil {
+		return nil, err
+	}
+	resource, err := w.resourceOf(ctx, c.Addr, record)
+	if err != nil {
+		return nil, err
+	}
+	c.Private, err = resource.PlanDelete(ctx, eval.Object{Value: c.Before, Private: c.Private, Identity: c.Identity})
+	return c, err
+}

@@ -1,0 +1,247 @@
+package planner
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/plan"
+	"github.com/plangate/plangate/engine/internal/model/report"
+	"github.com/plangate/plangate/engine/internal/model/schema"
+	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/work/eval"
+)
+
+// subject is one resource on its way through a level.
+type subject struct {
+	node *lang.Node
+	// at is where its record is, which differs from its address in a move.
+	at     addr.Addr
+	schema *schema.Type
+	config lang.Config
+	hash   eval.Hash
+	setup  eval.Setup
+	// reasons says why it is reached, and outdated whether its record must be written even if nothing else happens.
+	reasons  []string
+	outdated bool
+	change   *plan.Change
+}
+
+// visitResources decides which of one level's resources are reached, reads those and their inputs, and plans them.
+func (w *pass) visitResources(ctx context.Context, nodes []*lang.Node) error {
+	subjects, err := w.examine(ctx, nodes)
+	if err != nil {
+		return err
+	}
+	var reached []*subject
+	for _, s := range subjects {
+		if s.outdated || len(s.reasons) > 0 {
+			reached = append(reached, s)
+		} else if err := w.skip(s); err != nil {
+			return err
+		}
+	}
+	if err := w.readReached(ctx, reached); err != nil {
+		return err
+	}
+	if err := w.openEphemerals(ctx, reached); err != nil {
+		return err
+	}
+	if err := w.run.Each(ctx, len(reached), func(i int) error { return w.planResource(ctx, reached[i]) }); err != nil {
+		return err
+	}
+	for _, s := range reached {
+		if err := w.noteReached(s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// examine makes the reads that are due whatever the plan reaches, then evaluates the nodes that may have changed.
+func (w *pass) examine(ctx context.Context, nodes []*lang.Node) ([]*subject, error) {
+	var subjects []*subject
+	var reads []readRequest
+	for _, node := range nodes {
+		at, err := w.locate(node)
+		if err != nil {
+			return nil, err
+		}
+		subjects = append(subjects, &subject{node: node, at: at})
+		reads = w.want(reads, node.Addr, w.managed(at), unreached)
+	}
+	if err := w.readAll(ctx, reads); err != nil {
+		return nil, err
+	}
+	subjects = slices.DeleteFunc(subjects, func(s *subject) bool {
+		read := w.reading(s.at)
+		return !w.queued[s.node.Addr] && (read == nil || !read.raise)
+	})
+	configs, err := w.configs(ctx, nodesOf(subjects), eval.Stored)
+	if err != nil {
+		return nil, err
+	}
+	return subjects, w.run.Each(ctx, len(subjects), func(i int) (err error) {
+		s := subjects[i]
+		if s.schema, err = w.World.Schema(s.node.Source, schema.Resource, s.node.Type); err != nil {
+			return err
+		}
+		if s.setup, err = w.run.Setup(ctx, s.node.Instance); err != nil {
+			return err
+		}
+		s.config, s.hash = configs[i], w.run.HashResource(s.node, s.schema.Block, configs[i].Value)
+		w.classify(s)
+		return nil
+	})
+}
+
+func nodesOf(subjects []*subject) []*lang.Node {
+	nodes := make([]*lang.Node, len(subjects))
+	for i, s := range subjects {
+		nodes[i] = s.node
+	}
+	return nodes
+}
+
+// locate returns the address of the node's record: its own, or the one that its $from names.
+func (w *pass) locate(node *lang.Node) (addr.Addr, error) {
+	from := w.managed(node.From)
+	if node.From == "" || node.From == node.Addr || from == nil {
+		return node.Addr, nil
+	}
+	other, taken := w.run.Node(node.From), w.managed(node.Addr) != nil
+	declared := other != nil && other.Kind == lang.Resource
+	claimant, claimed := w.Baseline.moves.Get(node.From)
+	var problem string
+	switch {
+	case declared && taken:
+		return node.Addr, nil // The move is long done, and the old address has a new use.
+	case declared:
+		problem = "is still declared"
+	case taken:
+		problem = "has a record, and so has this address; remove $from to delete the old object"
+	case claimed && claimant != node.Addr:
+		problem = "is also claimed by " + string(claimant)
+	case from.Type != node.Type || from.Provider != node.Source:
+		problem = "is a " + from.Type + ", not a " + node.Type
+	default:
+		w.movedAway[node.From] = true
+		return node.From, nil
+	}
+	return "", eval.Mistake(node, fmt.Sprintf("$from names %s, which %s", node.From, problem))
+}
+
+// skip passes over an unchanged resource, and plans to write its record if only that is out of date.
+func (w *pass) skip(s *subject) error {
+	record := w.managed(s.at)
+	reasons := w.bookkeeping(s, record)
+	if len(reasons) == 0 {
+		w.settle(s.node)
+		return nil
+	}
+	value, ok := eval.Decode(record.Object, s.schema)
+	if !ok {
+		return eval.Mistake(s.node, "its record does not fit the provider's schema; plan with full to upgrade it")
+	}
+	c := w.newChange(s, record)
+	c.Action, c.Reasons, c.Before, c.After = report.Record, reasons, value, value
+	c.Private, c.Identity = record.Object.Private, record.Object.Identity
+	w.changes[c.Addr] = c
+	if c.From != "" {
+		c.Action = report.Move
+		w.spread(c.Addr, value)
+	}
+	return nil
+}
+
+func (w *pass) newChange(s *subject, record *state.Record) *plan.Change {
+	c := &plan.Change{Addr: s.node.Addr, Mode: report.Managed, Type: s.node.Type, Provider: s.node.Source, ConfigHash: s.hash.Whole}
+	if s.at != s.node.Addr {
+		c.From = s.at
+	}
+	if record != nil {
+		c.Uncertain = record.Uncertain != nil
+		c.LiftsPreventDestroy = record.PreventDestroy && !eval.Protected(s.node, record)
+	}
+	return c
+}
+
+// readReached reads the reached resources and those they read. Drift in one of
+// the latter changes what was evaluated, so the pass starts over with that knowledge.
+func (w *pass) readReached(ctx context.Context, reached []*subject) error {
+	var reads []readRequest
+	var inputs []addr.Addr
+	for _, s := range reached {
+		how, record := asReached, w.managed(s.at)
+		if record != nil && (record.Uncertain != nil || record.ReadAt.IsZero() || record.ProviderHash != s.setup.Hash) {
+			how = forced
+		}
+		reads = w.want(reads, s.node.Addr, record, how)
+		inputs = append(inputs, w.run.Upstream(s.node.Addr)...)
+	}
+	own := len(reads)
+	for _, a := range addr.Sorted(inputs) {
+		if _, planned := w.reached[a]; !planned {
+			at := a
+			if c := w.changes[a]; c != nil {
+				at = c.RecordAddr()
+			}
+			reads = w.want(reads, a, w.managed(at), asInput)
+		}
+	}
+	if err := w.readAll(ctx, reads); err != nil {
+		return err
+	}
+	for _, request := range reads[own:] {
+		if read := w.reading(request.record.Addr); read != nil && read.raise {
+			return errRedo
+		}
+	}
+	return nil
+}
+
+// openEphemerals evaluates again, with real values, the configurations that have ephemeral parts.
+func (w *pass) openEphemerals(ctx context.Context, reached []*subject) error {
+	reached = slices.DeleteFunc(slices.Clone(reached), func(s *subject) bool { return !eval.IsEphemeral(s.config.Value) })
+	configs, err := w.configs(ctx, nodesOf(reached), eval.Live)
+	for i := 0; err == nil && i < len(reached); i++ {
+		reached[i].config = configs[i]
+	}
+	return err
+}
+
+func (w *pass) noteReached(s *subject) error {
+	a, c, record := s.node.Addr, s.change, w.managed(s.at)
+	w.reached[a] = c.Reasons
+	if c.Action == report.NoOp {
+		w.settle(s.node)
+		return nil
+	}
+	if c.Destroys() {
+		if err := w.protect(c, eval.Protected(s.node, record)); err != nil {
+			return err
+		}
+	}
+	if record != nil && record.Mark == state.MarkRestless && c.Material() {
+		w.warnings.Add(a, reasonRestless)
+	}
+	if c.Action == report.Create && record == nil {
+		w.hashes[a] = s.hash
+	}
+	if (c.Action == report.Update || c.Action == report.Replace) && record != nil && s.hash.Whole != "" && s.hash.Whole == record.ReplacedHash {
+		c.Reverts = w.reverts(record)
+	}
+	w.changes[a], w.causes[a] = c, w.resourceCause(s, record)
+	w.spread(a, c.After)
+	return nil
+}
+
+// reverts names the actor who last wrote the record, unless that is the planner.
+func (w *pass) reverts(record *state.Record) *report.Reverts {
+	if record.Actor == "" || record.Actor == w.Actor {
+		return nil
+	}
+	return &report.Reverts{Actor: record.Actor, Txn: record.Txn}
+}

@@ -1,0 +1,113 @@
+package planner
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/sys/suggest"
+	"github.com/plangate/plangate/engine/internal/work/eval"
+)
+
+// scope holds the addresses that a pass covers, with all that they depend on. The nil scope covers everything.
+type scope map[addr.Addr]bool
+
+func (s scope) has(a addr.Addr) bool { return s == nil || s[a] }
+
+func (s scope) add(graph *lang.Graph, a addr.Addr) {
+	if s[a] {
+		return
+	}
+	s[a] = true
+	if node := nodeAt(graph, a); node != nil {
+		for _, dep := range node.Deps {
+			s.add(graph, dep)
+		}
+	}
+}
+
+// cover works out the request's scope, and refuses a request that cannot be planned in it.
+func (p *Planner) cover(graph *lang.Graph) (scope, error) {
+	for _, shape := range graph.Shapes {
+		if len(shape.Open) > 0 && !p.Destroy && p.mayYield(graph, shape) {
+			return nil, eval.Invalid(shape.Open)
+		}
+	}
+	var covered scope
+	if p.Only != nil {
+		covered = scope{}
+	}
+	for _, root := range p.Only {
+		under := p.under(graph, root)
+		if len(under) == 0 {
+			return nil, p.unknownAddress(graph, root, "nothing is declared or recorded at or beneath %s")
+		}
+		for _, a := range under {
+			covered.add(graph, a)
+		}
+	}
+	p.coverMovedDependents(graph, covered)
+	for _, a := range p.Replace {
+		if node := nodeAt(graph, a); node == nil || node.Kind != lang.Resource {
+			return nil, p.unknownAddress(graph, a, "cannot replace %s: no resource is declared there")
+		}
+		if !covered.has(a) {
+			return nil, fault.New(fault.InvalidArgument, "Add it to only.", "cannot replace %s: only leaves it out", a)
+		}
+	}
+	return covered, p.Vet(graph, covered.has, true)
+}
+
+// coverMovedDependents adds the records that name a moving resource by its old address, since they must follow it.
+func (p *Planner) coverMovedDependents(graph *lang.Graph, covered scope) {
+	for size := 0; size != len(covered); {
+		size = len(covered)
+		for _, a := range slices.Collect(maps.Keys(covered)) {
+			if node := nodeAt(graph, a); node != nil && p.managed(node.From) != nil && p.managed(a) == nil {
+				for _, dependent := range p.State.Dependents(node.From) {
+					if claimant, moves := p.Baseline.moves.Get(dependent); moves {
+						dependent = claimant
+					}
+					covered.add(graph, dependent)
+				}
+			}
+		}
+	}
+}
+
+// mayYield reports whether the shape could yield a node that the request covers.
+func (p *Planner) mayYield(graph *lang.Graph, shape lang.Shape) bool {
+	return p.Only == nil || slices.ContainsFunc(p.Only, func(root addr.Addr) bool {
+		return nodeAt(graph, root) == nil && root.Overlaps(shape.Under)
+	})
+}
+
+// under lists the nodes, records and outputs that root covers, and the nodes that such records move to.
+func (p *Planner) under(graph *lang.Graph, root addr.Addr) []addr.Addr {
+	var found []addr.Addr
+	for a := range graph.Nodes.Under(root) {
+		found = append(found, a)
+	}
+	for a := range p.State.Records.Under(root) {
+		found = append(found, a)
+		if claimant, ok := p.Baseline.moves.Get(a); ok {
+			found = append(found, claimant)
+		}
+	}
+	for a := range p.State.Outputs {
+		if root.Covers(a) {
+			found = append(found, a)
+		}
+	}
+	return addr.Sorted(found)
+}
+
+func (p *Planner) unknownAddress(graph *lang.Graph, a addr.Addr, format string) error {
+	next := "Give the address of a resource, as plan and state show it."
+	if nearest := suggest.Nearest(string(a), addr.Strings(p.under(graph, ""))); nearest != "" && nearest != string(a) {
+		next = "Did you mean " + nearest + "?"
+	}
+	return fault.New(fault.NotFound, next, format, a).With(fault.Details{Addr: string(a)})
+}
