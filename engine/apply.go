@@ -13,7 +13,6 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/model/secrets"
 	"github.com/plangate/plangate/engine/internal/state"
-	"github.com/plangate/plangate/engine/internal/work/eval"
 )
 
 // ApplyRequest names a stored plan or, for a direct caller, a plan file.
@@ -68,7 +67,7 @@ func (e *Engine) Apply(ctx context.Context, caller Caller, request ApplyRequest)
 	err = e.call(ctx, caller, "apply-saved-plan", request, func(c *call) error {
 		a := &applicant{engine: e, call: c, caller: caller, request: request}
 		defer a.leave()
-		if err := eval.Contain(func() error { return a.admit(ctx) }); err != nil {
+		if err := fault.Contain(func() error { return a.admit(ctx) }); err != nil {
 			return err
 		}
 		c.entry.Txn = a.txn

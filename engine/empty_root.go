@@ -7,15 +7,15 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
 // checkNotEmpty refuses a root without a .cue file. It is most likely the wrong
 // directory, and as a specification it would ask for everything to be destroyed.
-func (e *Engine) checkNotEmpty(snapshot *source.Snapshot) error {
-	if slices.ContainsFunc(snapshot.Files, func(file source.File) bool {
-		return path.Dir(file.Path) == snapshot.Dir && path.Ext(file.Path) == ".cue"
+func (e *Engine) checkNotEmpty(src *snapshot.Snapshot) error {
+	if slices.ContainsFunc(src.Files, func(file snapshot.File) bool {
+		return path.Dir(file.Path) == src.Dir && path.Ext(file.Path) == ".cue"
 	}) {
 		return nil
 	}

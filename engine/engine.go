@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/plangate/plangate/engine/internal/gate"
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue"
 	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/fault"
@@ -31,6 +32,7 @@ type Engine struct {
 	// stateFromSettings is set when the options named no state, so that $settings may.
 	stateFromSettings bool
 
+	language  lang.Language
 	states    stateCache
 	reader    *source.Reader
 	catalogs  *install.Watcher
@@ -64,6 +66,7 @@ func Open(options Options) (*Engine, error) {
 	}
 	e := &Engine{options: options, typedRoot: options.Root, stateFromSettings: options.State == ""}
 	e.options.Root = root
+	e.language = cue.Language{}
 	e.fillDefaults()
 	e.reader = e.newReader()
 	if e.stateFromSettings {

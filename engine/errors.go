@@ -38,6 +38,7 @@ const (
 	ApprovalRequired = fault.ApprovalRequired
 	Forbidden        = fault.Forbidden
 	InvalidSpec      = fault.InvalidSpec
+	Internal         = fault.Internal
 )
 
 // NewError returns an error for a door to report. next tells the caller what to do.

@@ -11,7 +11,6 @@ import (
 	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/sys/failpoint"
 	"github.com/plangate/plangate/engine/internal/work/apply"
-	"github.com/plangate/plangate/engine/internal/work/eval"
 )
 
 // execute runs an admitted part to its end. It reads only fields of a that admission has settled.
@@ -22,7 +21,7 @@ func (a *applicant) execute(ctx context.Context, r *running, job *apply.Job) {
 	journal := store.Journal(a.Txn)
 	r.listeners.emit(Event{Kind: EventApply, Phase: PhaseStart, Message: a.Txn.ID})
 	var ending state.Ending
-	err := eval.Contain(func() error {
+	err := fault.Contain(func() error {
 		defer job.Close()
 		if err := a.writeProposal(ctx); err != nil {
 			return err

@@ -11,14 +11,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/plangate/plangate/engine/internal/sys/realpath"
-
 	"github.com/plangate/plangate/engine/internal/lang/cue"
 	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/schema"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/provider"
 	"github.com/plangate/plangate/engine/internal/provider/install"
+	"github.com/plangate/plangate/engine/internal/sys/realpath"
 )
 
 //go:embed init_example.cue.txt
@@ -98,7 +98,7 @@ func (e *Engine) Init(ctx context.Context, caller Caller, request InitRequest) (
 }
 
 // createModule writes the files that a root starts with, and returns its source.
-func (e *Engine) createModule(example bool, result *Initialization) (*source.Snapshot, error) {
+func (e *Engine) createModule(example bool, result *Initialization) (*snapshot.Snapshot, error) {
 	if example {
 		if err := e.writeExample(); err != nil {
 			return nil, err
@@ -131,7 +131,7 @@ func (e *Engine) writeExample() error {
 	return nil
 }
 
-func (e *Engine) importedProviders(snapshot *source.Snapshot) []install.Request {
+func (e *Engine) importedProviders(snapshot *snapshot.Snapshot) []install.Request {
 	requirements := cue.ProviderRequirements(snapshot)
 	var requests []install.Request
 	for _, name := range source.ProviderImports(snapshot) {

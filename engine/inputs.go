@@ -5,8 +5,8 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue"
-	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/plan"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/provider/install"
 )
 
@@ -27,7 +27,7 @@ func inputsOf(p *plan.Plan) Inputs {
 }
 
 // read snapshots the source, with the proposed files in place.
-func (e *Engine) read(ctx context.Context, inputs Inputs, catalog *install.Catalog) (input lang.Input, edits []source.Edit, err error) {
+func (e *Engine) read(ctx context.Context, inputs Inputs, catalog *install.Catalog) (input lang.Input, edits []snapshot.Edit, err error) {
 	input = lang.Input{Providers: packages(catalog), Tags: inputs.Tags}
 	if inputs.SystemTags {
 		input.System = cue.SystemVariables()

@@ -70,7 +70,7 @@ func (e *Engine) readPlanFile(path string) (*plan.File, *plan.Plan, error) {
 
 // checkPlanFileTarget keeps a slip in a plan file's name from replacing a specification, the state or a device.
 func (e *Engine) checkPlanFileTarget(path string) error {
-	replaceable := filepath.Ext(path) != ".cue"
+	replaceable := !e.language.IsSource(path)
 	if info, err := os.Stat(e.absolute(path)); err == nil && replaceable {
 		replaceable = info.Mode().IsRegular()
 		if replaceable && info.Size() > 0 && filepath.Ext(path) != ".plan" {

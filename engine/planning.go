@@ -9,12 +9,11 @@ import (
 	"time"
 
 	"github.com/plangate/plangate/engine/internal/lang"
-	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/plan"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/state"
-	"github.com/plangate/plangate/engine/internal/work/eval"
 	"github.com/plangate/plangate/engine/internal/work/planner"
 )
 
@@ -24,7 +23,7 @@ type planning struct {
 	engine  *Engine
 	call    *call
 	planner *planner.Planner
-	edits   []source.Edit
+	edits   []snapshot.Edit
 	// edited, unchecked and permitted are those of plan.Plan, once the edits have been vetted.
 	edited    []addr.Addr
 	unchecked string
@@ -46,7 +45,7 @@ func (e *Engine) planned(ctx context.Context, caller Caller, act string, argumen
 			return e.located(err)
 		}
 		p.planner.Emit = listeners.emit
-		err = e.explainProposedImports(eval.Contain(func() error { return use(p) }), inputs)
+		err = e.explainProposedImports(fault.Contain(func() error { return use(p) }), inputs)
 		return e.located(cmp.Or(err, p.writeBack(context.WithoutCancel(ctx), nil)))
 	})
 	return e.blameEmptyRoot(err, inputs)

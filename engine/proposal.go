@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"strings"
 
 	"github.com/plangate/plangate/engine/internal/gate"
 	"github.com/plangate/plangate/engine/internal/lang"
@@ -10,20 +9,21 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/plan"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/provider/install"
 	"github.com/plangate/plangate/engine/internal/work/eval"
 )
 
 // checkEmbedded refuses a proposal that embeds a file which holds a recorded secret.
 // Embedded text is source, and nothing in the source is masked.
-func (e *Engine) checkEmbedded(ctx context.Context, proposed *source.Snapshot) error {
+func (e *Engine) checkEmbedded(ctx context.Context, proposed *snapshot.Snapshot) error {
 	current, err := e.reader.Read()
 	if err != nil {
-		current = source.NewSnapshot(proposed.Dir, nil) // The proposal may be what mends the root.
+		current = snapshot.New(proposed.Dir, nil) // The proposal may be what mends the root.
 	}
-	var embedded []source.File
+	var embedded []snapshot.File
 	for _, file := range proposed.Files {
-		if _, before := current.File(file.Path); !before && !strings.HasSuffix(file.Path, ".cue") {
+		if _, before := current.File(file.Path); !before && !e.language.IsSource(file.Path) {
 			embedded = append(embedded, file)
 		}
 	}
@@ -36,11 +36,11 @@ func (e *Engine) checkEmbedded(ctx context.Context, proposed *source.Snapshot) e
 	} else if err != nil {
 		return err
 	}
-	snapshot, err := store.Snapshot(ctx)
+	records, err := store.Snapshot(ctx)
 	if err != nil {
 		return err
 	}
-	recorded := eval.RecordedSecrets(snapshot)
+	recorded := eval.RecordedSecrets(records)
 	for _, file := range embedded {
 		if recorded.FoundIn(string(file.Data)) {
 			return fault.New(fault.Forbidden, "Refer to the resource that makes the secret.",
@@ -112,6 +112,6 @@ func (p *planning) vetProposal(ctx context.Context, graph *lang.Graph, covers fu
 	if !final {
 		return nil
 	}
-	p.edited, p.unchecked = graph.Since(proposal.Current), proposal.Unchecked(input.Source, p.planner.Input.Source)
+	p.edited, p.unchecked = graph.Since(proposal.Current), proposal.Unchecked()
 	return proposal.CheckScope(func(a addr.Addr) bool { return covers(a) || addr.AnyCovers(p.planner.Only, a) })
 }

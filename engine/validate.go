@@ -7,7 +7,6 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/fault"
-	"github.com/plangate/plangate/engine/internal/work/eval"
 )
 
 // Validation is the result of evaluating a specification without providers or state.
@@ -27,7 +26,7 @@ type Validation struct {
 // Validate evaluates the specification. Mistakes in it are a result, not an error.
 func (e *Engine) Validate(ctx context.Context, caller Caller, inputs Inputs) (*Validation, error) {
 	result := &Validation{Diagnostics: []Diagnostic{}}
-	err := eval.Contain(func() error { return e.validate(ctx, inputs, result) })
+	err := fault.Contain(func() error { return e.validate(ctx, inputs, result) })
 	if fault.Is(err, fault.InvalidSpec) {
 		result.Error, err = fault.From(e.located(e.explainProposedImports(err, inputs)), fault.InvalidSpec), nil
 		result.Diagnostics = []Diagnostic{{Message: result.Error.Message + " " + result.Error.Next}}

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/plangate/plangate/engine/internal/lang"
-	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
 // ProposalCheck tells whether proposed files still do only what was planned, now that the root may have
@@ -23,7 +23,7 @@ type ProposalCheck struct {
 }
 
 // Changed lists the reasons why the proposal is stale, given the root as it is now and with the files in place.
-func (c ProposalCheck) Changed(ctx context.Context, current, proposed *source.Snapshot) (reasons []string, err error) {
+func (c ProposalCheck) Changed(ctx context.Context, current, proposed *snapshot.Snapshot) (reasons []string, err error) {
 	if proposed.Digest == c.Input.Source.Digest {
 		return nil, nil
 	}
@@ -35,7 +35,7 @@ func (c ProposalCheck) Changed(ctx context.Context, current, proposed *source.Sn
 		return nil, err
 	}
 	if c.Unattended {
-		if doubt := now.Unchecked(current, proposed); doubt != "" {
+		if doubt := now.Unchecked(); doubt != "" {
 			return []string{"the root has changed, and " + doubt}, nil
 		}
 	}
@@ -53,12 +53,12 @@ func (c ProposalCheck) Changed(ctx context.Context, current, proposed *source.Sn
 }
 
 // load returns nil for a source that could not be read, or does not evaluate.
-func (c ProposalCheck) load(ctx context.Context, snapshot *source.Snapshot) (*lang.Graph, error) {
-	if snapshot == nil {
+func (c ProposalCheck) load(ctx context.Context, src *snapshot.Snapshot) (*lang.Graph, error) {
+	if src == nil {
 		return nil, nil //nolint:nilnil // That is an answer.
 	}
 	input := c.Input
-	input.Source = snapshot
+	input.Source = src
 	graph, err := c.Evaluator.Load(ctx, input)
 	if fault.Is(err, fault.InvalidSpec) {
 		return nil, nil //nolint:nilnil // That is an answer.

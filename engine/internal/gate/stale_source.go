@@ -5,11 +5,11 @@ import (
 	"slices"
 
 	"github.com/plangate/plangate/engine/internal/lang"
-	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/model/report"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/state"
 )
 
@@ -51,7 +51,7 @@ type SourceCheck struct {
 
 // Changed lists the reasons why the part is stale against the current source. Files that do
 // not evaluate, such as a colleague's half-written one, count as planned if they determine nothing here.
-func (s SourceCheck) Changed(ctx context.Context, current *source.Snapshot) ([]string, error) {
+func (s SourceCheck) Changed(ctx context.Context, current *snapshot.Snapshot) ([]string, error) {
 	const attempts = 5
 	for range attempts {
 		if current.Digest == s.Input.Source.Digest {
@@ -94,7 +94,7 @@ func (s SourceCheck) compare(graph *lang.Graph) []string {
 	return nil
 }
 
-func (s SourceCheck) filesChanged(current *source.Snapshot) bool {
+func (s SourceCheck) filesChanged(current *snapshot.Snapshot) bool {
 	changed := map[string]bool{}
 	for _, planned := range s.Input.Source.Files {
 		if now, _ := current.File(planned.Path); now.Hash != planned.Hash {
@@ -110,7 +110,7 @@ func (s SourceCheck) filesChanged(current *source.Snapshot) bool {
 }
 
 // withoutBroken puts the files that the failure names back as they were planned.
-func (s SourceCheck) withoutBroken(current *source.Snapshot, failure *fault.Error) *source.Snapshot {
+func (s SourceCheck) withoutBroken(current *snapshot.Snapshot, failure *fault.Error) *snapshot.Snapshot {
 	broken := map[string]bool{}
 	if failure.Details != nil {
 		for _, d := range failure.Details.Diagnostics {
@@ -120,7 +120,7 @@ func (s SourceCheck) withoutBroken(current *source.Snapshot, failure *fault.Erro
 			}
 		}
 	}
-	var files []source.File
+	var files []snapshot.File
 	for _, file := range current.Files {
 		if !broken[current.Rel(file.Path)] {
 			files = append(files, file)
@@ -128,5 +128,5 @@ func (s SourceCheck) withoutBroken(current *source.Snapshot, failure *fault.Erro
 			files = append(files, planned)
 		}
 	}
-	return source.NewSnapshot(current.Dir, files)
+	return snapshot.New(current.Dir, files)
 }

@@ -5,9 +5,9 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/schema"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
 // Evaluator turns the source of one root into nodes, and nodes into configurations. It is safe for concurrent use.
@@ -27,7 +27,7 @@ type Package struct {
 
 // Input is all that a Graph depends on.
 type Input struct {
-	Source    *source.Snapshot
+	Source    *snapshot.Snapshot
 	Providers []Package
 	// System holds the values for @tag(name,var=now) and the like.
 	Tags, System map[string]string

@@ -14,6 +14,9 @@ type Graph struct {
 	Nodes    addr.Tree[*Node]
 	Shapes   []Shape
 	Settings Settings
+	// FindOutsideInput is set by the front end. It names what the source takes from outside its own text,
+	// such as a tag or an embedded file, or returns "" for nothing. Ask OutsideInput instead.
+	FindOutsideInput func() string
 
 	dependents addr.Tree[[]addr.Addr]
 	// others holds the nodes that are not resources, by kind.

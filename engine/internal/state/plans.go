@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/report"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/state/kv"
 )
 
@@ -55,7 +55,7 @@ func (s *Store) SetMaxOpenPlans(n int) { s.maxOpenPlans.Store(int64(max(n, 1))) 
 
 // PutPlan stores a new plan with its source, which may be nil, and prunes old plans.
 // Storing the same plan again changes nothing.
-func (tx *Tx) PutPlan(head *PlanHead, body []byte, src *source.Snapshot) error {
+func (tx *Tx) PutPlan(head *PlanHead, body []byte, src *snapshot.Snapshot) error {
 	key := named(planPrefix, head.ID)
 	if _, err := tx.kv.Get(key, countsKey, named(openPlansPrefix, head.Actor)); err != nil {
 		return err

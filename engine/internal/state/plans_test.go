@@ -7,23 +7,23 @@ import (
 	"testing"
 	"time"
 
-	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/report"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
 // sourceOf returns so many files, of which the first holds the edit.
-func sourceOf(count int, edit string) *source.Snapshot {
-	files := make([]source.File, count)
+func sourceOf(count int, edit string) *snapshot.Snapshot {
+	files := make([]snapshot.File, count)
 	for i := range files {
 		data := fmt.Appendf(nil, "package main // %d %s", i, edit)
-		files[i], edit = source.File{Path: fmt.Sprintf("f%04d.cue", i), Hash: hashOf(data), Data: data}, ""
+		files[i], edit = snapshot.File{Path: fmt.Sprintf("f%04d.cue", i), Hash: hashOf(data), Data: data}, ""
 	}
-	return source.NewSnapshot(".", files)
+	return snapshot.New(".", files)
 }
 
-func (e *estate) putPlan(id, actor string, src *source.Snapshot) *PlanHead {
+func (e *estate) putPlan(id, actor string, src *snapshot.Snapshot) *PlanHead {
 	e.t.Helper()
 	head := &PlanHead{ID: id, Digest: "digest of " + id, Actor: actor}
 	e.must(func(tx *Tx) error {
@@ -40,9 +40,9 @@ func (e *estate) planIDs(before uint64) []string {
 	})
 }
 
-func (e *estate) wantSource(id string, src *source.Snapshot, atHand ...*source.Snapshot) {
+func (e *estate) wantSource(id string, src *snapshot.Snapshot, atHand ...*snapshot.Snapshot) {
 	e.t.Helper()
-	got := ask(e, func(tx *Tx) (*source.Snapshot, error) { return tx.PlanSource(id, atHand...) })
+	got := ask(e, func(tx *Tx) (*snapshot.Snapshot, error) { return tx.PlanSource(id, atHand...) })
 	if got.Digest != src.Digest || !reflect.DeepEqual(got.Files, src.Files) {
 		e.t.Fatalf("the source of %s came back changed", id)
 	}

@@ -7,7 +7,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/plangate/plangate/engine/internal/lang/source"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/state/kv"
 )
 
@@ -29,12 +29,12 @@ type fileRef struct {
 // blob names the file's data. Hash covers the bytes on disk, which are cleaned only for some extensions.
 func (f fileRef) blob() string { return named("", f.Hash+path.Ext(f.Path)) }
 
-func (tx *Tx) putSource(planID string, src *source.Snapshot) error {
+func (tx *Tx) putSource(planID string, src *snapshot.Snapshot) error {
 	if src == nil {
 		return nil
 	}
 	index := sourceIndex{Dir: src.Dir}
-	lists, members := map[string][]byte{}, map[string][]source.File{}
+	lists, members := map[string][]byte{}, map[string][]snapshot.File{}
 	for _, files := range splitFiles(src.Files) {
 		refs := make([]fileRef, len(files))
 		for i, file := range files {
@@ -63,7 +63,7 @@ func (tx *Tx) putSource(planID string, src *source.Snapshot) error {
 	return tx.put(named(planSourcePrefix, planID), index)
 }
 
-func splitFiles(files []source.File) (lists [][]source.File) {
+func splitFiles(files []snapshot.File) (lists [][]snapshot.File) {
 	start := 0
 	for i, file := range files {
 		if i == len(files)-1 || crc32.ChecksumIEEE([]byte(file.Path))%filesPerList == 0 {
@@ -129,7 +129,7 @@ func (tx *Tx) listedFiles(lists []string) (files []fileRef, err error) {
 
 // PlanSource returns the source that a plan was made from. Files that one of
 // the snapshots at hand holds unchanged are taken from there and not read.
-func (tx *Tx) PlanSource(id string, atHand ...*source.Snapshot) (*source.Snapshot, error) {
+func (tx *Tx) PlanSource(id string, atHand ...*snapshot.Snapshot) (*snapshot.Snapshot, error) {
 	index, found, err := load[sourceIndex](tx, named(planSourcePrefix, id))
 	if !found {
 		return nil, cmp.Or(err, noPlan(id))
@@ -138,7 +138,7 @@ func (tx *Tx) PlanSource(id string, atHand ...*source.Snapshot) (*source.Snapsho
 	if err != nil {
 		return nil, err
 	}
-	files := make([]source.File, len(refs))
+	files := make([]snapshot.File, len(refs))
 	var names []string
 	var places []int
 	for i, ref := range refs {
@@ -151,21 +151,21 @@ func (tx *Tx) PlanSource(id string, atHand ...*source.Snapshot) (*source.Snapsho
 		return nil, err
 	}
 	for n, i := range places {
-		files[i] = source.File{Path: refs[i].Path, Hash: refs[i].Hash, Data: blobs[n].Value}
+		files[i] = snapshot.File{Path: refs[i].Path, Hash: refs[i].Hash, Data: blobs[n].Value}
 	}
-	return source.NewSnapshot(index.Dir, files), nil
+	return snapshot.New(index.Dir, files), nil
 }
 
-func findFile(snapshots []*source.Snapshot, ref fileRef) (source.File, bool) {
-	for _, snapshot := range snapshots {
-		if snapshot == nil {
+func findFile(snapshots []*snapshot.Snapshot, ref fileRef) (snapshot.File, bool) {
+	for _, src := range snapshots {
+		if src == nil {
 			continue
 		}
-		if file, ok := snapshot.File(ref.Path); ok && file.Hash == ref.Hash {
+		if file, ok := src.File(ref.Path); ok && file.Hash == ref.Hash {
 			return file, true
 		}
 	}
-	return source.File{}, false
+	return snapshot.File{}, false
 }
 
 // sweepSources deletes the blobs that no stored plan needs.

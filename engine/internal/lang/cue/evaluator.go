@@ -11,8 +11,8 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/lang/cue/resolver"
-	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/sys/worker"
 )
 
@@ -175,7 +175,7 @@ func (e *Evaluator) load(ctx context.Context, key [sha256.Size]byte, in Input, g
 	result := loaded{key: key}
 	delta, err := e.exchange(ctx, in, given)
 	if err == nil {
-		err = e.head.apply(delta, in.Providers)
+		err = e.head.apply(delta, in)
 	}
 	if err != nil {
 		e.head.source = nil
@@ -218,7 +218,7 @@ func (e *Evaluator) exchange(ctx context.Context, in Input, given map[addr.Addr]
 }
 
 // difference compares two lists of files, both sorted by path.
-func difference(old, next []source.File) (changed []source.File, removed []string) {
+func difference(old, next []snapshot.File) (changed []snapshot.File, removed []string) {
 	for _, f := range next {
 		for ; len(old) > 0 && old[0].Path < f.Path; old = old[1:] {
 			removed = append(removed, old[0].Path)

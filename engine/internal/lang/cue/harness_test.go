@@ -11,10 +11,10 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/schema"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/model/values"
 )
 
@@ -105,12 +105,12 @@ func (f files) input() Input {
 			all[name] = header(text) + text + "\n"
 		}
 	}
-	var list []source.File
+	var list []snapshot.File
 	for name, text := range all {
 		sum := sha256.Sum256([]byte(text))
-		list = append(list, source.File{Path: name, Hash: hex.EncodeToString(sum[:]), Data: []byte(text)})
+		list = append(list, snapshot.File{Path: name, Hash: hex.EncodeToString(sum[:]), Data: []byte(text)})
 	}
-	return Input{Source: source.NewSnapshot(".", list), Providers: []Package{{Source: testSource, Version: "1.2.3", SchemaHash: "s", Schema: testSchema}}}
+	return Input{Source: snapshot.New(".", list), Providers: []Package{{Source: testSource, Version: "1.2.3", SchemaHash: "s", Schema: testSchema}}}
 }
 
 func mustLoad(t testing.TB, in Input) *Graph {

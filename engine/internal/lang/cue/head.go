@@ -5,17 +5,18 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
-	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
 // head mirrors the version of the specification that the worker saw last, valid or not.
 type head struct {
 	version   uint64
-	source    *source.Snapshot // nil if the worker's files are not known
+	source    *snapshot.Snapshot // nil if the worker's files are not known
 	providers string
 	graph     *Graph
 	problems  map[addr.Addr][]fault.Diagnostic
@@ -25,14 +26,14 @@ type head struct {
 	general []fault.Diagnostic
 }
 
-func (h *head) apply(delta *outline.Delta, providers []Package) error {
+func (h *head) apply(delta *outline.Delta, in Input) error {
 	if delta.Stopped {
 		return nil
 	}
 	if delta.Fresh {
 		h.graph, h.problems, h.rewired = &Graph{}, map[addr.Addr][]fault.Diagnostic{}, nil
 	}
-	c, err := newCatalog(providers, delta)
+	c, err := newCatalog(in.Providers, delta)
 	if err != nil {
 		return err
 	}
@@ -52,6 +53,9 @@ func (h *head) apply(delta *outline.Delta, providers []Package) error {
 	}
 	h.graph = h.graph.Edit(nodes, delta.Removed)
 	h.graph.Settings, h.general = settings(delta.Settings)
+	source := in.Source
+	// Only a proposal asks, so no other load pays for the search.
+	h.graph.FindOutsideInput = sync.OnceValue(func() string { return findOutsideInput(source) })
 	h.addShapes(c, delta.Shapes)
 	return nil
 }

@@ -12,9 +12,9 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/sys/worker"
 )
 
@@ -176,7 +176,7 @@ func TestEmbeddedFiles(t *testing.T) {
 
 func TestARootInsideAModule(t *testing.T) {
 	in := files{"envs/prod/main.cue": `w: #F & {content: (lib.#T & {n: 1}).o}`, "lib/lib.cue": library}.input()
-	in.Source = source.NewSnapshot("envs/prod", in.Source.Files)
+	in.Source = snapshot.New("envs/prod", in.Source.Files)
 	w := nodeAt(t, mustLoad(t, in), "w")
 	if w.Pos.File != "main.cue" || w.Attributes[0].Pos.File != "../../lib/lib.cue" || !slices.Contains(w.Files, "lib/lib.cue") {
 		t.Errorf("w is %+v", w)
@@ -185,7 +185,7 @@ func TestARootInsideAModule(t *testing.T) {
 
 func TestABrokenFileAboveTheRootIsNotLeftOut(t *testing.T) {
 	in := files{"prod/main.cue": `w: #F`, "shared.cue": `v: #F & {`}.input()
-	in.Source = source.NewSnapshot("prod", in.Source.Files)
+	in.Source = snapshot.New("prod", in.Source.Files)
 	if d := refusal(t, in).Details.Diagnostics[0]; d.File != "../shared.cue" {
 		t.Errorf("got %+v", d)
 	}

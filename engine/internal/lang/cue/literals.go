@@ -11,7 +11,7 @@ import (
 	"cuelang.org/go/cue/parser"
 	"cuelang.org/go/cue/token"
 
-	"github.com/plangate/plangate/engine/internal/lang/source"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
 // Requirement is what the instances of one provider ask of init.
@@ -22,7 +22,7 @@ type Requirement struct {
 
 // ProviderRequirements returns each provider's $version and $path, by source. It evaluates nothing, so it
 // works before init: it sees literals, and the names of fields that hold one.
-func ProviderRequirements(s *source.Snapshot) map[string]Requirement {
+func ProviderRequirements(s *snapshot.Snapshot) map[string]Requirement {
 	l := readLiterals(s, s.Files, "$version", "$path")
 	requirements := map[string]Requirement{}
 	for _, p := range l.providers {
@@ -43,8 +43,8 @@ func ProviderRequirements(s *source.Snapshot) map[string]Requirement {
 }
 
 // StatePath returns $settings.state.path if it is written as a literal, without evaluating anything.
-func StatePath(s *source.Snapshot) string {
-	files := slices.DeleteFunc(slices.Clone(s.Files), func(f source.File) bool {
+func StatePath(s *snapshot.Snapshot) string {
+	files := slices.DeleteFunc(slices.Clone(s.Files), func(f snapshot.File) bool {
 		return path.Dir(f.Path) != s.Dir || !bytes.Contains(f.Data, []byte("$settings"))
 	})
 	if texts := readLiterals(s, files, "$settings").texts(s.Dir + "\x00$settings\x00state\x00path"); len(texts) > 0 {
@@ -60,9 +60,9 @@ type literals struct {
 }
 
 // readLiterals parses the files, if one of them holds one of the words.
-func readLiterals(s *source.Snapshot, files []source.File, words ...string) *literals {
+func readLiterals(s *snapshot.Snapshot, files []snapshot.File, words ...string) *literals {
 	l := &literals{exprs: map[string][]ast.Expr{}}
-	if !slices.ContainsFunc(files, func(f source.File) bool {
+	if !slices.ContainsFunc(files, func(f snapshot.File) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(f.Data, []byte(word)) })
 	}) {
 		return l

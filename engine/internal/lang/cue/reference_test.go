@@ -17,8 +17,8 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/plangate/plangate/engine/internal/lang/cue/cuegen"
-	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
 // These tests compare the resolver with CUE itself, evaluating a whole root against the generated packages.
@@ -52,7 +52,7 @@ func wholeValue(t testing.TB, in Input, state string) cue.Value {
 	}
 	const generated = "cue.mod/gen/pravo.dev/"
 	config := &cueload.Config{Dir: t.TempDir(), Overlay: map[string]cueload.Source{}}
-	for _, f := range slices.Concat(in.Source.Files, []source.File{
+	for _, f := range slices.Concat(in.Source.Files, []snapshot.File{
 		{Path: generated + "pravo/pravo.cue", Data: cuegen.Pravo()},
 		{Path: generated + "providers/acme/test/test.cue", Data: cuegen.Provider(testSource, provider)},
 		{Path: generated + "providers/acme/test/state.cue", Data: []byte(state)},

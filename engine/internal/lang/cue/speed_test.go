@@ -8,8 +8,8 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
 // shapes are estates of some pairs of a port and a file. The first port's max is 1000, which an edit changes.
@@ -73,10 +73,10 @@ func spread(count int, format string) files {
 // edited returns an estate with another max for its first port.
 func edited(in Input, version int) Input {
 	all := slices.Clone(in.Source.Files)
-	i := slices.IndexFunc(all, func(f source.File) bool { return f.Path == "e0000.cue" })
+	i := slices.IndexFunc(all, func(f snapshot.File) bool { return f.Path == "e0000.cue" })
 	all[i].Data = []byte(strings.Replace(string(all[i].Data), ": 1000", fmt.Sprint(": ", 1001+version), 1))
 	all[i].Hash += fmt.Sprint(version)
-	in.Source = source.NewSnapshot(".", all)
+	in.Source = snapshot.New(".", all)
 	return in
 }
 

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/sys/realpath"
 )
 
@@ -31,7 +32,7 @@ func (w *walk) load(name string) (*entry, error) {
 		return nil, err
 	}
 	if info.Size() > maxFileSize {
-		return nil, invalidFile(relative(w.dir, name), 1, "Split the file, or keep it out of the specification.",
+		return nil, invalidFile(snapshot.Rel(w.dir, name), 1, "Split the file, or keep it out of the specification.",
 			fmt.Sprintf("the file is larger than %d MiB", maxFileSize>>20))
 	}
 	e := w.cache[name]
@@ -72,7 +73,7 @@ func (w *walk) locate(name string) (string, fs.FileInfo, error) {
 	case !info.Mode().IsRegular():
 		return "", nil, nil
 	case !realpath.Within(w.module, location):
-		return "", nil, invalidFile(relative(w.dir, name), 1, "Copy the file into the module, or remove the link.",
+		return "", nil, invalidFile(snapshot.Rel(w.dir, name), 1, "Copy the file into the module, or remove the link.",
 			"a link leads outside the CUE module, and is not followed")
 	case w.hidden(location):
 		return "", nil, nil
@@ -117,7 +118,7 @@ func (w *walk) unreadable(name string, err error) error {
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failure.Err
 	}
-	return invalidFile(relative(w.dir, name), 1, "Make it readable, or remove it.", "cannot be read: "+err.Error())
+	return invalidFile(snapshot.Rel(w.dir, name), 1, "Make it readable, or remove it.", "cannot be read: "+err.Error())
 }
 
 func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }

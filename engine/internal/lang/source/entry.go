@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/sys/ctime"
 )
 
@@ -13,7 +14,7 @@ const ModuleFile = "cue.mod/module.cue"
 
 // entry is a file with what was learnt from reading it.
 type entry struct {
-	File
+	snapshot.File
 	head
 	embeddings []embedding
 	modulePath string
@@ -27,11 +28,11 @@ type entry struct {
 
 // newEntry examines the content of the file at a module-relative path, for the root at dir.
 func newEntry(dir, path string, data []byte) *entry {
-	e := &entry{File: File{Path: path, Hash: hash(data), Data: data}}
+	e := &entry{File: snapshot.File{Path: path, Hash: snapshot.Hash(data), Data: data}}
 	if !strings.HasSuffix(path, ".cue") {
 		return e
 	}
-	e.Data, e.err = cleanText(relative(dir, path), data)
+	e.Data, e.err = cleanText(snapshot.Rel(dir, path), data)
 	if path == ModuleFile {
 		e.modulePath = ModulePath(e.Data)
 		return e

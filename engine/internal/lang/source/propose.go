@@ -12,22 +12,12 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
-// Edit is a proposed change to one file.
-type Edit struct {
-	// Path is relative to the root.
-	Path string `json:"path"`
-	// BaseHash is the Hash of the file that the edit replaces, or "" for a new file.
-	BaseHash string `json:"base_hash"`
-	// Text is the new content, or nil to remove the file.
-	Text *string `json:"text"`
-	Diff string  `json:"diff"`
-}
-
 // propose checks the files against those they replace. The overlay is keyed by module-relative path.
-func (w *walk) propose(files map[string]*string) ([]Edit, map[string]*entry, error) {
-	var edits []Edit
+func (w *walk) propose(files map[string]*string) ([]snapshot.Edit, map[string]*entry, error) {
+	var edits []snapshot.Edit
 	overlay, seen := map[string]*entry{}, map[string]bool{}
 	for _, given := range slices.Sorted(maps.Keys(files)) {
 		rel := strings.TrimPrefix(given, "./")
@@ -57,8 +47,8 @@ func (w *walk) propose(files map[string]*string) ([]Edit, map[string]*entry, err
 	return edits, overlay, nil
 }
 
-func newEdit(rel string, old, fresh *entry, text *string) Edit {
-	edit := Edit{Path: rel, Text: text}
+func newEdit(rel string, old, fresh *entry, text *string) snapshot.Edit {
+	edit := snapshot.Edit{Path: rel, Text: text}
 	from, to, before, after := "/dev/null", "/dev/null", "", ""
 	if old != nil {
 		from, before, edit.BaseHash = "a/"+rel, string(old.Data), old.Hash

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/sys/realpath"
 )
 
@@ -15,8 +16,8 @@ type Reader struct {
 	exclude []string
 
 	mu    sync.Mutex
-	cache map[string]*entry // guarded by mu; the files on disk that the last read met
-	last  *Snapshot         // guarded by mu
+	cache map[string]*entry  // guarded by mu; the files on disk that the last read met
+	last  *snapshot.Snapshot // guarded by mu
 }
 
 // NewReader returns a reader of root. The excluded files and directories, such as the
@@ -26,7 +27,7 @@ func NewReader(root string, exclude ...string) *Reader {
 }
 
 // Read returns the source as it is now: the same snapshot as last time, if nothing changed.
-func (r *Reader) Read() (*Snapshot, error) {
+func (r *Reader) Read() (*snapshot.Snapshot, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	w := r.newWalk()
@@ -35,15 +36,15 @@ func (r *Reader) Read() (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.last == nil || r.last.Dir != w.dir || !r.last.holds(files) {
-		r.last = NewSnapshot(w.dir, files)
+	if r.last == nil || r.last.Dir != w.dir || !holds(r.last, files) {
+		r.last = snapshot.New(w.dir, files)
 	}
 	return r.last, nil
 }
 
 // Propose returns the source as it would be with those files written, or removed where
 // nil, and the edits that would make it so. Paths are relative to the root.
-func (r *Reader) Propose(files map[string]*string) (*Snapshot, []Edit, error) {
+func (r *Reader) Propose(files map[string]*string) (*snapshot.Snapshot, []snapshot.Edit, error) {
 	if len(files) == 0 {
 		current, err := r.Read()
 		return current, nil, err
@@ -60,16 +61,16 @@ func (r *Reader) Propose(files map[string]*string) (*Snapshot, []Edit, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	snapshot := NewSnapshot(w.dir, proposed)
-	if err := r.checkUsed(snapshot, edits); err != nil {
+	next := snapshot.New(w.dir, proposed)
+	if err := r.checkUsed(next, edits); err != nil {
 		return nil, nil, err
 	}
-	return snapshot, edits, nil
+	return next, edits, nil
 }
 
 // checkUsed refuses an edit to a file that is no part of the specification. No plan
 // would show its effect, and the file may be another root's, or a policy.
-func (r *Reader) checkUsed(proposed *Snapshot, edits []Edit) error {
+func (r *Reader) checkUsed(proposed *snapshot.Snapshot, edits []snapshot.Edit) error {
 	var before *walk
 	for _, edit := range edits {
 		name := path.Join(proposed.Dir, edit.Path)
@@ -91,7 +92,7 @@ func (r *Reader) newWalk() *walk {
 	root := realpath.Of(r.root)
 	w := &walk{
 		module: ModuleDir(root), dir: ".", cache: r.cache,
-		met: map[string]*entry{}, files: map[string]File{}, visited: map[packageKey]bool{}, dirs: map[string]string{},
+		met: map[string]*entry{}, files: map[string]snapshot.File{}, visited: map[packageKey]bool{}, dirs: map[string]string{},
 	}
 	if rel, err := filepath.Rel(w.module, root); err == nil {
 		w.dir = filepath.ToSlash(rel)
@@ -105,8 +106,8 @@ func (r *Reader) newWalk() *walk {
 	return w
 }
 
-func (s *Snapshot) holds(files []File) bool {
-	return len(files) == len(s.Files) && !slices.ContainsFunc(files, func(file File) bool {
+func holds(s *snapshot.Snapshot, files []snapshot.File) bool {
+	return len(files) == len(s.Files) && !slices.ContainsFunc(files, func(file snapshot.File) bool {
 		held, _ := s.File(file.Path)
 		return held.Hash != file.Hash
 	})

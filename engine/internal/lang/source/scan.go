@@ -12,11 +12,13 @@ import (
 	"cuelang.org/go/cue/parser"
 	"cuelang.org/go/cue/scanner"
 	"cuelang.org/go/cue/token"
+
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
 // ProviderImports returns the sources of the providers that the files import, such as
 // "hashicorp/random", sorted. It reads only the head of each file, so the rest need not parse.
-func ProviderImports(s *Snapshot) []string {
+func ProviderImports(s *snapshot.Snapshot) []string {
 	var sources []string
 	for _, file := range s.Files {
 		if !strings.HasSuffix(file.Path, ".cue") {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
 func must(t *testing.T, err error) {
@@ -29,14 +30,14 @@ func tree(t *testing.T, files map[string]string) string {
 	return dir
 }
 
-func read(t *testing.T, r *Reader) *Snapshot {
+func read(t *testing.T, r *Reader) *snapshot.Snapshot {
 	t.Helper()
 	s, err := r.Read()
 	must(t, err)
 	return s
 }
 
-func paths(s *Snapshot) string {
+func paths(s *snapshot.Snapshot) string {
 	var names []string
 	for _, file := range s.Files {
 		names = append(names, file.Path)
@@ -145,7 +146,7 @@ func TestWarmReadSeesAnEditThatKeepsSizeAndTime(t *testing.T) {
 }
 
 func TestProviderImportsOfFilesThatDoNotParse(t *testing.T) {
-	s := NewSnapshot(".", []File{
+	s := snapshot.New(".", []snapshot.File{
 		{Path: "a.cue", Data: []byte("// c\npackage p\nimport r \"pravo.dev/providers/hashicorp/random\"\nimport (\n\"list\"\n\"pravo.dev/providers/hashicorp/null:null_\"\n)\na: {{{")},
 		{Path: "b.cue", Data: []byte("package p\nb: \"pravo.dev/providers/not/imported\"")},
 	})

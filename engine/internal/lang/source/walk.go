@@ -11,6 +11,7 @@ import (
 	"cuelang.org/go/cue/ast"
 
 	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
 // walk gathers the files of one snapshot. Its paths are relative to the module, with slashes.
@@ -24,7 +25,7 @@ type walk struct {
 
 	cache, met map[string]*entry
 	modulePath string
-	files      map[string]File
+	files      map[string]snapshot.File
 	visited    map[packageKey]bool
 	// dirs remembers where each directory really is.
 	dirs map[string]string
@@ -32,7 +33,7 @@ type walk struct {
 
 type packageKey struct{ dir, name string }
 
-func (w *walk) collect() ([]File, error) {
+func (w *walk) collect() ([]snapshot.File, error) {
 	if info, err := os.Stat(w.onDisk(w.dir)); err != nil || !info.IsDir() {
 		return nil, fault.New(fault.InvalidSpec, "Name the directory that holds the specification with -C.",
 			"the root %s is not a directory that can be read", w.onDisk(w.dir))

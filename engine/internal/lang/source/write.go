@@ -10,12 +10,13 @@ import (
 	"slices"
 
 	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/sys/realpath"
 )
 
 // CheckEdits returns the paths of the edits whose files changed since they were proposed.
 // A file that already is what its edit would make it, such as a buffer saved meanwhile, has not.
-func CheckEdits(root string, edits []Edit) []string {
+func CheckEdits(root string, edits []snapshot.Edit) []string {
 	var changed []string
 	root = realpath.Of(root)
 	for _, edit := range edits {
@@ -23,10 +24,10 @@ func CheckEdits(root string, edits []Edit) []string {
 		found, wanted := "", ""
 		data, err := os.ReadFile(location)
 		if err == nil {
-			found = hash(data)
+			found = snapshot.Hash(data)
 		}
 		if edit.Text != nil {
-			wanted = hash([]byte(*edit.Text))
+			wanted = snapshot.Hash([]byte(*edit.Text))
 		}
 		unreadable := err != nil && !errors.Is(err, fs.ErrNotExist)
 		if unreadable || realpath.Of(location) != location || (found != edit.BaseHash && found != wanted) {
@@ -38,7 +39,7 @@ func CheckEdits(root string, edits []Edit) []string {
 
 // WriteEdits makes all the edits or none, and returns a function that takes them back.
 // Each file is replaced in one step, so a reader never sees half of one.
-func WriteEdits(root string, edits []Edit) (undo func() error, err error) {
+func WriteEdits(root string, edits []snapshot.Edit) (undo func() error, err error) {
 	w := &writer{root: root}
 	for _, edit := range edits {
 		if problem := pathProblem(edit.Path); problem != "" {
@@ -77,7 +78,7 @@ func (w *writer) undo() error {
 	return errors.Join(failures...)
 }
 
-func (w *writer) write(dir *os.Root, edit Edit) error {
+func (w *writer) write(dir *os.Root, edit snapshot.Edit) error {
 	mode := fs.FileMode(0o644)
 	restore := func(dir *os.Root) error { return dir.Remove(edit.Path) }
 	info, err := dir.Stat(edit.Path)

@@ -27,6 +27,8 @@ const (
 	ApprovalRequired Name = "approval_required"
 	Forbidden        Name = "forbidden"
 	InvalidSpec      Name = "invalid_spec"
+	// Internal is a bug in plangate: a recovered panic, or something that should be impossible.
+	Internal Name = "internal"
 )
 
 // Code returns the exit code that goes with the name.
@@ -54,6 +56,9 @@ type Error struct {
 	Message string   `json:"message"`
 	Next    string   `json:"next"`
 	Details *Details `json:"details,omitempty"`
+
+	// cause is for errors.Is and errors.As. It never leaves the process.
+	cause error
 }
 
 // Details holds the facts of an error as data. Each name fills the members that bear on it.
@@ -107,9 +112,17 @@ type Position struct {
 	Column int    `json:"column"`
 }
 
-// New returns an error whose message is formatted as by fmt.Sprintf.
+// New returns an error whose message is formatted as by fmt.Errorf, so that %w records a cause.
 func New(name Name, next, format string, args ...any) *Error {
-	return &Error{Kind: "error", Code: name.Code(), Name: name, Message: fmt.Sprintf(format, args...), Next: next}
+	formatted := fmt.Errorf(format, args...)
+	e := &Error{Kind: "error", Code: name.Code(), Name: name, Message: formatted.Error(), Next: next}
+	switch wrapper := formatted.(type) { //nolint:errorlint // It asks what fmt.Errorf made, not what that holds.
+	case interface{ Unwrap() error }:
+		e.cause = wrapper.Unwrap()
+	case interface{ Unwrap() []error }:
+		e.cause = formatted
+	}
+	return e
 }
 
 // With returns a copy of e that carries the details.
@@ -121,18 +134,25 @@ func (e *Error) With(details Details) *Error {
 
 func (e *Error) Error() string { return e.Message }
 
+// Unwrap returns the cause, or nil. Unlike the Error, its text may hold a secret.
+func (e *Error) Unwrap() error { return e.cause }
+
 // From returns the Error inside err, with the context that wrapping added to its message.
 // An error of another type is a cancellation, or else is reported under the fallback name.
+// Either way err is the cause.
 func From(err error, fallback Name) *Error {
 	if inner, ok := errors.AsType[*Error](err); ok {
 		out := *inner
 		out.Message = err.Error()
+		out.cause = err
 		return &out
 	}
 	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
-		return New(Interrupted, "Make the call again.", "the call was cancelled before it finished")
+		out := New(Interrupted, "Make the call again.", "the call was cancelled before it finished")
+		out.cause = err
+		return out
 	}
-	return New(fallback, "Remove the cause that the message names, then try again.", "%v", err)
+	return New(fallback, "Remove the cause that the message names, then try again.", "%w", err)
 }
 
 // Is reports whether err holds an Error of that name.

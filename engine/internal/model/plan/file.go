@@ -7,11 +7,11 @@ import (
 	"encoding/hex"
 	"encoding/json"
 
-	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/model/secrets"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
 const fileFormat = "plangate-plan"
@@ -48,21 +48,21 @@ type fileHeader struct {
 }
 
 // NewFile packs an encoded plan with its source.
-func NewFile(body []byte, digest string, verdict report.Verdict, snapshot *source.Snapshot) *File {
-	f := &File{Body: body, Digest: digest, Verdict: verdict, Dir: snapshot.Dir}
-	for _, file := range snapshot.Files {
+func NewFile(body []byte, digest string, verdict report.Verdict, src *snapshot.Snapshot) *File {
+	f := &File{Body: body, Digest: digest, Verdict: verdict, Dir: src.Dir}
+	for _, file := range src.Files {
 		f.Source = append(f.Source, SourceFile{Path: file.Path, Hash: file.Hash, Data: file.Data})
 	}
 	return f
 }
 
 // Snapshot returns the source that the plan was made from.
-func (f *File) Snapshot() *source.Snapshot {
-	files := make([]source.File, len(f.Source))
+func (f *File) Snapshot() *snapshot.Snapshot {
+	files := make([]snapshot.File, len(f.Source))
 	for i, file := range f.Source {
-		files[i] = source.File{Path: file.Path, Hash: file.Hash, Data: file.Data}
+		files[i] = snapshot.File{Path: file.Path, Hash: file.Hash, Data: file.Data}
 	}
-	return source.NewSnapshot(f.Dir, files)
+	return snapshot.New(f.Dir, files)
 }
 
 // Encode seals the file for one estate.

@@ -6,11 +6,11 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/model/secrets"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/model/values"
 )
 
@@ -30,7 +30,7 @@ func testFile(t testing.TB) (body, file []byte) {
 	}
 	body, err := p.Encode()
 	if err == nil {
-		file, err = NewFile(body, Digest(testKey, body), report.Verdict{}, source.NewSnapshot(".", nil)).Encode("estate", testKey)
+		file, err = NewFile(body, Digest(testKey, body), report.Verdict{}, snapshot.New(".", nil)).Encode("estate", testKey)
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -6,9 +6,9 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/report"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
 // Plan is everything needed to carry out a set of changes, except the source text.
@@ -26,7 +26,7 @@ type Plan struct {
 	Only    []addr.Addr `json:"only,omitempty"`
 
 	SourceDigest string            `json:"source_digest"`
-	Edits        []source.Edit     `json:"edits,omitempty"`
+	Edits        []snapshot.Edit   `json:"edits,omitempty"`
 	Tags         map[string]string `json:"tags,omitempty"`
 	System       map[string]string `json:"system,omitempty"`
 	// Edited lists the nodes whose source the edits change, sorted.

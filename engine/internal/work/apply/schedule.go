@@ -124,7 +124,7 @@ func (s *scheduler) fail(failure *fault.Error) {
 
 func (s *step) run(ctx context.Context) error {
 	s.task.stepsLeft--
-	return eval.Contain(func() error { return s.work(ctx, s.task) })
+	return fault.Contain(func() error { return s.work(ctx, s.task) })
 }
 
 // evaluateAhead evaluates ready nodes together, which costs far less than one by one.
@@ -137,7 +137,7 @@ func (j *Job) evaluateAhead(ctx context.Context, ready []*step) {
 			tasks, addrs = append(tasks, s.task), append(addrs, s.task.Addr)
 		}
 	}
-	_ = eval.Contain(func() error {
+	_ = fault.Contain(func() error {
 		configs, err := j.after.Configs(ctx, addrs, eval.Live)
 		for i := 0; err == nil && i < len(tasks); i++ {
 			tasks[i].config = &configs[i]

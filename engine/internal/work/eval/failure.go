@@ -3,34 +3,12 @@ package eval
 import (
 	"errors"
 	"fmt"
-	"path"
-	"runtime"
-	"strings"
 
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 )
-
-// Contain turns a panic into an error, so that a bug in one call does not end the others.
-// The error says where, and never what: the panic's value may hold a secret.
-func Contain(work func() error) (err error) {
-	defer func() {
-		if recover() == nil {
-			return
-		}
-		var callers [12]uintptr
-		var places []string
-		for frames, more := runtime.CallersFrames(callers[:runtime.Callers(3, callers[:])]), true; more; {
-			var frame runtime.Frame
-			frame, more = frames.Next()
-			places = append(places, fmt.Sprintf("%s:%d", path.Base(frame.Function), frame.Line))
-		}
-		err = fault.New(fault.ProviderError, "Report this as a bug in plangate, with this message.", "internal error at %s", strings.Join(places, " < "))
-	}()
-	return work()
-}
 
 // failure says which node was being worked on, and how, when err occurred.
 func failure(a addr.Addr, doing string, err error) error {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+
+	"github.com/plangate/plangate/engine/internal/model/fault"
 )
 
 // RenewEvery is how many nodes are worked on between two chances to renew providers.
@@ -36,7 +38,7 @@ func (w *World) inParallel(ctx context.Context, n int, work func(i int) error) e
 					return
 				}
 				if errs[i] = ctx.Err(); errs[i] == nil {
-					errs[i] = Contain(func() error { return work(i) })
+					errs[i] = fault.Contain(func() error { return work(i) })
 				}
 				if errs[i] != nil {
 					failed.Store(true)

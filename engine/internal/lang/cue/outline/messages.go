@@ -6,9 +6,9 @@ import (
 	"encoding/gob"
 	"fmt"
 
-	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/sys/suggest"
 )
 
@@ -23,7 +23,7 @@ type LoadRequest struct {
 	// Base is the Version that Changed and Removed start from, or 0 to start from nothing.
 	Base, Version uint64
 	Dir           string
-	Changed       []source.File
+	Changed       []snapshot.File
 	Removed       []string
 	// Providers lists the sources that init has generated.
 	Providers    []string

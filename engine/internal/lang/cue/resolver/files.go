@@ -9,13 +9,13 @@ import (
 	"cuelang.org/go/cue/parser"
 
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
-	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
 // file is one version of a file of the snapshot.
 type file struct {
-	source.File
+	snapshot.File
 	// The rest is set by parse.
 	syntax   *ast.File
 	units    []*unit

@@ -17,6 +17,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
 const (
@@ -50,7 +51,7 @@ func (s *Session) sourcesIn(dir string, problems *[]fault.Diagnostic) (files []*
 		if f := s.files[path]; !f.parsed {
 			s.work.Files++
 			parsing.Go(func() error {
-				f.parse((&source.Snapshot{Dir: s.dir}).Rel(path))
+				f.parse((&snapshot.Snapshot{Dir: s.dir}).Rel(path))
 				return nil
 			})
 		}

@@ -1,24 +1,21 @@
-package source
+package snapshot
 
 import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/plangate/plangate/engine/internal/sys/realpath"
 )
 
 // File is one file of a specification.
 type File struct {
-	// Path is relative to the CUE module's directory, with slashes.
+	// Path is relative to the module's directory, with slashes.
 	Path string
 	// Hash is the SHA-256 of the bytes on disk, in hexadecimal.
 	Hash string
-	// Data is the content. For a .cue file it is UTF-8 with no byte-order mark and no CRLF.
+	// Data is the content. For a source file it is UTF-8 with no byte-order mark and no CRLF.
 	Data []byte
 }
 
@@ -31,23 +28,36 @@ type Snapshot struct {
 	Digest string
 }
 
-// NewSnapshot returns the snapshot of those files, which may come in any order.
-func NewSnapshot(dir string, files []File) *Snapshot {
+// Edit is a proposed change to one file.
+type Edit struct {
+	// Path is relative to the root.
+	Path string `json:"path"`
+	// BaseHash is the Hash of the file that the edit replaces, or "" for a new file.
+	BaseHash string `json:"base_hash"`
+	// Text is the new content, or nil to remove the file.
+	Text *string `json:"text"`
+	Diff string  `json:"diff"`
+}
+
+// New returns the snapshot of those files, which may come in any order.
+func New(dir string, files []File) *Snapshot {
 	files = slices.Clone(files)
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	listing := fmt.Appendf(nil, "%s\x00", dir)
 	for i, file := range files {
 		if file.Hash == "" {
-			files[i].Hash = hash(file.Data)
+			files[i].Hash = Hash(file.Data)
 		}
 		listing = fmt.Appendf(listing, "%s\x00%s\x00", file.Path, files[i].Hash)
 	}
-	return &Snapshot{Dir: dir, Files: files, Digest: hash(listing)}
+	return &Snapshot{Dir: dir, Files: files, Digest: Hash(listing)}
 }
 
 // File returns the file at a path relative to the module.
 func (s *Snapshot) File(path string) (File, bool) {
-	i, ok := slices.BinarySearchFunc(s.Files, path, func(file File, path string) int { return strings.Compare(file.Path, path) })
+	i, ok := slices.BinarySearchFunc(s.Files, path, func(file File, path string) int {
+		return strings.Compare(file.Path, path)
+	})
 	if !ok {
 		return File{}, false
 	}
@@ -55,9 +65,11 @@ func (s *Snapshot) File(path string) (File, bool) {
 }
 
 // Rel respells a path relative to the module as one relative to the root.
-func (s *Snapshot) Rel(path string) string { return relative(s.Dir, path) }
+func (s *Snapshot) Rel(path string) string { return Rel(s.Dir, path) }
 
-func relative(dir, path string) string {
+// Rel respells a path relative to the module as one relative to the root at dir:
+// for the root "envs/prod", "lib/a.cue" is "../../lib/a.cue".
+func Rel(dir, path string) string {
 	if dir == "." {
 		return path
 	}
@@ -68,21 +80,8 @@ func relative(dir, path string) string {
 	return filepath.ToSlash(rel)
 }
 
-// ModuleDir returns the nearest directory at or above root that holds cue.mod, or else root.
-// The result is absolute, with links resolved.
-func ModuleDir(root string) string {
-	root = realpath.Of(root)
-	for dir := root; ; dir = filepath.Dir(dir) {
-		if info, err := os.Stat(filepath.Join(dir, "cue.mod")); err == nil && info.IsDir() {
-			return dir
-		}
-		if dir == filepath.Dir(dir) {
-			return root
-		}
-	}
-}
-
-func hash(data []byte) string {
+// Hash returns what File.Hash is for those bytes on disk.
+func Hash(data []byte) string {
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:])
 }

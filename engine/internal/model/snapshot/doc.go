@@ -1,0 +1,2 @@
+// Package snapshot holds a specification's source files as plain data, whatever their language.
+package snapshot
