@@ -11,6 +11,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/plaintext"
 )
 
 // StoredPolicy is the policy that the state holds, which binds every door.
@@ -134,7 +135,7 @@ func readDocument(data []byte) (*Document, error) {
 	if bytes.IndexByte(data, 0) >= 0 {
 		return nil, fault.New(fault.InvalidArgument, "Save it as UTF-8.", "the plan document is UTF-16, or is not text")
 	}
-	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))))
+	decoder := json.NewDecoder(bytes.NewReader(plaintext.Decode(data)))
 	decoder.DisallowUnknownFields()
 	var doc Document
 	if err := decoder.Decode(&doc); err != nil {

@@ -37,7 +37,7 @@ func (s *session) backup(file string, force bool) error {
 		_, err := s.stdout.Write(backup) // Here a reader that leaves early is an error.
 		return err
 	}
-	if err := writePrivate(s.path(file), backup); err != nil {
+	if err := engine.WritePrivateFile(s.path(file), backup); err != nil {
 		return engine.NewError(engine.InvalidArgument, "Name a file in a directory that you can write to.", fmt.Sprintf("writing %s: %v", file, cause(err)))
 	}
 	return s.done(map[string]string{"file": file}, "Saved the state to %s. It holds secrets: keep it as you keep the state.", file)

@@ -26,20 +26,6 @@ func (s *session) readFile(file string) ([]byte, error) {
 	return data, nil
 }
 
-// writePrivate writes a file that only its owner can read, whole or not at all.
-func writePrivate(path string, data []byte) error {
-	temporary, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temporary.Name())
-	_, err = temporary.Write(data)
-	if err := errors.Join(err, temporary.Sync(), temporary.Close()); err != nil {
-		return err
-	}
-	return os.Rename(temporary.Name(), path)
-}
-
 // cause drops the operation and the path from a file's error, for a message that names the file itself.
 func cause(err error) error {
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/plangate/plangate/engine"
+	"github.com/plangate/plangate/policy/plaintext"
 )
 
 // durationValue is a flag that holds a positive duration, such as 90s or 7d.
@@ -121,7 +122,7 @@ func (t *tagsValue) String() string {
 
 func (t *tagsValue) Set(text string) error {
 	// The mark and the carriage return come with a line of a file that was saved on Windows.
-	name, value, ok := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(text, "\ufeff"), "\r"), "=")
+	name, value, ok := strings.Cut(strings.TrimSuffix(plaintext.Decode(text), "\r"), "=")
 	if name = strings.TrimSpace(name); !ok || name == "" {
 		return errors.New("write a tag as name=value")
 	}

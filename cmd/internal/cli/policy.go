@@ -9,6 +9,7 @@ import (
 
 	"github.com/plangate/plangate/cmd/internal/render"
 	"github.com/plangate/plangate/engine"
+	"github.com/plangate/plangate/policy/plaintext"
 )
 
 func (a *app) policyCommand() *cobra.Command {
@@ -55,7 +56,7 @@ func (s *session) showPolicy([]string) error {
 		return s.done(data, "No policy is stored.")
 	}
 	fmt.Fprintln(s.stderr, render.Escape(fmt.Sprintf("Policy %s (%s), set by %s at %s:", stored.Name, stored.Digest, stored.SetBy, render.Time(stored.SetAt))))
-	text := strings.ReplaceAll(strings.TrimPrefix(stored.Text, "\ufeff"), "\r\n", "\n")
+	text := strings.ReplaceAll(plaintext.Decode(stored.Text), "\r\n", "\n")
 	return s.result(data, render.EscapeLines(strings.TrimSuffix(text, "\n"))+"\n")
 }
 

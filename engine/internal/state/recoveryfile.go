@@ -2,14 +2,15 @@ package state
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/sys/atomicfile"
 )
 
 // recovery is the content of a recovery file: one result that could not be committed.
@@ -26,7 +27,8 @@ func (j *Journal) rescue(result Result, cause error) error {
 	data, err := json.Marshal(recovery{formatVersion, j.store.Estate(), j.txn.ID, result})
 	var path string
 	if err == nil {
-		path, err = saveAnywhere(j.store.recoveryDirs(), "recovery-"+j.txn.ID+"-*.json", data)
+		file := fmt.Sprintf("recovery-%s-%d.json", j.txn.ID, rand.Uint64())
+		path, err = saveAnywhere(j.store.recoveryDirs(), file, data)
 	}
 	if err != nil {
 		return fault.New(name, "Check the real object by hand; the next plan names it as uncertain.",
@@ -49,28 +51,20 @@ func (s *Store) recoveryDirs() (dirs []string) {
 	return append(dirs, os.TempDir())
 }
 
-func saveAnywhere(dirs []string, pattern string, data []byte) (path string, err error) {
+// saveAnywhere writes a file into the first of the directories that takes it, and returns its path.
+func saveAnywhere(dirs []string, name string, data []byte) (string, error) {
+	var err error
 	for _, dir := range dirs {
-		if path, err = save(dir, pattern, data); err == nil {
-			break
+		path := filepath.Join(dir, name)
+		err = os.MkdirAll(dir, 0o700)
+		if err == nil {
+			err = atomicfile.Write(path, data, 0o600)
+		}
+		if err == nil {
+			return path, nil
 		}
 	}
-	return path, err
-}
-
-func save(dir, pattern string, data []byte) (string, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return "", err
-	}
-	file, err := os.CreateTemp(dir, pattern)
-	if err != nil {
-		return "", err
-	}
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return "", errors.Join(err, os.Remove(file.Name()))
-	}
-	return file.Name(), nil
+	return "", err
 }
 
 // IsRecovery reports whether data is a recovery file rather than a backup.

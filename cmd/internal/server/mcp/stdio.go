@@ -14,6 +14,7 @@ import (
 
 	"github.com/plangate/plangate/cmd/internal/server/door"
 	"github.com/plangate/plangate/engine"
+	"github.com/plangate/plangate/policy/plaintext"
 )
 
 // ServeStdio serves one client, a message a line. The end of its input closes life.
@@ -36,7 +37,7 @@ func readLine(reader *bufio.Reader, limit int) (door.Message, error) {
 	for {
 		chunk, err := reader.ReadSlice('\n')
 		if len(message.Data) == 0 {
-			chunk = bytes.TrimLeft(chunk, " \t\r\n\ufeff")
+			chunk = bytes.TrimLeft(plaintext.Decode(chunk), " \t\r\n")
 		}
 		_, _ = message.Write(bytes.TrimSuffix(chunk, []byte("\n")))
 		switch {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/plangate/plangate/cmd/internal/server/door"
 	"github.com/plangate/plangate/engine"
+	"github.com/plangate/plangate/policy/plaintext"
 )
 
 type httpTransport struct {
@@ -36,7 +37,7 @@ func newHTTPTransport(target Target) (*httpTransport, error) {
 		return nil, engine.NewError(engine.InvalidArgument, "Connect with https://.",
 			fmt.Sprintf("plain HTTP would show the token to the network on its way to %s", address.Host))
 	}
-	token := strings.TrimSpace(strings.TrimPrefix(target.Token, "\ufeff"))
+	token := strings.TrimSpace(plaintext.Decode(target.Token))
 	if token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return nil, engine.NewError(engine.Forbidden, "Set PLANGATE_TOKEN to what the daemon's operator got from: plangate token create NAME",
 			"a daemon's URL needs a token")

@@ -13,6 +13,7 @@ import (
 
 	"github.com/plangate/plangate/cmd/internal/server/door"
 	"github.com/plangate/plangate/engine"
+	"github.com/plangate/plangate/policy/plaintext"
 )
 
 // batchParallelism bounds the calls of one batch that run together, so that a long batch stays within its actor's limit.
@@ -81,7 +82,7 @@ func (s *session) receive(message door.Message) {
 		s.write(failed(message.ID(), wireError(refusal)))
 		return
 	}
-	data := bytes.TrimSpace(bytes.TrimPrefix(message.Data, []byte("\ufeff")))
+	data := bytes.TrimSpace(plaintext.Decode(message.Data))
 	if !json.Valid(data) {
 		s.write(failed(nil, protocolError(jsonrpc2.CodeParseError, errors.New("the message is not valid JSON"))))
 		return

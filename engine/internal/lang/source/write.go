@@ -1,7 +1,6 @@
 package source
 
 import (
-	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
+	"github.com/plangate/plangate/engine/internal/sys/atomicfile"
 	"github.com/plangate/plangate/engine/internal/sys/realpath"
 )
 
@@ -89,7 +89,7 @@ func (w *writer) write(dir *os.Root, edit snapshot.Edit) error {
 			return err
 		}
 		mode = info.Mode().Perm()
-		restore = func(dir *os.Root) error { return replaceFile(dir, edit.Path, old, mode) }
+		restore = func(dir *os.Root) error { return atomicfile.WriteIn(dir, edit.Path, old, mode) }
 	case !errors.Is(err, fs.ErrNotExist):
 		return err
 	case edit.Text == nil:
@@ -98,7 +98,7 @@ func (w *writer) write(dir *os.Root, edit snapshot.Edit) error {
 	if edit.Text == nil {
 		err = dir.Remove(edit.Path)
 	} else if err = w.makeDirs(dir, path.Dir(edit.Path)); err == nil {
-		err = replaceFile(dir, edit.Path, []byte(*edit.Text), mode)
+		err = atomicfile.WriteIn(dir, edit.Path, []byte(*edit.Text), mode)
 	}
 	if err == nil {
 		w.reverse = append(w.reverse, restore)
@@ -117,21 +117,5 @@ func (w *writer) makeDirs(dir *os.Root, name string) error {
 		return err
 	}
 	w.reverse = append(w.reverse, func(dir *os.Root) error { return dir.Remove(name) })
-	return nil
-}
-
-func replaceFile(dir *os.Root, name string, data []byte, mode fs.FileMode) error {
-	temporary := path.Join(path.Dir(name), ".plangate-"+rand.Text())
-	file, err := dir.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Chmod(mode), file.Sync(), file.Close()); err == nil {
-		err = dir.Rename(temporary, name)
-	}
-	if err != nil {
-		return errors.Join(err, dir.Remove(temporary))
-	}
 	return nil
 }

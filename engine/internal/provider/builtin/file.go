@@ -2,12 +2,9 @@ package builtin
 
 import (
 	"bytes"
-	"crypto/rand"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -18,6 +15,7 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/model/schema"
 	"github.com/plangate/plangate/engine/internal/provider/serve"
+	"github.com/plangate/plangate/engine/internal/sys/atomicfile"
 )
 
 const defaultFileMode = 0o644
@@ -160,21 +158,8 @@ func (p place) remove() error {
 
 // write puts a new file in place of the old, so that no reader sees half of it and no hard link is written through.
 func (p place) write(content []byte, mode fs.FileMode) error {
-	dir := filepath.Dir(p.path)
-	if err := p.root.MkdirAll(dir, 0o755); err != nil {
+	if err := p.root.MkdirAll(filepath.Dir(p.path), 0o755); err != nil {
 		return err
 	}
-	name := filepath.Join(dir, ".plangate-"+rand.Text())
-	temp, err := p.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = temp.Write(content)
-	if err = errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close()); err == nil {
-		err = p.root.Rename(name, p.path)
-	}
-	if err != nil {
-		_ = p.root.Remove(name)
-	}
-	return err
+	return atomicfile.WriteIn(p.root, p.path, content, mode)
 }

@@ -1,7 +1,6 @@
 package install
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 	"github.com/hashicorp/go-version"
 
 	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/policy/plaintext"
 )
 
 // lockName is the name of the lock file in a module's directory.
@@ -59,7 +59,7 @@ func readLock(moduleDir string) (*lockFile, error) {
 
 func parseLock(data []byte) (*lockFile, error) {
 	var lock lockFile
-	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &lock); err != nil {
+	if err := json.Unmarshal(plaintext.Decode(data), &lock); err != nil {
 		return nil, err
 	}
 	if lock.Format < 1 {
