@@ -6,12 +6,6 @@ import (
 	"time"
 )
 
-// version is set by the linker in a release build.
-var version = "devel"
-
-// Version returns the version of this build.
-func Version() string { return version }
-
 // Options configures an Engine. Only Root is required; relative paths start there.
 type Options struct {
 	// Root is the directory that holds the specification.
