@@ -14,6 +14,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/sys/failpoint"
 	"github.com/plangate/plangate/engine/internal/work/apply"
+	"github.com/plangate/plangate/engine/internal/work/eval"
 )
 
 // applicant is one call of Apply on its way through the gate.
@@ -123,14 +124,14 @@ func (a *applicant) attempt(ctx context.Context) (err error) {
 	if err := a.judge(ctx, around); err != nil {
 		return err
 	}
-	request := apply.Request{World: a.engine.world(around, a.call.store, false), Plan: a.Plan, Part: a.Part}
+	request := apply.Request{World: eval.NewWorld(a.engine.parts(around, a.call.store)), Plan: a.Plan, Part: a.Part}
 	if request.Graph, err = a.checkSource(ctx, around); err != nil {
 		return err
 	}
 	if err := a.look(ctx, request); err != nil {
 		return err
 	}
-	request.World = a.engine.world(around, a.call.store, true)
+	request.World, request.Appliers = eval.NewApplyWorld(a.engine.parts(around, a.call.store))
 	return a.begin(ctx, request)
 }
 

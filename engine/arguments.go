@@ -20,8 +20,17 @@ func ParseDuration(text string) (time.Duration, error) { return age.ParseDuratio
 
 // parseAddrs reads the addresses of an argument, and sorts them. Nil stays nil, and an empty list is refused.
 func parseAddrs(argument string, texts []string) ([]addr.Addr, error) {
+	if texts == nil {
+		return nil, nil
+	}
+	addrs, err := parseAddrList(argument, texts)
+	return addr.Sorted(addrs), err
+}
+
+// parseAddrList reads one address or more, and keeps their order.
+func parseAddrList(argument string, texts []string) ([]addr.Addr, error) {
 	const next = `Give addresses such as web, conf.api, pool[0] or svc."a-b".`
-	if texts != nil && len(texts) == 0 {
+	if len(texts) == 0 {
 		return nil, fault.New(fault.InvalidArgument, next, "%s is an empty list", argument)
 	}
 	var addrs []addr.Addr
@@ -32,7 +41,7 @@ func parseAddrs(argument string, texts []string) ([]addr.Addr, error) {
 		}
 		addrs = append(addrs, a)
 	}
-	return addr.Sorted(addrs), nil
+	return addrs, nil
 }
 
 // parseRoot reads an optional address; none is the root, which covers everything.

@@ -2,14 +2,10 @@ package engine
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
-	"github.com/plangate/plangate/engine/internal/model/plan"
-	"github.com/plangate/plangate/engine/internal/model/report"
-	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/work/planner"
 )
 
@@ -49,68 +45,66 @@ type Drifted struct {
 
 // Drift reads objects from their providers and marks the records that differ.
 func (e *Engine) Drift(ctx context.Context, caller Caller, request DriftRequest) (*DriftReport, error) {
-	result := &DriftReport{Root: e.Root(), Actor: caller.Actor, Drifted: []Drifted{}}
+	found := &DriftReport{Root: e.Root(), Actor: caller.Actor}
 	err := e.planned(ctx, caller, "drift", request, request.Inputs, func(p *planning) (err error) {
 		if request.Limit < 0 || (request.Limit > 0 && !request.Due) {
-			return fault.New(fault.InvalidArgument, "Give a limit of 1 or more together with due, or give none.", "limit bounds the records that due reads")
+			return fault.New(fault.InvalidArgument, "Give a limit of 1 or more together with due, or give none.",
+				"limit bounds the records that due reads")
 		}
-		if p.planner.Only, err = parseAddrs("only", request.Only); err != nil {
+		if p.request.Only, err = parseAddrs("only", request.Only); err != nil {
 			return err
 		}
-		result.Time, p.planner.Hypothetical = p.planner.Now, true
+		p.request.Hypothetical = true
+		found.Time = p.request.Now
 		if request.Due {
-			err = p.sweep(ctx, request.Limit, result)
-		} else {
-			err = p.compare(ctx, result)
+			return found.readDue(ctx, p, request.Limit)
 		}
-		result.Warnings = p.planner.Warnings()
-		return err
+		return found.readAll(ctx, p)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return result, nil
+	return found, nil
 }
 
-func (p *planning) sweep(ctx context.Context, limit int, result *DriftReport) error {
-	sweep, err := p.planner.Sweep(ctx, limit)
+func (r *DriftReport) readDue(ctx context.Context, p *planning, limit int) error {
+	result, err := p.sweep(ctx, limit)
 	if err != nil {
 		return err
 	}
-	result.Records, result.Due, result.Read = &sweep.Records, &sweep.Due, addr.Strings(sweep.Read)
-	for _, record := range p.planner.Drifted() {
-		drifted := Drifted{Addr: string(record.Addr), Reasons: []string{"the object differs from the record"}, Gone: record.Mark == state.MarkGone}
-		if drifted.Gone {
-			drifted.Reasons = []string{"the object does not exist"}
-		}
-		result.Drifted = append(result.Drifted, drifted)
-	}
+	r.Records = new(result.Records)
+	r.Due = new(result.Due)
+	r.Read = addr.Strings(result.Read)
+	r.Drifted = newDrifted(result.Drifted)
+	r.Warnings = result.Warnings
 	return nil
 }
 
-func (p *planning) compare(ctx context.Context, result *DriftReport) error {
-	p.planner.Refresh = planner.RefreshAll
-	made, err := p.plan(ctx)
+func (r *DriftReport) readAll(ctx context.Context, p *planning) error {
+	p.request.Refresh = planner.RefreshAll
+	result, err := p.plan(ctx)
 	if err != nil {
 		return err
 	}
-	byRecord, pending := map[addr.Addr]*plan.Change{}, 0
-	for _, c := range made.Changes {
-		if byRecord[c.RecordAddr()] = c; c.Material() {
+	changes := result.Plan.Changes
+	pending := 0
+	for _, c := range changes {
+		if c.Material() {
 			pending++
 		}
 	}
-	for _, record := range p.planner.Drifted() {
-		reason := planner.DriftReason(record)
-		drifted := Drifted{Addr: string(record.Addr), Action: report.NoOp, Reasons: []string{reason}, Gone: record.Mark == state.MarkGone}
-		if c := byRecord[record.Addr]; c != nil {
-			drifted.Action = c.Action
-			if drifted.Reasons = c.Reasons; !slices.Contains(c.Reasons, reason) {
-				drifted.Reasons = append(slices.Clone(c.Reasons), reason)
-			}
-		}
-		result.Drifted = append(result.Drifted, drifted)
+	r.Refreshed = new(result.Refreshed)
+	r.PendingChanges = &pending
+	r.Summary = new(result.Plan.Summary(changes))
+	r.Drifted = newDrifted(result.Drifted)
+	r.Warnings = result.Warnings
+	return p.checkReserved(ctx, changes)
+}
+
+func newDrifted(found []planner.Drift) []Drifted {
+	drifted := make([]Drifted, len(found))
+	for i, drift := range found {
+		drifted[i] = Drifted{Addr: string(drift.Addr), Action: drift.Action, Reasons: drift.Reasons, Gone: drift.Gone}
 	}
-	result.Refreshed, result.PendingChanges, result.Summary = new(p.planner.Read()), &pending, new(made.Summary(made.Changes))
-	return p.checkReserved(ctx, made.Changes)
+	return drifted
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/hex"
-	"slices"
 	"time"
 
 	"crypto/rand"
@@ -47,12 +46,11 @@ func (e *Engine) Plan(ctx context.Context, caller Caller, request PlanRequest) (
 		if err := p.configure(caller, request); err != nil {
 			return err
 		}
-		made, err := p.plan(ctx)
+		result, err := p.plan(ctx)
 		if err != nil {
 			return err
 		}
-		made.Estate, made.Reason, made.Command = p.call.store.Estate(), request.Reason, caller.Command
-		made.Edits, made.Edited, made.Unchecked, made.Permitted = p.edits, p.edited, p.unchecked, p.permitted
+		made := result.Plan
 		if doc, err = p.conclude(ctx, caller, request, made); err == nil && request.ShowSensitive {
 			doc.Changes = made.Document(made.Changes, secrets.Projection{ShowSensitive: true}).Changes
 		}
@@ -90,7 +88,8 @@ func (e *Engine) startState(ctx context.Context, caller Caller, inputs Inputs) e
 
 func (p *planning) configure(caller Caller, request PlanRequest) error {
 	var errs [6]error
-	to := p.planner
+	to := &p.request
+	to.Reason = request.Reason
 	to.Destroy, to.Full = request.Destroy, request.Full
 	to.Only, errs[0] = parseAddrs("only", request.Only)
 	to.Refresh, errs[1] = parseRefresh(request.Refresh)
@@ -115,11 +114,13 @@ func (p *planning) configure(caller Caller, request PlanRequest) error {
 // conclude judges a plan, then stores and saves it.
 func (p *planning) conclude(ctx context.Context, caller Caller, request PlanRequest, made *plan.Plan) (*Document, error) {
 	store := p.call.store
-	if slices.ContainsFunc(p.planner.WriteBacks(), func(back planner.WriteBack) bool { return back.Raise }) {
+	if p.reads.Raises() {
 		// The plan pins revisions, so the marks that raise them are stored first.
-		if err := p.writeBack(ctx, made); err != nil {
+		raised, err := p.writeBack(ctx)
+		if err != nil {
 			return nil, err
 		}
+		made = made.Repinned(raised)
 	}
 	// Proposed files are worth applying even when they change no node.
 	empty := len(made.Changes) == 0 && len(made.Edits) == 0
@@ -148,7 +149,7 @@ func (p *planning) conclude(ctx context.Context, caller Caller, request PlanRequ
 	if request.Out == "" || doc.Status == report.Denied {
 		return doc, nil
 	}
-	return doc, writePlanFile(store, p.engine.absolute(request.Out), plan.NewFile(body, digest, doc.Verdict, p.planner.Input.Source))
+	return doc, writePlanFile(store, p.engine.absolute(request.Out), plan.NewFile(body, digest, doc.Verdict, p.request.Input.Source))
 }
 
 func (p *planning) store(ctx context.Context, caller Caller, request PlanRequest, made *plan.Plan, doc *Document, body []byte) error {
@@ -163,14 +164,14 @@ func (p *planning) store(ctx context.Context, caller Caller, request PlanRequest
 				return err
 			}
 		}
-		if _, err := p.storeReads(tx); err != nil {
+		if _, err := p.reads.Store(tx); err != nil {
 			return err
 		}
 		head := &state.PlanHead{
 			ID: made.ID, Digest: doc.Digest, Actor: caller.Actor, Reason: request.Reason, Direct: caller.Direct,
 			Created: tx.Now(), Expires: tx.Now().Add(p.engine.options.Limits.PlanLifetime), Summary: doc.Summary, Verdict: doc.Verdict,
 		}
-		if err := tx.PutPlan(head, body, p.planner.Input.Source); err != nil {
+		if err := tx.PutPlan(head, body, p.request.Input.Source); err != nil {
 			return err
 		}
 		return gate.Describe(tx, made.Estate, head, doc)
@@ -179,7 +180,7 @@ func (p *planning) store(ctx context.Context, caller Caller, request PlanRequest
 		p.call.entry.PlanID = ""
 		return err
 	}
-	p.stored = true
+	p.reads = planner.Reads{}
 	return nil
 }
 

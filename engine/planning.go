@@ -8,28 +8,23 @@ import (
 	"strings"
 	"time"
 
-	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/plan"
-	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/work/eval"
 	"github.com/plangate/plangate/engine/internal/work/planner"
 )
 
 // planning is the part that plan, why and drift share.
 type planning struct {
 	*surroundings
-	engine  *Engine
-	call    *call
-	planner *planner.Planner
-	edits   []snapshot.Edit
-	// edited, unchecked and permitted are those of plan.Plan, once the edits have been vetted.
-	edited    []addr.Addr
-	unchecked string
-	permitted []plan.Permitted
-	// stored is set once the reads have been written back.
-	stored bool
+	engine *Engine
+	call   *call
+	// request is for the use case to complete before it calls plan or sweep.
+	request planner.Request
+	// reads is what the planner read and has not been written back yet.
+	reads planner.Reads
 }
 
 // planned runs a use case that plans. Whatever comes of it, what its reads found is kept.
@@ -44,9 +39,10 @@ func (e *Engine) planned(ctx context.Context, caller Caller, act string, argumen
 		if err != nil {
 			return e.located(err)
 		}
-		p.planner.Emit = listeners.emit
+		p.request.Emit = listeners.emit
 		err = e.explainProposedImports(fault.Contain(func() error { return use(p) }), inputs)
-		return e.located(cmp.Or(err, p.writeBack(context.WithoutCancel(ctx), nil)))
+		_, lost := p.writeBack(context.WithoutCancel(ctx))
+		return e.located(cmp.Or(err, lost))
 	})
 	return e.blameEmptyRoot(err, inputs)
 }
@@ -56,47 +52,65 @@ func (e *Engine) newPlanning(ctx context.Context, caller Caller, c *call, inputs
 	if err != nil {
 		return nil, err
 	}
-	p := &planning{surroundings: around, engine: e, call: c}
-	request := planner.Request{World: e.world(around, c.store, false), Actor: caller.Actor, Now: time.Now().UTC(), Refresh: planner.RefreshAge}
-	if request.Input, p.edits, err = e.read(ctx, inputs, around.catalog); err != nil {
+	input, edits, err := e.read(ctx, inputs, around.catalog)
+	if err != nil {
 		return nil, err
 	}
+	// The baseline is taken first, so that the snapshot is no older than it.
+	var baseline *planner.Baseline
 	if last := e.baseline.Load(); last != nil && last.estate == c.store.Estate() {
-		request.Baseline = last.learned
+		baseline = last.learned
 	}
-	if request.State, err = c.store.Snapshot(ctx); err != nil {
+	snapshot, err := c.store.Snapshot(ctx)
+	if err != nil {
 		return nil, err
 	}
-	request.Vet = func(graph *lang.Graph, covers func(addr.Addr) bool, final bool) error {
-		return p.vet(ctx, graph, covers, final)
+	p := &planning{surroundings: around, engine: e, call: c}
+	p.request = planner.Request{
+		World:    eval.NewWorld(e.parts(around, c.store)),
+		Checker:  &checker{planning: p},
+		Input:    input,
+		State:    snapshot,
+		Baseline: baseline,
+		Estate:   c.store.Estate(),
+		Actor:    caller.Actor,
+		Command:  caller.Command,
+		Now:      time.Now().UTC(),
+		Edits:    edits,
 	}
-	p.planner = planner.New(request)
 	return p, nil
 }
 
-func (p *planning) vet(ctx context.Context, graph *lang.Graph, covers func(addr.Addr) bool, final bool) error {
-	if len(p.edits) > 0 {
-		if err := p.vetProposal(ctx, graph, covers, final); err != nil {
-			return err
-		}
+// plan makes the plan, and keeps what it learned for the next.
+func (p *planning) plan(ctx context.Context) (planner.Result, error) {
+	result, err := planner.Plan(ctx, p.request)
+	p.reads = result.Reads
+	if err != nil {
+		return planner.Result{}, err
 	}
-	if declared := graph.Settings.StatePath; p.engine.stateFromSettings && declared != p.engine.options.State {
-		return fault.New(fault.InvalidSpec, "Write $settings.state.path as a plain string, and start plangate again.",
-			"$settings.state.path does not name the state that this process has open")
-	}
-	if p.limits == nil {
-		return nil
-	}
-	return p.limits.Vet(ctx, graph, covers)
+	p.engine.baseline.Store(&estateBaseline{p.request.Estate, result.Baseline})
+	return result, nil
 }
 
-// plan makes the plan, and keeps what it learned for the next.
-func (p *planning) plan(ctx context.Context) (*plan.Plan, error) {
-	made, err := p.planner.Plan(ctx)
-	if err == nil {
-		p.engine.baseline.Store(&estateBaseline{p.call.store.Estate(), p.planner.Learned()})
+// sweep reads the overdue records.
+func (p *planning) sweep(ctx context.Context, limit int) (planner.SweepResult, error) {
+	result, err := planner.Sweep(ctx, p.request, limit)
+	p.reads = result.Reads
+	return result, err
+}
+
+// writeBack stores the reads in a transaction of their own, and lists the records whose revisions that raised.
+func (p *planning) writeBack(ctx context.Context) (raised []addr.Addr, err error) {
+	reads := p.reads
+	if reads.Empty() {
+		return nil, nil
 	}
-	return made, err
+	p.reads = planner.Reads{}
+	err = p.call.store.Update(ctx, func(tx *state.Tx) (err error) {
+		raised, err = reads.Store(tx)
+		return err
+	})
+	return raised, err
 }
 
 // checkReserved refuses pending changes on another actor's reservation.
@@ -104,5 +118,5 @@ func (p *planning) checkReserved(ctx context.Context, changes []*plan.Change) er
 	if len(changes) == 0 {
 		return nil
 	}
-	return p.call.store.View(ctx, func(tx *state.Tx) error { return tx.CheckReserved(p.planner.Actor, plan.Writes(changes)) })
+	return p.call.store.View(ctx, func(tx *state.Tx) error { return tx.CheckReserved(p.request.Actor, plan.Writes(changes)) })
 }

@@ -95,23 +95,57 @@ func (a *applicant) writeProposal(ctx context.Context) error {
 	return err
 }
 
-func (p *planning) vetProposal(ctx context.Context, graph *lang.Graph, covers func(addr.Addr) bool, final bool) error {
-	proposal, input := gate.Proposal{Proposed: graph}, p.planner.Input
-	var err error
-	if input.Source, err = p.engine.reader.Read(); err == nil {
-		proposal.Current, err = p.engine.evaluator.Load(ctx, input)
+// checker is the planner.Checker of one planning.
+type checker struct {
+	*planning
+	// proposal and permitted are what the last CheckPass found of the edits.
+	proposal  gate.Proposal
+	permitted []plan.Permitted
+}
+
+func (c *checker) CheckPass(ctx context.Context, graph *lang.Graph, covers func(addr.Addr) bool) error {
+	if len(c.request.Edits) > 0 {
+		if err := c.checkEdits(ctx, graph); err != nil {
+			return err
+		}
+	}
+	if c.engine.stateFromSettings && graph.Settings.StatePath != c.engine.options.State {
+		return fault.New(fault.InvalidSpec, "Write $settings.state.path as a plain string, and start plangate again.",
+			"$settings.state.path does not name the state that this process has open")
+	}
+	if c.limits == nil {
+		return nil
+	}
+	return c.limits.Vet(ctx, graph, covers)
+}
+
+func (c *checker) checkEdits(ctx context.Context, graph *lang.Graph) error {
+	c.proposal = gate.Proposal{Proposed: graph}
+	current, err := c.engine.reader.Read()
+	if err == nil {
+		input := c.request.Input
+		input.Source = current
+		input.Given = graph.Given
+		c.proposal.Current, err = c.engine.evaluator.Load(ctx, input)
 	}
 	if err != nil && !fault.Is(err, fault.InvalidSpec) {
 		return err
 	}
-	if p.limits != nil {
-		if p.permitted, err = p.limits.VetProposal(ctx, proposal); err != nil {
-			return err
-		}
-	}
-	if !final {
+	if c.limits == nil {
 		return nil
 	}
-	p.edited, p.unchecked = graph.Since(proposal.Current), proposal.Unchecked()
-	return proposal.CheckScope(func(a addr.Addr) bool { return covers(a) || addr.AnyCovers(p.planner.Only, a) })
+	c.permitted, err = c.limits.VetProposal(ctx, c.proposal)
+	return err
+}
+
+func (c *checker) CheckFinal(_ context.Context, graph *lang.Graph, covers func(addr.Addr) bool) (plan.Proposal, error) {
+	if len(c.request.Edits) == 0 {
+		return plan.Proposal{}, nil
+	}
+	found := plan.Proposal{
+		Edited:    graph.Since(c.proposal.Current),
+		Unchecked: c.proposal.Unchecked(),
+		Permitted: c.permitted,
+	}
+	return found, c.proposal.CheckScope(func(a addr.Addr) bool { return covers(a) || addr.AnyCovers(c.request.Only, a) })
 }

@@ -32,34 +32,23 @@ type Answer struct {
 // Why makes a plan, stores none, and explains each address. A group is answered node by node.
 func (e *Engine) Why(ctx context.Context, caller Caller, request WhyRequest) ([]Answer, error) {
 	var answers []Answer
-	err := e.planned(ctx, caller, "why", request, request.Inputs, func(p *planning) error {
-		_, err := parseAddrs("addrs", append([]string{}, request.Addrs...))
-		if err != nil {
+	err := e.planned(ctx, caller, "why", request, request.Inputs, func(p *planning) (err error) {
+		p.request.Hypothetical = true
+		if p.request.Explain, err = parseAddrList("addrs", request.Addrs); err != nil {
 			return err
 		}
-		if p.planner.Refresh, err = parseRefresh(request.Refresh); err != nil {
+		if p.request.Refresh, err = parseRefresh(request.Refresh); err != nil {
 			return err
 		}
-		p.planner.Hypothetical = true
-		made, err := p.plan(ctx)
+		result, err := p.plan(ctx)
 		if err != nil {
 			return err
 		}
 		var explained []*plan.Change
-		for _, text := range request.Addrs {
-			root, _ := addr.Parse(text) // Checked above; the answers keep the caller's order.
-			explanations := p.planner.Explain(root)
-			if len(explanations) == 0 {
-				answers = append(answers, Answer{
-					Addr: string(root), Action: report.NoOp, Dependents: []string{}, Cause: []Link{},
-					Reasons: []string{"not declared in the specification and not in the state"},
-				})
-			}
-			for _, explanation := range explanations {
-				answers = append(answers, newAnswer(made, explanation))
-				if explanation.Change != nil {
-					explained = append(explained, explanation.Change)
-				}
+		for _, explanation := range result.Explanations {
+			answers = append(answers, newAnswer(explanation))
+			if explanation.Change != nil {
+				explained = append(explained, explanation.Change)
 			}
 		}
 		// Pending changes elsewhere are not this caller's business, reserved or not.
@@ -71,13 +60,19 @@ func (e *Engine) Why(ctx context.Context, caller Caller, request WhyRequest) ([]
 	return answers, nil
 }
 
-func newAnswer(made *plan.Plan, explanation planner.Explanation) Answer {
+func newAnswer(explanation planner.Explanation) Answer {
 	answer := Answer{
-		Addr: string(explanation.Addr), Action: report.NoOp, Reasons: explanation.Reasons,
-		Dependents: []string{}, Found: true, Cause: []Link{},
+		Addr:       string(explanation.Addr),
+		Action:     report.NoOp,
+		Reasons:    explanation.Reasons,
+		Dependents: []string{},
+		Found:      explanation.Found,
+		Cause:      []Link{},
 	}
 	if c := explanation.Change; c != nil {
-		answer.Action, answer.Dependents, answer.Cause = c.Action, addr.Strings(c.Dependents), made.Chain(c.Addr)
+		answer.Action = c.Action
+		answer.Dependents = addr.Strings(c.Dependents)
+		answer.Cause = explanation.Cause
 	}
 	return answer
 }

@@ -2,14 +2,9 @@ package engine
 
 import (
 	"context"
-	"sync"
-
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plangate/plangate/engine/internal/gate"
 	"github.com/plangate/plangate/engine/internal/lang"
-	"github.com/plangate/plangate/engine/internal/model/secrets"
-	"github.com/plangate/plangate/engine/internal/provider"
 	"github.com/plangate/plangate/engine/internal/provider/install"
 	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/work/eval"
@@ -46,41 +41,20 @@ func (e *Engine) surroundings(ctx context.Context, caller Caller, store *state.S
 	return s, err
 }
 
-// world returns the surroundings as a run sees them. An apply's providers are exclusive, since stopping one stops all its calls.
-func (e *Engine) world(s *surroundings, store *state.Store, exclusive bool) *eval.World {
-	world := &eval.World{
-		Evaluator: e.evaluator, Catalog: s.catalog, Key: store.Key(), Parallelism: e.options.Parallelism,
-		Outputs: e.remoteOutputs, Guard: func(*lang.Node, cty.Value) error { return nil },
-	}
-	var scan sync.Once
-	var recorded secrets.Set
-	world.RecordedSecrets = func(ctx context.Context) (secrets.Set, error) {
-		snapshot, err := store.Snapshot(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if exclusive {
-			return eval.RecordedSecrets(snapshot), nil // An apply adds to them as it goes.
-		}
-		scan.Do(func() { recorded = eval.RecordedSecrets(snapshot) })
-		return recorded, nil
+// parts returns what the world of a plan or apply is made of.
+func (e *Engine) parts(s *surroundings, store *state.Store) eval.Parts {
+	parts := eval.Parts{
+		Pool:        eval.Processes(e.pool),
+		Store:       store,
+		Catalog:     s.catalog,
+		Evaluator:   e.evaluator,
+		Outputs:     e.remoteOutputs,
+		Parallelism: e.options.Parallelism,
 	}
 	if s.limits != nil {
-		world.Guard = s.limits.Guard
+		parts.Limits = s.limits
 	}
-	world.Acquire = func(ctx context.Context, launch provider.Launch, config cty.Value) (eval.Provider, error) {
-		if s.limits != nil {
-			if err := s.limits.CheckProvider(launch.Source); err != nil {
-				return nil, err
-			}
-		}
-		lease, err := e.pool.Acquire(ctx, launch, config, exclusive)
-		if err != nil {
-			return nil, err
-		}
-		return lease, nil
-	}
-	return world
+	return parts
 }
 
 func packages(catalog *install.Catalog) []lang.Package {

@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/plangate/plangate/engine/internal/model/addr"
 )
 
@@ -17,6 +19,8 @@ type Graph struct {
 	// FindOutsideInput is set by the front end. It names what the source takes from outside its own text,
 	// such as a tag or an embedded file, or returns "" for nothing. Ask OutsideInput instead.
 	FindOutsideInput func() string
+	// Given is the Input.Given that the graph was loaded with.
+	Given map[addr.Addr]cty.Value
 
 	dependents addr.Tree[[]addr.Addr]
 	// others holds the nodes that are not resources, by kind.

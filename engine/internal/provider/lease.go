@@ -19,7 +19,8 @@ const (
 	nextInit    = `Run "plangate init", then plan again.`
 )
 
-// Lease is the use of one provider until Release. Its methods may be called concurrently.
+// Lease is the use of one provider until Release. It cannot change an object.
+// Its methods may be called concurrently.
 type Lease struct {
 	pool      *Pool
 	launch    Launch
@@ -33,6 +34,9 @@ type Lease struct {
 	stopped atomic.Bool
 	release sync.Once
 }
+
+// ApplyLease is a lease that can also change objects. It has its process to itself.
+type ApplyLease struct{ *Lease }
 
 // Object is a value together with what the provider keeps beside it.
 type Object struct {

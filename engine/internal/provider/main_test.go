@@ -111,16 +111,16 @@ func fill(block *schema.Block, set attrs) cty.Value {
 
 // client drives a lease as the engine does.
 type client struct {
-	*Lease
+	ApplyLease
 	t testing.TB
 }
 
 func acquire(t testing.TB, pool *Pool, launch Launch, config attrs, exclusive bool) client {
 	t.Helper()
-	lease, err := pool.Acquire(t.Context(), launch, fill(launch.Schema.Config, config), exclusive)
+	lease, err := pool.acquire(t.Context(), launch, fill(launch.Schema.Config, config), exclusive)
 	check(t, err)
 	t.Cleanup(lease.Release)
-	return client{lease, t}
+	return client{ApplyLease{lease}, t}
 }
 
 func (c client) config(kind schema.Kind, typ string, set attrs) cty.Value {

@@ -96,8 +96,18 @@ type instance struct {
 func NewPool(options Options) *Pool { return &Pool{options: options} }
 
 // Acquire returns a started and configured provider; a config of cty.NilVal leaves it unconfigured.
-// Leases with the same binary and configuration share a process, except that an exclusive one shares with no other.
-func (p *Pool) Acquire(ctx context.Context, launch Launch, config cty.Value, exclusive bool) (*Lease, error) {
+// Leases with the same binary and configuration share a process.
+func (p *Pool) Acquire(ctx context.Context, launch Launch, config cty.Value) (*Lease, error) {
+	return p.acquire(ctx, launch, config, false)
+}
+
+// AcquireToApply is Acquire for an apply. Its lease is exclusive: it shares its process with no other.
+func (p *Pool) AcquireToApply(ctx context.Context, launch Launch, config cty.Value) (ApplyLease, error) {
+	lease, err := p.acquire(ctx, launch, config, true)
+	return ApplyLease{lease}, err
+}
+
+func (p *Pool) acquire(ctx context.Context, launch Launch, config cty.Value, exclusive bool) (*Lease, error) {
 	key, encoded, err := p.identify(launch, config)
 	if err != nil {
 		return nil, err

@@ -76,7 +76,7 @@ func TestLeasesShareAProcessByConfiguration(t *testing.T) {
 	var callers sync.WaitGroup
 	for range 8 {
 		callers.Go(func() {
-			lease, err := b.pool.Acquire(t.Context(), b.launch, b.config("a"), false)
+			lease, err := b.pool.Acquire(t.Context(), b.launch, b.config("a"))
 			if err != nil {
 				t.Error(err)
 				return
@@ -156,7 +156,7 @@ func TestACrashIsReportedAndTheProviderRestarted(t *testing.T) {
 func TestAFailedConfigurationIsNotKept(t *testing.T) {
 	b := newBench(t, Options{})
 	check(t, b.SetFaults("provider", "configure:error"))
-	_, err := b.pool.Acquire(t.Context(), b.launch, b.config("a"), false)
+	_, err := b.pool.Acquire(t.Context(), b.launch, b.config("a"))
 	wantFailure(t, err, "configuring provider plangate/test: configure of provider failed on purpose")
 
 	check(t, b.SetFaults("provider", "configure:warn"))
@@ -176,7 +176,7 @@ func TestACancelledCallerLeavesAProviderThatHangs(t *testing.T) {
 		}()
 		return ctx
 	}
-	if _, err := b.pool.Acquire(cancelAt("provider"), b.launch, b.config("a"), false); !fault.Is(err, fault.Interrupted) {
+	if _, err := b.pool.Acquire(cancelAt("provider"), b.launch, b.config("a")); !fault.Is(err, fault.Interrupted) {
 		t.Fatalf("got %v", err)
 	}
 	check(t, b.SetFaults("provider"))
@@ -213,7 +213,7 @@ func TestAWarmProviderStillNeedsAVerifiedBinary(t *testing.T) {
 	b.acquire("a", false)
 	refusal := errors.New("the binary does not match its pin")
 	b.launch.Binary = func() (string, error) { return "", refusal }
-	if _, err := b.pool.Acquire(t.Context(), b.launch, b.config("a"), false); !errors.Is(err, refusal) {
+	if _, err := b.pool.Acquire(t.Context(), b.launch, b.config("a")); !errors.Is(err, refusal) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -225,7 +225,7 @@ func TestAClosedPoolLendsNothing(t *testing.T) {
 	if p.conn().alive() {
 		t.Error("a provider outlived its pool")
 	}
-	if _, err := b.pool.Acquire(t.Context(), b.launch, b.config("a"), false); !fault.Is(err, fault.Interrupted) {
+	if _, err := b.pool.Acquire(t.Context(), b.launch, b.config("a")); !fault.Is(err, fault.Interrupted) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -75,7 +75,7 @@ func TestDiagnosticsNameTheirAttribute(t *testing.T) {
 }
 
 func TestFunctionsNeedNoConfiguration(t *testing.T) {
-	lease, err := newPool(t, Options{}).Acquire(t.Context(), realProvider(t, "time"), cty.NilVal, false)
+	lease, err := newPool(t, Options{}).Acquire(t.Context(), realProvider(t, "time"), cty.NilVal)
 	check(t, err)
 	defer lease.Release()
 	parsed, err := lease.Call(t.Context(), "rfc3339_parse", []cty.Value{str("2024-02-29T10:00:00Z")})

@@ -88,7 +88,7 @@ func TestCredentialsAreNeitherRecordedNorNeeded(t *testing.T) {
 
 	pool, launch := replaying(t, root, "plangate/test")
 	wantValue(t, run(pool, launch, "another"), want)
-	_, err := pool.Acquire(t.Context(), launch, fill(launch.Schema.Config, attrs{"label": str("west")}), false)
+	_, err := pool.Acquire(t.Context(), launch, fill(launch.Schema.Config, attrs{"label": str("west")}))
 	wantFailure(t, err, "ValidateProviderConfig: no recording for this request")
 }
 

@@ -70,7 +70,7 @@ func (l *Lease) Plan(ctx context.Context, typ string, prior Object, proposed, co
 }
 
 // Apply carries out a planned change. It takes no context, because a cancelled call would lose its answer.
-func (l *Lease) Apply(typ string, prior cty.Value, planned Object, config cty.Value) (Applied, error) {
+func (l ApplyLease) Apply(typ string, prior cty.Value, planned Object, config cty.Value) (Applied, error) {
 	c := l.codec(applyResource, schema.Resource, typ)
 	request := &wire.ApplyResourceChange_Request{
 		TypeName: typ, PriorState: c.encode(prior), PlannedState: c.encode(planned.Value), Config: c.encode(config),

@@ -183,6 +183,9 @@ func (e *Evaluator) load(ctx context.Context, key [sha256.Size]byte, in Input, g
 		return result
 	}
 	result.graph, result.err = e.head.result(delta, e.maxNodes)
+	if result.graph != nil {
+		result.graph.Given = in.Given
+	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.recent = append(slices.Delete(e.recent, 0, max(0, len(e.recent)+1-recentGraphs)), result)

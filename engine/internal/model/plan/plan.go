@@ -2,6 +2,7 @@ package plan
 
 import (
 	"encoding/json"
+	"maps"
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
@@ -29,12 +30,7 @@ type Plan struct {
 	Edits        []snapshot.Edit   `json:"edits,omitempty"`
 	Tags         map[string]string `json:"tags,omitempty"`
 	System       map[string]string `json:"system,omitempty"`
-	// Edited lists the nodes whose source the edits change, sorted.
-	Edited []addr.Addr `json:"edited,omitempty"`
-	// Unchecked says why the edits may do more than the changes show, if they may.
-	Unchecked string `json:"unchecked,omitempty"`
-	// Permitted lists what the edits do only because a policy permits it.
-	Permitted []Permitted `json:"permitted,omitempty"`
+	Proposal
 	// Providers maps each provider's source to the version that planned.
 	Providers map[string]string `json:"providers"`
 	// Revisions holds the revision of every record that a change writes or reads.
@@ -53,6 +49,16 @@ type Plan struct {
 	Stats    report.Stats              `json:"stats"`
 	Hints    []string                  `json:"hints,omitempty"`
 	Warnings []string                  `json:"warnings,omitempty"`
+}
+
+// Proposal is what checking a plan's edits found. It is empty for a plan without edits.
+type Proposal struct {
+	// Edited lists the nodes whose source the edits change, sorted.
+	Edited []addr.Addr `json:"edited,omitempty"`
+	// Unchecked says why the edits may do more than the changes show, if they may.
+	Unchecked string `json:"unchecked,omitempty"`
+	// Permitted lists what the edits do only because a policy permits it.
+	Permitted []Permitted `json:"permitted,omitempty"`
 }
 
 // Permitted is a node that proposed files make read Variable anew, or else a provider that they configure.
@@ -142,6 +148,18 @@ func Writes(changes []*Change) []addr.Addr {
 		}
 	}
 	return addr.Sorted(out)
+}
+
+// Repinned returns the plan as it stands once its own reads have raised the revisions of these records by one.
+func (p *Plan) Repinned(raised []addr.Addr) *Plan {
+	repinned := *p
+	repinned.Revisions = maps.Clone(p.Revisions)
+	for _, a := range raised {
+		if _, pinned := repinned.Revisions[a]; pinned {
+			repinned.Revisions[a]++
+		}
+	}
+	return &repinned
 }
 
 // Chain follows the causes from a back to where its change started.

@@ -18,6 +18,8 @@ import (
 // Request is a part of a plan, and what it runs against.
 type Request struct {
 	World *eval.World
+	// Appliers comes with World from eval.NewApplyWorld. A job that only looks has none.
+	Appliers *eval.Appliers
 	// Graph is the source that was planned.
 	Graph *lang.Graph
 	Plan  *plan.Plan

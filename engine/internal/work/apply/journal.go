@@ -5,18 +5,12 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/model/secrets"
 	"github.com/plangate/plangate/engine/internal/provider"
 	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/work/eval"
 )
-
-// applier is the one call that planning cannot make.
-type applier interface {
-	Apply(typ string, prior cty.Value, planned provider.Object, config cty.Value) (provider.Applied, error)
-}
 
 // operation is one call that changes the world.
 type operation struct {
@@ -30,10 +24,6 @@ type operation struct {
 // perform stores the intent and makes the call. If the provider does not answer, the intent
 // stays open and the record becomes uncertain; otherwise the caller commits or withdraws it.
 func (j *Job) perform(t *task, op operation) (answer provider.Applied, callErr, err error) {
-	lease, ok := op.resource.Provider.Provider.(applier)
-	if !ok {
-		return answer, nil, fault.New(fault.ProviderError, "Report this as a bug.", "%s: its provider was started for planning only", t.Addr)
-	}
 	if t.current != nil && t.current.Addr != t.Addr {
 		// An intent must be where the object's record is, so a move is stored first.
 		moved := *t.current
@@ -44,7 +34,7 @@ func (j *Job) perform(t *task, op operation) (answer provider.Applied, callErr, 
 	if err := j.journal.Intend(t.Addr, op.intent); err != nil {
 		return answer, nil, err
 	}
-	answer, callErr = lease.Apply(op.resource.Type, op.prior, op.planned, op.config)
+	answer, callErr = j.Appliers.Of(op.resource).Apply(op.resource.Type, op.prior, op.planned, op.config)
 	return answer, callErr, nil
 }
 

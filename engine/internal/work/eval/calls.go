@@ -57,7 +57,7 @@ func (r *Resource) Read(ctx context.Context, prior Object) (Object, error) {
 
 // ReadData reads a data source.
 func (r *Resource) ReadData(ctx context.Context, node *lang.Node, config cty.Value) (Object, error) {
-	if err := r.run.Guard(node, config); err != nil {
+	if err := r.run.limits.Guard(node, config); err != nil {
 		return Object{}, err
 	}
 	if err := r.Validate(ctx, config); err != nil {

@@ -44,12 +44,12 @@ func (r *Run) Hash(config cty.Value) Hash {
 		if len(sensitive) > 0 {
 			paths, _ = json.Marshal(sensitive) // Lists of strings always marshal.
 		}
-		sum := r.Key.Sum("attribute", []byte(name), data, paths)
+		sum := r.key.Sum("attribute", []byte(name), data, paths)
 		hash.Attributes[name] = hex.EncodeToString(sum[:6])
 		parts = append(parts, sum)
 	}
 	if known {
-		hash.Whole = hex.EncodeToString(r.Key.Sum("configuration", parts...)[:16])
+		hash.Whole = hex.EncodeToString(r.key.Sum("configuration", parts...)[:16])
 	}
 	return hash
 }
@@ -62,7 +62,7 @@ func (r *Run) HashResource(node *lang.Node, block *schema.Block, config cty.Valu
 		ignored = []string{"*"}
 	}
 	if hash.Whole != "" && len(ignored) > 0 {
-		hash.Whole = hex.EncodeToString(r.Key.Sum("ignoring", []byte(hash.Whole), []byte(strings.Join(ignored, "\n")))[:16])
+		hash.Whole = hex.EncodeToString(r.key.Sum("ignoring", []byte(hash.Whole), []byte(strings.Join(ignored, "\n")))[:16])
 	}
 	return hash
 }

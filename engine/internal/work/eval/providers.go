@@ -11,27 +11,9 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/schema"
 	"github.com/plangate/plangate/engine/internal/model/secrets"
 	"github.com/plangate/plangate/engine/internal/model/values"
-	"github.com/plangate/plangate/engine/internal/provider"
 	"github.com/plangate/plangate/engine/internal/provider/objchange"
 	"github.com/plangate/plangate/engine/internal/state"
 )
-
-// Provider is what planning may ask of a provider. It has no Apply.
-type Provider interface {
-	Validate(ctx context.Context, kind schema.Kind, typ string, config cty.Value) ([]string, error)
-	Upgrade(ctx context.Context, typ string, stored provider.Stored) (provider.Object, error)
-	Read(ctx context.Context, typ string, prior provider.Object) (provider.Object, error)
-	Plan(ctx context.Context, typ string, prior provider.Object, proposed, config cty.Value) (provider.Planned, error)
-	Import(ctx context.Context, typ, id string) (provider.Object, error)
-	ReadData(ctx context.Context, typ string, config cty.Value) (provider.Object, error)
-	Open(ctx context.Context, typ string, config cty.Value) (provider.Object, func() error, error)
-	Call(ctx context.Context, name string, args []cty.Value) (cty.Value, error)
-	Warnings() []string
-	Worn() bool
-	Renew(ctx context.Context)
-	Stop()
-	Release()
-}
 
 // Instance is a started provider.
 type Instance struct {
@@ -92,7 +74,7 @@ func (r *Run) start(ctx context.Context, key instanceKey) (*Instance, error) {
 			config = values.Plain(config)
 			instance.Known = config.IsWhollyKnown()
 		}
-		if instance.Provider, err = r.Acquire(ctx, launch, config); err != nil {
+		if instance.Provider, err = r.startProvider(ctx, launch, config); err != nil {
 			if key.node == "" {
 				return nil, err
 			}

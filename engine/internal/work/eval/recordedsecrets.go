@@ -24,7 +24,7 @@ func RecordedSecrets(snapshot *state.Snapshot) secrets.Set {
 // markRecorded marks what an object holds of other resources' secrets. No reference
 // shows that way for a secret to travel: one resource writes it to a file, and another reads the file.
 func (r *Resource) markRecorded(ctx context.Context, object Object) (Object, error) {
-	recorded, err := r.run.RecordedSecrets(ctx)
+	recorded, err := r.run.recordedSecrets(ctx)
 	if err != nil {
 		return Object{}, err
 	}

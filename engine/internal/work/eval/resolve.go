@@ -18,7 +18,7 @@ var ephemeralMarks = cty.NewValueMarks(values.Ephemeral, values.Sensitive)
 
 // Resolve gives the value of a node that is neither a resource nor a data source.
 func (r *Run) Resolve(ctx context.Context, node *lang.Node, config cty.Value, depth Depth) (cty.Value, error) {
-	if err := r.Guard(node, config); err != nil {
+	if err := r.limits.Guard(node, config); err != nil {
 		return cty.NilVal, err
 	}
 	switch node.Kind {
@@ -65,7 +65,7 @@ func (r *Run) remoteOutputs(ctx context.Context, node *lang.Node, config cty.Val
 	if !path.IsKnown() || path.IsMarked() {
 		return cty.NilVal, Mistake(node, "state.path must be known while planning, and not a secret")
 	}
-	outputs, err := r.Outputs(ctx, path.AsString())
+	outputs, err := r.outputs(ctx, path.AsString())
 	if err != nil {
 		return cty.NilVal, failure(node.Addr, "reading remote outputs", err)
 	}

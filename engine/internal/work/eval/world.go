@@ -2,6 +2,7 @@ package eval
 
 import (
 	"context"
+	"sync"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -11,21 +12,106 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/secrets"
 	"github.com/plangate/plangate/engine/internal/provider"
 	"github.com/plangate/plangate/engine/internal/provider/install"
+	"github.com/plangate/plangate/engine/internal/state"
 )
 
-// World is what lies around a run.
-type World struct {
-	Evaluator lang.Evaluator
+// Parts is what a World is made of.
+type Parts struct {
+	Pool      Pool
+	Store     *state.Store
 	Catalog   *install.Catalog
-	Key       secrets.Key
-	Acquire   func(context.Context, provider.Launch, cty.Value) (Provider, error)
+	Evaluator lang.Evaluator
+	// Limits is nil for a caller who has none.
+	Limits Limits
 	// Outputs reads the outputs of the root or state at a path, without the sensitive ones.
-	Outputs func(ctx context.Context, path string) (cty.Value, error)
-	// RecordedSecrets returns the secrets that the state holds.
-	RecordedSecrets func(context.Context) (secrets.Set, error)
-	// Guard refuses a node that may not be resolved with that configuration.
-	Guard       func(*lang.Node, cty.Value) error
+	Outputs     func(ctx context.Context, path string) (cty.Value, error)
 	Parallelism int
+}
+
+// Limits refuses what a caller may not make a run do.
+type Limits interface {
+	// Guard refuses a node that may not be resolved with that configuration.
+	Guard(node *lang.Node, config cty.Value) error
+	// CheckProvider refuses a provider that may not be started.
+	CheckProvider(source string) error
+}
+
+type noLimits struct{}
+
+func (noLimits) Guard(*lang.Node, cty.Value) error { return nil }
+func (noLimits) CheckProvider(string) error        { return nil }
+
+// World is what lies around the runs of one plan or apply. Nothing in it can change an object.
+type World struct {
+	Evaluator   lang.Evaluator
+	Catalog     *install.Catalog
+	Parallelism int
+
+	key     secrets.Key
+	limits  Limits
+	outputs func(ctx context.Context, path string) (cty.Value, error)
+	acquire func(context.Context, provider.Launch, cty.Value) (Provider, error)
+	// recordedSecrets returns the secrets that the state holds.
+	recordedSecrets func(context.Context) (secrets.Set, error)
+}
+
+// NewWorld returns the world of a plan, or of anything else that only looks. It shares its providers with others.
+func NewWorld(parts Parts) *World {
+	world := newWorld(parts)
+	world.acquire = parts.Pool.Acquire
+
+	var scan sync.Once
+	var recorded secrets.Set
+	world.recordedSecrets = func(ctx context.Context) (secrets.Set, error) {
+		snapshot, err := parts.Store.Snapshot(ctx)
+		if err != nil {
+			return nil, err
+		}
+		scan.Do(func() { recorded = RecordedSecrets(snapshot) })
+		return recorded, nil
+	}
+	return world
+}
+
+// NewApplyWorld returns the world of an apply, and the means to change objects through its providers.
+// It has those to itself, since stopping a provider stops all its calls.
+func NewApplyWorld(parts Parts) (*World, *Appliers) {
+	appliers := &Appliers{pool: parts.Pool, byProvider: map[Provider]Applier{}}
+	world := newWorld(parts)
+	world.acquire = appliers.acquire
+
+	// An apply adds to the secrets as it goes, so they are scanned anew each time.
+	world.recordedSecrets = func(ctx context.Context) (secrets.Set, error) {
+		snapshot, err := parts.Store.Snapshot(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return RecordedSecrets(snapshot), nil
+	}
+	return world, appliers
+}
+
+func newWorld(parts Parts) *World {
+	world := &World{
+		Evaluator:   parts.Evaluator,
+		Catalog:     parts.Catalog,
+		Parallelism: parts.Parallelism,
+		key:         parts.Store.Key(),
+		limits:      parts.Limits,
+		outputs:     parts.Outputs,
+	}
+	if world.limits == nil {
+		world.limits = noLimits{}
+	}
+	return world
+}
+
+// startProvider acquires a provider, if the limits allow it.
+func (w *World) startProvider(ctx context.Context, launch provider.Launch, config cty.Value) (Provider, error) {
+	if err := w.limits.CheckProvider(launch.Source); err != nil {
+		return nil, err
+	}
+	return w.acquire(ctx, launch, config)
 }
 
 // Version returns the installed version of a provider, or "".

@@ -15,9 +15,11 @@ import (
 )
 
 // assemble turns what the pass found into a plan that can run without it.
-func (w *pass) assemble(ctx context.Context) (*plan.Plan, error) {
+func (w *pass) assemble(ctx context.Context, proposal plan.Proposal) (*plan.Plan, error) {
 	made := &plan.Plan{
-		Actor: w.Actor, Created: w.Now, Destroy: w.Destroy, Only: w.Only,
+		Estate: w.Estate, Actor: w.Actor, Reason: w.Reason, Command: w.Command, Created: w.Now,
+		Edits: w.Edits, Proposal: proposal,
+		Destroy: w.Destroy, Only: w.Only,
 		SourceDigest: w.Input.Source.Digest, Tags: w.Input.Tags, System: w.Input.System, Given: w.Input.Given,
 		Providers: map[string]string{}, Revisions: map[addr.Addr]uint64{}, Inputs: map[addr.Addr]cty.Value{},
 		Causes: w.causes, Affected: map[addr.Addr][]addr.Addr{}, Stats: w.stats(), Hints: w.renameHints(),

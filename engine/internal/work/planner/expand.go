@@ -14,7 +14,7 @@ import (
 
 // expand loads the graph. Where the set of nodes depends on other nodes, it finds their values
 // (planned ones, or else recorded ones) and loads again until nothing more changes.
-func (p *Planner) expand(ctx context.Context, planned bool) (*lang.Graph, error) {
+func (p *planner) expand(ctx context.Context, planned bool) (*lang.Graph, error) {
 	const deepest = 100
 	if p.Baseline != nil {
 		p.Input.Given = p.Baseline.given
@@ -39,7 +39,7 @@ func (p *Planner) expand(ctx context.Context, planned bool) (*lang.Graph, error)
 		"the set of resources still changes after %d rounds of evaluation", deepest)
 }
 
-func (p *Planner) shapeInputs(ctx context.Context, graph *lang.Graph, planned bool) (map[addr.Addr]cty.Value, error) {
+func (p *planner) shapeInputs(ctx context.Context, graph *lang.Graph, planned bool) (map[addr.Addr]cty.Value, error) {
 	if len(graph.Shapes) == 0 {
 		return nil, nil //nolint:nilnil // No shape, no input.
 	}
@@ -52,7 +52,7 @@ func (p *Planner) shapeInputs(ctx context.Context, graph *lang.Graph, planned bo
 			}
 		}
 	}
-	err := p.Vet(graph, covered.has, false)
+	err := p.Checker.CheckPass(ctx, graph, covered.has)
 	if err != nil {
 		return nil, err
 	}

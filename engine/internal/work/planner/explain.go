@@ -8,30 +8,46 @@ import (
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/plan"
+	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/sys/age"
 )
 
 // Explanation says what the plan does to one address.
 type Explanation struct {
 	Addr addr.Addr
+	// Found is false for an address that is neither declared nor in the state.
+	Found bool
 	// Change is nil when the plan does nothing there.
 	Change  *plan.Change
 	Reasons []string
+	// Cause leads from a change back to the edit or drift that started it.
+	Cause []report.Link
 }
 
-// Explain accounts for the node or record at root or, for a group, for each beneath it. It is valid after Plan.
-func (p *Planner) Explain(root addr.Addr) []Explanation {
-	w := p.last
-	var out []Explanation
-	for _, a := range p.under(w.graph, root) {
-		c := cmp.Or(w.changes[a], w.outputs[a])
-		if c != nil {
-			out = append(out, Explanation{a, c, c.Reasons})
+// explain accounts for each address that the request asks about. A group is explained node by node.
+func (w *pass) explain(made *plan.Plan) []Explanation {
+	var all []Explanation
+	for _, root := range w.Explain {
+		found := w.explainUnder(made, root)
+		if len(found) == 0 {
+			reasons := []string{"not declared in the specification and not in the state"}
+			found = []Explanation{{Addr: root, Reasons: reasons}}
+		}
+		all = append(all, found...)
+	}
+	return all
+}
+
+func (w *pass) explainUnder(made *plan.Plan, root addr.Addr) []Explanation {
+	var found []Explanation
+	for _, a := range w.under(w.graph, root) {
+		if c := cmp.Or(w.changes[a], w.outputs[a]); c != nil {
+			found = append(found, Explanation{Addr: a, Found: true, Change: c, Reasons: c.Reasons, Cause: made.Chain(a)})
 		} else if reasons := w.idleReasons(a); reasons != nil {
-			out = append(out, Explanation{a, nil, reasons})
+			found = append(found, Explanation{Addr: a, Found: true, Reasons: reasons})
 		}
 	}
-	return out
+	return found
 }
 
 func (w *pass) idleReasons(a addr.Addr) []string {

@@ -16,7 +16,7 @@ import (
 
 // pass is one walk over the graph. Its maps are written only between its parallel steps.
 type pass struct {
-	*Planner
+	*planner
 	graph   *lang.Graph
 	covered scope
 	// run sees planned values. before sees recorded ones, as a deletion does.
@@ -48,14 +48,13 @@ type pass struct {
 	hashes map[addr.Addr]eval.Hash
 	// movedAway holds the records that a $from has claimed.
 	movedAway map[addr.Addr]bool
-	forgotten []addr.Addr
 	dataReads int
 	removed   int
 }
 
-func (p *Planner) newPass(graph *lang.Graph, covered scope) *pass {
+func (p *planner) newPass(graph *lang.Graph, covered scope) *pass {
 	w := &pass{
-		Planner: p, graph: graph, covered: covered, asRecorded: p.Destroy,
+		planner: p, graph: graph, covered: covered, asRecorded: p.Destroy,
 		run: eval.New(p.World, graph, p.record, &p.warnings), before: eval.New(p.World, graph, p.record, &p.warnings),
 		suspects: p.Baseline.suspects.Edit(), ambient: p.Baseline.ambient.Edit(),
 		levels: map[addr.Addr]int{}, queued: map[addr.Addr]bool{}, differs: map[addr.Addr]bool{},

@@ -4,47 +4,36 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"time"
 
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/work/eval"
 )
 
-// Request is what a plan is made from.
-type Request struct {
-	World *eval.World
-	Input lang.Input
-	State *state.Snapshot
-	// Baseline is what an earlier plan learned. It may be nil, or from any source and state of the estate.
-	Baseline *Baseline
-	Actor    string
-	Now      time.Time
-
-	// Only is nil for the whole estate.
-	Only    []addr.Addr
-	Replace []addr.Addr
-	Refresh RefreshMode
-	Destroy bool
-	Full    bool
-	// Hypothetical is set when the plan will not be stored, so prevent_destroy is a reason and not an error.
-	Hypothetical bool
-
-	// Vet sees each graph, and which of its nodes a pass covers, before that pass starts a provider.
-	// The final pass is the one that makes the plan.
-	Vet  func(graph *lang.Graph, covers func(addr.Addr) bool, final bool) error
-	Emit func(report.Event)
+// Plan works out what an apply of the request would change.
+// Beside an error, the result holds only Reads.
+func Plan(ctx context.Context, request Request) (Result, error) {
+	p := newPlanner(request)
+	var result Result
+	err := fault.Contain(func() (err error) {
+		result, err = p.plan(ctx)
+		return err
+	})
+	result.Reads = p.reads()
+	return result, err
 }
 
-// Planner makes one plan.
-type Planner struct {
+// planner holds what lasts from one pass of a plan to the next.
+type planner struct {
+	// Request is the planner's own copy. Its Baseline and Input.Given follow the graph that was loaded last.
 	Request
 	warnings eval.Warnings
-	// last is the pass that produced the plan.
-	last *pass
+	// forgotten lists the records of data sources and calls that are no longer declared.
+	forgotten []addr.Addr
 
 	mu       sync.Mutex
 	readings map[addr.Addr]*reading      // guarded by mu; by the record's address
@@ -54,41 +43,73 @@ type Planner struct {
 // errRedo abandons a pass: a read found drift upstream of nodes that were planned already.
 var errRedo = errors.New("a read changed an input")
 
-// New returns a planner for the request.
-func New(request Request) *Planner {
-	return &Planner{Request: request, readings: map[addr.Addr]*reading{}, kept: map[addr.Addr]*state.Record{}}
+func newPlanner(request Request) *planner {
+	if request.Refresh == "" {
+		request.Refresh = RefreshAge
+	}
+	if request.Emit == nil {
+		request.Emit = func(report.Event) {}
+	}
+	return &planner{
+		Request:  request,
+		readings: map[addr.Addr]*reading{},
+		kept:     map[addr.Addr]*state.Record{},
+	}
 }
 
-// Plan makes the plan. The caller fills in its identity and its source.
-func (p *Planner) Plan(ctx context.Context) (*plan.Plan, error) {
+func (p *planner) plan(ctx context.Context) (Result, error) {
 	graph, err := p.expand(ctx, !p.Destroy)
 	if err != nil {
-		return nil, err
+		return Result{}, err
 	}
 	covered, err := p.cover(graph)
 	if err != nil {
-		return nil, err
+		return Result{}, err
 	}
-	if p.Destroy {
-		p.last = p.newPass(graph, covered)
-		err = p.last.destroy(ctx)
-	} else if p.last, err = p.walk(ctx, graph, covered, true); err == nil {
-		err = p.last.removals(ctx)
+	if err := p.Checker.CheckPass(ctx, graph, covered.has); err != nil {
+		return Result{}, err
 	}
+	proposal, err := p.Checker.CheckFinal(ctx, graph, covered.has)
+	if err != nil {
+		return Result{}, err
+	}
+
+	final, err := p.finalPass(ctx, graph, covered)
 	var made *plan.Plan
 	if err == nil {
-		made, err = p.last.assemble(ctx)
+		made, err = final.assemble(ctx, proposal)
 	}
-	p.last.close()
+	final.close()
 	if err != nil {
-		return nil, err
+		return Result{}, err
 	}
-	made.Warnings = p.warnings.List()
-	return made, nil
+	made.Warnings = p.warnings.List() // Closing an ephemeral may have added one.
+
+	return Result{
+		Plan:         made,
+		Baseline:     final.learned(),
+		Explanations: final.explain(made),
+		Drifted:      p.drifted(made.Changes),
+		Refreshed:    len(p.readings),
+		Warnings:     made.Warnings,
+	}, nil
+}
+
+// finalPass finds the plan's changes. The caller closes the pass, even after an error.
+func (p *planner) finalPass(ctx context.Context, graph *lang.Graph, covered scope) (*pass, error) {
+	if p.Destroy {
+		w := p.newPass(graph, covered)
+		return w, w.destroy(ctx)
+	}
+	w, err := p.walk(ctx, graph, covered, true)
+	if err != nil {
+		return w, err
+	}
+	return w, w.removals(ctx)
 }
 
 // walk visits the covered nodes. The caller closes the pass, even after an error.
-func (p *Planner) walk(ctx context.Context, graph *lang.Graph, covered scope, final bool) (*pass, error) {
+func (p *planner) walk(ctx context.Context, graph *lang.Graph, covered scope, final bool) (*pass, error) {
 	for {
 		w := p.newPass(graph, covered)
 		w.final = final
@@ -99,11 +120,8 @@ func (p *Planner) walk(ctx context.Context, graph *lang.Graph, covered scope, fi
 	}
 }
 
-// Learned returns the baseline for the next plan. It is valid after Plan has succeeded.
-func (p *Planner) Learned() *Baseline { return p.last.learned() }
-
 // record returns the record at a as this plan's reads have left it.
-func (p *Planner) record(a addr.Addr) *state.Record {
+func (p *planner) record(a addr.Addr) *state.Record {
 	if read := p.reading(a); read != nil {
 		return read.record
 	}
@@ -112,15 +130,9 @@ func (p *Planner) record(a addr.Addr) *state.Record {
 }
 
 // managed returns the record at a if it is a resource's.
-func (p *Planner) managed(a addr.Addr) *state.Record {
+func (p *planner) managed(a addr.Addr) *state.Record {
 	if record := p.record(a); record != nil && record.Mode == report.Managed {
 		return record
 	}
 	return nil
 }
-
-// Warnings returns the providers' warnings and the planner's own.
-func (p *Planner) Warnings() []string { return p.warnings.List() }
-
-// Read counts the resources that were read.
-func (p *Planner) Read() int { return len(p.readings) }

@@ -54,7 +54,7 @@ type reading struct {
 	attribute string
 }
 
-func (p *Planner) reading(a addr.Addr) *reading {
+func (p *planner) reading(a addr.Addr) *reading {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.readings[a]
@@ -180,13 +180,13 @@ func (w *pass) read(ctx context.Context, resource *eval.Resource, request readRe
 		record.Object = &object
 	}
 	if read.record.Mark != "" {
-		read.reason = DriftReason(read.record)
+		read.reason = driftReason(read.record)
 	}
 	return read, nil
 }
 
-// DriftReason explains the mark of a record that has just been read.
-func DriftReason(record *state.Record) string {
+// driftReason explains the mark of a record that has just been read.
+func driftReason(record *state.Record) string {
 	if record.Mark == state.MarkRestless {
 		return reasonRestless
 	}

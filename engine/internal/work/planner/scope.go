@@ -29,7 +29,7 @@ func (s scope) add(graph *lang.Graph, a addr.Addr) {
 }
 
 // cover works out the request's scope, and refuses a request that cannot be planned in it.
-func (p *Planner) cover(graph *lang.Graph) (scope, error) {
+func (p *planner) cover(graph *lang.Graph) (scope, error) {
 	for _, shape := range graph.Shapes {
 		if len(shape.Open) > 0 && !p.Destroy && p.mayYield(graph, shape) {
 			return nil, eval.Invalid(shape.Open)
@@ -57,11 +57,11 @@ func (p *Planner) cover(graph *lang.Graph) (scope, error) {
 			return nil, fault.New(fault.InvalidArgument, "Add it to only.", "cannot replace %s: only leaves it out", a)
 		}
 	}
-	return covered, p.Vet(graph, covered.has, true)
+	return covered, nil
 }
 
 // coverMovedDependents adds the records that name a moving resource by its old address, since they must follow it.
-func (p *Planner) coverMovedDependents(graph *lang.Graph, covered scope) {
+func (p *planner) coverMovedDependents(graph *lang.Graph, covered scope) {
 	for size := 0; size != len(covered); {
 		size = len(covered)
 		for _, a := range slices.Collect(maps.Keys(covered)) {
@@ -78,14 +78,14 @@ func (p *Planner) coverMovedDependents(graph *lang.Graph, covered scope) {
 }
 
 // mayYield reports whether the shape could yield a node that the request covers.
-func (p *Planner) mayYield(graph *lang.Graph, shape lang.Shape) bool {
+func (p *planner) mayYield(graph *lang.Graph, shape lang.Shape) bool {
 	return p.Only == nil || slices.ContainsFunc(p.Only, func(root addr.Addr) bool {
 		return nodeAt(graph, root) == nil && root.Overlaps(shape.Under)
 	})
 }
 
 // under lists the nodes, records and outputs that root covers, and the nodes that such records move to.
-func (p *Planner) under(graph *lang.Graph, root addr.Addr) []addr.Addr {
+func (p *planner) under(graph *lang.Graph, root addr.Addr) []addr.Addr {
 	var found []addr.Addr
 	for a := range graph.Nodes.Under(root) {
 		found = append(found, a)
@@ -104,7 +104,7 @@ func (p *Planner) under(graph *lang.Graph, root addr.Addr) []addr.Addr {
 	return addr.Sorted(found)
 }
 
-func (p *Planner) unknownAddress(graph *lang.Graph, a addr.Addr, format string) error {
+func (p *planner) unknownAddress(graph *lang.Graph, a addr.Addr, format string) error {
 	next := "Give the address of a resource, as plan and state show it."
 	if nearest := suggest.Nearest(string(a), addr.Strings(p.under(graph, ""))); nearest != "" && nearest != string(a) {
 		next = "Did you mean " + nearest + "?"
