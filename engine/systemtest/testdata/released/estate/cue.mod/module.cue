@@ -1,0 +1,2 @@
+module: "estate.local"
+language: version: "v0.17.1"
