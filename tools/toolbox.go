@@ -15,6 +15,8 @@ type Toolbox struct {
 	engine  *engine.Engine
 	limits  Limits
 	reports heldReports
+	// screened is set when a door has already held every request against the limits.
+	screened bool
 
 	draining context.Context
 	drain    context.CancelFunc
@@ -24,6 +26,14 @@ type Toolbox struct {
 func New(e *engine.Engine, limits Limits) *Toolbox {
 	draining, drain := context.WithCancel(context.Background())
 	return &Toolbox{engine: e, limits: limits.withDefaults(), draining: draining, drain: drain}
+}
+
+// NewScreened is [New] for a server that calls [Limits.Check] on each whole message before it parses it.
+// The toolbox then does not check the arguments' size and depth again.
+func NewScreened(e *engine.Engine, limits Limits) *Toolbox {
+	toolbox := New(e, limits)
+	toolbox.screened = true
+	return toolbox
 }
 
 // Drain drains the engine, and answers the calls that only wait for a plan's status to change.
@@ -60,7 +70,9 @@ type call struct {
 }
 
 func (t *Toolbox) run(ctx context.Context, c call, name string, arguments json.RawMessage) (json.RawMessage, error) {
-	c.caller.Direct, c.caller.Command, c.arguments = false, clip(name, nameBytes), arguments
+	c.caller.Direct = false // Whoever calls a tool has only a tool's rights, whatever it claims.
+	c.caller.Command = clip(name, nameBytes)
+	c.arguments = arguments
 	bound, err := t.bind(name, arguments)
 	if err != nil {
 		return nil, c.refuse(ctx, err)
@@ -78,8 +90,10 @@ func (t *Toolbox) bind(name string, arguments json.RawMessage) (boundCall, error
 		return nil, engine.NewError(engine.NotFound, suggestion(name, toolNames(), "The tools are"),
 			fmt.Sprintf("there is no tool %q", clip(name, nameBytes)))
 	}
-	if err := t.limits.Check(arguments); err != nil {
-		return nil, err
+	if !t.screened {
+		if err := t.limits.Check(arguments); err != nil {
+			return nil, err
+		}
 	}
 	return catalogue[at].bind(arguments)
 }

@@ -21,7 +21,7 @@ func (a *app) serveEngine(front *door.Front, f serverFlags, serve func(door.Life
 	if front.Engine, err = engine.Open(options); err != nil {
 		return err
 	}
-	toolbox := tools.New(front.Engine, front.Limits)
+	toolbox := tools.NewScreened(front.Engine, front.Limits)
 	life, release := serverLifetime(f.shutdownTimeout)
 	defer release()
 	context.AfterFunc(life.Closing, toolbox.Drain)

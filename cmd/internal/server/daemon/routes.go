@@ -21,9 +21,6 @@ const (
 	recheckEvery = 30 * time.Second
 )
 
-// messageHandler answers the one message of an authenticated request.
-type messageHandler func(life door.Lifetime, w http.ResponseWriter, r *http.Request, actor string, message door.Message)
-
 func (d *daemon) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
@@ -76,7 +73,7 @@ func (d *daemon) authenticate(r *http.Request) (string, *engine.Error) {
 }
 
 // posted reads a request's message, and gives it a lifetime that ends with the request, the daemon or the token.
-func (d *daemon) posted(next messageHandler) func(http.ResponseWriter, *http.Request, string) {
+func (d *daemon) posted(next door.HTTPHandler) func(http.ResponseWriter, *http.Request, string) {
 	return func(w http.ResponseWriter, r *http.Request, actor string) {
 		if r.Method != http.MethodPost {
 			w.Header().Set("Allow", http.MethodPost)

@@ -63,13 +63,15 @@ func (f *Front) Call(ctx context.Context, handle Handler, caller engine.Caller, 
 	return result, nil
 }
 
-// Screen refuses a message that is too long or too deep to be parsed.
-func (f *Front) Screen(ctx context.Context, caller engine.Caller, message Message) *engine.Error {
+// Screen refuses a message that is too long or too deep to be parsed. Every door calls it first,
+// and nothing behind it checks again. It asks for the actor only to record a refusal.
+func (f *Front) Screen(ctx context.Context, message Message, actor func() string) *engine.Error {
 	err := f.Limits.Check(message.Data)
 	if err == nil {
 		return nil
 	}
 	const name = "request"
+	caller := engine.Caller{Actor: actor()}
 	refusal := f.refuse(ctx, caller, name, engine.AsError(err, engine.LimitExceeded))
 	f.finish(caller, name, refusal, 0)
 	return refusal
@@ -108,7 +110,8 @@ func (f *Front) enter(actor string) bool {
 func (f *Front) leave(actor string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.calls[actor]--; f.calls[actor] == 0 {
+	f.calls[actor]--
+	if f.calls[actor] == 0 {
 		delete(f.calls, actor)
 	}
 }

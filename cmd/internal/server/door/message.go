@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 )
 
 // Message is one message from a client, of which only a bounded part is kept.
@@ -17,6 +18,9 @@ type Message struct {
 	limit int
 	skim  skimmer
 }
+
+// HTTPHandler answers the one message of an HTTP request, whose origin and token have been checked.
+type HTTPHandler func(life Lifetime, w http.ResponseWriter, r *http.Request, actor string, message Message)
 
 // NewMessage returns an empty message that keeps a little over limit bytes.
 func NewMessage(limit int) Message { return Message{limit: limit} }

@@ -12,22 +12,21 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/plangate/plangate/cmd/internal/server/door"
-	"github.com/plangate/plangate/engine"
 )
 
 // HTTPHandler serves streamable HTTP. It keeps no session, so any daemon can answer any request.
 // The caller has checked the request's origin and token, and read its body.
-func (s *Server) HTTPHandler() func(life door.Lifetime, w http.ResponseWriter, r *http.Request, actor string, message door.Message) {
+func (s *Server) HTTPHandler() door.HTTPHandler {
 	transport := server.NewStreamableHTTPServer(s.protocol,
 		server.WithStateLess(true),
 		server.WithDisableStreaming(true),
-		server.WithMaxRequestBodyBytes(int64(s.front.Limits.RequestBytes)),
+		server.WithMaxRequestBodyBytes(0), // No bound: the front has screened the message.
 		// A page that rebinds a name to loopback has no token, and a proxy on loopback must work.
 		server.WithDisableLocalhostProtection(true),
 		server.WithStreamableHTTPLogger(s.front.Logger),
 	)
 	return func(life door.Lifetime, w http.ResponseWriter, r *http.Request, actor string, message door.Message) {
-		if failure := s.front.Screen(r.Context(), engine.Caller{Actor: actor}, message); failure != nil {
+		if failure := s.front.Screen(r.Context(), message, func() string { return actor }); failure != nil {
 			w.Header().Set("Content-Type", jsonType)
 			if message.ID() == nil {
 				w.WriteHeader(http.StatusRequestEntityTooLarge)
@@ -45,7 +44,8 @@ func (s *Server) HTTPHandler() func(life door.Lifetime, w http.ResponseWriter, r
 			w.WriteHeader(http.StatusAccepted)
 			return
 		}
-		ctx, done := s.inFlight.start(context.WithValue(life.Aborted, peerKey{}, peer(httpPeer{s, actor})), client, message)
+		ctx := context.WithValue(life.Aborted, peerKey{}, peer(httpPeer{s, actor}))
+		ctx, done := s.inFlight.start(ctx, client, message)
 		defer done()
 		if message.ID() != nil {
 			w.Header().Set("Content-Type", "text/event-stream") // A cancelled request ends as an empty stream.

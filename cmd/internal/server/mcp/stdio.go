@@ -13,7 +13,6 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/plangate/plangate/cmd/internal/server/door"
-	"github.com/plangate/plangate/engine"
 	"github.com/plangate/plangate/policy/plaintext"
 )
 
@@ -64,8 +63,9 @@ type stdioConn struct {
 
 func (c *stdioConn) receive(message door.Message) {
 	ctx := context.WithValue(c.life.Aborted, peerKey{}, peer(c))
-	if c.server.front.Limits.Check(message.Data) != nil {
-		c.write(refusal(message, c.server.front.Screen(ctx, engine.Caller{Actor: c.actor(ctx)}, message)))
+	failure := c.server.front.Screen(ctx, message, func() string { return c.actor(ctx) })
+	if failure != nil {
+		c.write(refusal(message, failure))
 		return
 	}
 	if message.Data[0] == '[' {

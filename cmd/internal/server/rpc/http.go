@@ -18,34 +18,34 @@ const (
 // For a client that accepts an event stream, the answer becomes one when there is a notification to send.
 // Closing the request cancels it.
 func (s *Server) ServeMessage(life door.Lifetime, w http.ResponseWriter, r *http.Request, actor string, message door.Message) {
-	streams := strings.Contains(r.Header.Get("Accept"), streamType)
+	canNotify := strings.Contains(r.Header.Get("Accept"), streamType)
 	out := httpWriter{w: w}
 	// A subscription is answered before its first notification, so its stream cannot wait for one.
-	out.events = streams && bytes.Contains(message.Data, []byte(`"`+methodSubscribe+`"`))
-	session := s.newSession(life, Peer{Actor: actor}, streams, out.send)
+	out.events = canNotify && bytes.Contains(message.Data, []byte(`"`+methodSubscribe+`"`))
+	session := s.newSession(life, Peer{Actor: actor}, canNotify, out.send)
 	session.receive(message)
-	life.Await(&session.open)
+	session.awaitAnswers()
 	if sub := session.subscribed(); sub != nil {
 		<-sub.ended
 	}
 	session.end()
-	session.writing.Lock()
-	defer session.writing.Unlock()
-	session.send = nil
+	session.stream.stopWriting()
 	if !out.started {
 		w.WriteHeader(http.StatusNoContent)
 	}
 }
 
+// httpWriter answers with plain JSON, or with an event stream if its first message is a notification.
 type httpWriter struct {
-	w               http.ResponseWriter
-	started, events bool
+	w       http.ResponseWriter
+	started bool
+	events  bool
 }
 
-func (h *httpWriter) send(message []byte) error {
+func (h *httpWriter) send(message []byte, notification bool) error {
 	if !h.started {
 		h.started = true
-		h.events = h.events || isNotification(message)
+		h.events = h.events || notification
 		h.w.Header().Set("Content-Type", jsonType)
 		if h.events {
 			h.w.Header().Set("Content-Type", streamType)
@@ -60,10 +60,4 @@ func (h *httpWriter) send(message []byte) error {
 		return err
 	}
 	return http.NewResponseController(h.w).Flush()
-}
-
-func isNotification(data []byte) bool {
-	message := door.NewMessage(0)
-	_, _ = message.Write(data)
-	return message.Method() != ""
 }

@@ -25,13 +25,19 @@ func NewServer(front *door.Front, toolbox *tools.Toolbox) *Server {
 	s := &Server{front: front, handlers: map[string]door.Handler{}}
 	for _, tool := range tools.Catalogue() {
 		s.handlers[tool.Name] = toolbox.Call
-		s.handlers[wholePrefix+tool.Name] = func(ctx context.Context, caller engine.Caller, _ string, params json.RawMessage) (json.RawMessage, error) {
-			return toolbox.CallWhole(ctx, caller, tool.Name, params)
-		}
+		s.handlers[wholePrefix+tool.Name] = wholeHandler(toolbox, tool.Name)
 	}
 	s.addApprovals(front.Engine)
-	s.handlers[methodDiscover] = typed(func(context.Context, engine.Caller, struct{}) (document, error) { return discover() })
+	s.handlers[methodDiscover] = typed(func(context.Context, engine.Caller, struct{}) (document, error) {
+		return discover()
+	})
 	return s
+}
+
+func wholeHandler(toolbox *tools.Toolbox, tool string) door.Handler {
+	return func(ctx context.Context, caller engine.Caller, _ string, params json.RawMessage) (json.RawMessage, error) {
+		return toolbox.CallWhole(ctx, caller, tool, params)
+	}
 }
 
 // Peer is who is at the other end of a connection.
@@ -44,7 +50,8 @@ type Peer struct {
 // ServeStream serves one connection whose messages are framed with Content-Length.
 // When the input ends it calls inputEnded, and returns once the requests it has are answered.
 func (s *Server) ServeStream(life door.Lifetime, in io.Reader, out io.Writer, peer Peer, inputEnded func()) error {
-	session := s.newSession(life, peer, true, func(message []byte) error { return writeFrame(out, message) })
+	send := func(message []byte, _ bool) error { return writeFrame(out, message) }
+	session := s.newSession(life, peer, true, send)
 	reader := bufio.NewReader(in)
 	err := life.Receive(func() (door.Message, error) {
 		for {
@@ -52,7 +59,7 @@ func (s *Server) ServeStream(life door.Lifetime, in io.Reader, out io.Writer, pe
 			if !errors.Is(err, errNoLength) {
 				return message, err
 			}
-			session.write(failed(nil, protocolError(jsonrpc2.CodeParseError, err)))
+			session.stream.refuse(nil, protocolError(jsonrpc2.CodeParseError, err))
 		}
 	}, session.receive)
 	inputEnded()

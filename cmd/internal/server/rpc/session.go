@@ -1,208 +1,174 @@
 package rpc
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
+	"fmt"
 	"log/slog"
+	"strings"
 	"sync"
 
 	"github.com/sourcegraph/jsonrpc2"
 
 	"github.com/plangate/plangate/cmd/internal/server/door"
 	"github.com/plangate/plangate/engine"
-	"github.com/plangate/plangate/policy/plaintext"
+	"github.com/plangate/plangate/tools"
 )
 
-// batchParallelism bounds the calls of one batch that run together, so that a long batch stays within its actor's limit.
-const batchParallelism = 8
-
-// session is one client's connection, or one HTTP request. To its [jsonrpc2.Conn] it is the stream and the handler.
+// session answers the requests of one client's connection, or of one HTTP request.
 type session struct {
 	server *Server
 	life   door.Lifetime
 	peer   Peer
-	// streams is set when notifications can reach the client.
-	streams bool
+	// canNotify is set when notifications can reach the client.
+	canNotify bool
 
-	conn     *jsonrpc2.Conn
-	requests chan []byte
-	// open counts the messages that are not answered yet.
-	open sync.WaitGroup
-
-	writing sync.Mutex
-	send    func(message []byte) error // guarded by writing; nil once the session has ended
+	stream *stream
+	conn   *jsonrpc2.Conn
 
 	mu           sync.Mutex
-	serial       uint64           // guarded by mu
-	calls        map[uint64]*call // by serial; guarded by mu
-	subscription *subscription    // guarded by mu
-	actor        string           // guarded by mu; fixed by the first call
+	running      map[*jsonrpc2.Request]context.CancelCauseFunc // guarded by mu
+	subscription *subscription                                 // guarded by mu
+	actor        string                                        // guarded by mu; fixed by the first call
 }
 
-// exchange is one message and its answer. Its fields are guarded by the session's mu.
-type exchange struct {
-	batch     bool
-	waiting   int
-	responses []response
-	slots     chan struct{}
-}
-
-// call is a request that the Conn has been given under a serial number.
-type call struct {
-	request
-	exchange *exchange
-	ctx      context.Context
-	cancel   context.CancelCauseFunc
-}
-
-func (s *Server) newSession(life door.Lifetime, peer Peer, streams bool, send func([]byte) error) *session {
-	c := &session{
-		server: s, life: life, peer: peer, streams: streams, send: send,
-		requests: make(chan []byte), calls: map[uint64]*call{},
+func (s *Server) newSession(life door.Lifetime, peer Peer, canNotify bool, send sender) *session {
+	logger := s.front.Logger
+	stream := newStream(send, func(err error) {
+		logger.Debug("the client can no longer be written to", "actor", peer.Actor, "error", err)
+		life.Close()
+	})
+	handler := &session{
+		server:    s,
+		life:      life,
+		peer:      peer,
+		canNotify: canNotify,
+		stream:    stream,
+		running:   map[*jsonrpc2.Request]context.CancelCauseFunc{},
 	}
-	logger := slog.NewLogLogger(s.front.Logger.Handler(), slog.LevelWarn)
-	c.conn = jsonrpc2.NewConn(context.Background(), c, c, jsonrpc2.SetLogger(logger))
-	return c
+	handler.conn = jsonrpc2.NewConn(context.Background(), stream, handler,
+		jsonrpc2.OnRecv(stream.restoreSpelling),
+		jsonrpc2.OnSend(stream.noteOutgoing),
+		jsonrpc2.SetLogger(slog.NewLogLogger(logger.Handler(), slog.LevelWarn)))
+	return handler
 }
+
+// receive gives a message to the stream, unless it is over the limits.
+func (s *session) receive(message door.Message) {
+	refusal := s.server.front.Screen(s.life.Aborted, message, func() string { return s.peer.Actor })
+	if refusal != nil {
+		s.stream.refuse(message.ID(), wireError(refusal))
+		return
+	}
+	s.stream.receive(message.Data)
+}
+
+// awaitAnswers waits until every request that was received is finished.
+func (s *session) awaitAnswers() { s.life.Await(&s.stream.unfinished) }
 
 // end waits for the answers that are due, and frees the session.
 func (s *session) end() {
-	s.life.Await(&s.open)
+	s.awaitAnswers()
 	s.unsubscribe()
-	close(s.requests)
+	close(s.stream.requests)
 	<-s.conn.DisconnectNotify()
 }
 
-// receive answers a message that is no request, and passes on the requests in any other.
-func (s *session) receive(message door.Message) {
-	if refusal := s.server.front.Screen(s.life.Aborted, engine.Caller{Actor: s.peer.Actor}, message); refusal != nil {
-		s.write(failed(message.ID(), wireError(refusal)))
-		return
-	}
-	data := bytes.TrimSpace(plaintext.Decode(message.Data))
-	if !json.Valid(data) {
-		s.write(failed(nil, protocolError(jsonrpc2.CodeParseError, errors.New("the message is not valid JSON"))))
-		return
-	}
-	members, e := []json.RawMessage{data}, &exchange{batch: data[0] == '[', slots: make(chan struct{}, batchParallelism)}
-	if e.batch {
-		var err error
-		if members, err = door.SplitBatch(data); err != nil {
-			s.write(failed(nil, protocolError(jsonrpc2.CodeInvalidRequest, err)))
-			return
+// Handle implements [jsonrpc2.Handler]. Methods that change the session run in the order of their requests,
+// and all others side by side.
+func (s *session) Handle(_ context.Context, _ *jsonrpc2.Conn, request *jsonrpc2.Request) {
+	ctx := s.begin(request)
+	if handle := s.ownHandler(request.Method); handle != nil {
+		result, err := handle(ctx, engine.Caller{}, request.Method, paramsOf(request))
+		var failure *jsonrpc2.Error
+		if err != nil {
+			failure = wireError(engine.AsError(err, engine.StateError))
 		}
-	}
-	s.open.Add(1)
-	e.waiting = len(members)
-	for _, member := range members {
-		if r, err := parseRequest(member); err != nil {
-			s.settle(e, new(failed(r.id, protocolError(jsonrpc2.CodeInvalidRequest, err))))
-		} else {
-			s.dispatch(e, r)
-		}
-	}
-}
-
-// dispatch gives a request to the Conn. Even a notification gets an id, so that its end is known.
-// The parameters stay behind: the Conn would decode them, and lose a repeated name.
-func (s *session) dispatch(e *exchange, r request) {
-	c := &call{request: r, exchange: e}
-	c.ctx, c.cancel = context.WithCancelCause(s.life.Aborted)
-	s.mu.Lock()
-	s.serial++
-	id := jsonrpc2.ID{Num: s.serial}
-	s.calls[id.Num] = c
-	s.mu.Unlock()
-	message, _ := json.Marshal(jsonrpc2.Request{ID: id, Method: r.method}) // A number and a string.
-	s.requests <- message
-}
-
-// settle notes that one request of an exchange has ended, and answers the exchange after its last.
-func (s *session) settle(e *exchange, r *response) {
-	s.mu.Lock()
-	if r != nil {
-		e.responses = append(e.responses, *r)
-	}
-	e.waiting--
-	last := e.waiting == 0
-	s.mu.Unlock()
-	if !last {
+		s.reply(request, result, failure)
 		return
 	}
-	defer s.open.Done()
-	switch {
-	case len(e.responses) == 0:
-	case e.batch:
-		s.write(e.responses)
-	default:
-		s.write(e.responses[0])
-	}
+	caller := engine.Caller{Actor: s.fixActor(s.peer.Actor), Command: request.Method}
+	go func() {
+		endTurn := s.stream.awaitTurn(request)
+		result, failure := s.run(ctx, caller, request)
+		endTurn()
+		s.reply(request, result, failure)
+	}()
 }
 
-// cancel cancels the calls that the client gave the id.
+// begin returns the context of a request, which its client can cancel until the reply.
+func (s *session) begin(request *jsonrpc2.Request) context.Context {
+	ctx, cancel := context.WithCancelCause(s.life.Aborted)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.running[request] = cancel
+	return ctx
+}
+
+// cancel cancels the requests that the client gave this id.
 func (s *session) cancel(id json.RawMessage) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, c := range s.calls {
-		if id != nil && bytes.Equal(c.id, id) {
-			c.cancel(door.ErrCancelled)
+	for request, cancel := range s.running {
+		if !request.Notif && request.ID == spelledID(id) {
+			cancel(door.ErrCancelled)
 		}
 	}
 }
 
-func (s *session) write(message any) {
-	data, err := json.Marshal(message)
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	if err == nil && s.send != nil {
-		err = s.send(data)
-	}
-	if err != nil {
-		s.server.front.Logger.Debug("the client can no longer be written to", "actor", s.peer.Actor, "error", err)
-		s.send = nil
-		s.life.Close()
-	}
-}
-
-// ReadObject implements [jsonrpc2.ObjectStream].
-func (s *session) ReadObject(into any) error {
-	message, ok := <-s.requests
-	if !ok {
-		return io.EOF
-	}
-	return json.Unmarshal(message, into)
-}
-
-// WriteObject implements [jsonrpc2.ObjectStream]. It gives a response its client's id back.
-func (s *session) WriteObject(object any) error {
-	data, err := json.Marshal(object)
-	if err != nil {
-		return err
-	}
-	var r response
-	if err := json.Unmarshal(data, &r); err != nil {
-		return err
-	}
-	var serial uint64
-	if json.Unmarshal(r.ID, &serial) != nil {
-		s.write(json.RawMessage(data)) // A notification.
-		return nil
-	}
+// reply ends a request, with its failure if it has one. A notification gets no response.
+func (s *session) reply(request *jsonrpc2.Request, result json.RawMessage, failure *jsonrpc2.Error) {
+	defer s.stream.finish(request)
 	s.mu.Lock()
-	c := s.calls[serial]
-	delete(s.calls, serial)
+	s.running[request](nil)
+	delete(s.running, request)
 	s.mu.Unlock()
-	c.cancel(nil)
-	if r.ID = c.id; c.id == nil {
-		s.settle(c.exchange, nil)
-	} else {
-		s.settle(c.exchange, &r)
+	if request.Notif {
+		return
 	}
-	return nil
+	answer := &jsonrpc2.Response{ID: request.ID, Meta: request.Meta, Error: failure}
+	if failure == nil {
+		answer.Result = &result
+	}
+	_ = s.conn.SendResponse(s.life.Aborted, answer) // It fails only when the session has ended.
 }
 
-// Close implements [jsonrpc2.ObjectStream]. The transport is its owner's to close.
-func (s *session) Close() error { return nil }
+func (s *session) run(
+	ctx context.Context, caller engine.Caller, request *jsonrpc2.Request,
+) (json.RawMessage, *jsonrpc2.Error) {
+	handle, found := s.server.handlers[request.Method]
+	if !found {
+		return nil, codedError(jsonrpc2.CodeMethodNotFound, unknownMethod(request.Method))
+	}
+	arguments, token := splitMeta(paramsOf(request))
+	if token != nil && s.canNotify {
+		caller.Progress = func(event engine.Event) {
+			value := progressValue{Event: event, Done: event.Done, Total: event.Total}
+			_ = s.conn.Notify(ctx, notifyProgress, progress{Token: token, Value: value})
+		}
+	}
+	result, failure := s.server.front.Call(ctx, handle, caller, request.Method, arguments)
+	switch {
+	case failure == nil:
+		return result, nil
+	case failure.Name == engine.Interrupted && errors.Is(context.Cause(ctx), door.ErrCancelled):
+		return nil, codedError(codeCancelled, failure)
+	default:
+		return nil, wireError(failure)
+	}
+}
+
+func unknownMethod(method string) *engine.Error {
+	const shown = 80
+	var names []string
+	for _, tool := range tools.Catalogue() {
+		names = append(names, tool.Name)
+	}
+	method = strings.ToValidUTF8(method[:min(len(method), shown)], "")
+	next := fmt.Sprintf("Call %s to list the methods.", methodDiscover)
+	if near := engine.Nearest(method, names); near != "" {
+		next = fmt.Sprintf("Use %q. %s", near, next)
+	}
+	return engine.NewError(engine.NotFound, next, fmt.Sprintf("there is no method %q", method))
+}

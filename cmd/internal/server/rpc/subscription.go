@@ -19,7 +19,7 @@ type subscription struct {
 // subscribe returns once every later change will be sent. If the watch then fails, the
 // session is closed: a client that went on waiting would never learn of it.
 func (s *session) subscribe(ctx context.Context) error {
-	if !s.streams {
+	if !s.canNotify {
 		return engine.NewError(engine.InvalidArgument, "Send the header Accept: text/event-stream.",
 			"notifications cannot reach this request")
 	}
@@ -27,7 +27,8 @@ func (s *session) subscribe(ctx context.Context) error {
 		return nil
 	}
 	watching, stop := context.WithCancel(s.life.Closing)
-	sub, ready := &subscription{stop: stop, ended: make(chan struct{})}, make(chan struct{})
+	sub := &subscription{stop: stop, ended: make(chan struct{})}
+	ready := make(chan struct{})
 	caller := engine.Caller{Actor: s.fixActor(s.peer.Actor), Command: methodSubscribe}
 	watch := func(ctx context.Context, caller engine.Caller, _ string, _ json.RawMessage) (json.RawMessage, error) {
 		err := s.server.front.Engine.WatchPlans(ctx, caller, func() { close(ready) }, func(plan engine.PlanListing) {

@@ -32,45 +32,65 @@ const codeCancelled = -32800
 
 var null = json.RawMessage("null")
 
-// request is a message from a client that has the form which the specification asks for.
-type request struct {
-	// id is nil in a notification. Otherwise it is kept as it was spelt.
-	id     json.RawMessage
-	method string
-	params json.RawMessage
-}
-
-// parseRequest returns the id of even an invalid request, if it has one.
-func parseRequest(message json.RawMessage) (request, error) {
+// parseRequest returns a request that has the form which the specification asks for, or else its refusal.
+func parseRequest(message json.RawMessage) (*jsonrpc2.Request, *response) {
+	invalid := func(id json.RawMessage, problem string) (*jsonrpc2.Request, *response) {
+		return nil, new(failed(id, protocolError(jsonrpc2.CodeInvalidRequest, errors.New(problem))))
+	}
 	var members map[string]json.RawMessage
 	if json.Unmarshal(message, &members) != nil || members == nil {
-		return request{}, errors.New("a request must be an object")
+		return invalid(nil, "a request must be an object")
 	}
-	r := request{id: members["id"], params: members["params"]}
-	if r.id != nil && string(r.id) != "null" && !door.ValidID(r.id) {
-		return request{}, errors.New("id must be a string, a number or null")
+	id := members["id"]
+	if id != nil && string(id) != "null" && !door.ValidID(id) {
+		return invalid(nil, "id must be a string, a number or null")
 	}
 	var version string
 	if json.Unmarshal(members["jsonrpc"], &version) != nil || version != "2.0" {
-		return r, errors.New(`jsonrpc must be "2.0"`)
+		return invalid(id, `jsonrpc must be "2.0"`)
 	}
-	if method := members["method"]; json.Unmarshal(method, &r.method) != nil || method[0] != '"' {
-		return r, errors.New("method must be a string")
+	request := &jsonrpc2.Request{ID: spelledID(id), Notif: id == nil}
+	method := members["method"]
+	if json.Unmarshal(method, &request.Method) != nil || method[0] != '"' {
+		return invalid(id, "method must be a string")
 	}
-	if string(r.params) == "null" {
-		r.params = nil // Many clients send it for no parameters.
+	params := members["params"]
+	if params == nil || string(params) == "null" { // Many clients send null for no parameters.
+		return request, nil
 	}
-	if r.params != nil && r.params[0] != '{' && r.params[0] != '[' {
-		return r, errors.New("params must be an object or a list")
+	if params[0] != '{' && params[0] != '[' {
+		return invalid(id, "params must be an object or a list")
 	}
-	return r, nil
+	request.Params = &params
+	return request, nil
 }
 
+// spelledID holds an id as its JSON text. The library's own numbers cannot be -7, 1.50 or null,
+// and a response must give each of those back as it came.
+func spelledID(id json.RawMessage) jsonrpc2.ID { return jsonrpc2.ID{Str: string(id), IsString: true} }
+
+func paramsOf(request *jsonrpc2.Request) json.RawMessage {
+	if request.Params == nil {
+		return nil
+	}
+	return *request.Params
+}
+
+// response is a [jsonrpc2.Response] as it is written, with an id of any kind.
 type response struct {
 	Version string          `json:"jsonrpc"`
 	ID      json.RawMessage `json:"id"`
 	Result  json.RawMessage `json:"result,omitempty"`
 	Error   *jsonrpc2.Error `json:"error,omitempty"`
+}
+
+// toWire undoes spelledID in a response.
+func toWire(r *jsonrpc2.Response) response {
+	wire := response{Version: "2.0", ID: json.RawMessage(r.ID.Str), Error: r.Error}
+	if r.Result != nil {
+		wire.Result = *r.Result
+	}
+	return wire
 }
 
 func failed(id json.RawMessage, failure *jsonrpc2.Error) response {
