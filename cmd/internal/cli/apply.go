@@ -2,8 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"os"
-	"regexp"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -33,20 +31,6 @@ func (a *app) applyCommand() *cobra.Command {
 		}),
 	}
 	addApplyFlags(cmd.Flags(), planning, &request, &autoApprove)
-	return cmd
-}
-
-func (a *app) destroyCommand() *cobra.Command {
-	request := engine.PlanRequest{Destroy: true}
-	var autoApprove bool
-	cmd := &cobra.Command{
-		Use:     "destroy",
-		Short:   "Delete every resource in the state",
-		Example: "plangate destroy\nplangate destroy --only staging --auto-approve",
-		Args:    arguments(0, 0),
-		RunE:    a.served(func(s *session, _ []string) error { return s.planAndApply(request, autoApprove) }),
-	}
-	addApplyFlags(cmd.Flags(), planningFlags(&request), &request, &autoApprove)
 	return cmd
 }
 
@@ -132,25 +116,6 @@ func (s *session) appliedNothing(destroy bool) error {
 		fmt.Fprintln(s.stderr)
 	}
 	return s.printApplied(result, "")
-}
-
-var planID = regexp.MustCompile(`^plan-\w+$`)
-
-// isPlanFile tells a plan file from a stored plan's id. A file never hides a stored plan of the same name.
-func (s *session) isPlanFile(name string) (bool, error) {
-	switch {
-	case name == "":
-		return false, usageError(s.cmd, "the name of the plan is empty")
-	case s.engine == nil:
-		return false, nil
-	case !planID.MatchString(name):
-		return true, nil
-	}
-	if _, err := os.Stat(s.path(name)); err != nil {
-		return false, nil
-	}
-	_, err := s.engine.ShowPlan(s.ctx, s.caller, engine.ShowPlanRequest{PlanID: name})
-	return err != nil, nil
 }
 
 func (s *session) applySaved(name string, only []string) error {

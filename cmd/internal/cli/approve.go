@@ -14,17 +14,6 @@ import (
 	"github.com/plangate/plangate/engine"
 )
 
-// rulingOptions says how a person's decision is made and signed.
-type rulingOptions struct {
-	key       string
-	ttl       time.Duration
-	yes, full bool
-}
-
-func addKeyFlag(cmd *cobra.Command, key *string) {
-	cmd.Flags().StringVar(key, "key", "", "sign with the SSH private key in `FILE` (default: ssh-agent, once approvers are listed)")
-}
-
 func (a *app) approveCommand() *cobra.Command {
 	options := rulingOptions{ttl: 24 * time.Hour}
 	cmd := &cobra.Command{
@@ -43,28 +32,6 @@ func (a *app) approveCommand() *cobra.Command {
 	addFullFlag(cmd, &options.full)
 	cmd.Flags().BoolVarP(&options.yes, "yes", "y", false, "approve without being asked")
 	cmd.Flags().Var((*durationValue)(&options.ttl), "ttl", "let the approval expire after `DURATION`")
-	return cmd
-}
-
-func (a *app) rejectCommand() *cobra.Command {
-	var options rulingOptions
-	cmd := &cobra.Command{
-		Use:     "reject PLAN_ID --reason TEXT",
-		Short:   "Refuse a plan, and tell its author why",
-		Example: "plangate reject plan-3f9a1c2e --reason 'keep the old key until Friday'",
-		Args:    arguments(1, 1),
-		RunE: a.served(func(s *session, args []string) error {
-			if strings.TrimSpace(s.reason) == "" {
-				return usageError(s.cmd, "reject needs --reason, which the plan's author will read")
-			}
-			review, err := s.service.Review(s.ctx, s.caller, args[0])
-			if err != nil {
-				return err
-			}
-			return s.reject(review, s.reason, options)
-		}),
-	}
-	addKeyFlag(cmd, &options.key)
 	return cmd
 }
 
@@ -174,4 +141,23 @@ func (s *session) askAndReject(review *engine.Review, options rulingOptions) err
 		return err
 	}
 	return errRejected
+}
+
+func (s *session) approve(review *engine.Review, options rulingOptions) error {
+	ruling, err := s.sign(review, options.key, func(signer *engine.Signer) (engine.Ruling, error) { return review.Approval(options.ttl, signer) })
+	if err != nil {
+		return err
+	}
+	plan, err := s.service.Approve(s.ctx, s.caller, ruling)
+	if err != nil {
+		return err
+	}
+	manner, standing := "signed", "It can be applied now."
+	if ruling.Signature == "" {
+		manner = "unsigned"
+	}
+	if plan.Status == engine.StatusNeedsApproval {
+		standing = "It needs another person's approval too."
+	}
+	return s.done(plan, "Approved %s (%s). %s", plan.PlanID, manner, standing)
 }

@@ -2,6 +2,9 @@ package cli
 
 import (
 	"cmp"
+	"time"
+
+	"github.com/spf13/cobra"
 
 	"github.com/plangate/plangate/engine"
 )
@@ -23,33 +26,13 @@ func (s *session) sign(review *engine.Review, key string, rule func(*engine.Sign
 	return ruling, cmp.Or(unasked, err)
 }
 
-func (s *session) approve(review *engine.Review, options rulingOptions) error {
-	ruling, err := s.sign(review, options.key, func(signer *engine.Signer) (engine.Ruling, error) { return review.Approval(options.ttl, signer) })
-	if err != nil {
-		return err
-	}
-	plan, err := s.service.Approve(s.ctx, s.caller, ruling)
-	if err != nil {
-		return err
-	}
-	manner, standing := "signed", "It can be applied now."
-	if ruling.Signature == "" {
-		manner = "unsigned"
-	}
-	if plan.Status == engine.StatusNeedsApproval {
-		standing = "It needs another person's approval too."
-	}
-	return s.done(plan, "Approved %s (%s). %s", plan.PlanID, manner, standing)
+// rulingOptions says how a person's decision is made and signed.
+type rulingOptions struct {
+	key       string
+	ttl       time.Duration
+	yes, full bool
 }
 
-func (s *session) reject(review *engine.Review, reason string, options rulingOptions) error {
-	ruling, err := s.sign(review, options.key, func(signer *engine.Signer) (engine.Ruling, error) { return review.Rejection(reason, signer) })
-	if err != nil {
-		return err
-	}
-	plan, err := s.service.Reject(s.ctx, s.caller, ruling)
-	if err != nil {
-		return err
-	}
-	return s.done(plan, "Rejected %s.", plan.PlanID)
+func addKeyFlag(cmd *cobra.Command, key *string) {
+	cmd.Flags().StringVar(key, "key", "", "sign with the SSH private key in `FILE` (default: ssh-agent, once approvers are listed)")
 }

@@ -1,3 +1,7 @@
-// Package door holds what the MCP and JSON-RPC servers share: the limits and the bookkeeping
-// around every call, the naming of actors, and the two steps in which a server stops.
+// Package door holds what the MCP and JSON-RPC servers share. A door is one way in to the tools:
+// a protocol on a transport.
+//
+//   - [Message] is what a client sent, read in bounded memory.
+//   - [Front] screens each message, and limits, logs and counts each call.
+//   - [Lifetime] is the two steps in which a server stops.
 package door
