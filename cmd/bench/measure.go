@@ -34,23 +34,30 @@ func measure(ctx context.Context, s settings, sh shape) error {
 	if err := t.prepare(ctx); err != nil {
 		return err
 	}
-	fmt.Println("| Work | plangate | OpenTofu | Ratio | Memory, plangate | Memory, OpenTofu |\n|---|---|---|---|---|---|")
-	created := fmt.Sprintf("Resources: %d added", 2*len(t.estate))
-	rows := []struct{ work, ours, ourResult, theirs, theirResult string }{
-		{"First plan and apply", "apply -auto-approve", created, "apply -auto-approve", created},
-		{"Cold plan, no change", "plan", "No changes.", "plan -refresh=false", "No changes."},
-		{"Drift over everything", "drift", "No drift.", "plan -refresh-only", "No changes."},
+	fmt.Println("| Work | plangate | OpenTofu | Ratio | Memory, plangate | Memory, OpenTofu |")
+	fmt.Println("|---|---|---|---|---|---|")
+	// Both tools exit with 2 where they find changes or drift, which fails the row.
+	rows := []struct{ work, ours, theirs string }{
+		{"First plan and apply", "apply -auto-approve", "apply -auto-approve"},
+		{"Cold plan, no change", "plan -detailed-exitcode", "plan -refresh=false -detailed-exitcode"},
+		{"Drift over everything", "drift", "plan -refresh-only -detailed-exitcode"},
 	}
 	for _, row := range rows {
-		ours, err := expect(row.ourResult)(timed(t.plangate(ctx, strings.Fields(row.ours)...)))
-		var theirs sample
-		if err == nil && t.peer {
-			theirs, err = expect(row.theirResult)(t.tofu(ctx, strings.Fields(row.theirs)...))
-		}
+		ours, err := timed(t.plangate(ctx, strings.Fields(row.ours)...))
 		if err != nil {
 			return err
 		}
+		var theirs sample
+		if t.peer {
+			theirs, err = t.tofu(ctx, strings.Fields(row.theirs)...)
+			if err != nil {
+				return err
+			}
+		}
 		t.print(row.work, ours, theirs)
+	}
+	if err := t.checkRecords(ctx); err != nil {
+		return err
 	}
 	if err := t.measureEdits(ctx); err != nil {
 		return err
@@ -59,13 +66,33 @@ func measure(ctx context.Context, s settings, sh shape) error {
 	return nil
 }
 
-func expect(text string) func(sample, error) (sample, error) {
-	return func(s sample, err error) (sample, error) {
-		if err == nil && !strings.Contains(s.output, text) {
-			err = fmt.Errorf("expected %q in:\n%s", text, s.output[max(0, len(s.output)-2000):])
-		}
-		return s, err
+// checkRecords makes sure that each tool has created the whole estate.
+func (t *trial) checkRecords(ctx context.Context) error {
+	want := 2 * len(t.estate)
+	output, err := t.plangate(ctx, "state", "list", "--json").Output()
+	if err != nil {
+		return fmt.Errorf("listing plangate's records: %w", err)
 	}
+	var state struct {
+		Records []struct{} `json:"records"`
+	}
+	if err := json.Unmarshal(output, &state); err != nil {
+		return err
+	}
+	if len(state.Records) != want {
+		return fmt.Errorf("plangate created %d resources, not %d", len(state.Records), want)
+	}
+	if !t.peer {
+		return nil
+	}
+	output, err = t.tofuCommand(ctx, "state", "list").Output()
+	if err != nil {
+		return fmt.Errorf("listing OpenTofu's resources: %w", err)
+	}
+	if got := len(strings.Fields(string(output))); got != want {
+		return fmt.Errorf("OpenTofu created %d resources, not %d", got, want)
+	}
+	return nil
 }
 
 func (t *trial) prepare(ctx context.Context) error {
@@ -104,9 +131,14 @@ func (t *trial) plangate(ctx context.Context, args ...string) *exec.Cmd {
 }
 
 func (t *trial) tofu(ctx context.Context, args ...string) (sample, error) {
-	cmd := exec.CommandContext(ctx, filepath.Join(t.tools, "bin", "tofu"), slices.Insert(args, 1, "-no-color", "-input=false")...)
-	cmd.Dir, cmd.Env = t.hclDir, t.env
-	return timed(cmd)
+	return timed(t.tofuCommand(ctx, slices.Insert(args, 1, "-no-color", "-input=false")...))
+}
+
+func (t *trial) tofuCommand(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, filepath.Join(t.tools, "bin", "tofu"), args...)
+	cmd.Dir = t.hclDir
+	cmd.Env = t.env
+	return cmd
 }
 
 // edit changes one max, in both languages, and returns the pair.

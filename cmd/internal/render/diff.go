@@ -43,7 +43,11 @@ type row struct {
 
 func (p *page) rows(rows []row) {
 	for _, r := range rows {
-		p.linef(r.glyph.color(), "%3s %s%s", r.glyph, strings.Repeat("    ", r.depth), r.text)
+		margin := fmt.Sprintf("%3s", r.glyph)
+		if p.glyphsFirst && (r.glyph == added || r.glyph == removed) {
+			margin = fmt.Sprintf("%-3s", r.glyph)
+		}
+		p.linef(r.glyph.color(), "%s %s%s", margin, strings.Repeat("    ", r.depth), r.text)
 	}
 }
 

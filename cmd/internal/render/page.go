@@ -36,6 +36,8 @@ const (
 type page struct {
 	Style
 	text strings.Builder
+	// glyphsFirst puts + and - in the first column, the only place where a Markdown diff block colours them.
+	glyphsFirst bool
 }
 
 func (s Style) page() *page { return &page{Style: s} }

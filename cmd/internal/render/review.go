@@ -18,10 +18,10 @@ func (s Style) Review(doc *engine.Document, full bool) string {
 		r.linef(plain, "%-8s%s", fact.name+":", fact.value)
 	}
 	for _, part := range r.findings() {
-		r.section(part.color, part.title+":", part.lines)
+		r.section(part.color, part.title+":", part.lines())
 	}
 	r.details()
-	r.section(bold, fmt.Sprintf("Blast radius: %s", Count(doc.Summary.BlastRadius, "resource")), blastTree(doc.Changes, full))
+	r.section(bold, blastTitle(doc), blastTree(doc.Changes, full))
 	r.gap()
 	r.linef(bold, "Plan: %s.", Counts(doc.Summary))
 	if r.shortened {
@@ -38,6 +38,10 @@ type review struct {
 	shortened bool
 	// listing is set once a change has been written; the first follows its title directly.
 	listing bool
+}
+
+func blastTitle(doc *engine.Document) string {
+	return "Blast radius: " + Count(doc.Summary.BlastRadius, "resource")
 }
 
 func planName(doc *engine.Document) string {
@@ -91,7 +95,18 @@ func (r *review) clip(text string, limit int) string {
 type finding struct {
 	color color
 	title string
-	lines []string
+	// A finding lists either remarks or changes, which have glyphs in place of bullets.
+	remarks []string
+	changes []row
+}
+
+// lines returns the list as a terminal shows it.
+func (f finding) lines() []string {
+	lines := bullets(f.remarks)
+	for _, change := range f.changes {
+		lines = append(lines, fmt.Sprintf("%3s %s", change.glyph, change.text))
+	}
+	return lines
 }
 
 func (r *review) findings() []finding {
@@ -103,15 +118,15 @@ func (r *review) findings() []finding {
 		}
 	}
 	findings := []finding{
-		{alarm, "Destroys " + Count(doc.Summary.Destroy, "object"), r.destroyed()},
-		{yellow, verdictTitle(doc), r.list(doc.Verdict.Reasons)},
-		{alarm, "Take care", r.list(care)},
-		{alarm, "Stale because", r.list(doc.StaleReasons)},
-		{bold, "Rulings", bullets(rulings(doc))},
-		{yellow, "Warnings", r.list(doc.Warnings)},
-		{cyan, "Hints", r.list(doc.Hints)},
+		{color: alarm, title: "Destroys " + Count(doc.Summary.Destroy, "object"), changes: r.destroyed()},
+		{color: yellow, title: verdictTitle(doc), remarks: r.folded(doc.Verdict.Reasons)},
+		{color: alarm, title: "Take care", remarks: r.folded(care)},
+		{color: alarm, title: "Stale because", remarks: r.folded(doc.StaleReasons)},
+		{color: bold, title: "Rulings", remarks: rulings(doc)},
+		{color: yellow, title: "Warnings", remarks: r.folded(doc.Warnings)},
+		{color: cyan, title: "Hints", remarks: r.folded(doc.Hints)},
 	}
-	return slices.DeleteFunc(findings, func(f finding) bool { return len(f.lines) == 0 })
+	return slices.DeleteFunc(findings, func(f finding) bool { return len(f.remarks)+len(f.changes) == 0 })
 }
 
 func verdictTitle(doc *engine.Document) string {
@@ -127,13 +142,16 @@ func verdictTitle(doc *engine.Document) string {
 	}
 }
 
-func (r *review) list(lines []string) []string {
+func (r *review) list(lines []string) []string { return bullets(r.folded(lines)) }
+
+// folded shortens a list, unless the review is full.
+func (r *review) folded(lines []string) []string {
 	if r.full {
-		return bullets(lines)
+		return lines
 	}
 	lines, more := foldLines(lines)
 	r.shortened = r.shortened || more > 0
-	return bullets(lines)
+	return lines
 }
 
 func rulings(doc *engine.Document) (lines []string) {
@@ -148,21 +166,22 @@ func rulings(doc *engine.Document) (lines []string) {
 }
 
 // destroyed lists deletions and replacements. The rarest kinds come first, so that they stand out.
-func (r *review) destroyed() (lines []string) {
+func (r *review) destroyed() (rows []row) {
 	doomed := slices.DeleteFunc(slices.Clone(r.doc.Changes), func(c engine.Change) bool { return !destroys(c) })
 	groups := groupBy(doomed, func(c engine.Change) string { return c.Type + fate(c) })
 	slices.SortStableFunc(groups, func(a, b []engine.Change) int { return len(a) - len(b) })
 	for _, group := range groups {
 		first := group[0]
 		if !r.full && len(doomed) > unfolded && len(group) > few {
-			lines = append(lines, fmt.Sprintf("%3s %d × %s, %s:", glyphOf(first), len(group), first.Type, fate(first)), "    "+some(addresses(group), few))
+			title := fmt.Sprintf("%d × %s, %s:", len(group), first.Type, fate(first))
+			rows = append(rows, row{glyph: glyphOf(first), text: title}, row{text: some(addresses(group), few)})
 			continue
 		}
 		for _, c := range group {
-			lines = append(lines, fmt.Sprintf("%3s %s (%s), %s", glyphOf(c), c.Addr, c.Type, fate(c)))
+			rows = append(rows, row{glyph: glyphOf(c), text: fmt.Sprintf("%s (%s), %s", c.Addr, c.Type, fate(c))})
 		}
 	}
-	return lines
+	return rows
 }
 
 func fate(c engine.Change) string {
