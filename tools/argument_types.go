@@ -59,10 +59,11 @@ type duration struct {
 
 func (d *duration) decode(value json.RawMessage) error {
 	word := string(unquoted(value))
-	length, err := engine.ParseDuration(word)
-	if word == "0" {
-		length, err = 0, nil
+	if word == "0" { // Zero is the same in every unit.
+		*d = duration{given: true}
+		return nil
 	}
+	length, err := engine.ParseDuration(word)
 	if err != nil || length < 0 {
 		return errors.New(`must be a duration with its unit, such as "45s", "15m" or "1h30m"`)
 	}

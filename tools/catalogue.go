@@ -46,7 +46,8 @@ func define[In, Whole, Page any](
 	fetch func(context.Context, call, In) (Whole, error),
 	present func(call, In, Whole) Page,
 ) Tool {
-	tool.input, tool.output = reflect.TypeFor[In](), reflect.TypeFor[Page]()
+	tool.input = reflect.TypeFor[In]()
+	tool.output = reflect.TypeFor[Page]()
 	tool.bind = func(arguments json.RawMessage) (boundCall, error) {
 		var in In
 		if err := decodeArguments(tool.Name, arguments, &in); err != nil {

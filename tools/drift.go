@@ -53,7 +53,8 @@ func fetchDrift(ctx context.Context, c call, in driftInput) (*engine.DriftReport
 // presentDrift pages through the drifted records, and then through the addresses that were read.
 func presentDrift(c call, in driftInput, report *engine.DriftReport) driftPage {
 	head := driftPage{DriftReport: *report}
-	head.Drifted, head.Read = nil, nil
+	head.Drifted = nil
+	head.Read = nil
 	page, cuts := shrink(head, c.headBytes(), "")
 	page.note(cuts)
 	at := in.Cursor
@@ -61,7 +62,8 @@ func presentDrift(c call, in driftInput, report *engine.DriftReport) driftPage {
 	shown := len(page.Drifted)
 	if report.Read != nil {
 		page.Read = []string{}
-		if read := at.offset + shown - len(report.Drifted); read >= 0 && c.room(page) > c.headBytes() {
+		read := at.offset + shown - len(report.Drifted) // Negative while drifted records are left.
+		if read >= 0 && c.room(page) > c.headBytes() {
 			page.Read = fill(from(report.Read, cursor{offset: read}), c.room(page), "read", &page.paging)
 		}
 		shown += len(page.Read)

@@ -51,7 +51,9 @@ func exceeded(flag, next, message string) error {
 
 // nesting returns how deep the objects and lists of a JSON text go.
 func nesting(text []byte) int {
-	depth, deepest, quoted := 0, 0, false
+	depth := 0
+	deepest := 0
+	quoted := false
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
 		case c == '"':

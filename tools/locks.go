@@ -9,10 +9,11 @@ import (
 const locksListing = "locks"
 
 var locksTool = define(Tool{
-	Name:        "locks",
-	Title:       "List locks and reservations",
-	Description: "List who holds what: the locks of running applies, and reservations with their expiry. Use it after `locked` or `reserved`.",
-	ReadOnly:    true, Idempotent: true,
+	Name:  "locks",
+	Title: "List locks and reservations",
+	Description: "List who holds what: the locks of running applies, and reservations with their expiry. " +
+		"Use it after `locked` or `reserved`.",
+	ReadOnly: true, Idempotent: true,
 }, fetchLocks, presentLocks)
 
 type locksInput struct{ continuation }

@@ -18,7 +18,8 @@ const (
 var logTool = define(Tool{
 	Name:  "log",
 	Title: "Read the transaction log",
-	Description: "List applies, newest first, including refused and interrupted ones: who, when, why, and which records they wrote. " +
+	Description: "List applies, newest first, including refused and interrupted ones: " +
+		"who, when, why, and which records they wrote. " +
 		"With `txn`, list all the changes of that one.",
 	ReadOnly: true, Idempotent: true,
 }, fetchLog, presentLog)
@@ -42,7 +43,12 @@ func fetchLog(ctx context.Context, c call, in logInput) ([]engine.Transaction, e
 	if err := c.checkCursor(ctx, in.Cursor, logListing, in.scope()); err != nil {
 		return nil, err
 	}
-	request := engine.LogRequest{Txn: string(in.Txn), Addr: string(in.Addr), Before: in.Cursor.key, Limit: int(in.Limit)}
+	request := engine.LogRequest{
+		Txn:    string(in.Txn),
+		Addr:   string(in.Addr),
+		Before: in.Cursor.key,
+		Limit:  int(in.Limit),
+	}
 	if !c.whole {
 		request.Limit = in.pageSize() + 1 // One more shows whether another page follows.
 	}
@@ -60,7 +66,8 @@ func presentLog(c call, in logInput, all []engine.Transaction) (page logPage) {
 		})
 	for i := range page.Transactions {
 		if total := len(all[i].Changes); total > listedChanges {
-			page.note([]string{cutNote(fmt.Sprintf("transactions[%d].changes", i), listedChanges, total, "items; txn lists all")})
+			path := fmt.Sprintf("transactions[%d].changes", i)
+			page.note([]string{cutNote(path, listedChanges, total, "items; txn lists all")})
 		}
 	}
 	if shown := len(page.Transactions); shown < len(all) {

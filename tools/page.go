@@ -59,7 +59,8 @@ func fillWith[T, View any](items []T, room int, name string, into *paging, view 
 			into.note(cuts)
 			return append(page, short)
 		}
-		page, room = append(page, shown), room-need
+		page = append(page, shown)
+		room -= need
 	}
 	return page
 }
@@ -69,7 +70,8 @@ func from[T any](items []T, at cursor) []T { return items[min(at.offset, len(ite
 
 // advance sets the cursor that follows a page of shown items, if any of the total are left.
 func (p *paging) advance(at cursor, listing string, shown, total int) {
-	at.listing, at.offset = listing, at.offset+shown
+	at.listing = listing
+	at.offset += shown
 	if at.offset < total {
 		p.NextCursor = at.String()
 	}

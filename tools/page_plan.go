@@ -78,11 +78,27 @@ type valuePart struct {
 // planHead returns a page with no changes yet. It leaves most of the room to them.
 func (c call) planHead(doc *engine.Document) planPage {
 	page, cuts := shrink(planPage{
-		PlanID: doc.PlanID, Digest: doc.Digest, Status: doc.Status, Actor: doc.Actor, Reason: doc.Reason,
-		ExpiresAt: doc.ExpiresAt, Destroy: doc.Destroy, Tags: doc.Tags, Only: doc.Only,
-		AddedDependencies: doc.AddedDependencies, Summary: doc.Summary, Stats: doc.Stats, Verdict: doc.Verdict,
-		Changes: []changeView{}, Files: doc.Files, Hints: doc.Hints, Warnings: doc.Warnings,
-		Approvals: doc.Approvals, Rejection: doc.Rejection, StaleReasons: doc.StaleReasons, Next: doc.Next,
+		PlanID:            doc.PlanID,
+		Digest:            doc.Digest,
+		Status:            doc.Status,
+		Actor:             doc.Actor,
+		Reason:            doc.Reason,
+		ExpiresAt:         doc.ExpiresAt,
+		Destroy:           doc.Destroy,
+		Tags:              doc.Tags,
+		Only:              doc.Only,
+		AddedDependencies: doc.AddedDependencies,
+		Summary:           doc.Summary,
+		Stats:             doc.Stats,
+		Verdict:           doc.Verdict,
+		Changes:           []changeView{},
+		Files:             doc.Files,
+		Hints:             doc.Hints,
+		Warnings:          doc.Warnings,
+		Approvals:         doc.Approvals,
+		Rejection:         doc.Rejection,
+		StaleReasons:      doc.StaleReasons,
+		Next:              doc.Next,
 	}, c.headBytes(), "")
 	page.note(cuts)
 	return page
@@ -110,7 +126,8 @@ func (c call) fullPage(doc *engine.Document, at cursor) planPage {
 	parts := valueParts(changes, room)
 	shown := len(page.Changes)
 	if part := at.offset - len(changes); part >= 0 && part < len(parts) {
-		page.Part, shown = &parts[part], 1
+		page.Part = &parts[part]
+		shown = 1
 	}
 	at.key = doc.PlanID
 	page.advance(at, planListing, shown, len(changes)+len(parts))
@@ -127,10 +144,20 @@ func riskiestFirst(changes []engine.Change) []engine.Change {
 
 func viewOf(change engine.Change) changeView {
 	return changeView{
-		Addr: change.Addr, Mode: change.Mode, Type: change.Type, Action: change.Action, Reasons: orEmpty(change.Reasons),
-		RequiresReplace: change.RequiresReplace, From: change.From, ImportID: change.ImportID, Deposed: change.Deposed,
-		CreateBeforeDestroy: change.CreateBeforeDestroy, Reverts: change.Reverts, Uncertain: change.Uncertain,
-		LiftsPreventDestroy: change.LiftsPreventDestroy, Applied: change.Applied,
+		Addr:                change.Addr,
+		Mode:                change.Mode,
+		Type:                change.Type,
+		Action:              change.Action,
+		Reasons:             orEmpty(change.Reasons),
+		RequiresReplace:     change.RequiresReplace,
+		From:                change.From,
+		ImportID:            change.ImportID,
+		Deposed:             change.Deposed,
+		CreateBeforeDestroy: change.CreateBeforeDestroy,
+		Reverts:             change.Reverts,
+		Uncertain:           change.Uncertain,
+		LiftsPreventDestroy: change.LiftsPreventDestroy,
+		Applied:             change.Applied,
 	}
 }
 
@@ -146,7 +173,10 @@ func briefChange(change engine.Change) changeView {
 func differing(side, other engine.Attributes, changed []string) engine.Attributes {
 	kept := maps.Clone(side)
 	for name, value := range side {
-		if other == nil && isNull(value) || other != nil && bytes.Equal(value, other[name]) && !slices.Contains(changed, name) {
+		// A creation or deletion has no other side, and shows whatever is set.
+		unset := other == nil && isNull(value)
+		same := other != nil && bytes.Equal(value, other[name]) && !slices.Contains(changed, name)
+		if unset || same {
 			delete(kept, name)
 		}
 	}
@@ -155,9 +185,13 @@ func differing(side, other engine.Attributes, changed []string) engine.Attribute
 
 func fullChange(change engine.Change, room int) changeView {
 	view := viewOf(change)
-	view.Provider, view.Changed, view.Cause, view.Dependents = change.Provider, change.Changed, change.Cause, change.Dependents
+	view.Provider = change.Provider
+	view.Changed = change.Changed
+	view.Cause = change.Cause
+	view.Dependents = change.Dependents
 	most := valueLimit(room, change.Before, change.After)
-	view.Before, view.After = cutValues(change.Before, most), cutValues(change.After, most)
+	view.Before = cutValues(change.Before, most)
+	view.After = cutValues(change.After, most)
 	return view
 }
 
@@ -178,7 +212,8 @@ func appendParts(parts []valuePart, part valuePart, attributes engine.Attributes
 			continue
 		}
 		whole := valueText(attributes[name])
-		part.Attribute, part.Bytes = name, len(whole)
+		part.Attribute = name
+		part.Bytes = len(whole)
 		for part.Offset = 0; part.Offset < len(whole); part.Offset += len(part.Text) {
 			part.Text = leading(whole[part.Offset:], room)
 			parts = append(parts, part)

@@ -15,7 +15,8 @@ func shrink[T any](value T, room int, path string) (T, []string) {
 		return value, nil
 	}
 	for most := room; ; most = most * 2 / 3 {
-		s, short := shrinker{textBytes: max(most, nameBytes), items: most / 16}, value
+		s := shrinker{textBytes: max(most, nameBytes), items: most / 16}
+		short := value
 		s.shorten(reflect.ValueOf(&short).Elem(), path)
 		if size(short) <= room || s.items <= 0 {
 			return short, firstNotes(s.notes)
@@ -48,7 +49,8 @@ func (s *shrinker) shorten(v reflect.Value, path string) {
 		v.Set(short)
 	case v.Kind() == reflect.Map:
 		s.note(path, s.items, v.Len(), "members")
-		keys, short := v.MapKeys(), reflect.MakeMap(v.Type())
+		keys := v.MapKeys()
+		short := reflect.MakeMap(v.Type())
 		slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
 		for _, key := range keys[:max(min(len(keys), s.items), 0)] {
 			short.SetMapIndex(key, s.shortened(v.MapIndex(key), path+"."+key.String()))

@@ -10,7 +10,8 @@ import (
 func leading(text string, room int) string {
 	room -= len(`""`)
 	for end, r := range text {
-		if room -= escapedLen(r); room < 0 {
+		room -= escapedLen(r)
+		if room < 0 {
 			if line := strings.LastIndexByte(text[:end], '\n') + 1; line > end/2 {
 				end = line
 			}

@@ -33,6 +33,7 @@ func cut(value json.RawMessage, most int) json.RawMessage {
 	if len(value) <= most {
 		return value
 	}
+	// A page that is still too long is cut again, and a cutValue must then keep the length of the original.
 	var short cutValue
 	if !bytes.HasPrefix(value, []byte(`{"$cut":true,`)) || json.Unmarshal(value, &short) != nil {
 		whole := valueText(value)

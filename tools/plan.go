@@ -37,7 +37,13 @@ func fetchPlan(ctx context.Context, c call, in planInput) (*engine.Document, err
 		return c.engine.ShowPlan(ctx, c.caller, engine.ShowPlanRequest{PlanID: in.Cursor.key})
 	}
 	return c.engine.Plan(ctx, c.caller, engine.PlanRequest{
-		Inputs: in.inputs(), Only: in.Only, Refresh: string(in.Refresh), Replace: in.Replace,
-		Destroy: bool(in.Destroy), Full: bool(in.Full), Reserve: in.Reserve.length, Reason: string(in.Reason),
+		Inputs:  in.inputs(),
+		Only:    in.Only,
+		Refresh: string(in.Refresh),
+		Replace: in.Replace,
+		Destroy: bool(in.Destroy),
+		Full:    bool(in.Full),
+		Reserve: in.Reserve.length,
+		Reason:  string(in.Reason),
 	})
 }

@@ -3,10 +3,11 @@ package tools
 import "context"
 
 var releaseTool = define(Tool{
-	Name:        "release",
-	Title:       "Release reservations",
-	Description: "End your own reservations, so that other actors can work on those addresses. Call it when you give up a change.",
-	Idempotent:  true,
+	Name:  "release",
+	Title: "Release reservations",
+	Description: "End your own reservations, so that other actors can work on those addresses. " +
+		"Call it when you give up a change.",
+	Idempotent: true,
 }, fetchRelease, presentRelease)
 
 type releaseInput struct {

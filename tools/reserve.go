@@ -30,7 +30,11 @@ func fetchReservation(ctx context.Context, c call, in reserveInput) (*engine.Res
 	if in.TTL.given && in.TTL.length == 0 {
 		return nil, c.refuse(ctx, badArgument("reserve", "ttl", errors.New("must be longer than zero")))
 	}
-	return c.engine.Reserve(ctx, c.caller, engine.ReserveRequest{Addrs: in.Addrs, TTL: in.TTL.length, Reason: string(in.Reason)})
+	return c.engine.Reserve(ctx, c.caller, engine.ReserveRequest{
+		Addrs:  in.Addrs,
+		TTL:    in.TTL.length,
+		Reason: string(in.Reason),
+	})
 }
 
 func presentReservation(c call, _ reserveInput, reservation *engine.Reservation) (result reserveResult) {

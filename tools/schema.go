@@ -15,9 +15,11 @@ const (
 var schemaTool = define(Tool{
 	Name:  "schema",
 	Title: "Look up types and the language",
-	Description: "Look up what you can write. `type: \"guide\"` gives a short guide to the CUE specification language: " +
-		"read it before your first edit, because this is not HCL. Any other `type` gives that type's attributes and a " +
-		"`skeleton` to fill in. `search`, or no argument, lists the types of the installed providers.",
+	Description: "Look up what you can write. " +
+		"`type: \"guide\"` gives a short guide to the CUE specification language: " +
+		"read it before your first edit, because this is not HCL. " +
+		"Any other `type` gives that type's attributes and a `skeleton` to fill in. " +
+		"`search`, or no argument, lists the types of the installed providers.",
 	ReadOnly: true, Idempotent: true,
 }, fetchSchema, presentSchema)
 
@@ -68,7 +70,9 @@ func presentSchema(c call, in schemaInput, found *engine.Schema) schemaPage {
 	case found.Type != nil:
 		return presentType(c, in, found.Type)
 	}
-	page := schemaPage{Next: `Call schema with one of these names as type. New to CUE? Call it with type "guide" first.`}
+	page := schemaPage{
+		Next: `Call schema with one of these names as type. New to CUE? Call it with type "guide" first.`,
+	}
 	if len(found.Matches) == 0 {
 		page.Next = `No installed type matches. Search with fewer words, or read type "guide" on adding a provider.`
 	}
@@ -79,13 +83,20 @@ func presentSchema(c call, in schemaInput, found *engine.Schema) schemaPage {
 }
 
 func presentType(c call, in schemaInput, found *engine.TypeSchema) schemaPage {
-	page := schemaPage{Type: found.Name, Kind: found.Kind, Provider: found.Provider, Version: found.Version, Import: found.Import}
+	page := schemaPage{
+		Type:     found.Name,
+		Kind:     found.Kind,
+		Provider: found.Provider,
+		Version:  found.Version,
+		Import:   found.Import,
+	}
 	if !in.Cursor.given() {
 		page.Description = clip(found.Description, c.headBytes()/4)
 		page.Skeleton = found.Skeleton
 		if size(page) > 2*c.headBytes() {
 			// Half a skeleton would not parse.
-			page.Skeleton, page.Cut = "", []string{"skeleton: left out; required: true gives a shorter one"}
+			page.Skeleton = ""
+			page.Cut = []string{"skeleton: left out; required: true gives a shorter one"}
 		}
 	}
 	page.Attributes = fill(from(found.Attributes, in.Cursor), c.room(page), "attributes", &page.paging)

@@ -34,9 +34,11 @@ func fetchStoredPlan(ctx context.Context, c call, in showPlanInput) (*engine.Doc
 		waiting, stop := context.WithCancel(ctx)
 		defer stop()
 		defer context.AfterFunc(c.draining, stop)()
-		if doc, err := c.engine.ShowPlan(waiting, c.caller, request); err == nil || c.draining.Err() == nil {
+		doc, err := c.engine.ShowPlan(waiting, c.caller, request)
+		if err == nil || c.draining.Err() == nil {
 			return doc, err
 		}
+		// The server is stopping, so the caller gets the plan as it is now.
 		request.Wait = 0
 	}
 	return c.engine.ShowPlan(ctx, c.caller, request)

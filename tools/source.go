@@ -12,7 +12,8 @@ var sourceTool = define(Tool{
 	Name:  "source",
 	Title: "Read the specification",
 	Description: "List the root's .cue files with their hashes, or with `path` read one. A long file comes in parts: " +
-		"then the result has `part` in place of `text`, and you must join every part before you propose a new text for the file.",
+		"then the result has `part` in place of `text`, " +
+		"and you must join every part before you propose a new text for the file.",
 	ReadOnly: true, Idempotent: true,
 }, fetchSource, presentSource)
 
@@ -57,7 +58,9 @@ func presentSource(c call, in sourceInput, found []engine.SourceFile) (page sour
 		return page
 	}
 	file := found[0]
-	page.Path, page.Hash, page.Size = file.Path, file.Hash, file.Size
+	page.Path = file.Path
+	page.Hash = file.Hash
+	page.Size = file.Size
 	at := cursor{key: file.Hash, scope: string(in.Path), offset: min(in.Cursor.offset, len(file.Text))}
 	shown := leading(file.Text[at.offset:], c.room(page))
 	if len(shown) == len(file.Text) {

@@ -11,7 +11,8 @@ const recordsListing = "records"
 var stateTool = define(Tool{
 	Name:  "state",
 	Title: "Read the state",
-	Description: "List what plangate has recorded for each resource: attributes, revision, last writer and drift mark. " +
+	Description: "List what plangate has recorded for each resource: " +
+		"attributes, revision, last writer and drift mark. " +
 		"Secrets are masked. It reads no provider; use drift for that. " +
 		"Long values are cut in a listing; ask for one address to see more of them.",
 	ReadOnly: true, Idempotent: true,
@@ -31,7 +32,11 @@ func fetchRecords(ctx context.Context, c call, in stateInput) ([]engine.Record, 
 	if err := c.checkCursor(ctx, in.Cursor, recordsListing, in.Addr); err != nil {
 		return nil, err
 	}
-	return c.engine.Records(ctx, c.caller, engine.RecordsRequest{Addr: string(in.Addr), After: in.Cursor.key, Limit: c.batch()})
+	return c.engine.Records(ctx, c.caller, engine.RecordsRequest{
+		Addr:  string(in.Addr),
+		After: in.Cursor.key,
+		Limit: c.batch(),
+	})
 }
 
 func presentRecords(c call, in stateInput, records []engine.Record) (page recordsPage) {

@@ -43,7 +43,9 @@ func (t *Toolbox) Drain() {
 }
 
 // Call runs a tool and returns one page of its result. Every error is an [*engine.Error].
-func (t *Toolbox) Call(ctx context.Context, caller engine.Caller, name string, arguments json.RawMessage) (json.RawMessage, error) {
+func (t *Toolbox) Call(
+	ctx context.Context, caller engine.Caller, name string, arguments json.RawMessage,
+) (json.RawMessage, error) {
 	result, err := t.run(ctx, call{Toolbox: t, caller: caller}, name, arguments)
 	if err != nil {
 		return nil, fitError(engine.AsError(err, engine.StateError), t.limits.ResultBytes)
@@ -53,7 +55,9 @@ func (t *Toolbox) Call(ctx context.Context, caller engine.Caller, name string, a
 
 // CallWhole is Call for a program that shows results to a person. It returns
 // what the engine's use case returned, with nothing paged or cut.
-func (t *Toolbox) CallWhole(ctx context.Context, caller engine.Caller, name string, arguments json.RawMessage) (json.RawMessage, error) {
+func (t *Toolbox) CallWhole(
+	ctx context.Context, caller engine.Caller, name string, arguments json.RawMessage,
+) (json.RawMessage, error) {
 	result, err := t.run(ctx, call{Toolbox: t, caller: caller, whole: true}, name, arguments)
 	if err != nil {
 		return nil, engine.AsError(err, engine.StateError)

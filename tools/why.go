@@ -33,7 +33,11 @@ func fetchWhy(ctx context.Context, c call, in whyInput) ([]engine.Answer, error)
 	if err := c.checkCursor(ctx, in.Cursor, whyListing, ""); err != nil {
 		return nil, err
 	}
-	return c.engine.Why(ctx, c.caller, engine.WhyRequest{Inputs: in.inputs(), Addrs: in.Addrs, Refresh: string(in.Refresh)})
+	return c.engine.Why(ctx, c.caller, engine.WhyRequest{
+		Inputs:  in.inputs(),
+		Addrs:   in.Addrs,
+		Refresh: string(in.Refresh),
+	})
 }
 
 func presentWhy(c call, in whyInput, answers []engine.Answer) (page whyPage) {

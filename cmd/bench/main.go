@@ -41,12 +41,14 @@ func benchmark(s settings, names string) (err error) {
 	if s.resources < 2*chainDepth || s.edits < 1 || s.edits >= chainDepth {
 		return fmt.Errorf("give at least %d resources, and between 1 and %d edits", 2*chainDepth, chainDepth-1)
 	}
-	if s.work, err = os.MkdirTemp("", "bench"); err != nil {
+	s.work, err = os.MkdirTemp("", "bench")
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(s.work)
 	s.binary = filepath.Join(s.work, "plangate")
-	if out, err := exec.CommandContext(ctx, "go", "build", "-o", s.binary, "github.com/plangate/plangate/cmd/plangate").CombinedOutput(); err != nil {
+	build := exec.CommandContext(ctx, "go", "build", "-o", s.binary, "github.com/plangate/plangate/cmd/plangate")
+	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("building plangate: %w\n%s", err, out)
 	}
 	chosen := strings.Split(names, ",")
@@ -58,7 +60,8 @@ func benchmark(s settings, names string) (err error) {
 		if at < 0 {
 			return fmt.Errorf("there is no shape %q", name)
 		}
-		fmt.Printf("\n%s: %s. %d resources, %d cores, %s/%s\n\n", name, shapes[at].about, s.resources, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
+		fmt.Printf("\n%s: %s. %d resources, %d cores, %s/%s\n\n",
+			name, shapes[at].about, s.resources, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
 		if err := measure(ctx, s, shapes[at]); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}

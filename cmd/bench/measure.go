@@ -96,8 +96,10 @@ func (t *trial) checkRecords(ctx context.Context) error {
 }
 
 func (t *trial) prepare(ctx context.Context) error {
-	dir, plugins := filepath.Join(t.work, t.shape.name), filepath.Join(t.tools, "plugins")
-	t.cueDir, t.hclDir = filepath.Join(dir, "cue"), filepath.Join(dir, "hcl")
+	dir := filepath.Join(t.work, t.shape.name)
+	plugins := filepath.Join(t.tools, "plugins")
+	t.cueDir = filepath.Join(dir, "cue")
+	t.hclDir = filepath.Join(dir, "hcl")
 	t.env = append(os.Environ(), "TF_LOG_SDK=off", "TF_CLI_CONFIG_FILE="+filepath.Join(dir, "tofurc"),
 		"PLANGATE_PLUGIN_DIR="+plugins, "PLANGATE_HOME="+filepath.Join(t.work, "home"), "PLANGATE_STATE=")
 	if t.postgres != "" {
@@ -108,7 +110,13 @@ func (t *trial) prepare(ctx context.Context) error {
 		t.env = append(t.env, "PLANGATE_STATE="+t.postgres+separator+"estate="+filepath.Base(t.work)+t.shape.name)
 	}
 	err := errors.Join(os.MkdirAll(t.cueDir, 0o700), os.MkdirAll(t.hclDir, 0o700))
-	for name, text := range map[string]string{"cue/main.cue": cueProviders, "hcl/main.tf": hclProviders, "policy.cue": policy, "tofurc": ""} {
+	files := map[string]string{
+		"cue/main.cue": cueProviders,
+		"hcl/main.tf":  hclProviders,
+		"policy.cue":   policy,
+		"tofurc":       "",
+	}
+	for name, text := range files {
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
 	for i := 0; i < len(t.estate) && (i == 0 || !t.shape.whole); i += pairsPerFile {
@@ -126,7 +134,8 @@ func (t *trial) prepare(ctx context.Context) error {
 func (t *trial) plangate(ctx context.Context, args ...string) *exec.Cmd {
 	limits := []string{"--eval-memory=8GiB", "--eval-timeout=10m"}
 	cmd := exec.CommandContext(ctx, t.binary, append(args, limits...)...)
-	cmd.Dir, cmd.Env = t.cueDir, t.env
+	cmd.Dir = t.cueDir
+	cmd.Env = t.env
 	return cmd
 }
 
@@ -143,6 +152,7 @@ func (t *trial) tofuCommand(ctx context.Context, args ...string) *exec.Cmd {
 
 // edit changes one max, in both languages, and returns the pair.
 func (t *trial) edit(k int) (int, error) {
+	// Steps of a large prime scatter the edits. Pair 0 is left out, because some shapes read it everywhere.
 	i := 1 + (k*7919+len(t.estate)/2)%(len(t.estate)-1)
 	if t.shape.edited != nil {
 		i = t.shape.edited(t.estate, k)
@@ -151,17 +161,19 @@ func (t *trial) edit(k int) (int, error) {
 	return i, t.shape.write(t.estate, i, t.cueDir, t.hclDir)
 }
 
-// measureEdits warms a server with one edit, then times the others. OpenTofu, which has no warmth, plans the first.
+// measureEdits warms a server with one edit, then times the others.
+// OpenTofu keeps nothing between runs, so it plans only the first.
 func (t *trial) measureEdits(ctx context.Context) error {
 	server := t.plangate(ctx, "mcp", "--policy", "../policy.cue")
-	client, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(ctx, &mcp.CommandTransport{Command: server}, nil)
+	transport := &mcp.CommandTransport{Command: server}
+	client, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(ctx, transport, nil)
 	if err != nil {
 		return err
 	}
 	defer client.Close()
 	peak := watchMemory(server.Process.Pid)
 	var plans, applies []time.Duration
-	var theirs [3]sample
+	var theirs peerSamples
 	for k := range t.edits + 1 {
 		i, err := t.edit(k)
 		if err != nil {
@@ -175,13 +187,14 @@ func (t *trial) measureEdits(ctx context.Context) error {
 			return err
 		}
 		if k > 0 {
-			plans, applies = append(plans, planning), append(applies, applying)
+			plans = append(plans, planning)
+			applies = append(applies, applying)
 		}
 	}
 	warm := sample{time: median(plans), memory: peak()}
-	t.print("Warm plan after one edit", warm, theirs[0])
-	t.print("The same, against plan -target", warm, theirs[1])
-	t.print("Apply of that plan", sample{time: median(applies), memory: warm.memory}, theirs[2])
+	t.print("Warm plan after one edit", warm, theirs.plan)
+	t.print("The same, against plan -target", warm, theirs.targetedPlan)
+	t.print("Apply of that plan", sample{time: median(applies), memory: warm.memory}, theirs.apply)
 	return nil
 }
 
@@ -196,7 +209,9 @@ type page struct {
 	} `json:"changes"`
 }
 
-func call(ctx context.Context, client *mcp.ClientSession, tool string, arguments map[string]string) (page, time.Duration, error) {
+func call(
+	ctx context.Context, client *mcp.ClientSession, tool string, arguments map[string]string,
+) (page, time.Duration, error) {
 	started := time.Now()
 	result, err := client.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: arguments})
 	took := time.Since(started)
@@ -211,7 +226,9 @@ func call(ctx context.Context, client *mcp.ClientSession, tool string, arguments
 	return p, took, json.Unmarshal([]byte(text.Text), &p)
 }
 
-func planAndApply(ctx context.Context, client *mcp.ClientSession) (changes []string, planning, applying time.Duration, err error) {
+func planAndApply(
+	ctx context.Context, client *mcp.ClientSession,
+) (changes []string, planning, applying time.Duration, err error) {
 	p, planning, err := call(ctx, client, "plan", map[string]string{})
 	id := p.PlanID
 	for err == nil {
@@ -245,22 +262,29 @@ func pairName(address string) string {
 	return address
 }
 
+// peerSamples is what one edit costs OpenTofu.
+type peerSamples struct{ plan, targetedPlan, apply sample }
+
 // peerEdit has OpenTofu plan the edit of pair i in full and with a target, and apply it.
-func (t *trial) peerEdit(ctx context.Context, i int, ours []string) (samples [3]sample, err error) {
-	if samples[0], err = t.tofu(ctx, "plan", "-out=edit.plan"); err != nil {
+func (t *trial) peerEdit(ctx context.Context, i int, ours []string) (samples peerSamples, err error) {
+	samples.plan, err = t.tofu(ctx, "plan", "-out=edit.plan")
+	if err != nil {
 		return samples, err
 	}
 	var theirs []string
-	for _, match := range changePattern.FindAllStringSubmatch(samples[0].output, -1) {
+	for _, match := range changePattern.FindAllStringSubmatch(samples.plan.output, -1) {
 		theirs = append(theirs, strings.TrimSuffix(match[2], "d")+" "+pairName(match[1]))
 	}
-	if slices.Sort(theirs); !slices.Equal(theirs, slices.Sorted(slices.Values(ours))) {
+	slices.Sort(theirs)
+	if !slices.Equal(theirs, slices.Sorted(slices.Values(ours))) {
 		return samples, fmt.Errorf("the plans differ:\nplangate: %v\nOpenTofu: %v", ours, theirs)
 	}
-	if samples[1], err = t.tofu(ctx, "plan", "-target="+fmt.Sprintf(cmp.Or(t.shape.target, "local_file.f%d"), i)); err != nil {
+	target := fmt.Sprintf(cmp.Or(t.shape.target, "local_file.f%d"), i)
+	samples.targetedPlan, err = t.tofu(ctx, "plan", "-target="+target)
+	if err != nil {
 		return samples, err
 	}
-	samples[2], err = t.tofu(ctx, "apply", "edit.plan")
+	samples.apply, err = t.tofu(ctx, "apply", "edit.plan")
 	return samples, err
 }
 
@@ -269,7 +293,8 @@ func median(times []time.Duration) time.Duration {
 }
 
 func (t *trial) print(work string, ours, theirs sample) {
-	t.ourPeak, t.theirPeak = max(t.ourPeak, ours.memory), max(t.theirPeak, theirs.memory)
+	t.ourPeak = max(t.ourPeak, ours.memory)
+	t.theirPeak = max(t.theirPeak, theirs.memory)
 	figure := func(value float64, unit string) string {
 		switch {
 		case value == 0:
@@ -286,6 +311,8 @@ func (t *trial) print(work string, ours, theirs sample) {
 		}
 		return figure(d.Seconds(), " s")
 	}
-	fmt.Printf("| %s | %s | %s | %s | %s | %s |\n", work, duration(ours.time), duration(theirs.time),
-		figure(float64(theirs.time)/float64(max(ours.time, 1)), "×"), figure(float64(ours.memory>>20), " MiB"), figure(float64(theirs.memory>>20), " MiB"))
+	memory := func(bytes int64) string { return figure(float64(bytes>>20), " MiB") }
+	ratio := figure(float64(theirs.time)/float64(max(ours.time, 1)), "×")
+	fmt.Printf("| %s | %s | %s | %s | %s | %s |\n",
+		work, duration(ours.time), duration(theirs.time), ratio, memory(ours.memory), memory(theirs.memory))
 }

@@ -20,7 +20,8 @@ type sample struct {
 
 func timed(cmd *exec.Cmd) (sample, error) {
 	var out bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &out, &out
+	cmd.Stdout = &out
+	cmd.Stderr = &out
 	started := time.Now()
 	if err := cmd.Start(); err != nil {
 		return sample{}, err
@@ -36,7 +37,8 @@ func timed(cmd *exec.Cmd) (sample, error) {
 
 // watchMemory follows a process and its children that run the same program, until the returned function is called.
 func watchMemory(pid int) func() int64 {
-	stop, result := make(chan struct{}), make(chan int64)
+	stop := make(chan struct{})
+	result := make(chan int64)
 	go func() {
 		var most int64
 		for running := true; running; {

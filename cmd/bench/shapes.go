@@ -29,14 +29,26 @@ type shape struct {
 }
 
 var shapes = []shape{
-	{name: "pairs", about: "pairs written out, 100 resources to a file", cue: each(cuePair("", own)), hcl: each(hclPair(own))},
-	{name: "field", about: "the pairs, all under one field", cue: each(cuePair("estate: ", own)), hcl: each(hclPair(own))},
-	{name: "loop", about: "one comprehension over a map of services", whole: true, cue: cueLoop, hcl: hclLoop, target: `local_file.f["s%d"]`},
+	{
+		name: "pairs", about: "pairs written out, 100 resources to a file",
+		cue: each(cuePair("", own)), hcl: each(hclPair(own)),
+	},
+	{
+		name: "field", about: "the pairs, all under one field",
+		cue: each(cuePair("estate: ", own)), hcl: each(hclPair(own)),
+	},
+	{
+		name: "loop", about: "one comprehension over a map of services",
+		whole: true, cue: cueLoop, hcl: hclLoop, target: `local_file.f["s%d"]`,
+	},
 	{
 		name: "chain", about: "the first 200 integers form a chain, and an edit near its head replaces the rest",
 		cue: each(cuePair("", chained)), hcl: each(hclPair(chained)), edited: func(_ estate, k int) int { return k },
 	},
-	{name: "shared", about: "every file also reads the first integer, and an edit changes another", cue: each(cuePair("", shared)), hcl: each(hclPair(shared))},
+	{
+		name: "shared", about: "every file also reads the first integer, and an edit changes another",
+		cue: each(cuePair("", shared)), hcl: each(hclPair(shared)),
+	},
 	{
 		name: "fanout", about: "every file also reads the first integer, and an edit changes that one",
 		cue: each(cuePair("", shared)), hcl: each(hclPair(shared)), edited: func(estate, int) int { return 0 },
@@ -80,22 +92,42 @@ func each(pair func(i, most int) string) func(estate, int, int) string {
 	}
 }
 
+const cuePairText = `%[1]sn%[2]d: $random.#Resource.random_integer & {
+	min:  20000
+	max:  %[3]d
+	seed: "s%[2]d%[4]s"
+}
+%[1]sf%[2]d: $local.#Resource.local_file & {
+	filename: "out/f%[2]d.conf"
+	content:  "port =%[5]s%[6]s\n"
+}
+`
+
 func cuePair(under string, reads wiring) func(i, most int) string {
 	ref := ` \(` + strings.Replace(under, ": ", ".", 1) + `n%d.result)`
 	return func(i, most int) string {
 		inSeed, inFile := reads(i)
-		return fmt.Sprintf("%[1]sn%[2]d: $random.#Resource.random_integer & {\n\tmin:  20000\n\tmax:  %[3]d\n\tseed: \"s%[2]d%[4]s\"\n}\n"+
-			"%[1]sf%[2]d: $local.#Resource.local_file & {\n\tfilename: \"out/f%[2]d.conf\"\n\tcontent:  \"port =%[5]s%[6]s\\n\"\n}\n",
+		return fmt.Sprintf(cuePairText,
 			under, i, most, reference(ref, inSeed), reference(ref, i), reference(ref, inFile))
 	}
 }
+
+const hclPairText = `resource "random_integer" "n%[1]d" {
+  min  = 20000
+  max  = %[2]d
+  seed = "s%[1]d%[3]s"
+}
+resource "local_file" "f%[1]d" {
+  filename = "out/f%[1]d.conf"
+  content  = "port =%[4]s%[5]s\n"
+}
+`
 
 func hclPair(reads wiring) func(i, most int) string {
 	const ref = " ${random_integer.n%d.result}"
 	return func(i, most int) string {
 		inSeed, inFile := reads(i)
-		return fmt.Sprintf("resource \"random_integer\" \"n%[1]d\" {\n  min  = 20000\n  max  = %[2]d\n  seed = \"s%[1]d%[3]s\"\n}\n"+
-			"resource \"local_file\" \"f%[1]d\" {\n  filename = \"out/f%[1]d.conf\"\n  content  = \"port =%[4]s%[5]s\\n\"\n}\n",
+		return fmt.Sprintf(hclPairText,
 			i, most, reference(ref, inSeed), reference(ref, i), reference(ref, inFile))
 	}
 }
@@ -160,10 +192,12 @@ func (s shape) write(e estate, i int, cueDir, hclDir string) error {
 	from := i / pairsPerFile * pairsPerFile
 	to := min(from+pairsPerFile, len(e))
 	if s.whole {
-		from, to = 0, len(e)
+		from = 0
+		to = len(e)
 	}
 	name := fmt.Sprintf("part%06d", from)
-	if err := os.WriteFile(filepath.Join(cueDir, name+".cue"), []byte("package estate\n\n"+s.cue(e, from, to)), 0o600); err != nil {
+	cue := "package estate\n\n" + s.cue(e, from, to)
+	if err := os.WriteFile(filepath.Join(cueDir, name+".cue"), []byte(cue), 0o600); err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(hclDir, name+".tf"), []byte(s.hcl(e, from, to)), 0o600)

@@ -76,7 +76,8 @@ func (s *story) reserve(ctx context.Context) error {
 		Addrs        []string
 		Actor, Until string
 	}
-	if err := s.agent.call(ctx, "reserve", arguments{"addrs": []string{"release", "config"}, "reason": "first deployment"}, &reservation); err != nil {
+	request := arguments{"addrs": []string{"release", "config"}, "reason": "first deployment"}
+	if err := s.agent.call(ctx, "reserve", request, &reservation); err != nil {
 		return err
 	}
 	say("%s holds %s until %s", reservation.Actor, strings.Join(reservation.Addrs, " and "), reservation.Until)

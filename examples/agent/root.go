@@ -15,14 +15,16 @@ import (
 type root struct{ dir, home, binary string }
 
 func newRoot(ctx context.Context, scratch, binary string) (*root, error) {
-	module, err := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/plangate/plangate").Output()
+	list := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/plangate/plangate")
+	module, err := list.Output()
 	if err != nil {
 		return nil, fmt.Errorf("run this inside a clone of plangate: %w", err)
 	}
 	clone := strings.TrimSpace(string(module))
 	r := &root{dir: filepath.Join(scratch, "quickstart"), home: filepath.Join(scratch, "home"), binary: binary}
 	if binary == "" {
-		if r.binary, err = build(ctx, clone, scratch); err != nil {
+		r.binary, err = build(ctx, clone, scratch)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -51,7 +53,9 @@ func build(ctx context.Context, clone, into string) (string, error) {
 		binary += ".exe"
 	}
 	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-o", binary, "./cmd/plangate")
-	cmd.Dir, cmd.Stderr, cmd.Env = clone, os.Stderr, append(os.Environ(), "CGO_ENABLED=0")
+	cmd.Dir = clone
+	cmd.Stderr = os.Stderr
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	return binary, cmd.Run()
 }
 

@@ -33,7 +33,8 @@ func Main(args []string) int {
 	a := &app{name: programName(args[0]), stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	root := a.rootCommand()
 	line := normalize(root, args[1:])
-	a.args, a.json = line.args, line.json
+	a.args = line.args
+	a.json = line.json
 	root.SetArgs(a.args)
 	return a.exit(root.Execute())
 }

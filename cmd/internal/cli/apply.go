@@ -53,8 +53,10 @@ func firstGiven(flags *pflag.FlagSet) (name string) {
 // planAndApply makes a plan, shows it, and with consent applies that very plan.
 func (s *session) planAndApply(request engine.PlanRequest, autoApprove bool) error {
 	if len(s.policies) > 0 {
-		return engine.NewError(engine.PolicyDenied, "Save a plan with --out and --policy, then apply that file with --policy.",
-			`under --policy only a saved plan is applied; run "plangate plan --out FILE" first, then "plangate apply FILE"`)
+		return engine.NewError(engine.PolicyDenied,
+			"Save a plan with --out and --policy, then apply that file with --policy.",
+			`under --policy only a saved plan is applied; `+
+				`run "plangate plan --out FILE" first, then "plangate apply FILE"`)
 	}
 	doc, err := s.planForApply(request)
 	if err != nil {
@@ -146,7 +148,7 @@ func (s *session) apply(request engine.ApplyRequest, name string) error {
 		}
 	}
 	s.stopGently(progress)
-	result, err := s.service.Apply(s.ctx, s.reporting(func(event engine.Event) {
+	caller := s.reporting(func(event engine.Event) {
 		switch {
 		case s.json:
 			progress.Track(event)
@@ -156,8 +158,9 @@ func (s *session) apply(request engine.ApplyRequest, name string) error {
 		case event.Kind != engine.EventRefresh:
 			progress.Show(event)
 		}
-	}), request)
-	s.interrupts.first()
+	})
+	result, err := s.service.Apply(s.ctx, caller, request)
+	s.interrupts.before()
 	if err == nil && admission == nil && s.engine != nil {
 		progress.Say(fmt.Sprintf("%s was applied by an earlier command; nothing ran again.", name))
 	}
@@ -173,9 +176,10 @@ func (s *session) stopGently(progress *render.Progress) {
 	if s.engine == nil {
 		return
 	}
-	s.interrupts.first(func() {
+	s.interrupts.before(func() {
 		s.engine.Drain()
-		progress.Say("Interrupted: finishing the running operations and starting no more. Interrupt again to stop the providers.")
+		progress.Say("Interrupted: finishing the running operations and starting no more. " +
+			"Interrupt again to stop the providers.")
 	}, func() {
 		progress.Say("Stopping the providers. What they were doing may be left uncertain.")
 		go s.engine.StopProviders()
@@ -192,9 +196,11 @@ func (s *session) explainStop(err error, announced bool) error {
 	}
 	switch {
 	case s.ctx.Err() != nil && s.engine == nil:
-		return engine.NewError(engine.Interrupted, "Apply the same plan again to get its result.", "stopped waiting; an apply that the daemon admitted goes on")
+		return engine.NewError(engine.Interrupted, "Apply the same plan again to get its result.",
+			"stopped waiting; an apply that the daemon admitted goes on")
 	case outcome == engine.StatusRunning:
-		return engine.NewError(engine.Interrupted, `Run "plangate state log" to see what was done.`, "stopped waiting for "+failure.Details.Txn)
+		return engine.NewError(engine.Interrupted, `Run "plangate state log" to see what was done.`,
+			"stopped waiting for "+failure.Details.Txn)
 	case s.json:
 	case outcome != "" && outcome != engine.StatusRejected:
 		fmt.Fprint(s.stderr, render.Stopped(failure.Details))

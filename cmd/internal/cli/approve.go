@@ -108,7 +108,8 @@ func (s *session) decide(review *engine.Review, options rulingOptions) error {
 		answer, err := s.ask("\n" + question + "\n[y]es, [N]o, [r]eject, [f]ull detail, [q]uit: ")
 		if errors.Is(err, io.EOF) {
 			return errQuit
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		switch strings.ToLower(answer) {
@@ -134,7 +135,8 @@ func (s *session) askAndReject(review *engine.Review, options rulingOptions) err
 	reason, err := s.ask("Reason, for the plan's author: ")
 	if errors.Is(err, io.EOF) {
 		return errQuit
-	} else if err != nil || reason == "" {
+	}
+	if err != nil || reason == "" {
 		return err
 	}
 	if err := s.reject(review, reason, options); err != nil {
@@ -144,7 +146,9 @@ func (s *session) askAndReject(review *engine.Review, options rulingOptions) err
 }
 
 func (s *session) approve(review *engine.Review, options rulingOptions) error {
-	ruling, err := s.sign(review, options.key, func(signer *engine.Signer) (engine.Ruling, error) { return review.Approval(options.ttl, signer) })
+	ruling, err := s.sign(review, options.key, func(signer *engine.Signer) (engine.Ruling, error) {
+		return review.Approval(options.ttl, signer)
+	})
 	if err != nil {
 		return err
 	}
@@ -152,7 +156,8 @@ func (s *session) approve(review *engine.Review, options rulingOptions) error {
 	if err != nil {
 		return err
 	}
-	manner, standing := "signed", "It can be applied now."
+	manner := "signed"
+	standing := "It can be applied now."
 	if ruling.Signature == "" {
 		manner = "unsigned"
 	}

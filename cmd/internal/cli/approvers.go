@@ -10,7 +10,8 @@ import (
 )
 
 func (a *app) approversCommand() *cobra.Command {
-	return group("approvers", "Manage the people whose signatures approve plans", "plangate approvers add alice ~/.ssh/id_ed25519.pub",
+	return group("approvers", "Manage the people whose signatures approve plans",
+		"plangate approvers add alice ~/.ssh/id_ed25519.pub",
 		&cobra.Command{
 			Use:     "add NAME PUBKEY_FILE",
 			Short:   "List a person's SSH public key; from then on only signed approvals count",
@@ -74,7 +75,8 @@ func (s *session) listApprovers([]string) error {
 	}
 	rows := [][]string{{"NAME", "KEY", "ADDED", "BY"}}
 	for _, approver := range approvers {
-		rows = append(rows, []string{approver.Name, approver.Fingerprint, render.Time(approver.AddedAt), approver.AddedBy})
+		added := render.Time(approver.AddedAt)
+		rows = append(rows, []string{approver.Name, approver.Fingerprint, added, approver.AddedBy})
 	}
 	return s.result(data, render.Table(rows))
 }

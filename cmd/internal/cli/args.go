@@ -116,5 +116,6 @@ func arguments(least, most int) cobra.PositionalArgs {
 }
 
 func usageError(cmd *cobra.Command, format string, args ...any) error {
-	return engine.NewError(engine.InvalidArgument, fmt.Sprintf("Run %q for usage.", cmd.CommandPath()+" --help"), fmt.Sprintf(format, args...))
+	return engine.NewError(engine.InvalidArgument, fmt.Sprintf("Run %q for usage.", cmd.CommandPath()+" --help"),
+		fmt.Sprintf(format, args...))
 }

@@ -40,6 +40,7 @@ func (s *session) dial() (release func() error, err error) {
 		return nil, err
 	}
 	// The daemon knows who is calling; --actor only adds a name under that.
-	s.service, s.caller = client, engine.Caller{Actor: s.actor}
+	s.service = client
+	s.caller = engine.Caller{Actor: s.actor}
 	return client.Close, nil
 }

@@ -20,9 +20,11 @@ func (a *app) doctorCommand() *cobra.Command {
 				return err
 			}
 			for i, finding := range findings {
-				findings[i].Message, findings[i].Next = s.rename(finding.Message), s.rename(finding.Next)
+				findings[i].Message = s.rename(finding.Message)
+				findings[i].Next = s.rename(finding.Next)
 			}
-			if err := s.result(map[string][]engine.Finding{"findings": findings}, s.style.Findings(findings)); err != nil {
+			data := map[string][]engine.Finding{"findings": findings}
+			if err := s.result(data, s.style.Findings(findings)); err != nil {
 				return err
 			}
 			if slices.ContainsFunc(findings, func(f engine.Finding) bool { return f.Health == engine.HealthFailed }) {

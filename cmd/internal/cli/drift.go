@@ -29,7 +29,8 @@ func (a *app) driftCommand() *cobra.Command {
 	flags := cmd.Flags()
 	addTagFlags(flags, &options.request.Inputs)
 	addOnlyFlag(flags, &options.request.Only)
-	flags.BoolVar(&options.request.Due, "due", false, "read only the records older than their refresh age, oldest first, and plan nothing")
+	flags.BoolVar(&options.request.Due, "due", false,
+		"read only the records older than their refresh age, oldest first, and plan nothing")
 	flags.Var((*countValue)(&options.request.Limit), "limit", "with --due, read at most `N` records")
 	flags.StringVar(&options.webhook, "webhook", "", "POST the report as JSON to `URL`")
 	flags.Var((*durationValue)(&options.timeout), "webhook-timeout", "give up on the webhook after `DURATION`")
@@ -58,8 +59,11 @@ func (s *session) drift(options driftOptions) error {
 			return err
 		}
 	}
-	if err := s.result(report, s.style.Drift(report)); err != nil || len(report.Drifted) == 0 {
+	if err := s.result(report, s.style.Drift(report)); err != nil {
 		return err
 	}
-	return exitDiffers
+	if len(report.Drifted) > 0 {
+		return exitDiffers
+	}
+	return nil
 }

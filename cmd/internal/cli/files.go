@@ -21,7 +21,8 @@ func (s *session) readFile(file string) ([]byte, error) {
 	}
 	data, err := os.ReadFile(s.path(file))
 	if err != nil {
-		return nil, engine.NewError(engine.InvalidArgument, "Check the path. A relative one starts in the root.", fmt.Sprintf("reading %s: %v", file, cause(err)))
+		return nil, engine.NewError(engine.InvalidArgument, "Check the path. A relative one starts in the root.",
+			fmt.Sprintf("reading %s: %v", file, cause(err)))
 	}
 	return data, nil
 }

@@ -31,7 +31,11 @@ func (d *durationValue) Set(text string) error {
 
 func (d *durationValue) String() string {
 	return inLargestUnit(int64(*d), []unit{
-		{"d", int64(24 * time.Hour)}, {"h", int64(time.Hour)}, {"m", int64(time.Minute)}, {"s", int64(time.Second)}, {"ms", int64(time.Millisecond)},
+		{"d", int64(24 * time.Hour)},
+		{"h", int64(time.Hour)},
+		{"m", int64(time.Minute)},
+		{"s", int64(time.Second)},
+		{"ms", int64(time.Millisecond)},
 	})
 }
 
@@ -64,7 +68,8 @@ func (s *sizeValue) Set(text string) error {
 		return invalid
 	}
 	number, err := strconv.ParseFloat(match[1], 64)
-	bytes := math.Ldexp(number, 10*strings.Index(" KMGT", match[2]))
+	power := strings.Index(" KMGT", match[2]) // Of 1024: 0 with no unit, 1 for K, 2 for M.
+	bytes := math.Ldexp(number, 10*power)
 	if err != nil || bytes < 1 || bytes >= math.MaxInt64 {
 		return invalid
 	}
@@ -94,6 +99,7 @@ func inLargestUnit(amount int64, units []unit) string {
 // It stays nil until the flag is given.
 type addressesValue []string
 
+// listedAddress matches up to the first comma outside quotes: of svc."a,b",web it matches svc."a,b".
 var listedAddress = regexp.MustCompile(`^(?:"(?:[^"\\]|\\.)*"|[^,])*`)
 
 func (*addressesValue) Type() string     { return "addresses" }
@@ -123,7 +129,8 @@ func (t *tagsValue) String() string {
 func (t *tagsValue) Set(text string) error {
 	// The mark and the carriage return come with a line of a file that was saved on Windows.
 	name, value, ok := strings.Cut(strings.TrimSuffix(plaintext.Decode(text), "\r"), "=")
-	if name = strings.TrimSpace(name); !ok || name == "" {
+	name = strings.TrimSpace(name)
+	if !ok || name == "" {
 		return errors.New("write a tag as name=value")
 	}
 	if old, given := (*t)[name]; given && old != value {

@@ -17,7 +17,8 @@ func addOnlyFlag(flags *pflag.FlagSet, only *[]string) {
 }
 
 func addRefreshFlag(flags *pflag.FlagSet, mode *string) *pflag.Flag {
-	return flags.VarPF((*refreshValue)(mode), "refresh", "", "read the records that `MODE` selects: age (the default), expired, all or false")
+	return flags.VarPF((*refreshValue)(mode), "refresh", "",
+		"read the records that `MODE` selects: age (the default), expired, all or false")
 }
 
 func addSensitiveFlag(flags *pflag.FlagSet, show *bool) {
@@ -30,7 +31,8 @@ func planningFlags(request *engine.PlanRequest) *pflag.FlagSet {
 	addTagFlags(flags, &request.Inputs)
 	addRefreshFlag(flags, &request.Refresh).NoOptDefVal = "all"
 	if !request.Destroy {
-		flags.Var((*addressesValue)(&request.Replace), "replace", "replace `ADDR` even if it has not changed (repeatable)")
+		flags.Var((*addressesValue)(&request.Replace), "replace",
+			"replace `ADDR` even if it has not changed (repeatable)")
 		flags.BoolVar(&request.Full, "full", false, "plan every resource, skipping none")
 		flags.BoolVar(&request.Destroy, "destroy", false, "delete every resource in the state")
 	}

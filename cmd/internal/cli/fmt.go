@@ -18,10 +18,13 @@ func (a *app) formatCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := s.result(map[string][]string{"files": orEmpty(files)}, render.Lines(files)); err != nil || !check || len(files) == 0 {
+			if err := s.result(map[string][]string{"files": orEmpty(files)}, render.Lines(files)); err != nil {
 				return err
 			}
-			return exitFailed
+			if check && len(files) > 0 {
+				return exitFailed
+			}
+			return nil
 		}),
 	}
 	cmd.Flags().BoolVar(&check, "check", false, "write nothing, and exit with 1 if a file would change")

@@ -33,14 +33,17 @@ func (a *app) initCommand() *cobra.Command {
 			return s.result(made, s.style.Initialization(made))
 		}),
 	}
-	cmd.Flags().BoolVar(&request.Upgrade, "upgrade", false, "move each provider to the newest version that the specification allows")
-	cmd.Flags().BoolVar(&request.Example, "example", false, "first write a small specification that needs no download, creating the root if need be")
+	cmd.Flags().BoolVar(&request.Upgrade, "upgrade", false,
+		"move each provider to the newest version that the specification allows")
+	cmd.Flags().BoolVar(&request.Example, "example", false,
+		"first write a small specification that needs no download, creating the root if need be")
 	return cmd
 }
 
 func (a *app) createRoot() error {
 	if err := os.MkdirAll(a.dir, 0o755); err != nil {
-		return engine.NewError(engine.InvalidArgument, "Name a writable directory with -C.", fmt.Sprintf("creating the root %s: %v", a.dir, cause(err)))
+		return engine.NewError(engine.InvalidArgument, "Name a writable directory with -C.",
+			fmt.Sprintf("creating the root %s: %v", a.dir, cause(err)))
 	}
 	return nil
 }

@@ -8,7 +8,8 @@ import (
 	"syscall"
 )
 
-// interrupts answers Ctrl-C and its kin: each one takes the next of the steps, and with none left ends the context.
+// interrupts answers Ctrl-C, SIGTERM and SIGHUP. Each signal takes the next of the steps,
+// and one that finds none left ends the context.
 type interrupts struct {
 	signals, pipes chan os.Signal
 	cancel         context.CancelFunc
@@ -31,7 +32,8 @@ func watchInterrupts(parent context.Context) (context.Context, *interrupts) {
 		for {
 			select {
 			case <-i.signals:
-				i.next()()
+				step := i.next()
+				step()
 			case <-ctx.Done():
 				// One more interrupt ends the process, whatever it is waiting for.
 				signal.Stop(i.signals)
@@ -42,8 +44,8 @@ func watchInterrupts(parent context.Context) (context.Context, *interrupts) {
 	return ctx, i
 }
 
-// first sets the steps that come before ending the context.
-func (i *interrupts) first(steps ...func()) {
+// before sets the steps that interrupts take before one ends the context. No steps restores the default.
+func (i *interrupts) before(steps ...func()) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
 	i.steps = steps

@@ -18,11 +18,13 @@ func (a *app) mcpCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Serve the tools to one agent over MCP on standard input and output",
-		Long: "Serve the tools to one agent over MCP on standard input and output. An MCP client starts this command.\n" +
+		Long: "Serve the tools to one agent over MCP on standard input and output. " +
+			"An MCP client starts this command.\n" +
 			"Without --actor the connection acts as agent:CLIENT-PID, so you can approve your own agent's plans.\n" +
 			"With --connect the tools run in a daemon, and this process needs no root, state or credential.",
-		Example: "plangate -C infra mcp --print-config claude-code\nplangate -C infra mcp --policy policy.cue\nplangate mcp --connect unix:/run/plangate/plangate.sock",
-		Args:    arguments(0, 0),
+		Example: "plangate -C infra mcp --print-config claude-code\nplangate -C infra mcp --policy policy.cue\n" +
+			"plangate mcp --connect unix:/run/plangate/plangate.sock",
+		Args: arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := a.checkNoClientPolicy(cmd); err != nil {
 				return err
@@ -42,7 +44,8 @@ func (a *app) mcpCommand() *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().StringVar(&client, "print-config", "", "print the entry that makes `CLIENT` start this server: "+strings.Join(mcpClientNames(), ", "))
+	cmd.Flags().StringVar(&client, "print-config", "",
+		"print the entry that makes `CLIENT` start this server: "+strings.Join(mcpClientNames(), ", "))
 	flags.addTo(cmd, stdioMaxCalls)
 	return cmd
 }

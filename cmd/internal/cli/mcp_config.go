@@ -52,7 +52,8 @@ func (a *app) printClientConfig(cmd *cobra.Command, name string) error {
 	}
 	fmt.Fprintf(a.stderr, "Add this to %s.\n", client.file)
 	for _, variable := range secrets {
-		fmt.Fprintf(a.stderr, "The server also needs %s in its environment, which is left out because it can hold a secret.\n", variable)
+		fmt.Fprintf(a.stderr,
+			"The server also needs %s in its environment, which is left out because it can hold a secret.\n", variable)
 	}
 	if client.member == "" {
 		return a.print(entry.toml())
@@ -71,15 +72,18 @@ func (a *app) serverEntry(cmd *cobra.Command) (entry serverEntry, secrets []stri
 		return resolved
 	}
 	entry.Env = map[string]string{}
-	if entry.Command, err = os.Executable(); err != nil {
+	entry.Command, err = os.Executable()
+	if err != nil {
 		return entry, nil, err
 	}
 	daemon := a.daemonTarget()
-	switch socket, local := strings.CutPrefix(daemon.Address, socketScheme); {
+	socket, local := strings.CutPrefix(daemon.Address, socketScheme)
+	switch {
 	case local:
 		entry.Args = []string{"mcp", "--connect", socketScheme + absolute(socket)}
 	case a.connect != "":
-		entry.Args, secrets = []string{"mcp", "--connect", a.connect}, []string{"PLANGATE_TOKEN"}
+		entry.Args = []string{"mcp", "--connect", a.connect}
+		secrets = []string{"PLANGATE_TOKEN"}
 		if daemon.CAFile != "" {
 			entry.Env["PLANGATE_CA_FILE"] = absolute(daemon.CAFile)
 		}

@@ -32,7 +32,8 @@ func (a *app) outputCommand() *cobra.Command {
 			at := slices.IndexFunc(outputs, func(o engine.Output) bool { return o.Name == args[0] })
 			switch {
 			case at < 0:
-				return engine.NewError(engine.NotFound, `Run "plangate output" to list them.`, fmt.Sprintf("the state has no output %q", args[0]))
+				return engine.NewError(engine.NotFound, `Run "plangate output" to list them.`,
+					fmt.Sprintf("the state has no output %q", args[0]))
 			case raw:
 				return s.printRaw(outputs[at], sensitive)
 			default:
@@ -55,12 +56,14 @@ func outputValues(outputs []engine.Output) engine.Attributes {
 
 func (s *session) printRaw(output engine.Output, showSensitive bool) error {
 	if output.Sensitive && !showSensitive {
-		return engine.NewError(engine.InvalidArgument, "Add --show-sensitive to print it.", "the output "+output.Name+" is sensitive")
+		return engine.NewError(engine.InvalidArgument, "Add --show-sensitive to print it.",
+			"the output "+output.Name+" is sensitive")
 	}
 	text := string(output.Value)
 	switch {
 	case text == "" || text == "null" || text[0] == '{' || text[0] == '[':
-		return engine.NewError(engine.InvalidArgument, "Use --json.", "the output "+output.Name+" is not a string, a number or a boolean")
+		return engine.NewError(engine.InvalidArgument, "Use --json.",
+			"the output "+output.Name+" is not a string, a number or a boolean")
 	case text[0] == '"':
 		if err := json.Unmarshal(output.Value, &text); err != nil {
 			return err

@@ -34,7 +34,8 @@ func (a *app) plansCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVar(&all, "all", false, "list stored plans of every status")
-	cmd.Flags().StringVar((*string)(&request.Status), "status", string(request.Status), "list the plans that have `STATUS`")
+	cmd.Flags().StringVar((*string)(&request.Status), "status", string(request.Status),
+		"list the plans that have `STATUS`")
 	cmd.Flags().Var((*countValue)(&request.Limit), "limit", "list only the newest `N`")
 	cmd.MarkFlagsMutuallyExclusive("all", "status")
 	return cmd

@@ -55,7 +55,9 @@ func (s *session) showPolicy([]string) error {
 	if stored == nil {
 		return s.done(data, "No policy is stored.")
 	}
-	fmt.Fprintln(s.stderr, render.Escape(fmt.Sprintf("Policy %s (%s), set by %s at %s:", stored.Name, stored.Digest, stored.SetBy, render.Time(stored.SetAt))))
+	heading := fmt.Sprintf("Policy %s (%s), set by %s at %s:",
+		stored.Name, stored.Digest, stored.SetBy, render.Time(stored.SetAt))
+	fmt.Fprintln(s.stderr, render.Escape(heading))
 	text := strings.ReplaceAll(plaintext.Decode(stored.Text), "\r\n", "\n")
 	return s.result(data, render.EscapeLines(strings.TrimSuffix(text, "\n"))+"\n")
 }
@@ -79,7 +81,8 @@ func (a *app) policyTestCommand() *cobra.Command {
 			return s.testPolicy(args[0], args[1:], engine.Decision(expect))
 		}),
 	}
-	cmd.Flags().StringVar(&expect, "expect", "", "fail unless every plan gets this `DECISION`: allow, needs_approval or deny")
+	cmd.Flags().StringVar(&expect, "expect", "",
+		"fail unless every plan gets this `DECISION`: allow, needs_approval or deny")
 	return cmd
 }
 

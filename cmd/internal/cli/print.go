@@ -26,7 +26,8 @@ func (a *app) done(data any, format string, args ...any) error {
 // print writes to standard output. A reader that has seen enough, such as head, is no error.
 func (a *app) print(text string) error {
 	if _, err := io.WriteString(a.stdout, text); err != nil && !brokenPipe(err) {
-		return engine.NewError(engine.InvalidArgument, "Send the output somewhere that can take it.", "writing the output: "+err.Error())
+		return engine.NewError(engine.InvalidArgument, "Send the output somewhere that can take it.",
+			"writing the output: "+err.Error())
 	}
 	return nil
 }

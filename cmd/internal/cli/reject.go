@@ -31,7 +31,9 @@ func (a *app) rejectCommand() *cobra.Command {
 }
 
 func (s *session) reject(review *engine.Review, reason string, options rulingOptions) error {
-	ruling, err := s.sign(review, options.key, func(signer *engine.Signer) (engine.Ruling, error) { return review.Rejection(reason, signer) })
+	ruling, err := s.sign(review, options.key, func(signer *engine.Signer) (engine.Ruling, error) {
+		return review.Rejection(reason, signer)
+	})
 	if err != nil {
 		return err
 	}

@@ -10,9 +10,11 @@ import (
 
 func (a *app) rootCommand() *cobra.Command {
 	cobra.EnableCommandSorting = false
-	root := group(a.name, "Plan, review and apply infrastructure changes, for people and for agents", "plangate init --example\nplangate plan\nplangate apply")
+	root := group(a.name, "Plan, review and apply infrastructure changes, for people and for agents",
+		"plangate init --example\nplangate plan\nplangate apply")
 	root.Version = engine.Version()
-	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SilenceErrors = true
+	root.SilenceUsage = true
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.SetVersionTemplate("{{.Name}} {{.Version}}\n")
@@ -20,12 +22,16 @@ func (a *app) rootCommand() *cobra.Command {
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error { return checkNotBlank(cmd) }
 	a.addGlobalFlags(root)
 
-	addSection(root, "Change infrastructure:", a.initCommand(), a.validateCommand(), a.formatCommand(), a.planCommand(), a.applyCommand(),
+	addSection(root, "Change infrastructure:",
+		a.initCommand(), a.validateCommand(), a.formatCommand(), a.planCommand(), a.applyCommand(),
 		a.destroyCommand(), a.whyCommand(), a.driftCommand(), a.reserveCommand(), a.releaseCommand())
-	addSection(root, "Review plans:", a.plansCommand(), a.showCommand(), a.approveCommand(), a.rejectCommand())
-	addSection(root, "Serve agents and editors:", a.mcpCommand(), a.serveCommand())
-	addSection(root, "Inspect and operate:", a.stateCommand(), a.outputCommand(), a.schemaCommand(),
-		a.policyCommand(), a.approversCommand(), a.tokenCommand(), a.transcriptCommand(), a.doctorCommand(), a.versionCommand())
+	addSection(root, "Review plans:",
+		a.plansCommand(), a.showCommand(), a.approveCommand(), a.rejectCommand())
+	addSection(root, "Serve agents and editors:",
+		a.mcpCommand(), a.serveCommand())
+	addSection(root, "Inspect and operate:",
+		a.stateCommand(), a.outputCommand(), a.schemaCommand(), a.policyCommand(), a.approversCommand(),
+		a.tokenCommand(), a.transcriptCommand(), a.doctorCommand(), a.versionCommand())
 
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd(a.args...)
@@ -44,12 +50,16 @@ func (a *app) addGlobalFlags(root *cobra.Command) {
 	flags.BoolVar(&a.noColor, "no-color", false, "never use colour")
 	flags.BoolVarP(&a.verbose, "verbose", "v", false, "log details to standard error")
 
-	a.limits, a.parallelism = engine.DefaultLimits(), 10
+	a.limits = engine.DefaultLimits()
+	a.parallelism = 10
 	flags.Var((*countValue)(&a.parallelism), "parallelism", "make at most `N` provider calls at once")
-	flags.Var((*durationValue)(&a.limits.EvalTimeout), "eval-timeout", "stop an evaluation of a specification or policy after `DURATION`")
-	flags.Var((*sizeValue)(&a.limits.EvalMemory), "eval-memory", "stop an evaluation that needs more memory than `SIZE`")
+	flags.Var((*durationValue)(&a.limits.EvalTimeout), "eval-timeout",
+		"stop an evaluation of a specification or policy after `DURATION`")
+	flags.Var((*sizeValue)(&a.limits.EvalMemory), "eval-memory",
+		"stop an evaluation that needs more memory than `SIZE`")
 	flags.Var((*countValue)(&a.limits.MaxResources), "max-resources", "refuse a root with more than `N` resources")
-	flags.Var((*durationValue)(&a.limits.MaxReservation), "max-reservation", "refuse a reservation longer than `DURATION`")
+	flags.Var((*durationValue)(&a.limits.MaxReservation), "max-reservation",
+		"refuse a reservation longer than `DURATION`")
 	flags.Var((*durationValue)(&a.limits.PlanLifetime), "plan-lifetime", "let a stored plan expire after `DURATION`")
 	flags.Var((*countValue)(&a.limits.MaxStoredPlans), "max-stored-plans", "keep at most `N` open plans for each actor")
 }

@@ -9,21 +9,24 @@ import (
 	"github.com/plangate/plangate/engine"
 )
 
-// sign has rule make a ruling with the key, with ssh-agent, or with neither where an unsigned one counts.
-func (s *session) sign(review *engine.Review, key string, rule func(*engine.Signer) (engine.Ruling, error)) (engine.Ruling, error) {
+// sign chooses a signer, and returns the ruling that rule makes with it. The signer is the key file if one is named,
+// else ssh-agent if the plan needs a signature, else nil.
+func (s *session) sign(
+	review *engine.Review, key string, rule func(*engine.Signer) (engine.Ruling, error),
+) (engine.Ruling, error) {
 	var signer *engine.Signer
-	var unasked error // It says more about what to do than the signer's error does.
+	var promptErr error // Why no passphrase could be asked for, which says more than the signer's own error.
 	switch {
 	case key != "":
 		signer = &engine.Signer{KeyFile: s.path(key), Passphrase: func() (phrase []byte, _ error) {
-			phrase, unasked = s.passphrase()
-			return phrase, unasked
+			phrase, promptErr = s.passphrase()
+			return phrase, promptErr
 		}}
 	case review.SignatureRequired:
 		signer = &engine.Signer{}
 	}
 	ruling, err := rule(signer)
-	return ruling, cmp.Or(unasked, err)
+	return ruling, cmp.Or(promptErr, err)
 }
 
 // rulingOptions says how a person's decision is made and signed.
@@ -34,5 +37,6 @@ type rulingOptions struct {
 }
 
 func addKeyFlag(cmd *cobra.Command, key *string) {
-	cmd.Flags().StringVar(key, "key", "", "sign with the SSH private key in `FILE` (default: ssh-agent, once approvers are listed)")
+	cmd.Flags().StringVar(key, "key", "",
+		"sign with the SSH private key in `FILE` (default: ssh-agent, once approvers are listed)")
 }

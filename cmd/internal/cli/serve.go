@@ -28,10 +28,12 @@ func (a *app) serveCommand() *cobra.Command {
 		Use:   "serve",
 		Short: "Serve the tools over JSON-RPC to an editor, or as a shared daemon",
 		Long: "With --stdio, serve JSON-RPC 2.0 to one editor, framed with Content-Length.\n" +
-			"With --socket, --http or both, run as a daemon that holds the state and the credentials. Its actors are\n" +
-			"the OS users on the socket and the names of tokens over HTTP. Logs go to standard error, as JSON with --json.",
-		Example: "plangate serve --stdio\nplangate serve --socket /run/plangate/plangate.sock\nplangate serve --http 127.0.0.1:8080 --drift-every 1h",
-		Args:    arguments(0, 0),
+			"With --socket, --http or both, run as a daemon that holds the state and the credentials. " +
+			"Its actors are\nthe OS users on the socket and the names of tokens over HTTP. " +
+			"Logs go to standard error, as JSON with --json.",
+		Example: "plangate serve --stdio\nplangate serve --socket /run/plangate/plangate.sock\n" +
+			"plangate serve --http 127.0.0.1:8080 --drift-every 1h",
+		Args: arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := a.checkServeFlags(cmd, f); err != nil {
 				return err
@@ -45,11 +47,14 @@ func (a *app) serveCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVar(&f.stdio, "stdio", false, "serve JSON-RPC on standard input and output")
 	flags.StringVar(&f.daemon.Socket, "socket", "", "serve JSON-RPC on the Unix socket at `PATH`")
-	flags.StringVar(&f.socketMode, "socket-mode", "0666", "give the socket the permissions `MODE`; its directory also decides who can connect")
+	flags.StringVar(&f.socketMode, "socket-mode", "0666",
+		"give the socket the permissions `MODE`; its directory also decides who can connect")
 	flags.StringVar(&f.daemon.HTTP, "http", "", "serve MCP at /mcp and JSON-RPC at /rpc on `ADDR`, a host and port")
-	flags.StringVar(&f.daemon.TLSCert, "tls-cert", "", "serve HTTPS with the certificate in `FILE` (required off loopback)")
+	flags.StringVar(&f.daemon.TLSCert, "tls-cert", "",
+		"serve HTTPS with the certificate in `FILE` (required off loopback)")
 	flags.StringVar(&f.daemon.TLSKey, "tls-key", "", "read the certificate's key from `FILE`")
-	flags.StringArrayVar(&f.daemon.Origins, "allow-origin", nil, "accept requests that carry the Origin `URL` (repeatable)")
+	flags.StringArrayVar(&f.daemon.Origins, "allow-origin", nil,
+		"accept requests that carry the Origin `URL` (repeatable)")
 	flags.Var((*durationValue)(&f.daemon.DriftEvery), "drift-every", "read the records that are due every `DURATION`")
 	flags.StringVar(&f.daemon.Webhook, "webhook", "", "post the report of a sweep that finds drift to `URL`")
 	f.addTo(cmd, sharedMaxCalls)
@@ -68,12 +73,16 @@ func (a *app) checkServeFlags(cmd *cobra.Command, f serveFlags) error {
 	case f.stdio && f.daemon.DriftEvery > 0:
 		return usageError(cmd, "--drift-every needs --socket or --http")
 	}
-	for _, pair := range [][2]string{
-		{"tls-cert", "tls-key"}, {"tls-key", "tls-cert"}, {"tls-cert", "http"}, {"allow-origin", "http"},
-		{"socket-mode", "socket"}, {"webhook", "drift-every"},
+	for _, rule := range []struct{ flag, needs string }{
+		{"tls-cert", "tls-key"},
+		{"tls-key", "tls-cert"},
+		{"tls-cert", "http"},
+		{"allow-origin", "http"},
+		{"socket-mode", "socket"},
+		{"webhook", "drift-every"},
 	} {
-		if cmd.Flags().Changed(pair[0]) && !cmd.Flags().Changed(pair[1]) {
-			return usageError(cmd, "--%s needs --%s", pair[0], pair[1])
+		if cmd.Flags().Changed(rule.flag) && !cmd.Flags().Changed(rule.needs) {
+			return usageError(cmd, "--%s needs --%s", rule.flag, rule.needs)
 		}
 	}
 	if f.daemon.Webhook != "" {
@@ -103,7 +112,8 @@ func (a *app) serveDaemon(cmd *cobra.Command, f serveFlags) error {
 	}
 	f.daemon.SocketMode = fs.FileMode(mode)
 	if f.daemon.TLSCert != "" {
-		f.daemon.TLSCert, f.daemon.TLSKey = a.path(f.daemon.TLSCert), a.path(f.daemon.TLSKey)
+		f.daemon.TLSCert = a.path(f.daemon.TLSCert)
+		f.daemon.TLSKey = a.path(f.daemon.TLSKey)
 	}
 	if f.daemon.Socket != "" {
 		f.daemon.Socket = a.path(f.daemon.Socket)

@@ -25,20 +25,29 @@ type serverFlags struct {
 
 func (f *serverFlags) addTo(cmd *cobra.Command, maxCalls int) {
 	limits := tools.DefaultLimits()
-	*f = serverFlags{int64(limits.RequestBytes), int64(limits.ResultBytes), limits.RequestDepth, maxCalls, 30 * time.Second}
+	*f = serverFlags{
+		requestBytes:    int64(limits.RequestBytes),
+		resultBytes:     int64(limits.ResultBytes),
+		requestDepth:    limits.RequestDepth,
+		maxCalls:        maxCalls,
+		shutdownTimeout: 30 * time.Second,
+	}
 	flags := cmd.Flags()
 	flags.Var((*sizeValue)(&f.requestBytes), "max-request-bytes", "refuse a request longer than `SIZE`")
 	flags.Var((*countValue)(&f.requestDepth), "max-request-depth", "refuse a request nested more than `N` deep")
 	flags.Var((*sizeValue)(&f.resultBytes), "max-result-bytes", "page a tool's result after `SIZE` of JSON")
 	flags.Var((*countValue)(&f.maxCalls), "max-concurrent-calls", "refuse an actor who has `N` calls in progress")
-	flags.Var((*durationValue)(&f.shutdownTimeout), "shutdown-timeout", "when stopping, give running operations `DURATION` to finish")
+	flags.Var((*durationValue)(&f.shutdownTimeout), "shutdown-timeout",
+		"when stopping, give running operations `DURATION` to finish")
 }
 
 // front returns a front without an engine, whose logs of that level and above go to standard error.
 func (a *app) front(cmd *cobra.Command, f serverFlags, level slog.Level) (*door.Front, error) {
 	const most = 1 << 30
 	if f.resultBytes < tools.MinResultBytes || f.resultBytes > most || f.requestBytes > most {
-		return nil, usageError(cmd, "--max-result-bytes must be at least %dKiB, and neither it nor --max-request-bytes more than 1GiB", tools.MinResultBytes>>10)
+		return nil, usageError(cmd,
+			"--max-result-bytes must be at least %dKiB, and neither it nor --max-request-bytes more than 1GiB",
+			tools.MinResultBytes>>10)
 	}
 	if a.verbose {
 		level = slog.LevelDebug
@@ -49,8 +58,10 @@ func (a *app) front(cmd *cobra.Command, f serverFlags, level slog.Level) (*door.
 		handler = slog.NewJSONHandler(a.stderr, options)
 	}
 	a.json = false // Standard output belongs to the protocol, even when the server fails.
-	return &door.Front{
-		Limits:   tools.Limits{RequestBytes: int(f.requestBytes), RequestDepth: f.requestDepth, ResultBytes: int(f.resultBytes)},
-		MaxCalls: f.maxCalls, Logger: slog.New(handler),
-	}, nil
+	limits := tools.Limits{
+		RequestBytes: int(f.requestBytes),
+		RequestDepth: f.requestDepth,
+		ResultBytes:  int(f.resultBytes),
+	}
+	return &door.Front{Limits: limits, MaxCalls: f.maxCalls, Logger: slog.New(handler)}, nil
 }

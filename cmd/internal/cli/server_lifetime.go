@@ -17,10 +17,11 @@ import (
 func (a *app) serveEngine(front *door.Front, f serverFlags, serve func(door.Lifetime, *tools.Toolbox) error) error {
 	options := a.engineOptions()
 	options.Logger = front.Logger
-	var err error
-	if front.Engine, err = engine.Open(options); err != nil {
+	opened, err := engine.Open(options)
+	if err != nil {
 		return err
 	}
+	front.Engine = opened
 	toolbox := tools.NewScreened(front.Engine, front.Limits)
 	life, release := serverLifetime(f.shutdownTimeout)
 	defer release()
@@ -33,7 +34,8 @@ func (a *app) serveEngine(front *door.Front, f serverFlags, serve func(door.Life
 // clients that end the input and then send SIGTERM will send SIGKILL next.
 func serverLifetime(timeout time.Duration) (life door.Lifetime, release func()) {
 	life = door.NewLifetime(context.Background())
-	stops, brokenPipes := make(chan os.Signal, 2), make(chan os.Signal, 1)
+	stops := make(chan os.Signal, 2)
+	brokenPipes := make(chan os.Signal, 1)
 	signal.Notify(stops, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// Otherwise a write to a client that has gone would kill the process in the middle of an apply.
 	signal.Notify(brokenPipes, syscall.SIGPIPE)

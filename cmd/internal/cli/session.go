@@ -84,7 +84,8 @@ func (s *session) open() (release func() error, err error) {
 	if s.connect != "" {
 		return s.dial()
 	}
-	if s.engine, err = engine.Open(s.engineOptions()); err != nil {
+	s.engine, err = engine.Open(s.engineOptions())
+	if err != nil {
 		return nil, err
 	}
 	s.service = s.engine

@@ -39,7 +39,8 @@ func (s *session) show(name string, addrs []string, options showOptions) error {
 	if err != nil {
 		return err
 	}
-	switch full := options.full || len(addrs) > 0; {
+	full := options.full || len(addrs) > 0
+	switch {
 	case s.json:
 		return s.printJSON(doc)
 	case options.markdown && options.mermaid:

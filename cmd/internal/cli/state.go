@@ -5,6 +5,8 @@ import (
 )
 
 func (a *app) stateCommand() *cobra.Command {
-	return group("state", "Read the records, locks and log; back them up", "plangate state list\nplangate state log --limit 5",
-		a.stateListCommand(), a.stateShowCommand(), a.locksCommand(), a.unlockCommand(), a.logCommand(), a.backupCommand(), a.restoreCommand())
+	return group("state", "Read the records, locks and log; back them up",
+		"plangate state list\nplangate state log --limit 5",
+		a.stateListCommand(), a.stateShowCommand(), a.locksCommand(), a.unlockCommand(),
+		a.logCommand(), a.backupCommand(), a.restoreCommand())
 }

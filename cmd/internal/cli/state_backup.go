@@ -27,7 +27,8 @@ func (s *session) backup(file string, force bool) error {
 		return usageError(s.cmd, "a backup holds secrets, and is not written to a terminal")
 	}
 	if _, err := os.Lstat(s.path(file)); err == nil && !force && file != standardStream {
-		return engine.NewError(engine.InvalidArgument, "Name another file, or add --force to replace it.", file+" exists already")
+		return engine.NewError(engine.InvalidArgument, "Name another file, or add --force to replace it.",
+			file+" exists already")
 	}
 	backup, err := s.engine.Backup(s.ctx, s.caller)
 	if err != nil {
@@ -38,7 +39,9 @@ func (s *session) backup(file string, force bool) error {
 		return err
 	}
 	if err := engine.WritePrivateFile(s.path(file), backup); err != nil {
-		return engine.NewError(engine.InvalidArgument, "Name a file in a directory that you can write to.", fmt.Sprintf("writing %s: %v", file, cause(err)))
+		return engine.NewError(engine.InvalidArgument, "Name a file in a directory that you can write to.",
+			fmt.Sprintf("writing %s: %v", file, cause(err)))
 	}
-	return s.done(map[string]string{"file": file}, "Saved the state to %s. It holds secrets: keep it as you keep the state.", file)
+	return s.done(map[string]string{"file": file},
+		"Saved the state to %s. It holds secrets: keep it as you keep the state.", file)
 }

@@ -19,7 +19,8 @@ func (a *app) logCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return s.result(map[string][]engine.Transaction{"transactions": orEmpty(transactions)}, s.style.Log(transactions))
+			data := map[string][]engine.Transaction{"transactions": orEmpty(transactions)}
+			return s.result(data, s.style.Log(transactions))
 		}),
 	}
 	cmd.Flags().StringVar(&request.Addr, "addr", "", "list only the transactions that wrote under `ADDR`")

@@ -39,7 +39,8 @@ func (s *session) restore(data []byte, force bool) error {
 	case restored.Recovered != "":
 		return s.done(restored, "Recovered the result for %s.", restored.Recovered)
 	case restored.RolledBack:
-		return s.done(restored, "Put back %s and the outputs in %s. The log and the transcript are kept.", render.Count(restored.Records, "record"), restored.Location)
+		return s.done(restored, "Put back %s and the outputs in %s. The log and the transcript are kept.",
+			render.Count(restored.Records, "record"), restored.Location)
 	default:
 		return s.done(restored, "Restored %s to %s.", render.Count(restored.Records, "record"), restored.Location)
 	}
@@ -49,18 +50,22 @@ func (s *session) restore(data []byte, force bool) error {
 func (s *session) recoverAll(files []string) (failed error) {
 	contents := make([][]byte, len(files))
 	for i, file := range files {
-		var err error
-		if contents[i], err = s.readFile(file); err != nil {
+		data, err := s.readFile(file)
+		if err != nil {
 			return err
 		}
+		contents[i] = data
 		if !engine.IsRecoveryFile(contents[i]) {
-			return usageError(s.cmd, "%s is not a recovery file, and a backup is restored alone; nothing was changed", file)
+			return usageError(s.cmd,
+				"%s is not a recovery file, and a backup is restored alone; nothing was changed", file)
 		}
 	}
 	for i, data := range contents {
-		if err := s.restore(data, false); s.ctx.Err() != nil {
+		err := s.restore(data, false)
+		if s.ctx.Err() != nil {
 			return s.ctx.Err()
-		} else if err != nil {
+		}
+		if err != nil {
 			failed = exitCode(s.exit(fmt.Errorf("%s: %w", files[i], err)))
 		}
 	}

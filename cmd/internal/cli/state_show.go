@@ -22,7 +22,8 @@ func (a *app) stateShowCommand() *cobra.Command {
 				return err
 			}
 			if len(records) == 0 && len(args) > 0 {
-				return engine.NewError(engine.NotFound, `Run "plangate state list" to see the addresses.`, fmt.Sprintf("the state has no record at %s", args[0]))
+				return engine.NewError(engine.NotFound, `Run "plangate state list" to see the addresses.`,
+					fmt.Sprintf("the state has no record at %s", args[0]))
 			}
 			return s.result(recordsObject(records), s.style.Records(records))
 		}),

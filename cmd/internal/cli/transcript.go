@@ -13,7 +13,8 @@ import (
 )
 
 func (a *app) transcriptCommand() *cobra.Command {
-	return group("transcript", "Read and verify the record of every call and decision", "plangate transcript list --actor agent",
+	return group("transcript", "Read and verify the record of every call and decision",
+		"plangate transcript list --actor agent",
 		a.transcriptListCommand(), a.transcriptShowCommand(), a.transcriptVerifyCommand())
 }
 
@@ -65,7 +66,8 @@ func (a *app) transcriptShowCommand() *cobra.Command {
 
 // transcript reads entries. Here --actor selects whose they are.
 func (s *session) transcript(request engine.TranscriptRequest) ([]transcripts.Entry, error) {
-	request.Actor, s.caller.Actor = s.actor, osUser()
+	request.Actor = s.actor
+	s.caller.Actor = osUser()
 	return s.engine.Transcript(s.ctx, s.caller, request)
 }
 
@@ -84,7 +86,8 @@ func (s *session) transcriptAbout(subject string, request engine.TranscriptReque
 		return !slices.Contains([]string{e.Actor, e.PlanID, e.Txn, strconv.FormatUint(e.Seq, 10)}, subject)
 	})
 	if len(entries) == 0 {
-		return nil, engine.NewError(engine.NotFound, `Run "plangate transcript list" to see what there is.`, fmt.Sprintf("the transcript has nothing about %q", subject))
+		return nil, engine.NewError(engine.NotFound, `Run "plangate transcript list" to see what there is.`,
+			fmt.Sprintf("the transcript has nothing about %q", subject))
 	}
 	if limit > 0 {
 		entries = entries[max(len(entries)-limit, 0):]
@@ -117,12 +120,14 @@ func (a *app) transcriptVerifyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return s.done(struct {
+			data := struct {
 				Entries uint64 `json:"entries"`
 				Head    string `json:"head"`
-			}{head.Seq, head.String()}, "The transcript is intact up to entry %d. Head: %s", head.Seq, head)
+			}{head.Seq, head.String()}
+			return s.done(data, "The transcript is intact up to entry %d. Head: %s", head.Seq, head)
 		}),
 	}
-	cmd.Flags().StringVar(&kept, "head", "", "also check that the chain passes through `HEAD`, kept from an earlier run")
+	cmd.Flags().StringVar(&kept, "head", "",
+		"also check that the chain passes through `HEAD`, kept from an earlier run")
 	return cmd
 }

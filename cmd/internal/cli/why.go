@@ -41,7 +41,13 @@ type whyObject struct {
 func whyObjects(answers []engine.Answer) []whyObject {
 	objects := make([]whyObject, len(answers))
 	for i, answer := range answers {
-		objects[i] = whyObject{answer.Addr, answer.Action, orEmpty(answer.Reasons), orEmpty(answer.Dependents), answer.Found}
+		objects[i] = whyObject{
+			Addr:       answer.Addr,
+			Action:     answer.Action,
+			Reasons:    orEmpty(answer.Reasons),
+			Dependents: orEmpty(answer.Dependents),
+			Found:      answer.Found,
+		}
 	}
 	return objects
 }

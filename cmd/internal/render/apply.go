@@ -10,10 +10,14 @@ import (
 func (s Style) Applied(result *engine.ApplyResult, source string) string {
 	p := s.page()
 	p.warnings(result.Warnings)
-	p.linef(green, "%s complete! Resources: %d added, %d changed, %d destroyed.%s", pick(result.Destroy, "Destroy", "Apply"),
-		result.Added, result.Changed, result.Destroyed, pick(result.Txn == "", "", " [txn "+result.Txn+"]"))
+	verb := pick(result.Destroy, "Destroy", "Apply")
+	txn := pick(result.Txn == "", "", " [txn "+result.Txn+"]")
+	p.linef(green, "%s complete! Resources: %d added, %d changed, %d destroyed.%s",
+		verb, result.Added, result.Changed, result.Destroyed, txn)
 	if n := result.Remaining; n > 0 {
-		p.linef(plain, `%s %s in %s; apply with "%s".`, Count(n, "change"), pick(n == 1, "remains", "remain"), source, engine.ApplyCommand(s.Program, source, s.Policies))
+		command := engine.ApplyCommand(s.Program, source, s.Policies)
+		p.linef(plain, `%s %s in %s; apply with "%s".`,
+			Count(n, "change"), pick(n == 1, "remains", "remain"), source, command)
 	}
 	if len(result.Outputs) > 0 {
 		p.gap()
@@ -36,5 +40,6 @@ func Stopped(details *engine.ErrorDetails) string {
 
 // Applying introduces the part of a plan that is about to run. source is the plan's file or id.
 func Applying(part engine.Admission, source string) string {
-	return Lines([]string{fmt.Sprintf("Applying %d of %d remaining changes from %s.", part.Applying, part.Remaining, source)})
+	line := fmt.Sprintf("Applying %d of %d remaining changes from %s.", part.Applying, part.Remaining, source)
+	return Lines([]string{line})
 }

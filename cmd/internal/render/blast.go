@@ -52,7 +52,14 @@ type tree struct {
 
 func blastTree(changes []engine.Change, full bool) []string {
 	t := &tree{reach: reachOf(changes), full: full, seen: map[string]bool{}}
-	spreading := slices.DeleteFunc(slices.Clone(t.roots), func(addr string) bool { return len(t.changes[addr].Dependents) == 0 })
+	var spreading, alone []string
+	for _, addr := range t.roots {
+		if len(t.changes[addr].Dependents) > 0 {
+			spreading = append(spreading, addr)
+		} else {
+			alone = append(alone, addr)
+		}
+	}
 	shown, rest := t.widest(spreading)
 	for _, addr := range shown {
 		t.draw(addr, "", "", 0)
@@ -60,7 +67,6 @@ func blastTree(changes []engine.Change, full bool) []string {
 	if rest > 0 {
 		t.lines = append(t.lines, fmt.Sprintf("and %d more that others depend on", rest))
 	}
-	alone := slices.DeleteFunc(slices.Clone(t.roots), func(addr string) bool { return len(t.changes[addr].Dependents) > 0 })
 	if len(alone) > 0 {
 		t.lines = append(t.lines, "nothing depends on "+some(alone, few))
 	}
@@ -72,20 +78,25 @@ func (t *tree) widest(addrs []string) (shown []string, rest int) {
 	if t.full || len(addrs) <= few+1 {
 		return addrs, 0
 	}
-	slices.SortStableFunc(addrs, func(a, b string) int { return len(t.changes[b].Dependents) - len(t.changes[a].Dependents) })
+	slices.SortStableFunc(addrs, func(a, b string) int {
+		return len(t.changes[b].Dependents) - len(t.changes[a].Dependents)
+	})
 	return addrs[:few], len(addrs) - few
 }
 
 func (t *tree) draw(addr, branch, indent string, depth int) {
 	const deepest = 3
 	t.lines = append(t.lines, fmt.Sprintf("%s%s (%s)", branch, addr, t.action(addr)))
-	below := slices.DeleteFunc(slices.Clone(t.changes[addr].Dependents), func(dependent string) bool { return t.seen[dependent] })
+	below := slices.DeleteFunc(slices.Clone(t.changes[addr].Dependents), func(dependent string) bool {
+		return t.seen[dependent]
+	})
 	for _, dependent := range below {
 		t.seen[dependent] = true
 	}
 	shown, rest := t.widest(below)
 	if depth == deepest && !t.full {
-		shown, rest = nil, len(below)
+		shown = nil
+		rest = len(below)
 	}
 	for i, dependent := range shown {
 		last := i == len(shown)-1 && rest == 0

@@ -87,7 +87,8 @@ type attribute struct {
 
 // attributesOf lists the attributes that are set on either side.
 func attributesOf(c engine.Change) []attribute {
-	before, after := parseAttributes(c.Before), parseAttributes(c.After)
+	before := parseAttributes(c.Before)
+	after := parseAttributes(c.After)
 	names := setNames(before, after)
 	aligned := names
 	if c.Before != nil && c.After != nil {
@@ -151,7 +152,9 @@ func fullRows(c engine.Change) []row {
 
 // outputRows writes the change of an output.
 func outputRows(c engine.Change) []row {
-	before, after, head := parseValue(c.Before["value"]), parseValue(c.After["value"]), cuePath(c.Addr)+": "
+	before := parseValue(c.Before["value"])
+	after := parseValue(c.After["value"])
+	head := cuePath(c.Addr) + ": "
 	switch {
 	case c.Before == nil:
 		return whole(added, 0, head, after)

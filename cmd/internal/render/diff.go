@@ -80,7 +80,9 @@ func textLine(line string) string { return strings.ReplaceAll(line, `\`, `\\`) }
 
 func enclose(g glyph, depth int, head string, k kind, body []row) []row {
 	brackets := map[kind][2]string{text: {`"""`, `"""`}, list: {"[", "]"}, object: {"{", "}"}}[k]
-	return slices.Concat([]row{{g, depth, head + brackets[0]}}, body, []row{{pick(g == changed, kept, g), depth, brackets[1]}})
+	first := row{g, depth, head + brackets[0]}
+	last := row{pick(g == changed, kept, g), depth, brackets[1]}
+	return slices.Concat([]row{first}, body, []row{last})
 }
 
 // heading is a field's label, padded so that the values of its siblings line up.
@@ -112,16 +114,20 @@ func difference(depth int, head string, before, after value) []row {
 
 // exchange writes a value that gives way to one of another kind, such as an unknown.
 func exchange(depth int, head string, before, after value) []row {
-	rows, next := whole(removed, depth, head, before), whole(added, depth, "", after)
+	rows := whole(removed, depth, head, before)
+	next := whole(added, depth, "", after)
 	rows[len(rows)-1].text += " -> " + next[0].text
 	rows[0].glyph = changed
 	return append(rows, next[1:]...)
 }
 
 func fieldDifference(depth int, before, after map[string]value) (rows []row) {
-	names, same := setNames(before, after), 0
+	names := setNames(before, after)
+	same := 0
 	for _, name := range names {
-		was, is, head := before[name], after[name], heading(name, names)
+		was := before[name]
+		is := after[name]
+		head := heading(name, names)
 		switch {
 		case was.kind == null:
 			rows = append(rows, whole(added, depth, head, is)...)
@@ -144,14 +150,18 @@ func unchanged(depth, n int, noun string) []row {
 }
 
 func listDifference(depth int, before, after []value) (rows []row) {
-	at, shift := 0, 0
+	at := 0    // The elements of before that have been written or counted.
+	shift := 0 // How much further on the same element stands in after.
 	for _, e := range lineEdits(spell(before), spell(after)) {
 		rows = append(rows, unchanged(depth, e.start-at, "element")...)
-		gone, come := before[e.start:e.end], after[e.start+shift:][:e.inserted]
-		at, shift = e.end, shift+len(come)-len(gone)
+		gone := before[e.start:e.end]
+		come := after[e.start+shift:][:e.inserted]
+		at = e.end
+		shift += len(come) - len(gone)
 		for len(gone) > 0 && len(gone) == len(come) && gone[0].kind == object && come[0].kind == object {
 			rows = append(rows, difference(depth, "", gone[0], come[0])...)
-			gone, come = gone[1:], come[1:]
+			gone = gone[1:]
+			come = come[1:]
 		}
 		for _, item := range gone {
 			rows = append(rows, whole(removed, depth, "", item)...)
@@ -173,7 +183,8 @@ func spell(items []value) []string {
 
 func textDifference(depth int, before, after string) (rows []row) {
 	const context = 2
-	was, is := strings.Split(before, "\n"), strings.Split(after, "\n")
+	was := strings.Split(before, "\n")
+	is := strings.Split(after, "\n")
 	show := func(g glyph, lines []string) {
 		for _, line := range lines {
 			rows = append(rows, row{g, depth, textLine(line)})
@@ -188,12 +199,16 @@ func textDifference(depth int, before, after string) (rows []row) {
 		rows = append(rows, unchanged(depth, len(lines)-lead-trail, "line")...)
 		show(kept, lines[len(lines)-trail:])
 	}
-	at, shift, lead := 0, 0, 0
+	at := 0    // The lines of was that have been written or counted.
+	shift := 0 // How much further on the same line stands in is.
+	lead := 0  // The context that is owed to the edit before.
 	for _, e := range lineEdits(was, is) {
 		between(was[at:e.start], lead, context)
 		show(removed, was[e.start:e.end])
 		show(added, is[e.start+shift:][:e.inserted])
-		at, shift, lead = e.end, shift+e.inserted-(e.end-e.start), context
+		at = e.end
+		shift += e.inserted - (e.end - e.start)
+		lead = context
 	}
 	between(was[at:], lead, 0)
 	return rows

@@ -11,10 +11,12 @@ func (s Style) Findings(findings []engine.Finding) string {
 	colors := map[engine.Health]color{engine.HealthWarning: yellow, engine.HealthFailed: red}
 	p := s.page()
 	for _, finding := range findings {
-		health, subject := finding.Health, finding.Subject
+		health := finding.Health
+		subject := finding.Subject
 		for line := range strings.Lines(finding.Message + "\n" + finding.Next) {
 			p.linef(colors[health], "%-8s %-10s %s", health, subject, strings.TrimSuffix(line, "\n"))
-			health, subject = "", ""
+			health = ""
+			subject = ""
 		}
 	}
 	return p.String()

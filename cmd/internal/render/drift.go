@@ -28,7 +28,8 @@ func number(n *int) int {
 func (p *page) fullDrift(report *engine.DriftReport) {
 	refreshed := number(report.Refreshed)
 	if len(report.Drifted) == 0 {
-		p.linef(green, "No drift. %s refreshed; %s from the specification.", Count(refreshed, "resource"), Count(number(report.PendingChanges), "pending change"))
+		p.linef(green, "No drift. %s refreshed; %s from the specification.",
+			Count(refreshed, "resource"), Count(number(report.PendingChanges), "pending change"))
 		return
 	}
 	p.linef(yellow, "Drift. %d of %s changed outside %s:", len(report.Drifted), Count(refreshed, "resource"), p.Program)
@@ -43,14 +44,17 @@ func (p *page) fullDrift(report *engine.DriftReport) {
 func (p *page) dueDrift(report *engine.DriftReport) {
 	read := fmt.Sprintf("%d of %s read.", len(report.Read), Count(*report.Records, "record"))
 	if more := number(report.Due) - len(report.Read); more > 0 {
-		read += fmt.Sprintf(" %d more %s refresh age.", more, pick(more == 1, "is older than its", "are older than their"))
+		older := pick(more == 1, "is older than its", "are older than their")
+		read += fmt.Sprintf(" %d more %s refresh age.", more, older)
 	}
 	if len(report.Drifted) == 0 {
 		p.linef(green, "No drift. %s", read)
 		return
 	}
-	p.linef(yellow, "Drift. %d of %s changed outside %s. %s", len(report.Drifted), Count(len(report.Read), "record"), p.Program, read)
+	p.linef(yellow, "Drift. %d of %s changed outside %s. %s",
+		len(report.Drifted), Count(len(report.Read), "record"), p.Program, read)
 	for _, item := range report.Drifted {
-		p.linef(plain, "  %s: %s", item.Addr, pick(item.Gone, "the object does not exist", "the object differs from its record"))
+		finding := pick(item.Gone, "the object does not exist", "the object differs from its record")
+		p.linef(plain, "  %s: %s", item.Addr, finding)
 	}
 }

@@ -22,7 +22,9 @@ func Mermaid(doc *engine.Document) string {
 	resources, _ := splitOutputs(doc.Changes)
 	graph := reachOf(resources)
 	var nodes, edges strings.Builder
-	ids, edgeCount, edgesCut := map[string]int{}, 0, 0
+	ids := map[string]int{}
+	edgeCount := 0
+	edgesCut := 0
 	place := func(addr string) int {
 		if ids[addr] == 0 {
 			ids[addr] = len(ids) + 1
@@ -56,7 +58,8 @@ func mermaidNode(id int, addr string, graph reach) string {
 		class = ":::" + string(action)
 	default:
 	}
-	return fmt.Sprintf("  n%d[\"%s: %s\"]%s\n", id, mermaidText(clip(addr, lineWidth)), mermaidText(graph.action(addr)), class)
+	label := mermaidText(clip(addr, lineWidth)) + ": " + mermaidText(graph.action(addr))
+	return fmt.Sprintf("  n%d[\"%s\"]%s\n", id, label, class)
 }
 
 // mermaidText writes all but letters, digits and a few harmless marks as character codes.

@@ -88,7 +88,8 @@ func Counts(s engine.Summary) string {
 func stats(doc *engine.Document) engine.Stats {
 	counted := doc.Stats
 	if doc.Refresh == "false" {
-		counted.WithinAge, counted.NotRead = 0, 0
+		counted.WithinAge = 0
+		counted.NotRead = 0
 	}
 	return counted
 }

@@ -12,7 +12,8 @@ func (s Style) Plans(plans []engine.PlanListing) string {
 	for _, plan := range plans {
 		rows = append(rows, []string{
 			plan.PlanID, string(plan.Status), clip(plan.Actor, lineWidth), s.age(plan.CreatedAt),
-			fmt.Sprint(plan.Summary.Add), fmt.Sprint(plan.Summary.Change), fmt.Sprint(plan.Summary.Destroy), clip(plan.Reason, lineWidth),
+			fmt.Sprint(plan.Summary.Add), fmt.Sprint(plan.Summary.Change), fmt.Sprint(plan.Summary.Destroy),
+			clip(plan.Reason, lineWidth),
 		})
 	}
 	return Table(rows)

@@ -83,7 +83,8 @@ func (p *Progress) Track(event engine.Event) {
 		p.done++
 	}
 	if event.Total > 0 {
-		p.done, p.total = event.Done, event.Total
+		p.done = event.Done
+		p.total = event.Total
 	}
 }
 
@@ -109,14 +110,16 @@ func (p *Progress) hold(line string) {
 }
 
 func eventLine(event engine.Event) string {
-	say, id := words[event.Kind], pick(event.ID == "", "", " [id="+clip(event.ID, 2*lineWidth)+"]")
+	say := words[event.Kind]
+	id := pick(event.ID == "", "", " [id="+clip(event.ID, 2*lineWidth)+"]")
 	switch {
 	case event.Kind == engine.EventNote:
 		return pick(event.Addr == "", "", event.Addr+": ") + event.Message
 	case event.Phase == engine.PhaseStart && say.start != "":
 		return event.Addr + ": " + say.start + id
 	case event.Phase == engine.PhaseDone && say.done != "":
-		return fmt.Sprintf("%s: %s after %s%s", event.Addr, say.done, seconds(time.Duration(event.ElapsedMS)*time.Millisecond), id)
+		elapsed := time.Duration(event.ElapsedMS) * time.Millisecond
+		return fmt.Sprintf("%s: %s after %s%s", event.Addr, say.done, seconds(elapsed), id)
 	case event.Phase == engine.PhaseError && say.still != "":
 		return fmt.Sprintf("%s: Failed while %s", event.Addr, say.still)
 	default:
@@ -136,7 +139,9 @@ func (p *Progress) Say(line string) {
 // say writes the held lines, and then these.
 func (p *Progress) say(lines ...string) {
 	slices.Sort(p.held)
-	if lines, p.held = append(p.held, lines...), nil; len(lines) > 0 {
+	lines = append(p.held, lines...)
+	p.held = nil
+	if len(lines) > 0 {
 		p.erase()
 		fmt.Fprint(p.out, Lines(lines))
 		p.wrote = true

@@ -21,7 +21,8 @@ func (s Style) Initialization(made *engine.Initialization) string {
 	}
 	for _, pkg := range made.Providers {
 		p.linef(plain, "%s %s (%d resource types, %d data sources, %d ephemeral, %d functions)",
-			pick(pkg.Regenerated, "Generated", "Up to date"), pkg.Dir, pkg.Resources, pkg.DataSources, pkg.Ephemerals, pkg.Functions)
+			pick(pkg.Regenerated, "Generated", "Up to date"), pkg.Dir,
+			pkg.Resources, pkg.DataSources, pkg.Ephemerals, pkg.Functions)
 	}
 	p.warnings(made.Warnings)
 	p.gap()
@@ -32,7 +33,8 @@ func (s Style) Initialization(made *engine.Initialization) string {
 // Validation counts what a valid specification declares.
 func (s Style) Validation(v *engine.Validation) string {
 	p := s.page()
-	p.linef(green, "Success! %d resources, %d data sources, %d ephemeral, %d function calls, %d outputs across %d providers.",
+	p.linef(green,
+		"Success! %d resources, %d data sources, %d ephemeral, %d function calls, %d outputs across %d providers.",
 		v.Resources, v.DataSources, v.Ephemerals, v.Calls, v.Outputs, v.Providers)
 	return p.String()
 }

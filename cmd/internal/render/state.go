@@ -16,9 +16,11 @@ func Locks(locks []engine.Lock) string {
 	}
 	rows := make([][]string, len(locks))
 	for i, lock := range locks {
-		holder := fmt.Sprintf("locked by %s, pid %d on %s since %s: %s", lock.Actor, lock.PID, lock.Host, Time(lock.Since), lock.Command)
+		holder := fmt.Sprintf("locked by %s, pid %d on %s since %s: %s",
+			lock.Actor, lock.PID, lock.Host, Time(lock.Since), lock.Command)
 		if lock.Kind == "reservation" {
-			holder = fmt.Sprintf("reserved by %s until %s%s", lock.Actor, Time(lock.Until), pick(lock.Reason == "", "", ": "+lock.Reason))
+			reason := pick(lock.Reason == "", "", ": "+lock.Reason)
+			holder = fmt.Sprintf("reserved by %s until %s%s", lock.Actor, Time(lock.Until), reason)
 		}
 		rows[i] = []string{lock.Addr, holder + pick(lock.Stale, " [stale]", "")}
 	}
@@ -90,7 +92,8 @@ func (s Style) Records(records []engine.Record) string {
 		if marks := marks(r); len(marks) > 0 {
 			p.linef(yellow, "# %s", strings.Join(marks, ", "))
 		}
-		for _, line := range whole(kept, 0, cuePath(r.Addr)+": ", value{kind: object, fields: parseAttributes(r.Attributes)}) {
+		attributes := value{kind: object, fields: parseAttributes(r.Attributes)}
+		for _, line := range whole(kept, 0, cuePath(r.Addr)+": ", attributes) {
 			p.linef(plain, "%s%s", strings.Repeat("    ", line.depth), line.text)
 		}
 	}

@@ -16,7 +16,9 @@ func TranscriptList(entries []transcripts.Entry) string {
 	}
 	rows := [][]string{{"ENTRY", "TIME", "ACTOR", "ACT", "OUTCOME", "ABOUT"}}
 	for _, e := range entries {
-		rows = append(rows, []string{fmt.Sprint(e.Seq), Time(e.Time), clip(e.Actor, lineWidth), clip(e.Act, lineWidth), e.Outcome, about(e)})
+		rows = append(rows, []string{
+			fmt.Sprint(e.Seq), Time(e.Time), clip(e.Actor, lineWidth), clip(e.Act, lineWidth), e.Outcome, about(e),
+		})
 	}
 	return Table(rows)
 }
@@ -30,7 +32,8 @@ func (s Style) Transcript(entries []transcripts.Entry) string {
 	}
 	p := s.page()
 	for _, e := range entries {
-		p.linef(bold, "%d  %s  %s  %s: %s%s", e.Seq, Time(e.Time), e.Actor, e.Act, e.Outcome, pick(about(e) == "", "", "  ["+about(e)+"]"))
+		subject := pick(about(e) == "", "", "  ["+about(e)+"]")
+		p.linef(bold, "%d  %s  %s  %s: %s%s", e.Seq, Time(e.Time), e.Actor, e.Act, e.Outcome, subject)
 		if arguments := parseValue(e.Arguments); len(arguments.fields) > 0 {
 			p.linef(plain, "    with %s", arguments)
 		}

@@ -14,6 +14,7 @@ func Count(n int, noun string) string {
 	return fmt.Sprint(n, " ", noun, pick(n == 1, "", "s"))
 }
 
+// pick returns a if first is set, and else b.
 func pick[T any](first bool, a, b T) T {
 	if first {
 		return a

@@ -44,32 +44,42 @@ type daemon struct {
 // Run serves until life is closing and the calls in progress are answered.
 func Run(life door.Lifetime, front *door.Front, toolbox *tools.Toolbox, options Options) error {
 	d := &daemon{
-		Options: options, life: life, front: front, metrics: newMetrics(front),
-		rpc: rpc.NewServer(front, toolbox), mcp: mcp.NewServer(front, toolbox.Call),
+		Options: options,
+		life:    life,
+		front:   front,
+		rpc:     rpc.NewServer(front, toolbox),
+		mcp:     mcp.NewServer(front, toolbox.Call),
+		metrics: newMetrics(front),
 	}
 	front.Observe = d.metrics.observeCall
 	defer life.Await(&d.work)
 	defer life.Close()
 
-	for _, transport := range []struct {
-		address string
-		listen  func() (net.Listener, error)
-		serve   func(net.Listener)
-	}{{d.HTTP, d.listenHTTP, d.serveHTTP}, {d.Socket, d.listenSocket, d.serveSocket}} {
-		if transport.address == "" {
-			continue
-		}
-		listener, err := transport.listen()
-		if err != nil {
+	if d.HTTP != "" {
+		if err := d.start(d.listenHTTP, d.serveHTTP); err != nil {
 			return err
 		}
-		front.Logger.Info("listening", "network", listener.Addr().Network(), "address", listener.Addr().String())
-		d.work.Go(func() { transport.serve(listener) })
+	}
+	if d.Socket != "" {
+		if err := d.start(d.listenSocket, d.serveSocket); err != nil {
+			return err
+		}
 	}
 	if d.DriftEvery > 0 {
 		d.work.Go(d.sweepDrift)
 	}
 	<-life.Closing.Done()
 	front.Logger.Info("stopping", "calls", front.Calls())
+	return nil
+}
+
+// start listens on one transport, and serves it in the background.
+func (d *daemon) start(listen func() (net.Listener, error), serve func(net.Listener)) error {
+	listener, err := listen()
+	if err != nil {
+		return err
+	}
+	d.front.Logger.Info("listening", "network", listener.Addr().Network(), "address", listener.Addr().String())
+	d.work.Go(func() { serve(listener) })
 	return nil
 }

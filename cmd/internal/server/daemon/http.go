@@ -17,12 +17,15 @@ import (
 func (d *daemon) listenHTTP() (net.Listener, error) {
 	host, _, err := net.SplitHostPort(d.HTTP)
 	if err != nil {
-		return nil, engine.NewError(engine.InvalidArgument, "Write a host and a port, such as 127.0.0.1:8080.", "--http: "+err.Error())
+		return nil, engine.NewError(engine.InvalidArgument, "Write a host and a port, such as 127.0.0.1:8080.",
+			"--http: "+err.Error())
 	}
 	var config *tls.Config
 	if d.TLSCert != "" {
-		if config, err = d.tlsConfig(); err != nil {
-			return nil, engine.NewError(engine.InvalidArgument, "Give --tls-cert and --tls-key a PEM certificate and its key.", err.Error())
+		config, err = d.tlsConfig()
+		if err != nil {
+			return nil, engine.NewError(engine.InvalidArgument,
+				"Give --tls-cert and --tls-key a PEM certificate and its key.", err.Error())
 		}
 	} else if !door.IsLoopback(host) {
 		return nil, engine.NewError(engine.InvalidArgument, "Add --tls-cert and --tls-key, or listen on 127.0.0.1.",
@@ -30,7 +33,8 @@ func (d *daemon) listenHTTP() (net.Listener, error) {
 	}
 	listener, err := net.Listen("tcp", d.HTTP)
 	if err != nil {
-		return nil, engine.NewError(engine.InvalidArgument, "Choose a free port on an address of this machine.", err.Error())
+		return nil, engine.NewError(engine.InvalidArgument, "Choose a free port on an address of this machine.",
+			err.Error())
 	}
 	if config != nil {
 		listener = tls.NewListener(listener, config)

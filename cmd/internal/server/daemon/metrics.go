@@ -25,7 +25,8 @@ type metrics struct {
 
 func newMetrics(front *door.Front) *metrics {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	with := promauto.With(prometheus.WrapRegistererWithPrefix("plangate_", registry))
 	gauge := func(name, help string, read func() int) {
 		with.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(read()) })
@@ -41,9 +42,13 @@ func newMetrics(front *door.Front) *metrics {
 		calls:    counter("calls_total", "Calls, by method and by ok or the name of their error.", "method", "outcome"),
 		refusals: counter("http_refusals_total", "HTTP requests refused before they became a call.", "status"),
 		sweeps:   counter("drift_sweeps_total", "Drift sweeps, by clean, drift, error or webhook_error.", "outcome"),
-		drifted:  with.NewGauge(prometheus.GaugeOpts{Name: "drifted_resources", Help: "Resources that the last sweep found drifted."}),
+		drifted: with.NewGauge(prometheus.GaugeOpts{
+			Name: "drifted_resources",
+			Help: "Resources that the last sweep found drifted.",
+		}),
 		seconds: with.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "call_duration_seconds", Help: "Time to answer a call.", Buckets: prometheus.ExponentialBuckets(0.001, 4, 10),
+			Name: "call_duration_seconds", Help: "Time to answer a call.",
+			Buckets: prometheus.ExponentialBuckets(0.001, 4, 10),
 		}, []string{"method"}),
 	}
 }

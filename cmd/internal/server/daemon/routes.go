@@ -24,7 +24,9 @@ const (
 func (d *daemon) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
-	mux.Handle("GET /metrics", d.authenticated(func(w http.ResponseWriter, r *http.Request, _ string) { d.metrics.handler.ServeHTTP(w, r) }))
+	mux.Handle("GET /metrics", d.authenticated(func(w http.ResponseWriter, r *http.Request, _ string) {
+		d.metrics.handler.ServeHTTP(w, r)
+	}))
 	mux.Handle("/rpc", d.authenticated(d.posted(d.rpc.ServeMessage)))
 	mux.Handle("/mcp", d.authenticated(d.posted(d.mcp.HTTPHandler())))
 	return mux
@@ -34,8 +36,9 @@ func (d *daemon) routes() http.Handler {
 func (d *daemon) authenticated(next func(w http.ResponseWriter, r *http.Request, actor string)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if origin := r.Header.Get("Origin"); origin != "" && !d.allowsOrigin(origin, r.Host) {
-			d.refuse(w, r, http.StatusForbidden, engine.NewError(engine.Forbidden, "Ask the operator to list the origin with --allow-origin.",
-				"a web page of another origin may not call this daemon"))
+			failure := engine.NewError(engine.Forbidden, "Ask the operator to list the origin with --allow-origin.",
+				"a web page of another origin may not call this daemon")
+			d.refuse(w, r, http.StatusForbidden, failure)
 			return
 		}
 		actor, failure := d.authenticate(r)
@@ -47,23 +50,29 @@ func (d *daemon) authenticated(next func(w http.ResponseWriter, r *http.Request,
 			d.refuse(w, r, http.StatusUnauthorized, failure)
 		default: // The cause may describe the state, and nobody has shown a right to know it.
 			d.front.Logger.Error("a token could not be checked", "error", failure)
-			d.refuse(w, r, http.StatusServiceUnavailable, engine.NewError(failure.Name, "Try again later, or tell the operator.",
-				"the daemon cannot read its state to check the token"))
+			vague := engine.NewError(failure.Name, "Try again later, or tell the operator.",
+				"the daemon cannot read its state to check the token")
+			d.refuse(w, r, http.StatusServiceUnavailable, vague)
 		}
 	})
 }
 
 // allowsOrigin accepts the daemon's own origin only on loopback: any other name may have been rebound.
 func (d *daemon) allowsOrigin(origin, host string) bool {
+	if slices.Contains(d.Origins, origin) {
+		return true
+	}
 	parsed, err := url.Parse(origin)
-	return slices.Contains(d.Origins, origin) || err == nil && parsed.Host == host && door.IsLoopback(parsed.Hostname())
+	return err == nil && parsed.Host == host && door.IsLoopback(parsed.Hostname())
 }
 
 func (d *daemon) authenticate(r *http.Request) (string, *engine.Error) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if token = strings.TrimSpace(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
+	token = strings.TrimSpace(token)
+	if token == "" || !strings.EqualFold(scheme, "Bearer") {
 		return "", engine.NewError(engine.Forbidden,
-			"Send the header Authorization: Bearer TOKEN. The operator makes one with: plangate token create NAME", "the request has no token")
+			"Send the header Authorization: Bearer TOKEN. The operator makes one with: plangate token create NAME",
+			"the request has no token")
 	}
 	actor, err := d.front.Engine.Authenticate(r.Context(), token)
 	if err != nil {
@@ -84,7 +93,9 @@ func (d *daemon) posted(next door.HTTPHandler) func(http.ResponseWriter, *http.R
 		_ = control.SetReadDeadline(time.Now().Add(readTimeout)) // Deadlines fail only on a closed connection.
 		message, err := door.ReadMessage(r.Body, d.front.Limits.RequestBytes)
 		if err != nil {
-			d.refuse(w, r, http.StatusBadRequest, engine.NewError(engine.InvalidArgument, "Send the request again.", "reading the request: "+err.Error()))
+			failure := engine.NewError(engine.InvalidArgument, "Send the request again.",
+				"reading the request: "+err.Error())
+			d.refuse(w, r, http.StatusBadRequest, failure)
 			return
 		}
 		_ = control.SetReadDeadline(time.Time{})

@@ -21,7 +21,8 @@ const maxSocketPath = 103
 
 func (d *daemon) listenSocket() (net.Listener, error) {
 	if !knowsPeers {
-		return nil, engine.NewError(engine.InvalidArgument, "Use --http with tokens.", "this system does not tell a socket's server who its client is")
+		return nil, engine.NewError(engine.InvalidArgument, "Use --http with tokens.",
+			"this system does not tell a socket's server who its client is")
 	}
 	if len(d.Socket) > maxSocketPath {
 		return nil, engine.NewError(engine.InvalidArgument, "Choose a shorter path.",
@@ -30,12 +31,14 @@ func (d *daemon) listenSocket() (net.Listener, error) {
 	removeDeadSocket(d.Socket)
 	listener, err := net.Listen("unix", d.Socket)
 	if err == nil {
-		if err = os.Chmod(d.Socket, d.SocketMode); err != nil {
+		err = os.Chmod(d.Socket, d.SocketMode)
+		if err != nil {
 			_ = listener.Close()
 		}
 	}
 	if err != nil {
-		return nil, engine.NewError(engine.InvalidArgument, "Stop the daemon that uses the path, or choose a free one in a directory that exists.", err.Error())
+		return nil, engine.NewError(engine.InvalidArgument,
+			"Stop the daemon that uses the path, or choose a free one in a directory that exists.", err.Error())
 	}
 	return listener, nil
 }
@@ -109,7 +112,8 @@ func peerUser(conn *net.UnixConn) (string, error) {
 	}
 	var uid uint32
 	var uidErr error
-	if err := errors.Join(raw.Control(func(fd uintptr) { uid, uidErr = peerUID(int(fd)) }), uidErr); err != nil {
+	controlErr := raw.Control(func(fd uintptr) { uid, uidErr = peerUID(int(fd)) })
+	if err := errors.Join(controlErr, uidErr); err != nil {
 		return "", err
 	}
 	id := strconv.FormatUint(uint64(uid), 10)

@@ -21,8 +21,10 @@ func (d *daemon) sweepDrift() {
 
 // sweep reads the records that are due. It plans nothing, so nobody's pending edit can stop it.
 func (d *daemon) sweep() (outcome string) {
-	ctx, logger := d.life.Closing, d.front.Logger
-	report, err := d.front.Engine.Drift(ctx, engine.Caller{Actor: "plangate:drift-sweep", Command: "drift"}, engine.DriftRequest{Due: true})
+	ctx := d.life.Closing
+	logger := d.front.Logger
+	caller := engine.Caller{Actor: "plangate:drift-sweep", Command: "drift"}
+	report, err := d.front.Engine.Drift(ctx, caller, engine.DriftRequest{Due: true})
 	if err != nil {
 		if ctx.Err() == nil { // A daemon that stops cuts its sweep short.
 			logger.Error("the drift sweep failed", "error", err)

@@ -19,7 +19,9 @@ import (
 var ErrCancelled = errors.New("the client cancelled the request")
 
 // Handler runs one call. [tools.Toolbox.Call] is one.
-type Handler func(ctx context.Context, caller engine.Caller, name string, arguments json.RawMessage) (json.RawMessage, error)
+type Handler func(
+	ctx context.Context, caller engine.Caller, name string, arguments json.RawMessage,
+) (json.RawMessage, error)
 
 // Front is passed by every call to a server, whatever its protocol and transport.
 type Front struct {
@@ -37,7 +39,9 @@ type Front struct {
 }
 
 // Call runs a handler within the actor's limit, and survives its panic.
-func (f *Front) Call(ctx context.Context, handle Handler, caller engine.Caller, name string, arguments json.RawMessage) (result json.RawMessage, failure *engine.Error) {
+func (f *Front) Call(
+	ctx context.Context, handle Handler, caller engine.Caller, name string, arguments json.RawMessage,
+) (result json.RawMessage, failure *engine.Error) {
 	started := time.Now()
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -51,9 +55,9 @@ func (f *Front) Call(ctx context.Context, handle Handler, caller engine.Caller, 
 	account, _, _ := strings.Cut(caller.Actor, "/")
 	if !f.enter(account) {
 		const flag = "--max-concurrent-calls"
-		return nil, f.refuse(ctx, caller, name, engine.NewError(engine.LimitExceeded, "Wait for one of your calls to end, then call again.",
-			fmt.Sprintf("%s already has %d calls in progress (the limit is set by %s)", account, f.MaxCalls, flag)).
-			With(engine.ErrorDetails{Limit: flag}))
+		refusal := engine.NewError(engine.LimitExceeded, "Wait for one of your calls to end, then call again.",
+			fmt.Sprintf("%s already has %d calls in progress (the limit is set by %s)", account, f.MaxCalls, flag))
+		return nil, f.refuse(ctx, caller, name, refusal.With(engine.ErrorDetails{Limit: flag}))
 	}
 	defer f.leave(account)
 	result, err := handle(ctx, caller, name, arguments)
@@ -121,7 +125,8 @@ func (f *Front) finish(caller engine.Caller, name string, failure *engine.Error,
 	if failure != nil {
 		outcome = string(failure.Name)
 	}
-	f.Logger.Info("call", "actor", caller.Actor, "method", name, "outcome", outcome, "elapsed_ms", elapsed.Milliseconds())
+	f.Logger.Info("call",
+		"actor", caller.Actor, "method", name, "outcome", outcome, "elapsed_ms", elapsed.Milliseconds())
 	if f.Observe != nil {
 		f.Observe(name, outcome, elapsed)
 	}

@@ -53,7 +53,8 @@ func (l Lifetime) Await(calls *sync.WaitGroup) {
 // Receive delivers what read returns until it fails or the lifetime is closing, and returns read's error.
 // A read of standard input cannot be interrupted, so the last one may be left waiting.
 func (l Lifetime) Receive(read func() (Message, error), deliver func(Message)) error {
-	messages, failed := make(chan Message), make(chan error, 1)
+	messages := make(chan Message)
+	failed := make(chan error, 1)
 	go func() {
 		for {
 			message, err := read()

@@ -77,7 +77,8 @@ const maxToken = 1024
 func (s *skimmer) step(c byte) {
 	switch {
 	case s.quoted:
-		s.quoted, s.escaped = s.escaped || c != '"', !s.escaped && c == '\\'
+		s.quoted = s.escaped || c != '"'
+		s.escaped = !s.escaped && c == '\\'
 		s.keep(c)
 	case c == '{' || c == '[':
 		s.depth++
@@ -87,7 +88,8 @@ func (s *skimmer) step(c byte) {
 	case c == ',':
 		s.endMember()
 	case c == ':' && s.depth == 1:
-		s.name, s.token = string(s.token), nil
+		s.name = string(s.token)
+		s.token = nil
 	case c > ' ':
 		s.quoted = c == '"'
 		s.keep(c)
@@ -111,7 +113,8 @@ func (s *skimmer) endMember() {
 	case s.name == `"method"`:
 		s.method = s.token
 	}
-	s.name, s.token = "", nil
+	s.name = ""
+	s.token = nil
 }
 
 // maxBatch bounds the messages of one batch, each of which can cost a whole answer.

@@ -22,7 +22,9 @@ func progressTo(ctx context.Context, token mcpgo.ProgressToken) func(engine.Even
 	var events int
 	var sent time.Time
 	return func(event engine.Event) {
-		if events++; ctx.Err() != nil || events > progressBurst && time.Since(sent) < progressInterval {
+		events++
+		tooSoon := events > progressBurst && time.Since(sent) < progressInterval
+		if tooSoon || ctx.Err() != nil {
 			return
 		}
 		sent = time.Now()

@@ -24,7 +24,8 @@ const (
 func (s *Server) addResources() {
 	s.protocol.AddResource(
 		mcpgo.NewResource(guideURI, "guide", mcpgo.WithMIMEType(markdownType),
-			mcpgo.WithResourceDescription("How to write a specification in CUE, for a reader who knows HCL or neither.")),
+			mcpgo.WithResourceDescription(
+				"How to write a specification in CUE, for a reader who knows HCL or neither.")),
 		func(context.Context, mcpgo.ReadResourceRequest) ([]mcpgo.ResourceContents, error) {
 			return contents(guideURI, markdownType, tools.Guide()), nil
 		})
@@ -39,12 +40,15 @@ func (s *Server) addResources() {
 			mcpgo.WithTemplateDescription("The first page of a stored plan, as show-plan gives it.")),
 		func(ctx context.Context, request mcpgo.ReadResourceRequest) ([]mcpgo.ResourceContents, error) {
 			uri := request.Params.URI
-			return s.readThrough(ctx, uri, "show-plan", map[string]string{"plan_id": strings.TrimPrefix(uri, plansURI+"/")})
+			planID := strings.TrimPrefix(uri, plansURI+"/")
+			return s.readThrough(ctx, uri, "show-plan", map[string]string{"plan_id": planID})
 		})
 }
 
 // readThrough reads a resource by calling a tool, so that it meets the same limits and is transcribed.
-func (s *Server) readThrough(ctx context.Context, uri, tool string, arguments map[string]string) ([]mcpgo.ResourceContents, error) {
+func (s *Server) readThrough(
+	ctx context.Context, uri, tool string, arguments map[string]string,
+) ([]mcpgo.ResourceContents, error) {
 	encoded, err := json.Marshal(arguments)
 	if err != nil {
 		return nil, err
@@ -87,14 +91,18 @@ func (s *Server) addPrompt() {
 	const description = "Make an infrastructure change safely: look, reserve, edit, plan, get approval, apply."
 	s.protocol.AddPrompt(
 		mcpgo.NewPrompt("make-change", mcpgo.WithPromptDescription(description),
-			mcpgo.WithArgument("goal", mcpgo.RequiredArgument(), mcpgo.ArgumentDescription("The change, in your own words."))),
+			mcpgo.WithArgument("goal", mcpgo.RequiredArgument(),
+				mcpgo.ArgumentDescription("The change, in your own words."))),
 		func(ctx context.Context, request mcpgo.GetPromptRequest) (*mcpgo.GetPromptResult, error) {
 			goal := strings.TrimSpace(request.Params.Arguments["goal"])
 			if goal == "" {
-				return nil, protocolError(ctx, engine.NewError(engine.InvalidArgument, "Say what should change.", `the argument "goal" is required`))
+				failure := engine.NewError(engine.InvalidArgument, "Say what should change.",
+					`the argument "goal" is required`)
+				return nil, protocolError(ctx, failure)
 			}
 			text := fmt.Sprintf("Make this change with the plangate tools, and no other change:\n\n%s\n\n"+
-				"Before it is applied, tell me what the plan deletes or replaces.\n\n%s\n%s", goal, instructions, tools.Guide())
+				"Before it is applied, tell me what the plan deletes or replaces.\n\n%s\n%s",
+				goal, instructions, tools.Guide())
 			return mcpgo.NewGetPromptResult(description, []mcpgo.PromptMessage{
 				mcpgo.NewPromptMessage(mcpgo.RoleUser, mcpgo.NewTextContent(text)),
 			}), nil

@@ -94,7 +94,8 @@ func errorResult(failure *engine.Error) *mcpgo.CallToolResult {
 // refusal answers a message that was not parsed. A tool call fails as any tool call does.
 func refusal(message door.Message, failure *engine.Error) mcpgo.JSONRPCMessage {
 	id := mcpgo.NewRequestId(nil)
-	if raw := message.ID(); raw != nil && id.UnmarshalJSON(raw) == nil && message.Method() == string(mcpgo.MethodToolsCall) {
+	hasID := message.ID() != nil && id.UnmarshalJSON(message.ID()) == nil
+	if hasID && message.Method() == string(mcpgo.MethodToolsCall) {
 		result := errorResult(failure)
 		result.ResultType = mcpgo.ResultTypeComplete
 		return mcpgo.NewJSONRPCResultResponse(id, result)

@@ -21,7 +21,8 @@ import (
 func (s *Server) ServeStdio(life door.Lifetime, in io.Reader, out io.Writer, actor string) error {
 	c := &stdioConn{server: s, life: life, out: out, name: actor}
 	reader := bufio.NewReaderSize(in, 64<<10)
-	err := life.Receive(func() (door.Message, error) { return readLine(reader, s.front.Limits.RequestBytes) }, c.receive)
+	read := func() (door.Message, error) { return readLine(reader, s.front.Limits.RequestBytes) }
+	err := life.Receive(read, c.receive)
 	life.Close()
 	life.Await(&c.calls)
 	if errors.Is(err, io.EOF) {
@@ -83,7 +84,8 @@ func (c *stdioConn) receive(message door.Message) {
 	ctx, done := c.server.inFlight.start(ctx, "", message)
 	c.calls.Go(func() {
 		defer done()
-		if response := c.answer(ctx, message.Data); !errors.Is(context.Cause(ctx), door.ErrCancelled) {
+		response := c.answer(ctx, message.Data)
+		if !errors.Is(context.Cause(ctx), door.ErrCancelled) {
 			c.write(response)
 		}
 	})
@@ -94,7 +96,8 @@ func (c *stdioConn) answer(ctx context.Context, message []byte) (response mcpgo.
 	defer func() {
 		if cause := recover(); cause != nil { // A message must not end the process, which may be applying.
 			c.server.front.Logger.Error("a message could not be handled", "panic", cause)
-			response = mcpgo.NewJSONRPCError(mcpgo.NewRequestId(nil), mcpgo.INTERNAL_ERROR, "the message could not be handled", nil)
+			response = mcpgo.NewJSONRPCError(mcpgo.NewRequestId(nil), mcpgo.INTERNAL_ERROR,
+				"the message could not be handled", nil)
 		}
 	}()
 	session := make(requestSession, 1)

@@ -17,13 +17,16 @@ import (
 const DefaultTimeout = 10 * time.Second
 
 // client follows no redirect: the report goes where the operator said, or nowhere.
-var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+var client = &http.Client{
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
 
 // Check refuses a target that is not an http or https URL.
 func Check(target string) error {
 	parsed, err := url.Parse(target)
 	if err != nil || parsed.Hostname() == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
-		return engine.NewError(engine.InvalidArgument, "Give a URL that begins with http:// or https://.", "the webhook is not an http or https URL")
+		return engine.NewError(engine.InvalidArgument, "Give a URL that begins with http:// or https://.",
+			"the webhook is not an http or https URL")
 	}
 	return nil
 }
@@ -59,7 +62,8 @@ func Post(ctx context.Context, target string, report *engine.DriftReport) error 
 	}
 	defer response.Body.Close()
 	if response.StatusCode >= http.StatusMultipleChoices {
-		return failure(request, fmt.Sprintf("answered %d %s", response.StatusCode, http.StatusText(response.StatusCode)))
+		return failure(request,
+			fmt.Sprintf("answered %d %s", response.StatusCode, http.StatusText(response.StatusCode)))
 	}
 	return nil
 }

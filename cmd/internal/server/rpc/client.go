@@ -51,7 +51,9 @@ func NewClient(target Target) (*Client, error) {
 func (c *Client) Close() error { return c.transport.close() }
 
 // Call calls a method. On a socket, the first caller's actor is recorded under the OS user.
-func (c *Client) Call(ctx context.Context, caller engine.Caller, method string, params json.RawMessage) (json.RawMessage, error) {
+func (c *Client) Call(
+	ctx context.Context, caller engine.Caller, method string, params json.RawMessage,
+) (json.RawMessage, error) {
 	if len(params) == 0 || string(params) == "null" {
 		params = json.RawMessage("{}")
 	}
@@ -70,6 +72,7 @@ func (c *Client) Call(ctx context.Context, caller engine.Caller, method string, 
 		return nil, engine.AsError(err, engine.Interrupted)
 	}
 	return nil, engine.NewError(engine.StateError,
-		"Check that the daemon is running, then make the same call again. An apply that had started goes on, and never runs twice.",
+		"Check that the daemon is running, then make the same call again. "+
+			"An apply that had started goes on, and never runs twice.",
 		fmt.Sprintf("no answer from the daemon at %s: %v", c.address, err))
 }

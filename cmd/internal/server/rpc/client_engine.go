@@ -29,7 +29,9 @@ func (a arguments) MarshalJSON() ([]byte, error) {
 	return json.Marshal(given)
 }
 
-func invoke[Result any](ctx context.Context, c *Client, caller engine.Caller, method string, params any) (result Result, err error) {
+func invoke[Result any](
+	ctx context.Context, c *Client, caller engine.Caller, method string, params any,
+) (result Result, err error) {
 	encoded, err := json.Marshal(params)
 	if err != nil {
 		return result, engine.AsError(err, engine.InvalidArgument)
@@ -38,7 +40,8 @@ func invoke[Result any](ctx context.Context, c *Client, caller engine.Caller, me
 	if err != nil {
 		return result, err
 	}
-	if err := json.Unmarshal(answer, &result); err != nil || string(answer) == "null" && reflect.TypeFor[Result]().Kind() == reflect.Pointer {
+	missing := string(answer) == "null" && reflect.TypeFor[Result]().Kind() == reflect.Pointer
+	if missing || json.Unmarshal(answer, &result) != nil {
 		return result, engine.NewError(engine.StateError, "Use the same version of plangate as the daemon.",
 			fmt.Sprintf("the daemon's answer to %s cannot be read", method))
 	}
@@ -47,7 +50,8 @@ func invoke[Result any](ctx context.Context, c *Client, caller engine.Caller, me
 
 // localOnly refuses what only a command with the state itself can do.
 func localOnly(what string) error {
-	return engine.NewError(engine.InvalidArgument, "Leave it out, or run the command on the daemon's machine without --connect.",
+	return engine.NewError(engine.InvalidArgument,
+		"Leave it out, or run the command on the daemon's machine without --connect.",
 		what+" is not available through a daemon")
 }
 
@@ -123,8 +127,14 @@ func (c *Client) Validate(ctx context.Context, caller engine.Caller, in engine.I
 }
 
 // Reserve is [engine.Engine.Reserve].
-func (c *Client) Reserve(ctx context.Context, caller engine.Caller, r engine.ReserveRequest) (*engine.Reservation, error) {
-	return invoke[*engine.Reservation](ctx, c, caller, wholePrefix+"reserve", arguments{"addrs": r.Addrs, "ttl": r.TTL, "reason": r.Reason})
+func (c *Client) Reserve(
+	ctx context.Context, caller engine.Caller, r engine.ReserveRequest,
+) (*engine.Reservation, error) {
+	return invoke[*engine.Reservation](ctx, c, caller, wholePrefix+"reserve", arguments{
+		"addrs":  r.Addrs,
+		"ttl":    r.TTL,
+		"reason": r.Reason,
+	})
 }
 
 // Release is [engine.Engine.Release].
@@ -133,15 +143,23 @@ func (c *Client) Release(ctx context.Context, caller engine.Caller, addrs []stri
 }
 
 // ShowPlan is [engine.Engine.ShowPlan].
-func (c *Client) ShowPlan(ctx context.Context, caller engine.Caller, r engine.ShowPlanRequest) (*engine.Document, error) {
+func (c *Client) ShowPlan(
+	ctx context.Context, caller engine.Caller, r engine.ShowPlanRequest,
+) (*engine.Document, error) {
 	if r.ShowSensitive {
 		return nil, localOnly("--show-sensitive")
 	}
-	return invoke[*engine.Document](ctx, c, caller, wholePrefix+"show-plan", arguments{"plan_id": r.PlanID, "addr": r.Addr, "wait": r.Wait})
+	return invoke[*engine.Document](ctx, c, caller, wholePrefix+"show-plan", arguments{
+		"plan_id": r.PlanID,
+		"addr":    r.Addr,
+		"wait":    r.Wait,
+	})
 }
 
 // ListPlans is [engine.Engine.ListPlans], from the newest plan.
-func (c *Client) ListPlans(ctx context.Context, caller engine.Caller, r engine.ListPlansRequest) ([]engine.PlanListing, error) {
+func (c *Client) ListPlans(
+	ctx context.Context, caller engine.Caller, r engine.ListPlansRequest,
+) ([]engine.PlanListing, error) {
 	plans, err := invoke[[]engine.PlanListing](ctx, c, caller, wholePrefix+"list-plans", arguments{"status": r.Status})
 	return limited(plans, r.Limit), err
 }
@@ -169,12 +187,20 @@ func (c *Client) Locks(ctx context.Context, caller engine.Caller) ([]engine.Lock
 
 // Log is [engine.Engine.Log], from the newest transaction.
 func (c *Client) Log(ctx context.Context, caller engine.Caller, r engine.LogRequest) ([]engine.Transaction, error) {
-	return invoke[[]engine.Transaction](ctx, c, caller, wholePrefix+"log", arguments{"txn": r.Txn, "addr": r.Addr, "limit": r.Limit})
+	return invoke[[]engine.Transaction](ctx, c, caller, wholePrefix+"log", arguments{
+		"txn":   r.Txn,
+		"addr":  r.Addr,
+		"limit": r.Limit,
+	})
 }
 
 // Schema is [engine.Engine.Schema].
 func (c *Client) Schema(ctx context.Context, caller engine.Caller, r engine.SchemaRequest) (*engine.Schema, error) {
-	return invoke[*engine.Schema](ctx, c, caller, wholePrefix+"schema", arguments{"type": r.Type, "search": r.Search, "required": r.Required})
+	return invoke[*engine.Schema](ctx, c, caller, wholePrefix+"schema", arguments{
+		"type":     r.Type,
+		"search":   r.Search,
+		"required": r.Required,
+	})
 }
 
 // Review is [engine.Engine.Review].

@@ -29,8 +29,9 @@ type httpTransport struct {
 
 func newHTTPTransport(target Target) (*httpTransport, error) {
 	address, err := url.Parse(target.Address)
-	if err != nil || address.Host == "" || address.User != nil || address.RawQuery != "" || address.Scheme != "http" && address.Scheme != "https" {
-		return nil, engine.NewError(engine.InvalidArgument, "Write unix:PATH, or a URL such as https://plangate.example:8443 with no password or query.",
+	if err != nil || !isPlainWebAddress(address) {
+		return nil, engine.NewError(engine.InvalidArgument,
+			"Write unix:PATH, or a URL such as https://plangate.example:8443 with no password or query.",
 			"--connect is not the address of a daemon")
 	}
 	if address.Scheme == "http" && !door.IsLoopback(address.Hostname()) {
@@ -39,21 +40,34 @@ func newHTTPTransport(target Target) (*httpTransport, error) {
 	}
 	token := strings.TrimSpace(plaintext.Decode(target.Token))
 	if token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return nil, engine.NewError(engine.Forbidden, "Set PLANGATE_TOKEN to what the daemon's operator got from: plangate token create NAME",
+		return nil, engine.NewError(engine.Forbidden,
+			"Set PLANGATE_TOKEN to what the daemon's operator got from: plangate token create NAME",
 			"a daemon's URL needs a token")
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	if target.CAFile != "" {
-		if transport.TLSClientConfig, err = trusting(target.CAFile); err != nil {
+		transport.TLSClientConfig, err = trusting(target.CAFile)
+		if err != nil {
 			return nil, engine.NewError(engine.InvalidArgument, "Name a file of PEM certificates.", err.Error())
 		}
 	}
-	base := strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(address.Path, "/"), "/rpc"), "/mcp")
-	address.Path, address.RawPath, address.Fragment = base+"/rpc", "", ""
+	// The user may have copied the URL of either route.
+	base := strings.TrimSuffix(address.Path, "/")
+	base = strings.TrimSuffix(base, "/rpc")
+	base = strings.TrimSuffix(base, "/mcp")
+	address.Path = base + "/rpc"
+	address.RawPath = ""
+	address.Fragment = ""
 	return &httpTransport{address.String(), token, &http.Client{
 		Transport:     transport,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}, nil
+}
+
+// isPlainWebAddress accepts an http or https URL with no password or query, either of which could hold a secret.
+func isPlainWebAddress(address *url.URL) bool {
+	web := address.Scheme == "http" || address.Scheme == "https"
+	return web && address.Host != "" && address.User == nil && address.RawQuery == ""
 }
 
 func trusting(file string) (*tls.Config, error) {
@@ -68,7 +82,9 @@ func trusting(file string) (*tls.Config, error) {
 	return &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}, nil
 }
 
-func (t *httpTransport) call(ctx context.Context, caller engine.Caller, method string, params json.RawMessage) (json.RawMessage, error) {
+func (t *httpTransport) call(
+	ctx context.Context, caller engine.Caller, method string, params json.RawMessage,
+) (json.RawMessage, error) {
 	if caller.Progress != nil {
 		params = withMeta(params, json.RawMessage("1"))
 	}
@@ -106,7 +122,8 @@ func readAnswer(body io.Reader, report func(engine.Event)) (json.RawMessage, err
 		if err != nil {
 			return nil, fmt.Errorf("the connection ended early: %w", err)
 		}
-		if line = bytes.TrimPrefix(line, []byte("data: ")); line[0] != '{' {
+		line = bytes.TrimPrefix(line, []byte("data: "))
+		if line[0] != '{' {
 			continue
 		}
 		var message struct {
@@ -114,9 +131,10 @@ func readAnswer(body io.Reader, report func(engine.Event)) (json.RawMessage, err
 			Method string   `json:"method"`
 			Params progress `json:"params"`
 		}
-		switch err := json.Unmarshal(line, &message); {
-		case err != nil:
+		if err := json.Unmarshal(line, &message); err != nil {
 			return nil, err
+		}
+		switch {
 		case message.Error != nil:
 			return nil, message.Error
 		case message.Method == "":

@@ -28,7 +28,9 @@ type socketTransport struct {
 	listeners map[string]func(engine.Event) // by progress token; guarded by reporting
 }
 
-func (t *socketTransport) call(ctx context.Context, caller engine.Caller, method string, params json.RawMessage) (json.RawMessage, error) {
+func (t *socketTransport) call(
+	ctx context.Context, caller engine.Caller, method string, params json.RawMessage,
+) (json.RawMessage, error) {
 	conn, err := t.connect(ctx, caller.Actor)
 	if err != nil {
 		return nil, err
@@ -61,7 +63,8 @@ func (t *socketTransport) connect(ctx context.Context, actor string) (*jsonrpc2.
 	if err != nil {
 		return nil, err
 	}
-	conn := jsonrpc2.NewConn(context.Background(), frames{socket, bufio.NewReader(socket)}, t, jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
+	silent := jsonrpc2.SetLogger(log.New(io.Discard, "", 0))
+	conn := jsonrpc2.NewConn(context.Background(), frames{socket, bufio.NewReader(socket)}, t, silent)
 	if err := conn.Call(ctx, methodIdentify, identity{actor}, nil); err != nil {
 		_ = conn.Close()
 		return nil, err

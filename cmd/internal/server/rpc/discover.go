@@ -45,7 +45,14 @@ func discover() (document, error) {
 	add := func(name, summary, description string, input, output json.RawMessage) {
 		params, err := describeParams(input)
 		errs = append(errs, err)
-		doc.Methods = append(doc.Methods, method{name, summary, description, "by-name", params, descriptor{Name: "result", Schema: output}})
+		doc.Methods = append(doc.Methods, method{
+			Name:           name,
+			Summary:        summary,
+			Description:    description,
+			ParamStructure: "by-name",
+			Params:         params,
+			Result:         descriptor{Name: "result", Schema: output},
+		})
 	}
 	for _, tool := range tools.Catalogue() {
 		add(tool.Name, tool.Title, tool.Description, tool.InputSchema(), tool.OutputSchema())
@@ -58,7 +65,12 @@ func discover() (document, error) {
 		{methodApprove, "Record a signed approval", engine.Ruling{}, engine.PlanListing{}},
 		{methodReject, "Record a signed rejection", engine.Ruling{}, engine.PlanListing{}},
 		{methodIdentify, "Say who the actor is; as a socket's first call, act as USER/NAME", identity{}, identity{}},
-		{methodSubscribe, "Get a " + notifyPlanStatus + " notification when a plan appears or changes status", struct{}{}, subscribed{}},
+		{
+			methodSubscribe,
+			"Get a " + notifyPlanStatus + " notification when a plan appears or changes status",
+			struct{}{},
+			subscribed{},
+		},
 		{methodUnsubscribe, "End the subscription", struct{}{}, subscribed{}},
 		{methodCancel, "Cancel the request with this id", cancelParams{}, struct{}{}},
 	} {

@@ -34,7 +34,8 @@ func readHeaders(reader *bufio.Reader) (length int64, err error) {
 		}
 		// After a frame with no usable length, its body stands before the next frame's header.
 		if _, value, found := bytes.Cut(bytes.ToLower(line), []byte("content-length:")); found {
-			if length, err = strconv.ParseInt(string(bytes.TrimSpace(value)), 10, 64); err != nil {
+			length, err = strconv.ParseInt(string(bytes.TrimSpace(value)), 10, 64)
+			if err != nil {
 				length = -1
 			}
 		} else if bytes.HasPrefix(line, []byte("{")) || bytes.HasPrefix(line, []byte("[")) {
@@ -57,7 +58,8 @@ func readHeaderLine(reader *bufio.Reader) ([]byte, error) {
 	var line []byte
 	for {
 		chunk, err := reader.ReadSlice('\n')
-		if line = append(line, chunk...); len(line) > 2*end {
+		line = append(line, chunk...)
+		if len(line) > 2*end {
 			line = append(line[:end], line[len(line)-end:]...)
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {

@@ -17,7 +17,9 @@ const (
 // ServeMessage answers the one message of an HTTP request, whose origin and token the caller has checked.
 // For a client that accepts an event stream, the answer becomes one when there is a notification to send.
 // Closing the request cancels it.
-func (s *Server) ServeMessage(life door.Lifetime, w http.ResponseWriter, r *http.Request, actor string, message door.Message) {
+func (s *Server) ServeMessage(
+	life door.Lifetime, w http.ResponseWriter, r *http.Request, actor string, message door.Message,
+) {
 	canNotify := strings.Contains(r.Header.Get("Accept"), streamType)
 	out := httpWriter{w: w}
 	// A subscription is answered before its first notification, so its stream cannot wait for one.

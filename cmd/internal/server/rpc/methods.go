@@ -17,22 +17,26 @@ type reviewParams struct {
 
 // addApprovals adds what a person needs to approve from afar. The engine accepts only a signed ruling from here.
 func (s *Server) addApprovals(e *engine.Engine) {
-	s.handlers[methodReview] = typed(func(ctx context.Context, caller engine.Caller, params reviewParams) (*engine.Review, error) {
+	review := func(ctx context.Context, caller engine.Caller, params reviewParams) (*engine.Review, error) {
 		return e.Review(ctx, caller, params.PlanID)
-	})
+	}
+	s.handlers[methodReview] = typed(review)
 	s.handlers[methodApprove] = typed(e.Approve)
 	s.handlers[methodReject] = typed(e.Reject)
 }
 
 // typed makes a handler of a function. An unknown parameter is refused.
 func typed[Params, Result any](run func(context.Context, engine.Caller, Params) (Result, error)) door.Handler {
-	return func(ctx context.Context, caller engine.Caller, method string, raw json.RawMessage) (json.RawMessage, error) {
+	return func(
+		ctx context.Context, caller engine.Caller, method string, raw json.RawMessage,
+	) (json.RawMessage, error) {
 		var params Params
 		if len(raw) > 0 && string(raw) != "[]" {
 			decoder := json.NewDecoder(bytes.NewReader(raw))
 			decoder.DisallowUnknownFields()
 			if err := decoder.Decode(&params); err != nil {
-				return nil, engine.NewError(engine.InvalidArgument, fmt.Sprintf("Send the parameters that %s describes.", methodDiscover),
+				return nil, engine.NewError(engine.InvalidArgument,
+					fmt.Sprintf("Send the parameters that %s describes.", methodDiscover),
 					fmt.Sprintf("the parameters of %s are not valid: %.200v", method, err))
 			}
 		}
@@ -95,11 +99,13 @@ func (s *session) identify(name string) (identity, error) {
 			fmt.Sprintf("this connection acts as %s, and cannot choose another actor", s.peer.Actor))
 	}
 	if !clientName.MatchString(name) {
-		return identity{}, engine.NewError(engine.InvalidArgument, "Choose another name.", "an actor's name is 1 to 100 printable characters")
+		return identity{}, engine.NewError(engine.InvalidArgument, "Choose another name.",
+			"an actor's name is 1 to 100 printable characters")
 	}
 	wanted := s.peer.Actor + "/" + name
 	if actor := s.fixActor(wanted); actor != wanted {
-		return identity{}, engine.NewError(engine.Forbidden, fmt.Sprintf("Make %s the first call of a new connection.", methodIdentify),
+		return identity{}, engine.NewError(engine.Forbidden,
+			fmt.Sprintf("Make %s the first call of a new connection.", methodIdentify),
 			fmt.Sprintf("this connection already acts as %s", actor))
 	}
 	return identity{wanted}, nil

@@ -20,7 +20,8 @@ type progressValue struct {
 }
 
 func (v progressValue) event() engine.Event {
-	v.Event.Done, v.Event.Total = v.Done, v.Total
+	v.Event.Done = v.Done
+	v.Event.Total = v.Total
 	return v.Event
 }
 
