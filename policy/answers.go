@@ -47,7 +47,8 @@ func (j *judgement) readReasons(field cue.Value) bool {
 	for valid && members.Next() {
 		reason, err := members.Value().String()
 		if err != nil {
-			valid, reason = j.undecided, "the policy asks for approval"
+			valid = j.undecided
+			reason = "the policy asks for approval"
 		}
 		j.result.RequireApproval = append(j.result.RequireApproval, members.Selector().Unquoted()+": "+reason)
 	}

@@ -18,7 +18,12 @@ func (p *Policy) Attributes() []string { return p.surveyed.Attributes() }
 func absentAttributes(found []reads.Absent) []AbsentAttribute {
 	var attributes []AbsentAttribute
 	for _, a := range found {
-		attributes = append(attributes, AbsentAttribute{Name: a.Name, Types: a.Types, Line: a.Pos.Line(), Column: a.Pos.Column()})
+		attributes = append(attributes, AbsentAttribute{
+			Name:   a.Name,
+			Types:  a.Types,
+			Line:   a.Pos.Line(),
+			Column: a.Pos.Column(),
+		})
 	}
 	return attributes
 }

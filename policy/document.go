@@ -11,9 +11,11 @@ func listOf(element *reads.Shape) *reads.Shape { return &reads.Shape{List: true,
 func oneOf(values ...string) *reads.Shape      { return &reads.Shape{Zero: "", Values: values} }
 
 var (
-	text, flag, count = reads.String, reads.Bool, reads.Number
-	texts             = listOf(text)
-	attributes        = &reads.Shape{Map: true}
+	text       = reads.String
+	flag       = reads.Bool
+	count      = reads.Number
+	texts      = listOf(text)
+	attributes = &reads.Shape{Map: true}
 )
 
 // documentShape is all that a plan document can hold.

@@ -35,7 +35,8 @@ func skipUndecided(file *ast.File, undecided map[ast.Clause]bool) {
 		for _, clause := range comprehension.Clauses {
 			if undecided[clause] {
 				operand := &ast.ParenExpr{X: operandOf(clause)}
-				clauses = append(clauses, &ast.IfClause{Condition: ast.NewBinExpr(token.NEQ, operand, &ast.BottomLit{})})
+				exists := ast.NewBinExpr(token.NEQ, operand, &ast.BottomLit{})
+				clauses = append(clauses, &ast.IfClause{Condition: exists})
 			}
 			clauses = append(clauses, clause)
 		}

@@ -79,10 +79,12 @@ func (p *Policy) findings(err error) []Finding {
 		}
 		positions := errors.Positions(failure)
 		if i := slices.IndexFunc(positions, func(pos token.Pos) bool { return pos.Filename() == p.name }); i >= 0 {
-			finding.Line, finding.Column = positions[i].Line(), positions[i].Column()
+			finding.Line = positions[i].Line()
+			finding.Column = positions[i].Column()
 		}
 		if name, ok := strings.CutPrefix(finding.Message, `reference "`); ok {
-			if name, _, _ = strings.Cut(name, `"`); documentShape.Fields[name] != nil || changeShape.Fields[name] != nil {
+			name, _, _ = strings.Cut(name, `"`)
+			if documentShape.Fields[name] != nil || changeShape.Fields[name] != nil {
 				finding.Message += fmt.Sprintf(`; declare it beside the rule, as "%s: _"`, name)
 			}
 		}

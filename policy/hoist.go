@@ -33,7 +33,9 @@ func onlyObjects(decl ast.Decl) bool {
 	case *ast.Comprehension:
 		body, ok := decl.Value.(*ast.StructLit)
 		return ok && !slices.ContainsFunc(body.Elts, func(inner ast.Decl) bool { return !onlyObjects(inner) }) &&
-			!slices.ContainsFunc(decl.Clauses, func(clause ast.Clause) bool { return mentions(clause, requireApprovalField) })
+			!slices.ContainsFunc(decl.Clauses, func(clause ast.Clause) bool {
+				return mentions(clause, requireApprovalField)
+			})
 	case *ast.Field:
 		return fieldNamed(decl, requireApprovalField) != nil && !mentions(decl.Value, requireApprovalField)
 	case *ast.EmbedDecl:

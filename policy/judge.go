@@ -41,7 +41,8 @@ func (p *Policy) Judge(document []byte) (*Result, error) {
 	j := &judgement{Policy: p, document: whole, result: Result{MinApprovals: 1}}
 	projected := p.surveyed.Project(whole)
 	traced := reads.Trace(file, projected)
-	j.problems, j.result.Absent = mistakeFindings(traced.Mistakes), absentAttributes(traced.Absent)
+	j.problems = mistakeFindings(traced.Mistakes)
+	j.result.Absent = absentAttributes(traced.Absent)
 	j.noteHidden(traced.Hidden)
 	if j.undecided {
 		// The rule that could not be decided may be the one that asks for more people.
@@ -123,8 +124,10 @@ func (j *judgement) addrAt(path []string) string {
 // evaluationFailures begin the messages of errors that are the policy's fault and not the plan's.
 // CUE gives errors no kind; one that is missing here still refuses the plan, as a violation.
 var evaluationFailures = []string{
-	"invalid operand", "cannot use ", "cannot range over", "cannot call", "undefined field", "failed arithmetic", "invalid interpolation",
-	"error in call", "index out of range", "invalid index", "invalid list index", "invalid regexp", "structural cycle", "too many arguments", "division by zero",
+	"invalid operand", "cannot use ", "cannot range over", "cannot call", "undefined field",
+	"failed arithmetic", "invalid interpolation",
+	"error in call", "index out of range", "invalid index", "invalid list index", "invalid regexp",
+	"structural cycle", "too many arguments", "division by zero",
 }
 
 // noteErrors sorts the evaluation's errors into violations and problems.
@@ -133,11 +136,14 @@ func (j *judgement) noteErrors(value cue.Value) {
 		path := strings.Split(finding.Path, ".")
 		missing := finding.Message == "field not allowed"
 		conflict := strings.HasPrefix(finding.Message, "conflicting values")
-		failed := slices.ContainsFunc(evaluationFailures, func(start string) bool { return strings.HasPrefix(finding.Message, start) })
+		failed := slices.ContainsFunc(evaluationFailures, func(start string) bool {
+			return strings.HasPrefix(finding.Message, start)
+		})
 		addr := j.addrAt(path)
 		switch {
 		case missing && addr != "" && len(path) == 4:
-			finding.Message = fmt.Sprintf("%s has no attribute %s; put the rule under a condition on the type", addr, path[3])
+			finding.Message = fmt.Sprintf("%s has no attribute %s; put the rule under a condition on the type",
+				addr, path[3])
 			failed = true
 		case missing && (path[0] == "tags" || len(path) > 4):
 			finding.Message = "is not set"

@@ -55,7 +55,8 @@ func (s Statement) SignWithKeyFile(path string, passphrase func() ([]byte, error
 	if err != nil {
 		return nil, err
 	}
-	if data, err = cleanText(data); err != nil {
+	data, err = cleanText(data)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	if public, err := ParsePublicKey(data); err == nil {

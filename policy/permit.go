@@ -48,7 +48,8 @@ func (p *Policy) readPermit(file *ast.File) (Permit, error) {
 		} else if field != nil {
 			written = ast.NewBinExpr(token.AND, written, field.Value)
 		} else if nested := conditionalField(decl, permitField); nested != nil {
-			return permit, invalid(p.name, findingAt(nested.Pos(), "permit cannot stand under a condition: it is read before there is a plan"))
+			return permit, invalid(p.name, findingAt(nested.Pos(),
+				"permit cannot stand under a condition: it is read before there is a plan"))
 		}
 	}
 	if written == nil {
@@ -61,8 +62,9 @@ func (p *Policy) readPermit(file *ast.File) (Permit, error) {
 		err = decoder.Decode(&permit)
 	}
 	if err != nil {
-		return permit, invalid(p.name, findingAt(written.Pos(), "permit takes the lists types and env, and the booleans provider_paths, "+
-			"provider_config and outside_root, written out without references: "+err.Error()))
+		return permit, invalid(p.name, findingAt(written.Pos(),
+			"permit takes the lists types and env, and the booleans provider_paths, "+
+				"provider_config and outside_root, written out without references: "+err.Error()))
 	}
 	return permit, nil
 }

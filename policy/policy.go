@@ -49,10 +49,12 @@ func Parse(name string, text []byte) (*Policy, error) {
 	if err := p.compile(file); err != nil {
 		return nil, err
 	}
-	if p.surveyed = reads.Survey(file, documentShape, answerFields); len(p.surveyed.Mistakes) > 0 {
+	p.surveyed = reads.Survey(file, documentShape, answerFields)
+	if len(p.surveyed.Mistakes) > 0 {
 		return nil, invalid(name, mistakeFindings(p.surveyed.Mistakes)...)
 	}
-	if p.permit, err = p.readPermit(file); err != nil {
+	p.permit, err = p.readPermit(file)
+	if err != nil {
 		return nil, err
 	}
 	return p, nil
@@ -83,7 +85,10 @@ func (p *Policy) compile(original *ast.File) error {
 		return err
 	}
 	head := len(original.Preamble())
-	unused := &ast.Comprehension{Clauses: []ast.Clause{&ast.IfClause{Condition: ast.NewBool(false)}}, Value: &ast.StructLit{Elts: file.Decls[head:]}}
+	unused := &ast.Comprehension{
+		Clauses: []ast.Clause{&ast.IfClause{Condition: ast.NewBool(false)}},
+		Value:   &ast.StructLit{Elts: file.Decls[head:]},
+	}
 	file.Decls = append(file.Decls[:head:head], unused)
 	ast.Walk(unused, func(node ast.Node) bool {
 		if ident, ok := node.(*ast.Ident); ok && ident.Scope == ast.Node(file) {
@@ -105,7 +110,8 @@ func forbiddenSyntax(file *ast.File) []Finding {
 		case *ast.ImportSpec:
 			path := strings.Trim(node.Path.Value, `"`)
 			if first, _, _ := strings.Cut(path, "/"); first == "tool" || strings.Contains(first, ".") {
-				found = append(found, findingAt(node.Pos(), "a policy may import only CUE's standard library, without tool/...; it imports "+node.Path.Value))
+				message := "a policy may import only CUE's standard library, without tool/...; it imports "
+				found = append(found, findingAt(node.Pos(), message+node.Path.Value))
 			}
 		case *ast.Attribute:
 			if key, _ := node.Split(); key == "extern" || key == "embed" || key == "experiment" || key == "tag" {

@@ -49,7 +49,12 @@ func (e envelope) signed(message []byte) ([]byte, error) {
 
 // Sign returns an armored signature of the statement, as "ssh-keygen -Y sign" would make.
 func (s Statement) Sign(signer ssh.Signer) ([]byte, error) {
-	e := envelope{Version: signatureVersion, PublicKey: signer.PublicKey().Marshal(), Namespace: Namespace, Hash: "sha512"}
+	e := envelope{
+		Version:   signatureVersion,
+		PublicKey: signer.PublicKey().Marshal(),
+		Namespace: Namespace,
+		Hash:      "sha512",
+	}
 	data, err := e.signed(s.Message())
 	if err != nil {
 		return nil, err
@@ -64,7 +69,8 @@ func (s Statement) Sign(signer ssh.Signer) ([]byte, error) {
 		return nil, fmt.Errorf("signing: %w", err)
 	}
 	e.Signature = ssh.Marshal(signature)
-	return pem.EncodeToMemory(&pem.Block{Type: signatureArmor, Bytes: append([]byte(signatureMagic), ssh.Marshal(e)...)}), nil
+	body := append([]byte(signatureMagic), ssh.Marshal(e)...)
+	return pem.EncodeToMemory(&pem.Block{Type: signatureArmor, Bytes: body}), nil
 }
 
 // Verify checks an armored signature of the statement, and returns the key that made it.

@@ -30,7 +30,8 @@ func (t Table) Blocking(actor string, addrs []string) (Reservation, bool) {
 	if len(others) == 0 {
 		return Reservation{}, false
 	}
-	wanted, above := setOf(addrs), withAncestors(addrs)
+	wanted := setOf(addrs)
+	above := withAncestors(addrs)
 	for _, r := range others {
 		if above[r.Addr] || covered(wanted, r.Addr) {
 			return r, true
@@ -70,7 +71,8 @@ func (t Table) Release(actor string, addrs []string) (released, kept Table) {
 
 // Fulfil ends the actor's reservations that cover an applied node and no node that is still pending.
 func (t Table) Fulfil(actor string, applied, pending []string) (kept Table) {
-	done, open := withAncestors(applied), withAncestors(pending)
+	done := withAncestors(applied)
+	open := withAncestors(pending)
 	_, kept = t.split(func(r Reservation) bool { return r.Actor == actor && done[r.Addr] && !open[r.Addr] })
 	return kept
 }

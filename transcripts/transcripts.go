@@ -43,7 +43,9 @@ func ParseHead(text string) (Head, error) {
 	seq, err := strconv.ParseUint(number, 10, 64)
 	sum, hexErr := hex.DecodeString(hash)
 	if err != nil || hexErr != nil || seq > 0 && len(sum) != sha256.Size || seq == 0 && hash != "" {
-		return Head{}, fmt.Errorf("%q is not a transcript head, which is a number, a colon and 64 hexadecimal digits", text)
+		return Head{}, fmt.Errorf(
+			"%q is not a transcript head, which is a number, a colon and 64 hexadecimal digits", text,
+		)
 	}
 	return Head{seq, hex.EncodeToString(sum)}, nil
 }
@@ -53,7 +55,9 @@ func (e Entry) Head() Head { return Head{e.Seq, e.Hash} }
 
 // Append returns e as the entry that follows head.
 func Append(head Head, e Entry, now time.Time) (Entry, error) {
-	e.Seq, e.Time, e.Prev = head.Seq+1, now.UTC(), head.Hash
+	e.Seq = head.Seq + 1
+	e.Time = now.UTC()
+	e.Prev = head.Hash
 	// What is hashed must survive a trip through JSON unchanged.
 	for _, text := range []*string{&e.Actor, &e.Act, &e.Outcome, &e.Message, &e.PlanID, &e.Txn} {
 		*text = strings.ToValidUTF8(*text, "\uFFFD")
@@ -69,7 +73,8 @@ func (e Entry) sum() (string, error) {
 	var arguments []byte
 	if len(e.Arguments) > 0 {
 		var err error
-		if arguments, err = json.Marshal(e.Arguments); err != nil {
+		arguments, err = json.Marshal(e.Arguments)
+		if err != nil {
 			return "", fmt.Errorf("the arguments of %s are not JSON", e.Act)
 		}
 	}
@@ -124,7 +129,8 @@ func (v *Verifier) Add(e Entry) error {
 func (v *Verifier) End() (Head, error) {
 	for _, anchor := range v.Anchors {
 		if anchor.Seq > v.head.Seq {
-			return v.head, &Break{v.head.Seq + 1, fmt.Sprintf("is missing; the transcript once had %d entries", anchor.Seq)}
+			problem := fmt.Sprintf("is missing; the transcript once had %d entries", anchor.Seq)
+			return v.head, &Break{v.head.Seq + 1, problem}
 		}
 	}
 	return v.head, nil

@@ -33,7 +33,9 @@ func newChild(ctx context.Context, cmd *exec.Cmd) *child {
 
 func (c *child) Start(context.Context) error {
 	stdout, writer := io.Pipe()
-	c.stdout, c.cmd.Stdout, c.cmd.Stderr = stdout, writer, &c.output
+	c.stdout = stdout
+	c.cmd.Stdout = writer
+	c.cmd.Stderr = &c.output
 	// A program that the provider left running may hold its streams open.
 	c.cmd.WaitDelay = time.Second
 	result := make(chan error)

@@ -36,7 +36,7 @@ func (c *codec) encodeAs(v cty.Value, t cty.Type) *wire.DynamicValue {
 	}
 	data, err := msgpack.Marshal(v, t)
 	if err != nil && c.err == nil {
-		c.err = failure(nextInit, "%s: a value does not fit the schema of provider %s: %v", c.call, c.source, err)
+		c.err = failure(nextInit, "%s: a value does not fit the schema of provider %s: %w", c.call, c.source, err)
 	}
 	return &wire.DynamicValue{Msgpack: data}
 }
@@ -47,7 +47,8 @@ func (c *codec) encodeIdentity(identity json.RawMessage) *wire.ResourceIdentityD
 	}
 	v, err := ctyjson.Unmarshal(identity, c.schema.Identity.Type)
 	if err != nil {
-		c.err = failure(nextInit, "%s: the recorded identity does not fit the schema of provider %s: %v", c.call, c.source, err)
+		c.err = failure(nextInit, "%s: the recorded identity does not fit the schema of provider %s: %w",
+			c.call, c.source, err)
 		return nil
 	}
 	if v.IsNull() {
@@ -88,7 +89,8 @@ func (c *codec) decodeIdentity(in *wire.ResourceIdentityData, had json.RawMessag
 
 func (c *codec) badAnswer(cause error) {
 	if c.err == nil {
-		c.err = failure(nextReportBug, "provider %s answered %s with a value that does not fit its schema: %v", c.source, c.call, cause)
+		c.err = failure(nextReportBug, "provider %s answered %s with a value that does not fit its schema: %w",
+			c.source, c.call, cause)
 	}
 }
 

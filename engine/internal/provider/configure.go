@@ -15,7 +15,9 @@ const terraformVersion = "1.11.0"
 var capabilities = &wire.ClientCapabilities{WriteOnlyAttributesAllowed: true}
 
 // start returns a provider that is ready for calls, and the warnings from configuring it.
-func (p *Pool) start(ctx context.Context, launch Launch, binary string, config *wire.DynamicValue) (conn, []string, error) {
+func (p *Pool) start(
+	ctx context.Context, launch Launch, binary string, config *wire.DynamicValue,
+) (conn, []string, error) {
 	to, err := p.connect(ctx, launch, binary, config)
 	if err != nil || config == nil {
 		return to, nil, err
@@ -58,7 +60,11 @@ func configure(ctx context.Context, to conn, config *wire.DynamicValue) ([]strin
 		return nil, err
 	}
 	more, err := exchange(ctx, to, call{method: configureProvider},
-		&wire.ConfigureProvider_Request{TerraformVersion: terraformVersion, Config: config, ClientCapabilities: capabilities},
+		&wire.ConfigureProvider_Request{
+			TerraformVersion:   terraformVersion,
+			Config:             config,
+			ClientCapabilities: capabilities,
+		},
 		&wire.ConfigureProvider_Response{})
 	return append(warnings, more...), err
 }

@@ -36,14 +36,15 @@ func (p *process) describe(ctx context.Context) (*schema.Definition, error) {
 		return nil, err
 	}
 	var identities wire.GetResourceIdentitySchemas_Response
-	_, err := exchange(ctx, p, call{method: getIdentitySchemas}, &wire.GetResourceIdentitySchemas_Request{}, &identities)
+	request := &wire.GetResourceIdentitySchemas_Request{}
+	_, err := exchange(ctx, p, call{method: getIdentitySchemas}, request, &identities)
 	if _, old := errors.AsType[unimplementedError](err); err != nil && !old {
 		return nil, err
 	}
 	reader := schemaReader{protocol: p.protocol, types: map[string]cty.Type{}}
 	definition := reader.definition(&schemas, identities.GetIdentitySchemas())
 	if reader.err != nil {
-		return nil, failure(nextReportBug, "provider %s has an invalid schema: %v", p.source, reader.err)
+		return nil, failure(nextReportBug, "provider %s has an invalid schema: %w", p.source, reader.err)
 	}
 	return definition, nil
 }
@@ -55,7 +56,9 @@ type schemaReader struct {
 	err      error
 }
 
-func (r *schemaReader) definition(in *wire.GetProviderSchema_Response, identities map[string]*wire.ResourceIdentitySchema) *schema.Definition {
+func (r *schemaReader) definition(
+	in *wire.GetProviderSchema_Response, identities map[string]*wire.ResourceIdentitySchema,
+) *schema.Definition {
 	out := &schema.Definition{
 		Config: r.block(in.GetProvider().GetBlock()),
 		Types: map[schema.Kind]map[string]*schema.Type{
@@ -94,7 +97,9 @@ func (r *schemaReader) family(in map[string]*wire.Schema) map[string]*schema.Typ
 var (
 	blockNestings = map[wire.Schema_NestedBlock_NestingMode]schema.Nesting{
 		wire.Schema_NestedBlock_SINGLE: schema.Single, wire.Schema_NestedBlock_GROUP: schema.Group,
-		wire.Schema_NestedBlock_LIST: schema.List, wire.Schema_NestedBlock_SET: schema.Set, wire.Schema_NestedBlock_MAP: schema.Map,
+		wire.Schema_NestedBlock_LIST: schema.List,
+		wire.Schema_NestedBlock_SET:  schema.Set,
+		wire.Schema_NestedBlock_MAP:  schema.Map,
 	}
 	objectNestings = map[wire.Schema_Object_NestingMode]schema.Nesting{
 		wire.Schema_Object_SINGLE: schema.Single,
@@ -109,7 +114,8 @@ func (r *schemaReader) block(in *wire.Schema_Block) *schema.Block {
 	}
 	for _, nested := range in.GetBlockTypes() {
 		out.Blocks[nested.GetTypeName()] = &schema.Nested{
-			Nesting: r.nesting(nested.GetTypeName(), blockNestings[nested.GetNesting()]), Block: r.block(nested.GetBlock()),
+			Nesting:  r.nesting(nested.GetTypeName(), blockNestings[nested.GetNesting()]),
+			Block:    r.block(nested.GetBlock()),
 			MinItems: int(nested.GetMinItems()), MaxItems: int(nested.GetMaxItems()),
 		}
 	}
@@ -120,8 +126,11 @@ func (r *schemaReader) attributes(in []*wire.Schema_Attribute) map[string]*schem
 	out := make(map[string]*schema.Attribute, len(in))
 	for _, a := range in {
 		attribute := &schema.Attribute{
-			Description: a.GetDescription(), Required: a.GetRequired(), Optional: a.GetOptional(), Computed: a.GetComputed(),
-			Sensitive: a.GetSensitive(), WriteOnly: r.writeOnly(a), Deprecated: a.GetDeprecated(),
+			Description: a.GetDescription(),
+			Required:    a.GetRequired(),
+			Optional:    a.GetOptional(),
+			Computed:    a.GetComputed(),
+			Sensitive:   a.GetSensitive(), WriteOnly: r.writeOnly(a), Deprecated: a.GetDeprecated(),
 		}
 		if object := a.GetNestedType(); object != nil {
 			attribute.Nested = &schema.Nested{
@@ -158,7 +167,10 @@ func (r *schemaReader) writeOnly(a *wire.Schema_Attribute) bool {
 }
 
 func (r *schemaReader) function(in *wire.Function) *schema.Function {
-	out := &schema.Function{Result: r.valueType("a function's result", in.GetReturn().GetType()), Description: in.GetDescription()}
+	out := &schema.Function{
+		Result:      r.valueType("a function's result", in.GetReturn().GetType()),
+		Description: in.GetDescription(),
+	}
 	if out.Description == "" {
 		out.Description = in.GetSummary()
 	}

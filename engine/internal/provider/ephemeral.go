@@ -66,7 +66,8 @@ func (e *ephemeral) renew(at *timestamppb.Timestamp) error {
 		}
 		ctx, cancel := context.WithTimeout(context.Background(), upkeepTimeout)
 		var response wire.RenewEphemeralResource_Response
-		_, err := exchange(ctx, e.conn, call{renewEphemeral, e.typ}, &wire.RenewEphemeralResource_Request{TypeName: e.typ, Private: e.private}, &response)
+		request := &wire.RenewEphemeralResource_Request{TypeName: e.typ, Private: e.private}
+		_, err := exchange(ctx, e.conn, call{renewEphemeral, e.typ}, request, &response)
 		cancel()
 		if err != nil {
 			return fmt.Errorf("renewing %s: %w", e.typ, err)

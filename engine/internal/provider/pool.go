@@ -147,7 +147,8 @@ func (p *Pool) identify(launch Launch, config cty.Value) (key instanceKey, encod
 	key = instanceKey{source: launch.Source, version: launch.Version}
 	if config != cty.NilVal {
 		c := codec{call: call{method: configureProvider}, source: launch.Source}
-		if encoded = c.encodeAs(config, launch.Schema.Config.ImpliedType()); c.err != nil {
+		encoded = c.encodeAs(config, launch.Schema.Config.ImpliedType())
+		if c.err != nil {
 			return key, nil, c.err
 		}
 		key.config = sha256.Sum256(encoded.GetMsgpack())
@@ -155,22 +156,27 @@ func (p *Pool) identify(launch Launch, config cty.Value) (key instanceKey, encod
 	if p.options.Replay != "" {
 		return key, encoded, nil
 	}
-	if key.binary, err = launch.Binary(); err != nil {
+	key.binary, err = launch.Binary()
+	if err != nil {
 		return key, nil, err
 	}
 	// A provider under development is rebuilt in place, with no new version.
 	if info, err := os.Stat(key.binary); err == nil {
-		key.size, key.modified = info.Size(), info.ModTime().UnixNano()
+		key.size = info.Size()
+		key.modified = info.ModTime().UnixNano()
 	}
 	return key, encoded, nil
 }
 
 // lend counts a lease on a suitable instance, which it starts if there is none.
-func (p *Pool) lend(key instanceKey, exclusive bool, start func(context.Context) (conn, []string, error)) (*instance, error) {
+func (p *Pool) lend(
+	key instanceKey, exclusive bool, start func(context.Context) (conn, []string, error),
+) (*instance, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
-		return nil, fault.New(fault.Interrupted, "Start plangate again, then repeat the call.", "plangate is shutting down")
+		return nil, fault.New(fault.Interrupted, "Start plangate again, then repeat the call.",
+			"plangate is shutting down")
 	}
 	// Taking the first that fits lets the spare ones time out.
 	at := slices.IndexFunc(p.instances, func(in *instance) bool {
@@ -219,7 +225,8 @@ func (in *instance) broken() bool { return in.isReady() && (in.err != nil || !in
 func (p *Pool) release(in *instance, reusable bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if in.leases--; in.leases > 0 {
+	in.leases--
+	if in.leases > 0 {
 		return
 	}
 	if p.closed || !reusable || !in.isReady() || in.broken() || in.worn() {

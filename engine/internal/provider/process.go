@@ -95,7 +95,8 @@ func (p *process) connected(client plugin.ClientProtocol) error {
 	if !ok {
 		return errors.New("it does not speak gRPC")
 	}
-	p.grpc, p.protocol = over.Conn, p.client.NegotiatedVersion()
+	p.grpc = over.Conn
+	p.protocol = p.client.NegotiatedVersion()
 	return p.child.connected()
 }
 
@@ -123,7 +124,8 @@ func (p *process) invoke(ctx context.Context, c call, request, response proto.Me
 	case ctx.Err() != nil:
 		return fault.From(ctx.Err(), fault.Interrupted)
 	case code == codes.Unimplemented:
-		return unimplementedError{failure("Use a newer version of the provider.", "provider %s does not support %s", p.source, c)}
+		const next = "Use a newer version of the provider."
+		return unimplementedError{failure(next, "provider %s does not support %s", p.source, c)}
 	case code == codes.Unavailable || code == codes.Canceled:
 		p.child.awaitExit(exitGrace)
 		return p.crash("during", c)
@@ -134,7 +136,8 @@ func (p *process) invoke(ctx context.Context, c call, request, response proto.Me
 
 // crash describes a process that has exited.
 func (p *process) crash(when string, c call) error {
-	return failure("Make the call again: the provider is started afresh. If it crashes again, report this to its authors.",
+	return failure(
+		"Make the call again: the provider is started afresh. If it crashes again, report this to its authors.",
 		"provider %s crashed %s %s (%s)%s", p.source, when, c, p.child.cmd.ProcessState, p.child.output.lastWords())
 }
 

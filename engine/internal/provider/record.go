@@ -38,10 +38,12 @@ func (t *tapes) get(launch Launch, open func() (*recording.Recording, error)) (*
 
 func (o Options) recordFailure(source string, cause error) error {
 	return failure("Set PLANGATE_RECORD to another directory that can be written, or unset it.",
-		"recording provider %s in %s: %v", source, o.shown(o.Record, source), cause)
+		"recording provider %s in %s: %w", source, o.shown(o.Record, source), cause)
 }
 
-func createRecording(options Options, source, version string, definition *schema.Definition) (*recording.Recording, error) {
+func createRecording(
+	options Options, source, version string, definition *schema.Definition,
+) (*recording.Recording, error) {
 	encoded, err := definition.Encode()
 	if err != nil {
 		return nil, options.recordFailure(source, err)
@@ -87,7 +89,8 @@ func (r *recorder) invoke(ctx context.Context, c call, request, response proto.M
 	err = r.options.recordFailure(r.source, err)
 	if applied, ok := response.(*wire.ApplyResourceChange_Response); ok {
 		// The object has changed, so its state must reach the caller whatever became of the recording.
-		applied.Diagnostics = append(applied.Diagnostics, &wire.Diagnostic{Severity: wire.Diagnostic_WARNING, Summary: err.Error()})
+		warning := &wire.Diagnostic{Severity: wire.Diagnostic_WARNING, Summary: err.Error()}
+		applied.Diagnostics = append(applied.Diagnostics, warning)
 		return nil
 	}
 	return err

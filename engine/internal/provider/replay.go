@@ -43,7 +43,7 @@ func (o Options) shown(parent, source string) string {
 
 func (o Options) replayFailure(source string, cause error) error {
 	return failure("If the change is intended, record again with PLANGATE_RECORD set and PLANGATE_REPLAY unset.",
-		"%v (replaying from %s)", cause, o.shown(o.Replay, source))
+		"%w (replaying from %s)", cause, o.shown(o.Replay, source))
 }
 
 func openRecording(options Options, source, version string) (*recording.Recording, error) {
@@ -52,7 +52,8 @@ func openRecording(options Options, source, version string) (*recording.Recordin
 	case errors.Is(err, recording.ErrMissing):
 		err = fmt.Errorf("no recording of provider %s", source)
 	case err == nil && tape.Version() != version:
-		err = fmt.Errorf("provider %s was recorded at version %s, and version %s is in use", source, tape.Version(), version)
+		err = fmt.Errorf("provider %s was recorded at version %s, and version %s is in use",
+			source, tape.Version(), version)
 	}
 	if err != nil {
 		return nil, options.replayFailure(source, err)

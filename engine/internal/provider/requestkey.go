@@ -35,11 +35,13 @@ func (k requestKeys) of(c call, request proto.Message) ([]byte, error) {
 			continue
 		}
 		value, _ := message.Get(field).Message().Interface().(*wire.DynamicValue)
-		if value.Msgpack, err = withoutSecrets(value, block, sensitiveToo); err != nil {
+		value.Msgpack, err = withoutSecrets(value, block, sensitiveToo)
+		if err != nil {
 			return nil, err
 		}
 	}
-	return proto.MarshalOptions{Deterministic: true}.MarshalAppend(protowire.AppendBytes(nil, config), message.Interface())
+	prefix := protowire.AppendBytes(nil, config)
+	return proto.MarshalOptions{Deterministic: true}.MarshalAppend(prefix, message.Interface())
 }
 
 // block returns the schema of the configuration in a call, if it has one,

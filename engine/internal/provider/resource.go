@@ -52,8 +52,11 @@ func (l *Lease) Plan(ctx context.Context, typ string, prior Object, proposed, co
 	c := l.codec(planResource, schema.Resource, typ)
 	var response wire.PlanResourceChange_Response
 	warnings, err := l.exchange(ctx, c, &wire.PlanResourceChange_Request{
-		TypeName: typ, PriorState: c.encode(prior.Value), ProposedNewState: c.encode(proposed), Config: c.encode(config),
-		PriorPrivate: prior.Private, PriorIdentity: c.encodeIdentity(prior.Identity),
+		TypeName:         typ,
+		PriorState:       c.encode(prior.Value),
+		ProposedNewState: c.encode(proposed),
+		Config:           c.encode(config),
+		PriorPrivate:     prior.Private, PriorIdentity: c.encodeIdentity(prior.Identity),
 		ProviderMeta: l.meta(), ClientCapabilities: capabilities,
 	}, &response)
 	if err != nil {
@@ -99,12 +102,14 @@ func (l ApplyLease) Apply(typ string, prior cty.Value, planned Object, config ct
 func (l *Lease) Import(ctx context.Context, typ, id string) (Object, error) {
 	c := l.codec(importResource, schema.Resource, typ)
 	var response wire.ImportResourceState_Response
-	warnings, err := l.exchange(ctx, c, &wire.ImportResourceState_Request{TypeName: typ, Id: id, ClientCapabilities: capabilities}, &response)
+	request := &wire.ImportResourceState_Request{TypeName: typ, Id: id, ClientCapabilities: capabilities}
+	warnings, err := l.exchange(ctx, c, request, &response)
 	if err != nil {
 		return Object{Warnings: warnings}, err
 	}
 	// Old providers add related objects of other types, which have their own declarations here.
-	found := slices.DeleteFunc(response.GetImportedResources(), func(r *wire.ImportResourceState_ImportedResource) bool {
+	imported := response.GetImportedResources()
+	found := slices.DeleteFunc(imported, func(r *wire.ImportResourceState_ImportedResource) bool {
 		return r.GetTypeName() != typ
 	})
 	if len(found) != 1 {

@@ -11,7 +11,8 @@ import (
 	"github.com/plangate/plangate/engine/internal/provider/wire"
 )
 
-const nextNewerProvider = `Raise the provider's $version to the one that wrote the record, then run "plangate init -upgrade".`
+const nextNewerProvider = `Raise the provider's $version to the one that wrote the record, ` +
+	`then run "plangate init -upgrade".`
 
 // Stored is an object as a record holds it, under the schema of its time.
 type Stored struct {
@@ -43,7 +44,8 @@ func (l *Lease) Upgrade(ctx context.Context, typ string, stored Stored) (Object,
 	if err != nil {
 		return Object{Warnings: warnings}, err
 	}
-	object := Object{Value: c.present(c.known(c.decode(response.GetUpgradedState()))), Private: stored.Private, Warnings: warnings}
+	value := c.present(c.known(c.decode(response.GetUpgradedState())))
+	object := Object{Value: value, Private: stored.Private, Warnings: warnings}
 	if c.err != nil {
 		return object, c.err
 	}
@@ -75,7 +77,9 @@ func (l *Lease) upgradeIdentity(ctx context.Context, typ string, stored Stored) 
 }
 
 func (l *Lease) tooNew(typ, what string, stored, current int64) error {
-	return failure(nextNewerProvider, "the record was written by a newer provider: it has %s version %d of %s, and %s %s knows only version %d",
+	return failure(nextNewerProvider,
+		"the record was written by a newer provider: it has %s version %d of %s, "+
+			"and %s %s knows only version %d",
 		what, stored, typ, l.launch.Source, l.launch.Version, current)
 }
 

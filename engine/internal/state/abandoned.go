@@ -24,7 +24,12 @@ func (tx *Tx) interrupt(id, cause string) error {
 		return err
 	}
 	return tx.Transcribe(transcripts.Entry{
-		Actor: txn.Actor, Act: "recover", Outcome: string(fault.Interrupted), Message: failure.Message, PlanID: txn.PlanID, Txn: id,
+		Actor:   txn.Actor,
+		Act:     "recover",
+		Outcome: string(fault.Interrupted),
+		Message: failure.Message,
+		PlanID:  txn.PlanID,
+		Txn:     id,
 	})
 }
 
@@ -47,7 +52,7 @@ func (s *Store) Recover(ctx context.Context) error {
 			continue
 		}
 		err := s.Update(ctx, func(tx *Tx) error {
-			if fence, err := tx.get(runningPrefix + h.Txn); fence == nil {
+			if running, err := tx.get(runningPrefix + h.Txn); running == nil {
 				return err // Someone else was quicker.
 			}
 			return end(tx)

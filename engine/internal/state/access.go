@@ -57,7 +57,8 @@ func (tx *Tx) RemoveApprover(name string) error {
 		return err
 	}
 	if stored == nil {
-		return fault.New(fault.NotFound, `Run "plangate approvers list" for the names.`, "there is no approver %q", name)
+		return fault.New(fault.NotFound, `Run "plangate approvers list" for the names.`,
+			"there is no approver %q", name)
 	}
 	tx.kv.Delete(key)
 	return nil
@@ -96,7 +97,8 @@ func (tx *Tx) CreateToken(name, creator string) (secret string, err error) {
 		return "", err
 	}
 	if slices.ContainsFunc(tokens, func(t Token) bool { return t.Name == name }) {
-		return "", fault.New(fault.InvalidArgument, `Choose another name, or run "plangate token revoke" on this one first.`,
+		return "", fault.New(fault.InvalidArgument,
+			`Choose another name, or run "plangate token revoke" on this one first.`,
 			"there is a token named %q already", name)
 	}
 	secret = tokenMark + rand.Text() + rand.Text()
@@ -108,7 +110,8 @@ func (tx *Tx) RevokeToken(name string) error {
 	revoked := false
 	err := kv.Each(tx.kv, kv.Range{Prefix: tokenPrefix}, func(pair kv.Pair) (bool, error) {
 		token, err := decode[Token](tx, pair)
-		if revoked = err == nil && token.Name == name; revoked {
+		revoked = err == nil && token.Name == name
+		if revoked {
 			tx.kv.Delete(pair.Key)
 		}
 		return !revoked, err

@@ -52,7 +52,8 @@ type backup struct {
 
 func readBackup(data []byte) (*backup, error) {
 	invalid := func(problem string) error {
-		return fault.New(fault.InvalidArgument, `Name a file that "plangate state backup" wrote, or a recovery file. Nothing was changed.`,
+		return fault.New(fault.InvalidArgument,
+			`Name a file that "plangate state backup" wrote, or a recovery file. Nothing was changed.`,
 			"the file %s", problem)
 	}
 	first, body, _ := bytes.Cut(data, []byte("\n"))

@@ -32,8 +32,10 @@ func encodeSlot(s slot) []byte {
 
 func decodeSlot(data []byte) (s slot, ok bool) {
 	c := codec{in: data, text: string(data)}
-	if c.slot(&s); s.record != nil {
-		s.record.Addr, s.record.Revision = s.addr, s.revision
+	c.slot(&s)
+	if s.record != nil {
+		s.record.Addr = s.addr
+		s.record.Revision = s.revision
 	}
 	return s, !c.failed && c.at == len(data)
 }
@@ -96,13 +98,15 @@ func number[N int64 | uint64](c *codec, n *N) {
 		c.failed = true
 		return
 	}
-	*n, c.at = N(value), c.at+size
+	*n = N(value)
+	c.at += size
 }
 
 // count writes n, or reads a count of things that each take at least a byte of the input.
 func (c *codec) count(n int) int {
 	count := uint64(n)
-	if number(c, &count); !c.writing && (c.failed || count > uint64(len(c.in)-c.at)) {
+	number(c, &count)
+	if !c.writing && (c.failed || count > uint64(len(c.in)-c.at)) {
 		c.failed = true
 		return 0
 	}
@@ -114,7 +118,8 @@ func (c *codec) flag(b *bool) {
 	if *b {
 		bit = 1
 	}
-	if number(c, &bit); !c.writing {
+	number(c, &bit)
+	if !c.writing {
 		*b = bit == 1
 	}
 }
@@ -124,7 +129,8 @@ func (c *codec) time(t *time.Time) {
 	if !t.IsZero() {
 		nanoseconds = t.UnixNano()
 	}
-	if number(c, &nanoseconds); !c.writing && nanoseconds != 0 {
+	number(c, &nanoseconds)
+	if !c.writing && nanoseconds != 0 {
 		*t = time.Unix(0, nanoseconds).UTC()
 	}
 }
@@ -133,7 +139,8 @@ func text[S ~string](c *codec, s *S) {
 	if n := c.count(len(*s)); c.writing {
 		c.out = append(c.out, *s...)
 	} else {
-		*s, c.at = S(c.text[c.at:c.at+n]), c.at+n
+		*s = S(c.text[c.at : c.at+n])
+		c.at += n
 	}
 }
 
@@ -141,13 +148,15 @@ func blob[B ~[]byte](c *codec, b *B) {
 	if n := c.count(len(*b)); c.writing {
 		c.out = append(c.out, *b...)
 	} else if n > 0 {
-		*b, c.at = c.in[c.at:c.at+n:c.at+n], c.at+n
+		*b = c.in[c.at : c.at+n : c.at+n]
+		c.at += n
 	}
 }
 
 func optional[T any](c *codec, pointer **T, member func(*codec, *T)) {
 	present := *pointer != nil
-	if c.flag(&present); !present {
+	c.flag(&present)
+	if !present {
 		return
 	}
 	if !c.writing {

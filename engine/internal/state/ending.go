@@ -1,7 +1,6 @@
 package state
 
 import (
-	"strings"
 	"time"
 
 	"github.com/plangate/plangate/engine/internal/model/addr"
@@ -50,7 +49,9 @@ func (tx *Tx) end(id string, ending Ending) error {
 	if err := tx.mergeOutputs(ending.Outputs); err != nil {
 		return err
 	}
-	txn.Status, txn.Error, txn.Ended = ending.Status, ending.Error, tx.Now()
+	txn.Status = ending.Status
+	txn.Error = ending.Error
+	txn.Ended = tx.Now()
 	if ending.Error != nil {
 		txn.Message = ending.Error.Message
 	}
@@ -62,13 +63,21 @@ func (tx *Tx) end(id string, ending Ending) error {
 
 // noteRecoveryFiles lets an apply that has lost its locks add one thing to the log: where its results are.
 func (tx *Tx) noteRecoveryFiles(txn *Txn, failure *fault.Error) error {
-	if failure == nil || failure.Details == nil || failure.Details.RecoveryFile == "" || strings.Contains(txn.Message, failure.Message) {
+	file := recoveryFileOf(failure)
+	if file == "" || file == recoveryFileOf(txn.Error) {
 		return nil
 	}
 	txn.Message += "\n" + failure.Message
 	txn.Error = new(*failure)
 	txn.Error.Message = txn.Message
 	return tx.put(txnPrefix+txn.ID, txn)
+}
+
+func recoveryFileOf(failure *fault.Error) string {
+	if failure == nil || failure.Details == nil {
+		return ""
+	}
+	return failure.Details.RecoveryFile
 }
 
 // settle raises the revision of a node whose change stopped part-way, and marks it if an intent is open.
@@ -88,13 +97,15 @@ func (tx *Tx) settle(txn *Txn, e journalEntry, status report.Status) error {
 				Actor: txn.Actor, Txn: txn.ID,
 			}
 		}
-		if record.Uncertain = intent; status != report.Interrupted {
+		record.Uncertain = intent
+		if status != report.Interrupted {
 			record.ReadAt = time.Time{} // The apply saw its call go unanswered, so what was last read no longer counts.
 		}
 		if e.Action == "" {
 			e.Action = intent.Action
 		}
-		e.Intent, e.Done = nil, false
+		e.Intent = nil
+		e.Done = false
 	}
 	if err := tx.writeStep(&e, record, true); err != nil {
 		return err
@@ -110,7 +121,8 @@ func (tx *Tx) fulfilReservations(txn *Txn, done map[string]bool, ending Ending) 
 	if err != nil {
 		return err
 	}
-	applied, pending := []string(nil), addr.Strings(ending.Remaining)
+	var applied []string
+	pending := addr.Strings(ending.Remaining)
 	for _, a := range locks.Writes {
 		if done[a] || ending.Status == report.Applied {
 			applied = append(applied, a)

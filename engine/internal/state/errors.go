@@ -35,15 +35,17 @@ func storageFault(place string, err error) error {
 		return err
 	case errors.Is(err, kv.ErrMissing):
 		return fault.New(fault.StateMissing,
-			`Check PLANGATE_STATE. If the state was lost, have an operator run "plangate state restore FILE"; for a new estate, "plangate init".`,
+			`Check PLANGATE_STATE. If the state was lost, `+
+				`have an operator run "plangate state restore FILE"; for a new estate, "plangate init".`,
 			"there is no state at %s", place)
 	case errors.Is(err, kv.ErrDamaged):
 		return fault.New(fault.StateError,
-			`Move the damaged state aside, then run "plangate state restore FILE" with your latest backup.`, "%s: %v", place, err)
+			`Move the damaged state aside, then run "plangate state restore FILE" with your latest backup.`,
+			"%s: %w", place, err)
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT), errors.Is(err, syscall.EFBIG):
 		return fault.New(fault.StateError, "Free some space, then try again. What was stored before is intact.",
-			"the disk that holds the state at %s is full: %v", place, err)
+			"the disk that holds the state at %s is full: %w", place, err)
 	}
 	return fault.New(fault.StateError, "Check that the state can be reached and written, then try again.",
-		"cannot use the state at %s: %v", place, err)
+		"cannot use the state at %s: %w", place, err)
 }

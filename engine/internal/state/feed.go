@@ -31,9 +31,11 @@ func (b *batch) writeFeed() error {
 	if len(written) == 0 {
 		return nil
 	}
-	seq, end := b.head.Seq, b.head.Seq+uint64(len(written))
+	seq := b.head.Seq
+	end := b.head.Seq + uint64(len(written))
 	for _, a := range written {
-		if seq++; end-seq < feedLength {
+		seq++
+		if end-seq < feedLength {
 			b.buffer.Put(numbered(feedPrefix, seq), []byte(b.head.Token+" "+string(a)))
 		}
 		if seq > feedLength && seq-feedLength <= b.head.Seq {
@@ -51,9 +53,12 @@ func (b *batch) committed() (*Snapshot, error) {
 	}
 	s.catching.Lock()
 	defer s.catching.Unlock()
-	from, newest := s.warm.Load(), true
+	from := s.warm.Load()
+	newest := true
 	if from != b.earlier && from.Seq > b.head.Seq {
-		from, newest = b.earlier, false // A later transaction has overtaken this one.
+		// A later transaction has overtaken this one.
+		from = b.earlier
+		newest = false
 	}
 	// A Tx of its own keeps the group's pending writes out of sight.
 	tx := &Tx{batch: b, kv: kv.NewBuffer(b.reader)}
@@ -78,7 +83,8 @@ func (tx *Tx) catchUp(from *Snapshot) (*Snapshot, error) {
 	}
 	outputs := from.Outputs
 	if written[0] == outputsAddr {
-		if outputs, err = tx.loadOutputs(); err != nil {
+		outputs, err = tx.loadOutputs()
+		if err != nil {
 			return nil, err
 		}
 		written = written[1:]
@@ -121,7 +127,8 @@ func (tx *Tx) loadSlots(addrs []addr.Addr) ([]slot, error) {
 	}
 	slots := make([]slot, len(keys))
 	for i, key := range keys {
-		if slots[i], err = tx.decodeSlot(key, values[i]); err != nil {
+		slots[i], err = tx.decodeSlot(key, values[i])
+		if err != nil {
 			return nil, err
 		}
 	}

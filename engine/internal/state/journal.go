@@ -91,7 +91,7 @@ func (j *Journal) beat(ctx context.Context) {
 func (j *Journal) edit(a addr.Addr, keys []string, change func(*Tx, *journalEntry) error) error {
 	id := j.txn.ID
 	return j.store.update(context.Background(), append(keys, runningPrefix+id, entryKey(id, a)), func(tx *Tx) error {
-		if fence, err := tx.get(runningPrefix + id); fence == nil {
+		if running, err := tx.get(runningPrefix + id); running == nil {
 			return cmp.Or(err, error(lostLocks(id)))
 		}
 		return tx.editEntry(id, a, func(e *journalEntry) error { return change(tx, e) })
@@ -174,14 +174,17 @@ func (tx *Tx) storeResult(id string, e *journalEntry, result Result) error {
 			if left.Action == report.Move && left.Done {
 				return nil // An earlier step of this node has moved it.
 			}
-			left.Action, left.Done = report.Move, true
+			left.Action = report.Move
+			left.Done = true
 			return tx.writeStep(left, nil, true)
 		})
 		if err != nil {
 			return err
 		}
 	}
-	e.Intent, e.Action, e.Done = nil, result.Action, e.Done || result.Done
+	e.Intent = nil
+	e.Action = result.Action
+	e.Done = e.Done || result.Done
 	if err := tx.writeStep(e, result.Record, e.Done); err != nil {
 		return err
 	}
@@ -207,7 +210,8 @@ func (tx *Tx) writeStep(e *journalEntry, record *Record, settle bool) error {
 	if e.To == 0 {
 		e.From = current.revision
 	}
-	e.To, e.Unsettled = current.revision+1, !settle
+	e.To = current.revision + 1
+	e.Unsettled = !settle
 	if settle {
 		current.revision = e.To
 	}
@@ -225,7 +229,8 @@ func (j *Journal) Finish(ending Ending, also func(*Tx) error) (*Txn, error) {
 	failpoint.Hit("journal-before-finish")
 	var txn *Txn
 	finish := func(tx *Tx) (err error) {
-		if err = end(tx); err == nil && also != nil {
+		err = end(tx)
+		if err == nil && also != nil {
 			err = also(tx)
 		}
 		if err == nil {

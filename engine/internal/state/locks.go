@@ -24,7 +24,7 @@ func (c Claim) locks() reservations.Locks {
 	return reservations.NewLocks(addr.Strings(c.Writes), addr.Strings(c.Reads), addr.Strings(c.Destroys))
 }
 
-// holder is a running apply. Its key is the fence: the apply may write only while it is there.
+// holder is a running apply. The apply may write only while this entry is stored, so deleting it stops the apply.
 type holder struct {
 	Txn       string     `json:"txn"`
 	Process   process.ID `json:"process"`
@@ -65,7 +65,8 @@ func (tx *Tx) running() ([]holder, error) {
 		return true
 	})
 	for i := range holders {
-		if holders[i].locks, err = tx.locksOf(holders[i].Txn); err != nil {
+		holders[i].locks, err = tx.locksOf(holders[i].Txn)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -109,7 +110,8 @@ func (tx *Tx) lockedBy(h holder, a string) error {
 	}
 	next := "Wait for that apply to end, then plan again; or keep to other resources with `only`."
 	if h.stale(tx.Now()) {
-		next = `Its heartbeat has stopped. Once that process is known to be gone, have an operator run "plangate state unlock --stale".`
+		next = `Its heartbeat has stopped. Once that process is known to be gone, ` +
+			`have an operator run "plangate state unlock --stale".`
 	}
 	how := "locked"
 	if !h.locks.Holds(a) {

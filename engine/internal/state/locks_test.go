@@ -74,7 +74,7 @@ func testHolderElsewhere(t *testing.T, e *estate) {
 	wantFault(t, err, fault.Interrupted, "lost its locks")
 	wantFault(t, j.Intend("b", Intent{}), fault.Interrupted, "lost its locks")
 	txn := e.finish(j, Ending{Status: report.Applied, Outputs: map[addr.Addr]*Output{"late": {}}})
-	want(t, "after the fence", []any{txn.Status, e.snapshot().Records.Len(), len(e.snapshot().Outputs)}, "[interrupted 0 0]")
+	want(t, "after losing its locks", []any{txn.Status, e.snapshot().Records.Len(), len(e.snapshot().Outputs)}, "[interrupted 0 0]")
 }
 
 func TestAHeartbeatKeepsALongApplyFromGoingStale(t *testing.T) {

@@ -54,7 +54,8 @@ func (tx *Tx) Begin(txn *Txn, claim Claim) error {
 	if err := tx.CheckLocks(txn.Actor, claim); err != nil {
 		return err
 	}
-	txn.Status, txn.Started = report.Running, tx.Now()
+	txn.Status = report.Running
+	txn.Started = tx.Now()
 	if err := tx.appendTxn(txn); err != nil {
 		return err
 	}
@@ -66,7 +67,9 @@ func (tx *Tx) Begin(txn *Txn, claim Claim) error {
 
 // Refuse logs txn as rejected, with its Error as the message.
 func (tx *Tx) Refuse(txn *Txn) error {
-	txn.Status, txn.Started, txn.Ended = report.Rejected, tx.Now(), tx.Now()
+	txn.Status = report.Rejected
+	txn.Started = tx.Now()
+	txn.Ended = tx.Now()
 	if txn.Message == "" && txn.Error != nil {
 		txn.Message = txn.Error.Message
 	}
@@ -91,7 +94,8 @@ func (tx *Tx) appendTxn(txn *Txn) error {
 func (tx *Tx) Txn(id string) (*Txn, error) {
 	txn, found, err := load[*Txn](tx, named(txnPrefix, id))
 	if err == nil && !found {
-		err = fault.New(fault.NotFound, "The log lists the transactions that are kept.", "there is no transaction %q", id)
+		err = fault.New(fault.NotFound, "The log lists the transactions that are kept.",
+			"there is no transaction %q", id)
 	}
 	return txn, err
 }

@@ -120,7 +120,8 @@ func (tx *Tx) closePlan(head *PlanHead) error {
 	if err != nil {
 		return err
 	}
-	if ids = slices.DeleteFunc(ids, func(id string) bool { return id == head.ID }); len(ids) == 0 {
+	ids = slices.DeleteFunc(ids, func(id string) bool { return id == head.ID })
+	if len(ids) == 0 {
 		tx.kv.Delete(key)
 		return nil
 	}

@@ -32,11 +32,12 @@ func (j *Journal) rescue(result Result, cause error) error {
 	}
 	if err != nil {
 		return fault.New(name, "Check the real object by hand; the next plan names it as uncertain.",
-			"the result for %s could not be stored (%v), nor saved to a recovery file (%v)", result.Addr, cause, err)
+			"the result for %s could not be stored (%w), nor saved to a recovery file (%w)", result.Addr, cause, err)
 	}
 	return fault.New(name,
-		`Once the state works again, and before the next apply, have an operator run "plangate state restore FILE" on each recovery file of this transaction.`,
-		"the result for %s could not be stored, and was saved to %s: %v", result.Addr, path, cause).
+		`Once the state works again, and before the next apply, `+
+			`have an operator run "plangate state restore FILE" on each recovery file of this transaction.`,
+		"the result for %s could not be stored, and was saved to %s: %w", result.Addr, path, cause).
 		With(fault.Details{Addr: string(result.Addr), RecoveryFile: path})
 }
 
@@ -82,9 +83,11 @@ func (tx *Tx) ImportRecovery(data []byte) (addr.Addr, error) {
 	case r.Format > formatVersion:
 		return "", newerFormat("the recovery file", r.Format)
 	case err != nil || r.Result.Addr == "":
-		return "", fault.New(fault.InvalidArgument, "Use the file as plangate wrote it.", "the recovery file is damaged")
+		return "", fault.New(fault.InvalidArgument, "Use the file as plangate wrote it.",
+			"the recovery file is damaged")
 	case r.Estate != tx.batch.store.Estate():
-		return "", fault.New(fault.InvalidArgument, "Check -C and PLANGATE_STATE.", "the recovery file belongs to another estate")
+		return "", fault.New(fault.InvalidArgument, "Check -C and PLANGATE_STATE.",
+			"the recovery file belongs to another estate")
 	}
 	a := r.Result.Addr
 	current, unlocked, err := tx.unlockedSlot(a)
@@ -92,11 +95,13 @@ func (tx *Tx) ImportRecovery(data []byte) (addr.Addr, error) {
 	case err != nil:
 		return "", err
 	case !unlocked:
-		return "", fault.New(fault.Locked, fmt.Sprintf(`Wait for that apply to end, or run "plangate state unlock" on %s.`, a),
+		return "", fault.New(fault.Locked,
+			fmt.Sprintf(`Wait for that apply to end, or run "plangate state unlock" on %s.`, a),
 			"%s is locked by a running apply", a)
 	case current.record == nil || current.record.Uncertain == nil || current.record.Uncertain.Txn != r.Txn:
 		return "", fault.New(fault.InvalidArgument, "Compare the file with the state by hand; nothing was changed.",
-			"%s is not uncertain from %s: the file was restored already, or a later apply has written the record", a, r.Txn)
+			"%s is not uncertain from %s: the file was restored already, or a later apply has written the record",
+			a, r.Txn)
 	}
 	if err := tx.editEntry(r.Txn, a, func(e *journalEntry) error {
 		if err := tx.storeResult(r.Txn, e, r.Result); err != nil || !e.Unsettled {

@@ -87,7 +87,8 @@ func (tx *Tx) Revoke(addrs []addr.Addr) (revoked reservations.Table, err error) 
 	actors := map[string]bool{}
 	for _, r := range active {
 		if addr.AnyCovers(addrs, addr.Addr(r.Addr)) {
-			revoked, actors[r.Actor] = append(revoked, r), true
+			revoked = append(revoked, r)
+			actors[r.Actor] = true
 		}
 	}
 	for actor := range actors {
@@ -104,7 +105,8 @@ func (tx *Tx) editReservations(actor string, edit func(reservations.Table) reser
 	if err != nil {
 		return err
 	}
-	if own = edit(own.Active(tx.Now())); len(own) > 0 {
+	own = edit(own.Active(tx.Now()))
+	if len(own) > 0 {
 		return tx.put(key, own)
 	}
 	if found {

@@ -46,7 +46,8 @@ func Restore(ctx context.Context, location string, data []byte, force bool, act 
 	}
 	err = db.Update(ctx, func(r kv.Reader) ([]kv.Pair, error) {
 		buffer := kv.NewBuffer(r)
-		if restored.RolledBack, err = s.prepareRestore(buffer, saved, force); err != nil {
+		restored.RolledBack, err = s.prepareRestore(buffer, saved, force)
+		if err != nil {
 			return nil, err
 		}
 		return s.finishRestore(buffer, func(tx *Tx) error {
@@ -86,12 +87,14 @@ func (s *Store) prepareRestore(buffer *kv.Buffer, saved *backup, force bool) (sa
 		return false, fault.New(fault.Locked, `Wait for it to end; "plangate state locks" shows it.`,
 			"an apply is running on the state at %s", s.Location())
 	case sameEstate && !force:
-		return false, fault.New(fault.InvalidArgument, "To put its records and outputs back to those of the backup, add --force.",
+		return false, fault.New(fault.InvalidArgument,
+			"To put its records and outputs back to those of the backup, add --force.",
 			"the state at %s holds this estate already", s.Location())
 	case sameEstate:
 		return true, nil
 	case used && !force:
-		return false, fault.New(fault.InvalidArgument, "Restore to an empty location, or back this one up and add --force to replace it.",
+		return false, fault.New(fault.InvalidArgument,
+			"Restore to an empty location, or back this one up and add --force to replace it.",
 			"the state at %s holds another estate", s.Location())
 	}
 	old, err := buffer.Scan(kv.Range{})

@@ -54,7 +54,8 @@ func (b *backlog) retry(write func() error) error {
 func (b *backlog) enter() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.results++; b.results == 1 {
+	b.results++
+	if b.results == 1 {
 		b.cleared = make(chan struct{})
 	}
 }
@@ -63,7 +64,8 @@ func (b *backlog) leave(lost bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.lost = b.lost || lost
-	if b.results--; b.results == 0 {
+	b.results--
+	if b.results == 0 {
 		close(b.cleared)
 	}
 }
@@ -79,7 +81,8 @@ func (b *backlog) await() error {
 		b.mu.Lock()
 	}
 	if b.lost {
-		return fault.New(fault.Interrupted, "Plan again once the state works.", "nothing more was started, since results cannot be stored")
+		return fault.New(fault.Interrupted, "Plan again once the state works.",
+			"nothing more was started, since results cannot be stored")
 	}
 	return nil
 }

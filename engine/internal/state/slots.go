@@ -52,7 +52,8 @@ func (tx *Tx) putRecord(a addr.Addr, revision uint64, record *Record) {
 	s := slot{addr: a, revision: revision}
 	if record != nil {
 		s.record = new(*record)
-		s.record.Addr, s.record.Revision = a, revision
+		s.record.Addr = a
+		s.record.Revision = revision
 	}
 	tx.kv.Put(recordKey(a), encodeSlot(s))
 	if tx.changes.slots == nil {

@@ -119,7 +119,9 @@ func (s *Snapshot) differences(old *Snapshot) (different []addr.Addr) {
 
 // with returns the snapshot that follows s once the slots are written.
 func (s *Snapshot) with(head feedHead, slots []slot, outputs map[addr.Addr]Output) *Snapshot {
-	records, deleted, edges := s.Records.Edit(), s.deleted.Edit(), iradix.New[struct{}]().Txn()
+	records := s.Records.Edit()
+	deleted := s.deleted.Edit()
+	edges := iradix.New[struct{}]().Txn()
 	if s.edges != nil {
 		edges = s.edges.Txn()
 	}

@@ -34,7 +34,8 @@ func (tx *Tx) putSource(planID string, src *snapshot.Snapshot) error {
 		return nil
 	}
 	index := sourceIndex{Dir: src.Dir}
-	lists, members := map[string][]byte{}, map[string][]snapshot.File{}
+	lists := map[string][]byte{}
+	members := map[string][]snapshot.File{}
 	for _, files := range splitFiles(src.Files) {
 		refs := make([]fileRef, len(files))
 		for i, file := range files {
@@ -45,7 +46,9 @@ func (tx *Tx) putSource(planID string, src *snapshot.Snapshot) error {
 			return err
 		}
 		name := hashOf(list)
-		index.Lists, lists[name], members[name] = append(index.Lists, name), list, files
+		index.Lists = append(index.Lists, name)
+		lists[name] = list
+		members[name] = files
 	}
 	added, err := tx.putBlobs(lists)
 	if err != nil {
@@ -67,7 +70,8 @@ func splitFiles(files []snapshot.File) (lists [][]snapshot.File) {
 	start := 0
 	for i, file := range files {
 		if i == len(files)-1 || crc32.ChecksumIEEE([]byte(file.Path))%filesPerList == 0 {
-			lists, start = append(lists, files[start:i+1]), i+1
+			lists = append(lists, files[start:i+1])
+			start = i + 1
 		}
 	}
 	return lists
@@ -142,8 +146,10 @@ func (tx *Tx) PlanSource(id string, atHand ...*snapshot.Snapshot) (*snapshot.Sna
 	var names []string
 	var places []int
 	for i, ref := range refs {
-		if files[i], found = findFile(atHand, ref); !found {
-			names, places = append(names, ref.blob()), append(places, i)
+		files[i], found = findFile(atHand, ref)
+		if !found {
+			names = append(names, ref.blob())
+			places = append(places, i)
 		}
 	}
 	blobs, err := tx.getBlobs(names)
@@ -179,7 +185,8 @@ func (tx *Tx) sweepSources() error {
 	for _, index := range indexes {
 		for _, list := range index.Lists {
 			if !needed[list] {
-				needed[list], lists = true, append(lists, list)
+				needed[list] = true
+				lists = append(lists, list)
 			}
 		}
 	}

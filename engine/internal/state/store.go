@@ -65,7 +65,8 @@ func Open(ctx context.Context, location string, create bool) (s *Store, created 
 	if create && errors.Is(err, kv.ErrMissing) {
 		err = db.Update(ctx, func(r kv.Reader) ([]kv.Pair, error) {
 			err := s.readMeta(r)
-			if created = errors.Is(err, kv.ErrMissing); !created {
+			created = errors.Is(err, kv.ErrMissing)
+			if !created {
 				return nil, err
 			}
 			s.meta = meta{Format: formatVersion, Estate: "estate-" + randomHex(8), Key: randomBytes(32)}

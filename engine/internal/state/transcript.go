@@ -16,7 +16,8 @@ func (tx *Tx) Transcribe(entry transcripts.Entry) error {
 	if err != nil {
 		return err
 	}
-	if entry, err = transcripts.Append(head, entry, tx.Now()); err != nil {
+	entry, err = transcripts.Append(head, entry, tx.Now())
+	if err != nil {
 		return err
 	}
 	return cmp.Or(tx.put(numbered(transcriptPrefix, entry.Seq), entry), tx.put(transcriptHeadKey, entry.Head()))

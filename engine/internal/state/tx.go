@@ -124,7 +124,8 @@ func loadAll[T any](tx *Tx, prefix string) ([]T, error) {
 	}
 	all := make([]T, len(pairs))
 	for i, pair := range pairs {
-		if all[i], err = decode[T](tx, pair); err != nil {
+		all[i], err = decode[T](tx, pair)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -144,8 +144,10 @@ func (s *Store) runGroup(r kv.Reader, earlier *Snapshot, group []*job) ([]kv.Pai
 		return nil, err
 	}
 	for _, j := range group {
-		rollback, tx := b.buffer.Savepoint(), b.newTx()
-		if j.run(tx); j.err != nil || j.panicked != "" {
+		rollback := b.buffer.Savepoint()
+		tx := b.newTx()
+		j.run(tx)
+		if j.err != nil || j.panicked != "" {
 			rollback()
 		} else {
 			b.changes.add(tx.changes)

@@ -63,7 +63,9 @@ func (t *tracer) typeTestOf(condition ast.Expr, s *scope) *typeTest {
 		if x.Op != token.LOR {
 			return nil
 		}
-		if left, right := t.typeTestOf(x.X, s), t.typeTestOf(x.Y, s); left != nil && right != nil && left.change == right.change {
+		left := t.typeTestOf(x.X, s)
+		right := t.typeTestOf(x.Y, s)
+		if left != nil && right != nil && left.change == right.change {
 			return &typeTest{left.change, slices.Concat(left.types, right.types)}
 		}
 	}
@@ -113,7 +115,8 @@ func (t *tracer) absent() []Absent {
 		}
 		for _, c := range n.from.places {
 			side := c.place.label.name
-			if types := n.scope.typesOf(c.place.parent); c.sure && types != nil && (side == "before" || side == "after") {
+			types := n.scope.typesOf(c.place.parent)
+			if c.sure && types != nil && (side == "before" || side == "after") {
 				seen := func(a Absent) bool { return a.Pos == n.at.Pos() && slices.Equal(a.Types, types) }
 				if !slices.ContainsFunc(found, seen) {
 					found = append(found, Absent{Name: n.label.name, Types: types, Pos: n.at.Pos()})

@@ -132,7 +132,9 @@ func (t *tracer) call(x *ast.CallExpr, s *scope) (any, bool) {
 }
 
 var stringTests = map[string]func(string, string) bool{
-	"strings.HasPrefix": strings.HasPrefix, "strings.HasSuffix": strings.HasSuffix, "strings.Contains": strings.Contains,
+	"strings.HasPrefix": strings.HasPrefix,
+	"strings.HasSuffix": strings.HasSuffix,
+	"strings.Contains":  strings.Contains,
 }
 
 func (t *tracer) length(operand ast.Expr, s *scope) (any, bool) {

@@ -168,7 +168,12 @@ func (t *tracer) use(p *Place, at ast.Node, constrained bool) {
 	t.uses++
 	if key := (useKey{p, constrained}); !t.reported[key] {
 		t.reported[key] = true
-		t.hidden = append(t.hidden, HiddenRead{Path: p.Path(), Secret: kind == sensitiveMarker, Constrained: constrained, Pos: at.Pos()})
+		t.hidden = append(t.hidden, HiddenRead{
+			Path:        p.Path(),
+			Secret:      kind == sensitiveMarker,
+			Constrained: constrained,
+			Pos:         at.Pos(),
+		})
 	}
 }
 

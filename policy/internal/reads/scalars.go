@@ -31,7 +31,8 @@ func literalValue(x *ast.BasicLit) (any, bool) {
 	case token.INT:
 		return wholeNumber(x.Value)
 	case token.STRING:
-		if text, err := literal.Unquote(x.Value); err == nil && !strings.HasPrefix(strings.TrimLeft(x.Value, "#"), "'") {
+		isBytes := strings.HasPrefix(strings.TrimLeft(x.Value, "#"), "'")
+		if text, err := literal.Unquote(x.Value); err == nil && !isBytes {
 			return text, true
 		}
 	}

@@ -169,9 +169,11 @@ func (t *tracer) keyValue(l label, at ast.Node) *value {
 	v := &value{t: t, at: at, presence: possible}
 	switch l.kind {
 	case named:
-		v.constant, v.known = l.name, true
+		v.constant = l.name
+		v.known = true
 	case indexed:
-		v.constant, v.known = big.NewInt(int64(l.index)), true
+		v.constant = big.NewInt(int64(l.index))
+		v.known = true
 	}
 	return v
 }

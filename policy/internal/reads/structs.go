@@ -81,7 +81,8 @@ func everyDeferred(*deferred) bool { return true }
 func (v *value) postpone(decl ast.Decl, c term) {
 	i := slices.IndexFunc(v.deferred, func(d *deferred) bool { return d.decl == decl })
 	if i < 0 {
-		i, v.deferred = len(v.deferred), append(v.deferred, &deferred{decl: decl})
+		i = len(v.deferred)
+		v.deferred = append(v.deferred, &deferred{decl: decl})
 	}
 	v.deferred[i].instances = append(v.deferred[i].instances, c)
 }
@@ -162,7 +163,8 @@ type pattern struct {
 func (t *tracer) newPattern(filter ast.Expr, c term) *pattern {
 	p := &pattern{term: c, filter: filter}
 	if alias, ok := filter.(*ast.Alias); ok {
-		p.filter, p.alias = alias.Expr, alias.Ident.Name
+		p.filter = alias.Expr
+		p.alias = alias.Ident.Name
 	}
 	if name := t.builtin(p.filter, c.scope); name == "string" || name == "_" {
 		p.filter = nil
@@ -202,9 +204,11 @@ func (p *pattern) apply(field *value, l label) {
 }
 
 func (p *pattern) matches(l label) (matches, known bool) {
-	op, operand := token.EQL, p.filter
+	op := token.EQL
+	operand := p.filter
 	if bound, ok := operand.(*ast.UnaryExpr); ok {
-		op, operand = bound.Op, bound.X
+		op = bound.Op
+		operand = bound.X
 	}
 	written, ok := operand.(*ast.BasicLit)
 	if !ok || l.kind != named {

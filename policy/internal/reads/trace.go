@@ -36,7 +36,8 @@ type Surveyed struct {
 // Survey follows a policy over the shape of documents. Answers names the top-level fields that are the policy's to set.
 func Survey(file *ast.File, shape *Shape, answers []string) *Surveyed {
 	t := newTracer(file)
-	t.surveying, t.answers = true, answers
+	t.surveying = true
+	t.answers = answers
 	root := &Place{shape: shape}
 	t.run(file, root)
 	return &Surveyed{Mistakes: t.mistakes, root: root}

@@ -3,6 +3,7 @@ package reads
 import (
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/token"
+	"slices"
 )
 
 // unify takes one term apart into what it says about v.
@@ -74,13 +75,15 @@ func isPlain(expr ast.Expr) bool {
 }
 
 func (v *value) unifyScalar(c term) {
-	if bound, ok := c.expr.(*ast.UnaryExpr); ok && (bound.Op == token.NEQ || bound.Op == token.EQL) && !isPlain(bound.X) {
+	bound, isBound := c.expr.(*ast.UnaryExpr)
+	if isBound && (bound.Op == token.NEQ || bound.Op == token.EQL) && !isPlain(bound.X) {
 		v.validators = append(v.validators, c) // It may compare whole structs.
 	} else {
 		v.constraints = append(v.constraints, c)
 	}
 	if constant, known := v.t.compute(c.expr, c.scope); known && c.sure {
-		v.constant, v.known = constant, true
+		v.constant = constant
+		v.known = true
 	}
 }
 
@@ -88,7 +91,8 @@ func (v *value) unifyOpaque(c term) {
 	v.opaque = true
 	v.validators = append(v.validators, c)
 	if constant, known := v.t.compute(c.expr, c.scope); known && c.sure {
-		v.constant, v.known = constant, true
+		v.constant = constant
+		v.known = true
 	}
 }
 
@@ -125,7 +129,7 @@ func (v *value) unifyCall(x *ast.CallExpr, c term) {
 	case name == "list.MinItems", name == "list.MaxItems", name == "struct.MinFields", name == "struct.MaxFields":
 		v.addPattern(&pattern{term: c.with(ast.NewIdent("_"))})
 		v.unifyScalar(c)
-	case len(x.Args) > 0 && (name == "list.Reverse" || name == "list.Take" || name == "list.Drop" || name == "list.Slice"):
+	case len(x.Args) > 0 && slices.Contains([]string{"list.Reverse", "list.Take", "list.Drop", "list.Slice"}, name):
 		v.unifyRearranged(v.t.resolve(x.Args[0], c.scope), x.Args[1:], c)
 	case len(x.Args) == 1 && name == "list.Concat":
 		for _, m := range v.t.resolve(x.Args[0], c.scope).members(x) {
@@ -148,9 +152,12 @@ func (v *value) unifyRearranged(list *value, arguments []ast.Expr, c term) {
 }
 
 func (v *value) unifyList(x *ast.ListLit, c term) {
-	next, exact, open := 0, true, false
+	next := 0
+	exact := true
+	open := false
 	element := func(e term, sure bool) {
-		if exact = exact && sure; !exact {
+		exact = exact && sure
+		if !exact {
 			v.addUnplaced(e, next)
 			return
 		}
@@ -162,7 +169,8 @@ func (v *value) unifyList(x *ast.ListLit, c term) {
 	for _, e := range x.Elts {
 		switch e := e.(type) {
 		case *ast.Ellipsis:
-			if open = true; e.Type != nil {
+			open = true
+			if e.Type != nil {
 				v.addPattern(&pattern{term: c.with(e.Type).onlyIf(exact), from: next})
 			}
 		case *ast.Comprehension:

@@ -60,7 +60,8 @@ type value struct {
 	order    []label
 	patterns []*pattern
 	deferred []*deferred
-	// constraints holds the terms that say something about the value itself, and validators those that may look inside it.
+	// constraints holds the terms that say something about the value itself,
+	// and validators those that may look inside it.
 	constraints, validators []term
 	typed                   bool
 	constant                any
@@ -96,7 +97,8 @@ func (v *value) include(target *value, sure bool) {
 	v.included[key] = true
 	v.opaque = v.opaque || target.opaque
 	if target.known && sure {
-		v.constant, v.known = target.constant, true
+		v.constant = target.constant
+		v.known = true
 	}
 	if len(target.terms) == 0 {
 		v.constraints = append(v.constraints, term{sure: sure}) // A loop's key, or part of a function's result.
@@ -133,7 +135,8 @@ func (v *value) field(l label, at ast.Node) *value {
 	if v.fields == nil {
 		v.fields = map[label]*value{}
 	}
-	v.fields[l], v.order = field, append(v.order, l)
+	v.fields[l] = field
+	v.order = append(v.order, l)
 	for _, c := range v.places {
 		v.inherit(field, l, c)
 	}
@@ -148,7 +151,8 @@ func (v *value) lookup(l label, at ast.Node) *value {
 	v.settle(func(d *deferred) bool { return mayDeclare(d.decl, l) })
 	field := v.field(l, at)
 	if v.opaque {
-		field.opaque, field.presence = true, max(field.presence, possible)
+		field.opaque = true
+		field.presence = max(field.presence, possible)
 	}
 	return field
 }

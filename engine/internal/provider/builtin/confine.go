@@ -27,8 +27,10 @@ type confinement struct {
 // check returns a path in its cleanest spelling, or says why no file may have it.
 func (c confinement) check(path string) (string, error) {
 	clean := filepath.Clean(path)
-	if !filepath.IsLocal(path) || clean == "." || os.IsPathSeparator(path[len(path)-1]) || strings.ContainsRune(path, 0) {
-		return "", fmt.Errorf("%q does not name a file inside the root; give a relative path that stays inside it", path)
+	namesDirectory := clean == "." || path != "" && os.IsPathSeparator(path[len(path)-1])
+	if !filepath.IsLocal(path) || namesDirectory || strings.ContainsRune(path, 0) {
+		return "", fmt.Errorf("%q does not name a file inside the root; give a relative path that stays inside it",
+			path)
 	}
 	// Names are compared without case, as macOS and Windows compare them.
 	names := strings.Split(strings.ToLower(clean), string(filepath.Separator))
@@ -54,7 +56,8 @@ func (c confinement) protects(clean string) bool {
 			return false
 		}
 		within, err := filepath.Rel(root, realpath.Of(realpath.Under(root, protected)))
-		return err == nil && filepath.IsLocal(within) && realpath.Within(strings.ToLower(within), strings.ToLower(clean))
+		return err == nil && filepath.IsLocal(within) &&
+			realpath.Within(strings.ToLower(within), strings.ToLower(clean))
 	})
 }
 
@@ -86,7 +89,8 @@ func (c confinement) visit(path string, use func(place) error) error {
 		case err != nil:
 			return err
 		case at.info.Mode()&fs.ModeSymlink != 0:
-			return fmt.Errorf("%q is a symbolic link, which is never followed; remove it or choose another path", at.path)
+			return fmt.Errorf("%q is a symbolic link, which is never followed; remove it or choose another path",
+				at.path)
 		}
 	}
 	if !at.info.Mode().IsRegular() {

@@ -24,12 +24,30 @@ var (
 	fileBlock = &schema.Block{
 		Description: "A text file inside the root. An edit or deletion by hand shows as drift. Import it by its path.",
 		Attributes: map[string]*schema.Attribute{
-			"path": {Type: cty.String, Required: true, Description: "The file's path, relative to the root; missing directories are created. " +
-				"It may not leave the root, pass through a link, or name a .cue file, cue.mod, the lock file, the state or .git. A change replaces the file."},
+			"path": {
+				Type:     cty.String,
+				Required: true,
+				Description: "The file's path, relative to the root; missing directories are created. " +
+					"It may not leave the root, pass through a link, or name a .cue file, cue.mod, the lock file, " +
+					"the state or .git. A change replaces the file.",
+			},
 			"content": {Type: cty.String, Required: true, Description: "The file's text. It is updated in place."},
-			"mode":    {Type: cty.String, Optional: true, Description: `Permissions in octal, such as "0600". When unset, a new file gets "0644" and later changes are left alone.`},
-			"id":      {Type: cty.String, Computed: true, Description: "The path in its shortest spelling, with slashes."},
-			"sha256":  {Type: cty.String, Computed: true, Description: "The SHA-256 of the file's bytes, in hexadecimal."},
+			"mode": {
+				Type:     cty.String,
+				Optional: true,
+				Description: `Permissions in octal, such as "0600". ` +
+					`When unset, a new file gets "0644" and later changes are left alone.`,
+			},
+			"id": {
+				Type:        cty.String,
+				Computed:    true,
+				Description: "The path in its shortest spelling, with slashes.",
+			},
+			"sha256": {
+				Type:        cty.String,
+				Computed:    true,
+				Description: "The SHA-256 of the file's bytes, in hexadecimal.",
+			},
 		},
 	}
 	// The owner must be able to read the file, or it could not be checked for drift.
@@ -80,7 +98,10 @@ func (f files) read(_ *serve.Call, current serve.Object) (serve.Object, error) {
 		if err != nil {
 			return err
 		}
-		actual := map[string]cty.Value{"content": cty.StringVal(strings.ToValidUTF8(string(data), "\uFFFD")), "sha256": digest(data)}
+		actual := map[string]cty.Value{
+			"content": cty.StringVal(strings.ToValidUTF8(string(data), "\uFFFD")),
+			"sha256":  digest(data),
+		}
 		if has := file.info.Mode().Perm(); runtime.GOOS != "windows" && modeOf(current.Value, has) != has {
 			actual["mode"] = cty.StringVal(fmt.Sprintf("%04o", has))
 		}
@@ -95,7 +116,8 @@ func planFile(c *serve.Call, change serve.Change) (serve.Object, error) {
 	if next.IsNull() {
 		return change.Next, nil
 	}
-	id, sum := cty.UnknownVal(cty.String), cty.UnknownVal(cty.String)
+	id := cty.UnknownVal(cty.String)
+	sum := cty.UnknownVal(cty.String)
 	if path := next.GetAttr("path"); isSet(path) {
 		id = fileID(path.AsString())
 	}
@@ -120,7 +142,8 @@ func (f files) apply(_ *serve.Call, change serve.Change) (serve.Object, error) {
 		}
 		if change.Prior.IsNull() {
 			if existing, err := file.root.ReadFile(file.path); err != nil || !bytes.Equal(existing, content) {
-				return fmt.Errorf("%q exists and holds other text; remove it, or adopt it with $import: %[1]q", filepath.ToSlash(file.path))
+				return fmt.Errorf("%q exists and holds other text; remove it, or adopt it with $import: %[1]q",
+					filepath.ToSlash(file.path))
 			}
 		}
 		return file.write(content, modeOf(next, file.info.Mode().Perm()))
@@ -132,7 +155,8 @@ func (f files) apply(_ *serve.Call, change serve.Change) (serve.Object, error) {
 }
 
 func importFile(_ *serve.Call, path string) (serve.Object, error) {
-	return serve.Object{Value: serve.With(fileBlock.EmptyValue(), map[string]cty.Value{"path": cty.StringVal(path), "id": fileID(path)})}, nil
+	known := map[string]cty.Value{"path": cty.StringVal(path), "id": fileID(path)}
+	return serve.Object{Value: serve.With(fileBlock.EmptyValue(), known)}, nil
 }
 
 func fileID(path string) cty.Value { return cty.StringVal(filepath.ToSlash(filepath.Clean(path))) }

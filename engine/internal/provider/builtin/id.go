@@ -17,12 +17,26 @@ const (
 )
 
 var idBlock = &schema.Block{
-	Description: "A random id that is drawn once and kept. It is shown in plans, so it is no secret. Import it by its hexadecimal digits.",
+	Description: "A random id that is drawn once and kept. It is shown in plans, so it is no secret. " +
+		"Import it by its hexadecimal digits.",
 	Attributes: map[string]*schema.Attribute{
-		"bytes":   {Type: cty.Number, Optional: true, Computed: true, Description: "How many random bytes to draw, from 1 to 64; 8 by default. A change draws a new id."},
-		"keepers": {Type: cty.Map(cty.String), Optional: true, Description: "Any strings. A change to them draws a new id."},
-		"hex":     {Type: cty.String, Computed: true, Description: "The bytes in lower-case hexadecimal, two digits each."},
-		"id":      {Type: cty.String, Computed: true, Description: "The same as hex."},
+		"bytes": {
+			Type:        cty.Number,
+			Optional:    true,
+			Computed:    true,
+			Description: "How many random bytes to draw, from 1 to 64; 8 by default. A change draws a new id.",
+		},
+		"keepers": {
+			Type:        cty.Map(cty.String),
+			Optional:    true,
+			Description: "Any strings. A change to them draws a new id.",
+		},
+		"hex": {
+			Type:        cty.String,
+			Computed:    true,
+			Description: "The bytes in lower-case hexadecimal, two digits each.",
+		},
+		"id": {Type: cty.String, Computed: true, Description: "The same as hex."},
 	},
 }
 
@@ -73,7 +87,9 @@ func applyID(_ *serve.Call, change serve.Change) (serve.Object, error) {
 func importID(_ *serve.Call, id string) (serve.Object, error) {
 	data, err := hex.DecodeString(id)
 	if err != nil || len(data) < 1 || len(data) > mostIDBytes {
-		return serve.Object{}, fmt.Errorf("the id to import must be 1 to %d bytes in hexadecimal, such as 9f86d081", mostIDBytes)
+		return serve.Object{}, fmt.Errorf(
+			"the id to import must be 1 to %d bytes in hexadecimal, such as 9f86d081", mostIDBytes,
+		)
 	}
 	sized := serve.With(idBlock.EmptyValue(), map[string]cty.Value{"bytes": cty.NumberIntVal(int64(len(data)))})
 	return serve.Object{Value: withID(sized, cty.StringVal(hex.EncodeToString(data)))}, nil

@@ -26,7 +26,7 @@ func (c *checker) compare(planned, actual cty.Value, path cty.Path) {
 		c.report(path, "was known in the plan, but is now unknown")
 	case planned.IsNull() && actual.IsNull():
 	case planned.IsNull():
-		c.report(path, filledInResult)
+		c.add(Problem{Path: path, Message: "was null in the plan, but now has a value", fillsIn: true})
 	case actual.IsNull():
 		c.report(path, "had a value in the plan, but is now null")
 	case !sameShape(planned.Type(), actual.Type()):
@@ -78,13 +78,15 @@ func setsCorrespond(planned, actual cty.Value) bool {
 	if planned.IsWhollyKnown() {
 		return same(planned, actual)
 	}
-	promised, found := planned.AsValueSlice(), actual.AsValueSlice()
+	promised := planned.AsValueSlice()
+	found := actual.AsValueSlice()
 	explained := make([]bool, len(found))
 	for _, p := range promised {
 		kept := false
 		for i, a := range found {
 			if len(CheckCompatible(&schema.Block{}, p, a)) == 0 {
-				kept, explained[i] = true, true
+				kept = true
+				explained[i] = true
 			}
 		}
 		if !kept {

@@ -43,7 +43,9 @@ func equal(a, b cty.Value, emptyIsNull bool) bool {
 // isEmpty is false for an object of a block, even one without attributes: that it is there means something.
 func isEmpty(v cty.Value) bool {
 	t := v.Type()
-	return v.IsNull() || t == cty.String && v.AsString() == "" || (t.IsCollectionType() || t.IsTupleType()) && v.LengthInt() == 0
+	return v.IsNull() ||
+		t == cty.String && v.AsString() == "" ||
+		(t.IsCollectionType() || t.IsTupleType()) && v.LengthInt() == 0
 }
 
 // sameShape reports whether values of two types can be compared part by part.

@@ -12,7 +12,8 @@ import (
 
 // IgnoreChanges returns the configuration to plan with: config, holding the prior value at each of
 // the paths, or everywhere if all is set. An ignored map key is there exactly if it was before.
-// What only the provider can set stays unset, and a write-only attribute, which has no prior value, stays as configured.
+// What only the provider can set stays unset, and a write-only attribute, which has no prior value,
+// stays as configured.
 func IgnoreChanges(block *schema.Block, prior, config cty.Value, paths []addr.Addr, all bool) cty.Value {
 	if !present(prior) || !present(config) || len(paths) == 0 && !all {
 		return config

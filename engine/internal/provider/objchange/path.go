@@ -50,7 +50,8 @@ func cutAt(block *schema.Block, path cty.Path, match func(*schema.Attribute) boo
 		if nested == nil {
 			break
 		}
-		if block = nested.Block; !isSingle(nested) {
+		block = nested.Block
+		if !isSingle(nested) {
 			i++
 		}
 	}

@@ -13,6 +13,8 @@ import (
 type Problem struct {
 	Path    cty.Path
 	Message string
+	// fillsIn is set when an attribute that was unset got a value.
+	fillsIn bool
 }
 
 // String gives the path and the message.
@@ -23,13 +25,8 @@ func (p Problem) String() string {
 	return PathString(p.Path) + ": " + p.Message
 }
 
-const (
-	filledInPlan   = "is neither configured nor computed, but was planned with a value"
-	filledInResult = "was null in the plan, but now has a value"
-)
-
 // FillsIn reports whether the problem is only that an unset attribute was given a value.
-func (p Problem) FillsIn() bool { return p.Message == filledInPlan || p.Message == filledInResult }
+func (p Problem) FillsIn() bool { return p.fillsIn }
 
 // checker collects the problems of one object.
 type checker struct {
@@ -38,9 +35,13 @@ type checker struct {
 }
 
 func (c *checker) report(path cty.Path, message string) {
-	path, _ = cutAt(c.root, path, func(a *schema.Attribute) bool { return a.Sensitive })
-	problem := Problem{Path: path, Message: message}
-	if !slices.ContainsFunc(c.problems, func(p Problem) bool { return p.Message == message && p.Path.Equals(path) }) {
+	c.add(Problem{Path: path, Message: message})
+}
+
+func (c *checker) add(problem Problem) {
+	problem.Path, _ = cutAt(c.root, problem.Path, func(a *schema.Attribute) bool { return a.Sensitive })
+	repeats := func(p Problem) bool { return p.Message == problem.Message && p.Path.Equals(problem.Path) }
+	if !slices.ContainsFunc(c.problems, repeats) {
 		c.problems = append(c.problems, problem)
 	}
 }
@@ -79,11 +80,13 @@ func (c *checker) plannedObject(block *schema.Block, prior, config, planned cty.
 	}
 	for _, name := range sortedKeys(block.Attributes) {
 		a := block.Attributes[name]
-		c.plannedAttribute(a, attribute(prior, name, a.ImpliedType()), config.GetAttr(name), planned.GetAttr(name), path.GetAttr(name))
+		before := attribute(prior, name, a.ImpliedType())
+		c.plannedAttribute(a, before, config.GetAttr(name), planned.GetAttr(name), path.GetAttr(name))
 	}
 	for _, name := range sortedKeys(block.Blocks) {
 		n := block.Blocks[name]
-		c.plannedNested(n, attribute(prior, name, n.BlockType()), config.GetAttr(name), planned.GetAttr(name), path.GetAttr(name))
+		before := attribute(prior, name, n.BlockType())
+		c.plannedNested(n, before, config.GetAttr(name), planned.GetAttr(name), path.GetAttr(name))
 	}
 }
 
@@ -92,7 +95,8 @@ func (c *checker) plannedAttribute(a *schema.Attribute, prior, config, planned c
 	case same(planned, config):
 	case a.Computed && (config.IsNull() || !a.Optional):
 	case config.IsNull():
-		c.report(path, filledInPlan)
+		const message = "is neither configured nor computed, but was planned with a value"
+		c.add(Problem{Path: path, Message: message, fillsIn: true})
 	case !prior.IsNull() && same(planned, prior):
 		// The provider says that the configured value means the same as the prior one.
 	case a.Nested != nil:

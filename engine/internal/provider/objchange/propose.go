@@ -89,7 +89,9 @@ func Normalize(block *schema.Block, v cty.Value) cty.Value {
 			attrs[name] = nested.AbsentBlock()
 			continue
 		}
-		attrs[name] = mapObjects(nested, attrs[name], func(_, object cty.Value) cty.Value { return Normalize(nested.Block, object) })
+		attrs[name] = mapObjects(nested, attrs[name], func(_, object cty.Value) cty.Value {
+			return Normalize(nested.Block, object)
+		})
 	}
 	return cty.ObjectVal(attrs)
 }

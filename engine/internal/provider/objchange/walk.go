@@ -106,7 +106,8 @@ func sequenceLike(model cty.Value, elements []cty.Value) cty.Value {
 	return cty.TupleVal(elements)
 }
 
-// mapAttributes rebuilds v, which may be marked, from what change returns for each attribute at any depth, innermost first.
+// mapAttributes rebuilds v, which may be marked, from what change returns for each attribute at any depth,
+// innermost first.
 func mapAttributes(block *schema.Block, v cty.Value, change func(*schema.Attribute, cty.Value) cty.Value) cty.Value {
 	plain, marks := v.Unmark()
 	if !present(plain) || plain.LengthInt() == 0 {

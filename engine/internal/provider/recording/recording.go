@@ -71,7 +71,8 @@ func Open(parent, source string) (*Recording, error) {
 		return nil, err
 	}
 	if m.Format != format {
-		return nil, fmt.Errorf("the recording has format %d, and this version of plangate reads format %d", m.Format, format)
+		return nil, fmt.Errorf("the recording has format %d, and this version of plangate reads format %d",
+			m.Format, format)
 	}
 	if m.Source != source {
 		return nil, fmt.Errorf("the directory holds the recording of %s, not of %s", m.Source, source)
@@ -121,7 +122,8 @@ func (r *Recording) Get(method string, request []byte) (json.RawMessage, error) 
 	r.calls[name]++
 	r.mu.Unlock()
 	for _, a := range answers {
-		if earlier -= a.Times; earlier < 0 {
+		earlier -= a.Times
+		if earlier < 0 {
 			return a.Response, nil
 		}
 	}
@@ -136,7 +138,8 @@ func (r *Recording) file(method string, request []byte) string {
 
 func sameJSON(a, b []byte) bool {
 	var compactA, compactB bytes.Buffer
-	return json.Compact(&compactA, a) == nil && json.Compact(&compactB, b) == nil && bytes.Equal(compactA.Bytes(), compactB.Bytes())
+	return json.Compact(&compactA, a) == nil && json.Compact(&compactB, b) == nil &&
+		bytes.Equal(compactA.Bytes(), compactB.Bytes())
 }
 
 func (r *Recording) read(name string) ([]byte, error) {

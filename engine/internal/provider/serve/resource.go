@@ -10,7 +10,9 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-func (s server) ValidateResourceConfig(ctx context.Context, in *tfprotov6.ValidateResourceConfigRequest) (*tfprotov6.ValidateResourceConfigResponse, error) {
+func (s server) ValidateResourceConfig(
+	ctx context.Context, in *tfprotov6.ValidateResourceConfigRequest,
+) (*tfprotov6.ValidateResourceConfigResponse, error) {
 	r := s.Resources[in.TypeName]
 	if r == nil {
 		return nil, unknownType(in.TypeName)
@@ -24,7 +26,9 @@ func (s server) ValidateResourceConfig(ctx context.Context, in *tfprotov6.Valida
 
 func (r *Resource) valueType() cty.Type { return r.Schema.Block.ImpliedType() }
 
-func (s server) UpgradeResourceState(ctx context.Context, in *tfprotov6.UpgradeResourceStateRequest) (*tfprotov6.UpgradeResourceStateResponse, error) {
+func (s server) UpgradeResourceState(
+	ctx context.Context, in *tfprotov6.UpgradeResourceStateRequest,
+) (*tfprotov6.UpgradeResourceStateResponse, error) {
 	r := s.Resources[in.TypeName]
 	if r == nil {
 		return nil, unknownType(in.TypeName)
@@ -34,39 +38,57 @@ func (s server) UpgradeResourceState(ctx context.Context, in *tfprotov6.UpgradeR
 	return &tfprotov6.UpgradeResourceStateResponse{UpgradedState: state, Diagnostics: c.diagnostics}, nil
 }
 
-func (s server) UpgradeResourceIdentity(ctx context.Context, in *tfprotov6.UpgradeResourceIdentityRequest) (*tfprotov6.UpgradeResourceIdentityResponse, error) {
+func (s server) UpgradeResourceIdentity(
+	ctx context.Context, in *tfprotov6.UpgradeResourceIdentityRequest,
+) (*tfprotov6.UpgradeResourceIdentityResponse, error) {
 	r := s.Resources[in.TypeName]
 	if r == nil || r.Schema.Identity == nil {
 		return nil, unknownType(in.TypeName)
 	}
 	c := &Call{Context: ctx}
-	identity := c.upgrade(in.RawIdentity, in.Version, r.Schema.Identity.Version, r.UpgradeIdentity, r.Schema.Identity.Type)
+	declared := r.Schema.Identity
+	identity := c.upgrade(in.RawIdentity, in.Version, declared.Version, r.UpgradeIdentity, declared.Type)
 	return &tfprotov6.UpgradeResourceIdentityResponse{
 		UpgradedIdentity: &tfprotov6.ResourceIdentityData{IdentityData: identity}, Diagnostics: c.diagnostics,
 	}, nil
 }
 
-func (c *Call) upgrade(raw *tfprotov6.RawState, from, to int64, rewrite func(*Call, int64, []byte) ([]byte, error), t cty.Type) *tfprotov6.DynamicValue {
-	stored, err := raw.JSON, error(nil)
+func (c *Call) upgrade(
+	raw *tfprotov6.RawState,
+	from,
+	to int64,
+	rewrite func(*Call, int64, []byte) ([]byte, error),
+	t cty.Type,
+) *tfprotov6.DynamicValue {
+	stored := raw.JSON
+	var err error
 	switch {
 	case from < to && rewrite != nil:
 		stored, err = rewrite(c, from, stored)
 	case from != to:
 		err = fmt.Errorf("cannot upgrade version %d to version %d", from, to)
 	}
-	if c.check(err); c.failed {
+	c.check(err)
+	if c.failed {
 		return nil
 	}
 	return c.encode(c.decode(&tfprotov6.DynamicValue{JSON: stored}, t), t)
 }
 
-func (s server) ReadResource(ctx context.Context, in *tfprotov6.ReadResourceRequest) (*tfprotov6.ReadResourceResponse, error) {
+func (s server) ReadResource(
+	ctx context.Context, in *tfprotov6.ReadResourceRequest,
+) (*tfprotov6.ReadResourceResponse, error) {
 	r := s.Resources[in.TypeName]
 	if r == nil {
 		return nil, unknownType(in.TypeName)
 	}
-	c, out := &Call{Context: ctx}, &tfprotov6.ReadResourceResponse{}
-	current := Object{c.decode(in.CurrentState, r.valueType()), in.Private, c.decodeIdentity(in.CurrentIdentity, r.Schema)}
+	c := &Call{Context: ctx}
+	out := &tfprotov6.ReadResourceResponse{}
+	current := Object{
+		Value:    c.decode(in.CurrentState, r.valueType()),
+		Private:  in.Private,
+		Identity: c.decodeIdentity(in.CurrentIdentity, r.Schema),
+	}
 	if !c.failed {
 		read, err := r.Read(c, current)
 		c.check(err)
@@ -80,12 +102,16 @@ func (c *Call) encodeObject(o Object, r *Resource) (*tfprotov6.DynamicValue, []b
 	return c.encode(o.Value, r.valueType()), o.Private, c.encodeIdentity(o.Identity, r.Schema)
 }
 
-func (s server) PlanResourceChange(ctx context.Context, in *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {
+func (s server) PlanResourceChange(
+	ctx context.Context, in *tfprotov6.PlanResourceChangeRequest,
+) (*tfprotov6.PlanResourceChangeResponse, error) {
 	r := s.Resources[in.TypeName]
 	if r == nil {
 		return nil, unknownType(in.TypeName)
 	}
-	c, out, t := &Call{Context: ctx}, &tfprotov6.PlanResourceChangeResponse{}, r.valueType()
+	c := &Call{Context: ctx}
+	out := &tfprotov6.PlanResourceChangeResponse{}
+	t := r.valueType()
 	change := Change{
 		Prior: c.decode(in.PriorState, t), Config: c.decode(in.Config, t),
 		Next: Object{c.decode(in.ProposedNewState, t), in.PriorPrivate, c.decodeIdentity(in.PriorIdentity, r.Schema)},
@@ -98,16 +124,21 @@ func (s server) PlanResourceChange(ctx context.Context, in *tfprotov6.PlanResour
 	for _, name := range c.RequiresReplace {
 		out.RequiresReplace = append(out.RequiresReplace, tftypes.NewAttributePath().WithAttributeName(name))
 	}
-	out.Diagnostics, out.UnsafeToUseLegacyTypeSystem = c.diagnostics, c.Legacy //nolint:staticcheck // the old SDK's claim is the point
+	out.Diagnostics = c.diagnostics
+	out.UnsafeToUseLegacyTypeSystem = c.Legacy //nolint:staticcheck // the old SDK's claim is the point
 	return out, nil
 }
 
-func (s server) ApplyResourceChange(ctx context.Context, in *tfprotov6.ApplyResourceChangeRequest) (*tfprotov6.ApplyResourceChangeResponse, error) {
+func (s server) ApplyResourceChange(
+	ctx context.Context, in *tfprotov6.ApplyResourceChangeRequest,
+) (*tfprotov6.ApplyResourceChangeResponse, error) {
 	r := s.Resources[in.TypeName]
 	if r == nil {
 		return nil, unknownType(in.TypeName)
 	}
-	c, out, t := &Call{Context: ctx}, &tfprotov6.ApplyResourceChangeResponse{}, r.valueType()
+	c := &Call{Context: ctx}
+	out := &tfprotov6.ApplyResourceChangeResponse{}
+	t := r.valueType()
 	change := Change{
 		Prior: c.decode(in.PriorState, t), Config: c.decode(in.Config, t),
 		Next: Object{c.decode(in.PlannedState, t), in.PlannedPrivate, c.decodeIdentity(in.PlannedIdentity, r.Schema)},
@@ -117,21 +148,27 @@ func (s server) ApplyResourceChange(ctx context.Context, in *tfprotov6.ApplyReso
 		c.check(err)
 		out.NewState, out.Private, out.NewIdentity = c.encodeObject(applied, r)
 	}
-	out.Diagnostics, out.UnsafeToUseLegacyTypeSystem = c.diagnostics, c.Legacy //nolint:staticcheck // the old SDK's claim is the point
+	out.Diagnostics = c.diagnostics
+	out.UnsafeToUseLegacyTypeSystem = c.Legacy //nolint:staticcheck // the old SDK's claim is the point
 	return out, nil
 }
 
-func (s server) ImportResourceState(ctx context.Context, in *tfprotov6.ImportResourceStateRequest) (*tfprotov6.ImportResourceStateResponse, error) {
+func (s server) ImportResourceState(
+	ctx context.Context, in *tfprotov6.ImportResourceStateRequest,
+) (*tfprotov6.ImportResourceStateResponse, error) {
 	r := s.Resources[in.TypeName]
 	if r == nil {
 		return nil, unknownType(in.TypeName)
 	}
-	c, out := &Call{Context: ctx}, &tfprotov6.ImportResourceStateResponse{}
-	object, err := Object{}, fmt.Errorf("%s cannot be imported", in.TypeName)
+	c := &Call{Context: ctx}
+	out := &tfprotov6.ImportResourceStateResponse{}
+	var object Object
+	err := fmt.Errorf("%s cannot be imported", in.TypeName)
 	if r.Import != nil {
 		object, err = r.Import(c, in.ID)
 	}
-	if c.check(err); !c.failed {
+	c.check(err)
+	if !c.failed {
 		imported := &tfprotov6.ImportedResource{TypeName: in.TypeName}
 		imported.State, imported.Private, imported.Identity = c.encodeObject(object, r)
 		out.ImportedResources = append(out.ImportedResources, imported)
@@ -140,10 +177,14 @@ func (s server) ImportResourceState(ctx context.Context, in *tfprotov6.ImportRes
 	return out, nil
 }
 
-func (server) MoveResourceState(context.Context, *tfprotov6.MoveResourceStateRequest) (*tfprotov6.MoveResourceStateResponse, error) {
+func (server) MoveResourceState(
+	context.Context, *tfprotov6.MoveResourceStateRequest,
+) (*tfprotov6.MoveResourceStateResponse, error) {
 	return nil, errors.ErrUnsupported
 }
 
-func (server) GenerateResourceConfig(context.Context, *tfprotov6.GenerateResourceConfigRequest) (*tfprotov6.GenerateResourceConfigResponse, error) {
+func (server) GenerateResourceConfig(
+	context.Context, *tfprotov6.GenerateResourceConfigRequest,
+) (*tfprotov6.GenerateResourceConfigResponse, error) {
 	return nil, errors.ErrUnsupported
 }

@@ -13,7 +13,10 @@ import (
 )
 
 func (s server) capabilities() *tfprotov6.ServerCapabilities {
-	return &tfprotov6.ServerCapabilities{PlanDestroy: s.Capabilities.PlanDestroy, GetProviderSchemaOptional: s.Capabilities.GetSchemaOptional}
+	return &tfprotov6.ServerCapabilities{
+		PlanDestroy:               s.Capabilities.PlanDestroy,
+		GetProviderSchemaOptional: s.Capabilities.GetSchemaOptional,
+	}
 }
 
 func (s server) GetMetadata(context.Context, *tfprotov6.GetMetadataRequest) (*tfprotov6.GetMetadataResponse, error) {
@@ -33,16 +36,22 @@ func (s server) GetMetadata(context.Context, *tfprotov6.GetMetadataRequest) (*tf
 	return out, nil
 }
 
-func (s server) GetProviderSchema(context.Context, *tfprotov6.GetProviderSchemaRequest) (*tfprotov6.GetProviderSchemaResponse, error) {
+func (s server) GetProviderSchema(
+	context.Context, *tfprotov6.GetProviderSchemaRequest,
+) (*tfprotov6.GetProviderSchemaResponse, error) {
 	return &tfprotov6.GetProviderSchemaResponse{
 		ServerCapabilities: s.capabilities(),
 		Provider:           &tfprotov6.Schema{Block: block(s.Config)},
 		ResourceSchemas: mapValues(s.Resources, func(r *Resource) *tfprotov6.Schema {
 			return &tfprotov6.Schema{Version: r.Schema.Version, Block: block(r.Schema.Block)}
 		}),
-		DataSourceSchemas:        mapValues(s.Data, func(d *Data) *tfprotov6.Schema { return &tfprotov6.Schema{Block: block(d.Block)} }),
-		EphemeralResourceSchemas: mapValues(s.Ephemerals, func(e *Ephemeral) *tfprotov6.Schema { return &tfprotov6.Schema{Block: block(e.Block)} }),
-		Functions:                mapValues(s.Functions, signature),
+		DataSourceSchemas: mapValues(s.Data, func(d *Data) *tfprotov6.Schema {
+			return &tfprotov6.Schema{Block: block(d.Block)}
+		}),
+		EphemeralResourceSchemas: mapValues(s.Ephemerals, func(e *Ephemeral) *tfprotov6.Schema {
+			return &tfprotov6.Schema{Block: block(e.Block)}
+		}),
+		Functions: mapValues(s.Functions, signature),
 	}, nil
 }
 
@@ -50,7 +59,9 @@ func (s server) GetFunctions(context.Context, *tfprotov6.GetFunctionsRequest) (*
 	return &tfprotov6.GetFunctionsResponse{Functions: mapValues(s.Functions, signature)}, nil
 }
 
-func (s server) GetResourceIdentitySchemas(context.Context, *tfprotov6.GetResourceIdentitySchemasRequest) (*tfprotov6.GetResourceIdentitySchemasResponse, error) {
+func (s server) GetResourceIdentitySchemas(
+	context.Context, *tfprotov6.GetResourceIdentitySchemasRequest,
+) (*tfprotov6.GetResourceIdentitySchemasResponse, error) {
 	schemas := map[string]*tfprotov6.ResourceIdentitySchema{}
 	for name, resource := range s.Resources {
 		identity := resource.Schema.Identity
@@ -60,7 +71,11 @@ func (s server) GetResourceIdentitySchemas(context.Context, *tfprotov6.GetResour
 		schemas[name] = &tfprotov6.ResourceIdentitySchema{Version: identity.Version}
 		for attribute, t := range identity.Type.AttributeTypes() {
 			schemas[name].IdentityAttributes = append(schemas[name].IdentityAttributes,
-				&tfprotov6.ResourceIdentitySchemaAttribute{Name: attribute, Type: valueType(t), RequiredForImport: true})
+				&tfprotov6.ResourceIdentitySchemaAttribute{
+					Name:              attribute,
+					Type:              valueType(t),
+					RequiredForImport: true,
+				})
 		}
 	}
 	return &tfprotov6.GetResourceIdentitySchemasResponse{IdentitySchemas: schemas}, nil
@@ -68,9 +83,11 @@ func (s server) GetResourceIdentitySchemas(context.Context, *tfprotov6.GetResour
 
 var (
 	blockNestings = map[schema.Nesting]tfprotov6.SchemaNestedBlockNestingMode{
-		schema.Single: tfprotov6.SchemaNestedBlockNestingModeSingle, schema.Group: tfprotov6.SchemaNestedBlockNestingModeGroup,
-		schema.List: tfprotov6.SchemaNestedBlockNestingModeList, schema.Set: tfprotov6.SchemaNestedBlockNestingModeSet,
-		schema.Map: tfprotov6.SchemaNestedBlockNestingModeMap,
+		schema.Single: tfprotov6.SchemaNestedBlockNestingModeSingle,
+		schema.Group:  tfprotov6.SchemaNestedBlockNestingModeGroup,
+		schema.List:   tfprotov6.SchemaNestedBlockNestingModeList,
+		schema.Set:    tfprotov6.SchemaNestedBlockNestingModeSet,
+		schema.Map:    tfprotov6.SchemaNestedBlockNestingModeMap,
 	}
 	objectNestings = map[schema.Nesting]tfprotov6.SchemaObjectNestingMode{
 		schema.Single: tfprotov6.SchemaObjectNestingModeSingle, schema.List: tfprotov6.SchemaObjectNestingModeList,
@@ -99,7 +116,10 @@ func attributes(in *schema.Block) []*tfprotov6.SchemaAttribute {
 			Sensitive: a.Sensitive, WriteOnly: a.WriteOnly, Deprecated: a.Deprecated,
 		}
 		if a.Nested != nil {
-			attribute.NestedType = &tfprotov6.SchemaObject{Attributes: attributes(a.Nested.Block), Nesting: objectNestings[a.Nested.Nesting]}
+			attribute.NestedType = &tfprotov6.SchemaObject{
+				Attributes: attributes(a.Nested.Block),
+				Nesting:    objectNestings[a.Nested.Nesting],
+			}
 		} else {
 			attribute.Type = valueType(a.Type)
 		}
@@ -110,9 +130,17 @@ func attributes(in *schema.Block) []*tfprotov6.SchemaAttribute {
 
 func signature(in *Function) *tfprotov6.Function {
 	parameter := func(p schema.Parameter) *tfprotov6.FunctionParameter {
-		return &tfprotov6.FunctionParameter{Name: p.Name, Type: valueType(p.Type), AllowNullValue: p.AllowNull, Description: p.Description}
+		return &tfprotov6.FunctionParameter{
+			Name:           p.Name,
+			Type:           valueType(p.Type),
+			AllowNullValue: p.AllowNull,
+			Description:    p.Description,
+		}
 	}
-	out := &tfprotov6.Function{Description: in.Signature.Description, Return: &tfprotov6.FunctionReturn{Type: valueType(in.Signature.Result)}}
+	out := &tfprotov6.Function{
+		Description: in.Signature.Description,
+		Return:      &tfprotov6.FunctionReturn{Type: valueType(in.Signature.Result)},
+	}
 	for _, p := range in.Signature.Parameters {
 		out.Parameters = append(out.Parameters, parameter(p))
 	}

@@ -11,13 +11,17 @@ import (
 // server adapts a Provider to terraform-plugin-go.
 type server struct{ *Provider }
 
-func (s server) ValidateProviderConfig(ctx context.Context, in *tfprotov6.ValidateProviderConfigRequest) (*tfprotov6.ValidateProviderConfigResponse, error) {
+func (s server) ValidateProviderConfig(
+	ctx context.Context, in *tfprotov6.ValidateProviderConfigRequest,
+) (*tfprotov6.ValidateProviderConfigResponse, error) {
 	c := &Call{Context: ctx}
 	c.decode(in.Config, s.Config.ImpliedType())
 	return &tfprotov6.ValidateProviderConfigResponse{Diagnostics: c.diagnostics}, nil
 }
 
-func (s server) ConfigureProvider(ctx context.Context, in *tfprotov6.ConfigureProviderRequest) (*tfprotov6.ConfigureProviderResponse, error) {
+func (s server) ConfigureProvider(
+	ctx context.Context, in *tfprotov6.ConfigureProviderRequest,
+) (*tfprotov6.ConfigureProviderResponse, error) {
 	c := &Call{Context: ctx}
 	if config := c.decode(in.Config, s.Config.ImpliedType()); !c.failed && s.Configure != nil {
 		c.check(s.Configure(c, config))
@@ -30,7 +34,9 @@ func (server) StopProvider(context.Context, *tfprotov6.StopProviderRequest) (*tf
 	return &tfprotov6.StopProviderResponse{}, nil
 }
 
-func (s server) ValidateDataResourceConfig(ctx context.Context, in *tfprotov6.ValidateDataResourceConfigRequest) (*tfprotov6.ValidateDataResourceConfigResponse, error) {
+func (s server) ValidateDataResourceConfig(
+	ctx context.Context, in *tfprotov6.ValidateDataResourceConfigRequest,
+) (*tfprotov6.ValidateDataResourceConfigResponse, error) {
 	data := s.Data[in.TypeName]
 	if data == nil {
 		return nil, unknownType(in.TypeName)
@@ -40,12 +46,16 @@ func (s server) ValidateDataResourceConfig(ctx context.Context, in *tfprotov6.Va
 	return &tfprotov6.ValidateDataResourceConfigResponse{Diagnostics: c.diagnostics}, nil
 }
 
-func (s server) ReadDataSource(ctx context.Context, in *tfprotov6.ReadDataSourceRequest) (*tfprotov6.ReadDataSourceResponse, error) {
+func (s server) ReadDataSource(
+	ctx context.Context, in *tfprotov6.ReadDataSourceRequest,
+) (*tfprotov6.ReadDataSourceResponse, error) {
 	data := s.Data[in.TypeName]
 	if data == nil {
 		return nil, unknownType(in.TypeName)
 	}
-	c, out, t := &Call{Context: ctx}, &tfprotov6.ReadDataSourceResponse{}, data.Block.ImpliedType()
+	c := &Call{Context: ctx}
+	out := &tfprotov6.ReadDataSourceResponse{}
+	t := data.Block.ImpliedType()
 	if config := c.decode(in.Config, t); !c.failed {
 		value, err := data.Read(c, config)
 		c.check(err)
@@ -55,7 +65,9 @@ func (s server) ReadDataSource(ctx context.Context, in *tfprotov6.ReadDataSource
 	return out, nil
 }
 
-func (s server) ValidateEphemeralResourceConfig(ctx context.Context, in *tfprotov6.ValidateEphemeralResourceConfigRequest) (*tfprotov6.ValidateEphemeralResourceConfigResponse, error) {
+func (s server) ValidateEphemeralResourceConfig(
+	ctx context.Context, in *tfprotov6.ValidateEphemeralResourceConfigRequest,
+) (*tfprotov6.ValidateEphemeralResourceConfigResponse, error) {
 	ephemeral := s.Ephemerals[in.TypeName]
 	if ephemeral == nil {
 		return nil, unknownType(in.TypeName)
@@ -65,22 +77,30 @@ func (s server) ValidateEphemeralResourceConfig(ctx context.Context, in *tfproto
 	return &tfprotov6.ValidateEphemeralResourceConfigResponse{Diagnostics: c.diagnostics}, nil
 }
 
-func (s server) OpenEphemeralResource(ctx context.Context, in *tfprotov6.OpenEphemeralResourceRequest) (*tfprotov6.OpenEphemeralResourceResponse, error) {
+func (s server) OpenEphemeralResource(
+	ctx context.Context, in *tfprotov6.OpenEphemeralResourceRequest,
+) (*tfprotov6.OpenEphemeralResourceResponse, error) {
 	ephemeral := s.Ephemerals[in.TypeName]
 	if ephemeral == nil {
 		return nil, unknownType(in.TypeName)
 	}
-	c, out, t := &Call{Context: ctx}, &tfprotov6.OpenEphemeralResourceResponse{}, ephemeral.Block.ImpliedType()
+	c := &Call{Context: ctx}
+	out := &tfprotov6.OpenEphemeralResourceResponse{}
+	t := ephemeral.Block.ImpliedType()
 	if config := c.decode(in.Config, t); !c.failed {
 		opened, renewAt, err := ephemeral.Open(c, config)
 		c.check(err)
-		out.Result, out.Private, out.RenewAt = c.encode(opened.Value, t), opened.Private, renewAt
+		out.Result = c.encode(opened.Value, t)
+		out.Private = opened.Private
+		out.RenewAt = renewAt
 	}
 	out.Diagnostics = c.diagnostics
 	return out, nil
 }
 
-func (s server) RenewEphemeralResource(ctx context.Context, in *tfprotov6.RenewEphemeralResourceRequest) (*tfprotov6.RenewEphemeralResourceResponse, error) {
+func (s server) RenewEphemeralResource(
+	ctx context.Context, in *tfprotov6.RenewEphemeralResourceRequest,
+) (*tfprotov6.RenewEphemeralResourceResponse, error) {
 	ephemeral := s.Ephemerals[in.TypeName]
 	if ephemeral == nil {
 		return nil, unknownType(in.TypeName)
@@ -88,10 +108,16 @@ func (s server) RenewEphemeralResource(ctx context.Context, in *tfprotov6.RenewE
 	c := &Call{Context: ctx}
 	private, renewAt, err := ephemeral.Renew(c, in.Private)
 	c.check(err)
-	return &tfprotov6.RenewEphemeralResourceResponse{Private: private, RenewAt: renewAt, Diagnostics: c.diagnostics}, nil
+	return &tfprotov6.RenewEphemeralResourceResponse{
+		Private:     private,
+		RenewAt:     renewAt,
+		Diagnostics: c.diagnostics,
+	}, nil
 }
 
-func (s server) CloseEphemeralResource(ctx context.Context, in *tfprotov6.CloseEphemeralResourceRequest) (*tfprotov6.CloseEphemeralResourceResponse, error) {
+func (s server) CloseEphemeralResource(
+	ctx context.Context, in *tfprotov6.CloseEphemeralResourceRequest,
+) (*tfprotov6.CloseEphemeralResourceResponse, error) {
 	ephemeral := s.Ephemerals[in.TypeName]
 	if ephemeral == nil {
 		return nil, unknownType(in.TypeName)
@@ -101,12 +127,16 @@ func (s server) CloseEphemeralResource(ctx context.Context, in *tfprotov6.CloseE
 	return &tfprotov6.CloseEphemeralResourceResponse{Diagnostics: c.diagnostics}, nil
 }
 
-func (s server) CallFunction(ctx context.Context, in *tfprotov6.CallFunctionRequest) (*tfprotov6.CallFunctionResponse, error) {
+func (s server) CallFunction(
+	ctx context.Context, in *tfprotov6.CallFunctionRequest,
+) (*tfprotov6.CallFunctionResponse, error) {
 	function := s.Functions[in.Name]
 	if function == nil {
 		return nil, unknownType(in.Name)
 	}
-	c, out, signature := &Call{Context: ctx}, &tfprotov6.CallFunctionResponse{}, function.Signature
+	c := &Call{Context: ctx}
+	out := &tfprotov6.CallFunctionResponse{}
+	signature := function.Signature
 	var args []cty.Value
 	for i, arg := range in.Arguments {
 		parameter := signature.Variadic

@@ -15,9 +15,11 @@ func (c *Call) decode(in *tfprotov6.DynamicValue, t cty.Type) cty.Value {
 	if in == nil {
 		return cty.NullVal(t)
 	}
-	decode, data := msgpack.Unmarshal, in.MsgPack
+	decode := msgpack.Unmarshal
+	data := in.MsgPack
 	if len(data) == 0 {
-		decode, data = ctyjson.Unmarshal, in.JSON
+		decode = ctyjson.Unmarshal
+		data = in.JSON
 	}
 	v, err := decode(data, t)
 	c.check(err)

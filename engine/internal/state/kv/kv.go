@@ -54,7 +54,8 @@ type Range struct {
 // Bounds returns the range as the keys from low up to, but without, high.
 // No key holds the byte 0xff, because keys are UTF-8.
 func (r Range) Bounds() (low, high string) {
-	low, high = r.Prefix, r.Prefix+"\xff"
+	low = r.Prefix
+	high = r.Prefix + "\xff"
 	switch {
 	case r.After == "":
 	case r.Reverse:

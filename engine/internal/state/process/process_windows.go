@@ -10,7 +10,8 @@ import (
 
 // system gives the machine's id as the boot's too: start times are absolute here, so a restart needs no special case.
 func system() ID {
-	key, err := registry.OpenKey(registry.LOCAL_MACHINE, `SOFTWARE\Microsoft\Cryptography`, registry.QUERY_VALUE|registry.WOW64_64KEY)
+	const access = registry.QUERY_VALUE | registry.WOW64_64KEY
+	key, err := registry.OpenKey(registry.LOCAL_MACHINE, `SOFTWARE\Microsoft\Cryptography`, access)
 	if err != nil {
 		return ID{}
 	}
@@ -29,7 +30,8 @@ func started(pid int) (start string, running bool) {
 	defer func() { _ = windows.CloseHandle(handle) }()
 	var code uint32
 	var created, exited, kernel, user windows.Filetime
-	if windows.GetExitCodeProcess(handle, &code) != nil || windows.GetProcessTimes(handle, &created, &exited, &kernel, &user) != nil {
+	if windows.GetExitCodeProcess(handle, &code) != nil ||
+		windows.GetProcessTimes(handle, &created, &exited, &kernel, &user) != nil {
 		return "", true
 	}
 	return strconv.FormatInt(created.Nanoseconds(), 10), code == stillActive

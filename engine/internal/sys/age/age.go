@@ -17,7 +17,13 @@ const (
 
 var (
 	term  = regexp.MustCompile(`^([0-9]{1,15}(?:\.[0-9]{1,9})?)(ms|s|m|h|d)`)
-	units = map[string]time.Duration{"ms": time.Millisecond, "s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour}
+	units = map[string]time.Duration{
+		"ms": time.Millisecond,
+		"s":  time.Second,
+		"m":  time.Minute,
+		"h":  time.Hour,
+		"d":  24 * time.Hour,
+	}
 )
 
 // ParseDuration reads numbers with the units ms, s, m, h and d, such as 1h30m. A bare 0 needs no unit.
@@ -29,14 +35,17 @@ func ParseDuration(text string) (time.Duration, error) {
 	for rest := text; ; {
 		match := term.FindStringSubmatch(rest)
 		if match == nil {
-			return 0, fault.New(fault.InvalidArgument, `Write a number and a unit (ms, s, m, h or d), such as "15m".`, "%.80q is not a duration", text)
+			return 0, fault.New(fault.InvalidArgument, `Write a number and a unit (ms, s, m, h or d), such as "15m".`,
+				"%.80q is not a duration", text)
 		}
 		number, _ := strconv.ParseFloat(match[1], 64) // The pattern admits only numbers.
 		total += number * float64(units[match[2]])
 		if total >= math.MaxInt64 {
-			return 0, fault.New(fault.InvalidArgument, "Give a shorter duration.", "the duration %.80q is too long", text)
+			return 0, fault.New(fault.InvalidArgument, "Give a shorter duration.",
+				"the duration %.80q is too long", text)
 		}
-		if rest = rest[len(match[0]):]; rest == "" {
+		rest = rest[len(match[0]):]
+		if rest == "" {
 			return time.Duration(math.Round(total)), nil
 		}
 	}

@@ -48,7 +48,8 @@ func startChild(role string, memory int64, onExit func()) (*child, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	c.requests, c.replies = bufio.NewWriter(in), bufio.NewReader(out)
+	c.requests = bufio.NewWriter(in)
+	c.replies = bufio.NewReader(out)
 	go func() {
 		_ = cmd.Wait() // The outcome is read from ProcessState.
 		onExit()

@@ -37,7 +37,8 @@ func readFrame(r io.Reader, most uint64) (frame, error) {
 	if _, err := io.ReadFull(r, head[:]); err != nil {
 		return frame{}, err
 	}
-	tagSize, bodySize := uint64(binary.BigEndian.Uint16(head[:])), binary.BigEndian.Uint64(head[2:])
+	tagSize := uint64(binary.BigEndian.Uint16(head[:]))
+	bodySize := binary.BigEndian.Uint64(head[2:])
 	if bodySize > most {
 		return frame{}, io.ErrUnexpectedEOF
 	}

@@ -94,7 +94,8 @@ func (p *Process) run(ctx context.Context, request frame) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	answered, late := make(chan struct{}), make(chan bool)
+	answered := make(chan struct{})
+	late := make(chan bool)
 	go func() {
 		overran := p.overruns(ctx, answered)
 		if overran {
@@ -127,7 +128,8 @@ func (p *Process) overruns(ctx context.Context, answered <-chan struct{}) bool {
 		case <-answered:
 			return false
 		case <-abandoned:
-			abandoned, grace = nil, time.After(abandonedGrace)
+			abandoned = nil
+			grace = time.After(abandonedGrace)
 		case <-grace:
 			return true
 		case <-deadline:
@@ -145,8 +147,9 @@ func (p *Process) running() (*child, error) {
 	if p.child == nil {
 		c, err := startChild(p.role, p.limits.Memory, p.forgetChild)
 		if err != nil {
-			return nil, fault.New(fault.Interrupted, "Check that plangate may start processes, then make the call again.",
-				"starting the %s worker: %v", p.role, err)
+			return nil, fault.New(fault.Interrupted,
+				"Check that plangate may start processes, then make the call again.",
+				"starting the %s worker: %w", p.role, err)
 		}
 		p.child = c
 	}
@@ -193,7 +196,8 @@ func (p *Process) explainDeath(c *child) error {
 }
 
 func exceeded(flag, format string, limit any) error {
-	next := "Look for an expression that grows without bound, such as a huge list.Range or strings.Repeat, or raise " + flag + "."
+	next := "Look for an expression that grows without bound, such as a huge list.Range or strings.Repeat, " +
+		"or raise " + flag + "."
 	return fault.New(fault.LimitExceeded, next, "the evaluation "+format+", the limit set by %s", limit, flag).
 		With(fault.Details{Limit: flag})
 }

@@ -93,7 +93,8 @@ func describePanic(cause any) string {
 	var places []string
 	for more := true; more && len(places) < 4; {
 		var at runtime.Frame
-		if at, more = frames.Next(); !strings.HasPrefix(at.Function, "runtime.") {
+		at, more = frames.Next()
+		if !strings.HasPrefix(at.Function, "runtime.") {
 			places = append(places, fmt.Sprintf("%s (%s:%d)", path.Base(at.Function), path.Base(at.File), at.Line))
 		}
 	}

@@ -69,7 +69,8 @@ func compile(ctx context.Context) (*descriptorpb.FileDescriptorProto, error) {
 	if err != nil {
 		return nil, fmt.Errorf("finding %s: %w", upstream, err)
 	}
-	text, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(dir)), "tfprotov6/internal/tfplugin6/tfplugin6.proto"))
+	const protocol = "tfprotov6/internal/tfplugin6/tfplugin6.proto"
+	text, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(dir)), protocol))
 	if err != nil {
 		return nil, err
 	}

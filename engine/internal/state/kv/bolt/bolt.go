@@ -34,7 +34,8 @@ func Open(ctx context.Context, dir string, create bool) (kv.DB, error) {
 		return nil, err
 	}
 	d := db{dir}
-	if _, err = os.Stat(d.path()); errors.Is(err, fs.ErrNotExist) {
+	_, err = os.Stat(d.path())
+	if errors.Is(err, fs.ErrNotExist) {
 		err = kv.ErrMissing
 		if create {
 			err = d.create(ctx)
@@ -50,7 +51,8 @@ func (d db) path() string   { return filepath.Join(d.dir, fileName) }
 func (d db) String() string { return d.dir }
 func (d db) Close() error   { return nil }
 
-// makeDir keeps the state, which holds secrets, out of version control. A directory that already holds other files is left to its owner.
+// makeDir keeps the state, which holds secrets, out of version control.
+// A directory that already holds other files is left to its owner.
 func makeDir(dir string) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
@@ -137,13 +139,15 @@ func (d db) transact(ctx context.Context, write bool, run func(*reader) error) e
 	defer func() { _ = file.Close() }() // A commit has synced already.
 
 	var tx *bbolt.Tx
-	if tx, err = file.Begin(write); err != nil {
+	tx, err = file.Begin(write)
+	if err != nil {
 		return err
 	}
 	defer func() { _ = guard(tx.Rollback) }() // After a commit there is nothing to roll back.
 	r := &reader{now: time.Now().UTC()}
 	err = guard(func() error {
-		if r.bucket = tx.Bucket(bucketName); r.bucket == nil {
+		r.bucket = tx.Bucket(bucketName)
+		if r.bucket == nil {
 			return fmt.Errorf("%w: %s holds no state", kv.ErrDamaged, fileName)
 		}
 		return checkLength(d.path(), tx.Size())

@@ -11,7 +11,9 @@ import (
 // longestWait is far longer than any transaction takes, unless its process is suspended.
 const longestWait = 2 * time.Minute
 
-var errHeldTooLong = errors.New("another process has held state.lock for two minutes; if it is suspended, resume or end it")
+var errHeldTooLong = errors.New(
+	"another process has held state.lock for two minutes; if it is suspended, resume or end it",
+)
 
 // lockDir takes the directory's lock, shared or exclusive. Everyone first passes
 // an exclusive gate, so a waiting writer keeps later readers from overtaking it.

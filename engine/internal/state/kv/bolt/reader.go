@@ -25,7 +25,8 @@ func (r *reader) Get(keys ...string) ([][]byte, error) {
 		for i, name := range keys {
 			key := []byte(name)
 			if sealed := r.bucket.Get(key); sealed != nil {
-				if values[i], err = unseal(key, sealed); err != nil {
+				values[i], err = unseal(key, sealed)
+				if err != nil {
 					return err
 				}
 			}
@@ -61,7 +62,8 @@ func (r *reader) Scan(span kv.Range) (pairs []kv.Pair, err error) {
 }
 
 func seekBefore(cursor *bbolt.Cursor, high string) (key, value []byte) {
-	if key, _ = cursor.Seek([]byte(high)); key == nil {
+	key, _ = cursor.Seek([]byte(high))
+	if key == nil {
 		return cursor.Last()
 	}
 	return cursor.Prev()

@@ -83,7 +83,11 @@ func Describe(location string) string {
 
 func describe(config *pgxpool.Config, estate string) string {
 	c := config.ConnConfig
-	place := url.URL{Scheme: "postgres", Host: net.JoinHostPort(c.Host, strconv.Itoa(int(c.Port))), Path: "/" + c.Database}
+	place := url.URL{
+		Scheme: "postgres",
+		Host:   net.JoinHostPort(c.Host, strconv.Itoa(int(c.Port))),
+		Path:   "/" + c.Database,
+	}
 	place.RawQuery = url.Values{"estate": {estate}}.Encode()
 	return place.String()
 }
@@ -104,7 +108,8 @@ func parse(location string) (*pgxpool.Config, string, error) {
 	}
 	estate := "default"
 	if query.Has("estate") {
-		if estate = query.Get("estate"); estate == "" {
+		estate = query.Get("estate")
+		if estate == "" {
 			return nil, "", errors.New("its estate parameter is empty")
 		}
 	}
@@ -123,7 +128,8 @@ func parse(location string) (*pgxpool.Config, string, error) {
 func (d *db) find(ctx context.Context, create bool) error {
 	var id int32
 	err := d.pool.QueryRow(ctx, `SELECT id FROM plangate_estates WHERE name = $1`, d.estate).Scan(&id)
-	if err = missing(err); !create || !errors.Is(err, kv.ErrMissing) {
+	err = missing(err)
+	if !create || !errors.Is(err, kv.ErrMissing) {
 		return err
 	}
 	var haveTables bool
@@ -141,7 +147,9 @@ func (d *db) find(ctx context.Context, create bool) error {
 
 func missing(err error) error {
 	const undefinedTable = "42P01"
-	if server, ok := errors.AsType[*pgconn.PgError](err); ok && server.Code == undefinedTable || errors.Is(err, pgx.ErrNoRows) {
+	server, ok := errors.AsType[*pgconn.PgError](err)
+	noTable := ok && server.Code == undefinedTable
+	if noTable || errors.Is(err, pgx.ErrNoRows) {
 		return kv.ErrMissing
 	}
 	return err

@@ -109,7 +109,8 @@ func (d *db) Update(ctx context.Context, change func(kv.Reader) ([]kv.Pair, erro
 		if err != nil || len(writes) == 0 {
 			return err
 		}
-		if err = r.commit(writes); r.conn.IsClosed() {
+		err = r.commit(writes)
+		if r.conn.IsClosed() {
 			sent = this
 		}
 		return err
@@ -136,9 +137,11 @@ func (d *db) beginWrite(r *reader) (*commit, error) {
 	batch.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
 	// A result reported as stored must be on disk, whatever the database's default.
 	batch.Queue(`SELECT set_config('idle_in_transaction_session_timeout', $1, true),
-		CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`, abandonedAfter)
+		CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`,
+		abandonedAfter)
 	batch.Queue(`UPDATE plangate_estates SET commits = commits + 1, latest = substr($2 || latest, 1, $3)
-		WHERE name = $1 RETURNING id, commits, latest, clock_timestamp()`, d.estate, c.token, rememberedCount*tokenSize).
+		WHERE name = $1 RETURNING id, commits, latest, clock_timestamp()`,
+		d.estate, c.token, rememberedCount*tokenSize).
 		QueryRow(func(row pgx.Row) error { return row.Scan(&r.estate, &c.number, &c.latest, &r.now) })
 	return c, r.send(&batch)
 }
@@ -151,14 +154,16 @@ func (r *reader) commit(writes []kv.Pair) error {
 			if pair.Value == nil {
 				deleted = append(deleted, []byte(pair.Key))
 			} else {
-				keys, values = append(keys, []byte(pair.Key)), append(values, pair.Value)
+				keys = append(keys, []byte(pair.Key))
+				values = append(values, pair.Value)
 			}
 		}
 		if len(deleted) > 0 {
 			batch.Queue(`DELETE FROM plangate_entries WHERE estate = $1 AND key = ANY($2::bytea[])`, r.estate, deleted)
 		}
 		if len(keys) > 0 {
-			batch.Queue(`INSERT INTO plangate_entries (estate, key, value) SELECT $1, * FROM unnest($2::bytea[], $3::bytea[])
+			batch.Queue(`INSERT INTO plangate_entries (estate, key, value)
+				SELECT $1, * FROM unnest($2::bytea[], $3::bytea[])
 				ON CONFLICT (estate, key) DO UPDATE SET value = excluded.value`, r.estate, keys, values)
 		}
 	}
