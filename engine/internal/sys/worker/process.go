@@ -33,6 +33,8 @@ type Limits struct {
 type Process struct {
 	role   string
 	limits Limits
+	// grace is abandonedGrace, except in tests.
+	grace time.Duration
 	// turn holds a token while a call is with the child.
 	turn chan struct{}
 
@@ -45,7 +47,7 @@ type Process struct {
 func New(role string, limits Limits) *Process {
 	limits.Timeout = cmp.Or(max(limits.Timeout, 0), DefaultTimeout)
 	limits.Memory = cmp.Or(max(limits.Memory, 0), DefaultMemory)
-	return &Process{role: role, limits: limits, turn: make(chan struct{}, 1)}
+	return &Process{role: role, limits: limits, grace: abandonedGrace, turn: make(chan struct{}, 1)}
 }
 
 // Close ends the process. A call in progress fails, and so do later ones.
@@ -129,7 +131,7 @@ func (p *Process) overruns(ctx context.Context, answered <-chan struct{}) bool {
 			return false
 		case <-abandoned:
 			abandoned = nil
-			grace = time.After(abandonedGrace)
+			grace = time.After(p.grace)
 		case <-grace:
 			return true
 		case <-deadline:

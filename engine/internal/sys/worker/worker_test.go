@@ -5,7 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
+	"path/filepath"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"sync"
@@ -40,8 +43,9 @@ func handle(method string, request []byte) ([]byte, error) {
 		panic(string(request))
 	case "exit":
 		os.Exit(3)
-	case "nap":
-		time.Sleep(300 * time.Millisecond)
+	case "wait":
+		mark(string(request), "started")
+		awaitMark(string(request), "released")
 	case "hang":
 		time.Sleep(time.Hour)
 	case "grow":
@@ -54,8 +58,42 @@ func handle(method string, request []byte) ([]byte, error) {
 		for range 200 {
 			hoard = [][]byte{make([]byte, 1<<20)}
 		}
+	case "litter":
+		// With the collector off, as if it were starved, only the guard can find out that this is garbage.
+		debug.SetGCPercent(-1)
+		debug.SetMemoryLimit(math.MaxInt64)
+		for start := collections(); measureMemory().held <= litterLimit && collections() == start; {
+			hoard = [][]byte{make([]byte, 1<<20)}
+		}
+		for measureMemory().held > litterLimit {
+			time.Sleep(time.Millisecond)
+		}
 	}
 	return request, nil
+}
+
+const litterLimit = 128 << 20
+
+func collections() int64 {
+	var stats debug.GCStats
+	debug.ReadGCStats(&stats)
+	return stats.NumGC
+}
+
+// mark and awaitMark let a test and its worker wait for each other, through files in dir.
+func mark(dir, name string) {
+	if err := os.WriteFile(filepath.Join(dir, name), nil, 0o600); err != nil {
+		panic(err)
+	}
+}
+
+func awaitMark(dir, name string) {
+	for {
+		if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+			return
+		}
+		time.Sleep(time.Millisecond)
+	}
 }
 
 func start(t *testing.T, limits Limits) *Process {
@@ -133,16 +171,23 @@ func TestWorkerIsReplacedAfterItDies(t *testing.T) {
 
 func TestGarbageIsNotHeldAgainstTheLimit(t *testing.T) {
 	call(t, start(t, Limits{Memory: 128 << 20}), "garbage", "")
+	call(t, start(t, Limits{Memory: litterLimit}), "litter", "")
 }
 
 func TestCancelledCallerLeavesTheWorkerWarm(t *testing.T) {
 	p := start(t, Limits{})
 	pid := call(t, p, "pid", "")
-	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
-	defer cancel()
-	if _, err := p.Call(ctx, "nap", []byte("late")); !errors.Is(err, context.DeadlineExceeded) {
+	p.grace = DefaultTimeout
+	dir := t.TempDir()
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		awaitMark(dir, "started")
+		cancel()
+	}()
+	if _, err := p.Call(ctx, "wait", []byte(dir)); !errors.Is(err, context.Canceled) {
 		t.Fatalf("got %v", err)
 	}
+	mark(dir, "released")
 	if got := call(t, p, "pid", ""); got != pid {
 		t.Errorf("the worker %s answers %q", pid, got)
 	}
@@ -157,10 +202,13 @@ func TestWorkerSeesNoEnvironment(t *testing.T) {
 
 func TestCloseEndsACallAndRefusesTheNext(t *testing.T) {
 	p := start(t, Limits{})
-	call(t, p, "echo", "")
-	time.AfterFunc(20*time.Millisecond, func() { _ = p.Close() })
-	for _, method := range []string{"hang", "echo"} {
-		if _, err := p.Call(t.Context(), method, nil); !fault.Is(err, fault.Interrupted) {
+	dir := t.TempDir()
+	go func() {
+		awaitMark(dir, "started")
+		_ = p.Close()
+	}()
+	for _, method := range []string{"wait", "echo"} {
+		if _, err := p.Call(t.Context(), method, []byte(dir)); !fault.Is(err, fault.Interrupted) {
 			t.Errorf("%s: got %v", method, err)
 		}
 	}
