@@ -44,7 +44,7 @@ func TestSoakALargeApplyRenewsItsProviderAndWaitsForNoSlowStep(t *testing.T) {
 	}
 	s.write(spec)
 	apply := s.startUntil("slow", "apply", "--auto-approve")
-	for len(s.operations()) < count/2 && apply.running.Err() == nil { // By then the process is worn.
+	for len(s.operations()) < count/2 && apply.running.Err() == nil { // By then the process is overused.
 		time.Sleep(50 * time.Millisecond)
 	}
 	check(t, s.world.OpenGate("slow"))

@@ -54,10 +54,10 @@ type Launch struct {
 
 // Pool keeps providers running between uses. It is safe for concurrent use.
 type Pool struct {
-	options Options
-	tapes   tapes
-	work    sync.WaitGroup // instances that have not finished stopping
-	calls   atomic.Int64
+	options    Options
+	recordings recordings
+	work       sync.WaitGroup // instances that have not finished stopping
+	calls      atomic.Int64
 
 	mu        sync.Mutex
 	instances []*instance // guarded by mu
@@ -180,7 +180,7 @@ func (p *Pool) lend(
 	}
 	// Taking the first that fits lets the spare ones time out.
 	at := slices.IndexFunc(p.instances, func(in *instance) bool {
-		return in.key == key && !in.broken() && !in.worn() && (in.leases == 0 || !exclusive && !in.exclusive)
+		return in.key == key && !in.broken() && !in.overused() && (in.leases == 0 || !exclusive && !in.exclusive)
 	})
 	if at < 0 {
 		at = len(p.instances)
@@ -229,7 +229,7 @@ func (p *Pool) release(in *instance, reusable bool) {
 	if in.leases > 0 {
 		return
 	}
-	if p.closed || !reusable || !in.isReady() || in.broken() || in.worn() {
+	if p.closed || !reusable || !in.isReady() || in.broken() || in.overused() {
 		p.retire(in)
 		return
 	}

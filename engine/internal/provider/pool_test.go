@@ -230,19 +230,19 @@ func TestAClosedPoolLendsNothing(t *testing.T) {
 	}
 }
 
-func TestAWornProcessIsReplacedOnceItIsFree(t *testing.T) {
+func TestAnOverusedProcessIsReplacedOnceItIsFree(t *testing.T) {
 	b := newBench(t, Options{})
-	worn := b.acquire("a", false)
-	worn.instance.Load().calls.Store(mostCalls)
+	overused := b.acquire("a", false)
+	overused.instance.Load().calls.Store(mostCalls)
 	b.acquire("a", false)
 	b.wantStarts(2)
-	worn.create(thing, attrs{"name": str("x")})
-	if worn.Release(); b.pool.Running() != 1 {
+	overused.create(thing, attrs{"name": str("x")})
+	if overused.Release(); b.pool.Running() != 1 {
 		t.Errorf("%d providers are running", b.pool.Running())
 	}
 }
 
-func TestALeaseRenewsItsWornProcess(t *testing.T) {
+func TestALeaseRenewsItsOverusedProcess(t *testing.T) {
 	b := newBench(t, Options{})
 	p := b.acquire("a", true)
 	renew := func(calls int64) {
@@ -259,7 +259,7 @@ func TestALeaseRenewsItsWornProcess(t *testing.T) {
 
 	check(t, b.SetFaults("provider", "configure:error"))
 	renew(mostCalls)
-	if creates := b.entries("create"); creates[1].PID != creates[2].PID || p.Worn() {
+	if creates := b.entries("create"); creates[1].PID != creates[2].PID || p.NeedsRenewal() {
 		t.Errorf("a process that cannot be replaced must serve on, without more attempts: %+v", creates)
 	}
 }

@@ -60,7 +60,7 @@ func startProcess(ctx context.Context, options Options, source, binary string) (
 		if ctx.Err() != nil {
 			return nil, fault.From(ctx.Err(), fault.Interrupted)
 		}
-		return nil, startFailure(source, err, p.child.output.lastWords())
+		return nil, startFailure(source, err, p.child.output.crashText())
 	}
 	p.logger.Debug("provider started", "provider", source, "pid", cmd.Process.Pid, "protocol", p.protocol)
 	return p, nil
@@ -138,7 +138,7 @@ func (p *process) invoke(ctx context.Context, c call, request, response proto.Me
 func (p *process) crash(when string, c call) error {
 	return failure(
 		"Make the call again: the provider is started afresh. If it crashes again, report this to its authors.",
-		"provider %s crashed %s %s (%s)%s", p.source, when, c, p.child.cmd.ProcessState, p.child.output.lastWords())
+		"provider %s crashed %s %s (%s)%s", p.source, when, c, p.child.cmd.ProcessState, p.child.output.crashText())
 }
 
 func (p *process) alive() bool {

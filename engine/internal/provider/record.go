@@ -12,28 +12,28 @@ import (
 	"github.com/plangate/plangate/engine/internal/provider/wire"
 )
 
-// tapes holds a pool's recordings, which outlast its instances because they count repeated requests.
-type tapes struct {
+// recordings holds a pool's recordings, which outlast its instances because they count repeated requests.
+type recordings struct {
 	mu   sync.Mutex
 	open map[[2]string]*recording.Recording // guarded by mu; by source and version
 }
 
-func (t *tapes) get(launch Launch, open func() (*recording.Recording, error)) (*recording.Recording, error) {
+func (t *recordings) get(launch Launch, open func() (*recording.Recording, error)) (*recording.Recording, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	key := [2]string{launch.Source, launch.Version}
-	if tape := t.open[key]; tape != nil {
-		return tape, nil
+	if recorded := t.open[key]; recorded != nil {
+		return recorded, nil
 	}
-	tape, err := open()
+	recorded, err := open()
 	if err != nil {
 		return nil, err
 	}
 	if t.open == nil {
 		t.open = map[[2]string]*recording.Recording{}
 	}
-	t.open[key] = tape
-	return tape, nil
+	t.open[key] = recorded
+	return recorded, nil
 }
 
 func (o Options) recordFailure(source string, cause error) error {
@@ -48,19 +48,19 @@ func createRecording(
 	if err != nil {
 		return nil, options.recordFailure(source, err)
 	}
-	tape, err := recording.Create(options.resolve(options.Record), source, version, encoded)
+	recorded, err := recording.Create(options.resolve(options.Record), source, version, encoded)
 	if err != nil {
 		return nil, options.recordFailure(source, err)
 	}
-	return tape, nil
+	return recorded, nil
 }
 
 // recorder passes calls to a process and stores its answers.
 type recorder struct {
 	*process
-	options Options
-	tape    *recording.Recording
-	keys    requestKeys
+	options  Options
+	recorded *recording.Recording
+	keys     requestKeys
 }
 
 // record stores the schema too, so that the recording of a plan is enough for init.
@@ -69,17 +69,17 @@ func (p *Pool) record(ctx context.Context, running *process, launch Launch, conf
 	if err != nil {
 		return nil, err
 	}
-	tape, err := p.tapes.get(launch, func() (*recording.Recording, error) {
+	recorded, err := p.recordings.get(launch, func() (*recording.Recording, error) {
 		return createRecording(p.options, launch.Source, launch.Version, definition)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &recorder{process: running, options: p.options, tape: tape, keys: requestKeys{launch, config}}, nil
+	return &recorder{process: running, options: p.options, recorded: recorded, keys: requestKeys{launch, config}}, nil
 }
 
 func (r *recorder) invoke(ctx context.Context, c call, request, response proto.Message) error {
-	if err := r.process.invoke(ctx, c, request, response); err != nil || isUpkeep(c.method) {
+	if err := r.process.invoke(ctx, c, request, response); err != nil || dependsOnTiming(c.method) {
 		return err
 	}
 	err := r.store(c, request, response)
@@ -106,5 +106,5 @@ func (r *recorder) store(c call, request, response proto.Message) error {
 	if err != nil {
 		return err
 	}
-	return r.tape.Put(c.method.name, key, data)
+	return r.recorded.Put(c.method.name, key, data)
 }

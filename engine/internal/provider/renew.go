@@ -6,17 +6,17 @@ import "context"
 // terraform-plugin-go keep some memory for every call, which comes to gigabytes in a large apply.
 const mostCalls = 5000
 
-func (in *instance) worn() bool { return in.calls.Load() >= mostCalls }
+func (in *instance) overused() bool { return in.calls.Load() >= mostCalls }
 
-// Worn reports whether Renew would try to replace the process. One that has opened an ephemeral stays.
-func (l *Lease) Worn() bool {
-	return l.instance.Load().worn() && !l.kept.Load() && !l.stopped.Load()
+// NeedsRenewal reports whether Renew would try to replace the process. One that has opened an ephemeral stays.
+func (l *Lease) NeedsRenewal() bool {
+	return l.instance.Load().overused() && !l.kept.Load() && !l.stopped.Load()
 }
 
-// Renew swaps a worn process for a fresh one. No call of the lease may be running, since
+// Renew swaps an overused process for a fresh one. No call of the lease may be running, since
 // a provider orders its operations only within one process.
 func (l *Lease) Renew(ctx context.Context) {
-	if !l.Worn() {
+	if !l.NeedsRenewal() {
 		return
 	}
 	fresh, err := l.borrow(ctx)

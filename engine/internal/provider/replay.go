@@ -17,11 +17,11 @@ import (
 
 // Recorded returns the version of a provider that has a recording under replayDir.
 func Recorded(replayDir, source string) (version string, ok bool) {
-	tape, err := recording.Open(replayDir, source)
+	recorded, err := recording.Open(replayDir, source)
 	if err != nil {
 		return "", false
 	}
-	return tape.Version(), true
+	return recorded.Version(), true
 }
 
 // resolve makes a directory of recordings independent of our own working directory.
@@ -47,27 +47,27 @@ func (o Options) replayFailure(source string, cause error) error {
 }
 
 func openRecording(options Options, source, version string) (*recording.Recording, error) {
-	tape, err := recording.Open(options.resolve(options.Replay), source)
+	recorded, err := recording.Open(options.resolve(options.Replay), source)
 	switch {
 	case errors.Is(err, recording.ErrMissing):
 		err = fmt.Errorf("no recording of provider %s", source)
-	case err == nil && tape.Version() != version:
+	case err == nil && recorded.Version() != version:
 		err = fmt.Errorf("provider %s was recorded at version %s, and version %s is in use",
-			source, tape.Version(), version)
+			source, recorded.Version(), version)
 	}
 	if err != nil {
 		return nil, options.replayFailure(source, err)
 	}
-	return tape, nil
+	return recorded, nil
 }
 
 func replayDefinition(options Options, source, version string) (*schema.Definition, error) {
-	tape, err := openRecording(options, source, version)
+	recorded, err := openRecording(options, source, version)
 	if err != nil {
 		return nil, err
 	}
 	var definition schema.Definition
-	data, err := tape.Schema()
+	data, err := recorded.Schema()
 	if err == nil {
 		err = json.Unmarshal(data, &definition)
 	}
@@ -79,23 +79,23 @@ func replayDefinition(options Options, source, version string) (*schema.Definiti
 
 // player answers calls from a recording.
 type player struct {
-	options Options
-	tape    *recording.Recording
-	keys    requestKeys
+	options  Options
+	recorded *recording.Recording
+	keys     requestKeys
 }
 
 func (p *Pool) replay(launch Launch, config *wire.DynamicValue) (conn, error) {
-	tape, err := p.tapes.get(launch, func() (*recording.Recording, error) {
+	recorded, err := p.recordings.get(launch, func() (*recording.Recording, error) {
 		return openRecording(p.options, launch.Source, launch.Version)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &player{options: p.options, tape: tape, keys: requestKeys{launch, config}}, nil
+	return &player{options: p.options, recorded: recorded, keys: requestKeys{launch, config}}, nil
 }
 
 func (p *player) invoke(_ context.Context, c call, request, response proto.Message) error {
-	if isUpkeep(c.method) {
+	if dependsOnTiming(c.method) {
 		return nil
 	}
 	err := p.play(c, request, response)
@@ -116,7 +116,7 @@ func (p *player) play(c call, request, response proto.Message) error {
 	if err != nil {
 		return err
 	}
-	data, err := p.tape.Get(c.method.name, key)
+	data, err := p.recorded.Get(c.method.name, key)
 	if err != nil {
 		return err
 	}
@@ -126,7 +126,8 @@ func (p *player) play(c call, request, response proto.Message) error {
 func (*player) alive() bool { return true }
 func (*player) close()      {}
 
-// isUpkeep reports whether calls of a method depend on timing, and so are neither recorded nor looked up.
-func isUpkeep(m *method) bool {
+// dependsOnTiming reports whether the calls of a method differ from run to run.
+// Those are neither recorded nor looked up.
+func dependsOnTiming(m *method) bool {
 	return m == stopProvider || m == renewEphemeral || m == closeEphemeral
 }

@@ -54,9 +54,9 @@ func (o *output) panicStart() int {
 	return -1
 }
 
-// lastWords returns lines to append to a message. It leaves out log lines, which may hold requests.
+// crashText returns lines to append to a message. It leaves out log lines, which may hold requests.
 // A line is never cut, since the part of a secret that remained would not be masked.
-func (o *output) lastWords() string {
+func (o *output) crashText() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	start := o.panicStart()

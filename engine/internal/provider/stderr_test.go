@@ -18,7 +18,7 @@ func TestLastWordsShowTheCauseAndNoLog(t *testing.T) {
 		for rest := test.written; rest != ""; rest = rest[min(1000, len(rest)):] {
 			_, _ = o.Write([]byte(rest[:min(1000, len(rest))]))
 		}
-		if got := o.lastWords(); got != test.want || len(o.text) > 2*keptBytes {
+		if got := o.crashText(); got != test.want || len(o.text) > 2*keptBytes {
 			t.Errorf("%s: kept %d bytes and showed %q, want %q", name, len(o.text), got, test.want)
 		}
 	}

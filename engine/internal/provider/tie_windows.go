@@ -21,7 +21,7 @@ func startTied(cmd *exec.Cmd) (untie func(), err error) {
 		untie()
 		return nil, err
 	}
-	if err := enlist(job, cmd.Process.Pid); err != nil {
+	if err := addToJob(job, cmd.Process.Pid); err != nil {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
 		untie()
@@ -30,7 +30,7 @@ func startTied(cmd *exec.Cmd) (untie func(), err error) {
 	return untie, nil
 }
 
-func enlist(job windows.Handle, pid int) error {
+func addToJob(job windows.Handle, pid int) error {
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
 	_, err := windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,

@@ -47,7 +47,7 @@ func (s *Store) Recover(ctx context.Context) error {
 		return err
 	}
 	for _, h := range holders {
-		end := s.remedy(h, now)
+		end := s.endIfAbandoned(h, now)
 		if end == nil {
 			continue
 		}
@@ -65,8 +65,8 @@ func (s *Store) Recover(ctx context.Context) error {
 	return nil
 }
 
-// remedy returns the update that ends an abandoned transaction, or nil if it may still be running.
-func (s *Store) remedy(h holder, now time.Time) func(*Tx) error {
+// endIfAbandoned returns the update that ends an abandoned transaction, or nil if it may still be running.
+func (s *Store) endIfAbandoned(h holder, now time.Time) func(*Tx) error {
 	known, _ := s.journals.Load(h.Txn)
 	if journal, ok := known.(*Journal); ok {
 		if end := journal.unstored.Load(); end != nil {

@@ -162,7 +162,7 @@ func (j *Journal) Commit(result Result) error {
 		return j.edit(result.Addr, []string{recordKey(result.Addr), txnPrefix + j.txn.ID}, store)
 	})
 	if _, providerActed := j.open.LoadAndDelete(result.Addr); err != nil && providerActed {
-		return j.rescue(result, err)
+		return j.saveRecoveryFile(result, err)
 	}
 	failpoint.Hit("journal-after-result")
 	return err

@@ -21,8 +21,8 @@ type recovery struct {
 	Result Result `json:"result"`
 }
 
-// rescue saves a result that the state would not take, and returns the error that says so.
-func (j *Journal) rescue(result Result, cause error) error {
+// saveRecoveryFile saves a result that the state would not take, and returns the error that says so.
+func (j *Journal) saveRecoveryFile(result Result, cause error) error {
 	name := fault.From(cause, fault.StateError).Name
 	data, err := json.Marshal(recovery{formatVersion, j.store.Estate(), j.txn.ID, result})
 	var path string

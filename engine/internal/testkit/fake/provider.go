@@ -237,7 +237,7 @@ func (*lease) Call(context.Context, string, []cty.Value) (cty.Value, error) {
 }
 
 func (*lease) Warnings() []string    { return nil }
-func (*lease) Worn() bool            { return false }
+func (*lease) NeedsRenewal() bool    { return false }
 func (*lease) Renew(context.Context) {}
 func (*lease) Stop()                 {}
 

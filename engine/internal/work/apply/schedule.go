@@ -68,10 +68,10 @@ func (s *scheduler) await(deadline <-chan time.Time) bool {
 	return true
 }
 
-// renewProviders lets the running steps end and replaces worn providers. A slow step puts that off.
+// renewProviders lets the running steps end and replaces overused providers. A slow step puts that off.
 func (s *scheduler) renewProviders(ctx context.Context) {
 	const patience = time.Second
-	if s.sinceRenewal = 0; !s.after.Worn() {
+	if s.sinceRenewal = 0; !s.after.NeedsRenewal() {
 		return
 	}
 	for deadline := time.After(patience); s.running > 0; {

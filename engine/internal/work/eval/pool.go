@@ -21,7 +21,7 @@ type Provider interface {
 	Open(ctx context.Context, typ string, config cty.Value) (provider.Object, func() error, error)
 	Call(ctx context.Context, name string, args []cty.Value) (cty.Value, error)
 	Warnings() []string
-	Worn() bool
+	NeedsRenewal() bool
 	Renew(ctx context.Context)
 	Stop()
 	Release()

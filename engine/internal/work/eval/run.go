@@ -88,8 +88,8 @@ func (r *Run) started() []Provider {
 	return slices.Clone(r.leases)
 }
 
-// Worn reports whether one of the run's providers is due for Renew.
-func (r *Run) Worn() bool { return slices.ContainsFunc(r.started(), Provider.Worn) }
+// NeedsRenewal reports whether one of the run's providers is due for Renew.
+func (r *Run) NeedsRenewal() bool { return slices.ContainsFunc(r.started(), Provider.NeedsRenewal) }
 
 // Renew replaces the provider processes that have grown with use. No call may be running.
 func (r *Run) Renew(ctx context.Context) {
