@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/plangate/plangate/engine/internal/gate"
-	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/provider/install"
@@ -94,8 +93,8 @@ func (e *Engine) checkProviders() []Finding {
 		return []Finding{failedCheck("providers", err)}
 	}
 	var findings []Finding
-	for _, name := range source.ProviderImports(snapshot) {
-		findings = append(findings, e.checkProvider(catalog, name))
+	for _, required := range e.language.Requirements(snapshot) {
+		findings = append(findings, e.checkProvider(catalog, required.Source))
 	}
 	return findings
 }

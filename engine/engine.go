@@ -23,6 +23,9 @@ import (
 	"github.com/plangate/plangate/engine/internal/work/planner"
 )
 
+// frontEnd is the language that roots are written in.
+var frontEnd lang.Language = cue.Language{}
+
 // Engine runs the use cases on one root.
 type Engine struct {
 	// options has its defaults filled in, and absolute paths.
@@ -36,7 +39,7 @@ type Engine struct {
 	states    stateCache
 	reader    *source.Reader
 	catalogs  *install.Watcher
-	evaluator *cue.Evaluator
+	evaluator lang.ClosableEvaluator
 	judge     *gate.Judge
 	pool      *provider.Pool
 	applies   applies
@@ -53,7 +56,7 @@ type estateBaseline struct {
 
 // RunChildProcess returns at once, unless the engine started this process as a child.
 func RunChildProcess() {
-	cue.Serve()
+	frontEnd.ServeWorker()
 	gate.Serve()
 	builtin.Serve()
 }
@@ -66,15 +69,15 @@ func Open(options Options) (*Engine, error) {
 	}
 	e := &Engine{options: options, typedRoot: options.Root, stateFromSettings: options.State == ""}
 	e.options.Root = root
-	e.language = cue.Language{}
+	e.language = frontEnd
 	e.fillDefaults()
 	e.reader = e.newReader()
 	if e.stateFromSettings {
 		e.findState()
 	}
 	limits := worker.Limits{Timeout: e.options.Limits.EvalTimeout, Memory: e.options.Limits.EvalMemory}
-	e.catalogs = install.NewWatcher(source.ModuleDir(root), e.options.Home)
-	e.evaluator = cue.NewEvaluator(cue.Limits{Limits: limits, MaxNodes: e.options.Limits.MaxResources})
+	e.catalogs = install.NewWatcher(e.module(), e.options.Home)
+	e.evaluator = e.language.NewEvaluator(lang.Limits{Limits: limits, MaxNodes: e.options.Limits.MaxResources})
 	e.judge = gate.NewJudge(limits, e.catalogs)
 	e.pool = provider.NewPool(provider.Options{
 		Root: root, Record: e.options.Record, Replay: e.options.Replay, Protected: e.guardedPaths(), Logger: e.options.Logger,
@@ -94,13 +97,15 @@ func (e *Engine) fillDefaults() {
 // findState takes the state's place from $settings. That is read once, so a server never changes state unnoticed.
 func (e *Engine) findState() {
 	if snapshot, err := e.reader.Read(); err == nil {
-		if e.options.State = cue.StatePath(snapshot); e.options.State != "" {
+		if e.options.State = e.language.StatePath(snapshot); e.options.State != "" {
 			e.reader = e.newReader()
 		}
 	}
 }
 
-func (e *Engine) newReader() *source.Reader { return source.NewReader(e.Root(), e.guardedPaths()...) }
+func (e *Engine) newReader() *source.Reader {
+	return source.NewReader(e.language, e.Root(), e.guardedPaths()...)
+}
 
 // privatePaths lists the places that hold secrets.
 func (e *Engine) privatePaths() []string {

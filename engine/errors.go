@@ -1,11 +1,7 @@
 package engine
 
 import (
-	"fmt"
-	"path/filepath"
-	"regexp"
-	"strings"
-
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 )
 
@@ -50,26 +46,4 @@ func NewError(name ErrorName, next, message string) *Error {
 func AsError(err error, fallback ErrorName) *Error { return fault.From(err, fallback) }
 
 // located rewrites a mistake in the specification to name its places as the user would open them.
-func (e *Engine) located(err error) error {
-	if !fault.Is(err, fault.InvalidSpec) {
-		return err
-	}
-	mistake := fault.From(err, fault.InvalidSpec)
-	if mistake.Details == nil || len(mistake.Details.Diagnostics) == 0 {
-		return mistake
-	}
-	dir := filepath.ToSlash(filepath.Clean(e.typedRoot))
-	if filepath.IsLocal(e.typedRoot) && dir != "." {
-		dir = "./" + dir
-	}
-	lines := strings.Split(mistake.Message, "\n")
-	for i, line := range lines {
-		if place, indented := strings.CutPrefix(line, "    "); indented && positionLine.MatchString(place) {
-			lines[i] = "    " + dir + "/" + strings.TrimPrefix(place, "./")
-		}
-	}
-	mistake.Message = fmt.Sprintf("evaluating %s:\n%s", dir, strings.Join(lines, "\n"))
-	return mistake
-}
-
-var positionLine = regexp.MustCompile(`^\S.*\.cue:\d+(:\d+)?$`)
+func (e *Engine) located(err error) error { return lang.Located(err, e.typedRoot) }

@@ -3,16 +3,12 @@ package engine
 import (
 	"cmp"
 	"context"
-	_ "embed"
 	"maps"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"time"
 
-	"github.com/plangate/plangate/engine/internal/lang/cue"
-	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/schema"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
@@ -20,9 +16,6 @@ import (
 	"github.com/plangate/plangate/engine/internal/provider/install"
 	"github.com/plangate/plangate/engine/internal/sys/realpath"
 )
-
-//go:embed init_example.cue.txt
-var exampleRoot []byte
 
 // InitRequest says how to prepare a root.
 type InitRequest struct {
@@ -44,7 +37,7 @@ type Initialization struct {
 	Warnings     []string          `json:"warnings,omitempty"`
 }
 
-// ProviderPackage is a pinned provider and its generated CUE package.
+// ProviderPackage is a pinned provider and its generated package.
 type ProviderPackage struct {
 	// Name is the last element of Source.
 	Name    string `json:"name"`
@@ -66,11 +59,11 @@ func (e *Engine) Init(ctx context.Context, caller Caller, request InitRequest) (
 		return nil, err
 	}
 	result := &Initialization{Providers: []ProviderPackage{}}
-	snapshot, err := e.createModule(request.Example, result)
+	src, err := e.createModule(request.Example, result)
 	if err != nil {
 		return nil, err
 	}
-	requests := e.importedProviders(snapshot)
+	requests := e.importedProviders(src)
 	imported := len(requests)
 	retired, err := e.retiredProviders(ctx, requests)
 	if err != nil {
@@ -100,12 +93,13 @@ func (e *Engine) Init(ctx context.Context, caller Caller, request InitRequest) (
 // createModule writes the files that a root starts with, and returns its source.
 func (e *Engine) createModule(example bool, result *Initialization) (*snapshot.Snapshot, error) {
 	if example {
-		if err := e.writeExample(); err != nil {
+		name, err := e.language.WriteExample(e.Root())
+		if err != nil {
 			return nil, err
 		}
-		result.Created = append(result.Created, exampleName)
+		result.Created = append(result.Created, name)
 	}
-	created, err := install.CreateModule(source.ModuleDir(e.Root()))
+	created, err := install.CreateModule(e.language, e.module().Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -115,31 +109,14 @@ func (e *Engine) createModule(example bool, result *Initialization) (*snapshot.S
 	return e.reader.Read()
 }
 
-const exampleName = "main.cue"
-
-func (e *Engine) writeExample() error {
-	entries, _ := os.ReadDir(e.Root()) // Writing reports what is wrong.
-	for _, entry := range entries {
-		if name := entry.Name(); path.Ext(name) == ".cue" && name[0] != '.' {
-			return fault.New(fault.InvalidArgument, "Run it in an empty directory, or leave out --example.",
-				"the root already holds %s, so no example was written", name)
-		}
-	}
-	if err := install.WriteFile(filepath.Join(e.Root(), exampleName), exampleRoot); err != nil {
-		return fault.New(fault.InvalidArgument, "Name a writable directory with -C.", "writing the example: %v", err)
-	}
-	return nil
-}
-
-func (e *Engine) importedProviders(snapshot *snapshot.Snapshot) []install.Request {
-	requirements := cue.ProviderRequirements(snapshot)
+func (e *Engine) importedProviders(src *snapshot.Snapshot) []install.Request {
 	var requests []install.Request
-	for _, name := range source.ProviderImports(snapshot) {
-		request := install.Request{Source: name, Constraints: requirements[name].Versions, Path: filepath.FromSlash(requirements[name].Path)}
-		if request.Path != "" && !filepath.IsAbs(request.Path) {
-			request.Path = filepath.Join(realpath.Of(e.Root()), request.Path)
+	for _, required := range e.language.Requirements(src) {
+		program := filepath.FromSlash(required.Path)
+		if program != "" && !filepath.IsAbs(program) {
+			program = filepath.Join(realpath.Of(e.Root()), program)
 		}
-		requests = append(requests, request)
+		requests = append(requests, install.Request{Source: required.Source, Constraints: required.Versions, Path: program})
 	}
 	return requests
 }
@@ -171,9 +148,19 @@ func (e *Engine) retiredProviders(ctx context.Context, imported []install.Reques
 	return retired, nil
 }
 
+// module returns the module that the root is in now.
+func (e *Engine) module() install.Module {
+	dir := e.language.ModuleDir(e.Root())
+	return install.Module{Dir: dir, Generated: e.language.GeneratedDir(dir)}
+}
+
 func (e *Engine) installer(caller Caller, request InitRequest, result *Initialization) *install.Installer {
 	return &install.Installer{
-		ModuleDir: source.ModuleDir(e.Root()), Home: e.options.Home, Mirror: e.options.PluginDir, Upgrade: request.Upgrade,
+		Module:    e.module(),
+		Generator: e.language,
+		Home:      e.options.Home,
+		Mirror:    e.options.PluginDir,
+		Upgrade:   request.Upgrade,
 		Progress: func(line string) {
 			if caller.Progress != nil {
 				caller.Progress(Event{Time: time.Now(), Kind: EventNote, Phase: PhaseDone, Message: line})

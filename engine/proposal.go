@@ -5,7 +5,6 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/gate"
 	"github.com/plangate/plangate/engine/internal/lang"
-	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/plan"
@@ -79,7 +78,7 @@ func (a *applicant) writeProposal(ctx context.Context) error {
 	if len(a.Plan.Edits) == 0 {
 		return nil
 	}
-	unlock, err := install.LockModule(source.ModuleDir(a.engine.Root()))
+	unlock, err := install.LockModule(a.engine.module())
 	if err != nil {
 		return err
 	}
@@ -91,7 +90,7 @@ func (a *applicant) writeProposal(ctx context.Context) error {
 	if len(reasons) > 0 {
 		return plan.Stale(a.Plan.ID, reasons)
 	}
-	_, err = source.WriteEdits(a.engine.Root(), a.Plan.Edits)
+	_, err = a.engine.reader.WriteEdits(a.Plan.Edits)
 	return err
 }
 

@@ -4,11 +4,9 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plangate/plangate/engine/internal/lang/cue"
 	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
@@ -44,14 +42,10 @@ func (e *Engine) remoteOutputs(ctx context.Context, location string) (cty.Value,
 
 // stateOfRoot returns where the root at dir keeps its state. A directory without a specification is taken to be a state.
 func stateOfRoot(dir string) string {
-	entries, _ := os.ReadDir(dir) // What cannot be read has no state either, which opening it reports.
-	for _, entry := range entries {
-		if !strings.HasSuffix(entry.Name(), ".cue") {
-			continue
-		}
+	if source.IsRoot(frontEnd, dir) {
 		var declared string
-		if snapshot, err := source.NewReader(dir).Read(); err == nil {
-			declared = cue.StatePath(snapshot)
+		if src, err := source.NewReader(frontEnd, dir).Read(); err == nil {
+			declared = frontEnd.StatePath(src)
 		}
 		return locateState(dir, declared)
 	}

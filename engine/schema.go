@@ -58,7 +58,7 @@ func (e *Engine) lookUp(request SchemaRequest) (*Schema, error) {
 	if request.Type == "" {
 		return &Schema{Matches: manual.Search(providers, request.Search)}, nil
 	}
-	page, err := manual.Lookup(providers, request.Type, request.Required)
+	page, err := manual.Lookup(e.language, providers, request.Type, request.Required)
 	if err != nil {
 		return nil, err
 	}

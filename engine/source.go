@@ -2,14 +2,12 @@ package engine
 
 import (
 	"context"
-	"slices"
-	"strings"
 
-	"github.com/plangate/plangate/engine/internal/model/fault"
-	"github.com/plangate/plangate/engine/internal/sys/suggest"
+	"github.com/plangate/plangate/engine/internal/lang/source"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
-// SourceFile is one .cue file of the root.
+// SourceFile is one source file of the root.
 type SourceFile struct {
 	Path string `json:"path"`
 	Hash string `json:"hash"`
@@ -17,49 +15,37 @@ type SourceFile struct {
 	Text string `json:"-"`
 }
 
-// Source lists the root's .cue files, or only the one at path.
+// Source lists the root's source files, or only the one at path.
 func (e *Engine) Source(ctx context.Context, caller Caller, path string) (files []SourceFile, err error) {
 	arguments := struct {
 		Path string `json:"path,omitempty"`
 	}{path}
 	err = e.call(ctx, caller, "source", arguments, func(*call) error {
-		snapshot, err := e.reader.Read()
-		if err != nil {
-			return err
-		}
-		files = []SourceFile{}
-		for _, file := range snapshot.Files {
-			if rel := snapshot.Rel(file.Path); isRootFile(rel) {
-				files = append(files, SourceFile{Path: rel, Hash: file.Hash, Size: len(file.Data), Text: string(file.Data)})
-			}
-		}
-		if path != "" {
-			files, err = pickFile(files, strings.TrimPrefix(path, "./"))
-		}
+		files, err = e.sourceFiles(path)
 		return err
 	})
 	return files, err
 }
 
-func isRootFile(rel string) bool {
-	parts := strings.Split(rel, "/")
-	return strings.HasSuffix(rel, ".cue") && parts[0] != "" && !slices.Contains(parts, "..") && parts[0] != "cue.mod"
+func (e *Engine) sourceFiles(path string) ([]SourceFile, error) {
+	src, err := e.reader.Read()
+	if err != nil {
+		return nil, err
+	}
+	if path != "" {
+		file, err := source.OwnFile(e.language, src, path)
+		if err != nil {
+			return nil, err
+		}
+		return []SourceFile{describeSource(file)}, nil
+	}
+	files := []SourceFile{}
+	for _, file := range source.OwnFiles(e.language, src) {
+		files = append(files, describeSource(file))
+	}
+	return files, nil
 }
 
-func pickFile(files []SourceFile, path string) ([]SourceFile, error) {
-	next := "Call source without a path for the list."
-	if !isRootFile(path) {
-		return nil, fault.New(fault.InvalidArgument, next, "path: %q is not a .cue file inside the root and outside cue.mod", path)
-	}
-	var paths []string
-	for _, file := range files {
-		if file.Path == path {
-			return []SourceFile{file}, nil
-		}
-		paths = append(paths, file.Path)
-	}
-	if nearest := suggest.Nearest(path, paths); nearest != "" {
-		next = "Did you mean " + nearest + "? " + next
-	}
-	return nil, fault.New(fault.NotFound, next, "the specification has no file %q", path)
+func describeSource(file snapshot.File) SourceFile {
+	return SourceFile{Path: file.Path, Hash: file.Hash, Size: len(file.Data), Text: string(file.Data)}
 }

@@ -1,6 +1,10 @@
 package engine
 
-import "context"
+import (
+	"context"
+
+	"github.com/plangate/plangate/engine/internal/lang/cue"
+)
 
 // Work counts what an engine has done, so that tests can guard its speed without timing it.
 type Work struct{ Declarations, Records, Keys, ProviderCalls int64 }
@@ -12,5 +16,5 @@ func (e *Engine) Work(ctx context.Context) (Work, error) {
 		return Work{}, err
 	}
 	stored := store.Work()
-	return Work{int64(e.evaluator.Work().Declarations), stored.RecordsRead, stored.KeysRead + stored.KeysWritten, e.pool.Calls()}, nil
+	return Work{int64(e.evaluator.(*cue.Evaluator).Work().Declarations), stored.RecordsRead, stored.KeysRead + stored.KeysWritten, e.pool.Calls()}, nil
 }

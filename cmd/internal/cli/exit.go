@@ -22,20 +22,6 @@ const (
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
-// scripted matches the messages that pravo's scripts compare whole. Their next step is shown only on a terminal.
-var scripted = map[engine.ErrorName]*regexp.Regexp{
-	engine.StalePlan:     regexp.MustCompile(`^saved plan is stale`),
-	engine.Locked:        regexp.MustCompile(`^apply rejected: `),
-	engine.PolicyDenied:  regexp.MustCompile(`^the plan violates the policy `),
-	engine.InvalidSpec:   regexp.MustCompile(`^evaluating .*:\n`),
-	engine.ProviderError: regexp.MustCompile(`: no recording for this request \(`),
-}
-
-func isScripted(failure *engine.Error) bool {
-	pattern := scripted[failure.Name]
-	return pattern != nil && pattern.MatchString(failure.Message)
-}
-
 // exit reports how a command ended, and returns the exit code.
 func (a *app) exit(err error) int {
 	if err == nil {
@@ -45,9 +31,10 @@ func (a *app) exit(err error) int {
 		return int(code)
 	}
 	failure := engine.AsError(err, engine.InvalidArgument)
-	failure.Message, failure.Next = a.rename(failure.Message), a.rename(failure.Next)
+	failure.Message = a.rename(failure.Message)
+	failure.Next = a.rename(failure.Next)
 	fmt.Fprintln(a.stderr, "Error:", render.EscapeLines(failure.Message))
-	if failure.Next != "" && (isTerminal(a.stderr) || !isScripted(failure)) {
+	if failure.Next != "" && (isTerminal(a.stderr) || !failure.Verbatim) {
 		fmt.Fprintln(a.stderr, render.EscapeLines(failure.Next))
 	}
 	if a.json {

@@ -154,7 +154,7 @@ func Denial(verdict report.Verdict, planID string) error {
 		lines = append([]string{"the plan violates a policy:"}, verdict.Reasons...)
 	}
 	return fault.New(fault.PolicyDenied, deniedNext, "%s", strings.Join(lines, "\n")).
-		With(fault.Details{PlanID: planID, Reasons: verdict.Reasons})
+		With(fault.Details{PlanID: planID, Reasons: verdict.Reasons}).AsVerbatim()
 }
 
 const deniedNext = "Change the specification so that the plan meets the policy, and plan again. An approval cannot lift a denial."

@@ -20,7 +20,7 @@ func TestMain(m *testing.M) {
 }
 
 func newTestJudge(t *testing.T, limits worker.Limits) *Judge {
-	judge := NewJudge(limits, install.NewWatcher(t.TempDir(), t.TempDir()))
+	judge := NewJudge(limits, install.NewWatcher(install.Module{Dir: t.TempDir()}, t.TempDir()))
 	t.Cleanup(func() { _ = judge.Close() })
 	return judge
 }

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/schema"
 	"github.com/plangate/plangate/engine/internal/provider/recording"
 	"github.com/plangate/plangate/engine/internal/provider/wire"
@@ -41,8 +42,9 @@ func (o Options) shown(parent, source string) string {
 	return dir
 }
 
-func (o Options) replayFailure(source string, cause error) error {
-	return failure("If the change is intended, record again with PLANGATE_RECORD set and PLANGATE_REPLAY unset.",
+func (o Options) replayFailure(source string, cause error) *fault.Error {
+	return fault.New(fault.ProviderError,
+		"If the change is intended, record again with PLANGATE_RECORD set and PLANGATE_REPLAY unset.",
 		"%w (replaying from %s)", cause, o.shown(o.Replay, source))
 }
 
@@ -103,7 +105,8 @@ func (p *player) invoke(_ context.Context, c call, request, response proto.Messa
 		if c.method == validateResource || c.method == validateData || c.method == validateEphemeral {
 			return nil // The call that it prepares for is missing too, and says more.
 		}
-		err = errors.New("no recording for this request")
+		missing := fmt.Errorf("%s: no recording for this request", c)
+		return unsentError{p.options.replayFailure(p.keys.launch.Source, missing).AsVerbatim()}
 	}
 	if err != nil {
 		return unsentError{p.options.replayFailure(p.keys.launch.Source, fmt.Errorf("%s: %w", c, err))}

@@ -119,7 +119,7 @@ func (tx *Tx) lockedBy(h holder, a string) error {
 	}
 	return fault.New(fault.Locked, next, "apply rejected: %s is %s by %s (pid %d on %s, %s, since %s)",
 		a, how, cmp.Or(txn.Command, txn.ID), h.Process.PID, h.Process.Host, txn.Actor, stamp(txn.Started)).
-		With(fault.Details{Addr: a, Actor: txn.Actor, Reason: txn.Reason, Since: txn.Started})
+		With(fault.Details{Addr: a, Actor: txn.Actor, Reason: txn.Reason, Since: txn.Started}).AsVerbatim()
 }
 
 // Locks returns the nodes that running applies write, by address.

@@ -5,20 +5,22 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/schema"
 )
 
 // assertion checks the constraints whose inputs are known. The others wait for a later plan.
-func (ev *evaluation) assertion(n *Node) Config {
-	c := &checker{addr: recipeOf(n).subject, pos: n.Pos, source: &recipeOf(n).body, schema: &schema.Block{}}
+func (ev *evaluation) assertion(n *lang.Node) lang.Config {
+	c := newChecker(recipeOf(n).subject, n.Pos, &recipeOf(n).body)
+	c.schema = &schema.Block{}
 	for i := range c.source.Items {
-		ev.fill(c, &c.source.Items[i], cty.DynamicPseudoType, place{})
+		ev.fill(c, &c.source.Items[i], cty.DynamicPseudoType, lang.Place{})
 	}
-	if len(c.problems) == 0 {
-		return Config{Value: cty.EmptyObjectVal}
+	if len(c.Problems) == 0 {
+		return lang.Config{Value: cty.EmptyObjectVal}
 	}
-	for i := range c.problems {
-		c.problems[i].Message = strings.TrimPrefix(c.problems[i].Message, ": ") // One at the top of a file has no path.
+	for i := range c.Problems {
+		c.Problems[i].Message = strings.TrimPrefix(c.Problems[i].Message, ": ") // One at the top of a file has no path.
 	}
-	return Config{Diagnostics: c.problems}
+	return lang.Config{Diagnostics: c.Problems}
 }

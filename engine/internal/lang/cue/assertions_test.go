@@ -6,13 +6,14 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 )
 
 // verdict evaluates the assertions of a graph, and returns the first failure.
-func verdict(t *testing.T, g *Graph, input cty.Value) string {
+func verdict(t *testing.T, g *lang.Graph, input cty.Value) string {
 	t.Helper()
-	for node := range g.OfKind(Assertion) {
+	for node := range g.OfKind(lang.Assertion) {
 		if config := evalWith(t, g, node.Addr, input); len(config.Diagnostics) > 0 {
 			return config.Diagnostics[0].Message
 		}
@@ -61,7 +62,7 @@ func TestAnAssertionLiesWithinItsGroupAndQuotesNoSecret(t *testing.T) {
 func TestTypesDefaultsAndAttributesNeedNoAssertion(t *testing.T) {
 	g := load(t, `p: #P, #M: {n: *1 | int, s: string, _db: #P, r: #F & {size: n & >0, name: s, lines: list.MinItems(1) & [s]}}
 		m: #M & {n: p.result, s: p.id, _db: p}`)
-	for node := range g.OfKind(Assertion) {
+	for node := range g.OfKind(lang.Assertion) {
 		t.Errorf("there is the assertion %s", node.Addr)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
@@ -17,7 +18,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/values"
 )
 
-func recipeOf(n *Node) *recipe { return n.Recipe.(*recipe) }
+func recipeOf(n *lang.Node) *recipe { return n.Recipe.(*recipe) }
 
 func (*recipe) Language() string { return "cue" }
 
@@ -42,13 +43,13 @@ type attributes = map[string]*schema.Attribute
 var stateBlock = &schema.Nested{Nesting: schema.Single, Block: &schema.Block{Attributes: attributes{"path": required(cty.String)}}}
 
 // ownBlocks describes the nodes whose fields no provider defines.
-var ownBlocks = map[Kind]*schema.Block{
-	Call:          {Attributes: attributes{"args": optional(cty.DynamicPseudoType)}},
-	Output:        {Attributes: attributes{"value": optional(cty.DynamicPseudoType), "description": optional(cty.String), "sensitive": optional(cty.Bool)}},
-	Env:           {Attributes: attributes{"name": required(cty.String), "default": optional(cty.String)}},
-	SecretEnv:     {Attributes: attributes{"name": required(cty.String)}},
-	Assertion:     {},
-	RemoteOutputs: {Attributes: attributes{"state": {Nested: stateBlock, Required: true}}},
+var ownBlocks = map[lang.Kind]*schema.Block{
+	lang.Call:          {Attributes: attributes{"args": optional(cty.DynamicPseudoType)}},
+	lang.Output:        {Attributes: attributes{"value": optional(cty.DynamicPseudoType), "description": optional(cty.String), "sensitive": optional(cty.Bool)}},
+	lang.Env:           {Attributes: attributes{"name": required(cty.String), "default": optional(cty.String)}},
+	lang.SecretEnv:     {Attributes: attributes{"name": required(cty.String)}},
+	lang.Assertion:     {},
+	lang.RemoteOutputs: {Attributes: attributes{"state": {Nested: stateBlock, Required: true}}},
 }
 
 var (
@@ -58,13 +59,13 @@ var (
 
 // catalog checks outlines against the schemas of their providers.
 type catalog struct {
-	packages map[string]Package
+	packages map[string]lang.Package
 	schemas  map[string]*schema.Provider
 }
 
 // newCatalog reads the schemas of the providers that a delta mentions.
-func newCatalog(providers []Package, delta *outline.Delta) (*catalog, error) {
-	c := &catalog{packages: map[string]Package{}, schemas: map[string]*schema.Provider{}}
+func newCatalog(providers []lang.Package, delta *outline.Delta) (*catalog, error) {
+	c := &catalog{packages: map[string]lang.Package{}, schemas: map[string]*schema.Provider{}}
 	for _, p := range providers {
 		c.packages[p.Source] = p
 	}
@@ -104,10 +105,10 @@ func readsOf(v *outline.Value) (reads []outline.Read) {
 // block returns the schema of a node's configuration, or nil if its provider has no such type.
 func (c *catalog) block(id outline.Identity) *schema.Block {
 	p := c.schemas[id.Source]
-	switch kind := Kind(id.Kind); {
-	case kind == Provider:
+	switch kind := lang.Kind(id.Kind); {
+	case kind == lang.Provider:
 		return p.Config
-	case kind == Call && p.Functions[id.Type] == nil:
+	case kind == lang.Call && p.Functions[id.Type] == nil:
 		return nil
 	case ownBlocks[kind] != nil:
 		return ownBlocks[kind]
@@ -121,18 +122,18 @@ func (c *catalog) block(id outline.Identity) *schema.Block {
 // stranger returns what a reader can count on before anything is known of a node.
 func (c *catalog) stranger(id outline.Identity) cty.Value {
 	t := cty.DynamicPseudoType
-	switch kind, block := Kind(id.Kind), c.block(id); {
+	switch kind, block := lang.Kind(id.Kind), c.block(id); {
 	case block == nil:
-	case kind == Call:
+	case kind == lang.Call:
 		t = cty.Object(map[string]cty.Type{"result": c.schemas[id.Source].Functions[id.Type].Result})
-	case kind == Env || kind == SecretEnv:
+	case kind == lang.Env || kind == lang.SecretEnv:
 		t = envType
-	case kind == RemoteOutputs:
+	case kind == lang.RemoteOutputs:
 		t = remoteType
 	default:
 		t = block.ImpliedType()
 	}
-	if kind := Kind(id.Kind); kind == Ephemeral || kind == SecretEnv {
+	if kind := lang.Kind(id.Kind); kind == lang.Ephemeral || kind == lang.SecretEnv {
 		return cty.UnknownVal(t).Mark(values.Ephemeral)
 	}
 	return cty.UnknownVal(t)
@@ -176,10 +177,10 @@ func typeAt(t cty.Type, step addr.Step) (cty.Type, bool) {
 }
 
 // nodes checks the nodes of a delta, on all processors if there are many.
-func (c *catalog) nodes(delta *outline.Delta) ([]*Node, [][]fault.Diagnostic) {
+func (c *catalog) nodes(delta *outline.Delta) ([]*lang.Node, [][]fault.Diagnostic) {
 	const fewNodes = 64
 	count := len(delta.Nodes)
-	nodes, problems := make([]*Node, count), make([][]fault.Diagnostic, count)
+	nodes, problems := make([]*lang.Node, count), make([][]fault.Diagnostic, count)
 	share := max(fewNodes, count/runtime.GOMAXPROCS(0)+1)
 	var checking sync.WaitGroup
 	for start := 0; start < count; start += share {
@@ -194,16 +195,16 @@ func (c *catalog) nodes(delta *outline.Delta) ([]*Node, [][]fault.Diagnostic) {
 }
 
 // node returns the Node of an outline, and what is wrong with it whatever it reads turns out to be.
-func (c *catalog) node(o *outline.Node, terms []outline.Term) (*Node, []fault.Diagnostic) {
-	n := &Node{
-		Addr: o.Addr, Kind: Kind(o.Kind), Pos: o.Pos, Type: o.Type, Source: o.Source, Instance: o.Instance,
+func (c *catalog) node(o *outline.Node, terms []outline.Term) (*lang.Node, []fault.Diagnostic) {
+	n := &lang.Node{
+		Addr: o.Addr, Kind: lang.Kind(o.Kind), Pos: o.Pos, Type: o.Type, Source: o.Source, Instance: o.Instance,
 		From: o.From, Files: o.Files, Fingerprint: o.Fingerprint + c.packages[o.Source].SchemaHash,
 		Recipe: &recipe{terms: terms, block: c.block(o.Identity), subject: o.Subject},
 	}
 	if recipeOf(n).block == nil {
 		return n, []fault.Diagnostic{c.unknownType(n)}
 	}
-	if n.Kind == Call {
+	if n.Kind == lang.Call {
 		recipeOf(n).function = c.schemas[n.Source].Functions[n.Type]
 	}
 	problems := c.takeMeta(n, o)
@@ -224,10 +225,10 @@ func (c *catalog) node(o *outline.Node, terms []outline.Term) (*Node, []fault.Di
 	return n, trial.config(n).Diagnostics
 }
 
-func (c *catalog) unknownType(n *Node) fault.Diagnostic {
+func (c *catalog) unknownType(n *lang.Node) fault.Diagnostic {
 	p, what := c.schemas[n.Source], string(n.Kind)+" type"
 	names := p.Names(schema.Kind(n.Kind))
-	if n.Kind == Call {
+	if n.Kind == lang.Call {
 		names, what = slices.Collect(maps.Keys(p.Functions)), "function"
 	}
 	hint := cmp.Or(outline.Suggest(n.Type, names), "; the schema tool lists those it has")
@@ -235,7 +236,7 @@ func (c *catalog) unknownType(n *Node) fault.Diagnostic {
 }
 
 // wire sets the edges of n, and returns the reads whose values it needs.
-func wire(n *Node, o *outline.Node) []outline.Read {
+func wire(n *lang.Node, o *outline.Node) []outline.Read {
 	reads := append(readsOf(&o.Body), readsOf(&o.Meta)...)
 	for _, read := range reads {
 		n.Reads = append(n.Reads, read.Node.Addr)
@@ -251,24 +252,24 @@ func wire(n *Node, o *outline.Node) []outline.Read {
 	n.Deps = addr.Sorted(n.Deps)
 	for i, name := range o.Body.Keys {
 		if item := &o.Body.Items[i]; item.Kind != outline.Absent {
-			n.Attributes = append(n.Attributes, Attribute{Name: name, Pos: item.Pos, Reads: references(readsOf(item))})
+			n.Attributes = append(n.Attributes, lang.Attribute{Name: name, Pos: item.Pos, Reads: references(readsOf(item))})
 		}
 	}
 	if block := recipeOf(n).block; o.Body.Kind != outline.Struct {
 		// Any attribute may come of it.
 		for name := range block.ImpliedType().AttributeTypes() {
 			if a := block.Attributes[name]; a == nil || a.Required || a.Optional {
-				n.Attributes = append(n.Attributes, Attribute{Name: name, Pos: o.Body.Pos, Reads: references(reads)})
+				n.Attributes = append(n.Attributes, lang.Attribute{Name: name, Pos: o.Body.Pos, Reads: references(reads)})
 			}
 		}
 	}
-	slices.SortFunc(n.Attributes, func(a, b Attribute) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(n.Attributes, func(a, b lang.Attribute) int { return cmp.Compare(a.Name, b.Name) })
 	return reads
 }
 
-func references(reads []outline.Read) (out []Reference) {
+func references(reads []outline.Read) (out []lang.Reference) {
 	for _, read := range reads {
-		reference := Reference{Addr: read.Node.Addr}
+		reference := lang.Reference{Addr: read.Node.Addr}
 		if len(read.Path) > 0 {
 			reference.Attribute = read.Path[0].Label
 		}
@@ -278,6 +279,6 @@ func references(reads []outline.Read) (out []Reference) {
 	return slices.Compact(out)
 }
 
-func compareReferences(a, b Reference) int {
+func compareReferences(a, b lang.Reference) int {
 	return cmp.Or(cmp.Compare(a.Addr, b.Addr), cmp.Compare(a.Attribute, b.Attribute))
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 )
 
@@ -133,7 +134,7 @@ func TestAssertionsOverWrittenAttributesRunWhileLoading(t *testing.T) {
 }
 
 func TestAnEditToAResourceRunsTheAssertionsOverItAgain(t *testing.T) {
-	root := func(attributes string) Input {
+	root := func(attributes string) lang.Input {
 		return files{"a.cue": `a: #P & {` + attributes + `}`, "check.cue": `_ok: true & (a.min > 1)`}.input()
 	}
 	for _, sound := range []string{"", "min: 2"} {
@@ -144,7 +145,7 @@ func TestAnEditToAResourceRunsTheAssertionsOverItAgain(t *testing.T) {
 }
 
 func TestComputedLabelsAreComparedAgainAfterEachEdit(t *testing.T) {
-	root := func(blank, name string) Input {
+	root := func(blank, name string) lang.Input {
 		return files{"a.cue": blank + `_u: {for k, x in r {(x.name): k}}`, "r.cue": `r: a: #F & {name: "a"}, r: b: #F & {name: "` + name + `"}`}.input()
 	}
 	mustLoad(t, root("", "b"))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 )
 
@@ -26,7 +27,7 @@ func toOutline(v cty.Value) outline.Value {
 		return outline.Value{Kind: outline.Number, Text: decimal(v.AsBigFloat())}
 	}
 	out := outline.Value{Kind: outline.List}
-	if isKeyed(v.Type()) {
+	if lang.IsKeyed(v.Type()) {
 		out.Kind = outline.Struct
 	}
 	for key, item := range v.Elements() {
@@ -45,9 +46,6 @@ func decimal(f *big.Float) string {
 	return f.Text('f', -1)
 }
 
-func isKeyed(t cty.Type) bool    { return t.IsObjectType() || t.IsMapType() }
-func isSequence(t cty.Type) bool { return t.IsTupleType() || t.IsListType() || t.IsSetType() }
-
 // scalar converts a null, bool, number or string.
 func scalar(v *outline.Value) cty.Value {
 	switch v.Kind {
@@ -65,35 +63,4 @@ func scalar(v *outline.Value) cty.Value {
 	default:
 		return cty.NullVal(cty.DynamicPseudoType)
 	}
-}
-
-// describe names the type of an unmarked value as a specification would.
-func describe(v cty.Value) string {
-	if v.IsNull() {
-		return "null"
-	}
-	return describeType(v.Type())
-}
-
-func describeType(t cty.Type) string {
-	switch {
-	case isKeyed(t):
-		return "a struct"
-	case isSequence(t):
-		return "a list"
-	}
-	return "a " + t.FriendlyName()
-}
-
-// compatible reports whether some value of one type conforms to the other. Like CUE, it converts no scalar.
-func compatible(have, want cty.Type) bool {
-	switch {
-	case have == cty.DynamicPseudoType || want == cty.DynamicPseudoType:
-		return true
-	case have.IsCollectionType() && want.IsCollectionType():
-		return isKeyed(have) == isKeyed(want) && compatible(have.ElementType(), want.ElementType())
-	case want.IsPrimitiveType():
-		return have == want
-	}
-	return isKeyed(have) && isKeyed(want) || isSequence(have) && isSequence(want)
 }

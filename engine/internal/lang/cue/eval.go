@@ -6,6 +6,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
@@ -14,9 +15,9 @@ import (
 // Eval returns the configurations of nodes, given the values of the nodes that they read. Each input
 // is whole and marked, and may be unknown in parts or altogether. A node that does not evaluate on
 // these inputs has Diagnostics; an error means that nothing was evaluated.
-func (e *Evaluator) Eval(ctx context.Context, g *Graph, addrs []addr.Addr, inputs func(addr.Addr) cty.Value) ([]Config, error) {
+func (e *Evaluator) Eval(ctx context.Context, g *lang.Graph, addrs []addr.Addr, inputs func(addr.Addr) cty.Value) ([]lang.Config, error) {
 	ev := &evaluation{inputs: map[addr.Addr]cty.Value{}}
-	nodes := make([]*Node, len(addrs))
+	nodes := make([]*lang.Node, len(addrs))
 	for i, a := range addrs {
 		node, ok := g.Nodes.Get(a)
 		if !ok {
@@ -32,7 +33,7 @@ func (e *Evaluator) Eval(ctx context.Context, g *Graph, addrs []addr.Addr, input
 		}
 		e.count(outline.Work{Expressions: len(ev.results)}, 0)
 	}
-	configs := make([]Config, len(nodes))
+	configs := make([]lang.Config, len(nodes))
 	for i, node := range nodes {
 		configs[i] = ev.config(node)
 	}
@@ -52,7 +53,7 @@ type evaluation struct {
 	results []outline.Value
 }
 
-func (ev *evaluation) prepare(n *Node, inputs func(addr.Addr) cty.Value) {
+func (ev *evaluation) prepare(n *lang.Node, inputs func(addr.Addr) cty.Value) {
 	if len(n.Reads) == 0 {
 		return
 	}
@@ -157,46 +158,48 @@ func (ev *evaluation) survey(reads []outline.Read) (known bool, marks cty.ValueM
 	return known, marks
 }
 
-func (ev *evaluation) config(n *Node) Config {
-	if n.Kind == Assertion {
+func (ev *evaluation) config(n *lang.Node) lang.Config {
+	if n.Kind == lang.Assertion {
 		return ev.assertion(n)
 	}
-	c := &checker{addr: n.Addr, pos: n.Pos, source: &recipeOf(n).body, schema: recipeOf(n).block, secret: isSecretOutput(n)}
-	root := place{ephemeral: n.Kind == Provider || n.Kind == Ephemeral || n.Kind == Call}
+	c := newChecker(n.Addr, n.Pos, &recipeOf(n).body)
+	c.schema = recipeOf(n).block
+	c.secret = isSecretOutput(n)
+	root := lang.Place{Ephemeral: n.Kind == lang.Provider || n.Kind == lang.Ephemeral || n.Kind == lang.Call}
 	value, _ := ev.fill(c, c.source, c.schema.ImpliedType(), root)
-	if len(c.problems) == 0 && c.source.Kind != outline.Struct {
+	if len(c.Problems) == 0 && c.source.Kind != outline.Struct {
 		value = c.withoutMeta(value, recipeOf(n).meta)
 	}
-	var out Config
-	if len(c.problems) == 0 {
-		out.Value = c.object(value, c.schema, root)
+	var out lang.Config
+	if len(c.Problems) == 0 {
+		out.Value = c.Object(value, c.schema, root)
 	}
-	if len(c.problems) == 0 {
+	if len(c.Problems) == 0 {
 		out.Value = c.finish(n, out.Value)
 	}
 	if recipeOf(n).importID != nil {
 		out.Import = ev.importID(c, recipeOf(n).importID)
 	}
-	if out.Diagnostics = c.problems; len(c.problems) > 0 {
+	if out.Diagnostics = c.Problems; len(c.Problems) > 0 {
 		out.Value = cty.NilVal
 	}
 	return out
 }
 
-func isSecretOutput(n *Node) bool {
+func isSecretOutput(n *lang.Node) bool {
 	sensitive, ok := recipeOf(n).body.Field("sensitive")
-	return n.Kind == Output && ok && sensitive.Text != "false"
+	return n.Kind == lang.Output && ok && sensitive.Text != "false"
 }
 
 func (ev *evaluation) importID(c *checker, source *outline.Value) string {
 	c.source = &outline.Value{Kind: outline.Struct, Keys: []string{"$import"}, Items: []outline.Value{*source}}
-	p := at("$import")
+	p := lang.At("$import")
 	id, _ := ev.fill(c, source, cty.String, p)
-	switch id = c.typed(id, cty.String, p); {
+	switch id = c.Typed(id, cty.String, p); {
 	case id.IsMarked():
-		c.fail(p, "may not be made from a secret, since the id is shown in the plan")
-	case !id.IsKnown() && !ev.trial && len(c.problems) == 0:
-		c.fail(p, "is not known until apply; apply what it reads first with `only`, then plan again")
+		c.Fail(p, "may not be made from a secret, since the id is shown in the plan")
+	case !id.IsKnown() && !ev.trial && len(c.Problems) == 0:
+		c.Fail(p, "is not known until apply; apply what it reads first with `only`, then plan again")
 	case id.IsKnown() && !id.IsNull():
 		return id.AsString()
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/lang/cue/resolver"
 	"github.com/plangate/plangate/engine/internal/model/addr"
@@ -24,8 +25,8 @@ const (
 	recentGraphs = 8
 )
 
-// Serve returns at once unless this process was started as an evaluator's worker.
-func Serve() {
+// ServeWorker returns at once unless this process was started as an evaluator's worker.
+func (Language) ServeWorker() {
 	var session resolver.Session
 	worker.Serve(role, func(method string, data []byte) ([]byte, error) {
 		if method == outline.MethodRun {
@@ -58,12 +59,6 @@ func call[Out, In any](ctx context.Context, process *worker.Process, method stri
 	return outline.Decode[Out](data)
 }
 
-// Limits bounds an evaluation.
-type Limits struct {
-	worker.Limits
-	MaxNodes int
-}
-
 // Work counts what an Evaluator has done, so that tests can guard its speed without a clock.
 type Work struct {
 	// Files were parsed, Declarations resolved, and Nodes checked against their schemas.
@@ -90,12 +85,12 @@ type Evaluator struct {
 
 type loaded struct {
 	key   [sha256.Size]byte
-	graph *Graph
+	graph *lang.Graph
 	err   error
 }
 
 // NewEvaluator returns an evaluator whose worker starts at the first Load.
-func NewEvaluator(limits Limits) *Evaluator {
+func NewEvaluator(limits lang.Limits) *Evaluator {
 	if limits.MaxNodes <= 0 {
 		limits.MaxNodes = defaultMaxNodes
 	}
@@ -124,7 +119,7 @@ func (e *Evaluator) count(work outline.Work, nodes int) {
 
 // Load returns the graph of a specification. Whatever is wrong with it regardless
 // of the values of its nodes is an invalid_spec error that lists the diagnostics.
-func (e *Evaluator) Load(ctx context.Context, in Input) (*Graph, error) {
+func (e *Evaluator) Load(ctx context.Context, in lang.Input) (*lang.Graph, error) {
 	given := make(map[addr.Addr]outline.Value, len(in.Given))
 	for a, value := range in.Given {
 		given[a] = toOutline(value)
@@ -171,7 +166,7 @@ func (e *Evaluator) recall(key [sha256.Size]byte) (loaded, bool) {
 	return found, true
 }
 
-func (e *Evaluator) load(ctx context.Context, key [sha256.Size]byte, in Input, given map[addr.Addr]outline.Value) loaded {
+func (e *Evaluator) load(ctx context.Context, key [sha256.Size]byte, in lang.Input, given map[addr.Addr]outline.Value) loaded {
 	result := loaded{key: key}
 	delta, err := e.exchange(ctx, in, given)
 	if err == nil {
@@ -193,7 +188,7 @@ func (e *Evaluator) load(ctx context.Context, key [sha256.Size]byte, in Input, g
 }
 
 // exchange tells the worker what changed, or everything if it has lost track.
-func (e *Evaluator) exchange(ctx context.Context, in Input, given map[addr.Addr]outline.Value) (*outline.Delta, error) {
+func (e *Evaluator) exchange(ctx context.Context, in lang.Input, given map[addr.Addr]outline.Value) (*outline.Delta, error) {
 	h := &e.head
 	if providers := providersKey(in.Providers); providers != h.providers {
 		h.providers, h.source = providers, nil
@@ -240,7 +235,7 @@ func difference(old, next []snapshot.File) (changed []snapshot.File, removed []s
 	return changed, removed
 }
 
-func providersKey(providers []Package) string {
+func providersKey(providers []lang.Package) string {
 	keys := make([]string, len(providers))
 	for i, p := range providers {
 		keys[i] = fmt.Sprintf("%q", []string{p.Source, p.Version, p.SchemaHash})
@@ -249,7 +244,7 @@ func providersKey(providers []Package) string {
 	return fmt.Sprint(keys)
 }
 
-func inputKey(in Input, given map[addr.Addr]outline.Value) ([sha256.Size]byte, error) {
+func inputKey(in lang.Input, given map[addr.Addr]outline.Value) ([sha256.Size]byte, error) {
 	b := fmt.Appendf(nil, "%q %q %s %q %q", in.Source.Dir, in.Source.Digest, providersKey(in.Providers), in.Tags, in.System)
 	for _, a := range slices.Sorted(maps.Keys(given)) {
 		value, err := json.Marshal(given[a])

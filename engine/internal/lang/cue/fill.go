@@ -6,6 +6,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 )
@@ -21,7 +22,7 @@ const (
 
 // fill computes an outline's value. The type, which it need not have, tells which structs are objects:
 // there a field that may be absent leaves the others known, where in a map it could be counted.
-func (ev *evaluation) fill(c *checker, v *outline.Value, t cty.Type, p place) (cty.Value, presence) {
+func (ev *evaluation) fill(c *checker, v *outline.Value, t cty.Type, p lang.Place) (cty.Value, presence) {
 	switch v.Kind {
 	case outline.Absent:
 		return cty.NullVal(cty.DynamicPseudoType), absent
@@ -29,7 +30,7 @@ func (ev *evaluation) fill(c *checker, v *outline.Value, t cty.Type, p place) (c
 		c.invalid(v, p)
 		return cty.DynamicVal, present
 	case outline.Bytes:
-		c.fail(p, "is bytes; give a string, for instance with base64.Encode")
+		c.Fail(p, "is bytes; give a string, for instance with base64.Encode")
 		return cty.DynamicVal, present
 	case outline.Struct, outline.List:
 		return ev.fillItems(c, v, t, p), present
@@ -37,7 +38,7 @@ func (ev *evaluation) fill(c *checker, v *outline.Value, t cty.Type, p place) (c
 		read := v.Formula.Reads[0]
 		value, found := ev.read(read)
 		if !found {
-			c.fail(p, "reads %s, which is not there", outline.Append(read.Node.Addr, read.Path...))
+			c.Fail(p, "reads %s, which is not there", outline.Append(read.Node.Addr, read.Path...))
 			return cty.DynamicVal, present
 		}
 		return value, present
@@ -52,7 +53,7 @@ func (ev *evaluation) fill(c *checker, v *outline.Value, t cty.Type, p place) (c
 	}
 }
 
-func (ev *evaluation) fillItems(c *checker, v *outline.Value, t cty.Type, p place) cty.Value {
+func (ev *evaluation) fillItems(c *checker, v *outline.Value, t cty.Type, p lang.Place) cty.Value {
 	var items []cty.Value
 	var marks []cty.ValueMarks
 	fields, decided := make(map[string]cty.Value, len(v.Keys)), true
@@ -62,7 +63,7 @@ func (ev *evaluation) fillItems(c *checker, v *outline.Value, t cty.Type, p plac
 			step = addr.Step{Label: v.Keys[i]}
 		}
 		inner, _ := typeAt(t, step)
-		item, there := ev.fill(c, &v.Items[i], inner, p.step(step))
+		item, there := ev.fill(c, &v.Items[i], inner, p.Step(step))
 		switch {
 		case there == absent && !item.IsMarked():
 		case there != present && (step.IsIndex || !t.IsObjectType()):
@@ -91,7 +92,7 @@ func mayBeAbsent(v *outline.Value) bool {
 	return v.Kind == outline.Guarded || v.Formula != nil && v.Formula.Boxed
 }
 
-func (ev *evaluation) fillGuarded(c *checker, v *outline.Value, t cty.Type, p place) (cty.Value, presence) {
+func (ev *evaluation) fillGuarded(c *checker, v *outline.Value, t cty.Type, p lang.Place) (cty.Value, presence) {
 	var marks []cty.ValueMarks
 	last := len(v.Items) - 1
 	for i := range last {
@@ -99,8 +100,8 @@ func (ev *evaluation) fillGuarded(c *checker, v *outline.Value, t cty.Type, p pl
 		condition, more := condition.Unmark()
 		marks = append(marks, more)
 		switch {
-		case condition.IsNull() || !compatible(condition.Type(), cty.Bool):
-			c.fail(p, "is under a condition that is not true or false")
+		case condition.IsNull() || !lang.Compatible(condition.Type(), cty.Bool):
+			c.Fail(p, "is under a condition that is not true or false")
 			return cty.DynamicVal, present
 		case !condition.IsKnown():
 			_, all := ev.survey(readsOf(v))
@@ -113,7 +114,7 @@ func (ev *evaluation) fillGuarded(c *checker, v *outline.Value, t cty.Type, p pl
 	return value.WithMarks(marks...), there
 }
 
-func (ev *evaluation) fillExpression(c *checker, v *outline.Value, t cty.Type, p place) (cty.Value, presence) {
+func (ev *evaluation) fillExpression(c *checker, v *outline.Value, t cty.Type, p lang.Place) (cty.Value, presence) {
 	_, marks := ev.survey(v.Formula.Reads)
 	i, evaluated := ev.roots[v.Formula]
 	if !evaluated {
@@ -126,12 +127,12 @@ func (ev *evaluation) fillExpression(c *checker, v *outline.Value, t cty.Type, p
 	if v.Formula.Boxed && result.Kind == outline.Struct {
 		result = append(slices.Clip(result.Items), outline.Value{Kind: outline.Absent})[0]
 	}
-	value, there := ev.fill(c, &result, t, p.within(marks))
+	value, there := ev.fill(c, &result, t, p.Within(marks))
 	return value.WithMarks(marks), there
 }
 
 // join fills in a template as CUE interpolates a string.
-func (ev *evaluation) join(c *checker, v *outline.Value, p place) cty.Value {
+func (ev *evaluation) join(c *checker, v *outline.Value, p lang.Place) cty.Value {
 	var b strings.Builder
 	var marks []cty.ValueMarks
 	known := true
@@ -146,7 +147,7 @@ func (ev *evaluation) join(c *checker, v *outline.Value, p place) cty.Value {
 		switch t := piece.Type(); {
 		case piece.IsNull() || !t.IsPrimitiveType() && t != cty.DynamicPseudoType:
 			read := readsOf(&v.Items[i])[0]
-			c.fail(p, "invalid interpolation: %s is %s, not a string, number or bool", outline.Append(read.Node.Addr, read.Path...), describe(piece))
+			c.Fail(p, "invalid interpolation: %s is %s, not a string, number or bool", outline.Append(read.Node.Addr, read.Path...), describe(piece))
 		case piece.IsKnown():
 			b.WriteString(toOutline(piece).Text)
 		default:

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/model/schema"
 )
@@ -13,7 +14,7 @@ import (
 // withoutMeta drops the fields starting with $ from a body that CUE computed whole.
 func (c *checker) withoutMeta(marked cty.Value, declared []string) cty.Value {
 	v, marks := marked.Unmark()
-	if !v.IsKnown() || v.IsNull() || !isKeyed(v.Type()) {
+	if !v.IsKnown() || v.IsNull() || !lang.IsKeyed(v.Type()) {
 		return marked
 	}
 	fields := v.AsValueMap()
@@ -26,13 +27,13 @@ func (c *checker) withoutMeta(marked cty.Value, declared []string) cty.Value {
 }
 
 // finish turns a conformed block into the Config.Value of the node's kind.
-func (c *checker) finish(n *Node, v cty.Value) cty.Value {
+func (c *checker) finish(n *lang.Node, v cty.Value) cty.Value {
 	switch n.Kind {
-	case Call:
+	case lang.Call:
 		return cty.ObjectVal(map[string]cty.Value{"args": c.arguments(v.GetAttr("args"), recipeOf(n).function)})
-	case Output:
+	case lang.Output:
 		if _, isSet := c.source.Field("value"); !isSet && c.source.Kind == outline.Struct {
-			c.fail(at("value"), "is required, and is not set")
+			c.Fail(lang.At("value"), "is required, and is not set")
 		}
 		fields := v.AsValueMap()
 		for name, otherwise := range map[string]cty.Value{"description": cty.StringVal(""), "sensitive": cty.False} {
@@ -41,7 +42,7 @@ func (c *checker) finish(n *Node, v cty.Value) cty.Value {
 			}
 		}
 		return cty.ObjectVal(fields)
-	case RemoteOutputs:
+	case lang.RemoteOutputs:
 		return cty.ObjectVal(map[string]cty.Value{"path": v.GetAttr("state").GetAttr("path")})
 	default:
 		return v
@@ -50,13 +51,13 @@ func (c *checker) finish(n *Node, v cty.Value) cty.Value {
 
 // arguments conforms the args of a call to the parameters of its function.
 func (c *checker) arguments(marked cty.Value, f *schema.Function) cty.Value {
-	p := at("args")
+	p := lang.At("args")
 	v, marks := marked.Unmark()
 	if v.IsNull() {
 		v = cty.EmptyTupleVal
 	}
-	if !compatible(v.Type(), cty.EmptyTuple) {
-		c.mismatch(v, cty.EmptyTuple, p)
+	if !lang.Compatible(v.Type(), cty.EmptyTuple) {
+		c.Mismatch(v, cty.EmptyTuple, p)
 		return marked
 	}
 	args := slices.Repeat([]cty.Value{cty.DynamicVal}, max(1, len(f.Parameters)))
@@ -64,7 +65,7 @@ func (c *checker) arguments(marked cty.Value, f *schema.Function) cty.Value {
 		args = v.AsValueSlice()
 	}
 	if v.IsKnown() && (len(args) < len(f.Parameters) || len(args) > len(f.Parameters) && f.Variadic == nil) {
-		c.fail(p, "the function takes %d arguments, and is given %d", len(f.Parameters), len(args))
+		c.Fail(p, "the function takes %d arguments, and is given %d", len(f.Parameters), len(args))
 		return marked
 	}
 	for i, arg := range args {
@@ -73,9 +74,9 @@ func (c *checker) arguments(marked cty.Value, f *schema.Function) cty.Value {
 			parameter = &f.Parameters[i]
 		}
 		if arg.IsNull() && !parameter.AllowNull {
-			c.fail(p.index(i), "may not be null")
+			c.Fail(p.Index(i), "may not be null")
 		}
-		args[i] = c.typed(arg.WithMarks(marks), parameter.Type, p.index(i))
+		args[i] = c.Typed(arg.WithMarks(marks), parameter.Type, p.Index(i))
 	}
 	return cty.TupleVal(args)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/schema"
@@ -22,8 +23,8 @@ import (
 var shared *Evaluator
 
 func TestMain(m *testing.M) {
-	Serve()
-	shared = NewEvaluator(Limits{})
+	Language{}.ServeWorker()
+	shared = NewEvaluator(lang.Limits{})
 	code := m.Run()
 	_ = shared.Close()
 	os.Exit(code)
@@ -98,7 +99,7 @@ func header(text string) string {
 }
 
 // input makes a root of files. Those at the top get a header, so that their own text starts on line 2.
-func (f files) input() Input {
+func (f files) input() lang.Input {
 	all := files{"0.cue": prelude, "cue.mod/module.cue": `module: "example.com/m@v0", language: version: "v0.17.0"`}
 	for name, text := range f {
 		if all[name] = text; strings.HasSuffix(name, ".cue") && !strings.Contains(text, "package ") {
@@ -110,10 +111,10 @@ func (f files) input() Input {
 		sum := sha256.Sum256([]byte(text))
 		list = append(list, snapshot.File{Path: name, Hash: hex.EncodeToString(sum[:]), Data: []byte(text)})
 	}
-	return Input{Source: snapshot.New(".", list), Providers: []Package{{Source: testSource, Version: "1.2.3", SchemaHash: "s", Schema: testSchema}}}
+	return lang.Input{Source: snapshot.New(".", list), Providers: []lang.Package{{Source: testSource, Version: "1.2.3", SchemaHash: "s", Schema: testSchema}}}
 }
 
-func mustLoad(t testing.TB, in Input) *Graph {
+func mustLoad(t testing.TB, in lang.Input) *lang.Graph {
 	t.Helper()
 	g, err := shared.Load(t.Context(), in)
 	if err != nil {
@@ -122,12 +123,12 @@ func mustLoad(t testing.TB, in Input) *Graph {
 	return g
 }
 
-func load(t testing.TB, text string) *Graph {
+func load(t testing.TB, text string) *lang.Graph {
 	t.Helper()
 	return mustLoad(t, files{"main.cue": text}.input())
 }
 
-func refusal(t *testing.T, in Input) *fault.Error {
+func refusal(t *testing.T, in lang.Input) *fault.Error {
 	t.Helper()
 	_, err := shared.Load(t.Context(), in)
 	if !fault.Is(err, fault.InvalidSpec) {
@@ -136,7 +137,7 @@ func refusal(t *testing.T, in Input) *fault.Error {
 	return fault.From(err, "")
 }
 
-func nodeAt(t *testing.T, g *Graph, a addr.Addr) *Node {
+func nodeAt(t *testing.T, g *lang.Graph, a addr.Addr) *lang.Node {
 	t.Helper()
 	node, ok := g.Nodes.Get(a)
 	if !ok {
@@ -145,9 +146,9 @@ func nodeAt(t *testing.T, g *Graph, a addr.Addr) *Node {
 	return node
 }
 
-func addresses(g *Graph) (addrs []addr.Addr) {
+func addresses(g *lang.Graph) (addrs []addr.Addr) {
 	for a, node := range g.Nodes.Under("") {
-		if node.Kind != Provider && node.Kind != Assertion {
+		if node.Kind != lang.Provider && node.Kind != lang.Assertion {
 			addrs = append(addrs, a)
 		}
 	}
@@ -177,7 +178,7 @@ var (
 )
 
 // evalWith evaluates one node, giving it the same value for every node that it reads.
-func evalWith(t testing.TB, g *Graph, a addr.Addr, value cty.Value) Config {
+func evalWith(t testing.TB, g *lang.Graph, a addr.Addr, value cty.Value) lang.Config {
 	t.Helper()
 	configs, err := shared.Eval(t.Context(), g, []addr.Addr{a}, func(addr.Addr) cty.Value { return value })
 	if err != nil {
@@ -187,7 +188,7 @@ func evalWith(t testing.TB, g *Graph, a addr.Addr, value cty.Value) Config {
 }
 
 // show spells what is set in a configuration: ? is unknown, and a leading ! a secret.
-func show(c Config) string {
+func show(c lang.Config) string {
 	if len(c.Diagnostics) > 0 {
 		return "error: " + c.Diagnostics[0].Message
 	}
@@ -211,13 +212,13 @@ func showValue(v cty.Value) string {
 	var parts []string
 	for key, item := range v.Elements() {
 		switch text := showValue(item); {
-		case !isKeyed(v.Type()):
+		case !lang.IsKeyed(v.Type()):
 			parts = append(parts, text)
 		case text != "null" && (text != "[]" || key.AsString() != "rule"):
 			parts = append(parts, key.AsString()+":"+text)
 		}
 	}
-	if isKeyed(v.Type()) {
+	if lang.IsKeyed(v.Type()) {
 		return "{" + strings.Join(parts, " ") + "}"
 	}
 	return "[" + strings.Join(parts, " ") + "]"

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
@@ -18,7 +19,7 @@ type head struct {
 	version   uint64
 	source    *snapshot.Snapshot // nil if the worker's files are not known
 	providers string
-	graph     *Graph
+	graph     *lang.Graph
 	problems  map[addr.Addr][]fault.Diagnostic
 	// rewired holds the nodes whose dependencies have changed since no cycle was found.
 	rewired []addr.Addr
@@ -26,12 +27,12 @@ type head struct {
 	general []fault.Diagnostic
 }
 
-func (h *head) apply(delta *outline.Delta, in Input) error {
+func (h *head) apply(delta *outline.Delta, in lang.Input) error {
 	if delta.Stopped {
 		return nil
 	}
 	if delta.Fresh {
-		h.graph, h.problems, h.rewired = &Graph{}, map[addr.Addr][]fault.Diagnostic{}, nil
+		h.graph, h.problems, h.rewired = &lang.Graph{}, map[addr.Addr][]fault.Diagnostic{}, nil
 	}
 	c, err := newCatalog(in.Providers, delta)
 	if err != nil {
@@ -66,7 +67,7 @@ func (h *head) addShapes(c *catalog, shapes []outline.Shape) {
 			slices.CompareFunc(references(a.Reads), references(b.Reads), compareReferences))
 	})
 	for _, s := range shapes {
-		shape := Shape{Pos: s.Pos, Reads: references(s.Reads), Under: s.Under}
+		shape := lang.Shape{Pos: s.Pos, Reads: references(s.Reads), Under: s.Under}
 		if s.Open != "" {
 			shape.Open = []fault.Diagnostic{outline.Diagnose(s.Pos, s.Under, "%s", strings.TrimPrefix(string(s.Under)+": "+s.Open, ": "))}
 		}
@@ -78,19 +79,19 @@ func (h *head) addShapes(c *catalog, shapes []outline.Shape) {
 }
 
 // result returns the graph, or all that is wrong with it.
-func (h *head) result(delta *outline.Delta, maxNodes int) (*Graph, error) {
+func (h *head) result(delta *outline.Delta, maxNodes int) (*lang.Graph, error) {
 	if delta.Stopped {
-		return nil, Invalid(delta.Diagnostics)
+		return nil, lang.Invalid(delta.Diagnostics)
 	}
 	problems := slices.Concat(delta.Diagnostics, h.general, slices.Concat(slices.Collect(maps.Values(h.problems))...))
 	if len(problems) > 0 {
-		return nil, Invalid(problems)
+		return nil, lang.Invalid(problems)
 	}
-	if h.graph.Count(Resource) > maxNodes {
+	if h.graph.Count(lang.Resource) > maxNodes {
 		return nil, outline.TooManyNodes(maxNodes)
 	}
-	if cycle := findCycle(h.graph, h.rewired); cycle != nil {
-		return nil, Invalid([]fault.Diagnostic{describeCycle(cycle)})
+	if err := h.graph.CheckCycles(h.rewired); err != nil {
+		return nil, err
 	}
 	h.rewired = nil
 	return h.graph, nil

@@ -1,9 +1,12 @@
 package cue
 
-import "strings"
+import (
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/lang/cue/cuefiles"
+)
 
 // Language is the front end for CUE.
-type Language struct{}
+type Language struct{ cuefiles.Layout }
 
-// IsSource reports whether path names a .cue file.
-func (Language) IsSource(path string) bool { return strings.HasSuffix(path, ".cue") }
+// NewEvaluator returns an *Evaluator.
+func (Language) NewEvaluator(limits lang.Limits) lang.ClosableEvaluator { return NewEvaluator(limits) }

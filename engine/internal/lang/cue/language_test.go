@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
@@ -45,10 +46,10 @@ func TestEveryKindOfNode(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
-	if g.Settings != (Settings{Refresh: "1h", StatePath: "../state"}) || nodeAt(t, g, "$west").Path != "./bin" {
+	if g.Settings != (lang.Settings{Refresh: "1h", StatePath: "../state"}) || nodeAt(t, g, "$west").Path != "./bin" {
 		t.Errorf("the settings are %+v, and the provider %+v", g.Settings, nodeAt(t, g, "$west"))
 	}
-	if g.Count(Resource) != 1 || g.Count(Provider) != 2 || len(slices.Collect(g.OfKind(Output))) != 1 {
+	if g.Count(lang.Resource) != 1 || g.Count(lang.Provider) != 2 || len(slices.Collect(g.OfKind(lang.Output))) != 1 {
 		t.Errorf("wrong counts among %v", addresses(g))
 	}
 	if got := g.Dependents("$west"); !slices.Equal(got, []addr.Addr{"found", `svc."a-b"[0]`}) {
@@ -61,8 +62,8 @@ func TestATemplateTakesItsProviderAsAParameter(t *testing.T) {
 		#Module: {$p: test.#Provider, f: $p.#Resource.file}
 		own: #Module
 		shared: #Module & {$p: $west}`)
-	if own, shared := nodeAt(t, g, "own.f").Instance, nodeAt(t, g, "shared.f").Instance; own != "own.$p" || shared != "$west" || g.Count(Provider) != 3 {
-		t.Errorf("the instances are %s and %s, of %d providers", own, shared, g.Count(Provider))
+	if own, shared := nodeAt(t, g, "own.f").Instance, nodeAt(t, g, "shared.f").Instance; own != "own.$p" || shared != "$west" || g.Count(lang.Provider) != 3 {
+		t.Errorf("the instances are %s and %s, of %d providers", own, shared, g.Count(lang.Provider))
 	}
 }
 
@@ -80,16 +81,16 @@ g: w: #F & {
 }
 g: v: #F & {$from: "elsewhere", $lifecycle: ignore_changes: "*"}`,
 	}.input())
-	want := &Node{
-		Addr: "g.w", Kind: Resource, Pos: fault.Position{File: "w.cue", Line: 3, Column: 4}, Type: "file", Source: testSource, Instance: "$test",
+	want := &lang.Node{
+		Addr: "g.w", Kind: lang.Resource, Pos: fault.Position{File: "w.cue", Line: 3, Column: 4}, Type: "file", Source: testSource, Instance: "$test",
 		Deps: []addr.Addr{"$test", "p", "q"}, Reads: []addr.Addr{"p"}, From: "old.w", Files: []string{"0.cue", "a.cue", "w.cue"},
-		Attributes: []Attribute{
-			{Name: "content", Pos: fault.Position{File: "w.cue", Line: 5, Column: 11}, Reads: []Reference{{Addr: "p", Attribute: "id"}, {Addr: "p", Attribute: "result"}}},
+		Attributes: []lang.Attribute{
+			{Name: "content", Pos: fault.Position{File: "w.cue", Line: 5, Column: 11}, Reads: []lang.Reference{{Addr: "p", Attribute: "id"}, {Addr: "p", Attribute: "result"}}},
 			{Name: "name", Pos: fault.Position{File: "a.cue", Line: 2, Column: 8}},
 		},
-		Lifecycle: Lifecycle{CreateBeforeDestroy: true, PreventDestroy: new(false), IgnoreChanges: []addr.Addr{`keepers."a-b"`, "rule[0].port"}, Refresh: "90m"},
+		Lifecycle: lang.Lifecycle{CreateBeforeDestroy: true, PreventDestroy: new(false), IgnoreChanges: []addr.Addr{`keepers."a-b"`, "rule[0].port"}, Refresh: "90m"},
 	}
-	if diff := cmp.Diff(want, nodeAt(t, g, "g.w"), cmpopts.IgnoreUnexported(Node{}), cmpopts.IgnoreFields(Node{}, "Fingerprint")); diff != "" {
+	if diff := cmp.Diff(want, nodeAt(t, g, "g.w"), cmpopts.IgnoreFields(lang.Node{}, "Recipe"), cmpopts.IgnoreFields(lang.Node{}, "Fingerprint")); diff != "" {
 		t.Error(diff)
 	}
 	if v := nodeAt(t, g, "g.v"); v.From != "elsewhere" || !v.Lifecycle.IgnoreAll || v.Lifecycle.PreventDestroy != nil {
@@ -146,7 +147,7 @@ func TestTags(t *testing.T) {
 			t.Errorf("%v gave %v, want %q", tags, refusal(t, in), want)
 		}
 	}
-	if variables := SystemVariables(); variables["now"] == "" || variables["rand"] == SystemVariables()["rand"] {
+	if variables := (Language{}).SystemVariables(); variables["now"] == "" || variables["rand"] == (Language{}).SystemVariables()["rand"] {
 		t.Errorf("the system variables are %v", variables)
 	}
 }
@@ -196,19 +197,21 @@ func TestLiteralsAreReadWithoutEvaluating(t *testing.T) {
 		"a.cue": `_v: "~> 1.0", $test: $version: _v, g: $b: test.#Provider & {$version: ">= 1.1", $path: "./bin"}, $settings: state: path: "../s"`,
 		"b.cue": "broken: {",
 	}.input().Source
-	want := map[string]Requirement{testSource: {Versions: []string{"~> 1.0", ">= 1.1"}, Path: "./bin"}}
-	if diff := cmp.Diff(want, ProviderRequirements(snapshot)); diff != "" {
+	want := []lang.Requirement{{Source: testSource, Versions: []string{"~> 1.0", ">= 1.1"}, Path: "./bin"}}
+	if diff := cmp.Diff(want, Language{}.Requirements(snapshot)); diff != "" {
 		t.Error(diff)
 	}
-	if got, none := StatePath(snapshot), StatePath(files{}.input().Source); got != "../s" || none != "" {
+	got := Language{}.StatePath(snapshot)
+	none := Language{}.StatePath(files{}.input().Source)
+	if got != "../s" || none != "" {
 		t.Errorf("the state's path is %q, and %q without settings", got, none)
 	}
 }
 
 func TestGraphsOutliveEditsAndTheWorker(t *testing.T) {
-	e := NewEvaluator(Limits{Limits: worker.Limits{Memory: 256 << 20}})
+	e := NewEvaluator(lang.Limits{Limits: worker.Limits{Memory: 256 << 20}})
 	defer e.Close()
-	version := func(text string) Input {
+	version := func(text string) lang.Input {
 		return files{"main.cue": `p: #P, w: #F & {size: p.result + ` + text + `}`}.input()
 	}
 	first, err := e.Load(t.Context(), version("1"))

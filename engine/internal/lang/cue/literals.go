@@ -11,22 +11,28 @@ import (
 	"cuelang.org/go/cue/parser"
 	"cuelang.org/go/cue/token"
 
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/lang/cue/cuefiles"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
-// Requirement is what the instances of one provider ask of init.
-type Requirement struct {
-	Versions []string
-	Path     string
+// Requirements returns the imported providers, each with the $version and $path of its instances.
+// It evaluates nothing: it sees literals, and the names of fields that hold one.
+func (Language) Requirements(s *snapshot.Snapshot) []lang.Requirement {
+	l := readLiterals(s, s.Files, "$version", "$path")
+	var requirements []lang.Requirement
+	for _, source := range cuefiles.ImportedProviders(s) {
+		requirements = append(requirements, l.requirement(source))
+	}
+	return requirements
 }
 
-// ProviderRequirements returns each provider's $version and $path, by source. It evaluates nothing, so it
-// works before init: it sees literals, and the names of fields that hold one.
-func ProviderRequirements(s *snapshot.Snapshot) map[string]Requirement {
-	l := readLiterals(s, s.Files, "$version", "$path")
-	requirements := map[string]Requirement{}
+func (l *literals) requirement(source string) lang.Requirement {
+	r := lang.Requirement{Source: source}
 	for _, p := range l.providers {
-		r := requirements[p.source]
+		if p.source != source {
+			continue
+		}
 		for _, version := range l.texts(p.at + "\x00$version") {
 			if !slices.Contains(r.Versions, version) {
 				r.Versions = append(r.Versions, version)
@@ -35,15 +41,12 @@ func ProviderRequirements(s *snapshot.Snapshot) map[string]Requirement {
 		for _, binary := range l.texts(p.at + "\x00$path") {
 			r.Path = binary
 		}
-		if len(r.Versions) > 0 || r.Path != "" {
-			requirements[p.source] = r
-		}
 	}
-	return requirements
+	return r
 }
 
 // StatePath returns $settings.state.path if it is written as a literal, without evaluating anything.
-func StatePath(s *snapshot.Snapshot) string {
+func (Language) StatePath(s *snapshot.Snapshot) string {
 	files := slices.DeleteFunc(slices.Clone(s.Files), func(f snapshot.File) bool {
 		return path.Dir(f.Path) != s.Dir || !bytes.Contains(f.Data, []byte("$settings"))
 	})

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/go-version"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
@@ -20,26 +21,26 @@ func lifecycleOf(fields attributes) *schema.Attribute {
 }
 
 // metaBlocks describes the fields starting with $ that only some kinds of nodes take.
-var metaBlocks = map[Kind]*schema.Block{
-	Provider: {Attributes: attributes{"$version": optional(cty.String), "$path": optional(cty.String)}},
-	Resource: {Attributes: attributes{"$from": optional(cty.String), "$import": optional(cty.String), "$lifecycle": lifecycleOf(attributes{
+var metaBlocks = map[lang.Kind]*schema.Block{
+	lang.Provider: {Attributes: attributes{"$version": optional(cty.String), "$path": optional(cty.String)}},
+	lang.Resource: {Attributes: attributes{"$from": optional(cty.String), "$import": optional(cty.String), "$lifecycle": lifecycleOf(attributes{
 		"create_before_destroy": optional(cty.Bool), "prevent_destroy": optional(cty.Bool),
 		"ignore_changes": optional(cty.DynamicPseudoType), "refresh": optional(cty.String),
 	})}},
-	Data: {Attributes: attributes{"$lifecycle": lifecycleOf(attributes{"refresh": optional(cty.String)})}},
+	lang.Data: {Attributes: attributes{"$lifecycle": lifecycleOf(attributes{"refresh": optional(cty.String)})}},
 }
 
 var settingsBlock = &schema.Block{Attributes: attributes{"refresh": optional(cty.String), "state": {Nested: stateBlock, Optional: true}}}
 
 // takeMeta reads the fields of a node that start with $.
-func (c *catalog) takeMeta(n *Node, o *outline.Node) []fault.Diagnostic {
+func (c *catalog) takeMeta(n *lang.Node, o *outline.Node) []fault.Diagnostic {
 	fields := outline.Value{Kind: outline.Struct}
-	check := &checker{addr: n.Addr, pos: n.Pos, source: &fields}
+	check := newChecker(n.Addr, n.Pos, &fields)
 	for name, value := range metaFields(o) {
 		own, fixed := map[string]string{"$kind": o.Kind, "$type": o.Type, "$source": o.Source}[name]
 		switch {
 		case name == "$depends_on" && value.Kind == outline.Null, fixed && value.Text == own:
-		case name == "$import" && n.Kind == Resource:
+		case name == "$import" && n.Kind == lang.Resource:
 			recipeOf(n).importID = value
 		default:
 			fields.Keys, fields.Items = append(fields.Keys, name), append(fields.Items, *value)
@@ -53,13 +54,13 @@ func (c *catalog) takeMeta(n *Node, o *outline.Node) []fault.Diagnostic {
 		block = &schema.Block{}
 	}
 	meta := check.constant(block)
-	if len(check.problems) > 0 {
-		return check.problems
+	if len(check.Problems) > 0 {
+		return check.Problems
 	}
 	if from := text(meta, "$from"); has(meta, "$from") {
 		var err error
 		if n.From, err = addr.Parse(from); err != nil {
-			check.fail(at("$from"), "%v", err)
+			check.Fail(lang.At("$from"), "%v", err)
 		}
 	}
 	if has(meta, "$lifecycle") {
@@ -68,7 +69,7 @@ func (c *catalog) takeMeta(n *Node, o *outline.Node) []fault.Diagnostic {
 	if n.Path = text(meta, "$path"); has(meta, "$version") {
 		check.version(text(meta, "$version"), c.packages[n.Source].Version, n.Path)
 	}
-	return check.problems
+	return check.Problems
 }
 
 // metaFields returns a node's fields that start with $, and takes any that CUE has computed out of its body.
@@ -110,55 +111,55 @@ func (c *checker) constant(block *schema.Block) cty.Value {
 	if reads := readsOf(c.source); len(reads) > 0 || c.source.Holds(outline.Unknown) {
 		for i, name := range c.source.Keys {
 			if item := &c.source.Items[i]; len(readsOf(item)) > 0 || item.Holds(outline.Unknown) {
-				c.fail(at(name), "must be known before anything is planned, so it may not read a resource")
+				c.Fail(lang.At(name), "must be known before anything is planned, so it may not read a resource")
 			}
 		}
-		if len(c.problems) == 0 {
-			c.fail(place{}, "may not read a resource")
+		if len(c.Problems) == 0 {
+			c.Fail(lang.Place{}, "may not read a resource")
 		}
 		return cty.NilVal
 	}
 	c.schema = block
-	value, _ := (&evaluation{}).fill(c, c.source, block.ImpliedType(), place{})
-	if len(c.problems) > 0 {
+	value, _ := (&evaluation{}).fill(c, c.source, block.ImpliedType(), lang.Place{})
+	if len(c.Problems) > 0 {
 		return cty.NilVal
 	}
-	return c.object(value, block, place{})
+	return c.Object(value, block, lang.Place{})
 }
 
 var refreshAge = regexp.MustCompile(`^(always|never|([0-9]{1,9}(\.[0-9]+)?(ms|s|m|h|d))+)$`)
 
-func (c *checker) refresh(v cty.Value, p place) string {
+func (c *checker) refresh(v cty.Value, p lang.Place) string {
 	age := text(v, "refresh")
 	if has(v, "refresh") && !refreshAge.MatchString(age) {
-		c.fail(p.field("refresh"), `%q is not a refresh age: write "always", "never", or a duration in ms, s, m, h or d, such as "1h"`, age)
+		c.Fail(p.Field("refresh"), `%q is not a refresh age: write "always", "never", or a duration in ms, s, m, h or d, such as "1h"`, age)
 	}
 	return age
 }
 
-func (c *checker) lifecycle(v cty.Value, block *schema.Block) Lifecycle {
-	p := at("$lifecycle")
-	out := Lifecycle{Refresh: c.refresh(v, p), CreateBeforeDestroy: has(v, "create_before_destroy") && v.GetAttr("create_before_destroy").True()}
+func (c *checker) lifecycle(v cty.Value, block *schema.Block) lang.Lifecycle {
+	p := lang.At("$lifecycle")
+	out := lang.Lifecycle{Refresh: c.refresh(v, p), CreateBeforeDestroy: has(v, "create_before_destroy") && v.GetAttr("create_before_destroy").True()}
 	if has(v, "prevent_destroy") {
 		out.PreventDestroy = new(v.GetAttr("prevent_destroy").True())
 	}
 	if !has(v, "ignore_changes") {
 		return out
 	}
-	ignored, p := v.GetAttr("ignore_changes"), p.field("ignore_changes")
+	ignored, p := v.GetAttr("ignore_changes"), p.Field("ignore_changes")
 	if out.IgnoreAll = ignored.RawEquals(cty.StringVal("*")); out.IgnoreAll {
 		return out
 	}
-	if ignored = c.typed(ignored, cty.List(cty.String), p); len(c.problems) > 0 {
+	if ignored = c.Typed(ignored, cty.List(cty.String), p); len(c.Problems) > 0 {
 		return out
 	}
 	for i, item := range ignored.AsValueSlice() {
 		if item.IsNull() {
-			c.fail(p.index(i), "must be the path of an attribute")
+			c.Fail(p.Index(i), "must be the path of an attribute")
 		} else if path, err := addr.Parse(item.AsString()); err != nil {
-			c.fail(p.index(i), "%v", err)
+			c.Fail(p.Index(i), "%v", err)
 		} else if name, types := path.Steps()[0].Label, block.ImpliedType().AttributeTypes(); types[name] == cty.NilType {
-			c.fail(p.index(i), "there is no attribute %s%s", name, outline.Suggest(name, slices.Collect(maps.Keys(types))))
+			c.Fail(p.Index(i), "there is no attribute %s%s", name, outline.Suggest(name, slices.Collect(maps.Keys(types))))
 		} else {
 			out.IgnoreChanges = append(out.IgnoreChanges, path)
 		}
@@ -170,24 +171,24 @@ func (c *checker) lifecycle(v cty.Value, block *schema.Block) Lifecycle {
 func (c *checker) version(constraint, pinned, path string) {
 	allowed, err := version.NewConstraint(constraint)
 	if err != nil {
-		c.fail(at("$version"), `%q is not a version constraint, such as "~> 3.6"`, constraint)
+		c.Fail(lang.At("$version"), `%q is not a version constraint, such as "~> 3.6"`, constraint)
 	} else if v, err := version.NewVersion(pinned); err == nil && path == "" && !allowed.Check(v) {
-		c.fail(at("$version"), "version %s is pinned, which %q does not allow; run plangate init -upgrade", pinned, constraint)
+		c.Fail(lang.At("$version"), "version %s is pinned, which %q does not allow; run plangate init -upgrade", pinned, constraint)
 	}
 }
 
-func settings(source *outline.Value) (Settings, []fault.Diagnostic) {
+func settings(source *outline.Value) (lang.Settings, []fault.Diagnostic) {
 	if source == nil {
-		return Settings{}, nil
+		return lang.Settings{}, nil
 	}
-	c := &checker{addr: "$settings", pos: source.Pos, source: source}
+	c := newChecker("$settings", source.Pos, source)
 	v := c.constant(settingsBlock)
-	if len(c.problems) > 0 || v.IsNull() {
-		return Settings{}, c.problems
+	if len(c.Problems) > 0 || v.IsNull() {
+		return lang.Settings{}, c.Problems
 	}
-	out := Settings{Refresh: c.refresh(v, place{})}
+	out := lang.Settings{Refresh: c.refresh(v, lang.Place{})}
 	if has(v, "state") {
 		out.StatePath = text(v.GetAttr("state"), "path")
 	}
-	return out, c.problems
+	return out, c.Problems
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 )
 
@@ -147,7 +148,7 @@ func TestQuotingTheLabelCuresTheHiding(t *testing.T) {
 }
 
 func TestTooManyResourcesNameTheFlag(t *testing.T) {
-	e := NewEvaluator(Limits{MaxNodes: 3})
+	e := NewEvaluator(lang.Limits{MaxNodes: 3})
 	defer e.Close()
 	for _, count := range []int{4, 3, 4, 2} {
 		estate := files{}
@@ -156,7 +157,7 @@ func TestTooManyResourcesNameTheFlag(t *testing.T) {
 		}
 		g, err := e.Load(t.Context(), estate.input())
 		switch {
-		case count <= 3 && (err != nil || g.Count(Resource) != count):
+		case count <= 3 && (err != nil || g.Count(lang.Resource) != count):
 			t.Errorf("%d resources gave %v", count, err)
 		case count > 3 && (!fault.Is(err, fault.LimitExceeded) || fault.From(err, "").Details.Limit != "--max-resources"):
 			t.Errorf("%d resources gave %v, want limit_exceeded", count, err)

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 )
 
@@ -112,7 +113,7 @@ func (e *estate) files() files {
 	return all
 }
 
-func (e *estate) input() Input {
+func (e *estate) input() lang.Input {
 	in := e.files().input()
 	in.Tags = e.tags
 	return in
@@ -120,15 +121,15 @@ func (e *estate) input() Input {
 
 // picture is all that a graph shows.
 type picture struct {
-	Nodes      []*Node
+	Nodes      []*lang.Node
 	Dependents map[addr.Addr][]addr.Addr
-	Shapes     []Shape
-	Settings   Settings
+	Shapes     []lang.Shape
+	Settings   lang.Settings
 	Objects    map[addr.Addr]string
 	Error      string
 }
 
-func takePicture(t *testing.T, e *Evaluator, in Input) (*Graph, picture) {
+func takePicture(t *testing.T, e *Evaluator, in lang.Input) (*lang.Graph, picture) {
 	g, objects, err := converge(t, e, in)
 	if err != nil {
 		return nil, picture{Error: err.Error()}
@@ -144,7 +145,7 @@ func takePicture(t *testing.T, e *Evaluator, in Input) (*Graph, picture) {
 func (e *Evaluator) forget() { e.head, e.recent = head{}, nil }
 
 func TestAfterAnyEditsAWarmLoadEqualsAColdOneAndCUE(t *testing.T) {
-	cold := NewEvaluator(Limits{})
+	cold := NewEvaluator(lang.Limits{})
 	defer cold.Close()
 	for seed := range uint64(propertySeeds) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
@@ -154,7 +155,7 @@ func TestAfterAnyEditsAWarmLoadEqualsAColdOneAndCUE(t *testing.T) {
 					t.Logf("the estate was %q", e.lines)
 				}
 			}()
-			var previous *Graph
+			var previous *lang.Graph
 			valid := 0
 			for step := range 60 {
 				before := *e
@@ -166,7 +167,7 @@ func TestAfterAnyEditsAWarmLoadEqualsAColdOneAndCUE(t *testing.T) {
 				if got.Error != want.Error {
 					t.Fatalf("step %d: warm gives the error %q, cold %q, after %q", step, got.Error, want.Error, before.lines)
 				}
-				if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(Node{}), cmpopts.EquateEmpty()); diff != "" {
+				if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(lang.Node{}, "Recipe"), cmpopts.EquateEmpty()); diff != "" {
 					t.Fatalf("step %d (-cold +warm):\n%s\nfrom %q\nto %q", step, diff, before.lines, e.lines)
 				}
 				if g == nil {

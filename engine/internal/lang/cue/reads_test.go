@@ -7,6 +7,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 )
 
@@ -92,7 +93,7 @@ var forms = []struct{ text, deps, before, after string }{
 		`{any:{kids:[{v:?}] v:"a"}}`, `{any:{kids:[{v:"5"}] v:"a"}}`},
 }
 
-func withForm(text string) Input {
+func withForm(text string) lang.Input {
 	return files{"main.cue": upstream + text, "lib/lib.cue": library}.input()
 }
 

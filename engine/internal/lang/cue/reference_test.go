@@ -16,6 +16,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/cuegen"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
@@ -44,7 +45,7 @@ func simulate(config cty.Value) cty.Value {
 	return cty.ObjectVal(attrs)
 }
 
-func wholeValue(t testing.TB, in Input, state string) cue.Value {
+func wholeValue(t testing.TB, in lang.Input, state string) cue.Value {
 	t.Helper()
 	provider, err := testSchema()
 	if err != nil {
@@ -121,7 +122,7 @@ func normalJSON(data []byte) string {
 }
 
 // converge loads a root and evaluates its resources in order, as a plan after an apply would, deciding its shapes.
-func converge(t testing.TB, e *Evaluator, in Input) (*Graph, map[addr.Addr]string, error) {
+func converge(t testing.TB, e *Evaluator, in lang.Input) (*lang.Graph, map[addr.Addr]string, error) {
 	t.Helper()
 	for {
 		g, err := e.Load(t.Context(), in)
@@ -137,7 +138,7 @@ func converge(t testing.TB, e *Evaluator, in Input) (*Graph, map[addr.Addr]strin
 					t.Fatal(failed)
 				}
 				if states[a] = cty.DynamicVal; len(configs[0].Diagnostics) > 0 {
-					err = Invalid(configs[0].Diagnostics)
+					err = lang.Invalid(configs[0].Diagnostics)
 				} else if configs[0].Value.IsWhollyKnown() {
 					states[a] = simulate(configs[0].Value)
 					data, _ := ctyjson.SimpleJSONValue{Value: states[a]}.MarshalJSON()
@@ -146,10 +147,10 @@ func converge(t testing.TB, e *Evaluator, in Input) (*Graph, map[addr.Addr]strin
 			}
 			return states[a]
 		}
-		for node := range g.OfKind(Resource) {
+		for node := range g.OfKind(lang.Resource) {
 			state(node.Addr)
 		}
-		for node := range g.OfKind(Assertion) {
+		for node := range g.OfKind(lang.Assertion) {
 			state(node.Addr)
 			delete(objects, node.Addr)
 		}
@@ -166,7 +167,7 @@ func converge(t testing.TB, e *Evaluator, in Input) (*Graph, map[addr.Addr]strin
 	}
 }
 
-func agreeWithCUE(t testing.TB, in Input, got map[addr.Addr]string) {
+func agreeWithCUE(t testing.TB, in lang.Input, got map[addr.Addr]string) {
 	t.Helper()
 	whole, want := wholeValue(t, in, appliedPorts), map[addr.Addr]string{}
 	if err := whole.Validate(); err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
@@ -71,7 +72,7 @@ func spread(count int, format string) files {
 }
 
 // edited returns an estate with another max for its first port.
-func edited(in Input, version int) Input {
+func edited(in lang.Input, version int) lang.Input {
 	all := slices.Clone(in.Source.Files)
 	i := slices.IndexFunc(all, func(f snapshot.File) bool { return f.Path == "e0000.cue" })
 	all[i].Data = []byte(strings.Replace(string(all[i].Data), ": 1000", fmt.Sprint(": ", 1001+version), 1))
@@ -97,7 +98,7 @@ func TestAnEditCostsTheSameInAnyEstate(t *testing.T) {
 			for i, pairs := range []int{50, 200} {
 				in := shape(pairs).input()
 				before := mustLoad(t, in)
-				var after *Graph
+				var after *lang.Graph
 				costs = append(costs, workOf(func() { after = mustLoad(t, edited(in, i)) }))
 				if changed := after.Since(before); len(changed) != 1 {
 					t.Errorf("the edit changed %v, want one node", changed)
@@ -123,7 +124,7 @@ func TestEvalGoesToTheWorkerOnlyForExpressionsWithKnownInputs(t *testing.T) {
 	}
 }
 
-func evalAll(t testing.TB, e *Evaluator, g *Graph, input cty.Value) {
+func evalAll(t testing.TB, e *Evaluator, g *lang.Graph, input cty.Value) {
 	t.Helper()
 	configs, err := e.Eval(t.Context(), g, addresses(g), func(addr.Addr) cty.Value { return input })
 	if err != nil {
@@ -136,7 +137,7 @@ func evalAll(t testing.TB, e *Evaluator, g *Graph, input cty.Value) {
 	}
 }
 
-func eachEstate(b *testing.B, run func(*testing.B, Input)) {
+func eachEstate(b *testing.B, run func(*testing.B, lang.Input)) {
 	for name, shape := range shapes {
 		for _, resources := range []int{1000, 10_000, 100_000} {
 			b.Run(fmt.Sprintf("%s/%d", name, resources), func(b *testing.B) { run(b, shape(resources/2).input()) })
@@ -145,9 +146,9 @@ func eachEstate(b *testing.B, run func(*testing.B, Input)) {
 }
 
 func BenchmarkColdLoadAndEval(b *testing.B) {
-	eachEstate(b, func(b *testing.B, in Input) {
+	eachEstate(b, func(b *testing.B, in lang.Input) {
 		for b.Loop() {
-			e := NewEvaluator(Limits{})
+			e := NewEvaluator(lang.Limits{})
 			g, err := e.Load(b.Context(), in)
 			if err != nil {
 				b.Fatal(err)
@@ -159,7 +160,7 @@ func BenchmarkColdLoadAndEval(b *testing.B) {
 }
 
 func BenchmarkLoadAfterAnEdit(b *testing.B) {
-	eachEstate(b, func(b *testing.B, in Input) {
+	eachEstate(b, func(b *testing.B, in lang.Input) {
 		mustLoad(b, in)
 		for version := 0; b.Loop(); version++ {
 			mustLoad(b, edited(in, version))

@@ -10,7 +10,7 @@ import (
 )
 
 // SystemVariables returns the present values of CUE's system variables, for Input.System.
-func SystemVariables() map[string]string {
+func (Language) SystemVariables() map[string]string {
 	var random [16]byte
 	_, _ = rand.Read(random[:]) // It never fails.
 	variables := map[string]string{

@@ -19,46 +19,47 @@ import (
 // maxFileSize keeps a stray dump or archive out of the server's memory and out of every stored plan.
 const maxFileSize = 64 << 20
 
-// load returns the file at name, or nil if there is none that a specification may see.
-func (w *walk) load(name string) (*entry, error) {
-	if e, proposed := w.overlay[name]; proposed {
+// Load returns the file at name, or nil if there is none that a specification may see.
+func (t *Tree) Load(name string) (*Entry, error) {
+	if e, proposed := t.overlay[name]; proposed {
 		return e, nil
 	}
-	if e, ok := w.met[name]; ok {
+	if e, ok := t.met[name]; ok {
 		return e, nil
 	}
-	location, info, err := w.locate(name)
+	location, info, err := t.locate(name)
 	if err != nil || info == nil {
 		return nil, err
 	}
 	if info.Size() > maxFileSize {
-		return nil, invalidFile(snapshot.Rel(w.dir, name), 1, "Split the file, or keep it out of the specification.",
+		return nil, invalidFile(snapshot.Rel(t.dir, name), 1, "Split the file, or keep it out of the specification.",
 			fmt.Sprintf("the file is larger than %d MiB", maxFileSize>>20))
 	}
-	e := w.cache[name]
+	e := t.cache[name]
 	if e == nil || !e.current(info) {
 		readAt := time.Now()
 		data, err := os.ReadFile(location)
 		if absent(err) {
 			return nil, nil
 		} else if err != nil {
-			return nil, w.unreadable(name, err)
+			return nil, t.unreadable(name, err)
 		}
-		e = newEntry(w.dir, name, data)
-		e.info, e.readAt = info, readAt
+		e = t.newEntry(name, data)
+		e.info = info
+		e.readAt = readAt
 	}
-	w.met[name] = e
+	t.met[name] = e
 	return e, nil
 }
 
 // locate follows links to where a regular file really is. The status is nil if it is absent or hidden.
 // A link that cannot be followed is an error: leaving its file out would plan to destroy what it declares.
-func (w *walk) locate(name string) (string, fs.FileInfo, error) {
+func (t *Tree) locate(name string) (string, fs.FileInfo, error) {
 	dir := path.Dir(name)
-	if _, ok := w.dirs[dir]; !ok {
-		w.dirs[dir] = realpath.Of(w.onDisk(dir))
+	if _, ok := t.dirs[dir]; !ok {
+		t.dirs[dir] = realpath.Of(t.onDisk(dir))
 	}
-	location := filepath.Join(w.dirs[dir], path.Base(name))
+	location := filepath.Join(t.dirs[dir], path.Base(name))
 	info, err := os.Lstat(location)
 	if absent(err) {
 		return "", nil, nil
@@ -69,56 +70,56 @@ func (w *walk) locate(name string) (string, fs.FileInfo, error) {
 	}
 	switch {
 	case err != nil:
-		return "", nil, w.unreadable(name, err)
+		return "", nil, t.unreadable(name, err)
 	case !info.Mode().IsRegular():
 		return "", nil, nil
-	case !realpath.Within(w.module, location):
-		return "", nil, invalidFile(snapshot.Rel(w.dir, name), 1, "Copy the file into the module, or remove the link.",
-			"a link leads outside the CUE module, and is not followed")
-	case w.hidden(location):
+	case !realpath.Within(t.module, location):
+		return "", nil, invalidFile(snapshot.Rel(t.dir, name), 1, "Copy the file into the module, or remove the link.",
+			"a link leads outside the "+t.layout.Name()+" module, and is not followed")
+	case t.hidden(location):
 		return "", nil, nil
 	}
 	return location, info, nil
 }
 
 // hidden reports whether a resolved path is excluded, or lies in any root's state or in version control.
-func (w *walk) hidden(location string) bool {
-	for part := range strings.SplitSeq(strings.TrimPrefix(location, w.module), string(filepath.Separator)) {
+func (t *Tree) hidden(location string) bool {
+	for part := range strings.SplitSeq(strings.TrimPrefix(location, t.module), string(filepath.Separator)) {
 		if strings.EqualFold(part, ".plangate") || strings.EqualFold(part, ".git") {
 			return true
 		}
 	}
-	return slices.ContainsFunc(w.exclude, func(excluded string) bool {
+	return slices.ContainsFunc(t.exclude, func(excluded string) bool {
 		// Some file systems ignore case.
 		return realpath.Within(strings.ToLower(excluded), strings.ToLower(location))
 	})
 }
 
 // base returns the file that a proposal for the root-relative path would replace, or nil.
-func (w *walk) base(rel string) (*entry, error) {
-	name := path.Join(w.dir, rel)
-	location := w.onDisk(name)
+func (t *Tree) base(rel string) (*Entry, error) {
+	name := path.Join(t.dir, rel)
+	location := t.onDisk(name)
 	info, err := os.Lstat(location)
 	switch {
 	case realpath.Of(location) != location:
-		return nil, badPath(rel, "it goes through a link")
-	case w.hidden(location):
-		return nil, badPath(rel, "it belongs to the state or to a policy")
+		return nil, badPath(t.layout, rel, "it goes through a link")
+	case t.hidden(location):
+		return nil, badPath(t.layout, rel, "it belongs to the state or to a policy")
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, nil
 	case err != nil || !info.Mode().IsRegular():
-		return nil, badPath(rel, "a regular file cannot be written there")
+		return nil, badPath(t.layout, rel, "a regular file cannot be written there")
 	}
-	return w.load(name)
+	return t.Load(name)
 }
 
-func (w *walk) onDisk(name string) string { return filepath.Join(w.module, filepath.FromSlash(name)) }
+func (t *Tree) onDisk(name string) string { return filepath.Join(t.module, filepath.FromSlash(name)) }
 
-func (w *walk) unreadable(name string, err error) error {
+func (t *Tree) unreadable(name string, err error) error {
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failure.Err
 	}
-	return invalidFile(snapshot.Rel(w.dir, name), 1, "Make it readable, or remove it.", "cannot be read: "+err.Error())
+	return invalidFile(snapshot.Rel(t.dir, name), 1, "Make it readable, or remove it.", "cannot be read: "+err.Error())
 }
 
 func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }

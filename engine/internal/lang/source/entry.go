@@ -2,48 +2,37 @@ package source
 
 import (
 	"io/fs"
-	"strings"
 	"time"
 
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/sys/ctime"
 )
 
-// ModuleFile is the file that names a CUE module.
-const ModuleFile = "cue.mod/module.cue"
-
-// entry is a file with what was learnt from reading it.
-type entry struct {
+// Entry is a file with what was learnt from reading it.
+type Entry struct {
 	snapshot.File
-	head
-	embeddings []embedding
-	modulePath string
-	// err says why a .cue file is not text.
-	err error
+	Head
+	// Err says why a source file is not text.
+	Err error
 
 	// info and readAt tell whether the file on disk is still this one. A proposed file has neither.
 	info   fs.FileInfo
 	readAt time.Time
 }
 
-// newEntry examines the content of the file at a module-relative path, for the root at dir.
-func newEntry(dir, path string, data []byte) *entry {
-	e := &entry{File: snapshot.File{Path: path, Hash: snapshot.Hash(data), Data: data}}
-	if !strings.HasSuffix(path, ".cue") {
-		return e
+// newEntry examines the content of the file at a module-relative path.
+func (t *Tree) newEntry(path string, data []byte) *Entry {
+	e := &Entry{File: snapshot.File{Path: path, Hash: snapshot.Hash(data), Data: data}}
+	if t.layout.IsSource(path) {
+		e.Data, e.Err = cleanText(snapshot.Rel(t.dir, path), data)
+		e.Head = t.layout.Scan(e.Data)
 	}
-	e.Data, e.err = cleanText(snapshot.Rel(dir, path), data)
-	if path == ModuleFile {
-		e.modulePath = ModulePath(e.Data)
-		return e
-	}
-	e.head, e.embeddings = scanHead(e.Data), scanEmbeddings(e.Data)
 	return e
 }
 
 // current reports whether a file with that status must still hold what was read.
 // Size and modification time can be put back after an edit; the change time cannot.
-func (e *entry) current(info fs.FileInfo) bool {
+func (e *Entry) current(info fs.FileInfo) bool {
 	_, known := ctime.Of(info)
 	return known && ctime.Same(e.info, info) && ctime.Settled(info, e.readAt)
 }

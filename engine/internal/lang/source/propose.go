@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"fmt"
 	"io/fs"
 	"maps"
 	"path"
@@ -15,72 +16,83 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
-// propose checks the files against those they replace. The overlay is keyed by module-relative path.
-func (w *walk) propose(files map[string]*string) ([]snapshot.Edit, map[string]*entry, error) {
+// propose checks the files against those they replace, and puts them in the tree in their place.
+func (t *Tree) propose(files map[string]*string) ([]snapshot.Edit, error) {
 	var edits []snapshot.Edit
-	overlay, seen := map[string]*entry{}, map[string]bool{}
+	overlay := map[string]*Entry{}
+	seen := map[string]bool{}
 	for _, given := range slices.Sorted(maps.Keys(files)) {
 		rel := strings.TrimPrefix(given, "./")
-		if problem := pathProblem(rel); problem != "" {
-			return nil, nil, badPath(given, problem)
+		if problem := pathProblem(t.layout, rel); problem != "" {
+			return nil, badPath(t.layout, given, problem)
 		}
 		if seen[strings.ToLower(rel)] {
-			return nil, nil, badPath(given, "it is named twice")
+			return nil, badPath(t.layout, given, "it is named twice")
 		}
 		seen[strings.ToLower(rel)] = true
-		old, err := w.base(rel)
+		old, err := t.base(rel)
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		var fresh *entry
+		var fresh *Entry
 		if text := files[given]; text != nil {
-			if fresh = newEntry(w.dir, path.Join(w.dir, rel), []byte(*text)); fresh.err != nil {
-				return nil, nil, fresh.err
+			fresh = t.newEntry(path.Join(t.dir, rel), []byte(*text))
+			if fresh.Err != nil {
+				return nil, fresh.Err
 			}
 		}
-		if old == fresh || (old != nil && fresh != nil && old.err == nil && bytes.Equal(old.Data, fresh.Data)) {
-			continue
+		if !sameText(old, fresh) {
+			overlay[path.Join(t.dir, rel)] = fresh
+			edits = append(edits, newEdit(rel, old, fresh, files[given]))
 		}
-		overlay[path.Join(w.dir, rel)] = fresh
-		edits = append(edits, newEdit(rel, old, fresh, files[given]))
 	}
-	return edits, overlay, nil
+	t.overlay = overlay
+	return edits, nil
 }
 
-func newEdit(rel string, old, fresh *entry, text *string) snapshot.Edit {
+// sameText reports whether replacing old with fresh changes nothing. A file that is absent is nil.
+func sameText(old, fresh *Entry) bool {
+	if old == nil || fresh == nil {
+		return old == fresh
+	}
+	return old.Err == nil && bytes.Equal(old.Data, fresh.Data)
+}
+
+func newEdit(rel string, old, fresh *Entry, text *string) snapshot.Edit {
 	edit := snapshot.Edit{Path: rel, Text: text}
-	from, to, before, after := "/dev/null", "/dev/null", "", ""
 	if old != nil {
-		from, before, edit.BaseHash = "a/"+rel, string(old.Data), old.Hash
+		edit.BaseHash = old.Hash
 	}
-	if fresh != nil {
-		to, after = "b/"+rel, string(fresh.Data)
-	}
+	from, before := diffSide("a/"+rel, old)
+	to, after := diffSide("b/"+rel, fresh)
 	edit.Diff = udiff.Unified(from, to, before, after)
 	return edit
 }
 
+func diffSide(name string, e *Entry) (label, text string) {
+	if e == nil {
+		return "/dev/null", ""
+	}
+	return name, string(e.Data)
+}
+
 // pathProblem says why a proposal may not touch a root-relative path, or returns "".
-func pathProblem(rel string) string {
-	parts := strings.Split(rel, "/")
+func pathProblem(layout Layout, rel string) string {
+	unprintable := func(r rune) bool { return !unicode.IsPrint(r) }
 	switch {
-	case strings.ContainsAny(rel, `\:`) || strings.ContainsFunc(rel, func(r rune) bool { return !unicode.IsPrint(r) }):
+	case strings.ContainsAny(rel, `\:`) || strings.ContainsFunc(rel, unprintable):
 		return "it holds a backslash, a colon or a control character"
-	case path.IsAbs(rel) || slices.Contains(parts, ".."):
+	case path.IsAbs(rel) || slices.Contains(strings.Split(rel, "/"), ".."):
 		return "it leaves the root"
 	case !fs.ValidPath(rel):
 		return "it is not a plain relative path"
-	case !strings.HasSuffix(rel, ".cue"):
-		return "it is not a .cue file"
-	case slices.ContainsFunc(parts, func(part string) bool { return strings.EqualFold(strings.TrimRight(part, ". "), "cue.mod") }):
-		return "it is inside cue.mod"
-	case strings.Contains("/"+rel, "/.") || !IsPackageFile(path.Base(rel)):
-		return "CUE leaves hidden, _test and _tool files out of a package"
 	}
-	return ""
+	return layout.ProposalProblem(rel)
 }
 
-func badPath(given, problem string) error {
-	return fault.New(fault.InvalidArgument, `Name the specification's .cue files relative to the root, such as "main.cue"; the source tool lists them.`,
-		"files: %q cannot be proposed: %s", given, problem)
+func badPath(layout Layout, given, problem string) error {
+	next := fmt.Sprintf(
+		`Name the specification's %s files relative to the root, such as "main%[1]s"; the source tool lists them.`,
+		layout.Extension())
+	return fault.New(fault.InvalidArgument, next, "files: %q cannot be proposed: %s", given, problem)
 }

@@ -12,32 +12,34 @@ import (
 
 // Reader takes snapshots of one root, reading again only the files that changed. It is safe for concurrent use.
 type Reader struct {
+	layout  Layout
 	root    string
 	exclude []string
 
 	mu    sync.Mutex
-	cache map[string]*entry  // guarded by mu; the files on disk that the last read met
+	cache map[string]*Entry  // guarded by mu; the files on disk that the last read met
 	last  *snapshot.Snapshot // guarded by mu
 }
 
 // NewReader returns a reader of root. The excluded files and directories, such as the
 // state and the policies, are never read and cannot be proposed.
-func NewReader(root string, exclude ...string) *Reader {
-	return &Reader{root: root, exclude: slices.DeleteFunc(slices.Clone(exclude), func(path string) bool { return path == "" })}
+func NewReader(layout Layout, root string, exclude ...string) *Reader {
+	exclude = slices.DeleteFunc(slices.Clone(exclude), func(path string) bool { return path == "" })
+	return &Reader{layout: layout, root: root, exclude: exclude}
 }
 
 // Read returns the source as it is now: the same snapshot as last time, if nothing changed.
 func (r *Reader) Read() (*snapshot.Snapshot, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	w := r.newWalk()
-	files, err := w.collect()
-	r.cache = w.met
+	t := r.newTree()
+	files, err := t.collect()
+	r.cache = t.met
 	if err != nil {
 		return nil, err
 	}
-	if r.last == nil || r.last.Dir != w.dir || !holds(r.last, files) {
-		r.last = snapshot.New(w.dir, files)
+	if r.last == nil || r.last.Dir != t.dir || !holds(r.last, files) {
+		r.last = snapshot.New(t.dir, files)
 	}
 	return r.last, nil
 }
@@ -51,17 +53,16 @@ func (r *Reader) Propose(files map[string]*string) (*snapshot.Snapshot, []snapsh
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	w := r.newWalk()
-	edits, overlay, err := w.propose(files)
+	t := r.newTree()
+	edits, err := t.propose(files)
 	if err != nil {
 		return nil, nil, err
 	}
-	w.overlay = overlay
-	proposed, err := w.collect()
+	proposed, err := t.collect()
 	if err != nil {
 		return nil, nil, err
 	}
-	next := snapshot.New(w.dir, proposed)
+	next := snapshot.New(t.dir, proposed)
 	if err := r.checkUsed(next, edits); err != nil {
 		return nil, nil, err
 	}
@@ -71,39 +72,45 @@ func (r *Reader) Propose(files map[string]*string) (*snapshot.Snapshot, []snapsh
 // checkUsed refuses an edit to a file that is no part of the specification. No plan
 // would show its effect, and the file may be another root's, or a policy.
 func (r *Reader) checkUsed(proposed *snapshot.Snapshot, edits []snapshot.Edit) error {
-	var before *walk
+	var before *Tree
 	for _, edit := range edits {
 		name := path.Join(proposed.Dir, edit.Path)
 		if _, used := proposed.File(name); used || path.Dir(edit.Path) == "." {
 			continue
 		}
 		if before == nil {
-			before = r.newWalk()
+			before = r.newTree()
 			_, _ = before.collect() // The proposal may be what mends it; what was reached is enough.
 		}
-		if _, used := before.files[name]; !used || edit.Text != nil {
-			return badPath(edit.Path, "the specification does not import its package")
+		if _, used := before.kept[name]; !used || edit.Text != nil {
+			return badPath(r.layout, edit.Path, "the specification does not import its package")
 		}
 	}
 	return nil
 }
 
-func (r *Reader) newWalk() *walk {
+func (r *Reader) newTree() *Tree {
 	root := realpath.Of(r.root)
-	w := &walk{
-		module: ModuleDir(root), dir: ".", cache: r.cache,
-		met: map[string]*entry{}, files: map[string]snapshot.File{}, visited: map[packageKey]bool{}, dirs: map[string]string{},
+	t := &Tree{
+		layout: r.layout,
+		module: r.layout.ModuleDir(root),
+		dir:    ".",
+		cache:  r.cache,
+		met:    map[string]*Entry{},
+		kept:   map[string]snapshot.File{},
+		dirs:   map[string]string{},
 	}
-	if rel, err := filepath.Rel(w.module, root); err == nil {
-		w.dir = filepath.ToSlash(rel)
+	if rel, err := filepath.Rel(t.module, root); err == nil {
+		t.dir = filepath.ToSlash(rel)
 	}
 	for _, excluded := range r.exclude {
 		// A state kept in the root itself, or above it, cannot hide the root.
-		if excluded = realpath.Of(excluded); !realpath.Within(excluded, root) {
-			w.exclude = append(w.exclude, excluded)
+		excluded = realpath.Of(excluded)
+		if !realpath.Within(excluded, root) {
+			t.exclude = append(t.exclude, excluded)
 		}
 	}
-	return w
+	return t
 }
 
 func holds(s *snapshot.Snapshot, files []snapshot.File) bool {

@@ -21,7 +21,7 @@ func CheckEdits(root string, edits []snapshot.Edit) []string {
 	root = realpath.Of(root)
 	for _, edit := range edits {
 		location := filepath.Join(root, filepath.FromSlash(edit.Path))
-		found, wanted := "", ""
+		var found, wanted string
 		data, err := os.ReadFile(location)
 		if err == nil {
 			found = snapshot.Hash(data)
@@ -39,17 +39,17 @@ func CheckEdits(root string, edits []snapshot.Edit) []string {
 
 // WriteEdits makes all the edits or none, and returns a function that takes them back.
 // Each file is replaced in one step, so a reader never sees half of one.
-func WriteEdits(root string, edits []snapshot.Edit) (undo func() error, err error) {
-	w := &writer{root: root}
+func (r *Reader) WriteEdits(edits []snapshot.Edit) (undo func() error, err error) {
+	w := &writer{root: r.root}
 	for _, edit := range edits {
-		if problem := pathProblem(edit.Path); problem != "" {
-			return nil, badPath(edit.Path, problem)
+		if problem := pathProblem(r.layout, edit.Path); problem != "" {
+			return nil, badPath(r.layout, edit.Path, problem)
 		}
 	}
 	for _, edit := range edits {
 		if err := w.inRoot(func(dir *os.Root) error { return w.write(dir, edit) }); err != nil {
 			return nil, fault.New(fault.StateError, "Let plangate write to the root, then apply the plan again.",
-				"writing the proposed file %s: %v", edit.Path, errors.Join(err, w.undo()))
+				"writing the proposed file %s: %w", edit.Path, errors.Join(err, w.undo()))
 		}
 	}
 	return w.undo, nil

@@ -4,9 +4,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"cuelang.org/go/cue/ast"
-	"cuelang.org/go/cue/literal"
 )
 
 // Addr is a path in canonical spelling, so equal paths are equal strings.
@@ -15,8 +12,8 @@ type Addr string
 
 // Field returns the address of a's regular field with that label.
 func (a Addr) Field(label string) Addr {
-	if !ast.IsValidIdent(label) || label[0] == '_' || label[0] == '#' {
-		label = literal.String.Quote(label)
+	if !isBare(label) {
+		label = quote(label)
 	}
 	if a == "" {
 		return Addr(label)
@@ -27,6 +24,18 @@ func (a Addr) Field(label string) Addr {
 // Index returns the address of a's list element i.
 func (a Addr) Index(i int) Addr {
 	return a + "[" + Addr(strconv.Itoa(i)) + "]"
+}
+
+// Append returns the address that a path leads to from a.
+func (a Addr) Append(path ...Step) Addr {
+	for _, step := range path {
+		if step.IsIndex {
+			a = a.Index(step.Index)
+		} else {
+			a = a.Field(step.Label)
+		}
+	}
+	return a
 }
 
 // Covers reports whether b is a or lies beneath it.

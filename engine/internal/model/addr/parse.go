@@ -6,9 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
-
-	"cuelang.org/go/cue/ast"
-	"cuelang.org/go/cue/literal"
 )
 
 const maxLength = 4096
@@ -29,15 +26,7 @@ func Parse(text string) (Addr, error) {
 	if err != nil {
 		return "", fmt.Errorf("%q is not an address: %w", text, err)
 	}
-	var a Addr
-	for _, step := range steps {
-		if step.IsIndex {
-			a = a.Index(step.Index)
-		} else {
-			a = a.Field(step.Label)
-		}
-	}
-	return a, nil
+	return Addr("").Append(steps...), nil
 }
 
 // Steps returns the elements of a's path; the root has none.
@@ -83,7 +72,7 @@ func readLabel(text string) (Step, string, error) {
 		return Step{}, "", errors.New("a name is missing")
 	case label[0] == '_' || label[0] == '#':
 		return Step{}, "", fmt.Errorf("%q is a hidden field or a definition, and those hold no resources", label)
-	case !ast.IsValidIdent(label):
+	case !isBare(label):
 		return Step{}, "", fmt.Errorf("a name such as %q needs its quotes", label)
 	}
 	return Step{Label: label}, text[end:], nil
@@ -95,8 +84,8 @@ func readQuoted(text string) (Step, string, error) {
 		case '\\':
 			i++
 		case '"':
-			label, err := literal.Unquote(text[:i+1])
-			if err != nil || !utf8.ValidString(label) {
+			label, ok := unquote(text[1:i])
+			if !ok {
 				return Step{}, "", fmt.Errorf("%q is not a valid quoted name", text[:i+1])
 			}
 			return Step{Label: label}, text[i+1:], nil

@@ -56,6 +56,8 @@ type Error struct {
 	Message string   `json:"message"`
 	Next    string   `json:"next"`
 	Details *Details `json:"details,omitempty"`
+	// Verbatim marks a message that scripts compare whole, so the command line adds Next to it only on a terminal.
+	Verbatim bool `json:"verbatim,omitempty"`
 
 	// cause is for errors.Is and errors.As. It never leaves the process.
 	cause error
@@ -105,6 +107,11 @@ type Diagnostic struct {
 	Related []Position `json:"related,omitempty"`
 }
 
+// Position returns the place of the mistake.
+func (d Diagnostic) Position() Position {
+	return Position{File: d.File, Line: d.Line, Column: d.Column}
+}
+
 // Position is a place in a source file. File is relative to the root, with slashes.
 type Position struct {
 	File   string `json:"file"`
@@ -129,6 +136,13 @@ func New(name Name, next, format string, args ...any) *Error {
 func (e *Error) With(details Details) *Error {
 	out := *e
 	out.Details = &details
+	return &out
+}
+
+// AsVerbatim returns a copy of e that is Verbatim.
+func (e *Error) AsVerbatim() *Error {
+	out := *e
+	out.Verbatim = true
 	return &out
 }
 

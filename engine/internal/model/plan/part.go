@@ -24,7 +24,7 @@ func Stale(planID string, reasons []string) error {
 	reasons = Abridged(reasons)
 	return fault.New(fault.StalePlan, "Plan again, and apply the new plan.",
 		"saved plan is stale; run \"plangate plan\" again:\n  - %s", strings.Join(reasons, "\n  - "),
-	).With(fault.Details{PlanID: planID, Reasons: reasons})
+	).With(fault.Details{PlanID: planID, Reasons: reasons}).AsVerbatim()
 }
 
 // Done maps the changes that earlier parts carried out to the revisions they wrote.

@@ -25,19 +25,20 @@ type Installed struct {
 	// Path is not empty for a $path provider, whose program is any file that the lock file names.
 	Path string
 
-	pin             Pin
-	moduleDir, home string
+	pin    Pin
+	module Module
+	home   string
 
 	mu       sync.Mutex
 	schema   *schema.Provider // guarded by mu
 	verified *contents        // guarded by mu; the package as it was when it last matched the pin
 }
 
-func newInstalled(moduleDir, home, source string, pin Pin) *Installed {
+func newInstalled(module Module, home, source string, pin Pin) *Installed {
 	return &Installed{
 		Source: source, Version: pin.Version, SchemaHash: pin.Schema, Path: pin.Path,
-		SchemaFile: filepath.Join(packageDir(moduleDir, source), schemaName),
-		pin:        pin, moduleDir: moduleDir, home: home,
+		SchemaFile: filepath.Join(module.packageDir(source), schemaName),
+		pin:        pin, module: module, home: home,
 	}
 }
 
@@ -102,7 +103,7 @@ func (p *Installed) mismatch(program string) error {
 
 func (p *Installed) contents() (*contents, error) {
 	if p.Path != "" {
-		return readProgram(resolvePath(p.moduleDir, p.Path))
+		return readProgram(resolvePath(p.module.Dir, p.Path))
 	}
 	a, err := parseSource(p.Source)
 	if err != nil {
@@ -144,7 +145,8 @@ func (c *Catalog) All() []*Installed {
 
 // Watcher follows a module's lock file. It is safe for concurrent use.
 type Watcher struct {
-	moduleDir, home string
+	module Module
+	home   string
 
 	mu      sync.Mutex
 	catalog *Catalog    // guarded by mu
@@ -153,27 +155,28 @@ type Watcher struct {
 }
 
 // NewWatcher returns a Watcher of the module whose binaries are stored under home.
-func NewWatcher(moduleDir, home string) *Watcher { return &Watcher{moduleDir: moduleDir, home: home} }
+func NewWatcher(module Module, home string) *Watcher { return &Watcher{module: module, home: home} }
 
 // Catalog returns what the lock file says now: the same pointer until a pin changes.
 func (w *Watcher) Catalog() (*Catalog, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	info, _ := os.Stat(filepath.Join(w.moduleDir, lockName)) // readLock reports what is wrong.
+	info, _ := os.Stat(filepath.Join(w.module.Dir, lockName)) // readLock reports what is wrong.
 	if w.trusted && sameFile(info, w.seen) {
 		return w.catalog, nil
 	}
 	trusted := settled(info)
-	lock, err := readLock(w.moduleDir)
+	lock, err := readLock(w.module.Dir)
 	if err != nil {
 		return nil, err
 	}
-	w.seen, w.trusted = info, trusted
+	w.seen = info
+	w.trusted = trusted
 	digest := fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", lock.Providers)))
 	if w.catalog == nil || w.catalog.Digest != digest {
 		w.catalog = &Catalog{Digest: digest, providers: map[string]*Installed{}}
 		for source, pin := range lock.Providers {
-			w.catalog.providers[source] = newInstalled(w.moduleDir, w.home, source, pin)
+			w.catalog.providers[source] = newInstalled(w.module, w.home, source, pin)
 		}
 	}
 	return w.catalog, nil

@@ -54,7 +54,8 @@ func newSite(t *testing.T) *site {
 	s := &site{t: t, dir: t.TempDir()}
 	note := func(line string) { s.messages = append(s.messages, line) }
 	s.Installer = &Installer{
-		ModuleDir: filepath.Join(s.dir, "module"), Home: filepath.Join(s.dir, "home"), Mirror: filepath.Join(s.dir, "mirror"),
+		Module: Module{Dir: filepath.Join(s.dir, "module"), Generated: filepath.Join(s.dir, "module", "generated")},
+		Home:   filepath.Join(s.dir, "home"), Mirror: filepath.Join(s.dir, "mirror"),
 		Progress: note, Warn: note,
 	}
 	return s

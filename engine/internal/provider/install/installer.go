@@ -13,6 +13,7 @@ import (
 
 	"github.com/hashicorp/go-version"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/schema"
 )
@@ -33,7 +34,11 @@ type Request struct {
 
 // Installer puts providers into the store.
 type Installer struct {
-	ModuleDir, Home string
+	Module Module
+	// Generator makes the files that a specification uses the providers through.
+	Generator lang.Generator
+	// Home is the directory of the store.
+	Home string
 	// Mirror is a local directory of packages. When it is set, no registry is asked.
 	Mirror string
 	// Upgrade lets pins move.
@@ -83,14 +88,14 @@ func (in *Installer) install(ctx context.Context, request Request, old Pin) (Pin
 	if release != old.Version {
 		old = Pin{Version: release}
 	}
-	if program, err := newInstalled(in.ModuleDir, in.Home, request.Source, old).Binary(); err == nil {
+	if program, err := newInstalled(in.Module, in.Home, request.Source, old).Binary(); err == nil {
 		return old, program, nil
 	}
 	pin, err := in.store(ctx, a, old)
 	if err != nil {
 		return Pin{}, "", err
 	}
-	program, err := newInstalled(in.ModuleDir, in.Home, request.Source, pin).Binary()
+	program, err := newInstalled(in.Module, in.Home, request.Source, pin).Binary()
 	return pin, program, err
 }
 

@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/mod/sumdb/dirhash"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/plangate/plangate/engine/internal/sys/atomicfile"
 )
 
 func want(constraints ...string) Request {
@@ -17,13 +19,13 @@ func want(constraints ...string) Request {
 
 // unpacked puts a release into the site's mirror.
 func (s *site) unpacked(host, release, content string) {
-	check(s.t, WriteFile(filepath.Join(s.Mirror, host, "acme", "demo", release, platform, programName), []byte(content)))
+	check(s.t, atomicfile.Update(filepath.Join(s.Mirror, host, "acme", "demo", release, platform, programName), []byte(content)))
 }
 
 // catalogued writes a lock file with that pin, and reads it back.
 func (s *site) catalogued(pin Pin) *Installed {
-	check(s.t, (&lockFile{Format: lockFormat, Providers: map[string]Pin{"acme/demo": pin}}).write(s.ModuleDir))
-	catalog, err := NewWatcher(s.ModuleDir, s.Home).Catalog()
+	check(s.t, (&lockFile{Format: lockFormat, Providers: map[string]Pin{"acme/demo": pin}}).write(s.Module.Dir))
+	catalog, err := NewWatcher(s.Module, s.Home).Catalog()
 	check(s.t, err)
 	installed, _ := catalog.Get("acme/demo")
 	return installed
@@ -36,7 +38,7 @@ func TestMirrorChoosesAmongBothLayoutsAndHosts(t *testing.T) {
 	s.unpacked(defaultHost, "3.0.0-rc1", "3.0.0-rc1")
 	s.unpacked("registry.test", "4.0.0", "another host's")
 	zipped := filepath.Join(s.Mirror, defaultHost, "acme", "demo", programName+"_2.0.0_"+platform+".zip")
-	check(t, WriteFile(zipped, archiveOf(t, entry{name: programName, content: "2.0.0"})))
+	check(t, atomicfile.Update(zipped, archiveOf(t, entry{name: programName, content: "2.0.0"})))
 
 	s.install(want("~> 1.2"), Pin{}, "1.10.0")
 	s.install(want("~> 1.2", "!= 1.10.0"), Pin{}, "1.9.0")
@@ -125,15 +127,15 @@ func TestInstallersShareAStore(t *testing.T) {
 
 func TestAPathProviderIsPinnedWhereItLies(t *testing.T) {
 	s := newSite(t)
-	request := Request{Source: "acme/demo", Path: filepath.Join(s.ModuleDir, "bin", "demo_v1.2.3")}
+	request := Request{Source: "acme/demo", Path: filepath.Join(s.Module.Dir, "bin", "demo_v1.2.3")}
 	s.refuse(request, Pin{}, "demo_v1.2.3")
-	check(t, WriteFile(request.Path, []byte("first")))
+	check(t, atomicfile.Update(request.Path, []byte("first")))
 	pin := s.install(request, Pin{}, "first")
 	if program, err := s.catalogued(pin).Binary(); program != request.Path || pin.Path != "bin/demo_v1.2.3" || pin.Version != "1.2.3" {
 		t.Errorf("program %q, pin %+v, error %v", program, pin, err)
 	}
 
-	check(t, WriteFile(request.Path, []byte("rebuilt")))
+	check(t, atomicfile.Update(request.Path, []byte("rebuilt")))
 	_, err := s.catalogued(pin).Binary()
 	wantFault(t, err, "does not match the hash")
 	s.refuse(request, pin, "does not match the hash")
@@ -156,9 +158,9 @@ func TestARecordingMustBeOfThePinnedVersion(t *testing.T) {
 
 func TestWatcherFollowsTheLockFile(t *testing.T) {
 	s := newSite(t)
-	watcher := NewWatcher(s.ModuleDir, s.Home)
+	watcher := NewWatcher(s.Module, s.Home)
 	read := func(content string) (*Catalog, error) {
-		check(t, WriteFile(filepath.Join(s.ModuleDir, lockName), []byte(content)))
+		check(t, atomicfile.Update(filepath.Join(s.Module.Dir, lockName), []byte(content)))
 		return watcher.Catalog()
 	}
 	if empty, err := watcher.Catalog(); err != nil || len(empty.All()) != 0 {
@@ -188,10 +190,10 @@ func TestASchemaMustMatchItsPin(t *testing.T) {
 	installed := newSite(t).catalogued(Pin{Version: "1.0.0", Schema: hashSchema([]byte("{}"))})
 	_, err := installed.Schema()
 	wantFault(t, err, "has not been generated")
-	check(t, WriteFile(installed.SchemaFile, []byte(`{"types": {}}`)))
+	check(t, atomicfile.Update(installed.SchemaFile, []byte(`{"types": {}}`)))
 	_, err = installed.Schema()
 	wantFault(t, err, "is not that of version 1.0.0")
-	check(t, WriteFile(installed.SchemaFile, []byte("{}")))
+	check(t, atomicfile.Update(installed.SchemaFile, []byte("{}")))
 	_, err = installed.Schema()
 	check(t, err)
 }

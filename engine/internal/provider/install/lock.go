@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/go-version"
 
 	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/sys/atomicfile"
 	"github.com/plangate/plangate/policy/plaintext"
 )
 
@@ -86,5 +87,5 @@ func (l *lockFile) write(moduleDir string) error {
 	if err != nil {
 		return err
 	}
-	return WriteFile(filepath.Join(moduleDir, lockName), append(data, '\n'))
+	return atomicfile.Update(filepath.Join(moduleDir, lockName), append(data, '\n'))
 }

@@ -5,20 +5,28 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 
-	"cuelang.org/go/cue"
 	"github.com/rogpeppe/go-internal/lockedfile"
 
-	"github.com/plangate/plangate/engine/internal/lang/cue/cuegen"
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/schema"
+	"github.com/plangate/plangate/engine/internal/sys/atomicfile"
 )
 
-// modulePath is the path of a new module, and so the prefix under which its packages import each other.
-const modulePath = "estate.local"
+// Module is the place of a lock file, and of what init generates from it. Several roots and servers may share one.
+type Module struct {
+	Dir string
+	// Generated is the directory for generated files.
+	Generated string
+}
+
+// packageDir returns the directory of a provider's generated package and its schema.
+func (m Module) packageDir(source string) string {
+	return filepath.Join(m.Generated, "providers", filepath.FromSlash(source))
+}
 
 // Package is a provider that is ready for use.
 type Package struct {
@@ -33,36 +41,35 @@ type Package struct {
 	stored []byte
 }
 
-// CreateModule makes dir a CUE module, and returns the path of its module file if that is new.
-func CreateModule(dir string) (string, error) {
-	path := filepath.Join(dir, "cue.mod", "module.cue")
-	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
-		return "", moduleError(err)
-	}
-	text := fmt.Appendf(nil, "module: %q\nlanguage: version: %q\n", modulePath, cue.LanguageVersion())
-	return path, moduleError(WriteFile(path, text))
+// CreateModule has the generator make dir a module, and returns the path of the file that is new, or "".
+func CreateModule(generator lang.Generator, dir string) (string, error) {
+	created, err := generator.CreateModule(dir)
+	return created, moduleError(err)
 }
 
-// LockModule waits until no other process is changing the module, which several roots and servers may share.
-func LockModule(dir string) (unlock func(), err error) {
-	if err = os.MkdirAll(generatedDir(dir), 0o755); err == nil {
-		unlock, err = lockedfile.MutexAt(filepath.Join(generatedDir(dir), ".lock")).Lock()
+// LockModule waits until no other process is changing the module.
+func LockModule(module Module) (unlock func(), err error) {
+	if err := os.MkdirAll(module.Generated, 0o755); err != nil {
+		return nil, moduleError(err)
 	}
+	unlock, err = lockedfile.MutexAt(filepath.Join(module.Generated, ".lock")).Lock()
 	return unlock, moduleError(err)
 }
 
 // Run installs the providers, generates their packages and pins them, and leaves the module's other
 // pins alone. If one of them cannot be installed, no package and no pin changes.
 func (in *Installer) Run(ctx context.Context, requests []Request) ([]*Package, error) {
-	unlock, err := LockModule(in.ModuleDir)
+	unlock, err := LockModule(in.Module)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	if err := WriteFile(filepath.Join(generatedDir(in.ModuleDir), "pravo", "pravo.cue"), cuegen.Pravo()); err != nil {
-		return nil, moduleError(err)
+	for name, text := range in.Generator.SupportFiles() {
+		if err := atomicfile.Update(filepath.Join(in.Module.Generated, filepath.FromSlash(name)), text); err != nil {
+			return nil, moduleError(err)
+		}
 	}
-	lock, err := readLock(in.ModuleDir)
+	lock, err := readLock(in.Module.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -79,25 +86,27 @@ func (in *Installer) Run(ctx context.Context, requests []Request) ([]*Package, e
 		}
 	}
 	for _, p := range packages {
-		if err := p.write(); err != nil {
+		if err := p.write(in.Generator); err != nil {
 			return nil, moduleError(err)
 		}
 		lock.Providers[p.Source] = p.pin
 	}
-	return packages, moduleError(lock.write(in.ModuleDir))
+	return packages, moduleError(lock.write(in.Module.Dir))
 }
 
 func (in *Installer) prepare(ctx context.Context, request Request, old Pin) (*Package, error) {
 	if request.Retired && old.Path != "" {
-		request.Path = resolvePath(in.ModuleDir, old.Path)
+		request.Path = resolvePath(in.Module.Dir, old.Path)
 	}
 	pin, program, err := in.obtain(ctx, request, old)
 	if err != nil {
 		return nil, err
 	}
-	p := &Package{Source: request.Source, Version: pin.Version, Dir: packageDir(in.ModuleDir, request.Source), pin: pin}
+	p := &Package{Source: request.Source, Version: pin.Version, Dir: in.Module.packageDir(request.Source), pin: pin}
 	p.stored, err = os.ReadFile(filepath.Join(p.Dir, schemaName))
-	if err != nil || hashSchema(p.stored) != pin.Schema || in.AlwaysDescribe || p.Source == Builtin { // The built-in one changes with plangate.
+	current := err == nil && hashSchema(p.stored) == pin.Schema
+	// The built-in provider's schema changes with plangate.
+	if !current || in.AlwaysDescribe || p.Source == Builtin {
 		definition, err := in.Describe(ctx, p.Source, p.Version, program)
 		if err != nil {
 			return nil, err
@@ -121,16 +130,18 @@ func (in *Installer) obtain(ctx context.Context, request Request, old Pin) (Pin,
 	return in.install(ctx, request, old)
 }
 
-func (p *Package) write() error {
-	path, text := filepath.Join(p.Dir, "provider.cue"), cuegen.Provider(p.Source, p.Schema)
+func (p *Package) write(generator lang.Generator) error {
+	name, text := generator.ProviderFile(p.Source, p.Schema)
+	path := filepath.Join(p.Dir, name)
 	old, err := os.ReadFile(path)
-	p.New, p.Replaced = err != nil, err == nil && !bytes.Equal(old, text)
-	return errors.Join(WriteFile(path, text), WriteFile(filepath.Join(p.Dir, schemaName), p.stored))
+	p.New = err != nil
+	p.Replaced = !p.New && !bytes.Equal(old, text)
+	return errors.Join(atomicfile.Update(path, text), atomicfile.Update(filepath.Join(p.Dir, schemaName), p.stored))
 }
 
 func moduleError(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fault.New(fault.InvalidSpec, "Make the module's directory writable.", "writing the module: %v", err)
+	return fault.New(fault.InvalidSpec, "Make the module's directory writable.", "writing the module: %w", err)
 }

@@ -13,7 +13,7 @@ var versionInName = regexp.MustCompile(`_v(\d{1,9}\.\d{1,9}\.\d{1,9})(_x\d)?(\.e
 // pinProgram pins a $path provider where it lies.
 func (in *Installer) pinProgram(request Request, old Pin) (Pin, string, error) {
 	pin := Pin{Version: unversioned, Path: filepath.ToSlash(request.Path)}
-	if rel, err := filepath.Rel(in.ModuleDir, request.Path); err == nil && filepath.IsLocal(rel) {
+	if rel, err := filepath.Rel(in.Module.Dir, request.Path); err == nil && filepath.IsLocal(rel) {
 		pin.Path = filepath.ToSlash(rel)
 	}
 	if match := versionInName.FindStringSubmatch(request.Path); match != nil {
@@ -27,7 +27,7 @@ func (in *Installer) pinProgram(request Request, old Pin) (Pin, string, error) {
 	case old.Path == pin.Path && slices.Contains(old.Hashes, hash):
 		return old, request.Path, nil
 	case old.Path == pin.Path && !in.Upgrade:
-		return Pin{}, "", newInstalled(in.ModuleDir, in.Home, request.Source, old).mismatch(request.Path)
+		return Pin{}, "", newInstalled(in.Module, in.Home, request.Source, old).mismatch(request.Path)
 	case len(old.Hashes) > 0 && !slices.Contains(old.Hashes, hash) && !in.Upgrade:
 		return Pin{}, "", fault.New(fault.ProviderError, "If you trust it, run plangate init -upgrade to move the pin.",
 			"provider %s was not started: its $path %s is not the program that %s pins", request.Source, request.Path, lockName)

@@ -46,15 +46,6 @@ func (a address) storeDir(home, version string) string {
 	return filepath.Join(home, "providers", a.host, a.namespace, a.name, version, platform)
 }
 
-func generatedDir(moduleDir string) string {
-	return filepath.Join(moduleDir, "cue.mod", "gen", "pravo.dev")
-}
-
-// packageDir returns the directory of a provider's generated CUE package and its schema.
-func packageDir(moduleDir, source string) string {
-	return filepath.Join(generatedDir(moduleDir), "providers", filepath.FromSlash(source))
-}
-
 // DefaultHome returns the place of the store when none is set, or "" if the user has no cache directory.
 func DefaultHome() string {
 	cache, err := os.UserCacheDir()

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plangate/plangate/engine/internal/lang/cue"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/schema"
 )
@@ -58,7 +59,7 @@ func providers(t *testing.T) []Provider {
 
 func lookUp(t *testing.T, name string, requiredOnly bool) *Page {
 	t.Helper()
-	page, err := Lookup(providers(t), name, requiredOnly)
+	page, err := Lookup(cue.Language{}, providers(t), name, requiredOnly)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -129,7 +130,7 @@ func TestADeepTypeIsReadInParts(t *testing.T) {
 
 func TestAMisspeltNameGetsTheNearestOne(t *testing.T) {
 	for name, want := range map[string]string{"x_dsk": "did you mean x_disk?", "x_disk.kye": "did you mean key?", "": "has a type"} {
-		if _, err := Lookup(providers(t), name, false); !fault.Is(err, fault.NotFound) || !strings.Contains(err.Error(), want) {
+		if _, err := Lookup(cue.Language{}, providers(t), name, false); !fault.Is(err, fault.NotFound) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v", name, err)
 		}
 	}

@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
-	"github.com/plangate/plangate/engine/internal/lang/cue/cuegen"
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/schema"
 )
 
@@ -26,7 +25,7 @@ type Page struct {
 	Import string `json:"import"`
 	// Declaration is the import and the provider instance that Skeleton needs, once in a root.
 	Declaration string `json:"declaration"`
-	// Skeleton is CUE that validates once the types in it are replaced by values.
+	// Skeleton is source that validates once the types in it are replaced by values.
 	Skeleton string `json:"skeleton,omitempty"`
 	// Attributes has the required ones first, and each nested one after its parent.
 	Attributes []Attribute `json:"attributes"`
@@ -36,7 +35,7 @@ type Page struct {
 type Attribute struct {
 	// Name is a dotted path for what is nested.
 	Name string `json:"name"`
-	// Type is spelt in CUE, such as [...string].
+	// Type is spelt in the root's language, such as [...string].
 	Type        string `json:"type"`
 	Description string `json:"description,omitempty"`
 	Required    bool   `json:"required,omitempty"`
@@ -51,44 +50,36 @@ type Attribute struct {
 }
 
 // Lookup documents the type, or the nested block of a type, with that name.
-func Lookup(providers []Provider, name string, requiredOnly bool) (*Page, error) {
+func Lookup(syntax lang.Syntax, providers []Provider, name string, requiredOnly bool) (*Page, error) {
 	e, within, err := find(providers, strings.TrimSpace(name))
 	if err != nil {
 		return nil, err
 	}
 	page := &Page{Listing: e.listing(), Version: e.provider.Version}
-	page.Import, page.Declaration = declaration(e.provider.Source)
+	page.Import, page.Declaration = syntax.Declaration(e.provider.Source)
 	block := e.block()
 	switch {
 	case within != "":
 		if block, err = descend(block, e.name, within); err != nil {
 			return nil, err
 		}
-		page.Name, page.Description = e.name+"."+within, block.Description
+		page.Name = e.name + "." + within
+		page.Description = block.Description
 	case e.kind == kindFunction:
-		page.Skeleton, page.Attributes = e.skeleton(requiredOnly), signature(e.provider.Schema.Functions[e.typ])
+		page.Skeleton = e.skeleton(syntax, requiredOnly)
+		page.Attributes = signature(syntax, e.provider.Schema.Functions[e.typ])
 		return page, nil
 	default:
-		page.Skeleton = e.skeleton(requiredOnly)
+		page.Skeleton = e.skeleton(syntax, requiredOnly)
 	}
-	page.Attributes = outline{name: page.Name, requiredOnly: requiredOnly}.fit(block)
+	page.Attributes = outline{syntax: syntax, name: page.Name, requiredOnly: requiredOnly}.fit(block)
 	return page, nil
 }
 
-func declaration(source string) (importPath, text string) {
-	importPath, name := "pravo.dev/providers/"+source, cuegen.PackageName(source)
-	if name != path.Base(source) {
-		importPath += ":" + name
-	}
-	// The alias keeps a resource or a field that has the provider's name from hiding the package.
-	short := strings.TrimSuffix(name, "_")
-	return importPath, fmt.Sprintf("import %s_provider %q\n\n$%[1]s: %[1]s_provider.#Provider\n", short, importPath)
-}
-
-func (e entry) skeleton(requiredOnly bool) string {
-	text := cuegen.Skeleton(e.provider.Source, e.provider.Schema, e.kind, e.typ, requiredOnly)
+func (e entry) skeleton(syntax lang.Syntax, requiredOnly bool) string {
+	text := syntax.Skeleton(e.provider.Source, e.provider.Schema, e.kind, e.typ, requiredOnly)
 	if len(text) > maxSkeletonBytes && !requiredOnly {
-		return e.skeleton(true)
+		return e.skeleton(syntax, true)
 	}
 	return text
 }
@@ -110,16 +101,17 @@ func descend(block *schema.Block, at, within string) (*schema.Block, error) {
 		if nested[name] == nil {
 			return nil, notFound(at+" has no nested block", name, slices.Collect(maps.Keys(nested)), "Look up "+at+" to see what it has.")
 		}
-		block, at = nested[name].Block, at+"."+name
+		block = nested[name].Block
+		at += "." + name
 	}
 	return block, nil
 }
 
-func signature(f *schema.Function) []Attribute {
+func signature(syntax lang.Syntax, f *schema.Function) []Attribute {
 	var rows []Attribute
 	parameter := func(position string, p schema.Parameter, required bool) {
 		rows = append(rows, Attribute{
-			Name: "args[" + position + "]", Type: cuegen.TypeOf(p.Type), Required: required, Optional: !required,
+			Name: "args[" + position + "]", Type: syntax.TypeName(p.Type), Required: required, Optional: !required,
 			Description: strings.TrimSuffix(p.Name+": "+p.Description, ": "),
 		})
 	}
@@ -129,11 +121,12 @@ func signature(f *schema.Function) []Attribute {
 	if f.Variadic != nil {
 		parameter(fmt.Sprint(len(f.Parameters), ":"), *f.Variadic, false)
 	}
-	return append(rows, Attribute{Name: "result", Type: cuegen.TypeOf(f.Result), Computed: true})
+	return append(rows, Attribute{Name: "result", Type: syntax.TypeName(f.Result), Computed: true})
 }
 
 // outline lists the attributes of the block that has that name.
 type outline struct {
+	syntax       lang.Syntax
 	name         string
 	requiredOnly bool
 }
@@ -152,8 +145,9 @@ func (o outline) fit(block *schema.Block) []Attribute {
 }
 
 func (o outline) list(block *schema.Block, prefix string, depth int) []Attribute {
-	rows, nested := []Attribute{}, nestedOf(block)
-	for _, row := range level(block) {
+	rows := []Attribute{}
+	nested := nestedOf(block)
+	for _, row := range level(o.syntax, block) {
 		if o.requiredOnly && !row.Required {
 			continue
 		}
@@ -171,7 +165,7 @@ func (o outline) list(block *schema.Block, prefix string, depth int) []Attribute
 }
 
 // level lists a block's own attributes and blocks: required, then optional, then computed.
-func level(block *schema.Block) []Attribute {
+func level(syntax lang.Syntax, block *schema.Block) []Attribute {
 	var rows []Attribute
 	for name, a := range block.Attributes {
 		row := Attribute{
@@ -179,28 +173,22 @@ func level(block *schema.Block) []Attribute {
 			Computed: a.Computed, Sensitive: a.Sensitive, WriteOnly: a.WriteOnly, Deprecated: a.Deprecated,
 		}
 		if a.Nested != nil {
-			row.Type = shapes[a.Nested.Nesting]
+			row.Type = syntax.NestedName(a.Nested.Nesting, false)
 		} else {
-			row.Type = cuegen.TypeOf(a.Type)
+			row.Type = syntax.TypeName(a.Type)
 		}
 		rows = append(rows, row)
 	}
 	for name, n := range block.Blocks {
 		row := Attribute{
-			Name: name, Type: shapes[n.Nesting], Description: strings.TrimSpace(n.Block.Description),
-			Required: n.MinItems > 0, Optional: n.MinItems == 0, Deprecated: n.Block.Deprecated,
-		}
-		if n.MaxItems == 1 && (n.Nesting == schema.List || n.Nesting == schema.Set) {
-			row.Type = "[{...}]"
+			Name: name, Type: syntax.NestedName(n.Nesting, n.MaxItems == 1),
+			Description: strings.TrimSpace(n.Block.Description),
+			Required:    n.MinItems > 0, Optional: n.MinItems == 0, Deprecated: n.Block.Deprecated,
 		}
 		rows = append(rows, row)
 	}
 	slices.SortFunc(rows, func(a, b Attribute) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Name, b.Name)) })
 	return rows
-}
-
-var shapes = map[schema.Nesting]string{
-	schema.Single: "{...}", schema.Group: "{...}", schema.List: "[...{...}]", schema.Set: "[...{...}]", schema.Map: "{[string]: {...}}",
 }
 
 func rank(a Attribute) int { return slices.Index([]bool{a.Required, a.Optional, true}, true) }

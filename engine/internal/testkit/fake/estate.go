@@ -62,7 +62,7 @@ func (e *Estate) install(dir string) *install.Catalog {
 	lock := fmt.Appendf(nil, format, ProviderSource, sha256.Sum256(stored))
 	e.check(os.WriteFile(filepath.Join(dir, "plangate.lock.json"), lock, 0o600))
 
-	catalog, err := install.NewWatcher(dir, dir).Catalog()
+	catalog, err := install.NewWatcher(install.Module{Dir: dir, Generated: dir}, dir).Catalog()
 	e.check(err)
 	installed, _ := catalog.Get(ProviderSource)
 	e.check(os.MkdirAll(filepath.Dir(installed.SchemaFile), 0o700))

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/plangate/plangate/engine/internal/lang"
-	"github.com/plangate/plangate/engine/internal/lang/cue"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 )
@@ -23,7 +22,7 @@ func Invalid(diagnostics []fault.Diagnostic) error {
 	if len(diagnostics) == 0 {
 		return nil
 	}
-	return cue.Invalid(diagnostics)
+	return lang.Invalid(diagnostics)
 }
 
 // Mistake returns an invalid_spec error about one node.

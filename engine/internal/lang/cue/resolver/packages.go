@@ -14,8 +14,8 @@ import (
 	"cuelang.org/go/cue/token"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/plangate/plangate/engine/internal/lang/cue/cuefiles"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
-	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
@@ -146,8 +146,8 @@ func (s *Session) hasBuiltin(path string) bool {
 
 func (s *Session) findPackage(parts ast.ImportPath, problems *[]fault.Diagnostic) *pkg {
 	dirs := []string{"cue.mod/gen/" + parts.Path, "cue.mod/pkg/" + parts.Path, "cue.mod/usr/" + parts.Path}
-	if f := s.files[source.ModuleFile]; f != nil {
-		if rest, within := strings.CutPrefix(parts.Path+"/", source.ModulePath(f.Data)+"/"); within {
+	if f := s.files[cuefiles.ModuleFile]; f != nil {
+		if rest, within := strings.CutPrefix(parts.Path+"/", cuefiles.ModulePath(f.Data)+"/"); within {
 			dirs = []string{slashpath.Clean("./" + rest)}
 			for dirs[0] != "." {
 				dirs = slices.Insert(dirs, 0, slashpath.Dir(dirs[0]))

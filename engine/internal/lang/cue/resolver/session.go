@@ -10,9 +10,9 @@ import (
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/token"
 
+	"github.com/plangate/plangate/engine/internal/lang/cue/cuefiles"
 	"github.com/plangate/plangate/engine/internal/lang/cue/cuerun"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
-	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 )
@@ -139,7 +139,7 @@ func recovered(cause any) (*outline.Delta, error) {
 func (s *Session) takeFiles(request *outline.LoadRequest) {
 	relist := len(request.Removed) > 0
 	touch := func(path string) {
-		s.stirred = s.stirred || slashpath.Dir(path) != s.dir || !source.IsPackageFile(slashpath.Base(path))
+		s.stirred = s.stirred || slashpath.Dir(path) != s.dir || !cuefiles.IsPackageFile(slashpath.Base(path))
 	}
 	for _, path := range request.Removed {
 		delete(s.files, path)
@@ -155,7 +155,7 @@ func (s *Session) takeFiles(request *outline.LoadRequest) {
 	}
 	s.directories = map[string][]string{}
 	for _, path := range slices.Sorted(maps.Keys(s.files)) {
-		if source.IsPackageFile(slashpath.Base(path)) {
+		if cuefiles.IsPackageFile(slashpath.Base(path)) {
 			s.directories[slashpath.Dir(path)] = append(s.directories[slashpath.Dir(path)], path)
 		}
 	}

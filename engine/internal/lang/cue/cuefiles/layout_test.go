@@ -1,4 +1,4 @@
-package source
+package cuefiles
 
 import (
 	"os"
@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
@@ -30,7 +31,7 @@ func tree(t *testing.T, files map[string]string) string {
 	return dir
 }
 
-func read(t *testing.T, r *Reader) *snapshot.Snapshot {
+func read(t *testing.T, r *source.Reader) *snapshot.Snapshot {
 	t.Helper()
 	s, err := r.Read()
 	must(t, err)
@@ -83,7 +84,7 @@ d: _ @embed(glob="elsewhere/*.db", type=binary)`,
 	link := filepath.Join(t.TempDir(), "link")
 	must(t, os.Symlink(root, link))
 
-	s := read(t, NewReader(link, filepath.Join(link, "elsewhere"), filepath.Join(root, "policy.cue")))
+	s := read(t, source.NewReader(Layout{}, link, filepath.Join(link, "elsewhere"), filepath.Join(root, "policy.cue")))
 	want := "cue.mod/module.cue cue.mod/pkg/other.org/util/util.cue envs/prod/a.json envs/prod/main.cue envs/prod/texts/b.txt lib/lib.cue shared.cue"
 	if got := paths(s); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
@@ -96,14 +97,14 @@ d: _ @embed(glob="elsewhere/*.db", type=binary)`,
 func TestLinksAreFollowedOnlyInsideTheModule(t *testing.T) {
 	root := tree(t, map[string]string{"kept/a.cue": "package p"})
 	must(t, os.Symlink("kept/a.cue", filepath.Join(root, "a.cue")))
-	if got := paths(read(t, NewReader(root))); got != "a.cue" {
+	if got := paths(read(t, source.NewReader(Layout{}, root))); got != "a.cue" {
 		t.Errorf("got %s", got)
 	}
 	outside := filepath.Join(tree(t, map[string]string{"b.cue": "package p"}), "b.cue")
 	for target, mention := range map[string]string{outside: "leads outside", "missing.cue": "cannot be read"} {
 		link := filepath.Join(root, "b.cue")
 		must(t, os.Symlink(target, link))
-		if _, err := NewReader(root).Read(); !fault.Is(err, fault.InvalidSpec) || !strings.Contains(err.Error(), mention) {
+		if _, err := source.NewReader(Layout{}, root).Read(); !fault.Is(err, fault.InvalidSpec) || !strings.Contains(err.Error(), mention) {
 			t.Errorf("a link to %s gives %v", target, err)
 		}
 		must(t, os.Remove(link))
@@ -111,14 +112,14 @@ func TestLinksAreFollowedOnlyInsideTheModule(t *testing.T) {
 }
 
 func TestEncodings(t *testing.T) {
-	s := read(t, NewReader(tree(t, map[string]string{"a.cue": "\xef\xbb\xbfpackage p\r\na: 1"})))
+	s := read(t, source.NewReader(Layout{}, tree(t, map[string]string{"a.cue": "\xef\xbb\xbfpackage p\r\na: 1"})))
 	if got := string(s.Files[0].Data); got != "package p\na: 1" {
 		t.Errorf("got %q", got)
 	}
 	for text, mention := range map[string]string{
 		"\xff\xfep\x00": "UTF-16", "\xfe\xff\x00p": "UTF-16", "p\x00a\x00": "UTF-16", "\xff\xfe\x00\x00": "UTF-32", "a: 1\nb: \"caf\xe9\"": "line 2 is not valid UTF-8",
 	} {
-		_, err := NewReader(tree(t, map[string]string{"a.cue": text})).Read()
+		_, err := source.NewReader(Layout{}, tree(t, map[string]string{"a.cue": text})).Read()
 		if !fault.Is(err, fault.InvalidSpec) || !strings.Contains(err.Error(), "a.cue") || !strings.Contains(err.Error(), mention) {
 			t.Errorf("%q gives %v", text, err)
 		}
@@ -127,7 +128,7 @@ func TestEncodings(t *testing.T) {
 
 func TestWarmReadSeesAnEditThatKeepsSizeAndTime(t *testing.T) {
 	root := tree(t, map[string]string{"a.cue": "a: 1"})
-	path, r := filepath.Join(root, "a.cue"), NewReader(root)
+	path, r := filepath.Join(root, "a.cue"), source.NewReader(Layout{}, root)
 	info, err := os.Stat(path)
 	must(t, err)
 	for i, age := range []time.Duration{0, 80 * time.Millisecond} {
@@ -150,7 +151,7 @@ func TestProviderImportsOfFilesThatDoNotParse(t *testing.T) {
 		{Path: "a.cue", Data: []byte("// c\npackage p\nimport r \"pravo.dev/providers/hashicorp/random\"\nimport (\n\"list\"\n\"pravo.dev/providers/hashicorp/null:null_\"\n)\na: {{{")},
 		{Path: "b.cue", Data: []byte("package p\nb: \"pravo.dev/providers/not/imported\"")},
 	})
-	if got := ProviderImports(s); !slices.Equal(got, []string{"hashicorp/null", "hashicorp/random"}) {
+	if got := ImportedProviders(s); !slices.Equal(got, []string{"hashicorp/null", "hashicorp/random"}) {
 		t.Errorf("got %v", got)
 	}
 }
@@ -158,7 +159,7 @@ func TestProviderImportsOfFilesThatDoNotParse(t *testing.T) {
 func TestProposalPaths(t *testing.T) {
 	root := tree(t, map[string]string{"main.cue": "package p", "rules.cue": "", "cue.mod/module.cue": "", "other/main.cue": "package o", "dir.cue/x": ""})
 	must(t, os.Symlink("cue.mod", filepath.Join(root, "link")))
-	r := NewReader(root, filepath.Join(root, "rules.cue"))
+	r := source.NewReader(Layout{}, root, filepath.Join(root, "rules.cue"))
 	for _, path := range []string{
 		"", "../x.cue", "a/../../x.cue", "/tmp/x.cue", `..\x.cue`, "C:x.cue", "a//x.cue", "x.txt", "x\n.cue", ".x.cue", "x_tool.cue", "cue.mod/module.cue",
 		"CUE.MOD/x.cue", "a/cue.mod/module.cue", ".plangate/x.cue", "link/module.cue", "rules.cue", "other/main.cue", "dir.cue", "main.cue/x.cue",
@@ -177,7 +178,7 @@ func TestProposalIsWrittenAndTakenBack(t *testing.T) {
 		"cue.mod/module.cue": `module: "example.com/m"`, "lib/lib.cue": "package lib",
 		"main.cue": "package p\n", "old.cue": "package p\n", "same.cue": "package p\r\n",
 	})
-	r := NewReader(root)
+	r := source.NewReader(Layout{}, root)
 	before := read(t, r)
 	proposed, edits, err := r.Propose(map[string]*string{
 		"./main.cue": new("package p\nimport (\"example.com/m/lib\", \"example.com/m/new/n\")\n"), "new/n/n.cue": new("package n\n"),
@@ -187,12 +188,12 @@ func TestProposalIsWrittenAndTakenBack(t *testing.T) {
 	if got := paths(proposed); got != "cue.mod/module.cue lib/lib.cue main.cue new/n/n.cue same.cue" || len(edits) != 3 {
 		t.Fatalf("got %s, with %d edits", got, len(edits))
 	}
-	if !strings.Contains(edits[0].Diff, "+import") || read(t, r) != before || CheckEdits(root, edits) != nil {
+	if !strings.Contains(edits[0].Diff, "+import") || read(t, r) != before || source.CheckEdits(root, edits) != nil {
 		t.Fatalf("proposing changed the root, or the diff is wrong:\n%s", edits[0].Diff)
 	}
-	undo, err := WriteEdits(root, edits)
+	undo, err := r.WriteEdits(edits)
 	must(t, err)
-	if read(t, r).Digest != proposed.Digest || CheckEdits(root, edits) != nil {
+	if read(t, r).Digest != proposed.Digest || source.CheckEdits(root, edits) != nil {
 		t.Error("the root is not what was proposed")
 	}
 	must(t, undo())
@@ -202,11 +203,11 @@ func TestProposalIsWrittenAndTakenBack(t *testing.T) {
 
 	must(t, os.WriteFile(filepath.Join(root, "old.cue"), []byte("package p\nb: 2"), 0o644))
 	must(t, os.WriteFile(filepath.Join(root, "new"), nil, 0o644))
-	if got := CheckEdits(root, edits); !slices.Equal(got, []string{"new/n/n.cue", "old.cue"}) {
+	if got := source.CheckEdits(root, edits); !slices.Equal(got, []string{"new/n/n.cue", "old.cue"}) {
 		t.Errorf("changed meanwhile: %v", got)
 	}
 	before = read(t, r)
-	if _, err := WriteEdits(root, edits); err == nil || read(t, r).Digest != before.Digest {
+	if _, err := r.WriteEdits(edits); err == nil || read(t, r).Digest != before.Digest {
 		t.Errorf("a failed write left part of its work: %v", err)
 	}
 }

@@ -1,0 +1,44 @@
+package source
+
+// Layout is a language's rules for which files make up a specification. Its paths have slashes.
+type Layout interface {
+	// Name is the language's name in messages, such as "CUE".
+	Name() string
+	// Extension is that of the source files in messages, such as ".cue".
+	Extension() string
+	// IsSource reports whether a file of that name is written in the language.
+	// Any other file of a snapshot is data that a source file embeds.
+	IsSource(path string) bool
+	// ModuleDir returns the directory at or above root whose files the root may use.
+	// It is absolute, with links resolved.
+	ModuleDir(root string) string
+	// Scan finds what a source file needs of other files. It runs once for each version of a file.
+	Scan(text []byte) Head
+	// Collect keeps the files of the specification, starting from the tree's root.
+	Collect(tree *Tree) error
+	// OwnFileProblem says why a root-relative path is not one of the root's own source files, or returns "".
+	// It completes a sentence that starts with the path.
+	OwnFileProblem(path string) string
+	// ProposalProblem says why a plain path inside the root may not be proposed, or returns "".
+	ProposalProblem(path string) string
+}
+
+// Head is what a source file says of its place among other files.
+type Head struct {
+	// Package is the name of the package that the file belongs to, if it gives one.
+	Package string
+	Imports []Import
+	Embeds  []Embed
+}
+
+// Import is a file's use of another package.
+type Import struct {
+	Path, Package string
+	Line, Column  int
+}
+
+// Embed is a file's use of other files as data. Name is relative to the file's directory.
+type Embed struct {
+	Name string
+	Glob bool
+}
