@@ -103,3 +103,15 @@ func FuzzArguments(f *testing.F) {
 		}
 	})
 }
+
+func TestAToolboxChecksTheLimitsUnlessADoorHas(t *testing.T) {
+	limits := Limits{RequestBytes: 10}
+	long := []byte(`{"reason": "longer than the limit"}`)
+	_, err := New(nil, limits).bind("plan", long)
+	if failure, ok := errors.AsType[*engine.Error](err); !ok || failure.Name != engine.LimitExceeded {
+		t.Errorf("without a door: got %v", err)
+	}
+	if _, err := NewScreened(nil, limits).bind("plan", long); err != nil {
+		t.Errorf("behind a door: got %v", err)
+	}
+}
