@@ -22,12 +22,15 @@ func TestArgumentsAreReadAsMeant(t *testing.T) {
 		`{"destroy": "false", "full": "True"}`: {Full: true},
 		`{"refresh": false}`:                   {Refresh: "false"},
 		`{"replace": [], "files": {}, "reason": null, "cursor": ""}`: {},
-		`{"reserve": "1h30m"}`:                    {Reserve: duration{90 * time.Minute, true}},
-		`{"tags": "{\"a\": \"b\"}"}`:              {specification: specification{Tags: tags{"a": "b"}}},
-		`{"files": {"a.cue": null, "b.cue": ""}}`: {specification: specification{Files: files{"a.cue": nil, "b.cue": new("")}}},
+		`{"reserve": "1h30m"}`:       {Reserve: duration{90 * time.Minute, true}},
+		`{"tags": "{\"a\": \"b\"}"}`: {specification: specification{Tags: tags{"a": "b"}}},
+		`{"files": {"a.cue": null, "b.cue": ""}}`: {
+			specification: specification{Files: files{"a.cue": nil, "b.cue": new("")}},
+		},
 	} {
 		var got planInput
-		if err := decodeArguments("plan", json.RawMessage(arguments), &got); err != nil || !reflect.DeepEqual(got, want) {
+		err := decodeArguments("plan", json.RawMessage(arguments), &got)
+		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v (%v), want %+v", arguments, got, err, want)
 		}
 	}
@@ -64,7 +67,8 @@ func TestBadArgumentsAreRefusedWithTheirCause(t *testing.T) {
 		{"log", `{"limit": 1e99}`, "whole number"},
 	} {
 		_, err := New(nil, Limits{}).bind(c.tool, json.RawMessage(c.arguments))
-		if failure, ok := errors.AsType[*engine.Error](err); !ok || failure.Name != engine.InvalidArgument || !strings.Contains(failure.Message, c.want) {
+		failure, ok := errors.AsType[*engine.Error](err)
+		if !ok || failure.Name != engine.InvalidArgument || !strings.Contains(failure.Message, c.want) {
 			t.Errorf("%s %s: got %v, want %q", c.tool, c.arguments, err, c.want)
 		}
 	}

@@ -55,7 +55,8 @@ func TestSchemasMatchTheirSnapshot(t *testing.T) {
 
 func TestSchemasHavePlainObjectRoots(t *testing.T) {
 	for _, tool := range Catalogue() {
-		input, output := parseSchema(t, tool.InputSchema()), parseSchema(t, tool.OutputSchema())
+		input := parseSchema(t, tool.InputSchema())
+		output := parseSchema(t, tool.OutputSchema())
 		if input.Type != "object" || output.Type != "object" {
 			t.Errorf("%s: the roots are %q and %q", tool.Name, input.Type, output.Type)
 		}
@@ -72,7 +73,8 @@ func TestSchemasHavePlainObjectRoots(t *testing.T) {
 }
 
 func TestTheReferenceIsCurrent(t *testing.T) {
-	const path, marker = "../docs/tools.md", "<!-- The rest is generated from the catalogue: go test ./tools -update -->\n"
+	const path, marker = "../docs/tools.md", "<!-- The rest is generated from the catalogue: go test ./tools " +
+		"-update -->\n"
 	current, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
@@ -88,7 +90,8 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 func reference(t *testing.T, tool Tool) string {
 	var page strings.Builder
 	fmt.Fprintf(&page, "\n## %s\n\n%s\n\n| Argument | Type | Meaning |\n|---|---|---|\n", tool.Name, tool.Description)
-	input, output := parseSchema(t, tool.InputSchema()), parseSchema(t, tool.OutputSchema())
+	input := parseSchema(t, tool.InputSchema())
+	output := parseSchema(t, tool.OutputSchema())
 	for _, p := range parameters(tool.input) {
 		property := input.Properties[p.name]
 		kind := property.Type
@@ -108,13 +111,15 @@ func reference(t *testing.T, tool Tool) string {
 	}
 	var hints []string
 	for hint, holds := range map[string]bool{
-		"read-only": tool.ReadOnly, "destructive": tool.Destructive, "idempotent": tool.Idempotent, "reaches providers": tool.OpenWorld,
+		"read-only": tool.ReadOnly, "destructive": tool.Destructive, "idempotent": tool.Idempotent,
+		"reaches providers": tool.OpenWorld,
 	} {
 		if holds {
 			hints = append(hints, hint)
 		}
 	}
-	if slices.Sort(hints); len(hints) > 0 {
+	slices.Sort(hints)
+	if len(hints) > 0 {
 		fmt.Fprintf(&page, "\nAnnotations: %s.\n", strings.Join(hints, ", "))
 	}
 	return page.String()

@@ -91,7 +91,9 @@ func TestPlanPagesFitAndLoseNoChange(t *testing.T) {
 func TestLongValuesAndFilesArriveWhole(t *testing.T) {
 	forRandomCases(t, func(t *testing.T, r *rand.Rand) {
 		whole := awkwardText(r) + awkwardText(r)
-		doc := &engine.Document{Changes: []engine.Change{{Addr: "file", After: engine.Attributes{"content": mustEncode(whole)}}}}
+		doc := &engine.Document{
+			Changes: []engine.Change{{Addr: "file", After: engine.Attributes{"content": mustEncode(whole)}}},
+		}
 		var value, file string
 		walk(t, func(at cursor) (any, string) {
 			page := smallCall().fullPage(doc, at)
@@ -103,7 +105,8 @@ func TestLongValuesAndFilesArriveWhole(t *testing.T) {
 			return page, page.NextCursor
 		})
 		walk(t, func(at cursor) (any, string) {
-			page := presentSource(smallCall(), sourceInput{"a.cue", continuation{at}}, []engine.SourceFile{{Text: whole}})
+			page := presentSource(smallCall(), sourceInput{"a.cue", continuation{at}},
+				[]engine.SourceFile{{Text: whole}})
 			if page.Text != nil {
 				file = *page.Text
 			} else if file += page.Part.Text; !utf8.ValidString(page.Part.Text) {
@@ -125,7 +128,8 @@ func TestAPageShowsOnlyWhatDiffers(t *testing.T) {
 		"changed": ["n", "secret", "unset"]}`), &change); err != nil {
 		t.Fatal(err)
 	}
-	if got := string(mustEncode(briefChange(change).After)); got != `{"n":7227701560655103598,"secret":{"$sensitive":true},"unset":null}` {
+	got := string(mustEncode(briefChange(change).After))
+	if got != `{"n":7227701560655103598,"secret":{"$sensitive":true},"unset":null}` {
 		t.Errorf("an update shows %s", got)
 	}
 	change.Before = nil
@@ -135,7 +139,8 @@ func TestAPageShowsOnlyWhatDiffers(t *testing.T) {
 }
 
 func TestADriftReportIsPagedWithoutReadingAgain(t *testing.T) {
-	c, report := smallCall(), &engine.DriftReport{}
+	c := smallCall()
+	report := &engine.DriftReport{}
 	for i := range 900 {
 		report.Read = append(report.Read, fmt.Sprint("resource.", i))
 		if i%3 == 0 {
@@ -149,7 +154,8 @@ func TestADriftReportIsPagedWithoutReadingAgain(t *testing.T) {
 			t.Fatal("the report is not held")
 		}
 		page := presentDrift(c, driftInput{continuation: continuation{at}}, report)
-		read, drifted = append(read, page.Read...), drifted+len(page.Drifted)
+		read = append(read, page.Read...)
+		drifted = drifted + len(page.Drifted)
 		return page, page.NextCursor
 	})
 	if !slices.Equal(read, report.Read) || drifted != 300 {
@@ -175,7 +181,9 @@ func TestOutputsArePaged(t *testing.T) {
 
 func TestALongErrorIsCutAndSaysSo(t *testing.T) {
 	long := engine.NewError(engine.InvalidSpec, "Mend it.", strings.Repeat("<wrong>\n", 1e4)).
-		With(engine.ErrorDetails{Diagnostics: slices.Repeat([]engine.Diagnostic{{Message: "wrong", File: "a.cue", Line: 3}}, 5000)})
+		With(engine.ErrorDetails{
+			Diagnostics: slices.Repeat([]engine.Diagnostic{{Message: "wrong", File: "a.cue", Line: 3}}, 5000),
+		})
 	fitted := fitError(long, MinResultBytes)
 	if size(fitted) > MinResultBytes || fitted.Name != long.Name || fitted.Next != long.Next ||
 		fitted.Details.Diagnostics[0].Line != 3 || !strings.Contains(fitted.Message, "of 5000 items") {
@@ -190,9 +198,13 @@ func FuzzCursor(f *testing.F) {
 	f.Add(`["source","","a.cue","1"]`)
 	f.Add(`["plan","","","-1"]`)
 	f.Add(".")
-	doc := &engine.Document{Changes: []engine.Change{{Addr: "a", After: engine.Attributes{"v": mustEncode(strings.Repeat("é", 9000))}}}}
+	doc := &engine.Document{
+		Changes: []engine.Change{{Addr: "a", After: engine.Attributes{"v": mustEncode(strings.Repeat("é", 9000))}}},
+	}
 	f.Fuzz(func(t *testing.T, input string) {
-		for _, spelt := range []string{input, base64.RawURLEncoding.EncodeToString([]byte(input)) + "." + checksum([]byte(input))} {
+		for _, spelt := range []string{
+			input, base64.RawURLEncoding.EncodeToString([]byte(input)) + "." + checksum([]byte(input)),
+		} {
 			var at, again cursor
 			if at.decode(mustEncode(spelt)) != nil || !at.given() {
 				continue
@@ -200,7 +212,8 @@ func FuzzCursor(f *testing.F) {
 			if err := again.decode(mustEncode(at.String())); err != nil || again != at {
 				t.Fatalf("%+v came back as %+v (%v)", at, again, err)
 			}
-			c, rest := smallCall(), continuation{at}
+			c := smallCall()
+			rest := continuation{at}
 			c.briefPage(doc, at)
 			c.fullPage(doc, at)
 			presentSource(c, sourceInput{"a.cue", rest}, []engine.SourceFile{{Text: "éé"}})

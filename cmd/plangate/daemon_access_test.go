@@ -23,11 +23,16 @@ func TestHTTPRefusesStrangers(t *testing.T) {
 	t.Parallel()
 	e := newEstate(t, quickstart(t))
 	daemon := e.startDaemon("--allow-origin", "https://console.example")
-	token, revoked := e.run("token", "create", "agent"), e.run("token", "create", "former")
+	token := e.run("token", "create", "agent")
+	revoked := e.run("token", "create", "former")
 	daemon.rpcOverHTTP(revoked).ok("locks", nil)
 	e.run("token", "revoke", "former")
 
-	for path, body := range map[string]string{"/rpc": rpcRequest(1, "locks", nil), "/mcp": initializeRequest, "/metrics": ""} {
+	for path, body := range map[string]string{
+		"/rpc":     rpcRequest(1, "locks", nil),
+		"/mcp":     initializeRequest,
+		"/metrics": "",
+	} {
 		method := http.MethodPost
 		if body == "" {
 			method = http.MethodGet
@@ -90,10 +95,14 @@ func TestTLSServesAClientThatTrustsIt(t *testing.T) {
 func asUser(t *testing.T, uid int, dir, binary string) func(args ...string) *exec.Cmd {
 	t.Helper()
 	check(t, os.MkdirAll(dir, 0o700))
-	check(t, filepath.WalkDir(dir, func(path string, _ os.DirEntry, err error) error { return errors.Join(err, os.Lchown(path, uid, uid)) }))
+	check(t,
+		filepath.WalkDir(dir, func(path string, _ os.DirEntry, err error) error {
+			return errors.Join(err, os.Lchown(path, uid, uid))
+		}))
 	return func(args ...string) *exec.Cmd {
 		cmd := exec.Command(binary, args...)
-		cmd.Dir, cmd.Env = dir, []string{"HOME=" + dir, "PLANGATE_PLUGIN_DIR=" + dir}
+		cmd.Dir = dir
+		cmd.Env = []string{"HOME=" + dir, "PLANGATE_PLUGIN_DIR=" + dir}
 		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uint32(uid), Gid: uint32(uid)}}
 		return cmd
 	}
@@ -106,13 +115,15 @@ func isolatedUsers(t *testing.T, base string) (operator, agent, approver func(..
 	binary := filepath.Join(base, "plangate")
 	outputOf(t, exec.Command("install", "-m", "0755", enginetest.Binary(t), binary))
 	if os.Getuid() == 0 {
-		return asUser(t, 64101, base+"/root", binary), asUser(t, 64102, base+"/agent", binary), asUser(t, 64103, base+"/alice", binary), "uid-64102"
+		return asUser(t, 64101, base+"/root", binary), asUser(t, 64102, base+"/agent", binary), asUser(t, 64103,
+			base+"/alice", binary), "uid-64102"
 	}
 	t.Log("not root: the daemon and its clients run as one user")
 	in := func(dir string) func(...string) *exec.Cmd {
 		return func(args ...string) *exec.Cmd {
 			cmd := exec.Command(binary, args...)
-			cmd.Dir, cmd.Env = dir, []string{"HOME=" + dir, "PLANGATE_PLUGIN_DIR=" + dir}
+			cmd.Dir = dir
+			cmd.Env = []string{"HOME=" + dir, "PLANGATE_PLUGIN_DIR=" + dir}
 			return cmd
 		}
 	}
@@ -146,7 +157,8 @@ func TestAClientWithoutAccessProposesAndASignatureApproves(t *testing.T) {
 	}
 	agent.fails("invalid_argument", "source", object{"path": "../alice/listed"})
 	proposal := strings.Replace(agent.ok("source", object{"path": "main.cue"}).text("text"), "8080", "8443", 1)
-	planID := agent.ok("plan", object{"files": object{"main.cue": proposal}}).want(t, "actor", agentUser+"/bot").text("plan_id")
+	planID := agent.ok("plan", object{"files": object{"main.cue": proposal}}).want(t, "actor",
+		agentUser+"/bot").text("plan_id")
 
 	wantExit(t, alice("approve", planID, "--yes", connect), 5, "sign")
 	outputOf(t, operator("approvers", "add", "alice", "alice.pub"))
@@ -157,7 +169,8 @@ func TestAClientWithoutAccessProposesAndASignatureApproves(t *testing.T) {
 	}
 	wantContains(t, outputOf(t, alice("show", planID, connect)), "-", "port = 8080", "port = 8443")
 	outputOf(t, alice("approve", planID, "--yes", "--key", "listed", connect))
-	agent.ok("show-plan", object{"plan_id": planID}).want(t, "status", "ready", "approvals.0.actor", "alice", "approvals.0.signed", "true")
+	agent.ok("show-plan", object{"plan_id": planID}).want(t, "status", "ready", "approvals.0.actor", "alice",
+		"approvals.0.signed", "true")
 	agent.ok("apply-saved-plan", object{"plan_id": planID}).want(t, "status", "applied")
 	wantContains(t, files.read("root/main.cue"), "port = 8443")
 	wantContains(t, files.read("root/app.conf"), "port = 8443")

@@ -24,7 +24,8 @@ func measureFootprint(daemon *runningDaemon, token string) footprint {
 		var size, resident float64
 		statm, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
 		_, _ = fmt.Sscan(string(statm), &size, &resident)
-		f.children, f.childMiB = f.children+1, f.childMiB+math.Round(resident*float64(os.Getpagesize())/(1<<20))
+		f.children = f.children + 1
+		f.childMiB = f.childMiB + math.Round(resident*float64(os.Getpagesize())/(1<<20))
 	}
 	return f
 }
@@ -35,7 +36,8 @@ func TestDaemonSoakStaysFlat(t *testing.T) {
 	e.write("policy/open.cue", "auto_approve: true\n")
 	daemon := e.startDaemon("--policy", "policy/open.cue", "--max-stored-plans", "20")
 	token := e.run("token", "create", "agent")
-	text, overMCP := e.read("main.cue"), daemon.mcpOverHTTP(token, "").toolClient
+	text := e.read("main.cue")
+	overMCP := daemon.mcpOverHTTP(token, "").toolClient
 
 	var warm footprint
 	for calls, round := 0, 0; calls < total; round++ {
@@ -53,8 +55,11 @@ func TestDaemonSoakStaysFlat(t *testing.T) {
 		client.ok("show-plan", plan)
 		client.ok("apply-saved-plan", plan).want(t, "status", "applied")
 		client.fails("invalid_argument", "plan", object{"only": ""})
-		client.fails("invalid_spec", "plan", object{"files": object{"main.cue": fmt.Sprintf("package quickstart\nx: %d & -1", round)}})
-		for _, tool := range []string{"plan", "drift", "release", "state", "locks", "log", "list-plans", "schema", "source"} {
+		client.fails("invalid_spec", "plan",
+			object{"files": object{"main.cue": fmt.Sprintf("package quickstart\nx: %d & -1", round)}})
+		for _, tool := range []string{
+			"plan", "drift", "release", "state", "locks", "log", "list-plans", "schema", "source",
+		} {
 			client.ok(tool, object{})
 		}
 		socket.tools().ok("subscribe-plans", nil)

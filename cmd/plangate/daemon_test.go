@@ -18,7 +18,8 @@ import (
 func TestAClientReconnectsForTheResultOfItsApply(t *testing.T) {
 	t.Parallel()
 	e := newThingEstate(t, slowThings)
-	daemon, token := e.startDaemon(), e.run("token", "create", "monitor")
+	daemon := e.startDaemon()
+	token := e.run("token", "create", "monitor")
 	first := dialRaw(t, daemon.socket)
 	apply := object{"plan_id": first.tools().ok("plan", nil)["plan_id"], "wait": "1h"}
 	first.send(rpcRequest(1, "apply-saved-plan", apply))
@@ -40,7 +41,8 @@ func TestOneActorsCallsDoNotCrowdOutAnother(t *testing.T) {
 	e := newEstate(t, quickstart(t))
 	daemon := e.startDaemon("--max-concurrent-calls", "2")
 	token := e.run("token", "create", "other")
-	greedy, renamed := dialRaw(t, daemon.socket), dialRaw(t, daemon.socket).tools()
+	greedy := dialRaw(t, daemon.socket)
+	renamed := dialRaw(t, daemon.socket).tools()
 	wait := object{"plan_id": greedy.tools().ok("plan", nil)["plan_id"], "wait": "1h"}
 	greedy.send(rpcRequest(2, "show-plan", wait))
 	greedy.send(rpcRequest(3, "show-plan", wait))
@@ -113,15 +115,19 @@ func TestADriftSweepPostsWhatItFinds(t *testing.T) {
 	webhook, reports := startWebhook(t)
 	e := newEstate(t, quickstart(t))
 	e.run("apply", "--auto-approve")
-	daemon, token := e.startDaemon("--drift-every", "50ms", "--webhook", webhook+"/hush"), e.run("token", "create", "monitor")
-	eventually(t, "a sweep ends", func() bool { return daemon.metric(token, `plangate_drift_sweeps_total{outcome="clean"}`) > 0 })
+	daemon := e.startDaemon("--drift-every", "50ms", "--webhook", webhook+"/hush")
+	token := e.run("token", "create", "monitor")
+	eventually(t, "a sweep ends", func() bool {
+		return daemon.metric(token, `plangate_drift_sweeps_total{outcome="clean"}`) > 0
+	})
 	if reports.String() != "" {
 		t.Fatalf("a clean sweep posted %s", reports)
 	}
 	e.write("app.conf", "edited by hand")
 	eventually(t, "a report is posted", func() bool { return reports.String() != "" })
 	parseObject(t, []byte(reports.String())).want(t, "drifted.0.addr", "config")
-	if drifted := daemon.metric(token, "plangate_drifted_resources"); drifted != 1 || strings.Contains(daemon.logs.String(), "hush") {
+	drifted := daemon.metric(token, "plangate_drifted_resources")
+	if drifted != 1 || strings.Contains(daemon.logs.String(), "hush") {
 		t.Errorf("%v resources drifted, and the log is:\n%s", drifted, daemon.logs)
 	}
 }
@@ -158,14 +164,19 @@ func TestServeRefusesFlagsThatDoNotGoTogether(t *testing.T) {
 
 func TestTwoDaemonsShareAPostgreSQLEstate(t *testing.T) {
 	t.Parallel()
-	e := newEstate(t, quickstart(t), fmt.Sprintf("PLANGATE_STATE=postgres:///postgres?host=127.0.0.1&port=%d&user=postgres", enginetest.Postgres(t).Port))
-	first, second, token := e.startDaemon(), e.startDaemon(), e.run("token", "create", "agent")
+	e := newEstate(t, quickstart(t),
+		fmt.Sprintf("PLANGATE_STATE=postgres:///postgres?host=127.0.0.1&port=%d&user=postgres",
+			enginetest.Postgres(t).Port))
+	first := e.startDaemon()
+	second := e.startDaemon()
+	token := e.run("token", "create", "agent")
 	watcher := dialRaw(t, second.socket)
 	watcher.tools().ok("subscribe-plans", nil)
 	plan := first.mcpOverHTTP(token, "").ok("plan", nil)
 	watcher.receive().want(t, "params.plan_id", plan.text("plan_id"))
 	applied := approveAndApply(e, second.rpcOverHTTP(token), plan)
-	first.rpcOverHTTP(token).ok("apply-saved-plan", object{"plan_id": plan["plan_id"]}).want(t, "txn", applied.text("txn"))
+	first.rpcOverHTTP(token).ok("apply-saved-plan", object{"plan_id": plan["plan_id"]}).want(t, "txn",
+		applied.text("txn"))
 }
 
 func TestCommandsPrintTheSameThroughADaemon(t *testing.T) {

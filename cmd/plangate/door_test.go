@@ -34,7 +34,9 @@ var serverDoors = map[string]func(e *estate) toolClient{
 		client.ok("identify", object{"actor": "robot"}).want(e.t, "actor", me.Username+"/robot")
 		return client
 	},
-	"JSON-RPC over HTTP": func(e *estate) toolClient { return e.startDaemon().rpcOverHTTP(e.run("token", "create", "robot")) },
+	"JSON-RPC over HTTP": func(e *estate) toolClient {
+		return e.startDaemon().rpcOverHTTP(e.run("token", "create", "robot"))
+	},
 }
 
 // relayDoors are plangate mcp as a daemon's client.
@@ -93,7 +95,10 @@ func playScenario(e *estate, client toolClient) string {
 	call("release", object{})
 	call("state", object{})
 	call("log", object{"limit": 1})
-	call("why", object{"addrs": []string{"motd", "spare"}, "files": object{"main.cue": strings.Replace(text, "hello", "goodbye", 1)}})
+	call("why", object{
+		"addrs": []string{"motd", "spare"},
+		"files": object{"main.cue": strings.Replace(text, "hello", "goodbye", 1)},
+	})
 	e.remove("motd.txt")
 	call("drift", object{})
 	call("show-plan", object{"plan_id": "plan-00000000"})

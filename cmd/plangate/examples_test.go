@@ -39,8 +39,10 @@ func TestExamplePolicies(t *testing.T) {
 		}
 	}
 	examples.run("policy", "test", "never-destroy.cue", "plans/delete.json", "plans/chmod.json", "--expect", deny)
-	wantExit(t, examples.command("policy", "test", "never-destroy.cue", "plans/create.json", "--expect", deny), 5, "but deny was expected")
-	wantExit(t, examples.command("policy", "test", "never-destroy.cue", "plans/delete.json"), 5, "webhook: delete is not allowed")
+	wantExit(t, examples.command("policy", "test", "never-destroy.cue", "plans/create.json", "--expect", deny), 5,
+		"but deny was expected")
+	wantExit(t, examples.command("policy", "test", "never-destroy.cue", "plans/delete.json"), 5,
+		"webhook: delete is not allowed")
 	wantExit(t, examples.command("policy", "test", "never-destroy.cue", "blast-radius.cue"), 1, "not a plan document")
 }
 
@@ -49,7 +51,8 @@ func TestEditorExampleValidatesPlansAndCancels(t *testing.T) {
 	e := newEstate(t, quickstart(t))
 	e.run("apply", "--auto-approve")
 	wantContains(t, outputOf(t, nodeCommand(t, "../../examples/editor", "editor.js", e.dir, e.binary)),
-		"valid: false", "main.cue:16:", "did you mean path?", "progress: config refresh", "config: update", "is needs_approval", "cancelled: -32800 interrupted")
+		"valid: false", "main.cue:16:", "did you mean path?", "progress: config refresh", "config: update",
+		"is needs_approval", "cancelled: -32800 interrupted")
 	if e.read("main.cue") != quickstart(t)["main.cue"] {
 		t.Error("an unsaved buffer was written")
 	}
@@ -58,6 +61,8 @@ func TestEditorExampleValidatesPlansAndCancels(t *testing.T) {
 func TestAgentExampleTellsTheWholeStory(t *testing.T) {
 	t.Parallel()
 	cmd := exec.CommandContext(t.Context(), "go", "run", "./examples/agent", "-plangate", enginetest.Binary(t))
-	cmd.Dir, cmd.Env = "../..", append(os.Environ(), "PLANGATE_STATE="+filepath.Join(os.DevNull, "not-for-the-example"))
-	wantContains(t, outputOf(t, cmd), "config: create", "approval_required", "applied, 2 added", "port = 8080", "config drifted", "Done.")
+	cmd.Dir = "../.."
+	cmd.Env = append(os.Environ(), "PLANGATE_STATE="+filepath.Join(os.DevNull, "not-for-the-example"))
+	wantContains(t, outputOf(t, cmd), "config: create", "approval_required", "applied, 2 added", "port = 8080",
+		"config drifted", "Done.")
 }

@@ -22,7 +22,10 @@ func sleepUntil(t *testing.T, moment string) {
 }
 
 func newGated(t *testing.T) gated {
-	return gated{estate: newEstate(t, map[string]string{"main.cue": builtinRoot}), keys: newSSHKeys(t, "alice", "robot")}
+	return gated{
+		estate: newEstate(t, map[string]string{"main.cue": builtinRoot}),
+		keys:   newSSHKeys(t, "alice", "robot"),
+	}
 }
 
 func TestPlannerCannotApproveItsOwnPlan(t *testing.T) {
@@ -35,13 +38,15 @@ func TestPlannerCannotApproveItsOwnPlan(t *testing.T) {
 	g.client = g.startMCP().toolClient
 	ofMyAgent := g.plan("mine")
 	g.run("approve", ofMyAgent.text("plan_id"), "--yes")
-	g.client.ok("show-plan", ofMyAgent).want(t, "status", "ready", "approvals.0.actor", me.Username, "approvals.0.signed", "false")
+	g.client.ok("show-plan", ofMyAgent).want(t, "status", "ready", "approvals.0.actor", me.Username,
+		"approvals.0.signed", "false")
 
 	socket := g.startDaemon().socket
 	g.client = g.commandLineTools("--connect", "unix:"+socket, "--actor", "helper")
 	underMyName := g.plan("socket").text("plan_id")
 	wantExit(t, g.command("approve", underMyName, "--yes"), 5, refusal)
-	wantExit(t, g.command("approve", underMyName, "--yes", "--connect", "unix:"+socket, "--actor", "other"), 5, "must be signed")
+	wantExit(t, g.command("approve", underMyName, "--yes", "--connect", "unix:"+socket, "--actor", "other"), 5,
+		"must be signed")
 
 	g.client = g.startMCP("--actor", "robot").toolClient
 	named := g.plan("named")
@@ -49,7 +54,8 @@ func TestPlannerCannotApproveItsOwnPlan(t *testing.T) {
 	g.list("robot")
 	wantExit(t, g.approval(named, "robot", "--actor", "alice"), 5, refusal)
 
-	wantContains(t, g.client.fails("approval_required", "apply-saved-plan", ofMyAgent).text("message"), "only signatures count")
+	wantContains(t, g.client.fails("approval_required", "apply-saved-plan", ofMyAgent).text("message"),
+		"only signatures count")
 }
 
 func TestSignatureMadeWithSSHKeygenApprovesThatPlanAlone(t *testing.T) {
@@ -63,17 +69,26 @@ func TestSignatureMadeWithSSHKeygenApprovesThatPlanAlone(t *testing.T) {
 	review := g.client.ok("review", plan)
 	statement := policy.Statement{
 		Estate: review.text("estate"), Plan: review.text("plan.digest"),
-		Policies: []string{review.text("plan.verdict.policies.0.digest")}, Expires: time.Now().Add(time.Hour).Truncate(time.Second),
+		Policies: []string{review.text("plan.verdict.policies.0.digest")},
+		Expires:  time.Now().Add(time.Hour).Truncate(time.Second),
 	}
-	sign := exec.Command(enginetest.Program(t, "ssh-keygen"), "-Y", "sign", "-n", policy.Namespace, "-f", filepath.Join(g.keys, "alice"))
+	sign := exec.Command(enginetest.Program(t, "ssh-keygen"), "-Y", "sign", "-n", policy.Namespace, "-f",
+		filepath.Join(g.keys, "alice"))
 	sign.Stdin = strings.NewReader(string(statement.Message()))
 	signature := outputOf(t, sign)
 	ruling := func(plan object, digest string, expires time.Time) object {
-		return object{"plan_id": plan["plan_id"], "digest": digest, "policies": statement.Policies, "expires_at": expires, "signature": signature}
+		return object{
+			"plan_id":    plan["plan_id"],
+			"digest":     digest,
+			"policies":   statement.Policies,
+			"expires_at": expires,
+			"signature":  signature,
+		}
 	}
 
 	g.client.fails("forbidden", "approve", ruling(other, statement.Plan, statement.Expires))
-	g.client.fails("forbidden", "approve", ruling(other, g.client.ok("show-plan", other).text("digest"), statement.Expires))
+	g.client.fails("forbidden", "approve",
+		ruling(other, g.client.ok("show-plan", other).text("digest"), statement.Expires))
 	g.client.fails("forbidden", "approve", ruling(plan, statement.Plan, statement.Expires.Add(time.Hour)))
 	g.client.fails("approval_required", "apply-saved-plan", other)
 	g.client.ok("approve", ruling(plan, statement.Plan, statement.Expires)).want(t, "status", "ready")
@@ -92,7 +107,8 @@ func TestApprovalFollowsTheServersPolicyFile(t *testing.T) {
 
 	approve()
 	g.write("policy/server.cue", alwaysAsk+"summary: destroy: 0")
-	wantContains(t, g.client.fails("approval_required", "apply-saved-plan", plan).text("message"), "policies have changed")
+	wantContains(t, g.client.fails("approval_required", "apply-saved-plan", plan).text("message"),
+		"policies have changed")
 	approve()
 	g.setPolicy("summary: add: <5")
 	wantContains(t, g.run("plans"), plan.text("plan_id"))
@@ -128,7 +144,8 @@ func TestStatusFollowsThePartsOfAPlan(t *testing.T) {
 	g.client = g.startMCP().toolClient
 	plan := g.plan("a", "b")
 	g.client.ok("apply-saved-plan", object{"plan_id": plan["plan_id"], "only": []string{"a"}})
-	g.client.ok("show-plan", plan).want(t, "status", "partial", "changes.0.applied", "true", "changes.1.applied", "<nil>")
+	g.client.ok("show-plan", plan).want(t, "status", "partial", "changes.0.applied", "true", "changes.1.applied",
+		"<nil>")
 	g.client.ok("apply-saved-plan", object{"plan_id": plan["plan_id"], "only": []string{"b"}})
 	g.client.ok("list-plans", object{"status": "applied"}).want(t, "plans.0.plan_id", plan.text("plan_id"))
 	wantExit(t, g.command("reject", plan.text("plan_id"), "--reason", "too late"), 1, "applied")
@@ -159,13 +176,18 @@ for c in changes if c.action == "update" if c.before.size != c.after.size {requi
 		e.edit("things.cue", old, replacement)
 		return client.ok("plan", object{})
 	}
-	for _, plan := range []func() object{func() object { return client.ok("plan", object{}) }, func() object { return change(`"a"`, `"b"`) }} {
+	for _, plan := range []func() object{
+		func() object { return client.ok("plan", object{}) }, func() object { return change(`"a"`, `"b"`) },
+	} {
 		client.ok("apply-saved-plan", object{"plan_id": plan().want(t, "status", "ready")["plan_id"]})
 	}
 
-	id := change("size: 1", "size: 9").want(t, "changes.0.action", "update", "verdict.reasons.0", "web: resizes it")["plan_id"]
+	id := change("size: 1", "size: 9").want(t, "changes.0.action", "update", "verdict.reasons.0",
+		"web: resizes it")["plan_id"]
 	for _, argument := range []string{"approved", "actor", "policy"} {
-		wantContains(t, client.fails("invalid_argument", "apply-saved-plan", object{"plan_id": id, argument: true}).text("message"), argument)
+		wantContains(t,
+			client.fails("invalid_argument", "apply-saved-plan", object{"plan_id": id, argument: true}).text("message"),
+			argument)
 	}
 	client.fails("approval_required", "apply-saved-plan", object{"plan_id": id})
 	if updates := e.ledger("update"); updates != 1 {

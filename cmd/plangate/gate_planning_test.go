@@ -23,7 +23,8 @@ func TestPlanningThroughAToolRunsNoCommandAndReadsNothingOutside(t *testing.T) {
 	t.Parallel()
 	outside := newEstate(t, map[string]string{"main.cue": builtinRoot, "private.txt": "not for agents"})
 	private := filepath.Join(outside.dir, "private.txt")
-	e := newEstate(t, map[string]string{"main.cue": localRoot, "notes.txt": "for anyone", "where.txt": private}, "PLANGATE_PLUGIN_DIR="+enginetest.PluginDir(t))
+	e := newEstate(t, map[string]string{"main.cue": localRoot, "notes.txt": "for anyone", "where.txt": private},
+		"PLANGATE_PLUGIN_DIR="+enginetest.PluginDir(t))
 	check(t, os.Symlink(outside.dir, filepath.Join(e.dir, "link")))
 	database, _ := filepath.Glob(filepath.Join(e.dir, ".plangate", "*.db"))
 	client := e.startMCP()
@@ -37,7 +38,11 @@ func TestPlanningThroughAToolRunsNoCommandAndReadsNothingOutside(t *testing.T) {
 		{read(fmt.Sprintf(`"../%s/private.txt"`, filepath.Base(outside.dir))), outsideRoot},
 		{read(`"link/private.txt"`), outsideRoot},
 		{`where: $local.#Data.local_file & {filename: "where.txt"}` + "\n" + read("where.content"), outsideRoot},
-		{fmt.Sprintf("import \"pravo.dev/pravo\"\nx: pravo.#RemoteOutputs & {state: path: %q}", filepath.Join(outside.dir, ".plangate")), outsideRoot},
+		{
+			fmt.Sprintf("import \"pravo.dev/pravo\"\nx: pravo.#RemoteOutputs & {state: path: %q}",
+				filepath.Join(outside.dir, ".plangate")),
+			outsideRoot,
+		},
 		{read(fmt.Sprintf("%q", database[0])), ""},
 	} {
 		t.Log(c.declaration)
@@ -68,7 +73,8 @@ func TestPlanningThroughAToolRunsNoCommandAndReadsNothingOutside(t *testing.T) {
 	e.run("policy", "unset")
 	client.ok("plan", object{"files": object{"x.cue": "package estate\n" + read(`"notes.txt"`)}})
 	e.write("x.cue", "package estate\n"+command)
-	if e.run("plan"); !e.exists("ran") {
+	e.run("plan")
+	if !e.exists("ran") {
 		t.Fatal("the command line met a limit that is only for tools")
 	}
 }

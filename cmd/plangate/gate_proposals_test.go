@@ -12,12 +12,17 @@ import (
 )
 
 func proposedFile(name, content string) string {
-	return fmt.Sprintf("package estate\n%s: $builtin.#Resource.builtin_file & {path: \"%[1]s.out\", content: %q}\n", name, content)
+	return fmt.Sprintf("package estate\n%s: $builtin.#Resource.builtin_file & {path: \"%[1]s.out\", content: %q}\n",
+		name, content)
 }
 
 func TestProposalIsWrittenWhenItsPlanIsAdmitted(t *testing.T) {
 	t.Parallel()
-	e := newEstate(t, map[string]string{"main.cue": builtinRoot, "a.cue": proposedFile("a", "one"), "old.cue": proposedFile("old", "x")})
+	e := newEstate(t, map[string]string{
+		"main.cue": builtinRoot,
+		"a.cue":    proposedFile("a", "one"),
+		"old.cue":  proposedFile("old", "x"),
+	})
 	e.run("apply", "--auto-approve")
 	client := e.startMCP()
 	text := strings.Replace(client.ok("source", object{"path": "a.cue"}).text("text"), "one", "two", 1)
@@ -29,13 +34,15 @@ func TestProposalIsWrittenWhenItsPlanIsAdmitted(t *testing.T) {
 	}
 	untouched := func() {
 		t.Helper()
-		if e.exists("b.cue") || !e.exists("old.cue") || strings.Contains(e.read("a.cue"), "two") || e.read("a.out") != "one" {
+		if e.exists("b.cue") || !e.exists("old.cue") || strings.Contains(e.read("a.cue"), "two") ||
+			e.read("a.out") != "one" {
 			t.Fatal("a part of the proposal reached the root")
 		}
 	}
 
 	client.fails("forbidden", "plan", object{"files": files, "only": []string{"a", "old"}})
-	client.fails("approval_required", "apply-saved-plan", object{"plan_id": client.ok("plan", object{"files": files})["plan_id"]})
+	client.fails("approval_required", "apply-saved-plan",
+		object{"plan_id": client.ok("plan", object{"files": files})["plan_id"]})
 	plan := propose()
 	client.fails("forbidden", "apply-saved-plan", object{"plan_id": plan["plan_id"], "only": []string{"b"}})
 	e.write("a.cue", e.read("a.cue")+"// A colleague's remark.\n")
@@ -51,9 +58,21 @@ func TestProposalIsWrittenWhenItsPlanIsAdmitted(t *testing.T) {
 
 func TestProposalAndSourceStayInsideTheSpecification(t *testing.T) {
 	t.Parallel()
-	e := newEstate(t, map[string]string{"main.cue": builtinRoot, "policy/server.cue": "auto_approve: true", "rules.cue": "summary: destroy: 0"})
+	e := newEstate(t, map[string]string{
+		"main.cue":          builtinRoot,
+		"policy/server.cue": "auto_approve: true",
+		"rules.cue":         "summary: destroy: 0",
+	})
 	client := e.startMCP("--policy", "policy/server.cue", "--policy", "rules.cue")
-	for _, path := range []string{"../x.cue", filepath.Join(e.dir, "x.cue"), "cue.mod/module.cue", ".plangate/x.cue", "run.sh", "policy/server.cue", "rules.cue"} {
+	for _, path := range []string{
+		"../x.cue",
+		filepath.Join(e.dir, "x.cue"),
+		"cue.mod/module.cue",
+		".plangate/x.cue",
+		"run.sh",
+		"policy/server.cue",
+		"rules.cue",
+	} {
 		for _, tool := range []string{"validate", "plan"} {
 			client.fails("invalid_argument", tool, object{"files": object{path: "package estate\n"}})
 		}
@@ -62,12 +81,15 @@ func TestProposalAndSourceStayInsideTheSpecification(t *testing.T) {
 	if listed := client.ok("source", object{}).list("files"); len(listed) != 1 {
 		t.Fatalf("source lists %v", listed)
 	}
-	client.fails("forbidden", "plan", object{"files": object{"x.cue": "package estate\n$settings: state: path: \"elsewhere\""}})
+	client.fails("forbidden", "plan",
+		object{"files": object{"x.cue": "package estate\n$settings: state: path: \"elsewhere\""}})
 
 	// A managed file is written by the provider, and must not reach what a proposal may not.
 	for _, path := range []string{"policy/server.cue", ".plangate/x"} {
 		id := client.call("plan", object{"files": object{"x.cue": fmt.Sprintf(
-			"package estate\nx: $builtin.#Resource.builtin_file & {path: %q, content: \"permit: outside_root: true\", $import: %[1]q}", path)}})["plan_id"]
+			"package estate\n"+
+				"x: $builtin.#Resource.builtin_file & {path: %q, content: \"permit: outside_root: true\", "+
+				"$import: %[1]q}", path)}})["plan_id"]
 		if id != nil {
 			client.call("apply-saved-plan", object{"plan_id": id}).want(t, "kind", "error")
 		}
@@ -76,7 +98,8 @@ func TestProposalAndSourceStayInsideTheSpecification(t *testing.T) {
 
 func TestProposalCannotRedirectCredentials(t *testing.T) {
 	t.Parallel()
-	const things = "import \"pravo.dev/pravo\"\n_label: \"one\"\n$test: label: _label\nkey: pravo.#SecretEnv & {name: \"CLOUD_KEY\"}\n$test: token: key.value\n" +
+	const things = "import \"pravo.dev/pravo\"\n_label: \"one\"\n$test: label: _label\n" +
+		"key: pravo.#SecretEnv & {name: \"CLOUD_KEY\"}\n$test: token: key.value\n" +
 		`web: $test.#Resource.test_thing & {name: "web"}`
 	e := newThingEstate(t, things)
 	e.env = append(e.env, "CLOUD_KEY=the-cloud-key", "OTHER=the-other-value")
@@ -91,7 +114,13 @@ func TestProposalCannotRedirectCredentials(t *testing.T) {
 	}{
 		{object{"x.cue": "package estate\n$test: faults: []"}, "provider_config: true"},
 		{object{"things.cue": strings.Replace(e.read("things.cue"), `"one"`, `"two"`, 1)}, "provider_config: true"},
-		{object{"main.cue": e.read("main.cue") + fmt.Sprintf("$second: test.#Provider & {$path: %q, token: key.value}", enginetest.TestProvider(t))}, "provider_config: true"},
+		{
+			object{
+				"main.cue": e.read("main.cue") + fmt.Sprintf("$second: test.#Provider & {$path: %q, token: key.value}",
+					enginetest.TestProvider(t)),
+			},
+			"provider_config: true",
+		},
 		{reading("Env", "OTHER"), `env: ["OTHER"]`},
 		{reading("SecretEnv", "OTHER"), `env: ["OTHER"]`},
 		{reading("Env", "CLOUD_KEY"), `env: ["CLOUD_KEY"]`},

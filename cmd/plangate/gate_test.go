@@ -23,13 +23,15 @@ func (e *estate) commandLineTools(flags ...string) toolClient {
 	return toolClient{e.t, func(tool string, arguments any) object {
 		given := parseObject(e.t, []byte(arguments.(object).String()))
 		args := map[string][]string{
-			"plan": {"plan"}, "apply-saved-plan": {"apply", given.text("plan_id")}, "show-plan": {"show", given.text("plan_id")},
+			"plan": {"plan"}, "apply-saved-plan": {"apply", given.text("plan_id")},
+			"show-plan": {"show", given.text("plan_id")},
 		}[tool]
 		only, _ := given["only"].([]any)
 		for _, a := range only {
 			args = append(args, "--only", a.(string))
 		}
-		stdout, _ := e.command(append(append(args, "--json"), flags...)...).Output() // A failure is the last object printed.
+		// A failure is the last object printed.
+		stdout, _ := e.command(append(append(args, "--json"), flags...)...).Output()
 		return parseObject(e.t, stdout[bytes.LastIndex(stdout, []byte("\n{"))+1:])
 	}}
 }
@@ -57,13 +59,16 @@ func (g gated) list(name string) { g.run("approvers", "add", name, filepath.Join
 func (g gated) plan(names ...string) object {
 	g.t.Helper()
 	for _, name := range names {
-		g.write(name+".cue", fmt.Sprintf("package estate\n%s: $builtin.#Resource.builtin_file & {path: \"%[1]s.out\", content: \"x\"}\n", name))
+		g.write(name+".cue",
+			fmt.Sprintf("package estate\n%s: $builtin.#Resource.builtin_file & {path: \"%[1]s.out\", content: \"x\"}\n",
+				name))
 	}
 	return object{"plan_id": g.client.ok("plan", object{"only": names})["plan_id"]}
 }
 
 func (g gated) approval(plan object, signer string, flags ...string) *exec.Cmd {
-	return g.command(append([]string{"approve", plan.text("plan_id"), "--yes", "--key", filepath.Join(g.keys, signer)}, flags...)...)
+	return g.command(append([]string{"approve", plan.text("plan_id"), "--yes", "--key", filepath.Join(g.keys, signer)},
+		flags...)...)
 }
 
 func (g gated) approved(signer string, names ...string) object {
@@ -82,7 +87,8 @@ var refusals = []struct {
 	{"the wrong key", "approval_required", "", func(g gated) object {
 		plan := g.plan("stranger")
 		wantExit(g.t, g.approval(plan, "mallory"), 5, "not that of a listed approver")
-		wantExit(g.t, g.command("approve", plan.text("plan_id"), "--yes", "--actor", "alice"), 5, "a signature is needed")
+		wantExit(g.t, g.command("approve", plan.text("plan_id"), "--yes", "--actor", "alice"), 5,
+			"a signature is needed")
 		return plan
 	}},
 	{"a removed approver", "approval_required", "not that of a listed approver", func(g gated) object {
@@ -92,7 +98,9 @@ var refusals = []struct {
 	}},
 	{"an expired approval", "approval_required", "it expired", func(g gated) object {
 		plan := g.plan("expired")
-		eventually(g.t, "an approval arrives before it expires", func() bool { return g.approval(plan, "alice", "--ttl", "500ms").Run() == nil })
+		eventually(g.t, "an approval arrives before it expires", func() bool {
+			return g.approval(plan, "alice", "--ttl", "500ms").Run() == nil
+		})
 		sleepUntil(g.t, g.client.ok("show-plan", plan).text("approvals.0.expires_at"))
 		return plan
 	}},
@@ -103,14 +111,18 @@ var refusals = []struct {
 	{"a rejection after approval", "approval_required", "not before Friday", func(g gated) object {
 		plan := g.approved("alice", "rejected")
 		g.run("reject", plan.text("plan_id"), "--reason", "not before Friday", "--key", filepath.Join(g.keys, "alice"))
-		g.client.ok("show-plan", plan).want(g.t, "status", "rejected", "rejection.actor", "alice", "rejection.reason", "not before Friday")
+		g.client.ok("show-plan", plan).want(g.t, "status", "rejected", "rejection.actor", "alice", "rejection.reason",
+			"not before Friday")
 		return plan
 	}},
 	{"an expression edited while its value was unknown", "stale_plan", "configuration changed", func(g gated) object {
 		g.write("edited.cue", `package estate
 edited: id: $builtin.#Resource.builtin_id & {bytes: 4}
 edited: file: $builtin.#Resource.builtin_file & {path: "edited.out", content: "good \(edited.id.hex)"}`)
-		plan := object{"plan_id": g.client.ok("plan", object{"only": []string{"edited"}}).want(g.t, "changes.1.after.content.$unknown", "true")["plan_id"]}
+		plan := object{
+			"plan_id": g.client.ok("plan", object{"only": []string{"edited"}}).want(g.t,
+				"changes.1.after.content.$unknown", "true")["plan_id"],
+		}
 		outputOf(g.t, g.approval(plan, "alice"))
 		g.edit("edited.cue", "good", "evil")
 		return plan
@@ -163,7 +175,8 @@ func TestNoDoorLetsARefusedChangeThrough(t *testing.T) {
 			if records := g.run("state", "list", "--json"); strings.Contains(records, `"addr"`) {
 				t.Fatalf("the refusals left records: %s", records)
 			}
-			g.client.ok("apply-saved-plan", g.approved("alice", "app", "audit")).want(t, "status", "applied", "added", "2")
+			g.client.ok("apply-saved-plan", g.approved("alice", "app", "audit")).want(t, "status", "applied", "added",
+				"2")
 			g.run("transcript", "verify")
 		})
 	}

@@ -56,7 +56,8 @@ func (c toolClient) pages(tool string, arguments object) []object {
 		if size := len(page.String()); size > 32<<10 {
 			c.t.Fatalf("a page of %s has %d bytes", tool, size)
 		}
-		if pages = append(pages, page); page["next_cursor"] == nil {
+		pages = append(pages, page)
+		if page["next_cursor"] == nil {
 			return pages
 		}
 		arguments["cursor"] = page["next_cursor"]
@@ -94,7 +95,8 @@ func connectMCP(t *testing.T, transport mcp.Transport, revision string) *mcpClie
 		},
 	})
 	var err error
-	if c.session, err = client.Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: revision}); err != nil {
+	c.session, err = client.Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: revision})
+	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = c.session.Close() })
@@ -125,7 +127,8 @@ func checkToolResult(t *testing.T, result *mcp.CallToolResult) object {
 	fromText, _ := json.Marshal(loose)
 	structured, _ := json.Marshal(result.StructuredContent)
 	if string(fromText) != string(structured) || result.IsError != (answer["kind"] == "error") {
-		t.Fatalf("isError is %v, the text is %.500s, and the structured content is %.500s", result.IsError, text, structured)
+		t.Fatalf("isError is %v, the text is %.500s, and the structured content is %.500s",
+			result.IsError, text, structured)
 	}
 	return answer
 }
@@ -229,6 +232,7 @@ func rpcClient(t *testing.T, exchange func(message string) object) toolClient {
 		if response.at("error.data.name") == "invalid_argument" {
 			code = "-32602"
 		}
-		return response.want(t, "error.code", code, "error.message", response.text("error.data.message")).at("error.data").(map[string]any)
+		return response.want(t, "error.code", code, "error.message",
+			response.text("error.data.message")).at("error.data").(map[string]any)
 	}}
 }

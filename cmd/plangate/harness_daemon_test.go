@@ -37,13 +37,15 @@ func shortTempDir(t *testing.T) string {
 
 func (e *estate) startDaemon(args ...string) *runningDaemon {
 	e.t.Helper()
-	return startDaemon(e.t, e.command(append([]string{"serve"}, args...)...), filepath.Join(shortTempDir(e.t), "socket"))
+	return startDaemon(e.t, e.command(append([]string{"serve"}, args...)...),
+		filepath.Join(shortTempDir(e.t), "socket"))
 }
 
 func startDaemon(t *testing.T, server *exec.Cmd, socket string) *runningDaemon {
 	t.Helper()
 	d := &runningDaemon{t: t, server: server, logs: newLogs(t), socket: socket}
-	server.Args, server.Stderr = append(server.Args, "--json", "--http", "127.0.0.1:0", "--socket", socket), d.logs
+	server.Args = append(server.Args, "--json", "--http", "127.0.0.1:0", "--socket", socket)
+	server.Stderr = d.logs
 	check(t, server.Start())
 	t.Cleanup(func() {
 		_ = server.Process.Signal(syscall.SIGTERM)
@@ -72,7 +74,8 @@ func (d *runningDaemon) request(method, path, body string, headers ...string) (s
 	response, err := http.DefaultClient.Do(request)
 	check(d.t, err)
 	defer response.Body.Close()
-	if answer, err = io.ReadAll(response.Body); err != nil {
+	answer, err = io.ReadAll(response.Body)
+	if err != nil {
 		d.t.Fatal(err)
 	}
 	return response.StatusCode, answer
@@ -87,7 +90,9 @@ func (d *runningDaemon) rpcOverHTTP(token string) toolClient {
 
 func (d *runningDaemon) mcpOverHTTP(token, revision string) *mcpClient {
 	d.t.Helper()
-	return connectMCP(d.t, &mcp.StreamableClientTransport{Endpoint: d.url + "/mcp", HTTPClient: &http.Client{Transport: bearer(token)}}, revision)
+	return connectMCP(d.t,
+		&mcp.StreamableClientTransport{Endpoint: d.url + "/mcp", HTTPClient: &http.Client{Transport: bearer(token)}},
+		revision)
 }
 
 func (d *runningDaemon) metric(token, name string) float64 {

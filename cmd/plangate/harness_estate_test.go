@@ -31,7 +31,12 @@ func newEstate(t *testing.T, files map[string]string, env ...string) *estate {
 	t.Helper()
 	e := &estate{t: t, binary: enginetest.Binary(t), dir: t.TempDir()}
 	// With a mirror, even an empty one, init never turns to the network.
-	e.env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "PLANGATE_HOME=" + t.TempDir(), "PLANGATE_PLUGIN_DIR=" + t.TempDir()}, env...)
+	e.env = append([]string{
+		"PATH=" + os.Getenv("PATH"),
+		"HOME=" + t.TempDir(),
+		"PLANGATE_HOME=" + t.TempDir(),
+		"PLANGATE_PLUGIN_DIR=" + t.TempDir(),
+	}, env...)
 	for name, text := range files {
 		e.write(name, text)
 	}
@@ -164,7 +169,9 @@ func newSSHKeys(t *testing.T, names ...string) string {
 }
 
 func writeSSHKey(t *testing.T, path string) {
-	outputOf(t, exec.Command(enginetest.Program(t, "ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-C", "zoé@café", "-f", path))
+	outputOf(t,
+		exec.Command(enginetest.Program(t, "ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-C", "zoé@café", "-f",
+			path))
 }
 
 func newOpenQuickstart(t *testing.T) *estate {

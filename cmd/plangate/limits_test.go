@@ -17,5 +17,6 @@ func TestRunawayEvaluationIsRefusedAndTheServerGoesOn(t *testing.T) {
 		client.fails("limit_exceeded", "plan", object{"files": files}).want(t, "details.limit", flag)
 		client.ok("plan", object{}).want(t, "status", "needs_approval")
 	}
-	client.fails("limit_exceeded", "reserve", object{"addrs": []string{"config"}, "ttl": "25h"}).want(t, "details.limit", "--max-reservation")
+	client.fails("limit_exceeded", "reserve", object{"addrs": []string{"config"}, "ttl": "25h"}).want(t,
+		"details.limit", "--max-reservation")
 }

@@ -30,7 +30,8 @@ func runPage(t *testing.T, page, dir string, env []string, want ...string) {
 		script.Write(block[1])
 	}
 	cmd := exec.CommandContext(t.Context(), enginetest.Program(t, "sh"), "-exc", script.String())
-	cmd.Dir, cmd.Env = dir, append(append(os.Environ(), "PLANGATE_HOME="+t.TempDir()), env...)
+	cmd.Dir = dir
+	cmd.Env = append(append(os.Environ(), "PLANGATE_HOME="+t.TempDir()), env...)
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", page, err, out)
@@ -38,7 +39,8 @@ func runPage(t *testing.T, page, dir string, env []string, want ...string) {
 	rest := string(out)
 	for _, part := range want {
 		var found bool
-		if _, rest, found = strings.Cut(rest, part); !found {
+		_, rest, found = strings.Cut(rest, part)
+		if !found {
 			t.Fatalf("the commands of %s did not print %q where expected:\n%s", page, part, out)
 		}
 	}
@@ -55,14 +57,17 @@ func TestCommandsOfTheReadme(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	cache, home := strings.Split(string(caches), "\n"), t.TempDir()
+	cache := strings.Split(string(caches), "\n")
+	home := t.TempDir()
 	env := []string{
 		"HOME=" + home, "GOBIN=" + filepath.Join(home, "bin"), pathWith(filepath.Join(home, "bin")),
 		"GOCACHE=" + cache[0], "GOMODCACHE=" + cache[1], "GOENV=" + cache[2],
-		"CGO_ENABLED=0",                                                  // As the other tests build, so that the cache is warm.
+		// As the other tests build, so that the cache is warm.
+		"CGO_ENABLED=0",
 		"MAKEFLAGS=", "TESTFLAGS=", "PACKAGES=./engine/internal/sys/age", // Every package would include this test.
 	}
-	runPage(t, "README.md", repository, env, "approval_required", "make test", "engine/internal/sys/age", "has been initialised", filepath.Join(home, "estate"))
+	runPage(t, "README.md", repository, env, "approval_required", "make test", "engine/internal/sys/age",
+		"has been initialised", filepath.Join(home, "estate"))
 }
 
 func TestCommandsOfGettingStarted(t *testing.T) {
@@ -78,7 +83,8 @@ func TestCommandsOfThePKIExample(t *testing.T) {
 	if err := os.CopyFS(root, os.DirFS(filepath.Join(repository, "examples", "pki"))); err != nil {
 		t.Fatal(err)
 	}
-	runPage(t, "examples/pki/README.md", root, []string{pathWith(filepath.Dir(enginetest.Binary(t))), "PLANGATE_PLUGIN_DIR=" + enginetest.PluginDir(t)},
+	runPage(t, "examples/pki/README.md", root,
+		[]string{pathWith(filepath.Dir(enginetest.Binary(t))), "PLANGATE_PLUGIN_DIR=" + enginetest.PluginDir(t)},
 		"21 added", "No drift.")
 }
 

@@ -48,7 +48,8 @@ func TestAnApplyOutlivesItsCall(t *testing.T) {
 	agent.ok("locks", nil).want(t, "locks.0.kind", "lock", "locks.0.txn", running.text("txn"))
 	agent.ok("list-plans", object{"status": "running"}).want(t, "plans.0.plan_id", fmt.Sprint(planID))
 	e.write("world/gates/slow", "")
-	agent.ok("apply-saved-plan", object{"plan_id": planID}).want(t, "status", "applied", "txn", running.text("txn"), "added", "2")
+	agent.ok("apply-saved-plan", object{"plan_id": planID}).want(t, "status", "applied", "txn", running.text("txn"),
+		"added", "2")
 	if creates := e.ledger("create"); creates != 2 {
 		t.Fatalf("%d creates ran", creates)
 	}

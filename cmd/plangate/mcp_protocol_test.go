@@ -29,14 +29,16 @@ func TestStandardOutputCarriesOnlyProtocolWhereverTheServerStarts(t *testing.T) 
 	e.write("policy/open.cue", "auto_approve: true\n")
 	home := t.TempDir()
 	server := e.command("mcp", "-v", "--policy", "policy/open.cue")
-	server.Dir, server.Env = home, append(slices.Clone(e.env), "HOME="+home, "TF_LOG=trace")
+	server.Dir = home
+	server.Env = append(slices.Clone(e.env), "HOME="+home, "TF_LOG=trace")
 	peer := startRaw(t, server, false)
 
 	// Each line that is read must be a JSON-RPC message.
 	peer.exchange(initializeRequest).want(t, "result.serverInfo.name", "plangate")
 	peer.send(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)
 	planID := peer.exchange(toolCall(1, "plan", nil)).at("result.structuredContent.plan_id")
-	peer.exchange(toolCall(2, "apply-saved-plan", object{"plan_id": planID})).want(t, "result.structuredContent.status", "applied")
+	peer.exchange(toolCall(2, "apply-saved-plan", object{"plan_id": planID})).want(t, "result.structuredContent.status",
+		"applied")
 	_ = peer.out.Close()
 	if rest, err := io.ReadAll(peer.in); err != nil || len(rest) > 0 || server.Wait() != nil {
 		t.Fatalf("the server ended with %v after writing %q (%v)", server.ProcessState, rest, err)
@@ -57,10 +59,13 @@ func TestBadMessagesAreAnsweredAndCancelledCallsAreNot(t *testing.T) {
 	peer.exchange("\"\xff\"").want(t, "error.code", "-32700")
 	peer.exchange(toolCall(1, "approve", nil)).want(t, "id", "1", "error.code", "-32602")
 	peer.exchange(rpcRequest(1, "prompts/get", object{"name": "make-change"})).want(t, "error.code", "-32602")
-	peer.exchange(rpcRequest(1, "resources/read", object{"uri": "plangate://plans/plan-00000000"})).want(t, "error.code", "-32002")
-	peer.exchange(rpcRequest(1, "subscriptions/listen", object{"notifications": object{"toolsListChanged": true}, "_meta": object{
-		"io.modelcontextprotocol/protocolVersion": newestRevision, "io.modelcontextprotocol/clientCapabilities": object{},
-	}})).want(t, "method", "notifications/subscriptions/acknowledged")
+	peer.exchange(rpcRequest(1, "resources/read", object{"uri": "plangate://plans/plan-00000000"})).want(t,
+		"error.code", "-32002")
+	peer.exchange(rpcRequest(1, "subscriptions/listen",
+		object{"notifications": object{"toolsListChanged": true}, "_meta": object{
+			"io.modelcontextprotocol/protocolVersion":    newestRevision,
+			"io.modelcontextprotocol/clientCapabilities": object{},
+		}})).want(t, "method", "notifications/subscriptions/acknowledged")
 	peer.receive().want(t, "id", "1", "error", "<nil>")
 
 	for limit, arguments := range map[string]string{
@@ -69,7 +74,8 @@ func TestBadMessagesAreAnsweredAndCancelledCallsAreNot(t *testing.T) {
 	} {
 		answer := peer.exchange(`{"method":"tools/call","params":{"name":"plan","arguments":` + arguments + `},"jsonrpc":"2.0","id":"last"}`)
 		answer.want(t, "id", "last", "result.isError", "true")
-		parseObject(t, []byte(answer.text("result.content.0.text"))).want(t, "name", "limit_exceeded", "details.limit", limit)
+		parseObject(t, []byte(answer.text("result.content.0.text"))).want(t, "name", "limit_exceeded", "details.limit",
+			limit)
 	}
 
 	planID := peer.exchange(toolCall(2, "plan", nil)).at("result.structuredContent.plan_id")
@@ -86,9 +92,12 @@ func TestBadMessagesAreAnsweredAndCancelledCallsAreNot(t *testing.T) {
 func TestOldestAndNewestRevisionsAreServed(t *testing.T) {
 	t.Parallel()
 	e := newEstate(t, quickstart(t))
-	daemon, token := e.startDaemon(), e.run("token", "create", "agent")
+	daemon := e.startDaemon()
+	token := e.run("token", "create", "agent")
 	for _, revision := range []string{oldestRevision, newestRevision} {
-		for _, agent := range []*mcpClient{startMCP(t, e.command("mcp"), revision), daemon.mcpOverHTTP(token, revision)} {
+		for _, agent := range []*mcpClient{
+			startMCP(t, e.command("mcp"), revision), daemon.mcpOverHTTP(token, revision),
+		} {
 			greeting := agent.session.InitializeResult()
 			if greeting.ProtocolVersion != revision {
 				t.Fatalf("asked for %s, got %s", revision, greeting.ProtocolVersion)
@@ -115,10 +124,12 @@ func wantResourcesAndPrompt(t *testing.T, session *mcp.ClientSession, planID str
 		check(t, err)
 		wantContains(t, read.Contents[0].Text, words)
 	}
-	if _, err := session.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "plangate://plans/plan-00000000"}); err == nil {
+	_, err := session.ReadResource(t.Context(), &mcp.ReadResourceParams{URI: "plangate://plans/plan-00000000"})
+	if err == nil {
 		t.Error("a plan that does not exist was read")
 	}
-	prompt, err := session.GetPrompt(t.Context(), &mcp.GetPromptParams{Name: "make-change", Arguments: map[string]string{"goal": "open port 443"}})
+	prompt, err := session.GetPrompt(t.Context(),
+		&mcp.GetPromptParams{Name: "make-change", Arguments: map[string]string{"goal": "open port 443"}})
 	check(t, err)
 	wantContains(t, prompt.Messages[0].Content.(*mcp.TextContent).Text, "open port 443", "validate")
 }

@@ -76,8 +76,11 @@ func TestAgentChangesInfrastructureAndAHumanApproves(t *testing.T) {
 	if got := e.read("web.conf"); got != "port = 26720\n" {
 		t.Fatalf("web.conf holds %q", got)
 	}
-	eventually(t, "progress is reported", func() bool { return strings.Contains(agent.progress.String(), "web: create done") })
-	agent.ok("apply-saved-plan", object{"plan_id": plan["plan_id"]}).want(t, "txn", applied.text("txn"), "status", "applied")
+	eventually(t, "progress is reported", func() bool {
+		return strings.Contains(agent.progress.String(), "web: create done")
+	})
+	agent.ok("apply-saved-plan", object{"plan_id": plan["plan_id"]}).want(t, "txn", applied.text("txn"), "status",
+		"applied")
 	key := agent.ok("state", object{"addr": "key"}).want(t, "records.0.attributes.private_key_pem.$sensitive", "true")
 	if strings.Contains(key.String(), "PRIVATE KEY") {
 		t.Fatalf("the state shows a secret: %s", key)
@@ -86,17 +89,20 @@ func TestAgentChangesInfrastructureAndAHumanApproves(t *testing.T) {
 	other := e.startMCP("--actor", "other", "--policy", "policy/keep.cue")
 	other.ok("plan", nil).want(t, "status", "empty", "plan_id", "<nil>", "changes", "[]", "stats.skipped", "3")
 	if providersOf(other.server) != 0 || providersOf(agent.server) == 0 {
-		t.Fatalf("the empty plan's server runs %v, and the other %v", childrenOf(other.server), childrenOf(agent.server))
+		t.Fatalf("the empty plan's server runs %v, and the other %v",
+			childrenOf(other.server), childrenOf(agent.server))
 	}
 
 	e.edit("port.cue", "29999", "20999")
-	answer := agent.ok("why", object{"addrs": []string{"web"}}).want(t, "answers.0.action", "replace", "answers.0.found", "true")
+	answer := agent.ok("why", object{"addrs": []string{"web"}}).want(t, "answers.0.action", "replace",
+		"answers.0.found", "true")
 	cause := answer.list("answers.0.cause")
 	cause[0].want(t, "addr", "web", "attribute", "content", "file", "web.cue", "line", "5")
 	cause[len(cause)-1].want(t, "addr", "port", "attribute", "max", "file", "port.cue", "line", "5")
 
 	agent.ok("reserve", object{"addrs": []string{"port"}, "reason": "narrowing the range"})
-	other.fails("reserved", "plan", nil).want(t, "code", "4", "details.actor", plan.text("actor"), "details.reason", "narrowing the range")
+	other.fails("reserved", "plan", nil).want(t, "code", "4", "details.actor", plan.text("actor"), "details.reason",
+		"narrowing the range")
 	other.fails("reserved", "reserve", object{"addrs": []string{"port"}})
 	agent.ok("release", nil).want(t, "released", "[port]")
 
@@ -106,7 +112,8 @@ func TestAgentChangesInfrastructureAndAHumanApproves(t *testing.T) {
 
 	e.edit("port.cue", "20999", "29999")
 	e.edit("web.cue", "web.conf", "site.conf")
-	rename := agent.ok("plan", nil).want(t, "changes.0.requires_replace", "[filename]", "changes.0.before.filename", "web.conf",
+	rename := agent.ok("plan", nil).want(t, "changes.0.requires_replace", "[filename]", "changes.0.before.filename",
+		"web.conf",
 		"changes.0.after.id.$unknown", "true", "changes.0.after.content", "<nil>")
 	if size := len(rename.String()); size > 2560 {
 		t.Errorf("a plan of one change takes %d bytes", size)
@@ -114,7 +121,8 @@ func TestAgentChangesInfrastructureAndAHumanApproves(t *testing.T) {
 	e.edit("web.cue", "site.conf", "web.conf")
 
 	e.remove("web.conf")
-	agent.ok("drift", nil).want(t, "drifted.0.addr", "web", "drifted.0.gone", "true", "drifted.1", "<nil>", "summary.add", "1")
+	agent.ok("drift", nil).want(t, "drifted.0.addr", "web", "drifted.0.gone", "true", "drifted.1", "<nil>",
+		"summary.add", "1")
 	wantContains(t, e.run("transcript", "list"), "approval_required", "policy_denied", "reserved", "drift")
 }
 
@@ -125,11 +133,13 @@ func TestMistakesLeaveTheServerAnswering(t *testing.T) {
 	agent.ok("apply-saved-plan", object{"plan_id": agent.ok("plan", nil)["plan_id"]})
 
 	e.write("bad.cue", "package estate\n\nkept: name: 7\n")
-	wantContains(t, agent.fails("invalid_spec", "plan", nil).want(t, "code", "6").text("details.diagnostics"), "bad.cue")
+	wantContains(t, agent.fails("invalid_spec", "plan", nil).want(t, "code", "6").text("details.diagnostics"),
+		"bad.cue")
 	agent.ok("validate", nil).want(t, "valid", "false")
 	e.remove("bad.cue")
 
-	wantContains(t, agent.fails("invalid_argument", "plan", object{"onyl": []string{"kept"}}).text("message"), `did you mean "only"`)
+	wantContains(t, agent.fails("invalid_argument", "plan", object{"onyl": []string{"kept"}}).text("message"),
+		`did you mean "only"`)
 	agent.fails("invalid_argument", "apply-saved-plan", object{"plan_id": "plan-00000000", "approved": true})
 	agent.fails("not_found", "apply-saved-plan", object{"plan_id": "plan-00000000"})
 	agent.fails("not_found", "show-plan", object{"plan_id": "plan-00000000"})
@@ -149,7 +159,8 @@ second: $test.#Resource.test_thing & {name: "second", value: first.id}
 	agent.ok("locks", nil).want(t, "locks", "[]")
 	agent.ok("log", object{"txn": crash.at("details.txn")}).want(t, "transactions.0.status", "failed")
 	e.remove("world/faults/second")
-	retry := agent.ok("plan", nil).want(t, "changes.0.addr", "second", "changes.0.uncertain", "true", "changes.1", "<nil>")
+	retry := agent.ok("plan", nil).want(t, "changes.0.addr", "second", "changes.0.uncertain", "true", "changes.1",
+		"<nil>")
 	approveAndApply(e, agent.toolClient, retry).want(t, "added", "1")
 	wantContains(t, e.run("transcript", "list"), "invalid_argument", "invalid_spec", "not_found", "provider_error")
 }
@@ -158,7 +169,8 @@ func TestQuotedArgumentsAreReadAsMeant(t *testing.T) {
 	t.Parallel()
 	e := newEstate(t, quickstart(t))
 	agent := e.startMCP()
-	part := agent.ok("plan", object{"only": `["release"]`, "destroy": "false"}).want(t, "only", "[release]", "summary.add", "1")
+	part := agent.ok("plan", object{"only": `["release"]`, "destroy": "false"}).want(t, "only", "[release]",
+		"summary.add", "1")
 	approveAndApply(e, agent.toolClient, part)
 	agent.ok("drift", object{"due": "true", "limit": "60"}).want(t, "read", "[release]")
 	for _, only := range []any{nil, "", "[]", []string{}, `["release"`, []any{nil}, "release,config", 7} {
@@ -220,13 +232,15 @@ for i in list.Range(1, 80, 1) {
 	}
 
 	e.edit("main.cue", "hours: 24", "hours: 48")
-	e.write("large.cue", fmt.Sprintf("package estate\n\nbig: $builtin.#Resource.builtin_file & {path: \"big\", content: %q}\n", large))
+	e.write("large.cue",
+		fmt.Sprintf("package estate\n\nbig: $builtin.#Resource.builtin_file & {path: \"big\", content: %q}\n", large))
 	pages := agent.pages("plan", object{})
 	for _, page := range pages {
 		page.want(t, "summary.add", "81", "summary.destroy", "80", "plan_id", pages[0].text("plan_id"))
 	}
 	last := pages[len(pages)-1].list("changes")
-	last[len(last)-1].want(t, "addr", "big", "after.content.$cut", "true", "after.content.bytes", fmt.Sprint(len(large)))
+	last[len(last)-1].want(t, "addr", "big", "after.content.$cut", "true", "after.content.bytes",
+		fmt.Sprint(len(large)))
 	if changes := count(pages, "changes"); changes != 81 || len(pages) < 2 {
 		t.Errorf("%d pages hold %d changes", len(pages), changes)
 	}
@@ -253,16 +267,20 @@ func TestTheGuideAndASkeletonAreEnoughToMakeAChange(t *testing.T) {
 	e := newEstate(t, quickstart(t))
 	agent := e.startMCP()
 	files := object{}
-	for i, example := range regexp.MustCompile("(?s)```cue\n(.*?)```").FindAllStringSubmatch(agent.ok("schema", object{"type": "guide"}).text("guide"), -1) {
+	for i, example := range regexp.MustCompile("(?s)```cue\n(.*?)```").FindAllStringSubmatch(agent.ok("schema",
+		object{"type": "guide"}).text("guide"), -1) {
 		files[[]string{"main.cue", "more.cue"}[i]] = example[1]
 	}
-	agent.ok("validate", object{"files": files, "tags": object{"env": "prod"}}).want(t, "valid", "true", "resources", "5", "outputs", "1")
-	approveAndApply(e, agent.toolClient, agent.ok("plan", object{"files": files})).want(t, "added", "4", "outputs.api_conf", "api.conf")
+	agent.ok("validate", object{"files": files, "tags": object{"env": "prod"}}).want(t, "valid", "true", "resources",
+		"5", "outputs", "1")
+	approveAndApply(e, agent.toolClient, agent.ok("plan", object{"files": files})).want(t, "added", "4",
+		"outputs.api_conf", "api.conf")
 	wantContains(t, e.read("web.conf"), "port = 8081")
 
 	name := agent.ok("schema", object{"search": "random id"}).text("types.0.name")
 	skeleton := agent.ok("schema", object{"type": name, "required": true}).text("skeleton")
-	agent.ok("validate", object{"files": object{"new.cue": "package estate\n" + skeleton}}).want(t, "valid", "true", "resources", "5")
+	agent.ok("validate", object{"files": object{"new.cue": "package estate\n" + skeleton}}).want(t, "valid", "true",
+		"resources", "5")
 }
 
 func TestPrintedConfigurationStartsTheServerFromAnywhere(t *testing.T) {
@@ -270,17 +288,25 @@ func TestPrintedConfigurationStartsTheServerFromAnywhere(t *testing.T) {
 	e := newEstate(t, quickstart(t))
 	e.write("policy/open it.cue", "auto_approve: true\n")
 	printed := func(client string, env ...string) string {
-		cmd := exec.Command(e.binary, "mcp", "--print-config", client, "--policy", "policy/open it.cue", "--actor", "bot", "--max-result-bytes", "16KiB")
-		cmd.Dir, cmd.Env = e.dir, slices.Concat(e.env, env)
+		cmd := exec.Command(e.binary, "mcp", "--print-config", client, "--policy", "policy/open it.cue", "--actor",
+			"bot", "--max-result-bytes", "16KiB")
+		cmd.Dir = e.dir
+		cmd.Env = slices.Concat(e.env, env)
 		return outputOf(t, cmd)
 	}
-	for client, member := range map[string]string{"claude-code": "mcpServers", "claude-desktop": "mcpServers", "cursor": "mcpServers", "vscode": "servers"} {
+	for client, member := range map[string]string{
+		"claude-code":    "mcpServers",
+		"claude-desktop": "mcpServers",
+		"cursor":         "mcpServers",
+		"vscode":         "servers",
+	} {
 		entry := parseObject(t, []byte(printed(client)))
 		server := exec.Command(entry.text(member + ".plangate.command"))
 		for _, arg := range entry.at(member + ".plangate.args").([]any) {
 			server.Args = append(server.Args, arg.(string))
 		}
-		server.Dir, server.Env = "/", []string{"PLANGATE_HOME=" + entry.text(member+".plangate.env.PLANGATE_HOME")}
+		server.Dir = "/"
+		server.Env = []string{"PLANGATE_HOME=" + entry.text(member+".plangate.env.PLANGATE_HOME")}
 		startMCP(t, server, "").ok("plan", nil).want(t, "actor", "bot", "status", "ready")
 	}
 	codex := printed("codex", "PLANGATE_STATE=postgres://user:hunter2@127.0.0.1/state")

@@ -114,10 +114,23 @@ func TestClutteredRootIsReachedThroughALink(t *testing.T) {
 	t.Parallel()
 	e := newEstate(t, map[string]string{"menu du jour.cue": menuSpecification})
 	parent := t.TempDir()
-	root, link := filepath.Join(parent, "Mon café (été) [2]"), filepath.Join(parent, "shortcut")
-	check(t, errors.Join(os.Rename(e.dir, root), os.Symlink(root, link), os.Symlink("zoe@laptop.4242:1700000000", filepath.Join(root, ".#main.cue"))))
+	root := filepath.Join(parent, "Mon café (été) [2]")
+	link := filepath.Join(parent, "shortcut")
+	check(t,
+		errors.Join(os.Rename(e.dir, root), os.Symlink(root, link),
+			os.Symlink("zoe@laptop.4242:1700000000", filepath.Join(root, ".#main.cue"))))
 	e.dir = link
-	clutter := []string{"main.cue~", "#main.cue#", ".main.cue.swp", "main.cue.bak", "main.cue.orig", "._main.cue", "~$main.cue", ".~lock.main.cue#", ".DS_Store"}
+	clutter := []string{
+		"main.cue~",
+		"#main.cue#",
+		".main.cue.swp",
+		"main.cue.bak",
+		"main.cue.orig",
+		"._main.cue",
+		"~$main.cue",
+		".~lock.main.cue#",
+		".DS_Store",
+	}
 	for _, name := range clutter {
 		e.write(name, "not CUE {")
 	}

@@ -19,15 +19,20 @@ func nodeCommand(t *testing.T, dir string, args ...string) *exec.Cmd {
 		enginetest.Skip(t, "run npm ci in "+dir)
 	}
 	cmd := exec.CommandContext(t.Context(), enginetest.Program(t, "node"), args...)
-	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir()}
+	cmd.Dir = dir
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir()}
 	return cmd
 }
 
 func TestTypeScriptClientAcceptsEveryResult(t *testing.T) {
 	t.Parallel()
-	local, remote := newOpenQuickstart(t), newOpenQuickstart(t)
-	for _, args := range [][]string{{local.binary, local.dir}, {remote.startDaemon().url + "/mcp", remote.run("token", "create", "agent")}} {
-		wantContains(t, outputOf(t, nodeCommand(t, "testdata/clients", "every_tool.js", args[0], args[1])), "every tool was called")
+	local := newOpenQuickstart(t)
+	remote := newOpenQuickstart(t)
+	for _, args := range [][]string{
+		{local.binary, local.dir}, {remote.startDaemon().url + "/mcp", remote.run("token", "create", "agent")},
+	} {
+		wantContains(t, outputOf(t, nodeCommand(t, "testdata/clients", "every_tool.js", args[0], args[1])),
+			"every tool was called")
 	}
 }
 
@@ -35,7 +40,8 @@ func TestInspectorListsAndCallsTools(t *testing.T) {
 	t.Parallel()
 	e := newOpenQuickstart(t)
 	inspect := func(args ...string) object {
-		cmd := nodeCommand(t, "testdata/clients", slices.Concat([]string{"cli.js", "--cli", e.binary, "-C", e.dir, "mcp", "--method"}, args)...)
+		cmd := nodeCommand(t, "testdata/clients",
+			slices.Concat([]string{"cli.js", "--cli", e.binary, "-C", e.dir, "mcp", "--method"}, args)...)
 		// It looks for its package.json from the working directory.
 		cmd.Dir = filepath.Join(cmd.Dir, "node_modules/@modelcontextprotocol/inspector-cli/build")
 		return parseObject(t, []byte(outputOf(t, cmd)))
@@ -44,6 +50,7 @@ func TestInspectorListsAndCallsTools(t *testing.T) {
 		t.Fatalf("%d tools are listed", len(tools))
 	}
 	plan := inspect("tools/call", "--tool-name", "plan", "--tool-arg", `only=["release"]`, "destroy=false")
-	inspect("tools/call", "--tool-name", "apply-saved-plan", "--tool-arg", "plan_id="+plan.text("structuredContent.plan_id")).
+	inspect("tools/call", "--tool-name", "apply-saved-plan", "--tool-arg",
+		"plan_id="+plan.text("structuredContent.plan_id")).
 		want(t, "structuredContent.status", "applied", "structuredContent.added", "1")
 }

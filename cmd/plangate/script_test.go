@@ -34,7 +34,9 @@ func TestScripts(t *testing.T) {
 	programs := []string{"plangate", "pravo"}
 	for _, program := range programs {
 		idle.Go(func() {
-			t.Run("idle-"+program, func(t *testing.T) { testscript.RunT(unqueued{t}, scripts(t, "testdata/compatible/idle", program)) })
+			t.Run("idle-"+program, func(t *testing.T) {
+				testscript.RunT(unqueued{t}, scripts(t, "testdata/compatible/idle", program))
+			})
 		})
 	}
 	for _, program := range programs {
@@ -59,13 +61,19 @@ func scripts(t *testing.T, dir, program string) testscript.Params {
 	if runtime.GOOS == "windows" {
 		t.Skip("the scripts need a Unix shell")
 	}
-	bin, home, mirror := t.TempDir(), t.TempDir(), enginetest.PluginDir(t)
-	for name, target := range map[string]string{program: enginetest.Binary(t), "ssh-keygen": enginetest.Program(t, "ssh-keygen")} {
+	bin := t.TempDir()
+	home := t.TempDir()
+	mirror := enginetest.PluginDir(t)
+	for name, target := range map[string]string{
+		program:      enginetest.Binary(t),
+		"ssh-keygen": enginetest.Program(t, "ssh-keygen"),
+	} {
 		if err := os.Symlink(target, filepath.Join(bin, name)); err != nil {
 			t.Fatal(err)
 		}
 	}
-	prefix, testProvider := strings.ToUpper(program)+"_", enginetest.TestProvider(t)
+	prefix := strings.ToUpper(program) + "_"
+	testProvider := enginetest.TestProvider(t)
 	return testscript.Params{
 		Dir: dir,
 		Setup: func(env *testscript.Env) error {
@@ -101,13 +109,15 @@ func checkUsage(ts *testscript.TestScript, wrong bool, usage string) {
 // scriptExits runs a program and asserts its exit code.
 func scriptExits(ts *testscript.TestScript, neg bool, args []string) {
 	checkUsage(ts, neg || len(args) < 2, "exits CODE PROGRAM [ARG...]")
-	program, code := args[1], 0
+	program := args[1]
+	code := 0
 	if program == "plangate" {
 		program = ts.Getenv("PROG")
 	}
 	err := ts.Exec(program, args[2:]...)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		code, err = exit.ExitCode(), nil
+		code = exit.ExitCode()
+		err = nil
 	}
 	ts.Check(err)
 	if strconv.Itoa(code) != args[0] {
@@ -140,7 +150,9 @@ func scriptResum(ts *testscript.TestScript, neg bool, args []string) {
 	checkUsage(ts, neg || len(args) != 1, "resum FILE")
 	header, payload, _ := strings.Cut(ts.ReadFile(args[0]), "\n")
 	old := regexp.MustCompile(`"sha256":"\w+"`).FindString(header)
-	scriptReplace(ts, false, []string{args[0], old, fmt.Sprintf(`"sha256":"%x"`, sha256.Sum256([]byte(strings.TrimSpace(payload))))})
+	scriptReplace(ts, false, []string{
+		args[0], old, fmt.Sprintf(`"sha256":"%x"`, sha256.Sum256([]byte(strings.TrimSpace(payload)))),
+	})
 }
 
 // scriptAwait repeats a command until its output matches.

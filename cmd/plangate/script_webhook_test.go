@@ -19,7 +19,8 @@ func scriptWebhook(ts *testscript.TestScript, neg bool, args []string) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(r.Body)
 		if err == nil {
-			err = os.WriteFile(received, fmt.Appendf(nil, "%s %s %s\n%s\n", r.Method, r.URL.Path, r.Header.Get("Content-Type"), body), 0o600)
+			err = os.WriteFile(received,
+				fmt.Appendf(nil, "%s %s %s\n%s\n", r.Method, r.URL.Path, r.Header.Get("Content-Type"), body), 0o600)
 		}
 		status, _ := strconv.Atoi(args[0])
 		switch {

@@ -22,17 +22,23 @@ import (
 // so a new one fails this test until it is tried. Only --show-sensitive, plan files and backups may hold a secret.
 func TestNoSecretLeavesThroughAnyToolOrCommand(t *testing.T) {
 	t.Parallel()
-	files := map[string]string{"main.cue": fmt.Sprintf(canaryProviders, enginetest.TestProvider(t)), "secrets.cue": canaryResources}
+	files := map[string]string{
+		"main.cue":    fmt.Sprintf(canaryProviders, enginetest.TestProvider(t)),
+		"secrets.cue": canaryResources,
+	}
 	maps.Copy(files, canaryPolicies)
-	e := newEstate(t, files, "PLANGATE_PLUGIN_DIR="+enginetest.PluginDir(t), "CANARY="+environmentCanary, "CLOUD_KEY="+providerCanary)
+	e := newEstate(t, files, "PLANGATE_PLUGIN_DIR="+enginetest.PluginDir(t), "CANARY="+environmentCanary,
+		"CLOUD_KEY="+providerCanary)
 	s := &secretsTrial{witness: newWitness(e), key: filepath.Join(newSSHKeys(t, "alice"), "alice")}
 	s.cli("policy set policy/plain.cue", "approvers add alice "+s.key+".pub")
 	agent := s.startMCP("MCP on stdio")
 
 	s.cli("apply " + s.planAndApprove(agent.toolClient, object{}))
 	canaries := []string{environmentCanary, providerCanary, s.generated()}
-	agent.ok("state", object{"addr": "trigger"}).want(t, "records.0.attributes.triggers.plain", "public", "records.0.attributes.triggers.word.$sensitive", "true")
-	agent.ok("state", object{"addr": "pet"}).want(t, "records.0.attributes.id.$sensitive", "true", "records.0.attributes.length", "2")
+	agent.ok("state", object{"addr": "trigger"}).want(t, "records.0.attributes.triggers.plain", "public",
+		"records.0.attributes.triggers.word.$sensitive", "true")
+	agent.ok("state", object{"addr": "pet"}).want(t, "records.0.attributes.id.$sensitive", "true",
+		"records.0.attributes.length", "2")
 	for _, a := range canaryAddrs {
 		agent.ok("state", object{"addr": a})
 	}
@@ -46,10 +52,12 @@ func TestNoSecretLeavesThroughAnyToolOrCommand(t *testing.T) {
 	s.visitDoors(agent)
 	s.failProviders(agent.toolClient)
 	canaries = append(canaries, s.generated())
-	s.cli("plan --destroy --out destroy.plan", "show destroy.plan", "destroy --auto-approve", "state log", "transcript list", "transcript show", "transcript verify")
+	s.cli("plan --destroy --out destroy.plan", "show destroy.plan", "destroy --auto-approve", "state log",
+		"transcript list", "transcript show", "transcript verify")
 	for _, path := range []string{"/metrics", "/healthz"} {
 		status, page := s.daemon.request(http.MethodGet, path, "", "Authorization", "Bearer "+s.token)
-		if s.hear(path, string(page)); status != http.StatusOK {
+		s.hear(path, string(page))
+		if status != http.StatusOK {
 			t.Errorf("%s answered %d", path, status)
 		}
 	}
@@ -66,7 +74,8 @@ type secretsTrial struct {
 }
 
 func (s *secretsTrial) generated() string {
-	return strings.TrimSuffix(strings.TrimPrefix(s.run("output", "url", "--raw", "--show-sensitive"), "postgres://app:"), "@db")
+	return strings.TrimSuffix(strings.TrimPrefix(s.run("output", "url", "--raw", "--show-sensitive"),
+		"postgres://app:"), "@db")
 }
 
 // leaseTokens returns every ephemeral token that the provider has given out.
@@ -100,7 +109,8 @@ func (s *secretsTrial) makeMistakes(agent toolClient) {
 
 // lookAround reads an estate that has drift and a pending change.
 func (s *secretsTrial) lookAround() {
-	s.cli("init", "validate", "fmt", "schema test_thing", "reserve pet", "state locks", "release", "state unlock --stale",
+	s.cli("init", "validate", "fmt", "schema test_thing", "reserve pet", "state locks", "release",
+		"state unlock --stale",
 		"plan", "why "+strings.Join(canaryAddrs, " "), "drift --webhook "+s.webhook, "drift --due", "output", "output url", "output url --raw",
 		"state list", "state show", "plans --all", "doctor", "version", "help plan", "mcp --print-config codex",
 		"completion bash", "completion zsh", "completion fish", "completion powershell")
@@ -109,7 +119,9 @@ func (s *secretsTrial) lookAround() {
 // sweep has a daemon of its own report the drift, and stops it before it can read under a later plan.
 func (s *secretsTrial) sweep() {
 	sweeper := s.startDaemon("the sweeping daemon", "--drift-every", "50ms", "--webhook", s.webhook)
-	eventually(s.t, "a sweep posts drift", func() bool { return sweeper.metric(s.token, `plangate_drift_sweeps_total{outcome="drift"}`) > 0 })
+	eventually(s.t, "a sweep posts drift", func() bool {
+		return sweeper.metric(s.token, `plangate_drift_sweeps_total{outcome="drift"}`) > 0
+	})
 	check(s.t, errors.Join(sweeper.server.Process.Signal(syscall.SIGTERM), sweeper.server.Wait()))
 }
 
@@ -118,21 +130,27 @@ func (s *secretsTrial) operate() {
 	s.run("policy", "set", "policy/asking.cue")
 	s.write("plan.json", s.run("plan", "--json", "--replace", "drawn", "--out", "secrets.plan", "--actor", "bot"))
 	id := parseObject(s.t, []byte(s.read("plan.json"))).text("plan_id")
-	s.cli("policy show", "plan --policy policy/denying.cue", "policy test policy/asking.cue plan.json", "policy test policy/denying.cue plan.json",
-		"show "+id, "show "+id+" --markdown", "show "+id+" --mermaid", "reject "+id+" --reason no --key "+s.key, "apply "+id)
-	s.cli("policy unset", "policy set policy/plain.cue", "approvers remove alice", "approvers add alice "+s.key+".pub", "approvers list",
-		"token create passing", "token list", "token revoke passing", "state backup secrets.backup --force", "state restore secrets.backup --force")
+	s.cli("policy show", "plan --policy policy/denying.cue", "policy test policy/asking.cue plan.json",
+		"policy test policy/denying.cue plan.json",
+		"show "+id, "show "+id+" --markdown", "show "+id+" --mermaid", "reject "+id+" --reason no --key "+s.key,
+		"apply "+id)
+	s.cli("policy unset", "policy set policy/plain.cue", "approvers remove alice", "approvers add alice "+s.key+".pub",
+		"approvers list",
+		"token create passing", "token list", "token revoke passing", "state backup secrets.backup --force",
+		"state restore secrets.backup --force")
 	for _, file := range []string{"password.txt", "secrets.plan", "secrets.backup"} {
 		whole := s.read(file)
 		s.write("cut/"+file, whole[:len(whole)-1-len(whole)/100])
-		s.cli("show cut/"+file, "state restore cut/"+file, "policy test policy/asking.cue "+file, "approvers add mistaken "+file)
+		s.cli("show cut/"+file, "state restore cut/"+file, "policy test policy/asking.cue "+file,
+			"approvers add mistaken "+file)
 	}
 }
 
 func (s *secretsTrial) visitDoors(agent *mcpClient) {
 	var tools []string
 	for _, client := range []*mcpClient{
-		agent, s.startMCP("MCP relayed", "--connect", "unix:"+s.daemon.socket), s.overhearMCP("MCP over HTTP", s.daemon.mcpOverHTTP(s.token, "")),
+		agent, s.startMCP("MCP relayed", "--connect", "unix:"+s.daemon.socket),
+		s.overhearMCP("MCP over HTTP", s.daemon.mcpOverHTTP(s.token, "")),
 	} {
 		tools = s.useMCP(client)
 	}
@@ -151,12 +169,14 @@ func (s *secretsTrial) visitDoors(agent *mcpClient) {
 	s.useMethods(socket, "", methods)
 	s.useMethods(s.overhearStream("JSON-RPC on stdio", editor), "", methods)
 	// Over HTTP a subscription is a request that never ends.
-	s.useMethods(s.overhearHTTP("JSON-RPC over HTTP"), "", slices.DeleteFunc(methods, func(name string) bool { return name == "subscribe-plans" }))
+	s.useMethods(s.overhearHTTP("JSON-RPC over HTTP"), "",
+		slices.DeleteFunc(methods, func(name string) bool { return name == "subscribe-plans" }))
 }
 
 // useMCP uses all that an MCP server lists, and returns the names of its tools.
 func (s *secretsTrial) useMCP(client *mcpClient) (tools []string) {
-	ctx, session := s.t.Context(), client.session
+	ctx := s.t.Context()
+	session := client.session
 	for tool, err := range session.Tools(ctx, nil) {
 		check(s.t, err)
 		tools = append(tools, tool.Name)
@@ -178,14 +198,16 @@ func (s *secretsTrial) useMCP(client *mcpClient) (tools []string) {
 	}
 	for prompt, err := range session.Prompts(ctx, nil) {
 		check(s.t, err)
-		result, err := session.GetPrompt(ctx, &mcp.GetPromptParams{Name: prompt.Name, Arguments: map[string]string{"goal": "rotate the password"}})
+		result, err := session.GetPrompt(ctx,
+			&mcp.GetPromptParams{Name: prompt.Name, Arguments: map[string]string{"goal": "rotate the password"}})
 		check(s.t, err)
 		s.hear(prompt.Name, object{"result": result}.String())
 	}
 	return tools
 }
 
-// useMethods calls each of the names on a plan that is full of secrets, and then has the provider quote them in an error.
+// useMethods calls each of the names on a plan that is full of secrets, and then has the provider quote
+// them in an error.
 // Every call must do its work, so a method that needs arguments has to be given them here.
 func (s *secretsTrial) useMethods(door toolClient, prefix string, names []string) (planID string) {
 	plan := door.ok(prefix+"plan", object{"replace": []string{"pet", "file", "fromLease", "echo"}})
@@ -193,8 +215,10 @@ func (s *secretsTrial) useMethods(door toolClient, prefix string, names []string
 	s.hear("approve", s.run("approve", planID, "--yes", "--key", s.key))
 	ruling := object{"plan_id": planID, "digest": plan["digest"], "reason": "no"}
 	arguments := map[string]object{
-		"why": {"addrs": canaryAddrs}, "reserve": {"addrs": canaryAddrs}, "schema": {"type": "test_thing"}, "source": {"path": "secrets.cue"},
-		"apply-saved-plan": {"plan_id": planID}, "show-plan": {"plan_id": planID, "addr": "echo"}, "review": {"plan_id": planID},
+		"why": {"addrs": canaryAddrs}, "reserve": {"addrs": canaryAddrs}, "schema": {"type": "test_thing"},
+		"source":           {"path": "secrets.cue"},
+		"apply-saved-plan": {"plan_id": planID}, "show-plan": {"plan_id": planID, "addr": "echo"},
+		"review": {"plan_id": planID},
 	}
 	for _, name := range names {
 		switch name {

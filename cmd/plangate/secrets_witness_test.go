@@ -31,7 +31,12 @@ type witness struct {
 }
 
 func newWitness(e *estate) *witness {
-	w := &witness{estate: e, token: e.run("token", "create", "agent"), said: map[string]string{}, streams: map[string]*logs{}}
+	w := &witness{
+		estate:  e,
+		token:   e.run("token", "create", "agent"),
+		said:    map[string]string{},
+		streams: map[string]*logs{},
+	}
 	w.webhook, w.streams["the webhook"] = startWebhook(e.t)
 	w.daemon = w.startDaemon("the daemon")
 	return w
@@ -39,7 +44,8 @@ func newWitness(e *estate) *witness {
 
 func (w *witness) hear(where, text string) { w.said[fmt.Sprint(len(w.said), " ", where)] = text }
 
-// cli runs command lines in order three times: as the daemon's client, verbosely, and for JSON. Failures are wanted too.
+// cli runs command lines in order three times: as the daemon's client, verbosely, and for JSON.
+// Failures are wanted too.
 func (w *witness) cli(lines ...string) {
 	for _, flag := range []string{"--connect=unix:" + w.daemon.socket, "-v", "--json"} {
 		for _, line := range lines {
@@ -55,7 +61,8 @@ func (w *witness) cli(lines ...string) {
 
 // watch keeps the log of a server that has started.
 func (w *witness) watch(name, command string, server *exec.Cmd) {
-	w.streams["the log of "+name], w.worked = server.Stderr.(*logs), append(w.worked, command)
+	w.streams["the log of "+name] = server.Stderr.(*logs)
+	w.worked = append(w.worked, command)
 }
 
 func (w *witness) startDaemon(name string, args ...string) *runningDaemon {
@@ -81,11 +88,13 @@ func (w *witness) overhearMCP(name string, client *mcpClient) *mcpClient {
 	return client
 }
 
-// overhearRPC asks for progress where a call reaches providers. exchange returns all that a request brings, its response last.
+// overhearRPC asks for progress where a call reaches providers.
+// exchange returns all that a request brings, its response last.
 func (w *witness) overhearRPC(name string, exchange func(request string) []object) toolClient {
 	return rpcClient(w.t, func(text string) object {
 		request := parseObject(w.t, []byte(text))
-		if method := request.text("method"); strings.HasSuffix(method, "plan") || strings.HasSuffix(method, "drift") || strings.HasSuffix(method, "why") {
+		method := request.text("method")
+		if strings.HasSuffix(method, "plan") || strings.HasSuffix(method, "drift") || strings.HasSuffix(method, "why") {
 			params := object{"_meta": object{"progressToken": "heard"}}
 			given, _ := request["params"].(map[string]any)
 			maps.Copy(params, given)
@@ -113,9 +122,11 @@ func (w *witness) overhearStream(name string, peer *rawPeer) toolClient {
 
 func (w *witness) overhearHTTP(name string) toolClient {
 	return w.overhearRPC(name, func(request string) (messages []object) {
-		_, answer := w.daemon.request(http.MethodPost, "/rpc", request, "Authorization", "Bearer "+w.token, "Accept", "text/event-stream")
+		_, answer := w.daemon.request(http.MethodPost, "/rpc", request, "Authorization", "Bearer "+w.token, "Accept",
+			"text/event-stream")
 		for line := range strings.Lines(string(answer)) {
-			if line = strings.TrimSpace(strings.TrimPrefix(line, "data: ")); line != "" {
+			line = strings.TrimSpace(strings.TrimPrefix(line, "data: "))
+			if line != "" {
 				messages = append(messages, parseObject(w.t, []byte(line)))
 			}
 		}
@@ -123,7 +134,8 @@ func (w *witness) overhearHTTP(name string) toolClient {
 	})
 }
 
-// commandsUnder lists the commands at or beneath a path that do something themselves, as the shell's completion finds them.
+// commandsUnder lists the commands at or beneath a path that do something themselves, as the shell's
+// completion finds them.
 func (w *witness) commandsUnder(path ...string) (commands []string) {
 	// What completes help is its argument.
 	if !slices.Equal(path, []string{"help"}) {
@@ -153,7 +165,8 @@ func (w *witness) wantEveryCommandWorked() {
 
 func (w *witness) wantNoneOf(canaries []string) {
 	for where, stream := range w.streams {
-		if w.hear(where, stream.String()); stream.String() == "" {
+		w.hear(where, stream.String())
+		if stream.String() == "" {
 			w.t.Errorf("%s said nothing, so it was not tested", where)
 		}
 	}
@@ -163,7 +176,8 @@ func (w *witness) wantNoneOf(canaries []string) {
 			text := w.said[where]
 			if i := slices.IndexFunc(echoes, func(echo string) bool { return strings.Contains(text, echo) }); i >= 0 {
 				at := strings.Index(text, echoes[i])
-				w.t.Errorf("%.250s\nshows %s as %s in: %s", where, canary, echoes[i], text[max(0, at-150):at+len(echoes[i])])
+				w.t.Errorf("%.250s\nshows %s as %s in: %s",
+					where, canary, echoes[i], text[max(0, at-150):at+len(echoes[i])])
 			}
 		}
 	}
@@ -171,8 +185,12 @@ func (w *witness) wantNoneOf(canaries []string) {
 
 func echoesOf(secret string) []string {
 	data := []byte(secret)
-	echoes := []string{secret[:12], strings.ToUpper(secret), hex.EncodeToString(data), base64.RawStdEncoding.EncodeToString(data)}
-	a, b, c := md5.Sum(data), sha1.Sum(data), sha256.Sum256(data) //nolint:gosec // See the imports.
+	echoes := []string{
+		secret[:12], strings.ToUpper(secret), hex.EncodeToString(data), base64.RawStdEncoding.EncodeToString(data),
+	}
+	a := md5.Sum(data)
+	b := sha1.Sum(data)
+	c := sha256.Sum256(data) //nolint:gosec // See the imports.
 	for _, digest := range [][]byte{a[:], b[:], c[:]} {
 		echoes = append(echoes, hex.EncodeToString(digest), base64.RawStdEncoding.EncodeToString(digest))
 	}

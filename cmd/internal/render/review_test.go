@@ -46,16 +46,24 @@ func wantAll(t *testing.T, got string, parts ...string) {
 // fleet is a plan that replaces n files because one key is replaced.
 func fleet(t *testing.T, n int) *engine.Document {
 	key := engine.Change{Addr: "key", Mode: engine.ModeManaged, Type: "tls_private_key", Action: engine.ActionReplace}
-	doc := &engine.Document{PlanID: "plan-1", Status: engine.StatusNeedsApproval, Summary: engine.Summary{Add: n + 1, Destroy: n + 1}}
+	doc := &engine.Document{
+		PlanID:  "plan-1",
+		Status:  engine.StatusNeedsApproval,
+		Summary: engine.Summary{Add: n + 1, Destroy: n + 1},
+	}
 	doc.Verdict.Decision = engine.DecisionNeedsApproval
 	for i := range n {
 		addr := fmt.Sprintf("conf.host%d", i)
 		key.Dependents = append(key.Dependents, addr)
 		doc.Verdict.Reasons = append(doc.Verdict.Reasons, addr+": destroys "+addr)
 		doc.Changes = append(doc.Changes, engine.Change{
-			Addr: addr, Mode: engine.ModeManaged, Type: "local_file", Action: engine.ActionReplace, RequiresReplace: []string{"filename", "mode"},
-			Before: attributes(t, map[string]any{"filename": "old", "mode": "0600"}),
-			After:  attributes(t, map[string]any{"filename": fmt.Sprintf("etc/host%d.conf", i), "mode": "0640"}),
+			Addr: addr, Mode: engine.ModeManaged, Type: "local_file", Action: engine.ActionReplace,
+			RequiresReplace: []string{"filename", "mode"},
+			Before:          attributes(t, map[string]any{"filename": "old", "mode": "0600"}),
+			After: attributes(t, map[string]any{
+				"filename": fmt.Sprintf("etc/host%d.conf", i),
+				"mode":     "0640",
+			}),
 		})
 	}
 	doc.Changes = append(doc.Changes, key)
@@ -67,9 +75,11 @@ func TestLargeReviewIsShortAndCountsEverything(t *testing.T) {
 	if lines := strings.Count(got, "\n"); lines > 60 {
 		t.Errorf("the review has %d lines", lines)
 	}
-	wantAll(t, got, "Destroys 2001 objects:\n  -/+ key (tls_private_key), replaced\n  -/+ 2000 × local_file", "- and 1997 more\n",
+	wantAll(t, got, "Destroys 2001 objects:\n  -/+ key (tls_private_key), replaced\n  -/+ 2000 × local_file",
+		"- and 1997 more\n",
 		"and 1999 more like it, differing in filename", "└─ and 1997 more", "--full")
-	if full := style.Review(fleet(t, 2000), true); strings.Count(full, "must be replaced") != 2001 || strings.Contains(full, "--full") {
+	full := style.Review(fleet(t, 2000), true)
+	if strings.Count(full, "must be replaced") != 2001 || strings.Contains(full, "--full") {
 		t.Error("the full review leaves something out")
 	}
 }
@@ -79,18 +89,24 @@ func TestFoldingNeverHidesTheOddOneOut(t *testing.T) {
 	doc.Changes[120].After["mode"] = json.RawMessage(`"0777"`)
 	doc.Changes[150].After["filename"] = json.RawMessage(`"root/.ssh/authorized_keys"`)
 	doc.Changes[170].Reverts = &engine.Reverts{Actor: "mia", Txn: "t1"}
-	wantAll(t, style.Review(doc, false), `"0600" -> "0777"`, `"old" -> "root/.ssh/authorized_keys"`, "conf.host170: undoes the work of mia", "and 196 more like it")
+	wantAll(t, style.Review(doc, false), `"0600" -> "0777"`, `"old" -> "root/.ssh/authorized_keys"`,
+		"conf.host170: undoes the work of mia", "and 196 more like it")
 }
 
 func TestFoldedListKeepsEachKindAndOneTotal(t *testing.T) {
-	folded, _ := foldLines([]string{"w1: ends w1", "w2: ends w2", "w3: ends w3", "w4: ends w4", "w5: ends w5", "z: opens port 22", "and 60 more"})
+	folded, _ := foldLines([]string{
+		"w1: ends w1", "w2: ends w2", "w3: ends w3", "w4: ends w4", "w5: ends w5", "z: opens port 22", "and 60 more",
+	})
 	wantText(t, strings.Join(folded, "; "), "w1: ends w1; w2: ends w2; w3: ends w3; z: opens port 22; and 62 more")
 }
 
 func TestLongValuesAreCutWithAMark(t *testing.T) {
 	doc := &engine.Document{PlanID: "plan-1", Changes: []engine.Change{{
 		Addr: "big", Action: engine.ActionCreate,
-		After: attributes(t, map[string]any{"tall": strings.Repeat("line\n", 100_000), "wide": strings.Repeat("x", 1<<20)}),
+		After: attributes(t, map[string]any{
+			"tall": strings.Repeat("line\n", 100_000),
+			"wide": strings.Repeat("x", 1<<20),
+		}),
 	}}}
 	got := style.Review(doc, false)
 	if len(got) > 4096 {
@@ -104,8 +120,18 @@ func TestTextAndNestedValuesDifferLineByLine(t *testing.T) {
 	rule := func(port int) map[string]any { return map[string]any{"port": port, "note": strings.Repeat("n", 70)} }
 	got := style.Changes(&engine.Document{Changes: []engine.Change{{
 		Addr: `svc."a.b"[0]`, Type: "t", Action: engine.ActionUpdate, Changed: []string{"key"},
-		Before: attributes(t, map[string]any{"conf": lines, "rules": []any{rule(1), rule(2)}, "key": map[string]bool{"$sensitive": true}, "n": json.Number("7227701560655103597")}),
-		After:  attributes(t, map[string]any{"conf": strings.Replace(lines, "80", "443", 1), "rules": []any{rule(1), rule(3)}, "key": map[string]bool{"$sensitive": true}, "n": nil}),
+		Before: attributes(t, map[string]any{
+			"conf":  lines,
+			"rules": []any{rule(1), rule(2)},
+			"key":   map[string]bool{"$sensitive": true},
+			"n":     json.Number("7227701560655103597"),
+		}),
+		After: attributes(t, map[string]any{
+			"conf":  strings.Replace(lines, "80", "443", 1),
+			"rules": []any{rule(1), rule(3)},
+			"key":   map[string]bool{"$sensitive": true},
+			"n":     nil,
+		}),
 	}}})
 	wantText(t, got, `Changes:
   # svc."a.b"[0] (t) will be updated in-place

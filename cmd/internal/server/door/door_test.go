@@ -23,7 +23,8 @@ func TestIDAndMethodAreFoundBeyondTheLimit(t *testing.T) {
 		`{"id": "` + strings.Repeat("x", 2*maxToken) + `"}`:                      ` `,
 	} {
 		message, err := ReadMessage(strings.NewReader(text), 4)
-		if got := fmt.Sprintf("%s %s", message.ID(), message.Method()); err != nil || got != want || len(message.Data) != 5 {
+		got := fmt.Sprintf("%s %s", message.ID(), message.Method())
+		if err != nil || got != want || len(message.Data) != 5 {
 			t.Errorf("%.80s: got %q with %d bytes kept (%v), want %q", text, got, len(message.Data), err, want)
 		}
 	}
@@ -32,9 +33,10 @@ func TestIDAndMethodAreFoundBeyondTheLimit(t *testing.T) {
 func TestAPanicFailsOnlyItsCall(t *testing.T) {
 	front := &Front{MaxCalls: 1, Logger: slog.New(slog.DiscardHandler)}
 	for range 2 {
-		_, failure := front.Call(t.Context(), func(context.Context, engine.Caller, string, json.RawMessage) (json.RawMessage, error) {
-			panic("hunter2")
-		}, engine.Caller{Actor: "a"}, "plan", nil)
+		_, failure := front.Call(t.Context(),
+			func(context.Context, engine.Caller, string, json.RawMessage) (json.RawMessage, error) {
+				panic("hunter2")
+			}, engine.Caller{Actor: "a"}, "plan", nil)
 		if failure == nil || failure.Message != "plangate met an internal error in plan" {
 			t.Fatalf("got %v", failure)
 		}
@@ -42,7 +44,11 @@ func TestAPanicFailsOnlyItsCall(t *testing.T) {
 }
 
 func TestAClientsNameBecomesAPlainActor(t *testing.T) {
-	for client, want := range map[string]string{"Visual Studio Code": "visual-studio-code", "": "client", "../\x1b[2J": "..-2j"} {
+	for client, want := range map[string]string{
+		"Visual Studio Code": "visual-studio-code",
+		"":                   "client",
+		"../\x1b[2J":         "..-2j",
+	} {
 		if got := AgentName(client); got != fmt.Sprintf("agent:%s-%d", want, os.Getpid()) {
 			t.Errorf("%q: got %q", client, got)
 		}

@@ -18,7 +18,8 @@ func TestNewClientRefusesATargetThatWouldExposeASecret(t *testing.T) {
 		{Address: "https://daemon.example", Token: "a\nb"}:           "needs a token",
 		{Address: "unix:"}: "not the address",
 	} {
-		if _, err := NewClient(target); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		_, err := NewClient(target)
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%+v: got %v, want %q", target, err, want)
 		}
 	}
@@ -36,7 +37,8 @@ func TestATokenDoesNotFollowARedirect(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer client.Close()
-	if _, err := client.Locks(t.Context(), engine.Caller{}); err == nil || !strings.Contains(err.Error(), "307") || requests.Load() != 1 {
+	_, err = client.Locks(t.Context(), engine.Caller{})
+	if err == nil || !strings.Contains(err.Error(), "307") || requests.Load() != 1 {
 		t.Errorf("got %v after %d requests", err, requests.Load())
 	}
 }

@@ -24,24 +24,34 @@ func openSession(t *testing.T, release <-chan struct{}) (send func(string), answ
 		handlers: map[string]door.Handler{"echo": echo, "hold": hold},
 	}
 	written := make(chan string, 10)
-	session := server.newSession(door.NewLifetime(t.Context()), Peer{Actor: "a"}, true, func(message []byte, _ bool) error {
+	write := func(message []byte, _ bool) error {
 		written <- string(message)
 		return nil
-	})
+	}
+	session := server.newSession(door.NewLifetime(t.Context()), Peer{Actor: "a"}, true, write)
 	t.Cleanup(session.end)
 	return func(message string) { session.receive(door.Message{Data: []byte(message)}) }, written
 }
 
 func TestARequestReachesItsHandlerAsItWasSpelled(t *testing.T) {
 	send, answers := openSession(t, nil)
-	for request, want := range map[string]string{
-		`{"jsonrpc":"2.0","method":"echo","id":1e999,"params":{"b":1.50,"a":1,"a":2}}`: `{"jsonrpc":"2.0","id":1e999,"result":{"b":1.50,"a":1,"a":2}}`,
-		`{"jsonrpc":"2.0","method":"echo","id":"\u0041","params":[],"result":1}`:       `{"jsonrpc":"2.0","id":"\u0041","result":[]}`,
-		`{"jsonrpc":"2.0","method":"echo","id":null,"params":[],"meta":1}`:             `{"jsonrpc":"2.0","id":null,"result":[]}`,
+	for _, c := range []struct{ request, want string }{
+		{
+			`{"jsonrpc":"2.0","method":"echo","id":1e999,"params":{"b":1.50,"a":1,"a":2}}`,
+			`{"jsonrpc":"2.0","id":1e999,"result":{"b":1.50,"a":1,"a":2}}`,
+		},
+		{
+			`{"jsonrpc":"2.0","method":"echo","id":"\u0041","params":[],"result":1}`,
+			`{"jsonrpc":"2.0","id":"\u0041","result":[]}`,
+		},
+		{
+			`{"jsonrpc":"2.0","method":"echo","id":null,"params":[],"meta":1}`,
+			`{"jsonrpc":"2.0","id":null,"result":[]}`,
+		},
 	} {
-		send(request)
-		if got := <-answers; got != want {
-			t.Errorf("%s: got %s, want %s", request, got, want)
+		send(c.request)
+		if got := <-answers; got != c.want {
+			t.Errorf("%s: got %s, want %s", c.request, got, c.want)
 		}
 	}
 }
