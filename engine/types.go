@@ -10,6 +10,10 @@ type (
 	Document = report.Document
 	// Change is one action on one node.
 	Change = report.Change
+	// Reason is one ground for a change, as data.
+	Reason = report.Reason
+	// ReasonKind says what a Reason is about.
+	ReasonKind = report.ReasonKind
 	// Attributes maps names to JSON values, in which unknown and secret parts are marked.
 	Attributes = report.Attributes
 	// Summary counts a plan's actions.

@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -125,18 +124,10 @@ func (r *review) change(c engine.Change) {
 	}
 }
 
-// routine begins the reasons that say how a plan went about its work, or that the attributes show anyway.
-var routine = []string{"refreshed because", "refresh skipped", "not read:", "the provider cannot change"}
-
-// hashes ends a reason with figures that tell a reviewer nothing.
-var hashes = regexp.MustCompile(` \(hash \w+ -> \w+\)$`)
-
 // explain writes why a change is made, and the chain that leads back to its cause.
 func (p *page) explain(c engine.Change) {
-	for _, reason := range c.Reasons {
-		if !slices.ContainsFunc(routine, func(prefix string) bool { return strings.HasPrefix(reason, prefix) }) {
-			p.linef(faint, "    why:   %s", hashes.ReplaceAllString(reason, ""))
-		}
+	for _, reason := range c.MainReasons() {
+		p.linef(faint, "    why:   %s", reason)
 	}
 	links := make([]string, len(c.Cause))
 	for i, link := range c.Cause {

@@ -104,6 +104,7 @@ func judgedPart(doc *report.Document) *report.Document {
 	var blank report.Document
 	part.PlanID, part.Digest, part.Status, part.Next, part.ExpiresAt = "", "", "", "", blank.ExpiresAt
 	part.Verdict, part.Approvals, part.Rejection, part.StaleReasons = blank.Verdict, nil, nil, nil
+	part.Changes = report.WithoutWhy(doc.Changes)
 	return &part
 }
 

@@ -79,22 +79,44 @@ func (p *Plan) Summary(changes []*Change) report.Summary {
 // entries shows a change, and each deposed object that it deletes as an entry of its own.
 func (p *Plan) entries(c *Change, projection secrets.Projection) []report.Change {
 	entry := report.Change{
-		Addr: string(c.Addr), Mode: c.Mode, Type: c.Type, Provider: c.Provider, Action: c.Action, Reasons: c.Reasons,
-		RequiresReplace: append([]string{}, c.RequiresReplace...),
-		Before:          projection.Attributes(c.Before), After: projection.Attributes(c.After), Changed: Differing(c.Before, c.After),
-		From: string(c.From), ImportID: c.ImportID, CreateBeforeDestroy: c.Late && c.Action == report.Replace,
-		Reverts: c.Reverts, Uncertain: c.Uncertain, LiftsPreventDestroy: c.LiftsPreventDestroy,
-		Cause: p.Chain(c.Addr), Dependents: addr.Strings(c.Dependents),
+		Addr:                string(c.Addr),
+		Mode:                c.Mode,
+		Type:                c.Type,
+		Provider:            c.Provider,
+		Action:              c.Action,
+		Reasons:             c.Reasons,
+		Why:                 c.Why,
+		RequiresReplace:     append([]string{}, c.RequiresReplace...),
+		Before:              projection.Attributes(c.Before),
+		After:               projection.Attributes(c.After),
+		Changed:             Differing(c.Before, c.After),
+		From:                string(c.From),
+		ImportID:            c.ImportID,
+		CreateBeforeDestroy: c.Late && c.Action == report.Replace,
+		Reverts:             c.Reverts,
+		Uncertain:           c.Uncertain,
+		LiftsPreventDestroy: c.LiftsPreventDestroy,
+		Cause:               p.Chain(c.Addr),
+		Dependents:          addr.Strings(c.Dependents),
 	}
 	if n := len(entry.Cause); n > maxLinks {
 		entry.Cause = slices.Concat(entry.Cause[:maxLinks-1], entry.Cause[n-1:])
 	}
 	entries := []report.Change{entry}
 	for _, old := range c.Deposed {
+		why := []report.Reason{{Kind: report.IsOldObject}}
 		entries = append(entries, report.Change{
-			Addr: entry.Addr, Mode: c.Mode, Type: c.Type, Provider: c.Provider, Action: report.Delete, Deposed: old.Key,
-			Reasons: []string{"an earlier replacement did not delete this old object"}, RequiresReplace: []string{},
-			Before: projection.Attributes(old.Before), Changed: Differing(old.Before, cty.NilVal),
+			Addr:            entry.Addr,
+			Mode:            c.Mode,
+			Type:            c.Type,
+			Provider:        c.Provider,
+			Action:          report.Delete,
+			Deposed:         old.Key,
+			Reasons:         report.Sentences(why),
+			Why:             why,
+			RequiresReplace: []string{},
+			Before:          projection.Attributes(old.Before),
+			Changed:         Differing(old.Before, cty.NilVal),
 		})
 	}
 	return entries

@@ -74,7 +74,9 @@ type Change struct {
 	Type     string        `json:"type,omitempty"`
 	Provider string        `json:"provider,omitempty"`
 	Action   report.Action `json:"action"`
-	Reasons  []string      `json:"reasons"`
+	// Reasons is Why in the words that were reviewed and judged. A plan stored without Why has only these.
+	Reasons []string        `json:"reasons"`
+	Why     []report.Reason `json:"why,omitempty"`
 
 	// Before and After are marked objects, or cty.NilVal where there is none.
 	Before cty.Value `json:"-"`

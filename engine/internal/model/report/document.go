@@ -155,6 +155,8 @@ type Change struct {
 	Provider string   `json:"provider,omitempty"`
 	Action   Action   `json:"action"`
 	Reasons  []string `json:"reasons"`
+	// Why holds the same reasons as data, in the same order. A plan may lack it, and policies do not see it.
+	Why []Reason `json:"why,omitempty"`
 	// RequiresReplace holds the paths that force a replacement, spelt like addresses.
 	RequiresReplace []string `json:"requires_replace"`
 	// Before is null for a create, and After for a delete.

@@ -36,6 +36,7 @@ func (w *pass) assemble(ctx context.Context, proposal plan.Proposal) (*plan.Plan
 	}
 	links, seen := newLinker(w), map[addr.Addr]bool{}
 	for _, c := range changes {
+		c.Reasons = report.Sentences(c.Why)
 		links.link(c)
 		if c.Uncertain {
 			w.warnings.Add(c.Addr, "an interrupted apply may already have acted here; check the real object before you apply")

@@ -21,7 +21,8 @@ import (
 func (w *pass) planResource(ctx context.Context, s *subject) error {
 	record := w.managed(s.at)
 	c := w.newChange(s, record)
-	s.change, c.Reasons = c, s.reasons
+	c.Why = s.reasons
+	s.change = c
 	resource, err := w.run.Resource(ctx, s.node)
 	if err != nil {
 		return err
@@ -61,7 +62,7 @@ func (w *pass) findPrior(ctx context.Context, s *subject, resource *eval.Resourc
 	c := s.change
 	if record != nil {
 		if record.Object != nil {
-			c.Reasons = append(c.Reasons, w.refreshReason(record))
+			c.Why = append(c.Why, report.Reason{Kind: w.refreshReason(record)})
 		}
 		if len(record.Deposed) > 0 && (record.Type != c.Type || record.Provider != c.Provider) {
 			return eval.Mistake(s.node, "its type cannot change while an old object is still to be deleted; apply the old declaration first")
@@ -86,7 +87,7 @@ func (w *pass) findPrior(ctx context.Context, s *subject, resource *eval.Resourc
 	// The import must not show what the configuration keeps secret.
 	c.Before = resource.Accept(object.Wire(), s.config.Value, object.Value).Value
 	c.Private, c.Identity, c.ImportID = object.Private, object.Identity, s.config.Import
-	c.Reasons = []string{"not in the state: an existing object is imported"}
+	c.Why = because(report.Imported)
 	return nil
 }
 
@@ -148,7 +149,7 @@ func (w *pass) planReplacement(ctx context.Context, s *subject, resource *eval.R
 	planned, _, err := resource.Plan(ctx, fresh, s.config.Value, s.node.Lifecycle)
 	c.Action, c.After = report.Replace, planned.Value
 	if len(c.RequiresReplace) > 0 {
-		c.Reasons = append(c.Reasons, fmt.Sprintf("the provider cannot change %s in place; replacement required", strings.Join(c.RequiresReplace, ", ")))
+		c.Why = append(c.Why, report.Reason{Kind: report.NotInPlace, Paths: c.RequiresReplace})
 	}
 	return err
 }
@@ -161,7 +162,7 @@ func (w *pass) planRecord(s *subject, record *state.Record) {
 		return
 	}
 	bookkeeping := w.bookkeeping(s, record)
-	c.Reasons = append(c.Reasons, bookkeeping...)
+	c.Why = append(c.Why, bookkeeping...)
 	switch {
 	case c.From != "":
 		c.Action = report.Move
@@ -178,11 +179,11 @@ func (w *pass) protect(c *plan.Change, protected bool) error {
 		return nil
 	}
 	if w.Hypothetical {
-		c.Reasons = append(c.Reasons, "prevent_destroy is set, so a plan refuses this")
+		c.Why = append(c.Why, report.Reason{Kind: report.PreventDestroy})
 		return nil
 	}
 	return fault.New(fault.Forbidden,
 		"Keep the resource as it was. To destroy it, first declare it with $lifecycle: prevent_destroy: false and apply that.",
-		"%s has prevent_destroy set, and this plan would %s it (%s)", c.Addr, c.Action, c.Reasons[0],
-	).With(fault.Details{Addr: string(c.Addr), Reasons: c.Reasons})
+		"%s has prevent_destroy set, and this plan would %s it (%s)", c.Addr, c.Action, c.Why[0],
+	).With(fault.Details{Addr: string(c.Addr), Reasons: report.Sentences(c.Why)})
 }

@@ -38,9 +38,9 @@ func (w *pass) resolveData(ctx context.Context, node *lang.Node, config cty.Valu
 	}
 	switch {
 	case result.recorded == cty.NilVal || !result.recorded.IsKnown():
-		result.reasons = []string{"not in the state: the data source is read while planning"}
+		result.reasons = because(report.NewData)
 	case record.ConfigHash != hash || record.ProviderHash != setup.Hash || record.ProviderVersion != w.World.Version(node.Source):
-		result.reasons = []string{"its arguments or its provider changed: the data source is read while planning"}
+		result.reasons = because(report.DataChanged)
 	case w.Refresh == RefreshNone || (w.Refresh != RefreshAll && !age.Overdue(w.ageOf(node.Addr), record.ReadAt, w.Now)):
 		result.value = result.recorded
 		return result, nil
@@ -80,15 +80,15 @@ func (w *pass) deferRead(node *lang.Node, t *schema.Type, config cty.Value, pend
 	if w.managed(node.Addr) != nil {
 		return resolved{}, eval.Mistake(node, "the state holds a resource at this address; give the data source another, or delete the resource first")
 	}
-	reason := "configuration depends on values known after apply"
+	why := because(report.DataConfigUnknown)
 	if config.IsWhollyKnown() {
-		reason = "depends on a resource with a pending change: " + addr.Join(pending)
+		why = reasons{{Kind: report.DataWaits, Nodes: addr.Strings(pending)}}
 	}
 	plain, sensitive := values.Split(config)
 	value := objchange.MarkSensitive(t.Block, values.MarkSensitive(objchange.UnknownComputed(t.Block, plain), sensitive))
 	c := &plan.Change{
 		Addr: node.Addr, Mode: report.Data, Type: node.Type, Provider: node.Source,
-		Action: report.Read, Reasons: []string{reason}, After: value,
+		Action: report.Read, Why: why, After: value,
 	}
-	return resolved{value: value, deferred: c, reasons: c.Reasons}, nil
+	return resolved{value: value, deferred: c, reasons: why}, nil
 }

@@ -47,13 +47,16 @@ func (p *planner) drifted(changes []*plan.Change) []Drift {
 	var drifted []Drift
 	for _, record := range marked {
 		drift := Drift{Addr: record.Addr, Gone: record.Mark == state.MarkGone, Action: report.NoOp}
+		var why reasons
 		if c := byRecord[record.Addr]; c != nil {
 			drift.Action = c.Action
-			drift.Reasons = slices.Clone(c.Reasons)
+			why = slices.Clone(c.Why)
 		}
-		if reason := driftReason(record); !slices.Contains(drift.Reasons, reason) {
-			drift.Reasons = append(drift.Reasons, reason)
+		kind := driftReason(record)
+		if !slices.ContainsFunc(why, func(reason report.Reason) bool { return reason.Kind == kind }) {
+			why = why.and(kind)
 		}
+		drift.Reasons = why.sentences()
 		drifted = append(drifted, drift)
 	}
 	return drifted

@@ -3,7 +3,6 @@ package planner
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
@@ -30,8 +29,8 @@ func (w *pass) explain(made *plan.Plan) []Explanation {
 	for _, root := range w.Explain {
 		found := w.explainUnder(made, root)
 		if len(found) == 0 {
-			reasons := []string{"not declared in the specification and not in the state"}
-			found = []Explanation{{Addr: root, Reasons: reasons}}
+			const nowhere = "not declared in the specification and not in the state"
+			found = []Explanation{{Addr: root, Reasons: []string{nowhere}}}
 		}
 		all = append(all, found...)
 	}
@@ -42,20 +41,25 @@ func (w *pass) explainUnder(made *plan.Plan, root addr.Addr) []Explanation {
 	var found []Explanation
 	for _, a := range w.under(w.graph, root) {
 		if c := cmp.Or(w.changes[a], w.outputs[a]); c != nil {
-			found = append(found, Explanation{Addr: a, Found: true, Change: c, Reasons: c.Reasons, Cause: made.Chain(a)})
-		} else if reasons := w.idleReasons(a); reasons != nil {
-			found = append(found, Explanation{Addr: a, Found: true, Reasons: reasons})
+			found = append(found, Explanation{
+				Addr: a, Found: true, Change: c, Reasons: c.Reasons, Cause: made.Chain(a),
+			})
+		} else if idle := w.idleReasons(a); idle != nil {
+			found = append(found, Explanation{Addr: a, Found: true, Reasons: idle})
 		}
 	}
 	return found
 }
 
+// idleReasons says why the plan does nothing at a, or returns nil if there is nothing there to explain.
 func (w *pass) idleReasons(a addr.Addr) []string {
-	node, record := w.run.Node(a), w.record(a)
-	if reasons, ok := w.reached[a]; ok && node.Kind == lang.Resource {
-		return append(slices.Clone(reasons), "the provider plans no change")
-	} else if ok {
-		return reasons
+	node := w.run.Node(a)
+	record := w.record(a)
+	if why, ok := w.reached[a]; ok {
+		if node.Kind == lang.Resource {
+			return append(why.sentences(), "the provider plans no change")
+		}
+		return why.sentences()
 	}
 	if claimant, ok := w.Baseline.moves.Get(a); ok && node == nil {
 		return []string{"moved to " + string(claimant)}
@@ -72,8 +76,9 @@ func (w *pass) idleReasons(a addr.Addr) []string {
 	}
 	const skipped = "skipped: nothing the provider saw has changed"
 	if w.reading(a) != nil || w.withinAge[a] || w.Refresh == RefreshNone {
-		return []string{skipped, w.refreshReason(record)}
+		return []string{skipped, report.Reason{Kind: w.refreshReason(record)}.String()}
 	}
-	return []string{skipped, fmt.Sprintf("not read: the plan did not reach it; the record is %s old, its refresh age is %s",
-		age.Format(w.Now.Sub(record.ReadAt)), w.ageOf(a))}
+	unread := fmt.Sprintf("not read: the plan did not reach it; the record is %s old, its refresh age is %s",
+		age.Format(w.Now.Sub(record.ReadAt)), w.ageOf(a))
+	return []string{skipped, unread}
 }

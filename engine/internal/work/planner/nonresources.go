@@ -17,7 +17,7 @@ type resolved struct {
 	// recorded is the value that the node's record gives, for a data source or call that has one.
 	recorded cty.Value
 	deferred *plan.Change
-	reasons  []string
+	reasons  reasons
 	read     bool
 }
 

@@ -22,9 +22,10 @@ func (w *pass) planOutput(node *lang.Node, config cty.Value) (bool, error) {
 		}
 	}
 	c := &plan.Change{Addr: node.Addr, Mode: report.Output, Action: report.Record, After: outputObject(eval.OutputValue(config))}
-	c.Reasons = []string{"not in the state: a new output"}
+	c.Why = because(report.NewOutput)
 	if exists {
-		c.Before, c.Reasons = outputObject(eval.LoadOutput(recorded)), []string{"the output changed"}
+		c.Before = outputObject(eval.LoadOutput(recorded))
+		c.Why = because(report.OutputChanged)
 	}
 	w.outputs[node.Addr], w.causes[node.Addr] = c, w.cause(node, nil)
 	return false, nil
@@ -34,9 +35,9 @@ func outputObject(value cty.Value) cty.Value {
 	return cty.ObjectVal(map[string]cty.Value{"value": value})
 }
 
-func (w *pass) removeOutput(a addr.Addr, reason string) {
+func (w *pass) removeOutput(a addr.Addr, reason report.ReasonKind) {
 	w.outputs[a] = &plan.Change{
-		Addr: a, Mode: report.Output, Action: report.Record, Reasons: []string{reason},
+		Addr: a, Mode: report.Output, Action: report.Record, Why: because(reason),
 		Before: outputObject(eval.LoadOutput(w.State.Outputs[a])),
 	}
 }

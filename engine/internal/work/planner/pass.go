@@ -41,7 +41,7 @@ type pass struct {
 	outputs map[addr.Addr]*plan.Change
 	causes  map[addr.Addr]plan.Cause
 	// reached holds the reasons of each resource and data source that was planned.
-	reached map[addr.Addr][]string
+	reached map[addr.Addr]reasons
 	// withinAge holds the records that would have been read but for their refresh age.
 	withinAge map[addr.Addr]bool
 	// hashes holds the configurations of new resources, for rename hints.
@@ -59,7 +59,7 @@ func (p *planner) newPass(graph *lang.Graph, covered scope) *pass {
 		suspects: p.Baseline.suspects.Edit(), ambient: p.Baseline.ambient.Edit(),
 		levels: map[addr.Addr]int{}, queued: map[addr.Addr]bool{}, differs: map[addr.Addr]bool{},
 		changes: map[addr.Addr]*plan.Change{}, outputs: map[addr.Addr]*plan.Change{}, causes: map[addr.Addr]plan.Cause{},
-		reached: map[addr.Addr][]string{}, withinAge: map[addr.Addr]bool{}, hashes: map[addr.Addr]eval.Hash{},
+		reached: map[addr.Addr]reasons{}, withinAge: map[addr.Addr]bool{}, hashes: map[addr.Addr]eval.Hash{},
 		movedAway: map[addr.Addr]bool{},
 	}
 	w.run.Waits = func(node *lang.Node) bool { return len(w.pendingUpstream(node.Addr)) > 0 }

@@ -6,111 +6,132 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/work/eval"
 )
+
+// reasons is a list of grounds for a change.
+type reasons []report.Reason
+
+// because returns the list of one reason that has no facts.
+func because(kind report.ReasonKind) reasons { return reasons{{Kind: kind}} }
+
+// and returns the list with one more reason that has no facts.
+func (r reasons) and(kind report.ReasonKind) reasons { return append(r, report.Reason{Kind: kind}) }
+
+func (r reasons) sentences() []string { return report.Sentences(r) }
+
+func fromTo(kind report.ReasonKind, from, to string) report.Reason {
+	return report.Reason{Kind: kind, From: from, To: to}
+}
 
 // classify finds the reasons why a resource is reached. One that has none, and no drift mark, is skipped.
 func (w *pass) classify(s *subject) {
 	record := w.managed(s.at)
 	switch {
 	case record == nil || (record.Object == nil && record.Uncertain == nil):
-		s.reasons = []string{"not in the state: a new resource"}
+		s.reasons = because(report.NewResource)
 	case record.Object == nil:
-		s.reasons = []string{uncertainReason(record)}
+		s.reasons = reasons{uncertainReason(record)}
 	case !eval.Holds(record, s.node):
-		s.reasons = []string{fmt.Sprintf("the type changed (%s %s -> %s %s); replacement required", record.Provider, record.Type, s.node.Source, s.node.Type)}
+		s.reasons = reasons{fromTo(report.TypeChanged, record.Provider+" "+record.Type, s.node.Source+" "+s.node.Type)}
 	default:
 		s.reasons = slices.Concat(w.configReasons(s, record), w.providerReasons(s, record), recordReasons(record))
 	}
 	s.outdated = len(s.reasons) > 0 || record.Mark != ""
 	if w.Full {
-		s.reasons = append(s.reasons, "-full: every resource is planned")
+		s.reasons = s.reasons.and(report.FullRequested)
 	}
 	if slices.Contains(w.Replace, s.node.Addr) && record != nil {
-		s.reasons = append(s.reasons, "replacement requested with -replace")
+		s.reasons = s.reasons.and(report.ReplaceRequested)
 	}
 }
 
-func (w *pass) configReasons(s *subject, record *state.Record) []string {
-	const shown = 8
+func (w *pass) configReasons(s *subject, record *state.Record) reasons {
 	switch {
 	case s.hash.Whole == "":
-		var inputs []addr.Addr
-		for _, attribute := range s.node.Attributes {
-			if hash, set := s.hash.Attributes[attribute.Name]; set && hash == "" {
-				inputs = append(inputs, w.differingReads(slices.DeleteFunc(slices.Clone(attribute.Reads), w.isKnown))...)
-			}
-		}
-		if len(inputs) == 0 {
-			inputs = w.pendingUpstream(s.node.Addr)
-		}
-		return []string{"inputs depend on values known only after apply: " + addr.Join(addr.Sorted(inputs))}
+		return reasons{{Kind: report.InputsUnknown, Nodes: addr.Strings(w.unknownInputs(s))}}
 	case record.ConfigHash == "":
-		return []string{"the last apply of it did not finish"}
+		return because(report.ApplyUnfinished)
 	case record.ConfigHash != s.hash.Whole:
-		return []string{fmt.Sprintf("the specification changed since the last apply (hash %.*s -> %.*s)", shown, record.ConfigHash, shown, s.hash.Whole)}
+		return reasons{fromTo(report.SpecificationChanged, shortHash(record.ConfigHash), shortHash(s.hash.Whole))}
 	default:
 		return nil
 	}
 }
 
-func (w *pass) providerReasons(s *subject, record *state.Record) []string {
-	var reasons []string
-	if version := w.World.Version(s.node.Source); record.ProviderVersion != version {
-		reasons = append(reasons, fmt.Sprintf("provider version changed (%s -> %s)", record.ProviderVersion, version))
+func shortHash(hash string) string { return fmt.Sprintf("%.8s", hash) }
+
+// unknownInputs lists the nodes that leave a part of the resource's configuration unknown.
+func (w *pass) unknownInputs(s *subject) []addr.Addr {
+	var inputs []addr.Addr
+	for _, attribute := range s.node.Attributes {
+		if hash, set := s.hash.Attributes[attribute.Name]; set && hash == "" {
+			unknown := slices.DeleteFunc(slices.Clone(attribute.Reads), w.isKnown)
+			inputs = append(inputs, w.differingReads(unknown)...)
+		}
 	}
-	if record.Object.SchemaVersion != s.schema.Version {
-		reasons = append(reasons, fmt.Sprintf("schema version changed (%d -> %d)", record.Object.SchemaVersion, s.schema.Version))
+	if len(inputs) == 0 {
+		inputs = w.pendingUpstream(s.node.Addr)
+	}
+	return addr.Sorted(inputs)
+}
+
+func (w *pass) providerReasons(s *subject, record *state.Record) reasons {
+	var found reasons
+	if version := w.World.Version(s.node.Source); record.ProviderVersion != version {
+		found = append(found, fromTo(report.ProviderVersionChanged, record.ProviderVersion, version))
+	}
+	if version := record.Object.SchemaVersion; version != s.schema.Version {
+		found = append(found, fromTo(report.SchemaVersionChanged, fmt.Sprint(version), fmt.Sprint(s.schema.Version)))
 	}
 	if record.Instance != s.node.Instance {
-		reasons = append(reasons, fmt.Sprintf("provider instance changed (%s -> %s)", record.Instance, s.node.Instance))
+		found = append(found, fromTo(report.ProviderInstanceChanged, string(record.Instance), string(s.node.Instance)))
 	} else if record.ProviderHash != s.setup.Hash {
-		reasons = append(reasons, "the non-sensitive configuration of its provider changed")
+		found = found.and(report.ProviderConfigChanged)
 	}
-	return reasons
+	return found
 }
 
-func recordReasons(record *state.Record) []string {
-	var reasons []string
+func recordReasons(record *state.Record) reasons {
+	var found reasons
 	if record.ReadAt.IsZero() {
-		reasons = append(reasons, "the record has no time of a read: an apply could not tell what it did to the node; "+readAgain)
+		found = found.and(report.NeverRead)
 	} else if record.Uncertain != nil {
-		reasons = append(reasons, uncertainReason(record))
+		found = append(found, uncertainReason(record))
 	}
 	if record.Object.Tainted {
-		reasons = append(reasons, "its creation failed part of the way, so the object is tainted; replacement required")
+		found = found.and(report.Tainted)
 	}
 	if len(record.Deposed) > 0 {
-		reasons = append(reasons, "an earlier replacement left an old object to delete")
+		found = found.and(report.HasOldObject)
 	}
-	return reasons
+	return found
 }
 
-const readAgain = "its real state is read again whatever the refresh age"
-
-func uncertainReason(record *state.Record) string {
-	stopped := fmt.Sprintf("an apply (%s) stopped while this node was locked; ", record.Uncertain.Txn)
+func uncertainReason(record *state.Record) report.Reason {
 	if record.Object == nil {
-		return stopped + "it may have created an object that the state does not hold"
+		return report.Reason{Kind: report.CreateInterrupted, Txn: record.Uncertain.Txn}
 	}
-	return stopped + readAgain
+	return report.Reason{Kind: report.ApplyInterrupted, Txn: record.Uncertain.Txn}
 }
 
 // bookkeeping lists what the record must learn of the source, apart from the configuration.
-func (w *pass) bookkeeping(s *subject, record *state.Record) []string {
-	var reasons []string
+func (w *pass) bookkeeping(s *subject, record *state.Record) reasons {
+	var found reasons
 	if s.at != s.node.Addr {
-		reasons = append(reasons, "moved from "+string(s.at))
+		found = append(found, report.Reason{Kind: report.Moved, From: string(s.at)})
 	}
 	if !slices.Equal(record.Deps, w.run.Upstream(s.node.Addr)) {
-		reasons = append(reasons, "its dependencies changed")
+		found = found.and(report.DependenciesChanged)
 	}
-	lifecycle := s.node.Lifecycle
-	if record.CreateBeforeDestroy != lifecycle.CreateBeforeDestroy || record.Refresh != lifecycle.Refresh || record.PreventDestroy != eval.Protected(s.node, record) {
-		reasons = append(reasons, "its lifecycle changed")
+	if record.CreateBeforeDestroy != s.node.Lifecycle.CreateBeforeDestroy ||
+		record.Refresh != s.node.Lifecycle.Refresh ||
+		record.PreventDestroy != eval.Protected(s.node, record) {
+		found = found.and(report.LifecycleChanged)
 	}
-	return reasons
+	return found
 }
 
 // isKnown reports whether the plan already knows what is read from a pending change.

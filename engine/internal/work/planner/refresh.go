@@ -26,28 +26,13 @@ const (
 	RefreshNone    RefreshMode = "false"
 )
 
-// Why a record was read or not, as a plan's reasons give it.
-const (
-	reasonDrift       = "refresh found the real state differs from the state (drift)"
-	reasonOverdue     = "refreshed because the record is older than its refresh age; no drift"
-	reasonInput       = "refreshed because a node that the plan reaches reads it; no drift"
-	reasonAll         = "refreshed because -refresh=all was given; no drift"
-	reasonForced      = "refreshed whatever its refresh age; no drift"
-	reasonWithinAge   = "refresh skipped: the record is within its refresh age"
-	reasonNoRefresh   = "refresh skipped: -refresh=false was given"
-	reasonNoProvider  = "refresh skipped: the configuration of its provider is known only after apply"
-	reasonMarkChanged = "an earlier read found the real state differs from the state (drift); it is planned until an apply writes the record"
-	reasonRestless    = "the provider planned another change straight after the last apply: it does not converge"
-	reasonMarkGone    = "an earlier read did not find the object; it is planned until an apply writes the record"
-)
-
 // reading is the result of reading one record's object.
 type reading struct {
 	// record is the record to write back.
 	record *state.Record
 	// object is as the provider gave it or, if it is gone, as recorded.
 	object eval.Object
-	reason string
+	reason report.ReasonKind
 	// raise is set when the read found a difference that the record did not hold yet.
 	raise bool
 	// attribute is one that differs, if the object still exists.
@@ -81,22 +66,22 @@ const (
 )
 
 // shouldRead returns the reason to read the record of the node at a, or "" not to.
-func (w *pass) shouldRead(a addr.Addr, record *state.Record, how need) string {
+func (w *pass) shouldRead(a addr.Addr, record *state.Record, how need) report.ReasonKind {
 	if record == nil || record.Object == nil || w.Refresh == RefreshNone || w.reading(record.Addr) != nil {
 		return ""
 	}
 	node := w.run.Node(a)
 	switch {
 	case w.Refresh == RefreshAll:
-		return reasonAll
+		return report.ReadAll
 	case how == forced:
-		return reasonForced
+		return report.ReadForced
 	case !age.Overdue(w.ageOf(a), record.ReadAt, w.Now), w.Refresh == RefreshAge && record.Mark != "":
 		return ""
 	case how == asReached, w.Refresh == RefreshExpired, node != nil && node.Lifecycle.Refresh != "":
-		return reasonOverdue
+		return report.ReadOverdue
 	case how == asInput:
-		return reasonInput
+		return report.ReadAsInput
 	default:
 		return ""
 	}
@@ -106,7 +91,7 @@ func (w *pass) shouldRead(a addr.Addr, record *state.Record, how need) string {
 type readRequest struct {
 	node   addr.Addr
 	record *state.Record
-	reason string
+	reason report.ReasonKind
 }
 
 // want adds a read to the list if one is due, and otherwise notes a record that its age spares.
@@ -186,29 +171,29 @@ func (w *pass) read(ctx context.Context, resource *eval.Resource, request readRe
 }
 
 // driftReason explains the mark of a record that has just been read.
-func driftReason(record *state.Record) string {
+func driftReason(record *state.Record) report.ReasonKind {
 	if record.Mark == state.MarkRestless {
-		return reasonRestless
+		return report.NotConverging
 	}
-	return reasonDrift
+	return report.Drifted
 }
 
 // refreshReason says what this plan knows of the real state of a record that it reached.
-func (w *pass) refreshReason(record *state.Record) string {
+func (w *pass) refreshReason(record *state.Record) report.ReasonKind {
 	switch read := w.reading(record.Addr); {
 	case read != nil:
 		return read.reason
 	case record.Mark == state.MarkGone:
-		return reasonMarkGone
+		return report.GoneEarlier
 	case record.Mark == state.MarkRestless:
-		return reasonRestless
+		return report.NotConverging
 	case record.Mark != "":
-		return reasonMarkChanged
+		return report.DriftedEarlier
 	case w.Refresh == RefreshNone:
-		return reasonNoRefresh
+		return report.UnreadOnRequest
 	case w.withinAge[record.Addr]:
-		return reasonWithinAge
+		return report.UnreadWithinAge
 	default:
-		return reasonNoProvider
+		return report.UnreadProviderUnknown
 	}
 }

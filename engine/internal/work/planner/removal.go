@@ -14,13 +14,12 @@ import (
 
 // removals plans to delete what the state holds and the source no longer declares.
 func (w *pass) removals(ctx context.Context) error {
-	const reason = "removed from the specification: the state still records it"
 	var doomed, destroyed []addr.Addr
 	for _, a := range w.among(w.Baseline.suspects) {
 		node, record := w.run.Node(a), w.record(a)
 		_, output := w.State.Outputs[a]
 		if output && (node == nil || node.Kind != lang.Output) {
-			w.removeOutput(a, reason)
+			w.removeOutput(a, report.Removed)
 		}
 		switch {
 		case record == nil && node == nil && !output:
@@ -38,7 +37,7 @@ func (w *pass) removals(ctx context.Context) error {
 	}
 	doomed = w.withDependents(doomed, destroyed, w.undeclared)
 	w.removed = len(doomed)
-	return w.planDeletions(ctx, doomed, reason)
+	return w.planDeletions(ctx, doomed, report.Removed)
 }
 
 // undeclared reports whether a resource's record is at a, and no declaration keeps or may keep it.
@@ -59,7 +58,6 @@ func (w *pass) undeclared(a addr.Addr) bool {
 
 // destroy plans to delete every covered record, and whatever depends on one.
 func (w *pass) destroy(ctx context.Context) error {
-	const reason = "destroy requested: every resource in the state is deleted"
 	roots := w.Only
 	if roots == nil {
 		roots = []addr.Addr{""}
@@ -68,7 +66,7 @@ func (w *pass) destroy(ctx context.Context) error {
 	for _, root := range roots {
 		for _, a := range w.under(w.graph, root) {
 			if _, output := w.State.Outputs[a]; output {
-				w.removeOutput(a, reason)
+				w.removeOutput(a, report.DestroyRequested)
 			}
 			if w.managed(a) != nil {
 				doomed = append(doomed, a)
@@ -77,9 +75,9 @@ func (w *pass) destroy(ctx context.Context) error {
 	}
 	doomed = w.withDependents(doomed, nil, func(a addr.Addr) bool { return w.managed(a) != nil })
 	for _, a := range doomed {
-		w.reached[a] = []string{reason}
+		w.reached[a] = because(report.DestroyRequested)
 	}
-	return w.planDeletions(ctx, doomed, reason)
+	return w.planDeletions(ctx, doomed, report.DestroyRequested)
 }
 
 // withDependents adds to doomed the records that qualify and depend on one of them, or on one of the others.
@@ -99,7 +97,7 @@ func (w *pass) withDependents(doomed, others []addr.Addr, qualifies func(addr.Ad
 	return addr.Sorted(doomed)
 }
 
-func (w *pass) planDeletions(ctx context.Context, doomed []addr.Addr, reason string) error {
+func (w *pass) planDeletions(ctx context.Context, doomed []addr.Addr, reason report.ReasonKind) error {
 	var reads []readRequest
 	for _, a := range doomed {
 		how, record := asReached, w.managed(a)
@@ -125,16 +123,16 @@ func (w *pass) planDeletions(ctx context.Context, doomed []addr.Addr, reason str
 	return nil
 }
 
-func (w *pass) planDeletion(ctx context.Context, record *state.Record, reason string) (*plan.Change, error) {
+func (w *pass) planDeletion(ctx context.Context, record *state.Record, reason report.ReasonKind) (*plan.Change, error) {
 	c := &plan.Change{
 		Addr: record.Addr, Mode: report.Managed, Type: record.Type, Provider: record.Provider, Action: report.Delete,
-		Reasons: []string{reason}, Reverts: w.reverts(record), Uncertain: record.Uncertain != nil,
+		Why: because(reason), Reverts: w.reverts(record), Uncertain: record.Uncertain != nil,
 	}
 	if c.Uncertain {
-		c.Reasons = append(c.Reasons, uncertainReason(record))
+		c.Why = append(c.Why, uncertainReason(record))
 	}
 	if record.Mark == state.MarkGone {
-		c.Reasons = append(c.Reasons, "the object does not exist any more, so only its record is deleted")
+		c.Why = append(c.Why, report.Reason{Kind: report.OnlyRecordLeft})
 	}
 	if err := w.loadRecord(ctx, c, record); err != nil || record.Object == nil || record.Mark == state.MarkGone {
 		return c, err

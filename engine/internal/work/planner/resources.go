@@ -24,7 +24,7 @@ type subject struct {
 	hash   eval.Hash
 	setup  eval.Setup
 	// reasons says why it is reached, and outdated whether its record must be written even if nothing else happens.
-	reasons  []string
+	reasons  reasons
 	outdated bool
 	change   *plan.Change
 }
@@ -136,8 +136,8 @@ func (w *pass) locate(node *lang.Node) (addr.Addr, error) {
 // skip passes over an unchanged resource, and plans to write its record if only that is out of date.
 func (w *pass) skip(s *subject) error {
 	record := w.managed(s.at)
-	reasons := w.bookkeeping(s, record)
-	if len(reasons) == 0 {
+	why := w.bookkeeping(s, record)
+	if len(why) == 0 {
 		w.settle(s.node)
 		return nil
 	}
@@ -146,8 +146,12 @@ func (w *pass) skip(s *subject) error {
 		return eval.Mistake(s.node, "its record does not fit the provider's schema; plan with full to upgrade it")
 	}
 	c := w.newChange(s, record)
-	c.Action, c.Reasons, c.Before, c.After = report.Record, reasons, value, value
-	c.Private, c.Identity = record.Object.Private, record.Object.Identity
+	c.Action = report.Record
+	c.Why = why
+	c.Before = value
+	c.After = value
+	c.Private = record.Object.Private
+	c.Identity = record.Object.Identity
 	w.changes[c.Addr] = c
 	if c.From != "" {
 		c.Action = report.Move
@@ -214,7 +218,7 @@ func (w *pass) openEphemerals(ctx context.Context, reached []*subject) error {
 
 func (w *pass) noteReached(s *subject) error {
 	a, c, record := s.node.Addr, s.change, w.managed(s.at)
-	w.reached[a] = c.Reasons
+	w.reached[a] = c.Why
 	if c.Action == report.NoOp {
 		w.settle(s.node)
 		return nil
@@ -225,7 +229,7 @@ func (w *pass) noteReached(s *subject) error {
 		}
 	}
 	if record != nil && record.Mark == state.MarkRestless && c.Material() {
-		w.warnings.Add(a, reasonRestless)
+		w.warnings.Add(a, report.Reason{Kind: report.NotConverging}.String())
 	}
 	if c.Action == report.Create && record == nil {
 		w.hashes[a] = s.hash

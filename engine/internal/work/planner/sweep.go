@@ -63,10 +63,10 @@ func (p *planner) sweep(ctx context.Context, limit int) (SweepResult, error) {
 		result.Read = append(result.Read, request.node)
 	}
 	for _, record := range p.marked() {
-		drift := Drift{Addr: record.Addr, Reasons: []string{"the object differs from the record"}}
+		drift := Drift{Addr: record.Addr, Reasons: because(report.SweepDiffers).sentences()}
 		if record.Mark == state.MarkGone {
 			drift.Gone = true
-			drift.Reasons = []string{"the object does not exist"}
+			drift.Reasons = because(report.SweepGone).sentences()
 		}
 		result.Drifted = append(result.Drifted, drift)
 	}
@@ -85,7 +85,7 @@ func (w *pass) overdue() (due []readRequest, records int) {
 		}
 		records++
 		if age.Overdue(w.ageOf(a), record.ReadAt, w.Now) {
-			due = append(due, readRequest{node: a, record: record, reason: reasonOverdue})
+			due = append(due, readRequest{node: a, record: record, reason: report.ReadOverdue})
 		}
 	}
 	slices.SortStableFunc(due, func(a, b readRequest) int { return a.record.ReadAt.Compare(b.record.ReadAt) })
