@@ -78,7 +78,8 @@ func (e *Engine) checkRoot(ctx context.Context, caller Caller) Finding {
 	case !validation.Valid:
 		return failedCheck("root", validation.Error)
 	case validation.Resources == 0:
-		return doubtfulCheck("root", "Name the right directory with -C, or start one with plangate init --example.", "%s declares no resource", e.Root())
+		return doubtfulCheck("root", "Name the right directory with -C, or start one with plangate init --example.",
+			"%s declares no resource", e.Root())
 	}
 	return passedCheck("root", "%s is valid; resources: %d", e.Root(), validation.Resources)
 }
@@ -102,7 +103,8 @@ func (e *Engine) checkProviders() []Finding {
 func (e *Engine) checkProvider(catalog *install.Catalog, name string) Finding {
 	installed, ok := catalog.Get(name)
 	if !ok {
-		return failedCheck("providers", fault.New(fault.InvalidSpec, "Run plangate init.", "%s is imported, but not installed", name))
+		return failedCheck("providers", fault.New(fault.InvalidSpec, "Run plangate init.",
+			"%s is imported, but not installed", name))
 	}
 	if _, err := installed.Schema(); err != nil {
 		return failedCheck("providers", err)
@@ -142,7 +144,8 @@ func (e *Engine) checkState(ctx context.Context, caller Caller, store *state.Sto
 			"an interrupted apply may have acted on %s", addr.Join(uncertain)))
 	}
 	if len(stale) > 0 {
-		findings = append(findings, doubtfulCheck("state", "Make sure that it has ended, then run plangate state unlock --stale.",
+		findings = append(findings, doubtfulCheck("state",
+			"Make sure that it has ended, then run plangate state unlock --stale.",
 			"an apply that no longer reports holds the locks of %s", addr.Join(stale)))
 	}
 	return findings
@@ -166,10 +169,13 @@ func (e *Engine) checkPolicies(ctx context.Context, stored *gate.Policy) Finding
 		if err != nil {
 			return failedCheck("policy", err)
 		}
-		names[i], stray = policy.Name, append(stray, found...)
+		names[i] = policy.Name
+		stray = append(stray, found...)
 	}
 	if len(stray) > 0 {
-		return doubtfulCheck("policy", "Correct the name, unless the rule is for a provider that this root does not use.", "%s", strings.Join(stray, "; "))
+		return doubtfulCheck("policy",
+			"Correct the name, unless the rule is for a provider that this root does not use.",
+			"%s", strings.Join(stray, "; "))
 	}
 	return passedCheck("policy", "valid: %s", strings.Join(names, ", "))
 }

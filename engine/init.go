@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -63,7 +62,7 @@ func (e *Engine) Init(ctx context.Context, caller Caller, request InitRequest) (
 	if err != nil {
 		return nil, err
 	}
-	requests := e.importedProviders(src)
+	requests := install.Requests(e.language.Requirements(src), e.Root())
 	imported := len(requests)
 	retired, err := e.retiredProviders(ctx, requests)
 	if err != nil {
@@ -73,7 +72,9 @@ func (e *Engine) Init(ctx context.Context, caller Caller, request InitRequest) (
 	if imported == 0 && len(retired) == 0 {
 		// An agent that has only the tools cannot run init, and can start with this one.
 		requests = append(requests, install.Request{Source: install.Builtin})
-		result.Warnings = append(result.Warnings, "the root imports no provider yet, so only the built-in one was installed; plangate init --example writes a first specification")
+		result.Warnings = append(result.Warnings,
+			"the root imports no provider yet, so only the built-in one was installed; "+
+				"plangate init --example writes a first specification")
 	}
 	packages, err := e.installer(caller, request, result).Run(ctx, requests)
 	if err != nil {
@@ -84,7 +85,8 @@ func (e *Engine) Init(ctx context.Context, caller Caller, request InitRequest) (
 		result.Providers = append(result.Providers, e.describePackage(p))
 	}
 	slices.SortStableFunc(result.Providers, func(a, b ProviderPackage) int { return cmp.Compare(a.Name, b.Name) })
-	if _, result.StateCreated, err = e.openState(ctx, true); err != nil {
+	_, result.StateCreated, err = e.openState(ctx, true)
+	if err != nil {
 		return nil, err
 	}
 	return result, nil
@@ -109,19 +111,7 @@ func (e *Engine) createModule(example bool, result *Initialization) (*snapshot.S
 	return e.reader.Read()
 }
 
-func (e *Engine) importedProviders(src *snapshot.Snapshot) []install.Request {
-	var requests []install.Request
-	for _, required := range e.language.Requirements(src) {
-		program := filepath.FromSlash(required.Path)
-		if program != "" && !filepath.IsAbs(program) {
-			program = filepath.Join(realpath.Of(e.Root()), program)
-		}
-		requests = append(requests, install.Request{Source: required.Source, Constraints: required.Versions, Path: program})
-	}
-	return requests
-}
-
-// retiredProviders returns the providers that have records but are no longer imported. A new checkout needs them to delete those.
+// retiredProviders returns the providers that have records but are no longer imported.
 func (e *Engine) retiredProviders(ctx context.Context, imported []install.Request) ([]install.Request, error) {
 	store, _, err := e.openState(ctx, false)
 	if fault.Is(err, fault.StateMissing) {
@@ -138,14 +128,7 @@ func (e *Engine) retiredProviders(ctx context.Context, imported []install.Reques
 	for _, record := range recorded.Records.Under("") {
 		sources[record.Provider] = true
 	}
-	for _, request := range imported {
-		delete(sources, request.Source)
-	}
-	var retired []install.Request
-	for _, name := range slices.Sorted(maps.Keys(sources)) {
-		retired = append(retired, install.Request{Source: name, Retired: true})
-	}
-	return retired, nil
+	return install.Retired(sources, imported), nil
 }
 
 // module returns the module that the root is in now.
@@ -188,9 +171,15 @@ func (e *Engine) recordedVersion(name string) (string, bool) {
 
 func (e *Engine) describePackage(p *install.Package) ProviderPackage {
 	return ProviderPackage{
-		Name: path.Base(p.Source), Source: p.Source, Version: p.Version, Dir: e.fromRoot(p.Dir), Regenerated: p.Replaced,
-		Resources: len(p.Schema.Names(schema.Resource)), DataSources: len(p.Schema.Names(schema.Data)),
-		Ephemerals: len(p.Schema.Names(schema.Ephemeral)), Functions: len(p.Schema.Functions),
+		Name:        path.Base(p.Source),
+		Source:      p.Source,
+		Version:     p.Version,
+		Dir:         e.fromRoot(p.Dir),
+		Regenerated: p.Replaced,
+		Resources:   len(p.Schema.Names(schema.Resource)),
+		DataSources: len(p.Schema.Names(schema.Data)),
+		Ephemerals:  len(p.Schema.Names(schema.Ephemeral)),
+		Functions:   len(p.Schema.Functions),
 	}
 }
 

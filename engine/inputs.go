@@ -29,7 +29,9 @@ func inputsOf(p *plan.Plan) Inputs {
 }
 
 // read snapshots the source, with the proposed files in place.
-func (e *Engine) read(ctx context.Context, inputs Inputs, catalog *install.Catalog) (lang.Input, []snapshot.Edit, error) {
+func (e *Engine) read(
+	ctx context.Context, inputs Inputs, catalog *install.Catalog,
+) (lang.Input, []snapshot.Edit, error) {
 	src, edits, err := e.reader.Propose(inputs.Files)
 	if err != nil {
 		return lang.Input{}, nil, err

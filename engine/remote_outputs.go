@@ -21,7 +21,8 @@ func (e *Engine) remoteOutputs(ctx context.Context, location string) (cty.Value,
 	}
 	store, _, err := state.Open(ctx, location, false)
 	if fault.Is(err, fault.StateMissing) {
-		return cty.NilVal, fault.New(fault.NotFound, "Correct state.path, or apply that root first.", "there is no state at the path that it names")
+		return cty.NilVal, fault.New(fault.NotFound, "Correct state.path, or apply that root first.",
+			"there is no state at the path that it names")
 	}
 	if err != nil {
 		return cty.NilVal, err
@@ -40,7 +41,8 @@ func (e *Engine) remoteOutputs(ctx context.Context, location string) (cty.Value,
 	return cty.ObjectVal(outputs), nil
 }
 
-// stateOfRoot returns where the root at dir keeps its state. A directory without a specification is taken to be a state.
+// stateOfRoot returns where the root at dir keeps its state.
+// A directory without a specification is taken to be a state.
 func stateOfRoot(dir string) string {
 	if source.IsRoot(frontEnd, dir) {
 		var declared string

@@ -49,7 +49,8 @@ func (e *Engine) Schema(ctx context.Context, caller Caller, request SchemaReques
 
 func (e *Engine) lookUp(request SchemaRequest) (*Schema, error) {
 	if request.Type != "" && request.Search != "" {
-		return nil, fault.New(fault.InvalidArgument, "Search first, then ask for one of the types found.", "type and search cannot be given together")
+		return nil, fault.New(fault.InvalidArgument, "Search first, then ask for one of the types found.",
+			"type and search cannot be given together")
 	}
 	providers, err := e.documented()
 	if err != nil {
@@ -74,11 +75,13 @@ func (e *Engine) documented() ([]manual.Provider, error) {
 	var providers []manual.Provider
 	var missing error = fault.New(fault.InvalidSpec, "Run plangate init.", "no provider is installed for this root")
 	for _, installed := range catalog.All() {
-		if schema, err := installed.Schema(); err != nil {
+		schema, err := installed.Schema()
+		if err != nil {
 			missing = err
-		} else {
-			providers = append(providers, manual.Provider{Source: installed.Source, Version: installed.Version, Schema: schema})
+			continue
 		}
+		provider := manual.Provider{Source: installed.Source, Version: installed.Version, Schema: schema}
+		providers = append(providers, provider)
 	}
 	if len(providers) == 0 {
 		return nil, missing

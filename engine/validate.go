@@ -28,7 +28,8 @@ func (e *Engine) Validate(ctx context.Context, caller Caller, inputs Inputs) (*V
 	result := &Validation{Diagnostics: []Diagnostic{}}
 	err := fault.Contain(func() error { return e.validate(ctx, inputs, result) })
 	if fault.Is(err, fault.InvalidSpec) {
-		result.Error, err = fault.From(e.located(e.explainProposedImports(err, inputs)), fault.InvalidSpec), nil
+		result.Error = fault.From(e.located(e.explainProposedImports(err, inputs)), fault.InvalidSpec)
+		err = nil
 		result.Diagnostics = []Diagnostic{{Message: result.Error.Message + " " + result.Error.Next}}
 		if details := result.Error.Details; details != nil && len(details.Diagnostics) > 0 {
 			result.Diagnostics = details.Diagnostics
@@ -62,9 +63,14 @@ func (e *Engine) validate(ctx context.Context, inputs Inputs, result *Validation
 		return err
 	}
 	*result = Validation{
-		Valid: true, Diagnostics: result.Diagnostics,
-		Resources: graph.Count(lang.Resource), DataSources: graph.Count(lang.Data), Ephemerals: graph.Count(lang.Ephemeral),
-		Calls: graph.Count(lang.Call), Outputs: graph.Count(lang.Output), Providers: graph.Count(lang.Provider),
+		Valid:       true,
+		Diagnostics: result.Diagnostics,
+		Resources:   graph.Count(lang.Resource),
+		DataSources: graph.Count(lang.Data),
+		Ephemerals:  graph.Count(lang.Ephemeral),
+		Calls:       graph.Count(lang.Call),
+		Outputs:     graph.Count(lang.Output),
+		Providers:   graph.Count(lang.Provider),
 	}
 	return nil
 }

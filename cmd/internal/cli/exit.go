@@ -38,7 +38,8 @@ func (a *app) exit(err error) int {
 		fmt.Fprintln(a.stderr, render.EscapeLines(failure.Next))
 	}
 	if a.json {
-		_ = a.printJSONLine(errorObject{failure.Code, failure.Kind, failure.Message, failure}) // Standard error has it too.
+		// If this fails, standard error has it too.
+		_ = a.printJSONLine(errorObject{failure.Code, failure.Kind, failure.Message, failure})
 	}
 	return failure.Code
 }

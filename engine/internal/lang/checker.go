@@ -30,8 +30,11 @@ type Origin interface {
 // Fail notes a problem with the value at p.
 func (c *Checker) Fail(p Place, format string, args ...any) {
 	message := fmt.Sprintf(format, args...)
-	problem := Diagnose(c.Origin.Position(p.Path), c.Addr, "%s: %s", c.Addr.Append(p.Path...), message)
-	c.Problems = append(c.Problems, problem)
+	// An assertion at the top of a file has no path.
+	if path := c.Addr.Append(p.Path...); path != "" {
+		message = string(path) + ": " + message
+	}
+	c.Problems = append(c.Problems, Diagnose(c.Origin.Position(p.Path), c.Addr, "%s", message))
 }
 
 // Mismatch notes that the unmarked value at p is not of the type wanted.

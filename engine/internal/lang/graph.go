@@ -91,9 +91,20 @@ func (g *Graph) Since(old *Graph) []addr.Addr {
 	return slices.DeleteFunc(addr.Sorted(candidates), func(a addr.Addr) bool {
 		before, _ := old.Nodes.Get(a)
 		after, _ := g.Nodes.Get(a)
-		return before == after || before != nil && after != nil && before.Fingerprint == after.Fingerprint &&
-			before.From == after.From && slices.Equal(before.Deps, after.Deps) && reflect.DeepEqual(before.Lifecycle, after.Lifecycle)
+		return alike(before, after)
 	})
+}
+
+// alike reports whether two versions of a node plan the same. A node that is not declared is nil.
+func alike(a, b *Node) bool {
+	if a == b {
+		return true
+	}
+	if a == nil || b == nil {
+		return false
+	}
+	return a.Fingerprint == b.Fingerprint && a.From == b.From &&
+		slices.Equal(a.Deps, b.Deps) && reflect.DeepEqual(a.Lifecycle, b.Lifecycle)
 }
 
 func (g *Graph) touchedSince(old *Graph) (touched []addr.Addr, ok bool) {
@@ -112,13 +123,19 @@ func (g *Graph) touchedSince(old *Graph) (touched []addr.Addr, ok bool) {
 
 // Edit returns the graph with some nodes set and others removed.
 func (g *Graph) Edit(set []*Node, removed []addr.Addr) *Graph {
-	e := graphEdit{nodes: g.Nodes.Edit(), from: g, others: map[Kind]addr.Editor[*Node]{}, edges: map[addr.Addr]map[addr.Addr]bool{}}
+	e := graphEdit{
+		from:   g,
+		nodes:  g.Nodes.Edit(),
+		others: map[Kind]addr.Editor[*Node]{},
+		edges:  map[addr.Addr]map[addr.Addr]bool{},
+	}
 	last := &step{first: len(g.history) == 0}
 	for _, a := range removed {
 		e.replace(a, nil)
 	}
 	for _, node := range set {
-		if e.replace(node.Addr, node); !last.first {
+		e.replace(node.Addr, node)
+		if !last.first {
 			last.touched = append(last.touched, node.Addr)
 		}
 	}
@@ -153,7 +170,8 @@ func (e *graphEdit) replace(a addr.Addr, node *Node) {
 		e.nodes.Delete(a)
 		return
 	}
-	if e.nodes.Set(a, node); node.Kind != Resource {
+	e.nodes.Set(a, node)
+	if node.Kind != Resource {
 		e.ofKind(node.Kind).Set(a, node)
 	}
 	if rewired {
@@ -194,7 +212,9 @@ func merged(old []addr.Addr, changes map[addr.Addr]bool) []addr.Addr {
 	out := make([]addr.Addr, 0, len(old)+len(changes))
 	for _, a := range slices.Sorted(maps.Keys(changes)) {
 		at, present := slices.BinarySearch(old, a)
-		if out, old = append(out, old[:at]...), old[at:]; present {
+		out = append(out, old[:at]...)
+		old = old[at:]
+		if present {
 			old = old[1:]
 		}
 		if changes[a] {

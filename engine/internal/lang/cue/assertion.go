@@ -1,8 +1,6 @@
 package cue
 
 import (
-	"strings"
-
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plangate/plangate/engine/internal/lang"
@@ -18,9 +16,6 @@ func (ev *evaluation) assertion(n *lang.Node) lang.Config {
 	}
 	if len(c.Problems) == 0 {
 		return lang.Config{Value: cty.EmptyObjectVal}
-	}
-	for i := range c.Problems {
-		c.Problems[i].Message = strings.TrimPrefix(c.Problems[i].Message, ": ") // One at the top of a file has no path.
 	}
 	return lang.Config{Diagnostics: c.Problems}
 }

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/zclconf/go-cty/cty"
@@ -40,12 +39,19 @@ func optional(t cty.Type) *schema.Attribute { return &schema.Attribute{Type: t, 
 
 type attributes = map[string]*schema.Attribute
 
-var stateBlock = &schema.Nested{Nesting: schema.Single, Block: &schema.Block{Attributes: attributes{"path": required(cty.String)}}}
+var stateBlock = &schema.Nested{
+	Nesting: schema.Single,
+	Block:   &schema.Block{Attributes: attributes{"path": required(cty.String)}},
+}
 
 // ownBlocks describes the nodes whose fields no provider defines.
 var ownBlocks = map[lang.Kind]*schema.Block{
-	lang.Call:          {Attributes: attributes{"args": optional(cty.DynamicPseudoType)}},
-	lang.Output:        {Attributes: attributes{"value": optional(cty.DynamicPseudoType), "description": optional(cty.String), "sensitive": optional(cty.Bool)}},
+	lang.Call: {Attributes: attributes{"args": optional(cty.DynamicPseudoType)}},
+	lang.Output: {Attributes: attributes{
+		"value":       optional(cty.DynamicPseudoType),
+		"description": optional(cty.String),
+		"sensitive":   optional(cty.Bool),
+	}},
 	lang.Env:           {Attributes: attributes{"name": required(cty.String), "default": optional(cty.String)}},
 	lang.SecretEnv:     {Attributes: attributes{"name": required(cty.String)}},
 	lang.Assertion:     {},
@@ -84,10 +90,11 @@ func newCatalog(providers []lang.Package, delta *outline.Delta) (*catalog, error
 	}
 	for source := range sources {
 		if p, ok := c.packages[source]; ok {
-			var err error
-			if c.schemas[source], err = p.Schema(); err != nil {
+			types, err := p.Schema()
+			if err != nil {
 				return nil, err
 			}
+			c.schemas[source] = types
 		}
 	}
 	return c, nil
@@ -148,17 +155,26 @@ func (c *catalog) checkRead(reader addr.Addr, read outline.Read) []fault.Diagnos
 			t = next
 			continue
 		}
-		name, hint := outline.Append("", step), ""
+		name := addr.Addr("").Append(step)
+		hint := ""
 		switch {
 		case t.IsObjectType():
-			hint = outline.Suggest(step.Label, slices.Collect(maps.Keys(t.AttributeTypes())))
+			hint = lang.DidYouMean(step.Label, slices.Collect(maps.Keys(t.AttributeTypes())))
 		case t.IsListType() || t.IsSetType():
 			hint = "; it is a list, so select an element first, as in [0]"
 		}
-		message := string(outline.Append(read.Node.Addr, read.Path[:i]...)) + " has no attribute " + string(name) + hint
-		return []fault.Diagnostic{outline.Diagnose(read.Pos, reader, "%s", strings.TrimPrefix(string(reader)+": "+message, ": "))}
+		message := string(read.Node.Addr.Append(read.Path[:i]...)) + " has no attribute " + string(name) + hint
+		return []fault.Diagnostic{diagnoseAt(read.Pos, reader, message)}
 	}
 	return nil
+}
+
+// diagnoseAt returns a diagnostic whose message starts with the address, unless that is the root.
+func diagnoseAt(pos fault.Position, a addr.Addr, message string) fault.Diagnostic {
+	if a == "" {
+		return lang.Diagnose(pos, a, "%s", message)
+	}
+	return lang.Diagnose(pos, a, "%s: %s", a, message)
 }
 
 // typeAt returns the type of what a step leads to within a type.
@@ -180,7 +196,8 @@ func typeAt(t cty.Type, step addr.Step) (cty.Type, bool) {
 func (c *catalog) nodes(delta *outline.Delta) ([]*lang.Node, [][]fault.Diagnostic) {
 	const fewNodes = 64
 	count := len(delta.Nodes)
-	nodes, problems := make([]*lang.Node, count), make([][]fault.Diagnostic, count)
+	nodes := make([]*lang.Node, count)
+	problems := make([][]fault.Diagnostic, count)
 	share := max(fewNodes, count/runtime.GOMAXPROCS(0)+1)
 	var checking sync.WaitGroup
 	for start := 0; start < count; start += share {
@@ -226,13 +243,15 @@ func (c *catalog) node(o *outline.Node, terms []outline.Term) (*lang.Node, []fau
 }
 
 func (c *catalog) unknownType(n *lang.Node) fault.Diagnostic {
-	p, what := c.schemas[n.Source], string(n.Kind)+" type"
+	p := c.schemas[n.Source]
+	what := string(n.Kind) + " type"
 	names := p.Names(schema.Kind(n.Kind))
 	if n.Kind == lang.Call {
-		names, what = slices.Collect(maps.Keys(p.Functions)), "function"
+		names = slices.Collect(maps.Keys(p.Functions))
+		what = "function"
 	}
-	hint := cmp.Or(outline.Suggest(n.Type, names), "; the schema tool lists those it has")
-	return outline.Diagnose(n.Pos, n.Addr, "%s: provider %s has no %s %s%s", n.Addr, n.Source, what, n.Type, hint)
+	hint := cmp.Or(lang.DidYouMean(n.Type, names), "; the schema tool lists those it has")
+	return lang.Diagnose(n.Pos, n.Addr, "%s: provider %s has no %s %s%s", n.Addr, n.Source, what, n.Type, hint)
 }
 
 // wire sets the edges of n, and returns the reads whose values it needs.
@@ -252,14 +271,16 @@ func wire(n *lang.Node, o *outline.Node) []outline.Read {
 	n.Deps = addr.Sorted(n.Deps)
 	for i, name := range o.Body.Keys {
 		if item := &o.Body.Items[i]; item.Kind != outline.Absent {
-			n.Attributes = append(n.Attributes, lang.Attribute{Name: name, Pos: item.Pos, Reads: references(readsOf(item))})
+			attribute := lang.Attribute{Name: name, Pos: item.Pos, Reads: references(readsOf(item))}
+			n.Attributes = append(n.Attributes, attribute)
 		}
 	}
 	if block := recipeOf(n).block; o.Body.Kind != outline.Struct {
 		// Any attribute may come of it.
 		for name := range block.ImpliedType().AttributeTypes() {
 			if a := block.Attributes[name]; a == nil || a.Required || a.Optional {
-				n.Attributes = append(n.Attributes, lang.Attribute{Name: name, Pos: o.Body.Pos, Reads: references(reads)})
+				attribute := lang.Attribute{Name: name, Pos: o.Body.Pos, Reads: references(reads)}
+				n.Attributes = append(n.Attributes, attribute)
 			}
 		}
 	}

@@ -31,7 +31,8 @@ func toOutline(v cty.Value) outline.Value {
 		out.Kind = outline.Struct
 	}
 	for key, item := range v.Elements() {
-		if out.Items = append(out.Items, toOutline(item)); out.Kind == outline.Struct {
+		out.Items = append(out.Items, toOutline(item))
+		if out.Kind == outline.Struct {
 			out.Keys = append(out.Keys, key.AsString())
 		}
 	}

@@ -15,7 +15,9 @@ import (
 // Eval returns the configurations of nodes, given the values of the nodes that they read. Each input
 // is whole and marked, and may be unknown in parts or altogether. A node that does not evaluate on
 // these inputs has Diagnostics; an error means that nothing was evaluated.
-func (e *Evaluator) Eval(ctx context.Context, g *lang.Graph, addrs []addr.Addr, inputs func(addr.Addr) cty.Value) ([]lang.Config, error) {
+func (e *Evaluator) Eval(
+	ctx context.Context, g *lang.Graph, addrs []addr.Addr, inputs func(addr.Addr) cty.Value,
+) ([]lang.Config, error) {
 	ev := &evaluation{inputs: map[addr.Addr]cty.Value{}}
 	nodes := make([]*lang.Node, len(addrs))
 	for i, a := range addrs {
@@ -28,7 +30,8 @@ func (e *Evaluator) Eval(ctx context.Context, g *lang.Graph, addrs []addr.Addr, 
 	}
 	if len(ev.program.Roots) > 0 {
 		var err error
-		if ev.results, err = call[[]outline.Value](ctx, e.process, outline.MethodRun, ev.program); err != nil {
+		ev.results, err = call[[]outline.Value](ctx, e.process, outline.MethodRun, ev.program)
+		if err != nil {
 			return nil, err
 		}
 		e.count(outline.Work{Expressions: len(ev.results)}, 0)
@@ -59,7 +62,8 @@ func (ev *evaluation) prepare(n *lang.Node, inputs func(addr.Addr) cty.Value) {
 	}
 	for _, a := range n.Reads {
 		if _, ok := ev.inputs[a]; !ok {
-			if ev.inputs[a] = inputs(a); ev.inputs[a].Type() == cty.NilType {
+			ev.inputs[a] = inputs(a)
+			if ev.inputs[a].Type() == cty.NilType {
 				ev.inputs[a] = cty.DynamicVal
 			}
 		}
@@ -70,15 +74,18 @@ func (ev *evaluation) prepare(n *lang.Node, inputs func(addr.Addr) cty.Value) {
 		}
 		if known, _ := ev.survey(v.Formula.Reads); known {
 			if ev.roots == nil {
-				ev.roots, ev.numbers = map[*outline.Formula]int{}, map[*outline.Term]int{}
+				ev.roots = map[*outline.Formula]int{}
+				ev.numbers = map[*outline.Term]int{}
 			}
-			if ev.roots[v.Formula] = len(ev.program.Roots); v.Formula.Asserted {
+			ev.roots[v.Formula] = len(ev.program.Roots)
+			if v.Formula.Asserted {
 				ev.program.Asserted = append(ev.program.Asserted, len(ev.program.Roots))
 			}
 			ev.program.Roots = append(ev.program.Roots, ev.addTerm(recipeOf(n).terms, v.Formula.Term))
 		}
 	}
-	if recipeOf(n).body.Walk(gather); recipeOf(n).importID != nil {
+	recipeOf(n).body.Walk(gather)
+	if recipeOf(n).importID != nil {
 		recipeOf(n).importID.Walk(gather)
 	}
 }
@@ -88,11 +95,13 @@ func (ev *evaluation) addTerm(terms []outline.Term, i int) int {
 	if number, ok := ev.numbers[&terms[i]]; ok {
 		return number
 	}
-	number, t := len(ev.program.Terms), terms[i]
-	ev.numbers[&terms[i]], ev.program.Terms = number, append(ev.program.Terms, t)
+	number := len(ev.program.Terms)
+	t := terms[i]
+	ev.numbers[&terms[i]] = number
+	ev.program.Terms = append(ev.program.Terms, t)
 	if t.Read != nil {
 		value, found := ev.read(*t.Read)
-		data := outline.Value{Kind: outline.Absent, Text: string(outline.Append(t.Read.Node.Addr, t.Read.Path...))}
+		data := outline.Value{Kind: outline.Absent, Text: string(t.Read.Node.Addr.Append(t.Read.Path...))}
 		if found {
 			value, _ = value.UnmarkDeep()
 			data = toOutline(value)
@@ -114,7 +123,8 @@ func (ev *evaluation) read(read outline.Read) (cty.Value, bool) {
 	for _, step := range read.Path {
 		container, marks := v.Unmark()
 		var found bool
-		if v, found = partOf(container, step); !found {
+		v, found = partOf(container, step)
+		if !found {
 			return cty.NullVal(cty.DynamicPseudoType).WithMarks(marks), false
 		}
 		v = v.WithMarks(marks)
@@ -146,7 +156,8 @@ func partOf(v cty.Value, step addr.Step) (cty.Value, bool) {
 
 // survey reports whether all that is read is known, and returns all its marks.
 func (ev *evaluation) survey(reads []outline.Read) (known bool, marks cty.ValueMarks) {
-	known, marks = true, cty.ValueMarks{}
+	known = true
+	marks = cty.ValueMarks{}
 	for _, read := range reads {
 		v, _ := ev.read(read)
 		v, more := v.UnmarkDeep()
@@ -180,7 +191,8 @@ func (ev *evaluation) config(n *lang.Node) lang.Config {
 	if recipeOf(n).importID != nil {
 		out.Import = ev.importID(c, recipeOf(n).importID)
 	}
-	if out.Diagnostics = c.Problems; len(c.Problems) > 0 {
+	out.Diagnostics = c.Problems
+	if len(c.Problems) > 0 {
 		out.Value = cty.NilVal
 	}
 	return out
@@ -195,7 +207,8 @@ func (ev *evaluation) importID(c *checker, source *outline.Value) string {
 	c.source = &outline.Value{Kind: outline.Struct, Keys: []string{"$import"}, Items: []outline.Value{*source}}
 	p := lang.At("$import")
 	id, _ := ev.fill(c, source, cty.String, p)
-	switch id = c.Typed(id, cty.String, p); {
+	id = c.Typed(id, cty.String, p)
+	switch {
 	case id.IsMarked():
 		c.Fail(p, "may not be made from a secret, since the id is shown in the plan")
 	case !id.IsKnown() && !ev.trial && len(c.Problems) == 0:

@@ -48,7 +48,9 @@ func handle[In, Out any](data []byte, do func(In) (Out, error)) ([]byte, error) 
 	return outline.Encode(answer)
 }
 
-func call[Out, In any](ctx context.Context, process *worker.Process, method string, request In) (answer Out, err error) {
+func call[Out, In any](
+	ctx context.Context, process *worker.Process, method string, request In,
+) (answer Out, err error) {
 	data, err := outline.Encode(request)
 	if err == nil {
 		data, err = process.Call(ctx, method, data)
@@ -166,7 +168,9 @@ func (e *Evaluator) recall(key [sha256.Size]byte) (loaded, bool) {
 	return found, true
 }
 
-func (e *Evaluator) load(ctx context.Context, key [sha256.Size]byte, in lang.Input, given map[addr.Addr]outline.Value) loaded {
+func (e *Evaluator) load(
+	ctx context.Context, key [sha256.Size]byte, in lang.Input, given map[addr.Addr]outline.Value,
+) loaded {
 	result := loaded{key: key}
 	delta, err := e.exchange(ctx, in, given)
 	if err == nil {
@@ -188,17 +192,28 @@ func (e *Evaluator) load(ctx context.Context, key [sha256.Size]byte, in lang.Inp
 }
 
 // exchange tells the worker what changed, or everything if it has lost track.
-func (e *Evaluator) exchange(ctx context.Context, in lang.Input, given map[addr.Addr]outline.Value) (*outline.Delta, error) {
+func (e *Evaluator) exchange(
+	ctx context.Context, in lang.Input, given map[addr.Addr]outline.Value,
+) (*outline.Delta, error) {
 	h := &e.head
 	if providers := providersKey(in.Providers); providers != h.providers {
-		h.providers, h.source = providers, nil
+		h.providers = providers
+		h.source = nil
 	}
 	for {
-		request := &outline.LoadRequest{Version: h.version + 1, Dir: in.Source.Dir, Tags: in.Tags, System: in.System, Given: given, MaxNodes: e.maxNodes}
+		request := &outline.LoadRequest{
+			Version:  h.version + 1,
+			Dir:      in.Source.Dir,
+			Tags:     in.Tags,
+			System:   in.System,
+			Given:    given,
+			MaxNodes: e.maxNodes,
+		}
 		for _, p := range in.Providers {
 			request.Providers = append(request.Providers, p.Source)
 		}
-		if request.Changed = in.Source.Files; h.source != nil {
+		request.Changed = in.Source.Files
+		if h.source != nil {
 			request.Base = h.version
 			request.Changed, request.Removed = difference(h.source.Files, in.Source.Files)
 		}
@@ -207,7 +222,8 @@ func (e *Evaluator) exchange(ctx context.Context, in lang.Input, given map[addr.
 		if err != nil {
 			return nil, err
 		}
-		if e.count(delta.Work, len(delta.Nodes)); !delta.Lost {
+		e.count(delta.Work, len(delta.Nodes))
+		if !delta.Lost {
 			h.source = in.Source
 			return delta, nil
 		}
@@ -245,7 +261,8 @@ func providersKey(providers []lang.Package) string {
 }
 
 func inputKey(in lang.Input, given map[addr.Addr]outline.Value) ([sha256.Size]byte, error) {
-	b := fmt.Appendf(nil, "%q %q %s %q %q", in.Source.Dir, in.Source.Digest, providersKey(in.Providers), in.Tags, in.System)
+	b := fmt.Appendf(nil,
+		"%q %q %s %q %q", in.Source.Dir, in.Source.Digest, providersKey(in.Providers), in.Tags, in.System)
 	for _, a := range slices.Sorted(maps.Keys(given)) {
 		value, err := json.Marshal(given[a])
 		if err != nil {

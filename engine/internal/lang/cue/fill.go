@@ -38,7 +38,7 @@ func (ev *evaluation) fill(c *checker, v *outline.Value, t cty.Type, p lang.Plac
 		read := v.Formula.Reads[0]
 		value, found := ev.read(read)
 		if !found {
-			c.Fail(p, "reads %s, which is not there", outline.Append(read.Node.Addr, read.Path...))
+			c.Fail(p, "reads %s, which is not there", read.Node.Addr.Append(read.Path...))
 			return cty.DynamicVal, present
 		}
 		return value, present
@@ -56,7 +56,8 @@ func (ev *evaluation) fill(c *checker, v *outline.Value, t cty.Type, p lang.Plac
 func (ev *evaluation) fillItems(c *checker, v *outline.Value, t cty.Type, p lang.Place) cty.Value {
 	var items []cty.Value
 	var marks []cty.ValueMarks
-	fields, decided := make(map[string]cty.Value, len(v.Keys)), true
+	fields := make(map[string]cty.Value, len(v.Keys))
+	decided := true
 	for i := range v.Items {
 		step := addr.Step{Index: i, IsIndex: v.Kind == outline.List}
 		if !step.IsIndex {
@@ -67,7 +68,8 @@ func (ev *evaluation) fillItems(c *checker, v *outline.Value, t cty.Type, p lang
 		switch {
 		case there == absent && !item.IsMarked():
 		case there != present && (step.IsIndex || !t.IsObjectType()):
-			decided, marks = decided && there == absent, append(marks, item.Marks())
+			decided = decided && there == absent
+			marks = append(marks, item.Marks())
 		case step.IsIndex:
 			items = append(items, item)
 		default:
@@ -147,7 +149,9 @@ func (ev *evaluation) join(c *checker, v *outline.Value, p lang.Place) cty.Value
 		switch t := piece.Type(); {
 		case piece.IsNull() || !t.IsPrimitiveType() && t != cty.DynamicPseudoType:
 			read := readsOf(&v.Items[i])[0]
-			c.Fail(p, "invalid interpolation: %s is %s, not a string, number or bool", outline.Append(read.Node.Addr, read.Path...), describe(piece))
+			c.Fail(p,
+				"invalid interpolation: %s is %s, not a string, number or bool", read.Node.Addr.Append(read.Path...),
+				describe(piece))
 		case piece.IsKnown():
 			b.WriteString(toOutline(piece).Text)
 		default:

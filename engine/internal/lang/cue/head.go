@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/plangate/plangate/engine/internal/lang"
@@ -32,7 +31,9 @@ func (h *head) apply(delta *outline.Delta, in lang.Input) error {
 		return nil
 	}
 	if delta.Fresh {
-		h.graph, h.problems, h.rewired = &lang.Graph{}, map[addr.Addr][]fault.Diagnostic{}, nil
+		h.graph = &lang.Graph{}
+		h.problems = map[addr.Addr][]fault.Diagnostic{}
+		h.rewired = nil
 	}
 	c, err := newCatalog(in.Providers, delta)
 	if err != nil {
@@ -63,13 +64,17 @@ func (h *head) apply(delta *outline.Delta, in lang.Input) error {
 
 func (h *head) addShapes(c *catalog, shapes []outline.Shape) {
 	slices.SortFunc(shapes, func(a, b outline.Shape) int {
-		return cmp.Or(outline.ComparePositions(a.Pos, b.Pos), cmp.Compare(a.Under, b.Under), cmp.Compare(a.Open, b.Open),
-			slices.CompareFunc(references(a.Reads), references(b.Reads), compareReferences))
+		return cmp.Or(
+			outline.ComparePositions(a.Pos, b.Pos),
+			cmp.Compare(a.Under, b.Under),
+			cmp.Compare(a.Open, b.Open),
+			slices.CompareFunc(references(a.Reads), references(b.Reads), compareReferences),
+		)
 	})
 	for _, s := range shapes {
 		shape := lang.Shape{Pos: s.Pos, Reads: references(s.Reads), Under: s.Under}
 		if s.Open != "" {
-			shape.Open = []fault.Diagnostic{outline.Diagnose(s.Pos, s.Under, "%s", strings.TrimPrefix(string(s.Under)+": "+s.Open, ": "))}
+			shape.Open = []fault.Diagnostic{diagnoseAt(s.Pos, s.Under, s.Open)}
 		}
 		for _, read := range s.Reads {
 			h.general = append(h.general, c.checkRead(s.Under, read)...)

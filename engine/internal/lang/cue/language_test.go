@@ -90,7 +90,7 @@ g: v: #F & {$from: "elsewhere", $lifecycle: ignore_changes: "*"}`,
 		},
 		Lifecycle: lang.Lifecycle{CreateBeforeDestroy: true, PreventDestroy: new(false), IgnoreChanges: []addr.Addr{`keepers."a-b"`, "rule[0].port"}, Refresh: "90m"},
 	}
-	if diff := cmp.Diff(want, nodeAt(t, g, "g.w"), cmpopts.IgnoreFields(lang.Node{}, "Recipe"), cmpopts.IgnoreFields(lang.Node{}, "Fingerprint")); diff != "" {
+	if diff := cmp.Diff(want, nodeAt(t, g, "g.w"), cmpopts.IgnoreFields(lang.Node{}, "Recipe", "Fingerprint")); diff != "" {
 		t.Error(diff)
 	}
 	if v := nodeAt(t, g, "g.v"); v.From != "elsewhere" || !v.Lifecycle.IgnoreAll || v.Lifecycle.PreventDestroy != nil {

@@ -17,20 +17,30 @@ import (
 )
 
 func lifecycleOf(fields attributes) *schema.Attribute {
-	return &schema.Attribute{Optional: true, Nested: &schema.Nested{Nesting: schema.Single, Block: &schema.Block{Attributes: fields}}}
+	nested := &schema.Nested{Nesting: schema.Single, Block: &schema.Block{Attributes: fields}}
+	return &schema.Attribute{Optional: true, Nested: nested}
 }
 
 // metaBlocks describes the fields starting with $ that only some kinds of nodes take.
 var metaBlocks = map[lang.Kind]*schema.Block{
 	lang.Provider: {Attributes: attributes{"$version": optional(cty.String), "$path": optional(cty.String)}},
-	lang.Resource: {Attributes: attributes{"$from": optional(cty.String), "$import": optional(cty.String), "$lifecycle": lifecycleOf(attributes{
-		"create_before_destroy": optional(cty.Bool), "prevent_destroy": optional(cty.Bool),
-		"ignore_changes": optional(cty.DynamicPseudoType), "refresh": optional(cty.String),
-	})}},
+	lang.Resource: {Attributes: attributes{
+		"$from":   optional(cty.String),
+		"$import": optional(cty.String),
+		"$lifecycle": lifecycleOf(attributes{
+			"create_before_destroy": optional(cty.Bool),
+			"prevent_destroy":       optional(cty.Bool),
+			"ignore_changes":        optional(cty.DynamicPseudoType),
+			"refresh":               optional(cty.String),
+		}),
+	}},
 	lang.Data: {Attributes: attributes{"$lifecycle": lifecycleOf(attributes{"refresh": optional(cty.String)})}},
 }
 
-var settingsBlock = &schema.Block{Attributes: attributes{"refresh": optional(cty.String), "state": {Nested: stateBlock, Optional: true}}}
+var settingsBlock = &schema.Block{Attributes: attributes{
+	"refresh": optional(cty.String),
+	"state":   {Nested: stateBlock, Optional: true},
+}}
 
 // takeMeta reads the fields of a node that start with $.
 func (c *catalog) takeMeta(n *lang.Node, o *outline.Node) []fault.Diagnostic {
@@ -43,10 +53,12 @@ func (c *catalog) takeMeta(n *lang.Node, o *outline.Node) []fault.Diagnostic {
 		case name == "$import" && n.Kind == lang.Resource:
 			recipeOf(n).importID = value
 		default:
-			fields.Keys, fields.Items = append(fields.Keys, name), append(fields.Items, *value)
+			fields.Keys = append(fields.Keys, name)
+			fields.Items = append(fields.Items, *value)
 		}
 	}
-	if recipeOf(n).meta = o.Meta.Keys; len(fields.Keys) == 0 {
+	recipeOf(n).meta = o.Meta.Keys
+	if len(fields.Keys) == 0 {
 		return nil
 	}
 	block := metaBlocks[n.Kind]
@@ -59,14 +71,16 @@ func (c *catalog) takeMeta(n *lang.Node, o *outline.Node) []fault.Diagnostic {
 	}
 	if from := text(meta, "$from"); has(meta, "$from") {
 		var err error
-		if n.From, err = addr.Parse(from); err != nil {
+		n.From, err = addr.Parse(from)
+		if err != nil {
 			check.Fail(lang.At("$from"), "%v", err)
 		}
 	}
 	if has(meta, "$lifecycle") {
 		n.Lifecycle = check.lifecycle(meta.GetAttr("$lifecycle"), recipeOf(n).block)
 	}
-	if n.Path = text(meta, "$path"); has(meta, "$version") {
+	n.Path = text(meta, "$path")
+	if has(meta, "$version") {
 		check.version(text(meta, "$version"), c.packages[n.Source].Version, n.Path)
 	}
 	return check.Problems
@@ -84,7 +98,8 @@ func metaFields(o *outline.Node) map[string]*outline.Value {
 	body := outline.Value{Kind: outline.Struct, Pos: o.Body.Pos}
 	for i, name := range o.Body.Keys {
 		if !isMeta(name) {
-			body.Keys, body.Items = append(body.Keys, name), append(body.Items, o.Body.Items[i])
+			body.Keys = append(body.Keys, name)
+			body.Items = append(body.Items, o.Body.Items[i])
 		} else if name != "$depends_on" || fields[name] == nil {
 			fields[name] = &o.Body.Items[i]
 		}
@@ -132,39 +147,60 @@ var refreshAge = regexp.MustCompile(`^(always|never|([0-9]{1,9}(\.[0-9]+)?(ms|s|
 func (c *checker) refresh(v cty.Value, p lang.Place) string {
 	age := text(v, "refresh")
 	if has(v, "refresh") && !refreshAge.MatchString(age) {
-		c.Fail(p.Field("refresh"), `%q is not a refresh age: write "always", "never", or a duration in ms, s, m, h or d, such as "1h"`, age)
+		c.Fail(p.Field("refresh"),
+			`%q is not a refresh age: write "always", "never", or a duration in ms, s, m, h or d, such as "1h"`, age)
 	}
 	return age
 }
 
 func (c *checker) lifecycle(v cty.Value, block *schema.Block) lang.Lifecycle {
 	p := lang.At("$lifecycle")
-	out := lang.Lifecycle{Refresh: c.refresh(v, p), CreateBeforeDestroy: has(v, "create_before_destroy") && v.GetAttr("create_before_destroy").True()}
+	out := lang.Lifecycle{
+		Refresh:             c.refresh(v, p),
+		CreateBeforeDestroy: has(v, "create_before_destroy") && v.GetAttr("create_before_destroy").True(),
+	}
 	if has(v, "prevent_destroy") {
 		out.PreventDestroy = new(v.GetAttr("prevent_destroy").True())
 	}
 	if !has(v, "ignore_changes") {
 		return out
 	}
-	ignored, p := v.GetAttr("ignore_changes"), p.Field("ignore_changes")
-	if out.IgnoreAll = ignored.RawEquals(cty.StringVal("*")); out.IgnoreAll {
+	ignored := v.GetAttr("ignore_changes")
+	p = p.Field("ignore_changes")
+	out.IgnoreAll = ignored.RawEquals(cty.StringVal("*"))
+	if out.IgnoreAll {
 		return out
 	}
-	if ignored = c.Typed(ignored, cty.List(cty.String), p); len(c.Problems) > 0 {
+	ignored = c.Typed(ignored, cty.List(cty.String), p)
+	if len(c.Problems) > 0 {
 		return out
 	}
 	for i, item := range ignored.AsValueSlice() {
-		if item.IsNull() {
-			c.Fail(p.Index(i), "must be the path of an attribute")
-		} else if path, err := addr.Parse(item.AsString()); err != nil {
-			c.Fail(p.Index(i), "%v", err)
-		} else if name, types := path.Steps()[0].Label, block.ImpliedType().AttributeTypes(); types[name] == cty.NilType {
-			c.Fail(p.Index(i), "there is no attribute %s%s", name, outline.Suggest(name, slices.Collect(maps.Keys(types))))
-		} else {
+		if path, ok := c.ignoredPath(item, block, p.Index(i)); ok {
 			out.IgnoreChanges = append(out.IgnoreChanges, path)
 		}
 	}
 	return out
+}
+
+// ignoredPath reads one element of ignore_changes.
+func (c *checker) ignoredPath(item cty.Value, block *schema.Block, p lang.Place) (addr.Addr, bool) {
+	if item.IsNull() {
+		c.Fail(p, "must be the path of an attribute")
+		return "", false
+	}
+	path, err := addr.Parse(item.AsString())
+	if err != nil {
+		c.Fail(p, "%v", err)
+		return "", false
+	}
+	name := path.Steps()[0].Label
+	types := block.ImpliedType().AttributeTypes()
+	if _, ok := types[name]; !ok {
+		c.Fail(p, "there is no attribute %s%s", name, lang.DidYouMean(name, slices.Collect(maps.Keys(types))))
+		return "", false
+	}
+	return path, true
 }
 
 // version checks $version against the version that init has pinned.
@@ -173,7 +209,8 @@ func (c *checker) version(constraint, pinned, path string) {
 	if err != nil {
 		c.Fail(lang.At("$version"), `%q is not a version constraint, such as "~> 3.6"`, constraint)
 	} else if v, err := version.NewVersion(pinned); err == nil && path == "" && !allowed.Check(v) {
-		c.Fail(lang.At("$version"), "version %s is pinned, which %q does not allow; run plangate init -upgrade", pinned, constraint)
+		c.Fail(lang.At("$version"),
+			"version %s is pinned, which %q does not allow; run plangate init -upgrade", pinned, constraint)
 	}
 }
 

@@ -48,7 +48,8 @@ func adviceForNewImports(proposed lang.Input, current *snapshot.Snapshot) map[fa
 		if slices.Contains(installed, imported.Source) || slices.Contains(onDisk, imported.Source) {
 			continue
 		}
-		advice[imported.Pos] = "provider " + imported.Source + " is not installed, and init does not see proposed files; " +
+		advice[imported.Pos] = "provider " + imported.Source +
+			" is not installed, and init does not see proposed files; " +
 			"a human must add the import and its #Provider to a file in the root, then run plangate init" +
 			lang.DidYouMean(imported.Source, installed)
 	}

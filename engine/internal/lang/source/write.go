@@ -95,15 +95,21 @@ func (w *writer) write(dir *os.Root, edit snapshot.Edit) error {
 	case edit.Text == nil:
 		return nil
 	}
+	if err := w.change(dir, edit, mode); err != nil {
+		return err
+	}
+	w.reverse = append(w.reverse, restore)
+	return nil
+}
+
+func (w *writer) change(dir *os.Root, edit snapshot.Edit, mode fs.FileMode) error {
 	if edit.Text == nil {
-		err = dir.Remove(edit.Path)
-	} else if err = w.makeDirs(dir, path.Dir(edit.Path)); err == nil {
-		err = atomicfile.WriteIn(dir, edit.Path, []byte(*edit.Text), mode)
+		return dir.Remove(edit.Path)
 	}
-	if err == nil {
-		w.reverse = append(w.reverse, restore)
+	if err := w.makeDirs(dir, path.Dir(edit.Path)); err != nil {
+		return err
 	}
-	return err
+	return atomicfile.WriteIn(dir, edit.Path, []byte(*edit.Text), mode)
 }
 
 func (w *writer) makeDirs(dir *os.Root, name string) error {

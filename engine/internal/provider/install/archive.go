@@ -75,7 +75,8 @@ func checkEntries(entries []*zip.File) error {
 }
 
 func badArchive(err error) error {
-	return fault.New(fault.ProviderError, "Use another release, or tell the provider's publisher.", "its archive was refused: %v", err)
+	return fault.New(fault.ProviderError, "Use another release, or tell the provider's publisher.",
+		"its archive was refused: %w", err)
 }
 
 // copyFile makes a new file, which keeps of mode only whether it is executable.

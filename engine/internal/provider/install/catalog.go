@@ -55,7 +55,8 @@ func (p *Installed) Schema() (*schema.Provider, error) {
 	}
 	if hashSchema(data) != p.SchemaHash {
 		return nil, fault.New(fault.InvalidSpec, runInit,
-			"the generated package of provider %s is not that of version %s, which %s pins", p.Source, p.Version, lockName)
+			"the generated package of provider %s is not that of version %s, which %s pins", p.Source, p.Version,
+			lockName)
 	}
 	p.schema, err = schema.Decode(data)
 	return p.schema, err
@@ -73,7 +74,8 @@ func (p *Installed) Binary() (string, error) {
 	defer p.mu.Unlock()
 	found, err := p.contents()
 	if err != nil {
-		return "", fault.New(fault.ProviderError, runInit, "provider %s %s is not installed: %v", p.Source, p.Version, err)
+		return "", fault.New(fault.ProviderError, runInit,
+			"provider %s %s is not installed: %w", p.Source, p.Version, err)
 	}
 	if found.same(p.verified) {
 		return found.program, nil
@@ -81,7 +83,8 @@ func (p *Installed) Binary() (string, error) {
 	trustworthy := found.settled()
 	hash, err := found.hash()
 	if err != nil {
-		return "", fault.New(fault.ProviderError, runInit, "provider %s %s cannot be read: %v", p.Source, p.Version, err)
+		return "", fault.New(fault.ProviderError, runInit,
+			"provider %s %s cannot be read: %w", p.Source, p.Version, err)
 	}
 	if !slices.Contains(p.pin.Hashes, hash) {
 		return "", p.mismatch(found.program)
@@ -113,7 +116,8 @@ func (p *Installed) contents() (*contents, error) {
 }
 
 func resolvePath(base, path string) string {
-	if path = filepath.FromSlash(path); filepath.IsAbs(path) {
+	path = filepath.FromSlash(path)
+	if filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(base, path)

@@ -21,17 +21,6 @@ import (
 // unversioned is the version of a provider that has none: the built-in one, or a $path binary whose name gives none.
 const unversioned = "0.0.0"
 
-// Request is one provider that a specification imports.
-type Request struct {
-	Source string
-	// Constraints are its $version fields, all of which must hold.
-	Constraints []string
-	// Path is its $path, made absolute.
-	Path string
-	// Retired is set for a provider that only the state still needs. Its pin never moves.
-	Retired bool
-}
-
 // Installer puts providers into the store.
 type Installer struct {
 	Module Module
@@ -69,15 +58,17 @@ func (in *Installer) install(ctx context.Context, request Request, old Pin) (Pin
 	a, err := parseSource(request.Source)
 	switch {
 	case err != nil:
-		return Pin{}, "", fault.New(fault.InvalidSpec, "Import pravo.dev/providers/NAMESPACE/TYPE.", "%v", err)
+		return Pin{}, "", fault.New(fault.InvalidSpec, "Import pravo.dev/providers/NAMESPACE/TYPE.", "%w", err)
 	case request.Source == Builtin && request.Path != "":
-		return Pin{}, "", fault.New(fault.InvalidSpec, "Remove $path.", "provider %s is part of plangate, and takes no $path", Builtin)
+		return Pin{}, "", fault.New(fault.InvalidSpec, "Remove $path.",
+			"provider %s is part of plangate, and takes no $path", Builtin)
 	case request.Source == Builtin:
 		return Pin{Version: unversioned}, "", nil
 	case request.Path != "":
 		return in.pinProgram(request, old)
 	case in.Home == "":
-		return Pin{}, "", fault.New(fault.ProviderError, "Set PLANGATE_HOME to a directory.", "there is no place for the provider store")
+		return Pin{}, "", fault.New(fault.ProviderError, "Set PLANGATE_HOME to a directory.",
+			"there is no place for the provider store")
 	case old.Path != "":
 		old = Pin{}
 	}
@@ -111,7 +102,8 @@ func (in *Installer) replayed(request Request, old Pin, recorded string) (Pin, e
 	case old.Version == recorded:
 		return old, nil
 	case err != nil || !allowed.Check(release):
-		return Pin{}, fault.New(fault.ProviderError, next, "the recording of %s is of version %q, which $version does not allow", request.Source, recorded)
+		return Pin{}, fault.New(fault.ProviderError, next,
+			"the recording of %s is of version %q, which $version does not allow", request.Source, recorded)
 	case old.Version != "" && !in.Upgrade:
 		return Pin{}, fault.New(fault.ProviderError, next,
 			"the recording of %s is of version %s, but %s pins %s", request.Source, recorded, lockName, old.Version)
@@ -164,7 +156,8 @@ func (in *Installer) choose(ctx context.Context, a address, request Request, old
 		}
 		newest = append(newest, release.Original())
 	}
-	return "", fault.New(fault.ProviderError, "Set $version to allow one of them.", "no release of provider %s for %s meets $version %q; the newest are %s",
+	return "", fault.New(fault.ProviderError, "Set $version to allow one of them.",
+		"no release of provider %s for %s meets $version %q; the newest are %s",
 		a, platform, allowed, strings.Join(newest[:min(len(newest), 5)], ", "))
 }
 
@@ -187,12 +180,14 @@ func (in *Installer) store(ctx context.Context, a address, pin Pin) (Pin, error)
 	}
 	hash, err := sealPackage(unpacked, a)
 	if err != nil {
-		return Pin{}, fault.New(fault.ProviderError, "Use another release or another mirror.", "installing provider %s %s: %v", a, pin.Version, err)
+		return Pin{}, fault.New(fault.ProviderError, "Use another release or another mirror.",
+			"installing provider %s %s: %w", a, pin.Version, err)
 	}
 	pinned := slices.Contains(pin.Hashes, hash) || len(hashes) > 0 && slices.Contains(pin.Hashes, hashes[0])
 	if len(pin.Hashes) > 0 && !pinned && !in.Upgrade {
 		return Pin{}, fault.New(fault.ProviderError,
-			"Find out why it differs. If you trust it, as on a platform that the lock file has not seen, run plangate init -upgrade to add its hash.",
+			"Find out why it differs. If you trust it, as on a platform that the lock file has not seen, "+
+				"run plangate init -upgrade to add its hash.",
 			"the package of provider %s %s matches none of the hashes that %s pins", a, pin.Version, lockName)
 	}
 	if !pinned {
@@ -222,7 +217,8 @@ func publish(dir, unpacked, hash string, a address) error {
 	if existing, err := sealPackage(dir, a); err == nil && existing == hash {
 		return nil
 	}
-	if err := os.Rename(dir, filepath.Join(filepath.Dir(unpacked), "old")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	aside := filepath.Join(filepath.Dir(unpacked), "old")
+	if err := os.Rename(dir, aside); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return storeError(err)
 	}
 	if err := os.Rename(unpacked, dir); err != nil {
@@ -232,5 +228,6 @@ func publish(dir, unpacked, hash string, a address) error {
 }
 
 func storeError(err error) error {
-	return fault.New(fault.ProviderError, "Set PLANGATE_HOME to a writable directory with free space.", "writing the provider store: %v", err)
+	return fault.New(fault.ProviderError, "Set PLANGATE_HOME to a writable directory with free space.",
+		"writing the provider store: %w", err)
 }

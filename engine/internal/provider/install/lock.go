@@ -44,12 +44,13 @@ func readLock(moduleDir string) (*lockFile, error) {
 		return &lockFile{Format: lockFormat, Providers: map[string]Pin{}}, nil
 	}
 	if err != nil {
-		return nil, fault.New(fault.InvalidSpec, "Make the file readable.", "reading the lock file: %v", err)
+		return nil, fault.New(fault.InvalidSpec, "Make the file readable.", "reading the lock file: %w", err)
 	}
 	lock, err := parseLock(data)
 	if err != nil {
 		return nil, fault.New(fault.InvalidSpec,
-			"Restore the file from version control, or delete it and run plangate init.", "%s is damaged: %v", lockName, err)
+			"Restore the file from version control, or delete it and run plangate init.",
+			"%s is damaged: %w", lockName, err)
 	}
 	if lock.Format > lockFormat {
 		return nil, fault.New(fault.InvalidSpec, "Use a newer plangate.",

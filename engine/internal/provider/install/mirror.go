@@ -30,9 +30,11 @@ func (m mirror) releases(a address) map[string]string {
 		dir := filepath.Join(string(m), host, a.namespace, a.name)
 		entries, _ := os.ReadDir(dir) // A mirror need not have every host.
 		for _, entry := range entries {
-			release, path := entry.Name(), filepath.Join(dir, entry.Name(), platform)
+			release := entry.Name()
+			path := filepath.Join(dir, entry.Name(), platform)
 			if rest, ok := strings.CutSuffix(release, "_"+platform+".zip"); ok {
-				release, path = strings.TrimPrefix(rest, "terraform-provider-"+a.name+"_"), filepath.Dir(path)
+				release = strings.TrimPrefix(rest, "terraform-provider-"+a.name+"_")
+				path = filepath.Dir(path)
 			}
 			if _, err := os.Stat(path); err == nil {
 				found[release] = path
@@ -57,9 +59,11 @@ func (m mirror) versions(_ context.Context, a address) ([]*version.Version, erro
 
 func (m mirror) lacks(a address, release, what string) error {
 	if _, err := os.Stat(string(m)); err != nil {
-		return fault.New(fault.ProviderError, "Set PLANGATE_PLUGIN_DIR to a provider mirror, or unset it.", "the mirror cannot be read: %v", err)
+		return fault.New(fault.ProviderError, "Set PLANGATE_PLUGIN_DIR to a provider mirror, or unset it.",
+			"the mirror cannot be read: %w", err)
 	}
-	next := fmt.Sprintf("Check the import, or unpack the provider into %s.", filepath.Join(string(m), a.host, a.namespace, a.name, release, platform))
+	next := fmt.Sprintf("Check the import, or unpack the provider into %s.",
+		filepath.Join(string(m), a.host, a.namespace, a.name, release, platform))
 	return fault.New(fault.ProviderError, next, "the mirror %s does not have %s for %s", m, what, platform)
 }
 
@@ -74,11 +78,12 @@ func (m mirror) fetch(_ context.Context, a address, release, dir string) ([]stri
 	}
 	found, err := readPackage(path, a)
 	if err != nil {
-		return nil, fault.New(fault.ProviderError, "Mend the mirror.", "%v", err)
+		return nil, fault.New(fault.ProviderError, "Mend the mirror.", "%w", err)
 	}
 	// A copy, not a link: the store must not change when the mirror does.
 	for name, info := range found.files {
-		if err := copyFile(filepath.Join(dir, name), info.Mode(), func() (io.ReadCloser, error) { return found.open(name) }); err != nil {
+		open := func() (io.ReadCloser, error) { return found.open(name) }
+		if err := copyFile(filepath.Join(dir, name), info.Mode(), open); err != nil {
 			return nil, storeError(err)
 		}
 	}

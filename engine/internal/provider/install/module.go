@@ -80,7 +80,8 @@ func (in *Installer) Run(ctx context.Context, requests []Request) ([]*Package, e
 		case err == nil:
 			packages = append(packages, p)
 		case request.Retired && ctx.Err() == nil:
-			in.Warn(fmt.Sprintf("the records of provider %s cannot be deleted until it is installed: %v", request.Source, err))
+			in.Warn(fmt.Sprintf("the records of provider %s cannot be deleted until it is installed: %v",
+				request.Source, err))
 		default:
 			return nil, err
 		}
@@ -111,7 +112,8 @@ func (in *Installer) prepare(ctx context.Context, request Request, old Pin) (*Pa
 		if err != nil {
 			return nil, err
 		}
-		if p.stored, err = definition.Encode(); err != nil {
+		p.stored, err = definition.Encode()
+		if err != nil {
 			return nil, err
 		}
 		p.pin.Schema = hashSchema(p.stored)

@@ -21,7 +21,8 @@ func (in *Installer) pinProgram(request Request, old Pin) (Pin, string, error) {
 	}
 	hash, err := hashProgram(request.Path)
 	if err != nil {
-		return Pin{}, "", fault.New(fault.ProviderError, "Set $path to the provider's program.", "provider %s: %v", request.Source, err)
+		return Pin{}, "", fault.New(fault.ProviderError, "Set $path to the provider's program.",
+			"provider %s: %w", request.Source, err)
 	}
 	switch {
 	case old.Path == pin.Path && slices.Contains(old.Hashes, hash):
@@ -30,7 +31,8 @@ func (in *Installer) pinProgram(request Request, old Pin) (Pin, string, error) {
 		return Pin{}, "", newInstalled(in.Module, in.Home, request.Source, old).mismatch(request.Path)
 	case len(old.Hashes) > 0 && !slices.Contains(old.Hashes, hash) && !in.Upgrade:
 		return Pin{}, "", fault.New(fault.ProviderError, "If you trust it, run plangate init -upgrade to move the pin.",
-			"provider %s was not started: its $path %s is not the program that %s pins", request.Source, request.Path, lockName)
+			"provider %s was not started: its $path %s is not the program that %s pins", request.Source, request.Path,
+			lockName)
 	}
 	pin.Hashes = []string{hash}
 	return pin, request.Path, nil

@@ -29,9 +29,11 @@ func (r *registry) endpoint(ctx context.Context, a address, path ...string) (*ur
 	var services struct {
 		Providers string `json:"providers.v1"`
 	}
-	at, err := r.web.getJSON(ctx, &url.URL{Scheme: "https", Host: a.host, Path: "/.well-known/terraform.json"}, &services)
+	discovery := &url.URL{Scheme: "https", Host: a.host, Path: "/.well-known/terraform.json"}
+	at, err := r.web.getJSON(ctx, discovery, &services)
 	if errors.Is(err, errNotFound) || err == nil && services.Providers == "" {
-		return nil, fault.New(fault.ProviderError, "Check the host in the import.", "%s is not a provider registry", a.host)
+		return nil, fault.New(fault.ProviderError, "Check the host in the import.",
+			"%s is not a provider registry", a.host)
 	}
 	if err != nil {
 		return nil, unreachable(err)
@@ -47,7 +49,7 @@ func unreachable(err error) error {
 	if errors.Is(err, context.Canceled) {
 		return err
 	}
-	return fault.New(fault.ProviderError, "Try again, or set PLANGATE_PLUGIN_DIR to a local mirror.", "%v", err)
+	return fault.New(fault.ProviderError, "Try again, or set PLANGATE_PLUGIN_DIR to a local mirror.", "%w", err)
 }
 
 type listedRelease struct {
@@ -80,7 +82,8 @@ func (r *registry) versions(ctx context.Context, a address) ([]*version.Version,
 		Versions []listedRelease `json:"versions"`
 	}
 	if _, err := r.web.getJSON(ctx, at, &listing); errors.Is(err, errNotFound) {
-		return nil, fault.New(fault.ProviderError, "Check the namespace and type in the import.", "%s has no provider %s/%s", a.host, a.namespace, a.name)
+		return nil, fault.New(fault.ProviderError, "Check the namespace and type in the import.",
+			"%s has no provider %s/%s", a.host, a.namespace, a.name)
 	} else if err != nil {
 		return nil, unreachable(err)
 	}
@@ -120,8 +123,10 @@ func (r *registry) fetch(ctx context.Context, a address, release, dir string) ([
 		return nil, err
 	}
 	var o offer
-	if o.at, err = r.web.getJSON(ctx, at, &o); errors.Is(err, errNotFound) {
-		return nil, fault.New(fault.ProviderError, "Run plangate init -upgrade to choose another version.", "%s does not have it for %s", a.host, platform)
+	o.at, err = r.web.getJSON(ctx, at, &o)
+	if errors.Is(err, errNotFound) {
+		return nil, fault.New(fault.ProviderError, "Run plangate init -upgrade to choose another version.",
+			"%s does not have it for %s", a.host, platform)
 	} else if err != nil {
 		return nil, unreachable(err)
 	}

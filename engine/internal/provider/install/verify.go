@@ -37,7 +37,8 @@ func (r *registry) verifiedSums(ctx context.Context, a address, o *offer) ([]str
 	case a.host != defaultHost:
 		return nil, untrusted("%s gave no key to check its signature with", a.host)
 	}
-	r.warn(fmt.Sprintf("provider %s is not signed: the registry has no key for it, so only its checksum was verified", a))
+	r.warn(fmt.Sprintf("provider %s is not signed: the registry has no key for it, "+
+		"so only its checksum was verified", a))
 	return nil, nil
 }
 
@@ -78,5 +79,6 @@ func (r *registry) getLinked(ctx context.Context, o *offer, reference string) ([
 }
 
 func untrusted(format string, args ...any) error {
-	return fault.New(fault.ProviderError, "Nothing was installed. Try again; if it stays so, tell the provider's publisher.", format, args...)
+	return fault.New(fault.ProviderError,
+		"Nothing was installed. Try again; if it stays so, tell the provider's publisher.", format, args...)
 }

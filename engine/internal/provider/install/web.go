@@ -70,7 +70,8 @@ func (w *web) get(ctx context.Context, from *url.URL) (data []byte, at *url.URL,
 	err = w.transfer(ctx, from, maxDocumentBytes, func(response *http.Response, body io.Reader) error {
 		var buffer bytes.Buffer
 		_, err := buffer.ReadFrom(body)
-		data, at = buffer.Bytes(), response.Request.URL
+		data = buffer.Bytes()
+		at = response.Request.URL
 		return err
 	})
 	return data, at, err
@@ -115,7 +116,9 @@ func (w *web) transfer(ctx context.Context, from *url.URL, limit int64, consume 
 }
 
 // attempt makes one request, and says whether and when a failed one is worth repeating.
-func (w *web) attempt(ctx context.Context, from *url.URL, limit int64, consume consumer, number int) (bool, time.Duration, error) {
+func (w *web) attempt(
+	ctx context.Context, from *url.URL, limit int64, consume consumer, number int,
+) (bool, time.Duration, error) {
 	if from.Scheme != "https" {
 		return false, 0, errPlain
 	}
@@ -141,7 +144,8 @@ func (w *web) attempt(ctx context.Context, from *url.URL, limit int64, consume c
 	case http.StatusNotFound:
 		return false, 0, errNotFound
 	default:
-		return retry, pause, fmt.Errorf("the server answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+		return retry, pause, fmt.Errorf("the server answered %d %s",
+			response.StatusCode, http.StatusText(response.StatusCode))
 	}
 	err = consume(response, watchedReader{http.MaxBytesReader(nil, response.Body, limit), watchdog})
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {

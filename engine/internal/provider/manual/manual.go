@@ -81,7 +81,12 @@ func (e entry) block() *schema.Block {
 }
 
 func (e entry) listing() Listing {
-	return Listing{Name: e.name, Kind: e.kind, Provider: e.provider.Source, Description: strings.TrimSpace(e.block().Description)}
+	return Listing{
+		Name:        e.name,
+		Kind:        e.kind,
+		Provider:    e.provider.Source,
+		Description: strings.TrimSpace(e.block().Description),
+	}
 }
 
 // Search lists the types that have every word of text in their name, provider or description, best matches first.
@@ -140,7 +145,8 @@ func find(providers []Provider, name string) (entry, string, error) {
 		names[i] = e.name
 	}
 	return entry{}, "", notFound("no installed provider has a type", name, names,
-		"Search for it. The types of another provider appear once the specification imports it and plangate init has run.")
+		"Search for it. The types of another provider appear once "+
+			"the specification imports it and plangate init has run.")
 }
 
 func notFound(what, name string, candidates []string, next string) error {

@@ -60,7 +60,8 @@ func Lookup(syntax lang.Syntax, providers []Provider, name string, requiredOnly 
 	block := e.block()
 	switch {
 	case within != "":
-		if block, err = descend(block, e.name, within); err != nil {
+		block, err = descend(block, e.name, within)
+		if err != nil {
 			return nil, err
 		}
 		page.Name = e.name + "." + within
@@ -99,7 +100,8 @@ func descend(block *schema.Block, at, within string) (*schema.Block, error) {
 	for name := range strings.SplitSeq(within, ".") {
 		nested := nestedOf(block)
 		if nested[name] == nil {
-			return nil, notFound(at+" has no nested block", name, slices.Collect(maps.Keys(nested)), "Look up "+at+" to see what it has.")
+			return nil, notFound(at+" has no nested block", name, slices.Collect(maps.Keys(nested)),
+				"Look up "+at+" to see what it has.")
 		}
 		block = nested[name].Block
 		at += "." + name
@@ -187,8 +189,18 @@ func level(syntax lang.Syntax, block *schema.Block) []Attribute {
 		}
 		rows = append(rows, row)
 	}
-	slices.SortFunc(rows, func(a, b Attribute) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(rows, func(a, b Attribute) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Name, b.Name))
+	})
 	return rows
 }
 
-func rank(a Attribute) int { return slices.Index([]bool{a.Required, a.Optional, true}, true) }
+func rank(a Attribute) int {
+	switch {
+	case a.Required:
+		return 0
+	case a.Optional:
+		return 1
+	}
+	return 2
+}

@@ -23,7 +23,11 @@ var pravo string
 func Pravo() []byte { return []byte(pravo) }
 
 // families names the definition of a provider that holds each kind of type.
-var families = map[schema.Kind]string{schema.Resource: "#Resource", schema.Data: "#Data", schema.Ephemeral: "#Ephemeral"}
+var families = map[schema.Kind]string{
+	schema.Resource:  "#Resource",
+	schema.Data:      "#Data",
+	schema.Ephemeral: "#Ephemeral",
+}
 
 // PackageName returns the name of the package generated for a provider source.
 func PackageName(source string) string {

@@ -14,7 +14,8 @@ func Skeleton[K ~string](source string, p *schema.Provider, kind K, typ string, 
 	w := &writer{}
 	instance := "$" + strings.TrimSuffix(PackageName(source), "_")
 	family, isType := families[schema.Kind(kind)]
-	t, function := p.Type(schema.Kind(kind), typ), p.Functions[typ]
+	t := p.Type(schema.Kind(kind), typ)
+	function := p.Functions[typ]
 	switch {
 	case t != nil:
 		w.open("example: %s.%s.%s & {", instance, family, label(typ))
