@@ -15,7 +15,9 @@ const (
 	// mostGroups is how many groups of changes are shown with their attributes.
 	mostGroups = 30
 	// mostRows and mostRowWidth bound one attribute, and mostEditRows one source file.
-	mostRows, mostRowWidth, mostEditRows = 40, 400, 200
+	mostRows     = 40
+	mostRowWidth = 400
+	mostEditRows = 200
 )
 
 // details writes the proposed edits to the source, and the changes: destructive ones first.
@@ -26,7 +28,9 @@ func (r *review) details() {
 		r.rows(r.cut(editRows(file.Diff), mostEditRows))
 	}
 	resources, outputs := splitOutputs(r.doc.Changes)
-	slices.SortStableFunc(resources, func(a, b engine.Change) int { return pick(destroys(a), 0, 1) - pick(destroys(b), 0, 1) })
+	slices.SortStableFunc(resources, func(a, b engine.Change) int {
+		return pick(destroys(a), 0, 1) - pick(destroys(b), 0, 1)
+	})
 	if len(resources) > 0 {
 		r.gap()
 		r.linef(bold, "Changes:")
@@ -101,7 +105,8 @@ func (r *review) likewise(group []member) {
 		for i, name := range names {
 			settings[i] = name + ": " + m.sets[name]
 		}
-		r.rows([]row{{glyphOf(m.Change), 0, opening(fmt.Sprintf("%s: {%s}", cuePath(m.Addr), strings.Join(settings, ", ")), lineWidth)}})
+		text := fmt.Sprintf("%s: {%s}", cuePath(m.Addr), strings.Join(settings, ", "))
+		r.rows([]row{{glyphOf(m.Change), 0, opening(text, lineWidth)}})
 	}
 	if len(others) > few {
 		r.linef(plain, "    ... %d more, up to %s", len(others)-few, others[len(others)-1].Addr)
@@ -131,7 +136,13 @@ func (p *page) explain(c engine.Change) {
 	}
 	links := make([]string, len(c.Cause))
 	for i, link := range c.Cause {
-		links[i] = link.Addr + pick(link.Attribute == "", "", "."+link.Attribute) + pick(link.File == "", "", fmt.Sprintf(" (%s:%d)", link.File, link.Line))
+		links[i] = link.Addr
+		if link.Attribute != "" {
+			links[i] += "." + link.Attribute
+		}
+		if link.File != "" {
+			links[i] += fmt.Sprintf(" (%s:%d)", link.File, link.Line)
+		}
 	}
 	if len(links) > few+1 {
 		links = slices.Concat(links[:few-1], []string{Count(len(links)-few, "step")}, links[len(links)-1:])
@@ -153,7 +164,8 @@ func (r *review) essentials(c engine.Change) (rows []row) {
 		case a.after.kind == unknown && !a.forces && c.Action != engine.ActionUpdate:
 			pending = append(pending, a.name)
 		default:
-			shown, names = append(shown, a), append(names, a.name)
+			shown = append(shown, a)
+			names = append(names, a.name)
 		}
 	}
 	for _, a := range shown {
@@ -180,7 +192,8 @@ func (r *review) cut(rows []row, most int) []row {
 	}
 	if extra := len(rows) - most; extra > 1 {
 		r.shortened = true
-		rows = append(rows[:most-1:most-1], row{kept, rows[most-1].depth, "... (" + Count(extra, "line") + " cut)"}, rows[len(rows)-1])
+		note := row{kept, rows[most-1].depth, "... (" + Count(extra, "line") + " cut)"}
+		rows = append(rows[:most-1:most-1], note, rows[len(rows)-1])
 	}
 	for i := range rows {
 		rows[i].text = r.clip(rows[i].text, mostRowWidth)

@@ -102,7 +102,9 @@ func (l *Lease) meta() *wire.DynamicValue {
 }
 
 // Validate has the provider check a configuration, which may hold unknown values.
-func (l *Lease) Validate(ctx context.Context, kind schema.Kind, typ string, config cty.Value) (warnings []string, err error) {
+func (l *Lease) Validate(
+	ctx context.Context, kind schema.Kind, typ string, config cty.Value,
+) (warnings []string, err error) {
 	switch kind {
 	case schema.Data:
 		c := l.codec(validateData, kind, typ)
@@ -114,7 +116,11 @@ func (l *Lease) Validate(ctx context.Context, kind schema.Kind, typ string, conf
 		return l.exchange(ctx, c, request, &wire.ValidateEphemeralResourceConfig_Response{})
 	default:
 		c := l.codec(validateResource, kind, typ)
-		request := &wire.ValidateResourceConfig_Request{TypeName: typ, Config: c.encode(config), ClientCapabilities: capabilities}
+		request := &wire.ValidateResourceConfig_Request{
+			TypeName:           typ,
+			Config:             c.encode(config),
+			ClientCapabilities: capabilities,
+		}
 		return l.exchange(ctx, c, request, &wire.ValidateResourceConfig_Response{})
 	}
 }
@@ -141,7 +147,8 @@ func (l *Lease) Call(ctx context.Context, name string, args []cty.Value) (cty.Va
 		return cty.NilVal, failure(nextInit, "provider %s has no function %s", l.launch.Source, name)
 	}
 	if want := len(function.Parameters); len(args) < want || len(args) > want && function.Variadic == nil {
-		return cty.NilVal, failure(next, "function %s has %d parameters and was given %d arguments", name, want, len(args))
+		return cty.NilVal, failure(next, "function %s has %d parameters and was given %d arguments", name, want,
+			len(args))
 	}
 	c := &codec{call: call{callFunction, name}, source: l.launch.Source}
 	request := &wire.CallFunction_Request{Name: name}
@@ -162,7 +169,8 @@ func (l *Lease) Call(ctx context.Context, name string, args []cty.Value) (cty.Va
 	}
 	if problem := response.GetError(); problem != nil {
 		if at := int(problem.GetFunctionArgument()); problem.FunctionArgument != nil && at >= 0 && at < len(args) {
-			return cty.NilVal, failure(next, "function %s: argument %s: %s", name, parameter(function, at).Name, problem.GetText())
+			return cty.NilVal, failure(next, "function %s: argument %s: %s", name, parameter(function, at).Name,
+				problem.GetText())
 		}
 		return cty.NilVal, failure(next, "function %s: %s", name, problem.GetText())
 	}

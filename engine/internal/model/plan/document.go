@@ -124,7 +124,8 @@ func (p *Plan) entries(c *Change, projection secrets.Projection) []report.Change
 
 // Differing names the attributes that are not the same in two objects, either of which may be absent.
 func Differing(before, after cty.Value) []string {
-	old, now := attributesOf(before), attributesOf(after)
+	old := attributesOf(before)
+	now := attributesOf(after)
 	names := []string{}
 	for name, v := range old {
 		if other, ok := now[name]; !ok || !v.RawEquals(other) {

@@ -64,7 +64,8 @@ func (p *Plan) Encode() ([]byte, error) {
 		v, sensitive := values.Split(v)
 		index := slices.IndexFunc(s.Types, v.Type().Equals)
 		if index < 0 {
-			index, s.Types = len(s.Types), append(s.Types, v.Type())
+			index = len(s.Types)
+			s.Types = append(s.Types, v.Type())
 		}
 		data, err := msgpack.Marshal(v, v.Type())
 		failed = errors.Join(failed, err)
@@ -107,7 +108,8 @@ func tooNew(found int) error {
 }
 
 func (s *stored) restore() error {
-	if s.Plan == nil || slices.ContainsFunc(s.Plan.Changes, func(c *Change) bool { return c == nil || slices.Contains(c.Deposed, nil) }) {
+	incomplete := func(c *Change) bool { return c == nil || slices.Contains(c.Deposed, nil) }
+	if s.Plan == nil || slices.ContainsFunc(s.Plan.Changes, incomplete) {
 		return errors.New("a part is missing")
 	}
 	objects := s.Plan.objects()
@@ -133,7 +135,8 @@ func (s *stored) restore() error {
 	for i, object := range objects {
 		*object = unpack(s.Objects[i])
 	}
-	s.Plan.Given, s.Plan.Inputs = map[addr.Addr]cty.Value{}, map[addr.Addr]cty.Value{}
+	s.Plan.Given = map[addr.Addr]cty.Value{}
+	s.Plan.Inputs = map[addr.Addr]cty.Value{}
 	for a, v := range s.Given {
 		s.Plan.Given[a] = unpack(v)
 	}

@@ -71,7 +71,13 @@ func (f *File) Encode(estate string, key secrets.Key) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	header, err := json.Marshal(fileHeader{fileFormat, version, estate, checksum(payload), key.Sum("plan file", payload)})
+	header, err := json.Marshal(fileHeader{
+		Format:   fileFormat,
+		Version:  version,
+		Estate:   estate,
+		Checksum: checksum(payload),
+		Seal:     key.Sum("plan file", payload),
+	})
 	return bytes.Join([][]byte{header, payload, nil}, []byte("\n")), err
 }
 
@@ -90,7 +96,8 @@ func DecodeFile(name string, data []byte) (*File, error) {
 	whole := json.Unmarshal(line, &f.header) == nil
 	switch {
 	case f.header.Format != fileFormat && !IsFile(line):
-		return nil, fault.New(fault.InvalidArgument, "Give a file that plangate plan --out wrote.", "%s is not a plan file", name)
+		return nil, fault.New(fault.InvalidArgument, "Give a file that plangate plan --out wrote.",
+			"%s is not a plan file", name)
 	case f.header.Version > version:
 		return nil, tooNew(f.header.Version)
 	case !whole || checksum(f.payload) != f.header.Checksum || json.Unmarshal(f.payload, f) != nil:
@@ -106,7 +113,8 @@ func (f *File) Verify(name, estate string, key secrets.Key) error {
 		return Stale("", []string{"the plan was made for another estate's state"})
 	}
 	if !hmac.Equal(f.header.Seal, key.Sum("plan file", f.payload)) {
-		return fault.New(fault.InvalidArgument, "Make a new plan.", "the plan file %s was edited after it was saved", name)
+		return fault.New(fault.InvalidArgument, "Make a new plan.", "the plan file %s was edited after it was saved",
+			name)
 	}
 	return nil
 }

@@ -53,14 +53,17 @@ func (p *Plan) Select(only []addr.Addr, done Done) []*Change {
 
 // Follows reports whether c is an output that waits for other changes, all of which are ready.
 func (c *Change) Follows(ready func(addr.Addr) bool) bool {
-	return c.Mode == report.Output && len(c.Needs) > 0 && !slices.ContainsFunc(c.Needs, func(a addr.Addr) bool { return !ready(a) })
+	return c.Mode == report.Output && len(c.Needs) > 0 && !slices.ContainsFunc(c.Needs, func(a addr.Addr) bool {
+		return !ready(a)
+	})
 }
 
 // Part is Select for an apply: it refuses a part that cannot run by itself.
 func (p *Plan) Part(only []addr.Addr, done Done) ([]*Change, error) {
 	for _, root := range only {
 		if !slices.ContainsFunc(p.Changes, func(c *Change) bool { return c.CoveredBy([]addr.Addr{root}) }) {
-			return nil, fault.New(fault.InvalidArgument, "Name addresses that the plan changes.", "the plan has no change at or beneath %s", root)
+			return nil, fault.New(fault.InvalidArgument, "Name addresses that the plan changes.",
+				"the plan has no change at or beneath %s", root)
 		}
 	}
 	part := p.Select(only, done)
@@ -68,12 +71,14 @@ func (p *Plan) Part(only []addr.Addr, done Done) ([]*Change, error) {
 		return nil, Stale(p.ID, []string{"these changes have been applied already"})
 	}
 	if len(p.Edits) > 0 && len(part) < len(p.Changes) {
-		return nil, fault.New(fault.Forbidden, "Apply the plan without only.", "a plan that proposes files is applied whole")
+		return nil, fault.New(fault.Forbidden, "Apply the plan without only.",
+			"a plan that proposes files is applied whole")
 	}
 	if missing := p.missing(part, done); len(missing) > 0 {
 		smallest := addr.Sorted(slices.Concat(only, missing))
 		return nil, fault.New(fault.InvalidArgument, "Apply with only set to: "+addr.Join(smallest),
-			"this part of the plan also needs %s; the smallest set that works is %s", addr.Join(missing), addr.Join(smallest),
+			"this part of the plan also needs %s; the smallest set that works is %s", addr.Join(missing),
+			addr.Join(smallest),
 		).With(fault.Details{PlanID: p.ID, Only: addr.Strings(smallest)})
 	}
 	return part, nil
@@ -90,7 +95,8 @@ func (p *Plan) missing(part []*Change, done Done) []addr.Addr {
 	require := func(a addr.Addr, when func(*Change) bool) {
 		if c := outside[a]; c != nil && !done.Has(a) && when(c) {
 			delete(outside, a)
-			missing, queue = append(missing, a), append(queue, c)
+			missing = append(missing, a)
+			queue = append(queue, c)
 		}
 	}
 	for ; len(queue) > 0; queue = queue[1:] {

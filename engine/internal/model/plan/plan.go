@@ -168,7 +168,12 @@ func (p *Plan) Repinned(raised []addr.Addr) *Plan {
 func (p *Plan) Chain(a addr.Addr) []report.Link {
 	chain := []report.Link{}
 	for cause, ok := p.Causes[a]; ok && len(chain) < len(p.Causes); cause, ok = p.Causes[a] {
-		chain = append(chain, report.Link{Addr: string(a), Attribute: cause.Attribute, File: cause.File, Line: cause.Line})
+		chain = append(chain, report.Link{
+			Addr:      string(a),
+			Attribute: cause.Attribute,
+			File:      cause.File,
+			Line:      cause.Line,
+		})
 		a = cause.Upstream
 	}
 	return chain

@@ -111,10 +111,12 @@ func (b *Block) ImpliedType() cty.Type {
 func (b *Block) Secrets() (sensitive, writeOnly bool) {
 	b.secretsOnce.Do(func() {
 		add := func(sensitive, writeOnly bool) {
-			b.sensitive, b.writeOnly = b.sensitive || sensitive, b.writeOnly || writeOnly
+			b.sensitive = b.sensitive || sensitive
+			b.writeOnly = b.writeOnly || writeOnly
 		}
 		for _, attribute := range b.Attributes {
-			if add(attribute.Sensitive, attribute.WriteOnly); attribute.Nested != nil {
+			add(attribute.Sensitive, attribute.WriteOnly)
+			if attribute.Nested != nil {
 				add(attribute.Nested.Block.Secrets())
 			}
 		}

@@ -61,7 +61,9 @@ func (s Set) With(vs ...cty.Value) Set {
 
 func sorted(out Set) Set {
 	out = slices.DeleteFunc(out, func(f form) bool { return f.text == "" })
-	slices.SortFunc(out, func(a, b form) int { return cmp.Or(len(b.text)-len(a.text), strings.Compare(a.text, b.text)) })
+	slices.SortFunc(out, func(a, b form) int {
+		return cmp.Or(len(b.text)-len(a.text), strings.Compare(a.text, b.text))
+	})
 	return slices.Compact(out)
 }
 
@@ -87,7 +89,8 @@ func spellings(secret string) []string {
 	goQuoted := strconv.Quote(secret)
 	out := []string{
 		secret, strings.TrimSpace(secret), strings.ToLower(secret), strings.ToUpper(secret),
-		string(quoted[1 : len(quoted)-1]), goQuoted[1 : len(goQuoted)-1], url.QueryEscape(secret), url.PathEscape(secret),
+		string(quoted[1 : len(quoted)-1]), goQuoted[1 : len(goQuoted)-1], url.QueryEscape(secret),
+		url.PathEscape(secret),
 	}
 	out = append(append(out, encodings([]byte(secret))...), digests([]byte(secret))...)
 	// An attribute such as content_base64 is digested after it is decoded.
@@ -99,11 +102,15 @@ func spellings(secret string) []string {
 
 func encodings(data []byte) []string {
 	lower := hex.EncodeToString(data)
-	return []string{lower, strings.ToUpper(lower), base64.RawStdEncoding.EncodeToString(data), base64.RawURLEncoding.EncodeToString(data)}
+	return []string{lower, strings.ToUpper(lower), base64.RawStdEncoding.EncodeToString(data),
+		base64.RawURLEncoding.EncodeToString(data)}
 }
 
 func digests(data []byte) []string {
-	a, b, c, d := md5.Sum(data), sha1.Sum(data), sha256.Sum256(data), sha512.Sum512(data) //nolint:gosec // See the imports.
+	a := md5.Sum(data)  //nolint:gosec // See the imports.
+	b := sha1.Sum(data) //nolint:gosec // Likewise.
+	c := sha256.Sum256(data)
+	d := sha512.Sum512(data)
 	return slices.Concat(encodings(a[:]), encodings(b[:]), encodings(c[:]), encodings(d[:]))
 }
 

@@ -33,7 +33,8 @@ func TestProjectionMasksMarksAndEchoes(t *testing.T) {
 		"list":  cty.ListVal([]cty.Value{cty.StringVal("a"), secret("b"), cty.UnknownVal(cty.String)}),
 		"lease": cty.StringVal("c").Mark(values.Ephemeral),
 	}))
-	masked, shown := Projection{}.Attributes(object), Projection{ShowSensitive: true}.Attributes(object)
+	masked := Projection{}.Attributes(object)
+	shown := Projection{ShowSensitive: true}.Attributes(object)
 	for name, want := range map[string][2]string{
 		"id":    {sensitiveJSON, `"hunter2-cat"`},
 		"keyed": {sensitiveJSON, `{"hunter2":true}`},

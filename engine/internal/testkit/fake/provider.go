@@ -192,7 +192,9 @@ func (l *lease) Read(_ context.Context, _ string, prior provider.Object) (provid
 	return l.p.call("read", text(prior.Value, "name"), func() cty.Value { return l.p.withID(text(prior.Value, "id")) })
 }
 
-func (l *lease) Plan(_ context.Context, _ string, prior provider.Object, _, config cty.Value) (provider.Planned, error) {
+func (l *lease) Plan(
+	_ context.Context, _ string, prior provider.Object, _, config cty.Value,
+) (provider.Planned, error) {
 	var planned provider.Planned
 	name := config.GetAttr("name")
 	id := cty.UnknownVal(cty.String)

@@ -21,9 +21,11 @@ func (j *Job) change(ctx context.Context, w *writing) error {
 	if err != nil {
 		return err
 	}
-	prior, kind := resource.Absent(), report.EventCreate
+	prior := resource.Absent()
+	kind := report.EventCreate
 	if w.Action == report.Update {
-		prior, kind = eval.Object{Value: w.Before, Private: w.Private, Identity: w.Identity}, report.EventUpdate
+		prior = eval.Object{Value: w.Before, Private: w.Private, Identity: w.Identity}
+		kind = report.EventUpdate
 	}
 	planned, sent, err := j.planAgain(ctx, w, resource, prior)
 	if err != nil {
@@ -39,7 +41,8 @@ func (j *Job) change(ctx context.Context, w *writing) error {
 		resource: resource, prior: values.Plain(prior.Value), planned: planned.Wire(), config: sent,
 		intent: state.Intent{Action: w.Action, Type: w.Type, Provider: w.Provider, Instance: w.node.Instance},
 	}, prior.Value)
-	if done(object.Value, err); err != nil {
+	done(object.Value, err)
+	if err != nil {
 		return err
 	}
 	if kind == report.EventCreate {
@@ -49,7 +52,9 @@ func (j *Job) change(ctx context.Context, w *writing) error {
 }
 
 // planAgain plans with the final configuration, and holds the answer to what the plan said.
-func (j *Job) planAgain(ctx context.Context, w *writing, resource *eval.Resource, prior eval.Object) (eval.Object, cty.Value, error) {
+func (j *Job) planAgain(
+	ctx context.Context, w *writing, resource *eval.Resource, prior eval.Object,
+) (eval.Object, cty.Value, error) {
 	if w.ConfigHash == "" || eval.IsEphemeral(w.config) {
 		if err := resource.Validate(ctx, w.config); err != nil {
 			return eval.Object{}, cty.NilVal, err
@@ -60,20 +65,26 @@ func (j *Job) planAgain(ctx context.Context, w *writing, resource *eval.Resource
 		return eval.Object{}, cty.NilVal, err
 	}
 	if len(planned.RequiresReplace) > 0 {
-		return eval.Object{}, cty.NilVal, broken(w.task, "it was planned as an update, and the provider now wants to replace it because of "+strings.Join(planned.RequiresReplace, ", "))
+		paths := strings.Join(planned.RequiresReplace, ", ")
+		why := "it was planned as an update, and the provider now wants to replace it because of " + paths
+		return eval.Object{}, cty.NilVal, broken(w.task, why)
 	}
 	problems := objchange.CheckCompatible(w.schema.Block, values.Plain(w.After), values.Plain(planned.Value))
-	return planned.Object, sent, resource.Check("planning again", "a final plan that differs from the saved one", problems, false, w.config, prior.Value)
+	const breach = "a final plan that differs from the saved one"
+	return planned.Object, sent, resource.Check("planning again", breach, problems, false, w.config, prior.Value)
 }
 
 func (j *Job) applyChange(w *writing, op operation, prior cty.Value) (eval.Object, error) {
 	answer, failure, err := j.perform(w.task, op)
-	if w.vacate(); err != nil {
+	w.freeSlot()
+	if err != nil {
 		return eval.Object{}, err
 	}
-	doing, result := "updating", state.Result{Changed: 1}
+	doing := "updating"
+	result := state.Result{Changed: 1}
 	if prior.IsNull() {
-		doing, result = "creating", state.Result{Added: 1}
+		doing = "creating"
+		result = state.Result{Added: 1}
 	}
 	unknown := answer.Value != cty.NilVal && !answer.Value.IsWhollyKnown()
 	if unknown {
@@ -97,11 +108,14 @@ func (j *Job) applyChange(w *writing, op operation, prior cty.Value) (eval.Objec
 	if err != nil {
 		return object, err
 	}
-	record.ConfigHash, record.Object.Tainted = "", prior.IsNull()
+	record.ConfigHash = ""
+	record.Object.Tainted = prior.IsNull()
 	return object, cmp.Or(j.commit(w.task, state.Result{Record: record}), failure)
 }
 
-func checkResult(doing string, op operation, answer provider.Applied, object eval.Object, unknown bool, config cty.Value) error {
+func checkResult(
+	doing string, op operation, answer provider.Applied, object eval.Object, unknown bool, config cty.Value,
+) error {
 	var problems []objchange.Problem
 	legacy := false
 	switch {
@@ -110,7 +124,8 @@ func checkResult(doing string, op operation, answer provider.Applied, object eva
 	case unknown:
 		problems = []objchange.Problem{{Message: "it left a value unknown"}}
 	default:
-		problems, legacy = objchange.CheckCompatible(op.resource.Schema.Block, op.planned.Value, values.Plain(object.Value)), answer.Legacy
+		problems = objchange.CheckCompatible(op.resource.Schema.Block, op.planned.Value, values.Plain(object.Value))
+		legacy = answer.Legacy
 	}
 	return op.resource.Check(doing, "a result that differs from its plan", problems, legacy, config, object.Value)
 }

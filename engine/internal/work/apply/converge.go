@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/plangate/plangate/engine/internal/state"
@@ -24,7 +25,8 @@ func (j *Job) checkConvergence(ctx context.Context, w *writing, resource *eval.R
 		return nil
 	}
 	j.tally(j.converged, w.Type, -len(j.Part))
-	j.warnings.Add(w.Addr, "it does not converge: straight after its apply, the provider plans to change "+strings.Join(pending, ", ")+" again")
+	const warning = "it does not converge: straight after its apply, the provider plans to change %s again"
+	j.warnings.Add(w.Addr, fmt.Sprintf(warning, strings.Join(pending, ", ")))
 	record := *w.current
 	record.Mark = state.MarkRestless
 	return j.commit(w.task, state.Result{Record: &record})

@@ -17,22 +17,28 @@ import (
 // deleteCurrent deletes the object that the record holds as the node's own.
 func (j *Job) deleteCurrent(ctx context.Context, t *task) error {
 	rest := *t.current
-	rest.Object, rest.ConfigHash, rest.Mark, rest.Uncertain = nil, "", "", nil
+	rest.Object = nil
+	rest.ConfigHash = ""
+	rest.Mark = ""
+	rest.Uncertain = nil
 	result := state.Result{Record: &rest, Destroyed: 1, Done: t.stepsLeft == 0}
 	if t.current.Object == nil || t.current.Mark == state.MarkGone {
 		return j.forget(t, result)
 	}
-	return j.delete(ctx, t, eval.Object{Value: t.Before, Private: t.Private, Identity: t.Identity}, result, func(left *state.Object) *state.Record {
+	object := eval.Object{Value: t.Before, Private: t.Private, Identity: t.Identity}
+	return j.delete(ctx, t, object, result, func(left *state.Object) *state.Record {
 		record := *t.current
 		left.Tainted = record.Object.Tainted
-		record.Object, record.ConfigHash = left, ""
+		record.Object = left
+		record.ConfigHash = ""
 		return &record
 	})
 }
 
 // deleteLate deletes the node's deposed objects, and then the node itself if it is to go.
 func (j *Job) deleteLate(ctx context.Context, t *task) error {
-	deposed, goes := t.Deposed, t.Action == report.Delete && t.Late
+	deposed := t.Deposed
+	goes := t.Action == report.Delete && t.Late
 	if t.old != nil {
 		deposed = append([]*plan.Deposed{t.old}, deposed...)
 	}
@@ -40,7 +46,8 @@ func (j *Job) deleteLate(ctx context.Context, t *task) error {
 		with := func(left *state.Object) *state.Record {
 			record := *t.current
 			record.Deposed = maps.Clone(record.Deposed)
-			if record.Deposed[old.Key] = left; left == nil {
+			record.Deposed[old.Key] = left
+			if left == nil {
 				delete(record.Deposed, old.Key)
 			}
 			return &record
@@ -50,7 +57,8 @@ func (j *Job) deleteLate(ctx context.Context, t *task) error {
 		if old.Gone {
 			err = j.forget(t, result)
 		} else {
-			err = j.delete(ctx, t, eval.Object{Value: old.Before, Private: old.Private, Identity: old.Identity}, result, with)
+			object := eval.Object{Value: old.Before, Private: old.Private, Identity: old.Identity}
+			err = j.delete(ctx, t, object, result, with)
 		}
 		if err != nil {
 			return err
@@ -69,19 +77,27 @@ func (j *Job) forget(t *task, result state.Result) error {
 }
 
 // delete commits result if the object goes, and the record that partial makes if the provider says what is left of it.
-func (j *Job) delete(ctx context.Context, t *task, object eval.Object, result state.Result, partial func(*state.Object) *state.Record) (err error) {
+func (j *Job) delete(
+	ctx context.Context, t *task, object eval.Object, result state.Result, partial func(*state.Object) *state.Record,
+) (err error) {
 	resource, err := j.recorded(ctx, t.original)
 	if err != nil {
 		return err
 	}
 	done := j.announce(t, report.EventDestroy, object.Value)
 	defer func() { done(cty.NilVal, err) }()
-	none, planned := resource.Absent().Value, object.Wire()
+	none := resource.Absent().Value
+	planned := object.Wire()
 	prior := planned.Value
 	planned.Value = none
 	answer, failure, err := j.perform(t, operation{
 		resource: resource, prior: prior, planned: planned, config: none,
-		intent: state.Intent{Action: report.Delete, Type: t.original.Type, Provider: t.original.Provider, Instance: t.original.Instance},
+		intent: state.Intent{
+			Action:   report.Delete,
+			Type:     t.original.Type,
+			Provider: t.original.Provider,
+			Instance: t.original.Instance,
+		},
 	})
 	if err != nil {
 		return err
@@ -98,7 +114,8 @@ func (j *Job) delete(ctx context.Context, t *task, object eval.Object, result st
 	case left.Value.IsNull():
 		return j.withdraw(t, answer, failure)
 	case failure == nil:
-		failure = resource.Check("deleting", "an invalid result", []objchange.Problem{{Message: "the object still exists"}}, false)
+		problems := []objchange.Problem{{Message: "the object still exists"}}
+		failure = resource.Check("deleting", "an invalid result", problems, false)
 	}
 	stored, err := resource.Store(left)
 	if err != nil {

@@ -18,11 +18,13 @@ func combine(failures []*fault.Error) *fault.Error {
 	var lines []string
 	shown := most
 	for _, failure := range failures {
-		if lines = append(lines, failure.Message); namesRecoveryFile(failure) {
+		lines = append(lines, failure.Message)
+		if namesRecoveryFile(failure) {
 			shown = max(shown, len(lines))
 		}
 	}
-	if lines = slices.Compact(lines); len(lines) > shown {
+	lines = slices.Compact(lines)
+	if len(lines) > shown {
 		lines = append(lines[:shown], fmt.Sprintf("and %d more errors", len(lines)-shown))
 	}
 	combined := *failures[0]

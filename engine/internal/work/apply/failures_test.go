@@ -17,7 +17,8 @@ func TestEveryRecoveryFileIsNamedHoweverManyThingsFailed(t *testing.T) {
 			fault.New(fault.StateError, "Restore it.", "saved to %s", file).With(fault.Details{RecoveryFile: file}))
 	}
 	combined := combine(failures)
-	if strings.Count(combined.Message, "saved to") != 15 || !strings.HasSuffix(combined.Message, "and 15 more errors") || combined.Next != "Restore it." {
+	if strings.Count(combined.Message, "saved to") != 15 ||
+		!strings.HasSuffix(combined.Message, "and 15 more errors") || combined.Next != "Restore it." {
 		t.Errorf("got %s\n%s", combined.Message, combined.Next)
 	}
 }

@@ -40,7 +40,9 @@ func (j *Job) perform(t *task, op operation) (answer provider.Applied, callErr, 
 
 // commit stores a step's result as the task's record.
 func (j *Job) commit(t *task, result state.Result) error {
-	result.Addr, result.MovedFrom, result.Action = t.Addr, t.From, t.Action
+	result.Addr = t.Addr
+	result.MovedFrom = t.From
+	result.Action = t.Action
 	if result.Record != nil {
 		result.Record.Addr = t.Addr
 		if result.Record.Object == nil && len(result.Record.Deposed) == 0 {
@@ -66,14 +68,24 @@ func (j *Job) withdraw(t *task, answer provider.Applied, failure error) error {
 
 // announce reports the start of an operation, and returns the function that reports its end.
 func (j *Job) announce(t *task, kind string, object cty.Value) func(cty.Value, error) {
-	event := report.Event{Kind: kind, Phase: report.PhaseStart, Addr: string(t.Addr), ID: secrets.ID(object), Total: j.total}
+	event := report.Event{
+		Kind:  kind,
+		Phase: report.PhaseStart,
+		Addr:  string(t.Addr),
+		ID:    secrets.ID(object),
+		Total: j.total,
+	}
 	event.Done = int(j.finished.Load())
 	j.Emit(event)
 	started := time.Now()
 	return func(object cty.Value, err error) {
-		event.Phase, event.ID, event.ElapsedMS = report.PhaseDone, secrets.ID(object), time.Since(started).Milliseconds()
-		if event.Done = int(j.finished.Add(1)); err != nil {
-			event.Phase, event.Message = report.PhaseError, err.Error()
+		event.Phase = report.PhaseDone
+		event.ID = secrets.ID(object)
+		event.ElapsedMS = time.Since(started).Milliseconds()
+		event.Done = int(j.finished.Add(1))
+		if err != nil {
+			event.Phase = report.PhaseError
+			event.Message = err.Error()
 		}
 		j.Emit(event)
 	}

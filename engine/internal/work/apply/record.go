@@ -37,8 +37,11 @@ func (j *Job) newRecord(w *writing, object eval.Object) (*state.Record, error) {
 	if w.Mode == report.Data {
 		return record, nil
 	}
-	record.AttributeHashes, record.Deps, record.Actor = w.hash.Attributes, j.after.Upstream(w.Addr), j.Plan.Actor
-	record.CreateBeforeDestroy, record.Refresh = w.node.Lifecycle.CreateBeforeDestroy, w.node.Lifecycle.Refresh
+	record.AttributeHashes = w.hash.Attributes
+	record.Deps = j.after.Upstream(w.Addr)
+	record.Actor = j.Plan.Actor
+	record.CreateBeforeDestroy = w.node.Lifecycle.CreateBeforeDestroy
+	record.Refresh = w.node.Lifecycle.Refresh
 	record.PreventDestroy = eval.Protected(w.node, w.original)
 	if w.current != nil {
 		record.Deposed = w.current.Deposed
@@ -48,7 +51,9 @@ func (j *Job) newRecord(w *writing, object eval.Object) (*state.Record, error) {
 			record.ReplacedHash = old.ConfigHash
 		} else if w.From == "" {
 			// Repairing drift or the record does not make the configuration this actor's work.
-			record.Actor, record.Txn, record.ReplacedHash = old.Actor, old.Txn, old.ReplacedHash
+			record.Actor = old.Actor
+			record.Txn = old.Txn
+			record.ReplacedHash = old.ReplacedHash
 		}
 		if (w.Action == report.Record || w.Action == report.Move) && !old.ReadAt.IsZero() {
 			record.ReadAt = old.ReadAt
@@ -68,7 +73,8 @@ func (j *Job) newRecord(w *writing, object eval.Object) (*state.Record, error) {
 func (j *Job) setOutput(t *task, config cty.Value) error {
 	var output *state.Output
 	if config != cty.NilVal {
-		planned, value := values.Plain(t.After.GetAttr("value")), values.Plain(eval.OutputValue(config))
+		planned := values.Plain(t.After.GetAttr("value"))
+		value := values.Plain(eval.OutputValue(config))
 		if same := planned.Equals(value); same.IsKnown() && same.False() {
 			return broken(t, "its value is not the one that was planned")
 		}

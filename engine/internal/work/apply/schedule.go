@@ -18,7 +18,8 @@ type outcome struct {
 	err  error
 }
 
-// scheduler runs steps in parallel dependency order. A failure stops only what depends on it, unless it is the state that fails.
+// scheduler runs steps in parallel dependency order.
+// A failure stops only what depends on it, unless it is the state that fails.
 type scheduler struct {
 	*Job
 	ready    []*step
@@ -28,11 +29,16 @@ type scheduler struct {
 	// sinceRenewal counts the steps started since providers could last be renewed.
 	sinceRenewal int
 	outcomes     chan outcome
-	vacated      chan struct{}
+	freed        chan struct{}
 }
 
 func (j *Job) schedule(ctx context.Context, steps []*step) (failures []*fault.Error, unrun int) {
-	s := &scheduler{Job: j, unrun: len(steps), outcomes: make(chan outcome), vacated: make(chan struct{}, j.World.Parallelism)}
+	s := &scheduler{
+		Job:      j,
+		unrun:    len(steps),
+		outcomes: make(chan outcome),
+		freed:    make(chan struct{}, j.World.Parallelism),
+	}
 	for _, next := range steps {
 		if next.waiting == 0 {
 			s.ready = append(s.ready, next)
@@ -45,7 +51,8 @@ func (j *Job) schedule(ctx context.Context, steps []*step) (failures []*fault.Er
 		}
 	}
 	if s.unrun > 0 && !j.halted.Load() && len(s.failures) == 0 {
-		s.fail(fault.New(fault.StateError, "Declare those resources again without the cycle, apply, and then delete them.",
+		s.fail(fault.New(fault.StateError,
+			"Declare those resources again without the cycle, apply, and then delete them.",
 			"the records of the resources to delete depend on each other in a cycle"))
 	}
 	return s.failures, s.unrun
@@ -56,7 +63,7 @@ func (s *scheduler) await(deadline <-chan time.Time) bool {
 	select {
 	case <-deadline:
 		return false
-	case <-s.vacated:
+	case <-s.freed:
 		s.busy--
 	case result := <-s.outcomes:
 		s.running--
@@ -71,7 +78,8 @@ func (s *scheduler) await(deadline <-chan time.Time) bool {
 // renewProviders lets the running steps end and replaces overused providers. A slow step puts that off.
 func (s *scheduler) renewProviders(ctx context.Context) {
 	const patience = time.Second
-	if s.sinceRenewal = 0; !s.after.NeedsRenewal() {
+	s.sinceRenewal = 0
+	if !s.after.NeedsRenewal() {
 		return
 	}
 	for deadline := time.After(patience); s.running > 0; {
@@ -88,20 +96,23 @@ func (s *scheduler) dispatch(ctx context.Context) {
 		if next.unevaluated() {
 			s.evaluateAhead(ctx, s.ready)
 		}
-		switch s.ready = s.ready[1:]; {
+		s.ready = s.ready[1:]
+		switch {
 		case next.blocked:
 			s.end(next, false)
 		case next.work == nil:
 			s.unrun--
 			s.end(next, true)
 		default:
-			s.unrun, s.running, s.busy = s.unrun-1, s.running+1, s.busy+1
+			s.unrun--
+			s.running++
+			s.busy++
 			s.sinceRenewal++
-			vacate := sync.OnceFunc(func() { s.vacated <- struct{}{} })
-			next.task.vacate = vacate
+			freeSlot := sync.OnceFunc(func() { s.freed <- struct{}{} })
+			next.task.freeSlot = freeSlot
 			go func() {
 				s.outcomes <- outcome{next, next.run(ctx)}
-				vacate()
+				freeSlot()
 			}()
 		}
 	}
@@ -110,14 +121,16 @@ func (s *scheduler) dispatch(ctx context.Context) {
 func (s *scheduler) end(ended *step, succeeded bool) {
 	for _, follower := range ended.followers {
 		follower.blocked = follower.blocked || (!succeeded && !follower.lenient)
-		if follower.waiting--; follower.waiting == 0 {
+		follower.waiting--
+		if follower.waiting == 0 {
 			s.ready = append(s.ready, follower)
 		}
 	}
 }
 
 func (s *scheduler) fail(failure *fault.Error) {
-	if s.failures = append(s.failures, failure); failure.Name == fault.StateError || failure.Name == fault.Interrupted {
+	s.failures = append(s.failures, failure)
+	if failure.Name == fault.StateError || failure.Name == fault.Interrupted {
 		s.Halt()
 	}
 }
@@ -134,7 +147,8 @@ func (j *Job) evaluateAhead(ctx context.Context, ready []*step) {
 	var addrs []addr.Addr
 	for _, s := range ready[:min(len(ready), evaluationBatch)] {
 		if s.unevaluated() {
-			tasks, addrs = append(tasks, s.task), append(addrs, s.task.Addr)
+			tasks = append(tasks, s.task)
+			addrs = append(addrs, s.task.Addr)
 		}
 	}
 	_ = fault.Contain(func() error {

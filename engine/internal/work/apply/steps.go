@@ -20,9 +20,9 @@ type task struct {
 	original, current *state.Record
 	// config is set when the scheduler has evaluated the node ahead of its step.
 	config *lang.Config
-	// vacate lets the next step start while this one, done with its provider, stores its result.
+	// freeSlot lets the next step start while this one, done with its provider, stores its result.
 	// Results and intents then share their commits.
-	vacate func()
+	freeSlot func()
 	// created is the object that the task made, and old the one that this deposed.
 	created *eval.Object
 	old     *plan.Deposed
@@ -57,11 +57,14 @@ func (s *step) before(follower *step) {
 
 func (j *Job) steps() ([]*step, []*task) {
 	var steps []*step
-	tasks, byAddr := make([]*task, len(j.Part)), map[addr.Addr]*task{}
+	tasks := make([]*task, len(j.Part))
+	byAddr := map[addr.Addr]*task{}
 	for i, c := range j.Part {
 		t := &task{Change: c}
-		if record := j.record(c.RecordAddr()); record != nil && record.Mode == report.Managed && c.Mode == report.Managed {
-			t.original, t.current = record, record
+		record := j.record(c.RecordAddr())
+		if record != nil && record.Mode == report.Managed && c.Mode == report.Managed {
+			t.original = record
+			t.current = record
 		}
 		add := func(work func(context.Context, *task) error) *step {
 			t.stepsLeft++
@@ -78,7 +81,8 @@ func (j *Job) steps() ([]*step, []*task) {
 			t.late = add(j.deleteLate)
 		}
 		j.total += t.operations()
-		tasks[i], byAddr[c.Addr] = t, t
+		tasks[i] = t
+		byAddr[c.Addr] = t
 	}
 	for _, t := range tasks {
 		t.order(byAddr)

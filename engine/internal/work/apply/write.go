@@ -44,7 +44,8 @@ func (j *Job) writeNode(ctx context.Context, t *task) error {
 	}
 	w.hash = j.after.HashResource(w.node, w.schema.Block, config)
 	if t.ConfigHash != "" && t.ConfigHash != w.hash.Whole {
-		return broken(t, "its configuration is not the one that was planned, because a value that it reads has changed")
+		return broken(t,
+			"its configuration is not the one that was planned, because a value that it reads has changed")
 	}
 	switch t.Action {
 	case report.Create, report.Update, report.Replace:
@@ -58,7 +59,8 @@ func (j *Job) writeNode(ctx context.Context, t *task) error {
 
 func (j *Job) finalConfig(ctx context.Context, t *task) (cty.Value, error) {
 	config := t.config
-	if t.config = nil; config == nil {
+	t.config = nil
+	if config == nil {
 		evaluated, err := j.after.Config(ctx, t.Addr, eval.Live)
 		if err != nil {
 			return cty.NilVal, err
@@ -76,7 +78,8 @@ func (j *Job) finalConfig(ctx context.Context, t *task) (cty.Value, error) {
 
 // broken reports that going on would do something that the plan did not say.
 func broken(t *task, why string) error {
-	return fault.New(fault.ProviderError, "Plan again.", "%s was not applied: %s", t.Addr, why).With(fault.Details{Addr: string(t.Addr)})
+	err := fault.New(fault.ProviderError, "Plan again.", "%s was not applied: %s", t.Addr, why)
+	return err.With(fault.Details{Addr: string(t.Addr)})
 }
 
 func (j *Job) read(ctx context.Context, w *writing) error {

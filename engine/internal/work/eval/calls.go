@@ -82,7 +82,9 @@ func (r *Resource) Import(ctx context.Context, id string) (Object, error) {
 	}
 	object, err := r.Read(ctx, r.Accept(answer, r.Absent().Value))
 	if err == nil && object.Value.IsNull() {
-		err = failure(r.Addr, "importing", fault.New(fault.NotFound, "Correct $import, or remove it to create the object.", "no object has the id %q", id))
+		err = failure(r.Addr, "importing",
+			fault.New(fault.NotFound, "Correct $import, or remove it to create the object.",
+				"no object has the id %q", id))
 	}
 	if err != nil {
 		return object, err
@@ -102,14 +104,18 @@ func (r *Resource) known(doing string, answer provider.Object, err error, given 
 }
 
 // Plan asks what prior would become under config. Changes that lifecycle ignores are left out.
-func (r *Resource) Plan(ctx context.Context, prior Object, config cty.Value, lifecycle lang.Lifecycle) (Planned, cty.Value, error) {
-	block, before := r.Schema.Block, prior.Wire()
+func (r *Resource) Plan(
+	ctx context.Context, prior Object, config cty.Value, lifecycle lang.Lifecycle,
+) (Planned, cty.Value, error) {
+	block := r.Schema.Block
+	before := prior.Wire()
 	answer, sent, err := r.propose(ctx, before, config, lifecycle)
 	if err = r.Report("planning", answer.Warnings, err, prior.Value, config); err != nil {
 		return Planned{}, sent, err
 	}
 	if answer.Value.IsNull() || !answer.Value.IsKnown() {
-		return Planned{}, sent, r.Check("planning", "an invalid plan", []objchange.Problem{{Message: "it planned no object"}}, false)
+		problems := []objchange.Problem{{Message: "it planned no object"}}
+		return Planned{}, sent, r.Check("planning", "an invalid plan", problems, false)
 	}
 	if answer.Legacy {
 		answer.Value = objchange.Normalize(block, answer.Value)
@@ -121,14 +127,18 @@ func (r *Resource) Plan(ctx context.Context, prior Object, config cty.Value, lif
 	planned := Planned{Object: r.Accept(answer.Object, config, prior.Value)}
 	if !before.Value.IsNull() {
 		for _, path := range objchange.ReplacePaths(block, before.Value, answer.Value, answer.RequiresReplace) {
-			planned.RequiresReplace = append(planned.RequiresReplace, r.secretsOf(prior.Value, config).Scrub(objchange.PathString(path)))
+			shown := r.secretsOf(prior.Value, config).Scrub(objchange.PathString(path))
+			planned.RequiresReplace = append(planned.RequiresReplace, shown)
 		}
 	}
 	return planned, sent, nil
 }
 
-func (r *Resource) propose(ctx context.Context, prior provider.Object, config cty.Value, lifecycle lang.Lifecycle) (provider.Planned, cty.Value, error) {
-	block, sent := r.Schema.Block, values.Plain(config)
+func (r *Resource) propose(
+	ctx context.Context, prior provider.Object, config cty.Value, lifecycle lang.Lifecycle,
+) (provider.Planned, cty.Value, error) {
+	block := r.Schema.Block
+	sent := values.Plain(config)
 	if !prior.Value.IsNull() {
 		sent = objchange.IgnoreChanges(block, prior.Value, sent, lifecycle.IgnoreChanges, lifecycle.IgnoreAll)
 	}

@@ -40,7 +40,8 @@ func (r *Run) call(ctx context.Context, node *lang.Node, config cty.Value) (cty.
 	record := r.callRecord(node, config, wrap(result))
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.counts.FunctionsCalled++; record != nil {
+	r.counts.FunctionsCalled++
+	if record != nil {
 		r.calls = append(r.calls, record)
 	}
 	return wrap(result), nil
@@ -56,7 +57,8 @@ func (r *Run) Calls() []*state.Record {
 // KeptResult returns a call's recorded result, if the same provider version gave it for the same arguments.
 func (r *Run) KeptResult(node *lang.Node, config cty.Value) (cty.Value, bool) {
 	record := r.record(node.Addr)
-	if !Holds(record, node) || record.ProviderVersion != r.Version(node.Source) || record.ConfigHash != r.Hash(config).Whole {
+	if !Holds(record, node) || record.ProviderVersion != r.Version(node.Source) ||
+		record.ConfigHash != r.Hash(config).Whole {
 		return cty.NilVal, false
 	}
 	v, err := ctyjson.Unmarshal(record.Object.Attributes, cty.DynamicPseudoType)
@@ -73,7 +75,12 @@ func (r *Run) callRecord(node *lang.Node, config, result cty.Value) *state.Recor
 		return nil
 	}
 	return &state.Record{
-		Addr: node.Addr, Mode: callMode, Type: node.Type, Provider: node.Source, ProviderVersion: r.Version(node.Source),
-		ConfigHash: r.Hash(config).Whole, Object: &state.Object{Attributes: attributes, Sensitive: sensitive},
+		Addr:            node.Addr,
+		Mode:            callMode,
+		Type:            node.Type,
+		Provider:        node.Source,
+		ProviderVersion: r.Version(node.Source),
+		ConfigHash:      r.Hash(config).Whole,
+		Object:          &state.Object{Attributes: attributes, Sensitive: sensitive},
 	}
 }

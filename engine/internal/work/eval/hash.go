@@ -37,7 +37,8 @@ func (r *Run) Hash(config cty.Value) Hash {
 		}
 		data, err := msgpack.Marshal(v, v.Type())
 		if err != nil || !v.IsWhollyKnown() {
-			hash.Attributes[name], known = "", false
+			hash.Attributes[name] = ""
+			known = false
 			continue
 		}
 		var paths []byte
@@ -54,7 +55,8 @@ func (r *Run) Hash(config cty.Value) Hash {
 	return hash
 }
 
-// HashResource digests what decides a resource's object: its storable configuration, and which parts of that are ignored.
+// HashResource digests what decides a resource's object: its storable configuration, and which
+// parts of that are ignored.
 func (r *Run) HashResource(node *lang.Node, block *schema.Block, config cty.Value) Hash {
 	hash := r.Hash(objchange.NullWriteOnly(block, config))
 	ignored := addr.Strings(addr.Sorted(slices.Clone(node.Lifecycle.IgnoreChanges)))
@@ -62,7 +64,8 @@ func (r *Run) HashResource(node *lang.Node, block *schema.Block, config cty.Valu
 		ignored = []string{"*"}
 	}
 	if hash.Whole != "" && len(ignored) > 0 {
-		hash.Whole = hex.EncodeToString(r.key.Sum("ignoring", []byte(hash.Whole), []byte(strings.Join(ignored, "\n")))[:16])
+		sum := r.key.Sum("ignoring", []byte(hash.Whole), []byte(strings.Join(ignored, "\n")))
+		hash.Whole = hex.EncodeToString(sum[:16])
 	}
 	return hash
 }

@@ -12,7 +12,8 @@ import (
 
 // OutputValue returns an output's value, which is secret as a whole if it is declared so or any part is.
 func OutputValue(config cty.Value) cty.Value {
-	value, declared := config.GetAttr("value"), values.Plain(config.GetAttr("sensitive"))
+	value := config.GetAttr("value")
+	declared := values.Plain(config.GetAttr("sensitive"))
 	if value.ContainsMarked() || !declared.IsKnown() || (!declared.IsNull() && declared.True()) {
 		return values.Plain(value).Mark(values.Sensitive)
 	}
@@ -45,7 +46,8 @@ func LoadOutput(output state.Output) cty.Value {
 	}
 	if err != nil {
 		var simple ctyjson.SimpleJSONValue
-		if value = cty.DynamicVal; simple.UnmarshalJSON(output.Value) == nil {
+		value = cty.DynamicVal
+		if simple.UnmarshalJSON(output.Value) == nil {
 			value = simple.Value
 		}
 	}

@@ -16,7 +16,8 @@ const RenewEvery = 500
 func (r *Run) Each(ctx context.Context, n int, work func(i int) error) error {
 	for first := 0; first < n; first += RenewEvery {
 		r.Renew(ctx)
-		if err := r.inParallel(ctx, min(RenewEvery, n-first), func(i int) error { return work(first + i) }); err != nil {
+		inBatch := func(i int) error { return work(first + i) }
+		if err := r.inParallel(ctx, min(RenewEvery, n-first), inBatch); err != nil {
 			return err
 		}
 	}

@@ -108,14 +108,17 @@ func (r *Run) instanceOf(record *state.Record) (addr.Addr, error) {
 	if !record.ProviderConfigured {
 		return "", nil
 	}
-	return "", fault.New(fault.InvalidSpec, "Declare "+string(record.Instance)+" again, apply the deletion, and then remove it.",
-		"%s was made through the provider %s, whose configuration is needed to delete it and is no longer declared", record.Addr, record.Instance,
+	next := "Declare " + string(record.Instance) + " again, apply the deletion, and then remove it."
+	return "", fault.New(fault.InvalidSpec, next,
+		"%s was made through the provider %s, whose configuration is needed to delete it and is no longer declared",
+		record.Addr, record.Instance,
 	).With(fault.Details{Addr: string(record.Addr)})
 }
 
 // Resource starts the provider of a resource, data source or ephemeral.
 func (r *Run) Resource(ctx context.Context, node *lang.Node) (*Resource, error) {
-	return r.resource(ctx, node.Addr, instanceKey{source: node.Source, node: node.Instance}, schema.Kind(node.Kind), node.Type)
+	key := instanceKey{source: node.Source, node: node.Instance}
+	return r.resource(ctx, node.Addr, key, schema.Kind(node.Kind), node.Type)
 }
 
 // Recorded starts the provider of a record, whose declaration may have gone.
@@ -124,7 +127,8 @@ func (r *Run) Recorded(ctx context.Context, record *state.Record) (*Resource, er
 	if err != nil {
 		return nil, err
 	}
-	resource, err := r.resource(ctx, record.Addr, instanceKey{source: record.Provider, node: instance}, schema.Resource, record.Type)
+	key := instanceKey{source: record.Provider, node: instance}
+	resource, err := r.resource(ctx, record.Addr, key, schema.Resource, record.Type)
 	if err != nil || resource.Provider.Known {
 		return resource, err
 	}
@@ -146,7 +150,9 @@ func (r *Run) unrecorded(a addr.Addr) []addr.Addr {
 	return addr.Sorted(missing)
 }
 
-func (r *Run) resource(ctx context.Context, a addr.Addr, key instanceKey, kind schema.Kind, name string) (*Resource, error) {
+func (r *Run) resource(
+	ctx context.Context, a addr.Addr, key instanceKey, kind schema.Kind, name string,
+) (*Resource, error) {
 	t, err := r.Schema(key.source, kind, name)
 	if err != nil {
 		return nil, failure(a, "finding its type", err)

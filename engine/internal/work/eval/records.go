@@ -16,7 +16,8 @@ import (
 
 // Holds reports whether record describes an object of the node's own kind and type.
 func Holds(record *state.Record, node *lang.Node) bool {
-	return record != nil && record.Object != nil && record.Mode == ModeOf(node) && record.Type == node.Type && record.Provider == node.Source
+	return record != nil && record.Object != nil && record.Mode == ModeOf(node) && record.Type == node.Type &&
+		record.Provider == node.Source
 }
 
 // callMode is the mode of a record that keeps a function's result, so that a plan need not start its provider.
@@ -62,7 +63,8 @@ func (r *Run) AtHand(a addr.Addr) bool {
 	r.mu.Lock()
 	_, set := r.set[a]
 	r.mu.Unlock()
-	node, record := r.Node(a), r.record(a)
+	node := r.Node(a)
+	record := r.record(a)
 	if set || (node.Kind != lang.Resource && node.Kind != lang.Data) || !Holds(record, node) {
 		return set
 	}
@@ -83,7 +85,8 @@ func Decode(object *state.Object, t *schema.Type) (cty.Value, bool) {
 	return values.MarkSensitive(v, object.Sensitive), true
 }
 
-// Protected reports whether prevent_destroy holds once the node is applied. Silence in the source leaves it as recorded.
+// Protected reports whether prevent_destroy holds once the node is applied.
+// Silence in the source leaves it as recorded.
 func Protected(node *lang.Node, record *state.Record) bool {
 	if declared := node.Lifecycle.PreventDestroy; declared != nil {
 		return *declared

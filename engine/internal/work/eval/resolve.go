@@ -105,6 +105,8 @@ func (r *Run) open(ctx context.Context, node *lang.Node, config cty.Value, depth
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.counts.EphemeralOpened++
-	r.closers = append(r.closers, func() error { return failure(node.Addr, "closing", hidden.ScrubError(closeObject())) })
+	r.closers = append(r.closers, func() error {
+		return failure(node.Addr, "closing", hidden.ScrubError(closeObject()))
+	})
 	return v.WithMarks(ephemeralMarks), nil
 }

@@ -76,8 +76,13 @@ func markMissing(v, storable cty.Value) cty.Value {
 		return v.Mark(values.Sensitive)
 	}
 	others := map[string]cty.Value{}
-	values.MapElements(storable, func(key string, element cty.Value) cty.Value { others[key] = element; return element })
-	return values.MapElements(v, func(key string, element cty.Value) cty.Value { return markMissing(element, others[key]) })
+	values.MapElements(storable, func(key string, element cty.Value) cty.Value {
+		others[key] = element
+		return element
+	})
+	return values.MapElements(v, func(key string, element cty.Value) cty.Value {
+		return markMissing(element, others[key])
+	})
 }
 
 func (r *Resource) warn(hidden secrets.Set, warnings []string) {
@@ -112,9 +117,11 @@ func (r *Resource) Check(doing, answer string, problems []objchange.Problem, leg
 	}
 	message := fmt.Sprintf("the provider produced %s: %s", answer, strings.Join(lines, "; "))
 	if legacy {
-		return r.Report(doing, []string{message + " (tolerated, since it uses the legacy type system)"}, nil, objects...)
+		return r.Report(doing, []string{message + " (tolerated, since it uses the legacy type system)"}, nil,
+			objects...)
 	}
-	return r.Report(doing, nil, fault.New(fault.ProviderError, "Plan again. If it recurs, it is a bug to report to the provider's authors.", "%s", message), objects...)
+	const next = "Plan again. If it recurs, it is a bug to report to the provider's authors."
+	return r.Report(doing, nil, fault.New(fault.ProviderError, next, "%s", message), objects...)
 }
 
 // Accept makes an answer fit to keep. It is secret where given was, where the schema says
@@ -149,9 +156,16 @@ func Store(t *schema.Type, object Object) (*state.Object, error) {
 	plain, sensitive := values.Split(object.Value)
 	attributes, err := ctyjson.Marshal(plain, t.Block.ImpliedType())
 	if err != nil {
-		return nil, fault.New(fault.ProviderError, "Report this to the provider's authors.", "the provider gave a value that cannot be stored: %v", err)
+		return nil, fault.New(fault.ProviderError, "Report this to the provider's authors.",
+			"the provider gave a value that cannot be stored: %v", err)
 	}
-	stored := &state.Object{Attributes: attributes, SchemaVersion: t.Version, Private: object.Private, Identity: object.Identity, Sensitive: sensitive}
+	stored := &state.Object{
+		Attributes:    attributes,
+		SchemaVersion: t.Version,
+		Private:       object.Private,
+		Identity:      object.Identity,
+		Sensitive:     sensitive,
+	}
 	if t.Identity != nil && object.Identity != nil {
 		stored.IdentityVersion = t.Identity.Version
 	}
@@ -161,7 +175,8 @@ func Store(t *schema.Type, object Object) (*state.Object, error) {
 // Drifted returns record with the mark of a read that found now, which differs from it.
 func (r *Resource) Drifted(record *state.Record, now Object) (*state.Record, error) {
 	marked := *record
-	if marked.Mark = state.MarkGone; now.Value.IsNull() {
+	if now.Value.IsNull() {
+		marked.Mark = state.MarkGone
 		return &marked, nil
 	}
 	stored, err := r.Store(now)
@@ -169,6 +184,7 @@ func (r *Resource) Drifted(record *state.Record, now Object) (*state.Record, err
 		return nil, failure(r.Addr, "reading", err)
 	}
 	stored.Tainted = record.Object.Tainted
-	marked.Object, marked.Mark = stored, state.MarkChanged
+	marked.Object = stored
+	marked.Mark = state.MarkChanged
 	return &marked, nil
 }

@@ -108,8 +108,10 @@ func (r *Run) Stop() {
 // Close closes the ephemerals, last opened first, and gives the providers back.
 func (r *Run) Close() {
 	r.mu.Lock()
-	closers, leases := r.closers, r.leases
-	r.closers, r.leases = nil, nil
+	closers := r.closers
+	leases := r.leases
+	r.closers = nil
+	r.leases = nil
 	r.mu.Unlock()
 	for _, closeEphemeral := range slices.Backward(closers) {
 		if err := closeEphemeral(); err != nil {

@@ -125,11 +125,17 @@ func (w *World) Version(source string) string {
 func (w *World) launch(source string) (provider.Launch, error) {
 	installed, ok := w.Catalog.Get(source)
 	if !ok {
-		return provider.Launch{}, fault.New(fault.InvalidSpec, "Import and declare that provider, and run plangate init.",
-			"the provider %s is not installed", source)
+		return provider.Launch{},
+			fault.New(fault.InvalidSpec, "Import and declare that provider, and run plangate init.",
+				"the provider %s is not installed", source)
 	}
 	definition, err := installed.Schema()
-	return provider.Launch{Source: source, Version: installed.Version, Binary: installed.Binary, Schema: definition}, err
+	return provider.Launch{
+		Source:  source,
+		Version: installed.Version,
+		Binary:  installed.Binary,
+		Schema:  definition,
+	}, err
 }
 
 // Schema returns one of a provider's types.

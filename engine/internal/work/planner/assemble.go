@@ -34,12 +34,14 @@ func (w *pass) assemble(ctx context.Context, proposal plan.Proposal) (*plan.Plan
 			changes = append(changes, c)
 		}
 	}
-	links, seen := newLinker(w), map[addr.Addr]bool{}
+	links := newLinker(w)
+	seen := map[addr.Addr]bool{}
 	for _, c := range changes {
 		c.Reasons = report.Sentences(c.Why)
 		links.link(c)
 		if c.Uncertain {
-			w.warnings.Add(c.Addr, "an interrupted apply may already have acted here; check the real object before you apply")
+			w.warnings.Add(c.Addr,
+				"an interrupted apply may already have acted here; check the real object before you apply")
 		}
 		for _, a := range slices.Concat(plan.Writes([]*plan.Change{c}), c.Reads) {
 			made.Revisions[a] = w.State.Revision(a)
@@ -91,7 +93,8 @@ func (w *pass) freeze(ctx context.Context, made *plan.Plan, a addr.Addr, seen ma
 		if err != nil {
 			return err
 		}
-		if c := w.changes[a]; (c == nil || c.Action != report.Read) && value.IsWhollyKnown() && !eval.IsEphemeral(value) {
+		readAtApply := w.changes[a] != nil && w.changes[a].Action == report.Read
+		if !readAtApply && value.IsWhollyKnown() && !eval.IsEphemeral(value) {
 			made.Inputs[a] = value
 		}
 	default:
@@ -118,7 +121,8 @@ func (w *pass) stats() report.Stats {
 	s.Total = w.graph.Count(lang.Resource) + w.graph.Count(lang.Data)
 	records := w.Baseline.managed
 	if w.covered != nil {
-		s.Total, records = 0, 0
+		s.Total = 0
+		records = 0
 		for a := range w.covered {
 			if node := w.run.Node(a); node != nil && (node.Kind == lang.Resource || node.Kind == lang.Data) {
 				s.Total++

@@ -33,7 +33,8 @@ func (w *pass) seedAssertions() {
 	}
 }
 
-// visitAssertions refuses a plan that breaks an assertion. A question about the estate is still answered, with a warning.
+// visitAssertions refuses a plan that breaks an assertion.
+// A question about the estate is still answered, with a warning.
 func (w *pass) visitAssertions(ctx context.Context, nodes []*lang.Node) error {
 	configs, err := w.run.Configs(ctx, addrsOf(nodes), eval.Stored)
 	if err != nil {
@@ -41,11 +42,13 @@ func (w *pass) visitAssertions(ctx context.Context, nodes []*lang.Node) error {
 	}
 	var broken []fault.Diagnostic
 	for i, config := range configs {
-		if broken = append(broken, config.Diagnostics...); len(config.Diagnostics) == 0 {
+		broken = append(broken, config.Diagnostics...)
+		if len(config.Diagnostics) == 0 {
 			w.settle(nodes[i])
 		}
 	}
-	if err = eval.Invalid(broken); err != nil && w.Hypothetical {
+	err = eval.Invalid(broken)
+	if err != nil && w.Hypothetical {
 		w.warnings.Add("", "an assertion is broken, so a plan is refused: "+err.Error())
 		return nil
 	}

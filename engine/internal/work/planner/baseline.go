@@ -41,7 +41,8 @@ func (b *Baseline) advance(graph *lang.Graph, snapshot *state.Snapshot) *Baselin
 		return b
 	}
 	next := *b
-	next.graph, next.state = graph, snapshot
+	next.graph = graph
+	next.state = snapshot
 	suspects := b.suspects.Edit()
 	suspect := func(a addr.Addr) { suspects.Set(a, struct{}{}) }
 	next.followSource(b.graph, suspect)
@@ -51,7 +52,9 @@ func (b *Baseline) advance(graph *lang.Graph, snapshot *state.Snapshot) *Baselin
 }
 
 func (b *Baseline) followSource(old *lang.Graph, suspect func(addr.Addr)) {
-	aged, moves, ambient := b.aged.Edit(), b.moves.Edit(), b.ambient.Edit()
+	aged := b.aged.Edit()
+	moves := b.moves.Edit()
+	ambient := b.ambient.Edit()
 	changed := b.graph.Since(old)
 	for _, a := range changed {
 		if before := nodeAt(old, a); before != nil && before.From != "" {
@@ -68,7 +71,8 @@ func (b *Baseline) followSource(old *lang.Graph, suspect func(addr.Addr)) {
 			suspect(claimant)
 		}
 		aged.Delete(a)
-		before, node := nodeAt(old, a), nodeAt(b.graph, a)
+		before := nodeAt(old, a)
+		node := nodeAt(b.graph, a)
 		if node == nil {
 			ambient.Delete(a)
 			continue
@@ -86,14 +90,17 @@ func (b *Baseline) followSource(old *lang.Graph, suspect func(addr.Addr)) {
 			b.graph.Downstream(a, map[addr.Addr]bool{}, func(dependent *lang.Node) { suspect(dependent.Addr) })
 		}
 	}
-	b.aged, b.moves, b.ambient = aged.Done(), moves.Done(), ambient.Done()
+	b.aged = aged.Done()
+	b.moves = moves.Done()
+	b.ambient = ambient.Done()
 }
 
 func (b *Baseline) followState(old *state.Snapshot, suspect func(addr.Addr)) {
 	var oldRecords addr.Tree[*state.Record]
 	var oldOutputs map[addr.Addr]state.Output
 	if old != nil {
-		oldRecords, oldOutputs = old.Records, old.Outputs
+		oldRecords = old.Records
+		oldOutputs = old.Outputs
 	}
 	for _, a := range b.state.Since(old) {
 		before, _ := oldRecords.Get(a)
@@ -131,7 +138,8 @@ func countManaged(record *state.Record) int {
 // onlyRead reports whether nothing but a clean read lies between two versions of a record.
 func onlyRead(a, b *state.Record) bool {
 	return a != nil && b != nil && a.Object != nil && b.Object != nil && a.Revision == b.Revision &&
-		a.ConfigHash == b.ConfigHash && a.Mark == b.Mark && a.Mode == b.Mode && a.ProviderVersion == b.ProviderVersion &&
+		a.ConfigHash == b.ConfigHash && a.Mark == b.Mark && a.Mode == b.Mode &&
+		a.ProviderVersion == b.ProviderVersion &&
 		bytes.Equal(a.Object.Attributes, b.Object.Attributes)
 }
 

@@ -19,7 +19,9 @@ func (w *pass) resourceCause(s *subject, record *state.Record) plan.Cause {
 		return here
 	}
 	var changed []string
-	for _, name := range slices.Concat(slices.Collect(maps.Keys(s.hash.Attributes)), slices.Collect(maps.Keys(record.AttributeHashes))) {
+	names := slices.Collect(maps.Keys(s.hash.Attributes))
+	names = slices.AppendSeq(names, maps.Keys(record.AttributeHashes))
+	for _, name := range names {
 		if s.hash.Attributes[name] == "" || s.hash.Attributes[name] != record.AttributeHashes[name] {
 			changed = append(changed, name)
 		}
@@ -31,9 +33,14 @@ func (w *pass) resourceCause(s *subject, record *state.Record) plan.Cause {
 		}
 		return here
 	}
-	forcing := slices.DeleteFunc(slices.Clone(changed), func(name string) bool {
-		return !slices.ContainsFunc(s.change.RequiresReplace, func(path string) bool { return addr.Addr("").Field(name).Covers(addr.Addr(path)) })
-	})
+	var forcing []string
+	for _, name := range changed {
+		attribute := addr.Addr("").Field(name)
+		within := func(path string) bool { return attribute.Covers(addr.Addr(path)) }
+		if slices.ContainsFunc(s.change.RequiresReplace, within) {
+			forcing = append(forcing, name)
+		}
+	}
 	if len(forcing) > 0 {
 		changed = forcing
 	}
@@ -48,7 +55,10 @@ func (w *pass) cause(node *lang.Node, attributes []string) plan.Cause {
 		cause.Attribute = attributes[0] // It may be one that the source no longer sets.
 	}
 	for _, attribute := range node.Attributes {
-		if strings.HasPrefix(attribute.Name, "$") || (attributes != nil && !slices.Contains(attributes, attribute.Name)) {
+		if strings.HasPrefix(attribute.Name, "$") {
+			continue
+		}
+		if attributes != nil && !slices.Contains(attributes, attribute.Name) {
 			continue
 		}
 		link := plan.Cause{Attribute: attribute.Name, File: attribute.Pos.File, Line: attribute.Pos.Line}

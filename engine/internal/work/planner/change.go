@@ -33,7 +33,10 @@ func (w *pass) planResource(ctx context.Context, s *subject) error {
 	if err := w.findPrior(ctx, s, resource, record); err != nil {
 		return err
 	}
-	prior, doomed := resource.Absent(), record != nil && record.Object != nil && (record.Object.Tainted || !eval.Holds(record, s.node))
+	// An object that is tainted, or of another type, is replaced whatever the provider says.
+	exists := record != nil && record.Object != nil
+	doomed := exists && (record.Object.Tainted || !eval.Holds(record, s.node))
+	prior := resource.Absent()
 	if c.Before != cty.NilVal && !doomed {
 		prior = eval.Object{Value: c.Before, Private: c.Private, Identity: c.Identity}
 	}
@@ -41,7 +44,8 @@ func (w *pass) planResource(ctx context.Context, s *subject) error {
 	if err != nil {
 		return err
 	}
-	c.After, c.RequiresReplace = planned.Value, planned.RequiresReplace
+	c.After = planned.Value
+	c.RequiresReplace = planned.RequiresReplace
 	switch {
 	case c.Before == cty.NilVal:
 		c.Action = report.Create
@@ -65,20 +69,25 @@ func (w *pass) findPrior(ctx context.Context, s *subject, resource *eval.Resourc
 			c.Why = append(c.Why, report.Reason{Kind: w.refreshReason(record)})
 		}
 		if len(record.Deposed) > 0 && (record.Type != c.Type || record.Provider != c.Provider) {
-			return eval.Mistake(s.node, "its type cannot change while an old object is still to be deleted; apply the old declaration first")
+			return eval.Mistake(s.node,
+				"its type cannot change while an old object is still to be deleted; apply the old declaration first")
 		}
 		if err := w.loadRecord(ctx, c, record); err != nil {
 			return err
 		}
 		if record.Mark == state.MarkGone {
-			c.Before, c.Private, c.Identity = cty.NilVal, nil, nil
+			c.Before = cty.NilVal
+			c.Private = nil
+			c.Identity = nil
 		}
 	}
 	if s.config.Import == "" || (record != nil && record.Object != nil) {
 		return nil
 	}
 	if !resource.Provider.Known {
-		return eval.Mistake(s.node, "$import needs its provider's configuration, which is known only after apply; apply what that reads first, with only")
+		return eval.Mistake(s.node,
+			"$import needs its provider's configuration, which is known only after apply; "+
+				"apply what that reads first, with only")
 	}
 	object, err := resource.Import(ctx, s.config.Import)
 	if err != nil {
@@ -86,7 +95,9 @@ func (w *pass) findPrior(ctx context.Context, s *subject, resource *eval.Resourc
 	}
 	// The import must not show what the configuration keeps secret.
 	c.Before = resource.Accept(object.Wire(), s.config.Value, object.Value).Value
-	c.Private, c.Identity, c.ImportID = object.Private, object.Identity, s.config.Import
+	c.Private = object.Private
+	c.Identity = object.Identity
+	c.ImportID = s.config.Import
 	c.Why = because(report.Imported)
 	return nil
 }
@@ -113,12 +124,16 @@ func (w *pass) loadRecord(ctx context.Context, c *plan.Change, record *state.Rec
 	} else if record.Object != nil {
 		object, err = resource.Upgrade(ctx, record.Object)
 	}
-	c.Before, c.Private, c.Identity = object.Value, object.Private, object.Identity
+	c.Before = object.Value
+	c.Private = object.Private
+	c.Identity = object.Identity
 	return err
 }
 
 // planDeposed plans to delete an old object. It is read first, since someone may have removed it by hand.
-func (w *pass) planDeposed(ctx context.Context, resource *eval.Resource, key string, stored *state.Object) (*plan.Deposed, error) {
+func (w *pass) planDeposed(
+	ctx context.Context, resource *eval.Resource, key string, stored *state.Object,
+) (*plan.Deposed, error) {
 	object, err := resource.Upgrade(ctx, stored)
 	if err != nil {
 		return nil, err
@@ -141,13 +156,16 @@ func (w *pass) planDeposed(ctx context.Context, resource *eval.Resource, key str
 func (w *pass) planReplacement(ctx context.Context, s *subject, resource *eval.Resource, private []byte) error {
 	c := s.change
 	if c.ImportID != "" {
-		return eval.Mistake(s.node, fmt.Sprintf("the imported object would be replaced at once, because of %s; make the declaration match the object",
-			strings.Join(c.RequiresReplace, ", ")))
+		return eval.Mistake(s.node,
+			fmt.Sprintf(
+				"the imported object would be replaced at once, because of %s; make the declaration match the object",
+				strings.Join(c.RequiresReplace, ", ")))
 	}
 	fresh := resource.Absent()
 	fresh.Private = private
 	planned, _, err := resource.Plan(ctx, fresh, s.config.Value, s.node.Lifecycle)
-	c.Action, c.After = report.Replace, planned.Value
+	c.Action = report.Replace
+	c.After = planned.Value
 	if len(c.RequiresReplace) > 0 {
 		c.Why = append(c.Why, report.Reason{Kind: report.NotInPlace, Paths: c.RequiresReplace})
 	}
@@ -183,7 +201,8 @@ func (w *pass) protect(c *plan.Change, protected bool) error {
 		return nil
 	}
 	return fault.New(fault.Forbidden,
-		"Keep the resource as it was. To destroy it, first declare it with $lifecycle: prevent_destroy: false and apply that.",
+		"Keep the resource as it was. "+
+			"To destroy it, first declare it with $lifecycle: prevent_destroy: false and apply that.",
 		"%s has prevent_destroy set, and this plan would %s it (%s)", c.Addr, c.Action, c.Why[0],
 	).With(fault.Details{Addr: string(c.Addr), Reasons: report.Sentences(c.Why)})
 }

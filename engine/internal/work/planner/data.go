@@ -32,16 +32,19 @@ func (w *pass) resolveData(ctx context.Context, node *lang.Node, config cty.Valu
 		return resolved{}, err
 	}
 	var result resolved
-	record, hash := w.record(node.Addr), w.run.Hash(config).Whole
+	record := w.record(node.Addr)
+	hash := w.run.Hash(config).Whole
 	if eval.Holds(record, node) {
 		result.recorded, _ = eval.Decode(record.Object, t)
 	}
 	switch {
 	case result.recorded == cty.NilVal || !result.recorded.IsKnown():
 		result.reasons = because(report.NewData)
-	case record.ConfigHash != hash || record.ProviderHash != setup.Hash || record.ProviderVersion != w.World.Version(node.Source):
+	case record.ConfigHash != hash || record.ProviderHash != setup.Hash ||
+		record.ProviderVersion != w.World.Version(node.Source):
 		result.reasons = because(report.DataChanged)
-	case w.Refresh == RefreshNone || (w.Refresh != RefreshAll && !age.Overdue(w.ageOf(node.Addr), record.ReadAt, w.Now)):
+	case w.Refresh == RefreshNone,
+		w.Refresh != RefreshAll && !age.Overdue(w.ageOf(node.Addr), record.ReadAt, w.Now):
 		result.value = result.recorded
 		return result, nil
 	}
@@ -49,10 +52,19 @@ func (w *pass) resolveData(ctx context.Context, node *lang.Node, config cty.Valu
 	if err != nil {
 		return result, err
 	}
-	result.value, result.read = value, true
+	result.value = value
+	result.read = true
 	w.keep(&state.Record{
-		Addr: node.Addr, Mode: report.Data, Type: node.Type, Provider: node.Source, ProviderVersion: w.World.Version(node.Source),
-		Instance: node.Instance, ProviderHash: setup.Hash, Object: stored, ConfigHash: hash, ReadAt: w.Now,
+		Addr:            node.Addr,
+		Mode:            report.Data,
+		Type:            node.Type,
+		Provider:        node.Source,
+		ProviderVersion: w.World.Version(node.Source),
+		Instance:        node.Instance,
+		ProviderHash:    setup.Hash,
+		Object:          stored,
+		ConfigHash:      hash,
+		ReadAt:          w.Now,
 	})
 	return result, nil
 }
@@ -78,14 +90,16 @@ func (w *pass) readData(ctx context.Context, node *lang.Node, config cty.Value) 
 
 func (w *pass) deferRead(node *lang.Node, t *schema.Type, config cty.Value, pending []addr.Addr) (resolved, error) {
 	if w.managed(node.Addr) != nil {
-		return resolved{}, eval.Mistake(node, "the state holds a resource at this address; give the data source another, or delete the resource first")
+		return resolved{}, eval.Mistake(node,
+			"the state holds a resource at this address; give the data source another, or delete the resource first")
 	}
 	why := because(report.DataConfigUnknown)
 	if config.IsWhollyKnown() {
 		why = reasons{{Kind: report.DataWaits, Nodes: addr.Strings(pending)}}
 	}
 	plain, sensitive := values.Split(config)
-	value := objchange.MarkSensitive(t.Block, values.MarkSensitive(objchange.UnknownComputed(t.Block, plain), sensitive))
+	value := values.MarkSensitive(objchange.UnknownComputed(t.Block, plain), sensitive)
+	value = objchange.MarkSensitive(t.Block, value)
 	c := &plan.Change{
 		Addr: node.Addr, Mode: report.Data, Type: node.Type, Provider: node.Source,
 		Action: report.Read, Why: why, After: value,

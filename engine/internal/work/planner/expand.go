@@ -39,11 +39,13 @@ func (p *planner) expand(ctx context.Context, planned bool) (*lang.Graph, error)
 		"the set of resources still changes after %d rounds of evaluation", deepest)
 }
 
+// shapeInputs finds the values of the nodes that decide which other nodes exist.
 func (p *planner) shapeInputs(ctx context.Context, graph *lang.Graph, planned bool) (map[addr.Addr]cty.Value, error) {
 	if len(graph.Shapes) == 0 {
 		return nil, nil //nolint:nilnil // No shape, no input.
 	}
-	given, covered := map[addr.Addr]cty.Value{}, scope{}
+	given := map[addr.Addr]cty.Value{}
+	covered := scope{}
 	for _, shape := range graph.Shapes {
 		for _, read := range shape.Reads {
 			if nodeAt(graph, read.Addr) != nil {
@@ -52,21 +54,24 @@ func (p *planner) shapeInputs(ctx context.Context, graph *lang.Graph, planned bo
 			}
 		}
 	}
-	err := p.Checker.CheckPass(ctx, graph, covered.has)
-	if err != nil {
+	if err := p.Checker.CheckPass(ctx, graph, covered.has); err != nil {
 		return nil, err
 	}
 	var w *pass
+	var err error
 	if planned {
 		w, err = p.walk(ctx, graph, covered, false)
 	} else {
 		w = p.newPass(graph, covered)
 	}
 	defer w.close()
+	if err != nil {
+		return nil, err
+	}
 	for a := range given {
-		if err == nil {
-			given[a], err = w.run.Value(ctx, a, eval.Stored)
+		if given[a], err = w.run.Value(ctx, a, eval.Stored); err != nil {
+			return nil, err
 		}
 	}
-	return given, err
+	return given, nil
 }

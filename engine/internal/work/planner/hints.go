@@ -34,7 +34,8 @@ func (w *pass) renameHints() []string {
 			hints = append(hints, renameHint(a, candidates[at].Addr))
 			deleted[w.changes[a].Type] = slices.Delete(candidates, at, at+1)
 		}
-		if compared += len(candidates); len(hints) == maxHints || compared > maxComparison {
+		compared += len(candidates)
+		if len(hints) == maxHints || compared > maxComparison {
 			break
 		}
 	}
@@ -42,7 +43,8 @@ func (w *pass) renameHints() []string {
 }
 
 func renameHint(to, from addr.Addr) string {
-	return fmt.Sprintf("%s looks like %s under a new address; to keep the existing object, add $from: %q to %s", to, from, string(from), to)
+	const hint = "%s looks like %s under a new address; to keep the existing object, add $from: %q to %s"
+	return fmt.Sprintf(hint, to, from, string(from), to)
 }
 
 // alike reports whether the same attributes are set, and those that are known are equal.

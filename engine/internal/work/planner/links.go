@@ -21,7 +21,13 @@ type linker struct {
 }
 
 func newLinker(w *pass) *linker {
-	l := &linker{w, map[addr.Addr]*plan.Change{}, map[addr.Addr][]addr.Addr{}, map[addr.Addr][]addr.Addr{}, map[addr.Addr]bool{}}
+	l := &linker{
+		pass:     w,
+		byRecord: map[addr.Addr]*plan.Change{},
+		needs:    map[addr.Addr][]addr.Addr{},
+		holders:  map[addr.Addr][]addr.Addr{},
+		late:     map[addr.Addr]bool{},
+	}
 	for _, c := range w.changes {
 		l.byRecord[c.RecordAddr()] = c
 	}
@@ -30,7 +36,8 @@ func newLinker(w *pass) *linker {
 
 func (l *linker) link(c *plan.Change) {
 	if c.After != cty.NilVal {
-		c.Reads, c.Needs = l.run.Upstream(c.Addr), l.needsOf(c.Addr)
+		c.Reads = l.run.Upstream(c.Addr)
+		c.Needs = l.needsOf(c.Addr)
 	}
 	if c.Mode == report.Output {
 		return

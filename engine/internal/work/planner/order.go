@@ -16,7 +16,8 @@ func order(changes []*plan.Change, destroy bool) []*plan.Change {
 	for i, c := range changes {
 		rank[c.Addr] = i
 	}
-	waiting, followers := make([]int, len(changes)), make([][]int, len(changes))
+	waiting := make([]int, len(changes))
+	followers := make([][]int, len(changes))
 	edge := func(first, then int) {
 		followers[first] = append(followers[first], then)
 		waiting[then]++
@@ -45,7 +46,8 @@ func order(changes []*plan.Change, destroy bool) []*plan.Change {
 		ready = ready[:len(ready)-1]
 		ordered = append(ordered, changes[next])
 		for _, follower := range followers[next] {
-			if waiting[follower]--; waiting[follower] == 0 {
+			waiting[follower]--
+			if waiting[follower] == 0 {
 				at, _ := slices.BinarySearchFunc(ready, follower, func(a, b int) int { return b - a })
 				ready = slices.Insert(ready, at, follower)
 			}

@@ -21,13 +21,19 @@ func (w *pass) planOutput(node *lang.Node, config cty.Value) (bool, error) {
 			return err == nil, err
 		}
 	}
-	c := &plan.Change{Addr: node.Addr, Mode: report.Output, Action: report.Record, After: outputObject(eval.OutputValue(config))}
+	c := &plan.Change{
+		Addr:   node.Addr,
+		Mode:   report.Output,
+		Action: report.Record,
+		After:  outputObject(eval.OutputValue(config)),
+	}
 	c.Why = because(report.NewOutput)
 	if exists {
 		c.Before = outputObject(eval.LoadOutput(recorded))
 		c.Why = because(report.OutputChanged)
 	}
-	w.outputs[node.Addr], w.causes[node.Addr] = c, w.cause(node, nil)
+	w.outputs[node.Addr] = c
+	w.causes[node.Addr] = w.cause(node, nil)
 	return false, nil
 }
 

@@ -58,7 +58,9 @@ func (p *planner) newPass(graph *lang.Graph, covered scope) *pass {
 		run: eval.New(p.World, graph, p.record, &p.warnings), before: eval.New(p.World, graph, p.record, &p.warnings),
 		suspects: p.Baseline.suspects.Edit(), ambient: p.Baseline.ambient.Edit(),
 		levels: map[addr.Addr]int{}, queued: map[addr.Addr]bool{}, differs: map[addr.Addr]bool{},
-		changes: map[addr.Addr]*plan.Change{}, outputs: map[addr.Addr]*plan.Change{}, causes: map[addr.Addr]plan.Cause{},
+		changes: map[addr.Addr]*plan.Change{},
+		outputs: map[addr.Addr]*plan.Change{},
+		causes:  map[addr.Addr]plan.Cause{},
 		reached: map[addr.Addr]reasons{}, withinAge: map[addr.Addr]bool{}, hashes: map[addr.Addr]eval.Hash{},
 		movedAway: map[addr.Addr]bool{},
 	}
@@ -76,7 +78,9 @@ func (w *pass) close() {
 
 func (w *pass) learned() *Baseline {
 	learned := *w.Baseline
-	learned.suspects, learned.ambient, learned.given = w.suspects.Done(), w.ambient.Done(), w.Input.Given
+	learned.suspects = w.suspects.Done()
+	learned.ambient = w.ambient.Done()
+	learned.given = w.Input.Given
 	return &learned
 }
 
@@ -121,10 +125,13 @@ func (w *pass) seed() {
 	for a, read := range w.readings {
 		w.push(a, read.raise)
 	}
-	everything := w.Full || w.Refresh == RefreshAll || w.Refresh == RefreshExpired
+	kinds := volatile
+	if w.Full || w.Refresh == RefreshAll || w.Refresh == RefreshExpired {
+		kinds = append(slices.Clone(kinds), lang.Resource)
+	}
 	if w.covered != nil {
 		for a := range w.covered {
-			if node := w.run.Node(a); node != nil && (slices.Contains(volatile, node.Kind) || (everything && node.Kind == lang.Resource)) {
+			if node := w.run.Node(a); node != nil && slices.Contains(kinds, node.Kind) {
 				w.push(a, w.Full)
 			}
 		}
@@ -132,10 +139,6 @@ func (w *pass) seed() {
 			w.seedAssertions()
 		}
 		return
-	}
-	kinds := volatile
-	if everything {
-		kinds = append(slices.Clone(kinds), lang.Resource)
 	}
 	for _, kind := range kinds {
 		for node := range w.graph.OfKind(kind) {
@@ -182,8 +185,16 @@ func (w *pass) push(a addr.Addr, evaluate bool) {
 
 // includes also takes in an output that reads nothing but covered nodes, so that it keeps up with them.
 func (w *pass) includes(node *lang.Node) bool {
-	return w.covered.has(node.Addr) || (node.Kind == lang.Assertion && w.final && w.bearsOn(node)) ||
-		(node.Kind == lang.Output && !slices.ContainsFunc(node.Deps, func(dep addr.Addr) bool { return !w.covered.has(dep) }))
+	switch {
+	case w.covered.has(node.Addr):
+		return true
+	case node.Kind == lang.Assertion:
+		return w.final && w.bearsOn(node)
+	case node.Kind == lang.Output:
+		return !slices.ContainsFunc(node.Deps, func(dep addr.Addr) bool { return !w.covered.has(dep) })
+	default:
+		return false
+	}
 }
 
 func (w *pass) level(node *lang.Node) int {
@@ -228,7 +239,8 @@ func (w *pass) leftBehind(node *lang.Node) bool {
 func (w *pass) pendingUpstream(a addr.Addr) []addr.Addr {
 	var pending []addr.Addr
 	for _, up := range w.run.Upstream(a) {
-		if c := w.changes[up]; c != nil && (c.Action == report.Create || c.Action == report.Update || c.Action == report.Replace) {
+		c := w.changes[up]
+		if c != nil && (c.Action == report.Create || c.Action == report.Update || c.Action == report.Replace) {
 			pending = append(pending, up)
 		}
 	}

@@ -146,7 +146,8 @@ func TestChanges(t *testing.T) {
 			declare: things{{Addr: "stray", Value: "other", Import: "stray-1"}},
 			want:    []string{"update stray id stray-1"},
 		},
-		{name: "import that would replace", declare: things{{Addr: "a", Import: "stray-1"}}, refused: fault.InvalidSpec},
+		{name: "import that would replace", declare: things{{Addr: "a", Import: "stray-1"}},
+			refused: fault.InvalidSpec},
 		{name: "import of nothing", declare: things{{Addr: "a", Import: "a-9"}}, refused: fault.NotFound},
 		{
 			name: "an unknown value spreads, and a known one beside it does not",
@@ -155,7 +156,8 @@ func TestChanges(t *testing.T) {
 				{Addr: "out", Kind: lang.Output, Value: "=c.value"},
 			},
 			want: []string{
-				"create a", "create b, value unknown", "create c, value unknown", "create d", "record out, value unknown",
+				"create a", "create b, value unknown", "create c, value unknown", "create d",
+				"record out, value unknown",
 			},
 		},
 		{
@@ -173,7 +175,8 @@ func TestChanges(t *testing.T) {
 			declare: things{a, b, c}, only: []addr.Addr{"b"},
 			want: []string{"create a", "create b, value unknown"},
 		},
-		{name: "only leaves dependents out", declare: things{a, b, c}, only: []addr.Addr{"a"}, want: []string{"create a"}},
+		{name: "only leaves dependents out", declare: things{a, b, c}, only: []addr.Addr{"a"},
+			want: []string{"create a"}},
 		{name: "only names nothing", declare: things{a}, only: []addr.Addr{"z"}, refused: fault.NotFound},
 		{
 			name:     "destroy",

@@ -116,7 +116,14 @@ func (w *pass) readAll(ctx context.Context, list []readRequest) error {
 		if err != nil {
 			return err
 		}
-		w.Emit(report.Event{Kind: report.EventRefresh, Phase: report.PhaseDone, Addr: string(list[i].node), ID: secrets.ID(read.object.Value), Done: i + 1, Total: len(list)})
+		w.Emit(report.Event{
+			Kind:  report.EventRefresh,
+			Phase: report.PhaseDone,
+			Addr:  string(list[i].node),
+			ID:    secrets.ID(read.object.Value),
+			Done:  i + 1,
+			Total: len(list),
+		})
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		w.readings[list[i].record.Addr] = read
@@ -140,7 +147,12 @@ func (w *pass) read(ctx context.Context, resource *eval.Resource, request readRe
 	if err != nil {
 		return nil, err
 	}
-	w.Emit(report.Event{Kind: report.EventRefresh, Phase: report.PhaseStart, Addr: string(request.node), ID: secrets.ID(prior.Value)})
+	w.Emit(report.Event{
+		Kind:  report.EventRefresh,
+		Phase: report.PhaseStart,
+		Addr:  string(request.node),
+		ID:    secrets.ID(prior.Value),
+	})
 	now, err := resource.Read(ctx, prior)
 	if err != nil {
 		return nil, err
@@ -148,8 +160,10 @@ func (w *pass) read(ctx context.Context, resource *eval.Resource, request readRe
 	record := *request.record
 	record.ReadAt = w.Now
 	read := &reading{record: &record, object: now, reason: request.reason}
-	switch gone := now.Value.IsNull(); {
-	case gone || record.Mark == state.MarkGone || !objchange.Equivalent(values.Plain(prior.Value), values.Plain(now.Value)):
+	gone := now.Value.IsNull()
+	same := !gone && objchange.Equivalent(values.Plain(prior.Value), values.Plain(now.Value))
+	switch {
+	case !same || record.Mark == state.MarkGone:
 		if read.record, err = resource.Drifted(&record, now); err != nil {
 			return nil, err
 		}

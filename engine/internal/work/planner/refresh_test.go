@@ -155,7 +155,8 @@ func TestExplanationsKeepTheOrderAsked(t *testing.T) {
 
 	var got []string
 	for _, e := range mustPlan(t, request).Explanations {
-		got = append(got, fmt.Sprintf("%s found=%t changes=%t links=%d", e.Addr, e.Found, e.Change != nil, len(e.Cause)))
+		got = append(got,
+			fmt.Sprintf("%s found=%t changes=%t links=%d", e.Addr, e.Found, e.Change != nil, len(e.Cause)))
 	}
 
 	equal(t, "explanations", got, []string{

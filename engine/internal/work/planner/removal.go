@@ -16,7 +16,8 @@ import (
 func (w *pass) removals(ctx context.Context) error {
 	var doomed, destroyed []addr.Addr
 	for _, a := range w.among(w.Baseline.suspects) {
-		node, record := w.run.Node(a), w.record(a)
+		node := w.run.Node(a)
+		record := w.record(a)
 		_, output := w.State.Outputs[a]
 		if output && (node == nil || node.Kind != lang.Output) {
 			w.removeOutput(a, report.Removed)
@@ -90,7 +91,8 @@ func (w *pass) withDependents(doomed, others []addr.Addr, qualifies func(addr.Ad
 		for _, dependent := range w.State.Dependents(queue[0]) {
 			if !seen[dependent] && qualifies(dependent) {
 				seen[dependent] = true
-				doomed, queue = append(doomed, dependent), append(queue, dependent)
+				doomed = append(doomed, dependent)
+				queue = append(queue, dependent)
 			}
 		}
 	}
@@ -100,7 +102,8 @@ func (w *pass) withDependents(doomed, others []addr.Addr, qualifies func(addr.Ad
 func (w *pass) planDeletions(ctx context.Context, doomed []addr.Addr, reason report.ReasonKind) error {
 	var reads []readRequest
 	for _, a := range doomed {
-		how, record := asReached, w.managed(a)
+		how := asReached
+		record := w.managed(a)
 		if record.Uncertain != nil {
 			how = forced
 		}
@@ -123,7 +126,9 @@ func (w *pass) planDeletions(ctx context.Context, doomed []addr.Addr, reason rep
 	return nil
 }
 
-func (w *pass) planDeletion(ctx context.Context, record *state.Record, reason report.ReasonKind) (*plan.Change, error) {
+func (w *pass) planDeletion(
+	ctx context.Context, record *state.Record, reason report.ReasonKind,
+) (*plan.Change, error) {
 	c := &plan.Change{
 		Addr: record.Addr, Mode: report.Managed, Type: record.Type, Provider: record.Provider, Action: report.Delete,
 		Why: because(reason), Reverts: w.reverts(record), Uncertain: record.Uncertain != nil,

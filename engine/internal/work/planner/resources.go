@@ -91,7 +91,8 @@ func (w *pass) examine(ctx context.Context, nodes []*lang.Node) ([]*subject, err
 		if s.setup, err = w.run.Setup(ctx, s.node.Instance); err != nil {
 			return err
 		}
-		s.config, s.hash = configs[i], w.run.HashResource(s.node, s.schema.Block, configs[i].Value)
+		s.config = configs[i]
+		s.hash = w.run.HashResource(s.node, s.schema.Block, configs[i].Value)
 		w.classify(s)
 		return nil
 	})
@@ -111,7 +112,8 @@ func (w *pass) locate(node *lang.Node) (addr.Addr, error) {
 	if node.From == "" || node.From == node.Addr || from == nil {
 		return node.Addr, nil
 	}
-	other, taken := w.run.Node(node.From), w.managed(node.Addr) != nil
+	other := w.run.Node(node.From)
+	taken := w.managed(node.Addr) != nil
 	declared := other != nil && other.Kind == lang.Resource
 	claimant, claimed := w.Baseline.moves.Get(node.From)
 	var problem string
@@ -161,7 +163,13 @@ func (w *pass) skip(s *subject) error {
 }
 
 func (w *pass) newChange(s *subject, record *state.Record) *plan.Change {
-	c := &plan.Change{Addr: s.node.Addr, Mode: report.Managed, Type: s.node.Type, Provider: s.node.Source, ConfigHash: s.hash.Whole}
+	c := &plan.Change{
+		Addr:       s.node.Addr,
+		Mode:       report.Managed,
+		Type:       s.node.Type,
+		Provider:   s.node.Source,
+		ConfigHash: s.hash.Whole,
+	}
 	if s.at != s.node.Addr {
 		c.From = s.at
 	}
@@ -178,8 +186,10 @@ func (w *pass) readReached(ctx context.Context, reached []*subject) error {
 	var reads []readRequest
 	var inputs []addr.Addr
 	for _, s := range reached {
-		how, record := asReached, w.managed(s.at)
-		if record != nil && (record.Uncertain != nil || record.ReadAt.IsZero() || record.ProviderHash != s.setup.Hash) {
+		how := asReached
+		record := w.managed(s.at)
+		if record != nil &&
+			(record.Uncertain != nil || record.ReadAt.IsZero() || record.ProviderHash != s.setup.Hash) {
 			how = forced
 		}
 		reads = w.want(reads, s.node.Addr, record, how)
@@ -208,7 +218,9 @@ func (w *pass) readReached(ctx context.Context, reached []*subject) error {
 
 // openEphemerals evaluates again, with real values, the configurations that have ephemeral parts.
 func (w *pass) openEphemerals(ctx context.Context, reached []*subject) error {
-	reached = slices.DeleteFunc(slices.Clone(reached), func(s *subject) bool { return !eval.IsEphemeral(s.config.Value) })
+	reached = slices.DeleteFunc(slices.Clone(reached), func(s *subject) bool {
+		return !eval.IsEphemeral(s.config.Value)
+	})
 	configs, err := w.configs(ctx, nodesOf(reached), eval.Live)
 	for i := 0; err == nil && i < len(reached); i++ {
 		reached[i].config = configs[i]
@@ -217,7 +229,9 @@ func (w *pass) openEphemerals(ctx context.Context, reached []*subject) error {
 }
 
 func (w *pass) noteReached(s *subject) error {
-	a, c, record := s.node.Addr, s.change, w.managed(s.at)
+	a := s.node.Addr
+	c := s.change
+	record := w.managed(s.at)
 	w.reached[a] = c.Why
 	if c.Action == report.NoOp {
 		w.settle(s.node)
@@ -234,10 +248,13 @@ func (w *pass) noteReached(s *subject) error {
 	if c.Action == report.Create && record == nil {
 		w.hashes[a] = s.hash
 	}
-	if (c.Action == report.Update || c.Action == report.Replace) && record != nil && s.hash.Whole != "" && s.hash.Whole == record.ReplacedHash {
+	// Going back to the configuration that the last apply replaced undoes the work of its actor.
+	goesBack := record != nil && s.hash.Whole != "" && s.hash.Whole == record.ReplacedHash
+	if goesBack && (c.Action == report.Update || c.Action == report.Replace) {
 		c.Reverts = w.reverts(record)
 	}
-	w.changes[a], w.causes[a] = c, w.resourceCause(s, record)
+	w.changes[a] = c
+	w.causes[a] = w.resourceCause(s, record)
 	w.spread(a, c.After)
 	return nil
 }
