@@ -1,18 +1,15 @@
 package engine
 
 import (
-	"cmp"
 	"context"
-	"maps"
+	"slices"
 	"time"
 
 	"github.com/plangate/plangate/engine/internal/gate"
-	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/gate/plans"
 	"github.com/plangate/plangate/engine/internal/model/fault"
-	"github.com/plangate/plangate/engine/internal/model/plan"
-	"github.com/plangate/plangate/engine/internal/model/report"
-	"github.com/plangate/plangate/engine/internal/model/secrets"
 	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/work/apply"
 )
 
 // ApplyRequest names a stored plan or, for a direct caller, a plan file.
@@ -28,51 +25,38 @@ type ApplyRequest struct {
 	Admitted func(Admission) `json:"-"`
 }
 
-// Admission describes the part of a plan that the policies passed.
-type Admission struct {
-	// Applying is the number of changes in the part, out of the Remaining that were not yet applied.
-	Applying, Remaining int
-	Policies            []PolicyDigest
-}
-
-// ApplyResult says what an apply did, or has done so far.
-type ApplyResult struct {
-	Txn       string `json:"txn"`
-	Status    Status `json:"status"`
-	Added     int    `json:"added"`
-	Changed   int    `json:"changed"`
-	Destroyed int    `json:"destroyed"`
-	// Destroy is set when the plan was made to destroy.
-	Destroy bool `json:"destroy,omitempty"`
-	// Remaining counts the plan's changes that are not applied yet.
-	Remaining int        `json:"remaining"`
-	Outputs   Attributes `json:"outputs"`
-	Warnings  []string   `json:"warnings,omitempty"`
-}
+type (
+	// Admission describes the part of a plan that the policies passed.
+	Admission = gate.Judged
+	// ApplyResult says what an apply did, or has done so far.
+	ApplyResult = apply.Result
+)
 
 // Apply admits a plan and runs it. The run outlives ctx and ends early only through Drain.
 // Asking again for the same part of a stored plan returns the same transaction.
-func (e *Engine) Apply(ctx context.Context, caller Caller, request ApplyRequest) (result *ApplyResult, err error) {
+func (e *Engine) Apply(ctx context.Context, caller Caller, request ApplyRequest) (*ApplyResult, error) {
 	var deadline <-chan time.Time
 	if request.Wait != nil {
 		deadline = time.After(*request.Wait)
 	}
-	if request.File != "" {
-		if _, saved, err := e.readPlanFile(request.File); caller.Direct && err == nil {
-			if err := e.startState(ctx, caller, inputsOf(saved)); err != nil {
-				return nil, err
-			}
-		}
+	if err := e.startStateForFile(ctx, caller, request.File); err != nil {
+		return nil, err
 	}
-	err = e.call(ctx, caller, "apply-saved-plan", request, func(c *call) error {
-		a := &applicant{engine: e, call: c, caller: caller, request: request}
-		defer a.leave()
-		if err := fault.Contain(func() error { return a.admit(ctx) }); err != nil {
+	var result *ApplyResult
+	err := e.call(ctx, caller, "apply-saved-plan", request, func(c *state.Call) error {
+		ticket, err := e.admit(ctx, c, caller, request)
+		if err != nil {
 			return err
 		}
-		c.entry.Txn = a.txn
-		if result, err = a.await(ctx, deadline); err == nil {
-			result.Warnings = append(a.warnings, result.Warnings...)
+		// A person at the command line is warned before anything runs, and any other caller in the result.
+		warning := ticket.Warning()
+		if warning != "" && caller.atGate().Operate && caller.Progress != nil {
+			caller.note("Warning: " + warning)
+			warning = ""
+		}
+		result, err = e.runner.Run(ctx, ticket, caller.Progress, deadline)
+		if err == nil && warning != "" {
+			result.Warnings = slices.Insert(result.Warnings, 0, warning)
 		}
 		return err
 	})
@@ -82,111 +66,30 @@ func (e *Engine) Apply(ctx context.Context, caller Caller, request ApplyRequest)
 	return result, nil
 }
 
-// await waits for the transaction to end, in this process or another, and reports where it stands.
-func (a *applicant) await(ctx context.Context, deadline <-chan time.Time) (*ApplyResult, error) {
-	const pollEvery = 100 * time.Millisecond
-	for late := false; ; {
-		var poll <-chan time.Time
-		var ended <-chan struct{}
-		if a.running != nil {
-			ended = a.running.ended
-		} else if result, err := a.report(ctx); late || err != nil || result.Status != report.Running {
-			return result, err
-		} else {
-			poll = time.After(pollEvery)
-		}
-		select {
-		case <-ended:
-			return a.running.conclude(a.report(context.WithoutCancel(ctx)))
-		case <-poll:
-			if err := a.call.store.Recover(ctx); err != nil {
-				return nil, err
-			}
-		case <-deadline:
-			late, a.running = true, nil
-		case <-ctx.Done():
-			return nil, fault.New(fault.Interrupted, "Make the same call again to learn how it ends.",
-				"the call was cancelled, and the apply goes on as %s", a.txn).With(fault.Details{Outcome: &fault.Outcome{Txn: a.txn, Status: string(report.Running)}})
-		}
-	}
-}
-
-// report reads the transaction from the log. One that did not end well is an error that says what was done.
-func (a *applicant) report(ctx context.Context) (*ApplyResult, error) {
-	var (
-		txn      *state.Txn
-		entries  []state.Entry
-		snapshot *state.Snapshot
-		done     plan.Done
-	)
-	err := a.call.store.View(ctx, func(tx *state.Tx) (err error) {
-		if txn, err = tx.Txn(a.txn); err != nil {
-			return err
-		}
-		if entries, err = tx.Entries(a.txn); err != nil {
-			return err
-		}
-		if done, err = a.progress(tx, txn, entries); err == nil {
-			snapshot, err = tx.Snapshot()
-		}
-		return err
-	})
+func (e *Engine) admit(ctx context.Context, c *state.Call, caller Caller, request ApplyRequest) (*gate.Ticket, error) {
+	only, err := parseAddrs("only", request.Only)
 	if err != nil {
 		return nil, err
 	}
-	result := &ApplyResult{
-		Txn: txn.ID, Status: txn.Status, Added: txn.Added, Changed: txn.Changed, Destroyed: txn.Destroyed,
-		Destroy: a.Plan.Destroy, Remaining: len(a.Plan.Select(nil, done)), Outputs: Attributes{},
-	}
-	if txn.Status != report.Applied && txn.Status != report.Running {
-		return nil, unfinished(txn, entries, result.Remaining)
-	}
-	for name, output := range snapshot.Outputs {
-		result.Outputs[string(name)] = secrets.Projection{}.Output(output.Value, output.Sensitive)
-	}
-	return result, nil
+	var ticket *gate.Ticket
+	err = fault.Contain(func() (err error) {
+		ticket, err = e.gate.Admit(ctx, c, gate.Request{
+			Caller: caller.atGate(), PlanID: request.PlanID, File: e.planFile(request.File),
+			Only: only, Reason: request.Reason, Judged: request.Admitted,
+		})
+		return err
+	})
+	return ticket, err
 }
 
-// progress returns all that is done of the plan, or of this copy if it is a file.
-func (a *applicant) progress(tx *state.Tx, txn *state.Txn, entries []state.Entry) (plan.Done, error) {
-	if !a.FromFile {
-		head, err := tx.PlanHead(a.Plan.ID)
-		if err != nil {
-			return nil, err
-		}
-		return gate.Progress(tx, a.Plan, head)
+// startStateForFile starts a state as a plan would have, so that a plan file is refused as another estate's.
+func (e *Engine) startStateForFile(ctx context.Context, caller Caller, file string) error {
+	if file == "" || !caller.atGate().Operate {
+		return nil
 	}
-	done := plan.Done{}
-	maps.Copy(done, a.Done)
-	for _, entry := range entries {
-		if entry.Done {
-			done[entry.Addr] = entry.To
-		}
+	_, saved, err := plans.ReadFile(e.planFile(file))
+	if err != nil {
+		return nil // Admission reports it.
 	}
-	for _, c := range a.Part {
-		if c.Mode == report.Output && txn.Status == report.Applied {
-			done[c.Addr] = 0
-		}
-	}
-	return done, nil
-}
-
-func unfinished(txn *state.Txn, entries []state.Entry, remaining int) error {
-	const most = 100
-	failure := *cmp.Or(txn.Error, fault.New(fault.Interrupted, "Plan again to see what is left to do.", "%s was interrupted: %s", txn.ID, txn.Message))
-	var details fault.Details
-	if failure.Details != nil {
-		details = *failure.Details
-	}
-	details.PlanID = txn.PlanID
-	details.Outcome = &fault.Outcome{
-		Txn: txn.ID, Status: string(txn.Status), Added: txn.Added, Changed: txn.Changed, Destroyed: txn.Destroyed,
-		Remaining: remaining, Uncertain: addr.Strings(txn.Uncertain),
-	}
-	for _, entry := range entries {
-		if entry.Done && len(details.Done) < most {
-			details.Done = append(details.Done, string(entry.Addr))
-		}
-	}
-	return failure.With(details)
+	return e.startState(ctx, caller, Inputs{Files: saved.ProposedFiles(), mayBeEmpty: saved.Destroy})
 }

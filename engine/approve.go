@@ -5,12 +5,11 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/plangate/plangate/engine/internal/gate"
+	"github.com/plangate/plangate/engine/internal/gate/judge"
+	"github.com/plangate/plangate/engine/internal/gate/plans"
 	"github.com/plangate/plangate/engine/internal/model/fault"
-	"github.com/plangate/plangate/engine/internal/model/secrets"
 	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/policy"
 )
@@ -29,15 +28,17 @@ type Review struct {
 // Review returns a stored plan for an approver.
 func (e *Engine) Review(ctx context.Context, caller Caller, planID string) (*Review, error) {
 	var review Review
-	err := e.call(ctx, caller, "review", nil, func(c *call) (err error) {
-		c.entry.PlanID, review.Estate = planID, c.store.Estate()
-		if review.Plan, err = e.storedDocument(ctx, c.store, caller, planID, secrets.Projection{}); err != nil {
+	err := e.call(ctx, caller, "review", nil, func(c *state.Call) (err error) {
+		c.Entry.PlanID = planID
+		review.Estate = c.Store.Estate()
+		review.Plan, err = e.gate.Review(ctx, c.Store, caller.atGate(), planID)
+		if err != nil {
 			return err
 		}
-		e.warnIfOutdated(ctx, c, review.Plan)
-		return c.store.View(ctx, func(tx *state.Tx) error {
-			approvers, err := gate.LoadApprovers(tx)
-			review.SignatureRequired, review.Keys = len(approvers) > 0, slices.Sorted(maps.Keys(approvers))
+		return c.Store.View(ctx, func(tx *state.Tx) error {
+			approvers, err := plans.LoadApprovers(tx)
+			review.SignatureRequired = len(approvers) > 0
+			review.Keys = slices.Sorted(maps.Keys(approvers))
 			return err
 		})
 	})
@@ -48,17 +49,7 @@ func (e *Engine) Review(ctx context.Context, caller Caller, planID string) (*Rev
 }
 
 // Ruling approves or rejects exactly the plan that was reviewed.
-type Ruling struct {
-	PlanID string `json:"plan_id"`
-	Digest string `json:"digest"`
-	// Policies holds the digests of the policies that the review showed.
-	Policies  []string  `json:"policies"`
-	ExpiresAt time.Time `json:"expires_at"`
-	// Reason is required of a rejection.
-	Reason string `json:"reason,omitempty"`
-	// Signature is an armored SSH signature, or empty.
-	Signature string `json:"signature,omitempty"`
-}
+type Ruling = plans.Ruling
 
 // Signer chooses an SSH key: the file KeyFile, or else the keys of the running ssh-agent.
 type Signer struct {
@@ -70,25 +61,24 @@ type Signer struct {
 // Approval returns an approval of r that lasts for ttl, signed unless signer is nil.
 func (r *Review) Approval(ttl time.Duration, signer *Signer) (Ruling, error) {
 	if ttl <= 0 {
-		return Ruling{}, fault.New(fault.InvalidArgument, "Give a duration such as 24h.", "an approval must last longer than zero")
+		return Ruling{}, fault.New(fault.InvalidArgument, "Give a duration such as 24h.",
+			"an approval must last longer than zero")
 	}
 	return r.rule(ttl, "", signer)
 }
 
 // Rejection returns a rejection of r, signed unless signer is nil.
 func (r *Review) Rejection(reason string, signer *Signer) (Ruling, error) {
-	if strings.TrimSpace(reason) == "" {
-		return Ruling{}, errNoReason
+	if err := plans.CheckRejectionReason(reason); err != nil {
+		return Ruling{}, err
 	}
 	// A rejection is final once recorded; this is only how long it may take to arrive.
 	return r.rule(24*time.Hour, reason, signer)
 }
 
-var errNoReason = fault.New(fault.InvalidArgument, "Give a reason that the plan's author can act on.", "a rejection needs a reason")
-
 func (r *Review) rule(ttl time.Duration, reason string, signer *Signer) (Ruling, error) {
 	ruling := Ruling{
-		PlanID: r.Plan.PlanID, Digest: r.Plan.Digest, Policies: gate.Digests(r.Plan.Verdict), Reason: reason,
+		PlanID: r.Plan.PlanID, Digest: r.Plan.Digest, Policies: judge.Digests(r.Plan.Verdict), Reason: reason,
 		ExpiresAt: time.Now().Add(ttl).Add(time.Second - 1).Truncate(time.Second).UTC(),
 	}
 	if signer == nil {
@@ -96,22 +86,47 @@ func (r *Review) rule(ttl time.Duration, reason string, signer *Signer) (Ruling,
 	}
 	var signature []byte
 	var err error
-	if statement := ruling.statement(r.Estate); signer.KeyFile == "" {
+	statement := plans.Statement(r.Estate, ruling)
+	if signer.KeyFile == "" {
 		signature, err = statement.SignWithAgent(r.Keys)
 	} else {
 		signature, err = statement.SignWithKeyFile(signer.KeyFile, signer.Passphrase)
 	}
 	switch {
 	case errors.Is(err, policy.ErrNoAgentKey):
-		return Ruling{}, fault.New(fault.Forbidden, "Give a listed approver's private key with --key, or add it to ssh-agent.",
-			"a signature is needed, and %v", err)
+		return Ruling{}, fault.New(fault.Forbidden,
+			"Give a listed approver's private key with --key, or add it to ssh-agent.",
+			"a signature is needed, and %w", err)
 	case err != nil:
-		return Ruling{}, fault.New(fault.InvalidArgument, "Give an SSH private key with --key.", "cannot sign: %v", err)
+		return Ruling{}, fault.New(fault.InvalidArgument, "Give an SSH private key with --key.", "cannot sign: %w", err)
 	}
 	ruling.Signature = string(signature)
 	return ruling, nil
 }
 
-func (r Ruling) statement(estate string) policy.Statement {
-	return policy.Statement{Estate: estate, Plan: r.Digest, Policies: r.Policies, Expires: r.ExpiresAt, Rejection: r.Reason}
+// Approve records an approval, and returns the plan as it then stands.
+func (e *Engine) Approve(ctx context.Context, caller Caller, ruling Ruling) (*PlanListing, error) {
+	ruling.Reason = "" // An approval has none, in the transcript either.
+	var listing PlanListing
+	err := e.call(ctx, caller, "approve", ruling, func(c *state.Call) (err error) {
+		listing, err = e.gate.Plans.Approve(ctx, c, caller.atGate().Viewer(), ruling)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &listing, nil
+}
+
+// Reject records a rejection, and returns the plan as it then stands.
+func (e *Engine) Reject(ctx context.Context, caller Caller, ruling Ruling) (*PlanListing, error) {
+	var listing PlanListing
+	err := e.call(ctx, caller, "reject", ruling, func(c *state.Call) (err error) {
+		listing, err = e.gate.Plans.Reject(ctx, c, caller.atGate().Viewer(), ruling)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &listing, nil
 }

@@ -5,17 +5,16 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/sys/atomicfile"
 )
 
 // Backup returns a consistent copy of the whole state, secrets included. The caller must be direct.
 func (e *Engine) Backup(ctx context.Context, caller Caller) ([]byte, error) {
 	var backup []byte
-	err := e.call(ctx, caller, "state backup", nil, func(c *call) error {
-		c.wanted = true
-		if err := requireDirect(caller, "state backup"); err != nil {
-			return err
-		}
-		return c.store.View(ctx, func(tx *state.Tx) (err error) {
+	act := operatorAct{name: "state backup"}
+	err := e.operate(ctx, caller, act, nil, func(c *state.Call) error {
+		c.Wanted = true
+		return c.Store.View(ctx, func(tx *state.Tx) (err error) {
 			backup, err = tx.Backup()
 			return err
 		})
@@ -38,16 +37,16 @@ type Restored struct {
 // Restore reads a backup, of either backend, or a recovery file into the state, and creates the state if need be.
 // A backup goes over a state that is in use only with force. The caller must be direct.
 func (e *Engine) Restore(ctx context.Context, caller Caller, data []byte, force bool) (*Restored, error) {
-	if err := requireDirect(caller, "state restore"); err != nil {
+	if err := caller.atGate().RequireOperator("state restore"); err != nil {
 		return nil, err
 	}
 	if state.IsRecovery(data) {
 		return e.importRecovery(ctx, caller, data)
 	}
 	// A dead process must not pass for a running apply. Whatever is wrong with the state, Restore says so.
-	_, _, _ = e.openState(ctx, false)
+	_, _ = e.states.Open(ctx)
 	act := newEntry(caller, "state restore", map[string]bool{"force": force})
-	done, err := state.Restore(ctx, e.stateLocation(), data, force, act)
+	done, err := state.Restore(ctx, e.states.Location, data, force, act)
 	if err != nil {
 		return nil, fault.From(err, fault.StateError)
 	}
@@ -56,11 +55,11 @@ func (e *Engine) Restore(ctx context.Context, caller Caller, data []byte, force 
 
 func (e *Engine) importRecovery(ctx context.Context, caller Caller, data []byte) (*Restored, error) {
 	var restored *Restored
-	err := e.call(ctx, caller, "state restore", nil, func(c *call) error {
-		return c.commit(ctx, func(tx *state.Tx) error {
+	err := e.call(ctx, caller, "state restore", nil, func(c *state.Call) error {
+		return c.Commit(ctx, func(tx *state.Tx) error {
 			a, err := tx.ImportRecovery(data)
-			c.entry.Message = "recovered the result for " + string(a)
-			restored = &Restored{Estate: c.store.Estate(), Location: c.store.Location(), Records: 1, Recovered: string(a)}
+			c.Entry.Message = "recovered the result for " + string(a)
+			restored = &Restored{Estate: c.Store.Estate(), Location: c.Store.Location(), Records: 1, Recovered: string(a)}
 			return err
 		})
 	})
@@ -72,3 +71,9 @@ func (e *Engine) importRecovery(ctx context.Context, caller Caller, data []byte)
 
 // IsRecoveryFile reports whether data is a recovery file, which Restore adds to the state, and not a backup.
 func IsRecoveryFile(data []byte) bool { return state.IsRecovery(data) }
+
+// WritePrivateFile writes a file that only its owner can read, whole or not at all.
+// It is for what holds secrets, such as a backup. The file's directory must exist.
+func WritePrivateFile(path string, data []byte) error {
+	return atomicfile.Write(path, data, 0o600)
+}

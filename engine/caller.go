@@ -1,7 +1,15 @@
 package engine
 
 import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/plangate/plangate/engine/internal/gate"
 	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/transcripts"
 )
 
 // Caller is who a use case runs for. A door fills it from the connection, never from arguments.
@@ -16,18 +24,65 @@ type Caller struct {
 	Progress func(Event)
 }
 
-// requireDirect refuses an operator's act to a caller that has only the tools.
-func requireDirect(caller Caller, what string) error {
-	if caller.Direct {
-		return nil
-	}
-	return fault.New(fault.Forbidden, "Ask an operator to run it on the command line, with direct access to the state.",
-		"%s needs direct access to the state", what)
+// atGate returns the caller with its capabilities. Nothing else reads Direct.
+func (c Caller) atGate() gate.Caller {
+	return gate.Caller{Actor: c.Actor, Command: c.Command, Capabilities: gate.CapabilitiesOf(c.Direct)}
 }
 
-func maySeeSecrets(caller Caller, asked bool) error {
-	if !asked {
-		return nil
+// note tells the caller something, if it listens.
+func (c Caller) note(message string) {
+	if c.Progress != nil {
+		c.Progress(Event{Time: time.Now().UTC(), Kind: EventNote, Phase: PhaseDone, Message: message})
 	}
-	return requireDirect(caller, "showing secrets")
+}
+
+// call runs a use case on an existing state. Every call of a tool, and every act that
+// commits or tries to, gets one transcript entry. The arguments must hold no secret.
+func (e *Engine) call(
+	ctx context.Context, caller Caller, act string, arguments any, run func(*state.Call) error,
+) error {
+	store, err := e.states.Open(ctx)
+	if err != nil {
+		return fault.From(err, fault.StateError)
+	}
+	c := &state.Call{Store: store, Entry: newEntry(caller, act, arguments), Wanted: !caller.atGate().Untranscribed}
+	var outcome error
+	if err := run(c); err != nil {
+		failure := fault.From(err, fault.StateError)
+		c.Entry.Outcome = string(failure.Name)
+		c.Entry.Message = failure.Message
+		outcome = failure
+	}
+	// An answer is given even if it cannot be transcribed: on a full disk, reading must still work.
+	if err := c.End(context.WithoutCancel(ctx)); err != nil {
+		e.options.Logger.Error("a call is missing from the transcript", "act", act, "actor", caller.Actor, "error", err)
+	}
+	return outcome
+}
+
+// operatorAct names a use case that is for operators only.
+type operatorAct struct {
+	// name is for the transcript, and doing for the refusal. Without doing, the refusal gives the name.
+	name, doing string
+}
+
+// operate is call for an operator's act.
+func (e *Engine) operate(
+	ctx context.Context, caller Caller, act operatorAct, arguments any, run func(*state.Call) error,
+) error {
+	return e.call(ctx, caller, act.name, arguments, func(c *state.Call) error {
+		if err := caller.atGate().RequireOperator(cmp.Or(act.doing, act.name)); err != nil {
+			return err
+		}
+		return run(c)
+	})
+}
+
+func newEntry(caller Caller, act string, arguments any) transcripts.Entry {
+	entry := transcripts.Entry{Actor: caller.Actor, Act: act, Outcome: "ok"}
+	data, err := json.Marshal(arguments)
+	if err == nil && string(data) != "null" {
+		entry.Arguments = data
+	}
+	return entry
 }

@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/plangate/plangate/engine/internal/gate"
+	"github.com/plangate/plangate/engine/internal/gate/judge"
+	"github.com/plangate/plangate/engine/internal/gate/plans"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/provider/install"
@@ -33,21 +34,21 @@ type Finding struct {
 
 // Doctor checks everything that a plan and its approval need, and starts no provider. Only a direct caller may use it.
 func (e *Engine) Doctor(ctx context.Context, caller Caller) ([]Finding, error) {
-	if err := requireDirect(caller, "doctor"); err != nil {
+	if err := caller.atGate().RequireOperator("doctor"); err != nil {
 		return nil, err
 	}
 	findings := []Finding{e.checkRoot(ctx, caller)}
 	findings = append(findings, e.checkProviders()...)
-	store, _, err := e.openState(ctx, false)
+	store, err := e.states.Open(ctx)
 	if err != nil {
 		return append(findings, failedCheck("state", err), e.checkPolicies(ctx, nil)), nil
 	}
 	findings = append(findings, e.checkState(ctx, caller, store)...)
-	var stored *gate.Policy
-	var approvers gate.Approvers
+	var stored *judge.Policy
+	var approvers plans.Approvers
 	err = store.View(ctx, func(tx *state.Tx) (err error) {
-		if stored, err = gate.StoredPolicy(tx); err == nil {
-			approvers, err = gate.LoadApprovers(tx)
+		if stored, err = judge.Stored(tx); err == nil {
+			approvers, err = plans.LoadApprovers(tx)
 		}
 		return err
 	})
@@ -85,7 +86,7 @@ func (e *Engine) checkRoot(ctx context.Context, caller Caller) Finding {
 }
 
 func (e *Engine) checkProviders() []Finding {
-	snapshot, err := e.reader.Read()
+	snapshot, err := e.root.Read()
 	if err != nil {
 		return nil // The check of the root has said so.
 	}
@@ -94,7 +95,7 @@ func (e *Engine) checkProviders() []Finding {
 		return []Finding{failedCheck("providers", err)}
 	}
 	var findings []Finding
-	for _, required := range e.language.Requirements(snapshot) {
+	for _, required := range e.root.Language.Requirements(snapshot) {
 		findings = append(findings, e.checkProvider(catalog, required.Source))
 	}
 	return findings
@@ -151,21 +152,21 @@ func (e *Engine) checkState(ctx context.Context, caller Caller, store *state.Sto
 	return findings
 }
 
-func (e *Engine) checkPolicies(ctx context.Context, stored *gate.Policy) Finding {
-	policies, err := e.policiesWith(stored)
+func (e *Engine) checkPolicies(ctx context.Context, stored *judge.Policy) Finding {
+	policies, err := e.gate.Files.Load(stored)
 	if err != nil {
 		return failedCheck("policy", err)
 	}
 	if len(policies) == 0 {
 		return passedCheck("policy", "there is none, so every plan of an agent needs one approval")
 	}
-	if _, err := e.judge.Permit(ctx, policies); err != nil {
+	if _, err := e.gate.Judge.Permit(ctx, policies); err != nil {
 		return failedCheck("policy", err)
 	}
 	names := make([]string, len(policies))
 	var stray []string
 	for i, policy := range policies {
-		found, err := e.judge.StrayAttributes(ctx, policy)
+		found, err := e.gate.Judge.StrayAttributes(ctx, policy)
 		if err != nil {
 			return failedCheck("policy", err)
 		}
@@ -180,7 +181,7 @@ func (e *Engine) checkPolicies(ctx context.Context, stored *gate.Policy) Finding
 	return passedCheck("policy", "valid: %s", strings.Join(names, ", "))
 }
 
-func checkApprovers(approvers gate.Approvers) Finding {
+func checkApprovers(approvers plans.Approvers) Finding {
 	if len(approvers) == 0 {
 		return doubtfulCheck("approvers", "To require signed approvals, run plangate approvers add NAME PUBKEY_FILE.",
 			"none is listed, so anyone who can write the state can approve, including an agent with a shell")

@@ -1,26 +1,23 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"log/slog"
-	"os"
-	"path/filepath"
 	"sync/atomic"
 	"time"
 
 	"github.com/plangate/plangate/engine/internal/gate"
+	"github.com/plangate/plangate/engine/internal/gate/judge"
+	"github.com/plangate/plangate/engine/internal/gate/plans"
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue"
-	"github.com/plangate/plangate/engine/internal/lang/source"
-	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/provider"
 	"github.com/plangate/plangate/engine/internal/provider/builtin"
 	"github.com/plangate/plangate/engine/internal/provider/install"
 	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/sys/worker"
-	"github.com/plangate/plangate/engine/internal/work/planner"
+	"github.com/plangate/plangate/engine/internal/work/apply"
+	"github.com/plangate/plangate/engine/internal/work/eval"
 )
 
 // frontEnd is the language that roots are written in.
@@ -30,129 +27,89 @@ var frontEnd lang.Language = cue.Language{}
 type Engine struct {
 	// options has its defaults filled in, and absolute paths.
 	options Options
-	// typedRoot is the root as the user wrote it, for messages.
-	typedRoot string
-	// stateFromSettings is set when the options named no state, so that $settings may.
-	stateFromSettings bool
 
-	language  lang.Language
-	states    stateCache
-	reader    *source.Reader
+	root      *lang.Root
+	states    *state.Opener
 	catalogs  *install.Watcher
 	evaluator lang.ClosableEvaluator
-	judge     *gate.Judge
 	pool      *provider.Pool
-	applies   applies
-	plans     planCache
+	// parts is what every plan's and apply's world shares.
+	parts  eval.Parts
+	gate   *gate.Gate
+	runner *apply.Runner
 
 	baseline atomic.Pointer[estateBaseline]
-}
-
-// estateBaseline is what the last plan learned, and of which estate.
-type estateBaseline struct {
-	estate  string
-	learned *planner.Baseline
 }
 
 // RunChildProcess returns at once, unless the engine started this process as a child.
 func RunChildProcess() {
 	frontEnd.ServeWorker()
-	gate.Serve()
+	judge.Serve()
 	builtin.Serve()
 }
 
 // Open returns an engine for the root. It starts no process and does not touch the state.
 func Open(options Options) (*Engine, error) {
-	root, err := filepath.Abs(options.Root)
-	if info, statErr := os.Stat(root); err != nil || statErr != nil || !info.IsDir() {
-		return nil, fault.New(fault.InvalidArgument, "Give the directory that holds the specification.", "the root %s is not a directory", options.Root)
+	typedRoot := options.Root
+	options, err := options.complete()
+	if err != nil {
+		return nil, err
 	}
-	e := &Engine{options: options, typedRoot: options.Root, stateFromSettings: options.State == ""}
-	e.options.Root = root
-	e.language = frontEnd
-	e.fillDefaults()
-	e.reader = e.newReader()
-	if e.stateFromSettings {
-		e.findState()
+	root := lang.NewRoot(frontEnd, options.Root, typedRoot, options.guardedPaths()...)
+	// The settings are read once, so that a server never changes state unnoticed.
+	var declaredState *string
+	if options.State == "" {
+		options.State = root.StatePath()
+		declaredState = new(options.State)
+		if options.State != "" {
+			root = lang.NewRoot(frontEnd, options.Root, typedRoot, options.guardedPaths()...)
+		}
 	}
-	limits := worker.Limits{Timeout: e.options.Limits.EvalTimeout, Memory: e.options.Limits.EvalMemory}
-	e.catalogs = install.NewWatcher(e.module(), e.options.Home)
-	e.evaluator = e.language.NewEvaluator(lang.Limits{Limits: limits, MaxNodes: e.options.Limits.MaxResources})
-	e.judge = gate.NewJudge(limits, e.catalogs)
+
+	e := &Engine{options: options, root: root}
+	e.states = &state.Opener{Location: options.stateLocation(), MaxOpenPlans: options.Limits.MaxStoredPlans}
+	e.catalogs = install.NewWatcher(e.module(), options.Home)
+	workerLimits := worker.Limits{Timeout: options.Limits.EvalTimeout, Memory: options.Limits.EvalMemory}
+	e.evaluator = frontEnd.NewEvaluator(lang.Limits{Limits: workerLimits, MaxNodes: options.Limits.MaxResources})
 	e.pool = provider.NewPool(provider.Options{
-		Root: root, Record: e.options.Record, Replay: e.options.Replay, Protected: e.guardedPaths(), Logger: e.options.Logger,
+		Root: options.Root, Record: options.Record, Replay: options.Replay,
+		Protected: options.guardedPaths(), Logger: options.Logger,
 	})
+	e.parts = eval.Parts{
+		Pool: eval.Processes(e.pool), Evaluator: e.evaluator,
+		Outputs: eval.RemoteOutputs(root), Parallelism: options.Parallelism,
+	}
+	e.runner = apply.NewRunner(e.parts, options.Logger)
+
+	policyJudge := judge.New(workerLimits, e.catalogs)
+	policyFiles := judge.Files{Dir: options.Root, Names: options.Policies}
+	e.gate = &gate.Gate{
+		Root: root, Evaluator: e.evaluator, Catalogs: e.catalogs,
+		Private: options.privatePaths(), StatePath: declaredState,
+		Judge: policyJudge, Files: policyFiles, Plans: plans.NewRegistry(policyJudge, policyFiles),
+		Runner: e.runner, Logger: options.Logger,
+	}
 	return e, nil
-}
-
-func (e *Engine) fillDefaults() {
-	o := &e.options
-	o.Limits, o.Parallelism = o.Limits.withDefaults(), cmp.Or(max(o.Parallelism, 0), 10)
-	o.Home, o.Logger = cmp.Or(o.Home, install.DefaultHome()), cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
-	for _, path := range []*string{&o.Home, &o.PluginDir, &o.Record, &o.Replay} {
-		*path = e.absolute(*path)
-	}
-}
-
-// findState takes the state's place from $settings. That is read once, so a server never changes state unnoticed.
-func (e *Engine) findState() {
-	if snapshot, err := e.reader.Read(); err == nil {
-		if e.options.State = e.language.StatePath(snapshot); e.options.State != "" {
-			e.reader = e.newReader()
-		}
-	}
-}
-
-func (e *Engine) newReader() *source.Reader {
-	return source.NewReader(e.language, e.Root(), e.guardedPaths()...)
-}
-
-// privatePaths lists the places that hold secrets.
-func (e *Engine) privatePaths() []string {
-	var paths []string
-	for _, path := range []string{e.stateLocation(), e.options.Record, e.options.Replay} {
-		if path != "" && !state.IsURL(path) {
-			paths = append(paths, path)
-		}
-	}
-	return paths
-}
-
-// guardedPaths adds the policies: none of these is source, or for a specification to write.
-func (e *Engine) guardedPaths() []string {
-	paths := e.privatePaths()
-	for _, policy := range e.options.Policies {
-		paths = append(paths, e.absolute(policy))
-	}
-	return paths
-}
-
-// absolute resolves a path from the root. No path stays none.
-func (e *Engine) absolute(path string) string {
-	if path == "" || filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(e.Root(), path)
 }
 
 // Root returns the absolute path of the root.
 func (e *Engine) Root() string { return e.options.Root }
 
 // Drain makes running applies start nothing new, and refuses new ones.
-func (e *Engine) Drain() { e.applies.drain() }
+func (e *Engine) Drain() { e.runner.Drain() }
 
 // StopProviders drains, and asks the providers of running applies to abandon their calls.
-func (e *Engine) StopProviders() { e.applies.stop() }
+func (e *Engine) StopProviders() { e.runner.Stop() }
 
 // Close drains, and waits for running operations until ctx ends. It then stops the
 // providers, records what was still running, and frees everything.
 func (e *Engine) Close(ctx context.Context) error {
 	const grace = 500 * time.Millisecond
-	ended := e.applies.drain()
+	ended := e.runner.Drain()
 	select {
 	case <-ended:
 	case <-ctx.Done():
-		go e.applies.stop()
+		go e.runner.Stop()
 		select {
 		case <-ended:
 		case <-time.After(grace):
@@ -161,11 +118,11 @@ func (e *Engine) Close(ctx context.Context) error {
 	err := e.pool.Close()
 	<-ended
 	e.evaluator.Close()
-	return errors.Join(err, e.judge.Close(), e.states.close())
+	return errors.Join(err, e.gate.Judge.Close(), e.states.Close())
 }
 
 // Load reports what the engine is doing now.
-func (e *Engine) Load() Load { return Load{Applies: e.applies.count(), Providers: e.pool.Running()} }
+func (e *Engine) Load() Load { return Load{Applies: e.runner.Count(), Providers: e.pool.Running()} }
 
 // Load counts an engine's current work.
 type Load struct{ Applies, Providers int }

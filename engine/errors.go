@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 )
 
@@ -44,6 +43,3 @@ func NewError(name ErrorName, next, message string) *Error {
 
 // AsError returns err as an Error, under the fallback name if it holds none.
 func AsError(err error, fallback ErrorName) *Error { return fault.From(err, fallback) }
-
-// located rewrites a mistake in the specification to name its places as the user would open them.
-func (e *Engine) located(err error) error { return lang.Located(err, e.typedRoot) }

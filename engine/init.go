@@ -6,7 +6,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/schema"
@@ -54,7 +53,7 @@ type ProviderPackage struct {
 // Init installs and pins the providers that the specification imports, generates their
 // packages and creates the state. It reports downloads as EventNote. Only a direct caller may use it.
 func (e *Engine) Init(ctx context.Context, caller Caller, request InitRequest) (*Initialization, error) {
-	if err := requireDirect(caller, "init"); err != nil {
+	if err := caller.atGate().RequireOperator("init"); err != nil {
 		return nil, err
 	}
 	result := &Initialization{Providers: []ProviderPackage{}}
@@ -62,7 +61,7 @@ func (e *Engine) Init(ctx context.Context, caller Caller, request InitRequest) (
 	if err != nil {
 		return nil, err
 	}
-	requests := install.Requests(e.language.Requirements(src), e.Root())
+	requests := install.Requests(e.root.Language.Requirements(src), e.Root())
 	imported := len(requests)
 	retired, err := e.retiredProviders(ctx, requests)
 	if err != nil {
@@ -85,7 +84,7 @@ func (e *Engine) Init(ctx context.Context, caller Caller, request InitRequest) (
 		result.Providers = append(result.Providers, e.describePackage(p))
 	}
 	slices.SortStableFunc(result.Providers, func(a, b ProviderPackage) int { return cmp.Compare(a.Name, b.Name) })
-	_, result.StateCreated, err = e.openState(ctx, true)
+	_, result.StateCreated, err = e.states.Create(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -95,25 +94,25 @@ func (e *Engine) Init(ctx context.Context, caller Caller, request InitRequest) (
 // createModule writes the files that a root starts with, and returns its source.
 func (e *Engine) createModule(example bool, result *Initialization) (*snapshot.Snapshot, error) {
 	if example {
-		name, err := e.language.WriteExample(e.Root())
+		name, err := e.root.Language.WriteExample(e.Root())
 		if err != nil {
 			return nil, err
 		}
 		result.Created = append(result.Created, name)
 	}
-	created, err := install.CreateModule(e.language, e.module().Dir)
+	created, err := install.CreateModule(e.root.Language, e.module().Dir)
 	if err != nil {
 		return nil, err
 	}
 	if created != "" {
 		result.Created = append(result.Created, e.fromRoot(created))
 	}
-	return e.reader.Read()
+	return e.root.Read()
 }
 
 // retiredProviders returns the providers that have records but are no longer imported.
 func (e *Engine) retiredProviders(ctx context.Context, imported []install.Request) ([]install.Request, error) {
-	store, _, err := e.openState(ctx, false)
+	store, err := e.states.Open(ctx)
 	if fault.Is(err, fault.StateMissing) {
 		return nil, nil
 	}
@@ -133,24 +132,20 @@ func (e *Engine) retiredProviders(ctx context.Context, imported []install.Reques
 
 // module returns the module that the root is in now.
 func (e *Engine) module() install.Module {
-	dir := e.language.ModuleDir(e.Root())
-	return install.Module{Dir: dir, Generated: e.language.GeneratedDir(dir)}
+	dir, generated := e.root.Module()
+	return install.Module{Dir: dir, Generated: generated}
 }
 
 func (e *Engine) installer(caller Caller, request InitRequest, result *Initialization) *install.Installer {
 	return &install.Installer{
 		Module:    e.module(),
-		Generator: e.language,
+		Generator: e.root.Language,
 		Home:      e.options.Home,
 		Mirror:    e.options.PluginDir,
 		Upgrade:   request.Upgrade,
-		Progress: func(line string) {
-			if caller.Progress != nil {
-				caller.Progress(Event{Time: time.Now(), Kind: EventNote, Phase: PhaseDone, Message: line})
-			}
-		},
-		Warn:     func(line string) { result.Warnings = append(result.Warnings, line) },
-		Recorded: e.recordedVersion,
+		Progress:  caller.note,
+		Warn:      func(line string) { result.Warnings = append(result.Warnings, line) },
+		Recorded:  e.recordedVersion,
 		Describe: func(ctx context.Context, name, version, program string) (*schema.Definition, error) {
 			options := provider.Options{Root: e.Root(), Record: e.options.Record, Logger: e.options.Logger}
 			if _, ok := e.recordedVersion(name); ok {

@@ -3,13 +3,13 @@ package engine
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/fault"
-	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/provider/install"
+	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/work/eval"
 )
 
 // Inputs are what a specification is evaluated with, besides the files in the root.
@@ -23,53 +23,33 @@ type Inputs struct {
 	mayBeEmpty bool
 }
 
-// inputsOf returns the inputs that a plan's root is read with at admission.
-func inputsOf(p *plan.Plan) Inputs {
-	return Inputs{Tags: p.Tags, Files: proposedFiles(p), mayBeEmpty: p.Destroy}
-}
-
-// read snapshots the source, with the proposed files in place.
+// read snapshots the source, with the proposed files in place. The store is nil where there is no state.
 func (e *Engine) read(
-	ctx context.Context, inputs Inputs, catalog *install.Catalog,
+	ctx context.Context, store *state.Store, inputs Inputs, catalog *install.Catalog,
 ) (lang.Input, []snapshot.Edit, error) {
-	src, edits, err := e.reader.Propose(inputs.Files)
+	src, edits, err := e.gate.Propose(ctx, store, inputs.Files)
 	if err != nil {
 		return lang.Input{}, nil, err
 	}
-	if len(inputs.Files) > 0 {
-		if err := e.checkEmbedded(ctx, src); err != nil {
+	if !inputs.mayBeEmpty {
+		if err := e.root.CheckNotEmpty(src); err != nil {
 			return lang.Input{}, nil, err
 		}
 	}
-	if err := e.checkNotEmpty(src, inputs); err != nil {
-		return lang.Input{}, nil, err
-	}
-	input := lang.Input{Source: src, Providers: packages(catalog), Tags: inputs.Tags}
+	input := lang.Input{Source: src, Providers: eval.Packages(catalog), Tags: inputs.Tags}
 	if inputs.SystemTags {
-		input.System = e.language.SystemVariables()
+		input.System = e.root.Language.SystemVariables()
 	}
 	return input, edits, nil
 }
 
-// checkNotEmpty refuses source that has no file in the root, unless the inputs allow that.
-func (e *Engine) checkNotEmpty(src *snapshot.Snapshot, inputs Inputs) error {
-	if inputs.mayBeEmpty {
-		return nil
+// checkNotEmpty refuses an empty root to a call that has not read it, and may propose its first file.
+func (e *Engine) checkNotEmpty(inputs Inputs) error {
+	src, _, err := e.root.Propose(inputs.Files)
+	if err != nil || inputs.mayBeEmpty {
+		return nil // The call reports the error when it reads the root.
 	}
-	shown := filepath.Clean(e.typedRoot)
-	if shown == "." {
-		shown = e.Root()
-	}
-	return e.language.CheckNotEmpty(src, e.Root(), shown)
-}
-
-// checkRootNotEmpty is checkNotEmpty for a call that has not read the root, and may propose its first file.
-func (e *Engine) checkRootNotEmpty(inputs Inputs) error {
-	src, _, err := e.reader.Propose(inputs.Files)
-	if err != nil {
-		return nil //nolint:nilerr // The call reports it when it reads the root.
-	}
-	return e.checkNotEmpty(src, inputs)
+	return e.root.CheckNotEmpty(src)
 }
 
 // blameEmptyRoot explains a missing state by an empty root, where there is one.
@@ -77,22 +57,38 @@ func (e *Engine) blameEmptyRoot(err error, inputs Inputs) error {
 	if !fault.Is(err, fault.StateMissing) {
 		return err
 	}
-	return cmp.Or(e.checkRootNotEmpty(inputs), err)
+	return cmp.Or(e.checkNotEmpty(inputs), err)
 }
 
-// explainProposedImports lets the language correct its advice about a mistake in files that are not on disk.
-func (e *Engine) explainProposedImports(mistake error, inputs Inputs) error {
-	if len(inputs.Files) == 0 || !fault.Is(mistake, fault.InvalidSpec) {
+// explain words a mistake in the specification for the caller. Any other error is left as it is.
+func (e *Engine) explain(mistake error, inputs Inputs) error {
+	if !fault.Is(mistake, fault.InvalidSpec) {
 		return mistake
 	}
-	catalog, err := e.catalogs.Catalog()
+	if catalog, err := e.catalogs.Catalog(); err == nil {
+		mistake = e.root.ExplainProposal(mistake, inputs.Files, eval.Packages(catalog))
+	}
+	return e.root.Located(mistake)
+}
+
+// startState gives an operator an empty state where there is none, and says so. An empty root gets none.
+func (e *Engine) startState(ctx context.Context, caller Caller, inputs Inputs) error {
+	if !caller.atGate().Operate {
+		return nil
+	}
+	if _, err := e.states.Open(ctx); err == nil {
+		return nil
+	}
+	if err := e.checkNotEmpty(inputs); err != nil {
+		return err
+	}
+	store, created, err := e.states.Create(ctx)
 	if err != nil {
-		return mistake
+		return fault.From(err, fault.StateError)
 	}
-	proposed, _, err := e.reader.Propose(inputs.Files)
-	if err != nil {
-		return mistake
+	if created {
+		caller.note("No state was found, so an empty one was started in " + store.Location() +
+			". Everything will be planned as new.")
 	}
-	current, _ := e.reader.Read() // The proposal may be what mends the root.
-	return e.language.ExplainProposal(mistake, lang.Input{Source: proposed, Providers: packages(catalog)}, current)
+	return nil
 }

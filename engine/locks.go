@@ -32,8 +32,8 @@ type Lock struct {
 // Locks lists the locks and reservations by address.
 func (e *Engine) Locks(ctx context.Context, caller Caller) ([]Lock, error) {
 	var locks []Lock
-	err := e.call(ctx, caller, "locks", nil, func(c *call) error {
-		return c.store.View(ctx, func(tx *state.Tx) error {
+	err := e.call(ctx, caller, "locks", nil, func(c *state.Call) error {
+		return c.Store.View(ctx, func(tx *state.Tx) error {
 			held, err := tx.Locks()
 			if err != nil {
 				return err
@@ -65,18 +65,19 @@ func listLocks(held []state.Lock, reserved reservations.Table) []Lock {
 // An apply that loses one lock loses all: it is interrupted, and can write no more.
 func (e *Engine) Unlock(ctx context.Context, caller Caller, addrs []string, stale bool) ([]Lock, error) {
 	var freed []Lock
-	err := e.call(ctx, caller, "state unlock", map[string]any{"addrs": addrs, "stale": stale}, func(c *call) error {
+	act := operatorAct{name: "state unlock"}
+	err := e.operate(ctx, caller, act, map[string]any{"addrs": addrs, "stale": stale}, func(c *state.Call) error {
 		if len(addrs) == 0 {
 			addrs = nil
 		}
 		roots, err := parseAddrs("the addresses", addrs)
-		if err := cmp.Or(requireDirect(caller, "state unlock"), err); err != nil {
+		if err != nil {
 			return err
 		}
 		if roots == nil && !stale {
 			return fault.New(fault.InvalidArgument, "Name the addresses to unlock, or add --stale.", "nothing was named to unlock")
 		}
-		return c.commit(ctx, func(tx *state.Tx) error {
+		return c.Commit(ctx, func(tx *state.Tx) error {
 			held, err := tx.Unlock(caller.Actor, roots, stale)
 			if err != nil {
 				return err

@@ -47,12 +47,12 @@ type LogEntry struct {
 // Log lists transactions, newest first. A zero Limit means all.
 func (e *Engine) Log(ctx context.Context, caller Caller, request LogRequest) ([]Transaction, error) {
 	var log []Transaction
-	err := e.call(ctx, caller, "log", request, func(c *call) error {
+	err := e.call(ctx, caller, "log", request, func(c *state.Call) error {
 		root, err := parseRoot("addr", request.Addr)
 		if err := cmp.Or(err, checkLimit(request.Limit)); err != nil {
 			return err
 		}
-		return c.store.View(ctx, func(tx *state.Tx) error {
+		return c.Store.View(ctx, func(tx *state.Tx) error {
 			log = []Transaction{}
 			return visitLog(tx, request, func(txn *state.Txn) (bool, error) {
 				entries, err := tx.EntriesUnder(txn.ID, root)

@@ -3,7 +3,14 @@ package engine
 import (
 	"cmp"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"time"
+
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/provider/install"
+	"github.com/plangate/plangate/engine/internal/state"
 )
 
 // Options configures an Engine. Only Root is required; relative paths start there.
@@ -54,4 +61,54 @@ func (l Limits) withDefaults() Limits {
 		PlanLifetime:   cmp.Or(l.PlanLifetime, 7*24*time.Hour),
 		MaxStoredPlans: cmp.Or(l.MaxStoredPlans, 200),
 	}
+}
+
+// complete checks the root, fills in the defaults, and makes the paths absolute.
+func (o Options) complete() (Options, error) {
+	root, err := filepath.Abs(o.Root)
+	if err != nil || !isDirectory(root) {
+		return Options{}, fault.New(fault.InvalidArgument, "Give the directory that holds the specification.",
+			"the root %s is not a directory", o.Root)
+	}
+	o.Root = root
+	o.Limits = o.Limits.withDefaults()
+	if o.Parallelism <= 0 {
+		o.Parallelism = 10
+	}
+	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	o.Home = o.absolute(cmp.Or(o.Home, install.DefaultHome()))
+	o.PluginDir = o.absolute(o.PluginDir)
+	o.Record = o.absolute(o.Record)
+	o.Replay = o.absolute(o.Replay)
+	return o, nil
+}
+
+func isDirectory(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func (o Options) absolute(path string) string { return lang.Absolute(o.Root, path) }
+
+// stateLocation returns the directory or URL of the state.
+func (o Options) stateLocation() string { return state.Locate(o.Root, o.State) }
+
+// privatePaths lists the places that hold secrets.
+func (o Options) privatePaths() []string {
+	var paths []string
+	for _, path := range []string{o.stateLocation(), o.Record, o.Replay} {
+		if path != "" && !state.IsURL(path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// guardedPaths adds the policies: none of these is source, or for a specification to write.
+func (o Options) guardedPaths() []string {
+	paths := o.privatePaths()
+	for _, name := range o.Policies {
+		paths = append(paths, o.absolute(name))
+	}
+	return paths
 }

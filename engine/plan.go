@@ -1,17 +1,13 @@
 package engine
 
 import (
-	"cmp"
 	"context"
-	"encoding/hex"
 	"time"
 
-	"crypto/rand"
-
-	"github.com/plangate/plangate/engine/internal/gate"
+	"github.com/plangate/plangate/engine/internal/gate/judge"
+	"github.com/plangate/plangate/engine/internal/gate/plans"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/plan"
-	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/model/secrets"
 	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/work/planner"
@@ -37,24 +33,35 @@ type PlanRequest struct {
 
 // Plan plans, judges and stores. A denial is a result; [Denial] turns it into an error.
 // A direct caller that finds no state gets an empty one, and an EventNote that says so.
-func (e *Engine) Plan(ctx context.Context, caller Caller, request PlanRequest) (doc *Document, err error) {
+func (e *Engine) Plan(ctx context.Context, caller Caller, request PlanRequest) (*Document, error) {
 	request.mayBeEmpty = request.Destroy
 	if err := e.startState(ctx, caller, request.Inputs); err != nil {
 		return nil, err
 	}
-	err = e.planned(ctx, caller, "plan", request, request.Inputs, func(p *planning) error {
-		if err := p.configure(caller, request); err != nil {
+	var doc *Document
+	err := e.planned(ctx, caller, "plan", request, request.Inputs, func(p *planning) error {
+		if err := request.configure(&p.request); err != nil {
+			return err
+		}
+		if err := e.checkPlanRequest(caller, request); err != nil {
 			return err
 		}
 		result, err := p.plan(ctx)
 		if err != nil {
 			return err
 		}
-		made := result.Plan
-		if doc, err = p.conclude(ctx, caller, request, made); err == nil && request.ShowSensitive {
-			doc.Changes = made.Document(made.Changes, secrets.Projection{ShowSensitive: true}).Changes
+		saved, err := p.save(ctx, caller, result.Plan, request.Reserve)
+		if err != nil {
+			return err
 		}
-		return err
+		doc = saved.Document
+		if request.ShowSensitive {
+			doc.Changes = result.Plan.Document(result.Plan.Changes, secrets.Projection{ShowSensitive: true}).Changes
+		}
+		if request.Out == "" || doc.Status == StatusDenied {
+			return nil
+		}
+		return plans.WriteFile(p.call.Store, e.planFile(request.Out), saved.File())
 	})
 	if err != nil {
 		return nil, err
@@ -62,58 +69,51 @@ func (e *Engine) Plan(ctx context.Context, caller Caller, request PlanRequest) (
 	return doc, nil
 }
 
-// startState gives a direct caller an empty state where there is none, and says so. An empty root gets none.
-func (e *Engine) startState(ctx context.Context, caller Caller, inputs Inputs) error {
-	if !caller.Direct {
-		return nil
-	}
-	if _, _, err := e.openState(ctx, false); err == nil {
-		return nil
-	}
-	if err := e.checkRootNotEmpty(inputs); err != nil {
+// configure passes on what the planner needs to know of the request.
+func (r PlanRequest) configure(to *planner.Request) (err error) {
+	to.Reason = r.Reason
+	to.Destroy = r.Destroy
+	to.Full = r.Full
+	to.Only, err = parseAddrs("only", r.Only)
+	if err != nil {
 		return err
 	}
-	store, created, err := e.openState(ctx, true)
+	to.Refresh, err = parseRefresh(r.Refresh)
 	if err != nil {
-		return fault.From(err, fault.StateError)
+		return err
 	}
-	if created && caller.Progress != nil {
-		caller.Progress(Event{
-			Time: time.Now().UTC(), Kind: EventNote, Phase: PhaseDone,
-			Message: "No state was found, so an empty one was started in " + store.Location() + ". Everything will be planned as new.",
-		})
+	if len(r.Replace) > 0 {
+		to.Replace, err = parseAddrs("replace", r.Replace)
+	}
+	return err
+}
+
+func (e *Engine) checkPlanRequest(caller Caller, request PlanRequest) error {
+	if request.Reserve != 0 {
+		if err := e.checkReservation(request.Reserve); err != nil {
+			return err
+		}
+	}
+	if request.Out != "" || request.ShowSensitive {
+		if err := caller.atGate().RequireOperator("saving a plan to a file, or showing its secrets,"); err != nil {
+			return err
+		}
+	}
+	if request.Out != "" {
+		if err := plans.CheckTarget(e.planFile(request.Out), e.root.Language); err != nil {
+			return err
+		}
+	}
+	if request.Destroy && (len(request.Replace) > 0 || len(request.Files) > 0) {
+		return fault.New(fault.InvalidArgument, "Make two plans.", "a destroy plan takes neither replace nor files")
 	}
 	return nil
 }
 
-func (p *planning) configure(caller Caller, request PlanRequest) error {
-	var errs [6]error
-	to := &p.request
-	to.Reason = request.Reason
-	to.Destroy, to.Full = request.Destroy, request.Full
-	to.Only, errs[0] = parseAddrs("only", request.Only)
-	to.Refresh, errs[1] = parseRefresh(request.Refresh)
-	if len(request.Replace) > 0 {
-		to.Replace, errs[2] = parseAddrs("replace", request.Replace)
-	}
-	if request.Reserve != 0 {
-		errs[3] = p.engine.checkReservation(request.Reserve)
-	}
-	if request.Out != "" || request.ShowSensitive {
-		errs[4] = requireDirect(caller, "saving a plan to a file, or showing its secrets,")
-	}
-	if request.Out != "" && errs[4] == nil {
-		errs[4] = p.engine.checkPlanFileTarget(request.Out)
-	}
-	if request.Destroy && (len(request.Replace) > 0 || len(request.Files) > 0) {
-		errs[5] = fault.New(fault.InvalidArgument, "Make two plans.", "a destroy plan takes neither replace nor files")
-	}
-	return cmp.Or(errs[:]...)
-}
-
-// conclude judges a plan, then stores and saves it.
-func (p *planning) conclude(ctx context.Context, caller Caller, request PlanRequest, made *plan.Plan) (*Document, error) {
-	store := p.call.store
+// save has the gate judge and store a plan, together with what its reads found.
+func (p *planning) save(
+	ctx context.Context, caller Caller, made *plan.Plan, reserve time.Duration,
+) (*plans.Saved, error) {
 	if p.reads.Raises() {
 		// The plan pins revisions, so the marks that raise them are stored first.
 		raised, err := p.writeBack(ctx)
@@ -122,78 +122,32 @@ func (p *planning) conclude(ctx context.Context, caller Caller, request PlanRequ
 		}
 		made = made.Repinned(raised)
 	}
-	// Proposed files are worth applying even when they change no node.
-	empty := len(made.Changes) == 0 && len(made.Edits) == 0
-	if !empty {
-		made.ID = newPlanID()
-	}
-	doc := made.Document(made.Changes, secrets.Projection{})
-	body, err := made.Encode()
-	if err != nil {
-		return nil, err
-	}
-	digest := plan.Digest(store.Key(), body)
-	if empty {
-		doc.Status, doc.Next = report.Empty, "Nothing to apply."
-	} else {
-		doc.Digest = digest
-	}
-	if doc.Verdict, err = p.engine.judge.Verdict(ctx, p.policies, doc, caller.Direct); err != nil {
-		return nil, err
-	}
-	if empty {
-		doc.Verdict = report.Verdict{Decision: report.Allow, Reasons: []string{}, Policies: doc.Verdict.Policies}
-	} else if err := p.store(ctx, caller, request, made, doc, body); err != nil {
-		return nil, err
-	}
-	if request.Out == "" || doc.Status == report.Denied {
-		return doc, nil
-	}
-	return doc, writePlanFile(store, p.engine.absolute(request.Out), plan.NewFile(body, digest, doc.Verdict, p.request.Input.Source))
-}
-
-func (p *planning) store(ctx context.Context, caller Caller, request PlanRequest, made *plan.Plan, doc *Document, body []byte) error {
-	pending := plan.Writes(made.Changes)
-	p.call.entry.PlanID = made.ID
-	err := p.call.commit(ctx, func(tx *state.Tx) error {
-		if err := tx.CheckReserved(caller.Actor, pending); err != nil {
+	saved, err := p.engine.gate.Plans.Save(ctx, p.call, plans.Draft{
+		Plan:     made,
+		Source:   p.request.Input.Source,
+		Policies: p.terms.Policies,
+		Trusted:  caller.atGate().Trusted,
+		Lifetime: p.engine.options.Limits.PlanLifetime,
+		Reserve:  reserve,
+		Also: func(tx *state.Tx) error {
+			_, err := p.reads.Store(tx)
 			return err
-		}
-		if request.Reserve > 0 && len(pending) > 0 && doc.Verdict.Decision != report.Deny {
-			if _, err := tx.Reserve(caller.Actor, pending, request.Reserve, request.Reason); err != nil {
-				return err
-			}
-		}
-		if _, err := p.reads.Store(tx); err != nil {
-			return err
-		}
-		head := &state.PlanHead{
-			ID: made.ID, Digest: doc.Digest, Actor: caller.Actor, Reason: request.Reason, Direct: caller.Direct,
-			Created: tx.Now(), Expires: tx.Now().Add(p.engine.options.Limits.PlanLifetime), Summary: doc.Summary, Verdict: doc.Verdict,
-		}
-		if err := tx.PutPlan(head, body, p.request.Input.Source); err != nil {
-			return err
-		}
-		return gate.Describe(tx, made.Estate, head, doc)
+		},
 	})
-	if err != nil {
-		p.call.entry.PlanID = ""
-		return err
+	if err == nil && saved.Document.PlanID != "" {
+		p.reads = planner.Reads{}
 	}
-	p.reads = planner.Reads{}
-	return nil
+	return saved, err
 }
 
-func newPlanID() string {
-	var id [4]byte
-	_, _ = rand.Read(id[:]) // It never fails.
-	return "plan-" + hex.EncodeToString(id[:])
+func (e *Engine) planFile(name string) plans.FilePath {
+	return plans.FilePath{Name: name, Absolute: e.options.absolute(name)}
 }
 
 // Denial returns the policy_denied error of a denied plan, and nil for any other.
 func Denial(doc *Document) error {
-	if doc.Verdict.Decision != report.Deny {
+	if doc.Verdict.Decision != DecisionDeny {
 		return nil
 	}
-	return gate.Denial(doc.Verdict, doc.PlanID)
+	return judge.Denial(doc.Verdict, doc.PlanID)
 }

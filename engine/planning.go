@@ -8,9 +8,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/plangate/plangate/engine/internal/gate"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/plan"
+	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/work/eval"
 	"github.com/plangate/plangate/engine/internal/work/planner"
@@ -18,72 +20,86 @@ import (
 
 // planning is the part that plan, why and drift share.
 type planning struct {
-	*surroundings
 	engine *Engine
-	call   *call
+	call   *state.Call
+	terms  gate.Terms
 	// request is for the use case to complete before it calls plan or sweep.
 	request planner.Request
 	// reads is what the planner read and has not been written back yet.
 	reads planner.Reads
 }
 
+// estateBaseline is what the last plan learned, and of which estate.
+type estateBaseline struct {
+	estate  string
+	learned *planner.Baseline
+}
+
 // planned runs a use case that plans. Whatever comes of it, what its reads found is kept.
-func (e *Engine) planned(ctx context.Context, caller Caller, act string, arguments any, inputs Inputs, use func(*planning) error) error {
-	var listeners audience
-	defer listeners.join(caller)()
-	err := e.call(ctx, caller, act, arguments, func(c *call) error {
+func (e *Engine) planned(
+	ctx context.Context, caller Caller, act string, arguments any, inputs Inputs, use func(*planning) error,
+) error {
+	var listeners report.Listeners
+	leave := listeners.Join(caller.Progress)
+	defer leave()
+	err := e.call(ctx, caller, act, arguments, func(c *state.Call) error {
 		if len(inputs.Files) > 0 {
-			c.entry.Message = "proposes " + strings.Join(slices.Sorted(maps.Keys(inputs.Files)), ", ")
+			c.Entry.Message = "proposes " + strings.Join(slices.Sorted(maps.Keys(inputs.Files)), ", ")
 		}
 		p, err := e.newPlanning(ctx, caller, c, inputs)
 		if err != nil {
-			return e.located(err)
+			return e.root.Located(err)
 		}
-		p.request.Emit = listeners.emit
-		err = e.explainProposedImports(fault.Contain(func() error { return use(p) }), inputs)
+		p.request.Emit = listeners.Emit
+		err = fault.Contain(func() error { return use(p) })
 		_, lost := p.writeBack(context.WithoutCancel(ctx))
-		return e.located(cmp.Or(err, lost))
+		return e.explain(cmp.Or(err, lost), inputs)
 	})
 	return e.blameEmptyRoot(err, inputs)
 }
 
-func (e *Engine) newPlanning(ctx context.Context, caller Caller, c *call, inputs Inputs) (*planning, error) {
-	around, err := e.surroundings(ctx, caller, c.store)
+func (e *Engine) newPlanning(ctx context.Context, caller Caller, c *state.Call, inputs Inputs) (*planning, error) {
+	terms, err := e.gate.Terms(ctx, c.Store, caller.atGate())
 	if err != nil {
 		return nil, err
 	}
-	input, edits, err := e.read(ctx, inputs, around.catalog)
+	input, edits, err := e.read(ctx, c.Store, inputs, terms.Catalog)
 	if err != nil {
 		return nil, err
 	}
-	// The baseline is taken first, so that the snapshot is no older than it.
+	// The baseline is taken first, so that the records are no older than it.
 	var baseline *planner.Baseline
-	if last := e.baseline.Load(); last != nil && last.estate == c.store.Estate() {
+	if last := e.baseline.Load(); last != nil && last.estate == c.Store.Estate() {
 		baseline = last.learned
 	}
-	snapshot, err := c.store.Snapshot(ctx)
+	records, err := c.Store.Snapshot(ctx)
 	if err != nil {
 		return nil, err
 	}
-	p := &planning{surroundings: around, engine: e, call: c}
-	p.request = planner.Request{
-		World:    eval.NewWorld(e.parts(around, c.store)),
-		Checker:  &checker{planning: p},
+	request := planner.Request{
+		World:    eval.NewWorld(terms.Bind(e.parts, c.Store)),
 		Input:    input,
-		State:    snapshot,
+		State:    records,
 		Baseline: baseline,
-		Estate:   c.store.Estate(),
+		Estate:   c.Store.Estate(),
 		Actor:    caller.Actor,
 		Command:  caller.Command,
 		Now:      time.Now().UTC(),
 		Edits:    edits,
 	}
-	return p, nil
+	return &planning{engine: e, call: c, terms: terms, request: request}, nil
+}
+
+// checked returns the finished request, with the gate's checks in it.
+func (p *planning) checked() planner.Request {
+	request := p.request
+	request.Checker = p.engine.gate.Checker(p.terms, request.Input, request.Edits, request.Only)
+	return request
 }
 
 // plan makes the plan, and keeps what it learned for the next.
 func (p *planning) plan(ctx context.Context) (planner.Result, error) {
-	result, err := planner.Plan(ctx, p.request)
+	result, err := planner.Plan(ctx, p.checked())
 	p.reads = result.Reads
 	if err != nil {
 		return planner.Result{}, err
@@ -94,7 +110,7 @@ func (p *planning) plan(ctx context.Context) (planner.Result, error) {
 
 // sweep reads the overdue records.
 func (p *planning) sweep(ctx context.Context, limit int) (planner.SweepResult, error) {
-	result, err := planner.Sweep(ctx, p.request, limit)
+	result, err := planner.Sweep(ctx, p.checked(), limit)
 	p.reads = result.Reads
 	return result, err
 }
@@ -106,7 +122,7 @@ func (p *planning) writeBack(ctx context.Context) (raised []addr.Addr, err error
 		return nil, nil
 	}
 	p.reads = planner.Reads{}
-	err = p.call.store.Update(ctx, func(tx *state.Tx) (err error) {
+	err = p.call.Store.Update(ctx, func(tx *state.Tx) (err error) {
 		raised, err = reads.Store(tx)
 		return err
 	})
@@ -118,5 +134,7 @@ func (p *planning) checkReserved(ctx context.Context, changes []*plan.Change) er
 	if len(changes) == 0 {
 		return nil
 	}
-	return p.call.store.View(ctx, func(tx *state.Tx) error { return tx.CheckReserved(p.request.Actor, plan.Writes(changes)) })
+	return p.call.Store.View(ctx, func(tx *state.Tx) error {
+		return tx.CheckReserved(p.request.Actor, plan.Writes(changes))
+	})
 }

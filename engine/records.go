@@ -1,8 +1,8 @@
 package engine
 
 import (
-	"cmp"
 	"context"
+	"encoding/json"
 	"maps"
 	"slices"
 	"time"
@@ -50,18 +50,24 @@ type Record struct {
 // Records lists records by address.
 func (e *Engine) Records(ctx context.Context, caller Caller, request RecordsRequest) ([]Record, error) {
 	records := []Record{}
-	err := e.call(ctx, caller, "state", request, func(c *call) error {
+	err := e.call(ctx, caller, "state", request, func(c *state.Call) error {
 		root, err := parseRoot("addr", request.Addr)
-		if err := cmp.Or(err, checkLimit(request.Limit), maySeeSecrets(caller, request.ShowSensitive)); err != nil {
+		if err != nil {
 			return err
 		}
-		snapshot, err := c.store.Snapshot(ctx)
+		if err := checkLimit(request.Limit); err != nil {
+			return err
+		}
+		projection, err := caller.atGate().Projection(request.ShowSensitive)
+		if err != nil {
+			return err
+		}
+		snapshot, err := c.Store.Snapshot(ctx)
 		if err != nil {
 			return err
 		}
 		// Records can be listed while the lock file is unreadable; they are then masked more widely.
 		catalog, _ := e.catalogs.Catalog()
-		projection := secrets.Projection{ShowSensitive: request.ShowSensitive}
 		for a, stored := range snapshot.Records.Under(root) {
 			if string(a) <= request.After || stored.Mode != report.Managed && stored.Mode != report.Data {
 				continue
@@ -109,4 +115,33 @@ func recordedType(r *state.Record, catalog *install.Catalog) cty.Type {
 		return t.Block.ImpliedType()
 	}
 	return cty.NilType
+}
+
+// Output is a recorded output.
+type Output struct {
+	Name        string          `json:"name"`
+	Value       json.RawMessage `json:"value"`
+	Sensitive   bool            `json:"sensitive,omitempty"`
+	Description string          `json:"description,omitempty"`
+}
+
+// Outputs lists the recorded outputs by name. Only a direct caller may ask to see secrets.
+func (e *Engine) Outputs(ctx context.Context, caller Caller, showSensitive bool) ([]Output, error) {
+	outputs := []Output{}
+	err := e.call(ctx, caller, "output", nil, func(c *state.Call) error {
+		projection, err := caller.atGate().Projection(showSensitive)
+		if err != nil {
+			return err
+		}
+		snapshot, err := c.Store.Snapshot(ctx)
+		if err != nil {
+			return err
+		}
+		for _, a := range slices.Sorted(maps.Keys(snapshot.Outputs)) {
+			o := snapshot.Outputs[a]
+			outputs = append(outputs, Output{string(a), projection.Output(o.Value, o.Sensitive), o.Sensitive, o.Description})
+		}
+		return nil
+	})
+	return outputs, err
 }

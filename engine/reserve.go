@@ -32,12 +32,12 @@ func (e *Engine) Reserve(ctx context.Context, caller Caller, request ReserveRequ
 	var granted *Reservation
 	ttl := cmp.Or(request.TTL, defaultReservation)
 	arguments := map[string]any{"addrs": request.Addrs, "ttl": age.Format(ttl), "reason": request.Reason}
-	err := e.call(ctx, caller, "reserve", arguments, func(c *call) error {
+	err := e.call(ctx, caller, "reserve", arguments, func(c *state.Call) error {
 		addrs, err := parseAddrs("addrs", append([]string{}, request.Addrs...))
 		if err := cmp.Or(err, e.checkReservation(ttl)); err != nil {
 			return err
 		}
-		return c.commit(ctx, func(tx *state.Tx) error {
+		return c.Commit(ctx, func(tx *state.Tx) error {
 			until, err := tx.Reserve(caller.Actor, addrs, ttl, request.Reason)
 			granted = &Reservation{Addrs: addr.Strings(addrs), Actor: caller.Actor, Until: until}
 			return err
@@ -65,12 +65,12 @@ func (e *Engine) checkReservation(ttl time.Duration) error {
 // Release ends the caller's reservations under addrs, or all of them if addrs is nil, and lists them.
 func (e *Engine) Release(ctx context.Context, caller Caller, addrs []string) ([]string, error) {
 	var released []addr.Addr
-	err := e.call(ctx, caller, "release", map[string][]string{"addrs": addrs}, func(c *call) error {
+	err := e.call(ctx, caller, "release", map[string][]string{"addrs": addrs}, func(c *state.Call) error {
 		roots, err := parseAddrs("addrs", addrs)
 		if err != nil {
 			return err
 		}
-		return c.commit(ctx, func(tx *state.Tx) (err error) {
+		return c.Commit(ctx, func(tx *state.Tx) (err error) {
 			released, err = tx.Release(caller.Actor, roots)
 			return err
 		})

@@ -5,6 +5,7 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/provider/manual"
+	"github.com/plangate/plangate/engine/internal/state"
 )
 
 // SchemaRequest asks for one type, or for the types that match a search. With neither it lists them all.
@@ -36,11 +37,11 @@ type (
 
 // Schema documents the types of the installed providers. It starts none of them.
 func (e *Engine) Schema(ctx context.Context, caller Caller, request SchemaRequest) (*Schema, error) {
-	if caller.Direct { // Nothing is transcribed, so no state is needed.
+	if caller.atGate().Untranscribed { // Nothing is transcribed, so no state is needed.
 		return e.lookUp(request)
 	}
 	var result *Schema
-	err := e.call(ctx, caller, "schema", request, func(*call) (err error) {
+	err := e.call(ctx, caller, "schema", request, func(*state.Call) (err error) {
 		result, err = e.lookUp(request)
 		return err
 	})
@@ -59,7 +60,7 @@ func (e *Engine) lookUp(request SchemaRequest) (*Schema, error) {
 	if request.Type == "" {
 		return &Schema{Matches: manual.Search(providers, request.Search)}, nil
 	}
-	page, err := manual.Lookup(e.language, providers, request.Type, request.Required)
+	page, err := manual.Lookup(e.root.Language, providers, request.Type, request.Required)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
+	"github.com/plangate/plangate/engine/internal/state"
 )
 
 // SourceFile is one source file of the root.
@@ -20,7 +21,7 @@ func (e *Engine) Source(ctx context.Context, caller Caller, path string) (files 
 	arguments := struct {
 		Path string `json:"path,omitempty"`
 	}{path}
-	err = e.call(ctx, caller, "source", arguments, func(*call) error {
+	err = e.call(ctx, caller, "source", arguments, func(*state.Call) error {
 		files, err = e.sourceFiles(path)
 		return err
 	})
@@ -28,19 +29,19 @@ func (e *Engine) Source(ctx context.Context, caller Caller, path string) (files 
 }
 
 func (e *Engine) sourceFiles(path string) ([]SourceFile, error) {
-	src, err := e.reader.Read()
+	src, err := e.root.Read()
 	if err != nil {
 		return nil, err
 	}
 	if path != "" {
-		file, err := source.OwnFile(e.language, src, path)
+		file, err := source.OwnFile(e.root.Language, src, path)
 		if err != nil {
 			return nil, err
 		}
 		return []SourceFile{describeSource(file)}, nil
 	}
 	files := []SourceFile{}
-	for _, file := range source.OwnFiles(e.language, src) {
+	for _, file := range source.OwnFiles(e.root.Language, src) {
 		files = append(files, describeSource(file))
 	}
 	return files, nil
@@ -48,4 +49,13 @@ func (e *Engine) sourceFiles(path string) ([]SourceFile, error) {
 
 func describeSource(file snapshot.File) SourceFile {
 	return SourceFile{Path: file.Path, Hash: file.Hash, Size: len(file.Data), Text: string(file.Data)}
+}
+
+// Format rewrites the root's source files in the standard layout, and returns the paths of those that changed.
+// With check it only returns them. If one does not parse, it writes none. Only a direct caller may use it.
+func (e *Engine) Format(_ context.Context, caller Caller, check bool) ([]string, error) {
+	if err := caller.atGate().RequireOperator("fmt"); err != nil {
+		return nil, err
+	}
+	return e.root.Format(e.root.Language, check)
 }

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"regexp"
 	"time"
@@ -23,11 +22,12 @@ type Token struct {
 // CreateToken returns a new token for the actor of that name. The caller must be direct.
 func (e *Engine) CreateToken(ctx context.Context, caller Caller, name string) (string, error) {
 	var token string
-	err := e.call(ctx, caller, "token create", map[string]string{"name": name}, func(c *call) error {
-		if err := cmp.Or(requireDirect(caller, "token create"), checkTokenName(name)); err != nil {
+	act := operatorAct{name: "token create"}
+	err := e.operate(ctx, caller, act, map[string]string{"name": name}, func(c *state.Call) error {
+		if err := checkTokenName(name); err != nil {
 			return err
 		}
-		return c.commit(ctx, func(tx *state.Tx) (err error) {
+		return c.Commit(ctx, func(tx *state.Tx) (err error) {
 			token, err = tx.CreateToken(name, caller.Actor)
 			return err
 		})
@@ -51,22 +51,18 @@ func (e *Engine) RevokeToken(ctx context.Context, caller Caller, name string) er
 	if state.LooksLikeToken(name) { // It would go into the error and the transcript.
 		return fault.New(fault.InvalidArgument, `Run "plangate token list" for the names.`, "give the token's name, not the token")
 	}
-	return e.call(ctx, caller, "token revoke", map[string]string{"name": name}, func(c *call) error {
-		if err := requireDirect(caller, "token revoke"); err != nil {
-			return err
-		}
-		return c.commit(ctx, func(tx *state.Tx) error { return tx.RevokeToken(name) })
+	act := operatorAct{name: "token revoke"}
+	return e.operate(ctx, caller, act, map[string]string{"name": name}, func(c *state.Call) error {
+		return c.Commit(ctx, func(tx *state.Tx) error { return tx.RevokeToken(name) })
 	})
 }
 
 // Tokens lists the tokens in force, by name. The caller must be direct.
 func (e *Engine) Tokens(ctx context.Context, caller Caller) ([]Token, error) {
 	var stored []state.Token
-	err := e.call(ctx, caller, "token list", nil, func(c *call) error {
-		if err := requireDirect(caller, "token list"); err != nil {
-			return err
-		}
-		return c.store.View(ctx, func(tx *state.Tx) (err error) {
+	act := operatorAct{name: "token list"}
+	err := e.operate(ctx, caller, act, nil, func(c *state.Call) error {
+		return c.Store.View(ctx, func(tx *state.Tx) (err error) {
 			stored, err = tx.Tokens()
 			return err
 		})
@@ -81,7 +77,7 @@ func (e *Engine) Tokens(ctx context.Context, caller Caller) ([]Token, error) {
 // Authenticate returns the actor that a bearer token names, or a forbidden error.
 // It writes nothing, so strangers cannot fill the transcript.
 func (e *Engine) Authenticate(ctx context.Context, token string) (string, error) {
-	store, _, err := e.openState(ctx, false)
+	store, err := e.states.Open(ctx)
 	var found *state.Token
 	if err == nil {
 		err = store.View(ctx, func(tx *state.Tx) (err error) {

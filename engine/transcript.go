@@ -33,11 +33,12 @@ func (r TranscriptRequest) matches(entry transcripts.Entry) bool {
 // Transcript lists entries, oldest first. The caller must be direct.
 func (e *Engine) Transcript(ctx context.Context, caller Caller, request TranscriptRequest) ([]transcripts.Entry, error) {
 	entries := []transcripts.Entry{}
-	err := e.call(ctx, caller, "transcript list", request, func(c *call) error {
-		if err := cmp.Or(requireDirect(caller, "reading the transcript"), checkLimit(request.Limit)); err != nil {
+	act := operatorAct{name: "transcript list", doing: "reading the transcript"}
+	err := e.operate(ctx, caller, act, request, func(c *state.Call) error {
+		if err := checkLimit(request.Limit); err != nil {
 			return err
 		}
-		return walkTranscript(ctx, c.store, request.After, func(entry transcripts.Entry) error {
+		return walkTranscript(ctx, c.Store, request.After, func(entry transcripts.Entry) error {
 			if request.matches(entry) {
 				entries = append(entries, entry)
 			}
@@ -53,15 +54,13 @@ func (e *Engine) Transcript(ctx context.Context, caller Caller, request Transcri
 // VerifyTranscript checks the whole chain and returns its head. If kept is not empty,
 // it is a head from an earlier check, which the chain must pass through. The caller must be direct.
 func (e *Engine) VerifyTranscript(ctx context.Context, caller Caller, kept string) (head transcripts.Head, err error) {
-	err = e.call(ctx, caller, "transcript verify", map[string]string{"head": kept}, func(c *call) error {
-		if err := requireDirect(caller, "verifying the transcript"); err != nil {
-			return err
-		}
-		verifier, err := newVerifier(ctx, c.store, kept)
+	act := operatorAct{name: "transcript verify", doing: "verifying the transcript"}
+	err = e.operate(ctx, caller, act, map[string]string{"head": kept}, func(c *state.Call) error {
+		verifier, err := newVerifier(ctx, c.Store, kept)
 		if err != nil {
 			return err
 		}
-		if err = walkTranscript(ctx, c.store, 0, verifier.Add); err == nil {
+		if err = walkTranscript(ctx, c.Store, 0, verifier.Add); err == nil {
 			head, err = verifier.End()
 		}
 		if broken, ok := errors.AsType[*transcripts.Break](err); ok {
@@ -117,8 +116,9 @@ func walkTranscript(ctx context.Context, store *state.Store, after uint64, visit
 // or with a nil refusal one that the door answered itself. The arguments must hold no secret.
 func (e *Engine) RecordCall(ctx context.Context, caller Caller, act string, arguments json.RawMessage, refusal *Error) {
 	// The door has its answer already, and without a state there is nowhere to record it.
-	_ = e.call(context.WithoutCancel(ctx), caller, act, arguments, func(c *call) error {
-		if c.wanted = true; refusal != nil {
+	_ = e.call(context.WithoutCancel(ctx), caller, act, arguments, func(c *state.Call) error {
+		c.Wanted = true
+		if refusal != nil {
 			return refusal
 		}
 		return nil

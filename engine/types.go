@@ -22,6 +22,10 @@ type (
 	Stats = report.Stats
 	// Verdict is the gate's decision with its grounds.
 	Verdict = report.Verdict
+	// Grounds is a verdict's reasons as data.
+	Grounds = report.Grounds
+	// Ground is one of them.
+	Ground = report.Ground
 	// Decision is the gate's answer to a plan.
 	Decision = report.Decision
 	// PolicyDigest identifies a policy.
@@ -85,4 +89,22 @@ const (
 	DecisionAllow         = report.Allow
 	DecisionNeedsApproval = report.Approve
 	DecisionDeny          = report.Deny
+)
+
+// Event is one step of a running plan, drift or apply.
+type Event = report.Event
+
+// The kinds and phases of an Event.
+const (
+	EventRefresh = report.EventRefresh
+	EventRead    = report.EventRead
+	EventCreate  = report.EventCreate
+	EventUpdate  = report.EventUpdate
+	EventDestroy = report.EventDestroy
+	EventNote    = report.EventNote
+	EventApply   = report.EventApply
+
+	PhaseStart = report.PhaseStart
+	PhaseDone  = report.PhaseDone
+	PhaseError = report.PhaseError
 )

@@ -7,6 +7,7 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/state"
 )
 
 // Validation is the result of evaluating a specification without providers or state.
@@ -28,7 +29,7 @@ func (e *Engine) Validate(ctx context.Context, caller Caller, inputs Inputs) (*V
 	result := &Validation{Diagnostics: []Diagnostic{}}
 	err := fault.Contain(func() error { return e.validate(ctx, inputs, result) })
 	if fault.Is(err, fault.InvalidSpec) {
-		result.Error = fault.From(e.located(e.explainProposedImports(err, inputs)), fault.InvalidSpec)
+		result.Error = fault.From(e.explain(err, inputs), fault.InvalidSpec)
 		err = nil
 		result.Diagnostics = []Diagnostic{{Message: result.Error.Message + " " + result.Error.Next}}
 		if details := result.Error.Details; details != nil && len(details.Diagnostics) > 0 {
@@ -39,7 +40,7 @@ func (e *Engine) Validate(ctx context.Context, caller Caller, inputs Inputs) (*V
 	if err != nil {
 		failure = fault.From(err, fault.InvalidSpec)
 	}
-	if !caller.Direct {
+	if !caller.atGate().Untranscribed {
 		arguments, _ := json.Marshal(inputs) // Strings always marshal.
 		e.RecordCall(ctx, caller, "validate", arguments, cmp.Or(failure, result.Error))
 	}
@@ -54,7 +55,17 @@ func (e *Engine) validate(ctx context.Context, inputs Inputs, result *Validation
 	if err != nil {
 		return err
 	}
-	input, _, err := e.read(ctx, inputs, catalog)
+	// Only proposed files are compared with the secrets in the state, if there is one.
+	var store *state.Store
+	if len(inputs.Files) > 0 {
+		store, err = e.states.Open(ctx)
+		if fault.Is(err, fault.StateMissing) {
+			store = nil
+		} else if err != nil {
+			return err
+		}
+	}
+	input, _, err := e.read(ctx, store, inputs, catalog)
 	if err != nil {
 		return err
 	}

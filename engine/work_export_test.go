@@ -11,7 +11,7 @@ type Work struct{ Declarations, Records, Keys, ProviderCalls int64 }
 
 // Work returns the counts since Open.
 func (e *Engine) Work(ctx context.Context) (Work, error) {
-	store, _, err := e.openState(ctx, false)
+	store, err := e.states.Open(ctx)
 	if err != nil {
 		return Work{}, err
 	}

@@ -50,9 +50,14 @@ func (j *judgement) readReasons(field cue.Value) bool {
 			valid = j.undecided
 			reason = "the policy asks for approval"
 		}
-		j.result.RequireApproval = append(j.result.RequireApproval, members.Selector().Unquoted()+": "+reason)
+		j.requireApproval(Finding{Path: members.Selector().Unquoted(), Message: reason})
 	}
 	return valid
+}
+
+func (j *judgement) requireApproval(reason Finding) {
+	j.result.Requirements = append(j.result.Requirements, reason)
+	j.result.RequireApproval = append(j.result.RequireApproval, reason.String())
 }
 
 // highestMinApprovals returns the largest number written under min_approvals anywhere in the policy.

@@ -20,7 +20,9 @@ type Result struct {
 	Violations []Finding `json:"violations,omitempty"`
 	// RequireApproval holds the reasons why a human must approve, whatever other policies say.
 	RequireApproval []string `json:"require_approval,omitempty"`
-	AutoApprove     bool     `json:"auto_approve,omitempty"`
+	// Requirements is RequireApproval as data. Each Path is the key or address that the reason is about.
+	Requirements []Finding `json:"requirements,omitempty"`
+	AutoApprove  bool      `json:"auto_approve,omitempty"`
 	// MinApprovals is how many people must approve when any must. It is at least 1.
 	MinApprovals int `json:"min_approvals"`
 	// Absent is for a caller that has the providers' schemas to check.
@@ -91,17 +93,17 @@ func (j *judgement) noteHidden(hidden []reads.HiddenRead) {
 		if read.Secret {
 			state = "is secret"
 		}
-		subject := strings.Join(read.Path, ".")
-		if addr := j.addrAt(read.Path); addr != "" {
-			subject = addr + ": " + strings.Join(read.Path[2:], ".")
+		about := Finding{Path: j.addrAt(read.Path), Message: strings.Join(read.Path, ".") + " " + state}
+		if about.Path != "" {
+			about.Message = strings.Join(read.Path[2:], ".") + " " + state
 		}
 		if read.Constrained {
-			finding := findingAt(read.Pos, fmt.Sprintf("%s %s, so it cannot satisfy the constraint", subject, state))
+			finding := findingAt(read.Pos, about.String()+", so it cannot satisfy the constraint")
 			finding.Path = strings.Join(read.Path[:min(2, len(read.Path))], ".")
 			j.result.Violations = append(j.result.Violations, finding)
 		} else {
-			j.result.RequireApproval = append(j.result.RequireApproval,
-				fmt.Sprintf("%s %s, so the rule at %s:%d cannot be decided", subject, state, j.name, read.Pos.Line()))
+			about.Message += fmt.Sprintf(", so the rule at %s:%d cannot be decided", j.name, read.Pos.Line())
+			j.requireApproval(about)
 		}
 	}
 }

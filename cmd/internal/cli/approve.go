@@ -59,6 +59,10 @@ func (s *session) walkPlans(options rulingOptions) error {
 	if err != nil {
 		return err
 	}
+	// Nobody can approve their own plan, and each "plangate plan" leaves one that an agent could be handed.
+	if options.key == "" {
+		plans = slices.DeleteFunc(plans, func(plan engine.PlanListing) bool { return plan.Actor == s.caller.Actor })
+	}
 	if len(plans) == 0 {
 		return s.done(map[string][]engine.PlanListing{"plans": {}}, "%s", noneWaiting)
 	}

@@ -62,12 +62,12 @@ func editRows(diff string) (rows []row) {
 }
 
 func (r *review) groups(groups [][]member) {
-	var rest []string
+	var rest []engine.Ground
 	for i, group := range groups {
 		switch {
 		case i >= mostGroups:
 			for _, m := range group {
-				rest = append(rest, header(m.Change))
+				rest = append(rest, engine.Ground{Remark: header(m.Change)})
 			}
 		case len(group) == 2:
 			r.change(group[0].Change)
@@ -79,7 +79,7 @@ func (r *review) groups(groups [][]member) {
 	}
 	if len(rest) > 0 {
 		r.shortened = true
-		r.section(yellow, Count(len(rest), "more change")+", not shown in detail:", r.list(rest))
+		r.section(yellow, Count(len(rest), "more change")+", not shown in detail:", bullets(r.folded(rest)))
 	}
 }
 

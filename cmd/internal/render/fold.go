@@ -28,36 +28,41 @@ func groupBy[T any](items []T, key func(T) string) [][]T {
 	return groups
 }
 
-// leftOut is the line that ends a list which was cut.
-const leftOut = "and %d more"
-
-// foldLines keeps a few of the lines "subject: remark" that differ only in their subject, and at most
-// a screenful in all. It counts the rest, together with any that the list itself ends by counting.
-func foldLines(lines []string) (folded []string, more int) {
+// fold keeps a few grounds of each kind, and at most a screenful in all. It counts the rest.
+func fold(grounds engine.Grounds) engine.Grounds {
 	const most = 12
-	if last := len(lines) - 1; last > 0 {
-		if _, err := fmt.Sscanf(lines[last]+"\n", leftOut+"\n", &more); err == nil {
-			lines = lines[:last]
-		} else {
-			more = 0
+	var kept []engine.Ground
+	for _, group := range groupBy(grounds.Listed, engine.Ground.Kind) {
+		if len(group) > few+1 {
+			group = group[:few]
 		}
+		kept = append(kept, group...)
 	}
-	for _, group := range groupBy(lines, remark) {
-		folded = append(folded, group[:pick(len(group) > few+1, few, len(group))]...)
-	}
-	folded = folded[:min(len(folded), most)]
-	if more += len(lines) - len(folded); more > 0 {
-		folded = append(folded, fmt.Sprintf(leftOut, more))
-	}
-	return folded, more
+	kept = kept[:min(len(kept), most)]
+	return engine.Grounds{Listed: kept, Omitted: grounds.Omitted + len(grounds.Listed) - len(kept)}
 }
 
-func remark(line string) string {
-	subject, rest, ok := strings.Cut(line, ": ")
-	if !ok {
-		return line
+// longestPlainList is the longest list of plain sentences that is shown whole. The engine
+// cuts its own lists to this, the line that counts the rest included, so they are never cut twice.
+const longestPlainList = 21
+
+// cutList shortens a list of sentences, of which nothing says which are alike.
+func cutList(lines []string) []string {
+	if len(lines) <= longestPlainList {
+		return lines
 	}
-	return strings.ReplaceAll(rest, subject, "")
+	kept := slices.Clone(lines[:longestPlainList-1])
+	return append(kept, fmt.Sprintf("and %d more", len(lines)-len(kept)))
+}
+
+// verdictReasons returns a verdict's reasons in short, and whether that left any out.
+// A verdict that came from a daemon has only its sentences.
+func verdictReasons(verdict engine.Verdict) (lines []string, shortened bool) {
+	if len(verdict.Grounds.Listed) == 0 {
+		return cutList(verdict.Reasons), len(verdict.Reasons) > longestPlainList
+	}
+	folded := fold(verdict.Grounds)
+	return folded.Lines(), folded.Omitted > 0
 }
 
 // member is a change with the values that it sets.

@@ -133,7 +133,7 @@ func (s Style) Verdict(doc *engine.Document) string {
 		return s.Satisfied(doc.Verdict.Policies)
 	}
 	p := s.page()
-	reasons, _ := foldLines(doc.Verdict.Reasons)
+	reasons, _ := verdictReasons(doc.Verdict)
 	p.section(yellow, verdictTitle(doc)+":", bullets(reasons))
 	p.linef(plain, "To approve it, another person runs: %s approve %s", s.Program, doc.PlanID)
 	return "\n" + p.String()

@@ -111,20 +111,20 @@ func (f finding) lines() []string {
 
 func (r *review) findings() []finding {
 	doc := r.doc
-	var care []string
+	var care []engine.Ground
 	for _, c := range doc.Changes {
 		for _, caution := range cautions(c) {
-			care = append(care, c.Addr+": "+caution)
+			care = append(care, engine.Ground{Subject: c.Addr, Remark: caution})
 		}
 	}
 	findings := []finding{
 		{color: alarm, title: "Destroys " + Count(doc.Summary.Destroy, "object"), changes: r.destroyed()},
-		{color: yellow, title: verdictTitle(doc), remarks: r.folded(doc.Verdict.Reasons)},
+		{color: yellow, title: verdictTitle(doc), remarks: r.verdictReasons()},
 		{color: alarm, title: "Take care", remarks: r.folded(care)},
-		{color: alarm, title: "Stale because", remarks: r.folded(doc.StaleReasons)},
+		{color: alarm, title: "Stale because", remarks: r.sentences(doc.StaleReasons)},
 		{color: bold, title: "Rulings", remarks: rulings(doc)},
-		{color: yellow, title: "Warnings", remarks: r.folded(doc.Warnings)},
-		{color: cyan, title: "Hints", remarks: r.folded(doc.Hints)},
+		{color: yellow, title: "Warnings", remarks: r.sentences(doc.Warnings)},
+		{color: cyan, title: "Hints", remarks: r.sentences(doc.Hints)},
 	}
 	return slices.DeleteFunc(findings, func(f finding) bool { return len(f.remarks)+len(f.changes) == 0 })
 }
@@ -142,15 +142,31 @@ func verdictTitle(doc *engine.Document) string {
 	}
 }
 
-func (r *review) list(lines []string) []string { return bullets(r.folded(lines)) }
+// folded words a list, and shortens it unless the review is full.
+func (r *review) folded(list []engine.Ground) []string {
+	grounds := engine.Grounds{Listed: list}
+	if !r.full {
+		grounds = fold(grounds)
+	}
+	r.shortened = r.shortened || grounds.Omitted > 0
+	return grounds.Lines()
+}
 
-// folded shortens a list, unless the review is full.
-func (r *review) folded(lines []string) []string {
+// sentences shortens a list, unless the review is full.
+func (r *review) sentences(lines []string) []string {
 	if r.full {
 		return lines
 	}
-	lines, more := foldLines(lines)
-	r.shortened = r.shortened || more > 0
+	r.shortened = r.shortened || len(lines) > longestPlainList
+	return cutList(lines)
+}
+
+func (r *review) verdictReasons() []string {
+	if r.full {
+		return r.doc.Verdict.Reasons
+	}
+	lines, shortened := verdictReasons(r.doc.Verdict)
+	r.shortened = r.shortened || shortened
 	return lines
 }
 

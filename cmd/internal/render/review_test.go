@@ -55,7 +55,9 @@ func fleet(t *testing.T, n int) *engine.Document {
 	for i := range n {
 		addr := fmt.Sprintf("conf.host%d", i)
 		key.Dependents = append(key.Dependents, addr)
-		doc.Verdict.Reasons = append(doc.Verdict.Reasons, addr+": destroys "+addr)
+		ground := engine.Ground{Subject: addr, Remark: "destroys " + addr}
+		doc.Verdict.Grounds.Listed = append(doc.Verdict.Grounds.Listed, ground)
+		doc.Verdict.Reasons = append(doc.Verdict.Reasons, ground.String())
 		doc.Changes = append(doc.Changes, engine.Change{
 			Addr: addr, Mode: engine.ModeManaged, Type: "local_file", Action: engine.ActionReplace,
 			RequiresReplace: []string{"filename", "mode"},
@@ -94,9 +96,12 @@ func TestFoldingNeverHidesTheOddOneOut(t *testing.T) {
 }
 
 func TestFoldedListKeepsEachKindAndOneTotal(t *testing.T) {
-	folded, _ := foldLines([]string{
-		"w1: ends w1", "w2: ends w2", "w3: ends w3", "w4: ends w4", "w5: ends w5", "z: opens port 22", "and 60 more",
-	})
+	grounds := engine.Grounds{Omitted: 60}
+	for _, name := range []string{"w1", "w2", "w3", "w4", "w5"} {
+		grounds.Listed = append(grounds.Listed, engine.Ground{Subject: name, Remark: "ends " + name})
+	}
+	grounds.Listed = append(grounds.Listed, engine.Ground{Subject: "z", Remark: "opens port 22"})
+	folded := fold(grounds).Lines()
 	wantText(t, strings.Join(folded, "; "), "w1: ends w1; w2: ends w2; w3: ends w3; z: opens port 22; and 62 more")
 }
 

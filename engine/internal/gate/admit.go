@@ -1,174 +1,250 @@
 package gate
 
 import (
+	"cmp"
+	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
-	"time"
+	"sync"
 
+	"github.com/plangate/plangate/engine/internal/gate/judge"
+	"github.com/plangate/plangate/engine/internal/gate/plans"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/model/report"
+	"github.com/plangate/plangate/engine/internal/model/secrets"
 	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/sys/failpoint"
 )
 
-// ErrOvertaken says that the policy or the plan's runs changed after the part was judged, so admission starts over.
-var ErrOvertaken = errors.New("the admission was overtaken")
-
-// Admission is a judged part of a plan that asks to run.
-type Admission struct {
-	Estate string
-	Plan   *plan.Plan
-	Digest string
-	// Head is the stored plan's as it was read for judging. A plan file may have outlived its own.
-	Head     *state.PlanHead
-	FromFile bool
-
-	Only []addr.Addr
-	Part []*plan.Change
-	Done plan.Done
-
-	// Stored is the stored policy among those that judged, if there was one.
-	Stored  *Policy
-	Verdict report.Verdict
-	// Outdated holds the reasons for staleness that lie outside the state.
-	Outdated []string
-	Txn      *state.Txn
+// Request asks to apply a stored plan or a plan file, whole or in part.
+type Request struct {
+	Caller Caller
+	PlanID string
+	// File, if it has a name, is the plan file to apply in place of PlanID.
+	File plans.FilePath
+	// Only is nil for all that is left of the plan.
+	Only   []addr.Addr
+	Reason string
+	// Judged, if set, is called once the policies have passed the part. Later checks may still refuse it.
+	Judged func(Judged)
 }
 
-// RunKey identifies the part of a plan that only selects.
-func RunKey(only []addr.Addr) string { return strings.Join(addr.Strings(only), "\n") }
-
-func covers(run state.Run, c *plan.Change) bool {
-	return run.Key == "" || slices.ContainsFunc(strings.Split(run.Key, "\n"), func(root string) bool { return c.CoveredBy([]addr.Addr{addr.Addr(root)}) })
+// Judged describes the part of a plan that the policies passed.
+type Judged struct {
+	// Applying is the number of changes in the part, out of the Remaining that were not yet applied.
+	Applying, Remaining int
+	Policies            []report.PolicyDigest
 }
 
-// Check makes every check of admission, and returns the records that the part would run against.
-func (a *Admission) Check(tx *state.Tx) (*state.Snapshot, error) {
-	head, err := a.currentHead(tx)
-	if err != nil {
-		return nil, err
-	}
-	if err := a.checkConsent(tx, head); err != nil {
-		return nil, err
-	}
-	if err := tx.CheckLocks(a.Txn.Actor, a.claim()); err != nil {
-		return nil, err
-	}
-	snapshot, err := tx.Snapshot()
-	if err != nil {
-		return nil, err
-	}
-	reasons := slices.Concat(a.Outdated, ChangedInState(a.Plan, a.Part, a.Done, snapshot))
-	if len(reasons) == 0 {
-		reasons = a.alreadyRun(head)
-	}
-	if len(reasons) > 0 {
-		return nil, plan.Stale(a.Plan.ID, reasons)
-	}
-	return snapshot, nil
-}
+// errOvertaken says that the stored policy or the plan's runs changed during admission, which then starts over.
+var errOvertaken = errors.New("the admission was overtaken")
 
-// Admit checks the part, takes its locks, and notes the run so that there is never a second.
-func (a *Admission) Admit(tx *state.Tx) (*state.Snapshot, error) {
-	snapshot, err := a.Check(tx)
-	if err != nil {
-		return nil, err
-	}
-	head, err := a.currentHead(tx)
-	if err != nil {
-		return nil, err
-	}
-	if head != nil {
-		head.Runs, head.Stale = append(head.Runs, state.Run{Key: RunKey(a.Only), Txn: a.Txn.ID}), nil
-		if err := tx.PutPlanHead(head); err != nil {
-			return nil, err
+// Admit checks a part of a plan, and takes its locks. The caller must run the ticket. A refusal is logged.
+func (g *Gate) Admit(ctx context.Context, call *state.Call, request Request) (*Ticket, error) {
+	var once sync.Once
+	judged := func(part Judged) {
+		if request.Judged != nil {
+			once.Do(func() { request.Judged(part) })
 		}
 	}
-	return snapshot, tx.Begin(a.Txn, a.claim())
+	for {
+		saved, err := g.load(ctx, call.Store, request)
+		if err != nil {
+			return nil, err
+		}
+		call.Entry.PlanID = saved.plan.ID
+		work := Work{Store: call.Store, Plan: saved.plan}
+		if txn := saved.earlierTxn(request.Only); txn != "" {
+			call.Entry.Txn = txn
+			return &Ticket{work: work, txnID: txn, saved: saved}, nil
+		}
+
+		a := &admission{gate: g, call: call, request: request, saved: saved, work: work, txn: newTxn(request, saved.plan)}
+		call.Entry.Txn = a.txn.ID
+		ticket, err := a.attempt(ctx, judged)
+		if errors.Is(err, errOvertaken) {
+			continue
+		}
+		if err != nil {
+			return nil, a.refuse(context.WithoutCancel(ctx), fault.From(g.Root.Located(err), fault.StateError))
+		}
+		return ticket, nil
+	}
 }
 
-// Refuse logs a refusal. A whole plan that was found stale says so from then on.
-func (a *Admission) Refuse(tx *state.Tx, refusal *fault.Error) error {
-	if a.Head != nil && !a.FromFile && a.Only == nil && refusal.Name == fault.StalePlan && refusal.Details != nil {
-		head, err := tx.PlanHead(a.Head.ID)
+func (g *Gate) load(ctx context.Context, store *state.Store, request Request) (savedPlan, error) {
+	if request.File.Name != "" {
+		return loadFile(ctx, store, request.Caller, request.File)
+	}
+	return g.loadStored(ctx, store, request.PlanID)
+}
+
+func newTxn(request Request, p *plan.Plan) *state.Txn {
+	txn := &state.Txn{
+		ID: state.NewTxnID(), Kind: "apply", PlanID: p.ID, Actor: request.Caller.Actor,
+		Command: request.Caller.Command, Reason: cmp.Or(request.Reason, p.Reason),
+	}
+	if p.Destroy {
+		txn.Kind = "destroy"
+	}
+	return txn
+}
+
+// admission is one attempt to admit a part. Its steps fill in the last three fields, in order.
+type admission struct {
+	gate    *Gate
+	call    *state.Call
+	request Request
+	saved   savedPlan
+	txn     *state.Txn
+
+	work    Work
+	verdict report.Verdict
+	// outdated holds the reasons for staleness that lie outside the state.
+	outdated []string
+}
+
+func (a *admission) attempt(ctx context.Context, judged func(Judged)) (*Ticket, error) {
+	p := a.saved.plan
+	part, err := p.Part(a.request.Only, a.saved.done)
+	if err != nil {
+		return nil, err
+	}
+	a.work.Part = part
+	a.txn.Planned = len(part)
+
+	a.work.Terms, err = a.gate.Terms(ctx, a.call.Store, a.request.Caller)
+	if err != nil {
+		return nil, err
+	}
+	a.verdict, err = a.judge(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if a.verdict.Decision == report.Deny {
+		return nil, judge.Denial(a.verdict, p.ID)
+	}
+	judged(Judged{Applying: len(part), Remaining: len(p.Select(nil, a.saved.done)), Policies: a.verdict.Policies})
+
+	unattended := !a.request.Caller.Trusted && a.verdict.Decision == report.Allow
+	source, err := a.gate.checkSource(ctx, a.work, a.saved.file, unattended)
+	if err != nil {
+		return nil, err
+	}
+	a.work.Graph = source.graph
+	a.outdated = source.outdated
+
+	if err := a.inspect(ctx); err != nil {
+		return nil, err
+	}
+	if err := a.begin(ctx); err != nil {
+		return nil, err
+	}
+	return &Ticket{
+		work: a.work, txn: a.txn, txnID: a.txn.ID, saved: a.saved,
+		proposal: source.proposal, warning: a.saved.absentPolicies(a.verdict),
+	}, nil
+}
+
+// judge asks the policies about the part. A tool caller who applies another's plan must pass under both names.
+func (a *admission) judge(ctx context.Context) (report.Verdict, error) {
+	p := a.work.Plan
+	caller := a.request.Caller
+	doc := p.Document(a.work.Part, secrets.Projection{})
+	verdict, err := a.gate.Judge.Verdict(ctx, a.work.Terms.Policies, doc, caller.Trusted)
+	if err != nil {
+		return report.Verdict{}, err
+	}
+	if !caller.Trusted && caller.Actor != p.Actor && verdict.Decision != report.Deny {
+		doc.Actor = caller.Actor
+		own, err := a.gate.Judge.Verdict(ctx, a.work.Terms.Policies, doc, false)
+		if err != nil {
+			return report.Verdict{}, err
+		}
+		verdict = judge.Stricter(verdict, own)
+	}
+	if len(a.work.Part) == 0 && len(p.Edits) == 0 {
+		verdict.Decision = report.Allow // An empty plan file does nothing.
+	}
+	return verdict, nil
+}
+
+// inspect refuses a part whose objects have changed, and marks their records.
+// It starts providers only once it is clear that nothing else refuses the part.
+func (a *admission) inspect(ctx context.Context) error {
+	if !slices.ContainsFunc(a.work.Part, (*plan.Change).Overwrites) {
+		return nil
+	}
+	work := a.work
+	err := work.Store.View(ctx, func(tx *state.Tx) (err error) {
+		work.State, err = a.check(tx)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	changed, err := a.gate.Runner.Inspect(ctx, work)
+	if err != nil || len(changed) == 0 {
+		return err
+	}
+
+	err = work.Store.Update(ctx, func(tx *state.Tx) error {
+		// What looks like drift may be an apply that began during the read.
+		if _, err := a.check(tx); err != nil {
+			return err
+		}
+		for _, object := range changed {
+			if object.Record == nil {
+				continue
+			}
+			if _, err := tx.Refresh(object.Record, work.State.Revision(object.Record.Addr), true); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	var reasons []string
+	for _, object := range changed {
+		reasons = append(reasons, object.Reason)
+	}
+	return plan.Stale(work.Plan.ID, reasons)
+}
+
+// begin makes the last checks, takes the locks, and notes the run so that there is never a second.
+func (a *admission) begin(ctx context.Context) error {
+	if err := a.gate.Runner.Expect(a.txn.ID); err != nil {
+		return err
+	}
+	failpoint.Hit("admit-before-commit")
+	err := a.call.Commit(ctx, func(tx *state.Tx) (err error) {
+		a.work.State, err = a.check(tx)
 		if err != nil {
 			return err
 		}
-		if tx.Now().Before(head.Expires) {
-			head.Stale = refusal.Details.Reasons
-		}
-		if err := tx.PutPlanHead(head); err != nil {
+		if err := a.noteRun(tx); err != nil {
 			return err
 		}
-	}
-	a.Txn.Error = refusal
-	return tx.Refuse(a.Txn)
-}
-
-func (a *Admission) currentHead(tx *state.Tx) (*state.PlanHead, error) {
-	stored, err := StoredPolicy(tx)
+		return tx.Begin(a.txn, claimOf(a.work.Part))
+	})
 	if err != nil {
-		return nil, err
+		a.gate.Runner.Forget(a.txn.ID)
+		return err
 	}
-	if (stored == nil) != (a.Stored == nil) || (stored != nil && stored.Digest != a.Stored.Digest) {
-		return nil, ErrOvertaken
-	}
-	if a.Head == nil {
-		return nil, nil //nolint:nilnil // A plan file need not have one.
-	}
-	head, err := tx.PlanHead(a.Head.ID)
-	if err == nil && len(head.Runs) != len(a.Head.Runs) {
-		err = ErrOvertaken
-	}
-	return head, err
+	failpoint.Hit("admit-after-commit")
+	return nil
 }
 
-func (a *Admission) checkConsent(tx *state.Tx, head *state.PlanHead) error {
-	switch {
-	case head == nil && a.Verdict.Decision == report.Allow:
-		return nil
-	case head == nil:
-		return fault.New(fault.ApprovalRequired, "Make the plan again, and have it approved.",
-			"the plan needs approval, and the state no longer holds it:\n  - %s", strings.Join(a.Verdict.Reasons, "\n  - "))
-	case !a.FromFile && !tx.Now().Before(head.Expires):
-		return plan.Stale(head.ID, []string{"the plan expired at " + head.Expires.UTC().Format(time.RFC3339)})
+func (a *admission) noteRun(tx *state.Tx) error {
+	head, err := a.currentHead(tx)
+	if err != nil || head == nil {
+		return err
 	}
-	err := checkApprovals(tx, a.Estate, head, a.Verdict)
-	if err != nil && len(head.Stale) > 0 && head.Rejection == nil {
-		return plan.Stale(head.ID, head.Stale) // Nobody can approve it any more.
-	}
-	return err
-}
-
-func (a *Admission) claim() state.Claim {
-	claim := state.Claim{Writes: plan.Writes(a.Part)}
-	for _, c := range a.Part {
-		for _, read := range c.Reads {
-			if _, written := slices.BinarySearch(claim.Writes, read); !written {
-				claim.Reads = append(claim.Reads, read)
-			}
-		}
-		if c.Destroys() || c.From != "" {
-			claim.Destroys = append(claim.Destroys, c.RecordAddr())
-		}
-	}
-	claim.Reads = addr.Sorted(claim.Reads)
-	return claim
-}
-
-// alreadyRun names the changes that an earlier run was admitted for, even if it wrote nothing.
-func (a *Admission) alreadyRun(head *state.PlanHead) []string {
-	if head == nil {
-		return nil
-	}
-	var reasons []string
-	for _, c := range a.Part {
-		if at := slices.IndexFunc(head.Runs, func(run state.Run) bool { return covers(run, c) }); at >= 0 && c.Mode != report.Output {
-			reasons = append(reasons, fmt.Sprintf("%s was part of %s, and a plan runs only once", c.Addr, head.Runs[at].Txn))
-		}
-	}
-	return reasons
+	head.Runs = append(head.Runs, state.Run{Key: plans.RunKey(a.request.Only), Txn: a.txn.ID})
+	head.Stale = nil
+	return tx.PutPlanHead(head)
 }

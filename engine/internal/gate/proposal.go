@@ -2,154 +2,111 @@ package gate
 
 import (
 	"context"
-	"fmt"
-	"slices"
 
-	"github.com/zclconf/go-cty/cty"
-
+	"github.com/plangate/plangate/engine/internal/gate/limits"
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/plan"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
+	"github.com/plangate/plangate/engine/internal/provider/install"
+	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/work/eval"
 )
 
-// Proposal is the graph of proposed files beside that of the root as it is.
-type Proposal struct {
-	// Current is nil when the root does not evaluate, so that everything proposed counts as new.
-	// Proposed can be nil only at admission.
-	Current, Proposed *lang.Graph
-}
-
-// edited lists the nodes that the files change. An assertion acts on nothing, and one over a group changes with every member.
-func (p Proposal) edited() []addr.Addr {
-	return slices.DeleteFunc(p.Proposed.Since(p.Current), func(a addr.Addr) bool {
-		return assertionOrAbsent(p.Current, a) && assertionOrAbsent(p.Proposed, a)
-	})
-}
-
-func assertionOrAbsent(graph *lang.Graph, a addr.Addr) bool {
-	if graph == nil {
-		return true
+// Propose returns the root's source with the files in place, and the edits that they amount to.
+// It refuses files that embed a secret which the store records: nothing in the source is masked.
+// The store is nil where there is no state yet.
+func (g *Gate) Propose(
+	ctx context.Context, store *state.Store, files map[string]*string,
+) (*snapshot.Snapshot, []snapshot.Edit, error) {
+	if len(files) == 0 {
+		source, err := g.Root.Read()
+		return source, nil, err
 	}
-	node, ok := graph.Nodes.Get(a)
-	return !ok || node.Kind == lang.Assertion
-}
-
-// CheckScope refuses a proposal that changes a node outside its plan, since nobody would review that change.
-func (p Proposal) CheckScope(covers func(addr.Addr) bool) error {
-	for _, a := range p.edited() {
-		if !covers(a) {
-			return fault.New(fault.Forbidden, "Add it to only, or leave it out of the proposal.",
-				"the proposed files change %s, which the plan does not cover", a).With(fault.Details{Addr: string(a)})
+	proposed, edits, err := g.Root.Propose(files)
+	if err != nil {
+		return nil, nil, err
+	}
+	embedded := g.newlyEmbedded(proposed)
+	if len(embedded) == 0 || store == nil {
+		return proposed, edits, nil
+	}
+	records, err := store.Snapshot(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	recorded := eval.RecordedSecrets(records)
+	for _, file := range embedded {
+		if recorded.FoundIn(string(file.Data)) {
+			return nil, nil, fault.New(fault.Forbidden, "Refer to the resource that makes the secret.",
+				"the proposed files embed %s, which holds a secret", proposed.Rel(file.Path))
 		}
 	}
-	return nil
+	return proposed, edits, nil
 }
 
-// VetProposal refuses a proposal that would send the server's credentials elsewhere, or read more of them.
-// It returns what a permit let through, for CheckPermitted.
-func (l *Limits) VetProposal(ctx context.Context, p Proposal) ([]plan.Permitted, error) {
-	if p.Current != nil && p.Current.Settings.StatePath != p.Proposed.Settings.StatePath {
-		return nil, fault.New(fault.Forbidden, "Leave $settings.state as it is.", "proposed files may not move the state")
+func (g *Gate) newlyEmbedded(proposed *snapshot.Snapshot) []snapshot.File {
+	current, err := g.Root.Read()
+	if err != nil {
+		current = snapshot.New(proposed.Dir, nil) // The proposal may be what mends the root.
 	}
-	changed := map[addr.Addr]bool{}
-	for _, a := range p.edited() {
-		changed[a] = true
-	}
-	var needed []plan.Permitted
-	for node := range p.Proposed.OfKind(lang.Provider) {
-		if p.reconfigures(node, changed) {
-			needed = append(needed, plan.Permitted{Addr: node.Addr})
+	var embedded []snapshot.File
+	for _, file := range proposed.Files {
+		_, before := current.File(file.Path)
+		if !before && !g.Root.IsSource(file.Path) {
+			embedded = append(embedded, file)
 		}
 	}
-	reads, err := l.newVariables(ctx, p, changed)
+	return embedded
+}
+
+// Checker returns what checks each graph of one plan before the planner starts a provider for it.
+func (g *Gate) Checker(terms Terms, input lang.Input, edits []snapshot.Edit, only []addr.Addr) *limits.Checker {
+	checker := &limits.Checker{
+		Limits: terms.Limits, Evaluator: g.Evaluator, Input: input, Only: only, StatePath: g.StatePath,
+	}
+	if len(edits) > 0 {
+		checker.ReadRoot = g.Root.Read
+	}
+	return checker
+}
+
+// proposal is the files of an admitted plan, on their way to the root.
+type proposal struct {
+	root  Root
+	plan  *plan.Plan
+	check limits.ProposalCheck
+}
+
+// changed lists the reasons why the files may no longer be written to the root.
+func (p *proposal) changed(ctx context.Context) ([]string, error) {
+	proposed, _, err := p.root.Propose(p.plan.ProposedFiles())
 	if err != nil {
 		return nil, err
 	}
-	needed = append(needed, reads...)
-	return needed, l.CheckPermitted(p.Proposed, needed)
+	current, err := p.root.Read()
+	if err != nil && !fault.Is(err, fault.InvalidSpec) {
+		return nil, err
+	}
+	return p.check.Changed(ctx, current, proposed)
 }
 
-// CheckPermitted refuses the first of a proposal's needs that the policies do not permit now.
-func (l *Limits) CheckPermitted(proposed *lang.Graph, needed []plan.Permitted) error {
-	for _, need := range needed {
-		node, ok := proposed.Nodes.Get(need.Addr)
-		if !ok {
-			node = &lang.Node{Addr: need.Addr}
-		}
-		switch isProvider := node.Kind == lang.Provider; {
-		case isProvider && !l.Permit.ProviderConfig:
-			return forbidden(node, "provider_config: true", "is a provider, and proposed files may not change its configuration or anything that it reads")
-		case !isProvider && (need.Variable == "" || !slices.Contains(l.Permit.Env, need.Variable)):
-			return forbidden(node, fmt.Sprintf("env: [%q]", need.Variable),
-				"reads an environment variable that the root does not read in this way, which proposed files may not do")
-		}
+// write checks the files once more and writes them, with no other proposal in between.
+func (p *proposal) write(ctx context.Context) error {
+	dir, generated := p.root.Module()
+	unlock, err := install.LockModule(install.Module{Dir: dir, Generated: generated})
+	if err != nil {
+		return err
 	}
-	return nil
-}
-
-func (p Proposal) reconfigures(node *lang.Node, changed map[addr.Addr]bool) bool {
-	if p.Current == nil || !p.declares(node.Addr) {
-		return len(node.Attributes) > 0 || node.Path != ""
+	defer unlock()
+	reasons, err := p.changed(ctx)
+	if err != nil {
+		return err
 	}
-	return p.reaches(node, changed, map[addr.Addr]bool{})
-}
-
-func (p Proposal) declares(a addr.Addr) bool {
-	node, ok := p.Current.Nodes.Get(a)
-	return ok && node.Kind == lang.Provider
-}
-
-// reaches reports whether the node, or anything that it reads, has changed.
-func (p Proposal) reaches(node *lang.Node, changed, seen map[addr.Addr]bool) bool {
-	if seen[node.Addr] {
-		return false
+	if len(reasons) > 0 {
+		return plan.Stale(p.plan.ID, reasons)
 	}
-	seen[node.Addr] = true
-	return changed[node.Addr] || slices.ContainsFunc(node.Reads, func(a addr.Addr) bool {
-		read, _ := p.Proposed.Nodes.Get(a)
-		return p.reaches(read, changed, seen)
-	})
-}
-
-// newVariables lists the proposed nodes that read a variable which the root does not read already.
-func (l *Limits) newVariables(ctx context.Context, p Proposal, changed map[addr.Addr]bool) (reads []plan.Permitted, err error) {
-	known := map[string]bool{}
-	// A variable that is read as a secret may not come to be read as plain text, so Env is settled first.
-	for _, kind := range []lang.Kind{lang.Env, lang.SecretEnv} {
-		if p.Current != nil {
-			for node := range p.Current.OfKind(kind) {
-				name, err := l.variable(ctx, p.Current, node)
-				if err != nil {
-					return nil, err
-				}
-				known[name] = name != ""
-			}
-		}
-		for node := range p.Proposed.OfKind(kind) {
-			if !p.reaches(node, changed, map[addr.Addr]bool{}) {
-				continue
-			}
-			name, err := l.variable(ctx, p.Proposed, node)
-			if err != nil {
-				return nil, err
-			}
-			if !known[name] {
-				reads = append(reads, plan.Permitted{Addr: node.Addr, Variable: name})
-			}
-		}
-	}
-	return reads, nil
-}
-
-// variable returns the name that an environment node reads, or "" if that depends on other nodes.
-func (l *Limits) variable(ctx context.Context, graph *lang.Graph, node *lang.Node) (string, error) {
-	configs, err := l.Evaluator.Eval(ctx, graph, []addr.Addr{node.Addr}, func(addr.Addr) cty.Value { return cty.DynamicVal })
-	if err != nil || len(configs[0].Diagnostics) > 0 {
-		return "", err
-	}
-	if name := configs[0].Value.GetAttr("name"); name.IsKnown() && !name.IsMarked() && !name.IsNull() {
-		return name.AsString(), nil
-	}
-	return "", nil
+	_, err = p.root.WriteEdits(p.plan.Edits)
+	return err
 }

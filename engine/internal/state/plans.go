@@ -18,11 +18,14 @@ type PlanHead struct {
 	Actor  string `json:"actor"`
 	Reason string `json:"reason,omitempty"`
 	// Direct is set on a plan made with direct access to the state rather than through a tool.
-	Direct    bool              `json:"direct,omitempty"`
-	Created   time.Time         `json:"created"`
-	Expires   time.Time         `json:"expires"`
-	Summary   report.Summary    `json:"summary"`
+	Direct  bool           `json:"direct,omitempty"`
+	Created time.Time      `json:"created"`
+	Expires time.Time      `json:"expires"`
+	Summary report.Summary `json:"summary"`
+	// Verdict and Judgement are what the policies said when the plan was made, or when a later act judged it again.
+	// A head written by the first release has only the Verdict.
 	Verdict   report.Verdict    `json:"verdict"`
+	Judgement *report.Judgement `json:"judgement,omitempty"`
 	Approvals []Approval        `json:"approvals,omitempty"`
 	Rejection *report.Rejection `json:"rejection,omitempty"`
 	Stale     []string          `json:"stale,omitempty"`

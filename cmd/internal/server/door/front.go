@@ -46,7 +46,7 @@ func (f *Front) Call(
 	defer func() {
 		if cause := recover(); cause != nil {
 			f.Logger.Error("a call panicked", "method", name, "panic", cause, "stack", string(debug.Stack()))
-			failure = engine.NewError(engine.StateError, "Tell the operator; the server's log has the details.",
+			failure = engine.NewError(engine.Internal, "Tell the operator; the server's log has the details.",
 				fmt.Sprintf("plangate met an internal error in %s", name))
 		}
 		f.finish(caller, name, failure, time.Since(started))

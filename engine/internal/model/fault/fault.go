@@ -1,7 +1,9 @@
 package fault
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -147,6 +149,13 @@ func (e *Error) AsVerbatim() *Error {
 }
 
 func (e *Error) Error() string { return e.Message }
+
+// Equal reports whether two errors say the same to a caller, whatever their causes.
+func (e *Error) Equal(other *Error) bool {
+	ours, _ := json.Marshal(e) // Text and numbers always marshal.
+	theirs, _ := json.Marshal(other)
+	return bytes.Equal(ours, theirs)
+}
 
 // Unwrap returns the cause, or nil. Unlike the Error, its text may hold a secret.
 func (e *Error) Unwrap() error { return e.cause }

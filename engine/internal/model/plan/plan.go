@@ -130,6 +130,9 @@ type Cause struct {
 // Destroys reports whether the change deletes the node's current object.
 func (c *Change) Destroys() bool { return c.Action == report.Delete || c.Action == report.Replace }
 
+// Overwrites reports whether the change writes over an existing object, which admission then reads first.
+func (c *Change) Overwrites() bool { return c.Action == report.Update || c.Action == report.Replace }
+
 // Material reports whether the change does more than bring the record up to date.
 func (c *Change) Material() bool { return c.Action != report.Record || len(c.Deposed) > 0 }
 
@@ -162,6 +165,15 @@ func (p *Plan) Repinned(raised []addr.Addr) *Plan {
 		}
 	}
 	return &repinned
+}
+
+// ProposedFiles maps the paths of the plan's edits to their new text, or to nil for a removal.
+func (p *Plan) ProposedFiles() map[string]*string {
+	files := map[string]*string{}
+	for _, edit := range p.Edits {
+		files[edit.Path] = edit.Text
+	}
+	return files
 }
 
 // Chain follows the causes from a back to where its change started.

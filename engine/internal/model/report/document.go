@@ -131,6 +131,8 @@ type Verdict struct {
 	// MinApprovals is how many people must approve, when any must.
 	MinApprovals int            `json:"min_approvals,omitempty"`
 	Policies     []PolicyDigest `json:"policies,omitempty"`
+	// Grounds is Reasons as data. A verdict that was read from JSON has none.
+	Grounds Grounds `json:"-"`
 }
 
 // PolicyDigest identifies a policy that a plan was judged by.

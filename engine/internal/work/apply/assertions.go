@@ -11,7 +11,7 @@ import (
 )
 
 // checkAssertions warns of the assertions that the part's new values break. The plan could not check those.
-func (j *Job) checkAssertions(ctx context.Context) {
+func (j *job) checkAssertions(ctx context.Context) {
 	var assertions []addr.Addr
 	seen := map[addr.Addr]bool{}
 	lacking := func(a addr.Addr) bool { return !j.after.AtHand(a) }

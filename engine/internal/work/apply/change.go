@@ -16,7 +16,7 @@ import (
 )
 
 // change creates or updates an object.
-func (j *Job) change(ctx context.Context, w *writing) error {
+func (j *job) change(ctx context.Context, w *writing) error {
 	resource, err := j.after.Resource(ctx, w.node)
 	if err != nil {
 		return err
@@ -52,7 +52,7 @@ func (j *Job) change(ctx context.Context, w *writing) error {
 }
 
 // planAgain plans with the final configuration, and holds the answer to what the plan said.
-func (j *Job) planAgain(
+func (j *job) planAgain(
 	ctx context.Context, w *writing, resource *eval.Resource, prior eval.Object,
 ) (eval.Object, cty.Value, error) {
 	if w.ConfigHash == "" || eval.IsEphemeral(w.config) {
@@ -74,7 +74,7 @@ func (j *Job) planAgain(
 	return planned.Object, sent, resource.Check("planning again", breach, problems, false, w.config, prior.Value)
 }
 
-func (j *Job) applyChange(w *writing, op operation, prior cty.Value) (eval.Object, error) {
+func (j *job) applyChange(w *writing, op operation, prior cty.Value) (eval.Object, error) {
 	answer, failure, err := j.perform(w.task, op)
 	w.freeSlot()
 	if err != nil {

@@ -15,7 +15,7 @@ const trustAfter = 100
 
 // checkConvergence warns when a resource is pending again straight after its apply,
 // and marks its record, since a plan that skipped it would hide that change.
-func (j *Job) checkConvergence(ctx context.Context, w *writing, resource *eval.Resource, object eval.Object) error {
+func (j *job) checkConvergence(ctx context.Context, w *writing, resource *eval.Resource, object eval.Object) error {
 	if j.halted.Load() || j.tally(j.converged, w.Type, 0) >= trustAfter {
 		return nil
 	}

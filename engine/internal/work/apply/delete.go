@@ -15,7 +15,7 @@ import (
 )
 
 // deleteCurrent deletes the object that the record holds as the node's own.
-func (j *Job) deleteCurrent(ctx context.Context, t *task) error {
+func (j *job) deleteCurrent(ctx context.Context, t *task) error {
 	rest := *t.current
 	rest.Object = nil
 	rest.ConfigHash = ""
@@ -36,7 +36,7 @@ func (j *Job) deleteCurrent(ctx context.Context, t *task) error {
 }
 
 // deleteLate deletes the node's deposed objects, and then the node itself if it is to go.
-func (j *Job) deleteLate(ctx context.Context, t *task) error {
+func (j *job) deleteLate(ctx context.Context, t *task) error {
 	deposed := t.Deposed
 	goes := t.Action == report.Delete && t.Late
 	if t.old != nil {
@@ -71,13 +71,13 @@ func (j *Job) deleteLate(ctx context.Context, t *task) error {
 }
 
 // forget commits the deletion of an object that no longer exists.
-func (j *Job) forget(t *task, result state.Result) error {
+func (j *job) forget(t *task, result state.Result) error {
 	j.finished.Add(1)
 	return j.commit(t, result)
 }
 
 // delete commits result if the object goes, and the record that partial makes if the provider says what is left of it.
-func (j *Job) delete(
+func (j *job) delete(
 	ctx context.Context, t *task, object eval.Object, result state.Result, partial func(*state.Object) *state.Record,
 ) (err error) {
 	resource, err := j.recorded(ctx, t.original)

@@ -1,4 +1,4 @@
-// Package apply carries out an admitted part of a plan, and journals each step.
+// Package apply runs the gate's tickets, and journals each step.
 //
 // It is the only package that asks a provider to change anything. Each node is evaluated
 // again from the planned source and planned again, and goes ahead only if every value

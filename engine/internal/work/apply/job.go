@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/plangate/plangate/engine/internal/gate"
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
@@ -15,23 +16,14 @@ import (
 	"github.com/plangate/plangate/engine/internal/work/eval"
 )
 
-// Request is a part of a plan, and what it runs against.
-type Request struct {
+// job is one running apply.
+type job struct {
+	gate.Work
 	World *eval.World
-	// Appliers comes with World from eval.NewApplyWorld. A job that only looks has none.
+	// Appliers comes with World from eval.NewApplyWorld. A job that only reads has none.
 	Appliers *eval.Appliers
-	// Graph is the source that was planned.
-	Graph *lang.Graph
-	Plan  *plan.Plan
-	Part  []*plan.Change
-	// State is as it was at admission.
-	State *state.Snapshot
-	Emit  func(report.Event)
-}
+	Emit     func(report.Event)
 
-// Job is one running apply.
-type Job struct {
-	Request
 	journal  *state.Journal
 	txn      *state.Txn
 	warnings eval.Warnings
@@ -50,9 +42,15 @@ type Job struct {
 	deleted   map[string]int              // guarded by mu; by provider
 }
 
-// New prepares a job. The caller must Close it.
-func New(request Request) *Job {
-	j := &Job{Request: request, inPart: plan.Index(request.Part), outputs: map[addr.Addr]*state.Output{}, converged: map[string]int{}, deleted: map[string]int{}}
+// newJob prepares a job. The caller must Close it.
+func newJob(work gate.Work, world *eval.World, appliers *eval.Appliers, emit func(report.Event)) *job {
+	j := &job{
+		Work: work, World: world, Appliers: appliers, Emit: emit,
+		inPart:    plan.Index(work.Part),
+		outputs:   map[addr.Addr]*state.Output{},
+		converged: map[string]int{},
+		deleted:   map[string]int{},
+	}
 	j.after = eval.New(j.World, j.Graph, j.record, &j.warnings)
 	j.before = eval.New(j.World, j.Graph, j.record, &j.warnings)
 	for a, value := range j.Plan.Inputs {
@@ -62,16 +60,16 @@ func New(request Request) *Job {
 	return j
 }
 
-func (j *Job) record(a addr.Addr) *state.Record {
+func (j *job) record(a addr.Addr) *state.Record {
 	record, _ := j.State.Records.Get(a)
 	return record
 }
 
 // Halt makes the job start nothing new.
-func (j *Job) Halt() { j.halted.Store(true) }
+func (j *job) Halt() { j.halted.Store(true) }
 
 // Stop also asks the providers to abandon the calls that are running.
-func (j *Job) Stop() {
+func (j *job) Stop() {
 	j.Halt()
 	j.stopped.Store(true)
 	j.after.Stop()
@@ -79,20 +77,21 @@ func (j *Job) Stop() {
 }
 
 // Close closes the job's ephemerals and gives its providers back.
-func (j *Job) Close() {
+func (j *job) Close() {
 	j.after.Close()
 	j.before.Close()
 }
 
 // Warnings returns the providers' warnings and the job's own.
-func (j *Job) Warnings() []string { return j.warnings.List() }
+func (j *job) Warnings() []string { return j.warnings.List() }
 
 // Calls returns the results of the functions that the job called, for later plans to reuse.
-func (j *Job) Calls() []*state.Record { return j.after.Calls() }
+func (j *job) Calls() []*state.Record { return j.after.Calls() }
 
 // Run carries out every step whose predecessors succeed, and says how the transaction ends.
-func (j *Job) Run(ctx context.Context, txn *state.Txn, journal *state.Journal) state.Ending {
-	j.txn, j.journal = txn, journal
+func (j *job) Run(ctx context.Context, txn *state.Txn, journal *state.Journal) state.Ending {
+	j.txn = txn
+	j.journal = journal
 	steps, tasks := j.steps()
 	failures, unrun := j.schedule(ctx, steps)
 	if !j.halted.Load() {
@@ -104,16 +103,19 @@ func (j *Job) Run(ctx context.Context, txn *state.Txn, journal *state.Journal) s
 	ending := state.Ending{Status: report.Applied, Outputs: j.outputs}
 	switch {
 	case len(failures) > 0 && !j.stopped.Load():
-		ending.Status, ending.Error = report.Failed, combine(failures)
+		ending.Status = report.Failed
+		ending.Error = combine(failures)
 	case len(failures) > 0 || unrun > 0:
-		stop := fault.New(fault.Interrupted, "Plan again to see what is left to do.", "the apply was stopped before it finished; what it had done is recorded")
-		ending.Status, ending.Error = report.Interrupted, combine(append(failures, stop))
+		stop := fault.New(fault.Interrupted, "Plan again to see what is left to do.",
+			"the apply was stopped before it finished; what it had done is recorded")
+		ending.Status = report.Interrupted
+		ending.Error = combine(append(failures, stop))
 	}
 	return ending
 }
 
 // recorded starts the provider that an existing object was made through.
-func (j *Job) recorded(ctx context.Context, record *state.Record) (*eval.Resource, error) {
+func (j *job) recorded(ctx context.Context, record *state.Record) (*eval.Resource, error) {
 	if j.changesUpstream(record.Instance) {
 		return j.before.Recorded(ctx, record)
 	}
@@ -121,7 +123,7 @@ func (j *Job) recorded(ctx context.Context, record *state.Record) (*eval.Resourc
 }
 
 // changesUpstream reports whether the part changes something that the node at a is evaluated from.
-func (j *Job) changesUpstream(a addr.Addr) bool {
+func (j *job) changesUpstream(a addr.Addr) bool {
 	node := j.after.Node(a)
 	return node != nil && slices.ContainsFunc(node.Deps, func(dep addr.Addr) bool {
 		return j.inPart[dep] != nil || (j.after.Node(dep).Kind != lang.Resource && j.changesUpstream(dep))
@@ -129,7 +131,7 @@ func (j *Job) changesUpstream(a addr.Addr) bool {
 }
 
 // tally adds to one of the job's counts, and returns the sum.
-func (j *Job) tally(counts map[string]int, typ string, add int) int {
+func (j *job) tally(counts map[string]int, typ string, add int) int {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	counts[typ] += add

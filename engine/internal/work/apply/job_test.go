@@ -23,22 +23,15 @@ type (
 )
 
 // planJob plans the things, and returns the job that would apply the whole plan.
-func planJob(estate *fake.Estate, declared things) *Job {
+func planJob(estate *fake.Estate, declared things) *job {
 	made := estate.Plan(declared...)
 	world, appliers := eval.NewApplyWorld(estate.Parts())
-	return New(Request{
-		World:    world,
-		Appliers: appliers,
-		Graph:    estate.Graph(declared...),
-		Plan:     made,
-		Part:     made.Changes,
-		State:    estate.Snapshot(),
-		Emit:     func(report.Event) {},
-	})
+	work := gate.Work{Graph: estate.Graph(declared...), Plan: made, Part: made.Changes, State: estate.Snapshot()}
+	return newJob(work, world, appliers, func(report.Event) {})
 }
 
 // runJob runs a job in a transaction of its own, and returns how that ended.
-func runJob(t *testing.T, estate *fake.Estate, j *Job) report.Status {
+func runJob(t *testing.T, estate *fake.Estate, j *job) report.Status {
 	t.Helper()
 	defer j.Close()
 	txn := &state.Txn{ID: state.NewTxnID(), Kind: "apply", Actor: fake.Actor}

@@ -23,7 +23,7 @@ type operation struct {
 
 // perform stores the intent and makes the call. If the provider does not answer, the intent
 // stays open and the record becomes uncertain; otherwise the caller commits or withdraws it.
-func (j *Job) perform(t *task, op operation) (answer provider.Applied, callErr, err error) {
+func (j *job) perform(t *task, op operation) (answer provider.Applied, callErr, err error) {
 	if t.current != nil && t.current.Addr != t.Addr {
 		// An intent must be where the object's record is, so a move is stored first.
 		moved := *t.current
@@ -39,7 +39,7 @@ func (j *Job) perform(t *task, op operation) (answer provider.Applied, callErr, 
 }
 
 // commit stores a step's result as the task's record.
-func (j *Job) commit(t *task, result state.Result) error {
+func (j *job) commit(t *task, result state.Result) error {
 	result.Addr = t.Addr
 	result.MovedFrom = t.From
 	result.Action = t.Action
@@ -57,7 +57,7 @@ func (j *Job) commit(t *task, result state.Result) error {
 }
 
 // withdraw ends an operation that failed and left no state. Without an answer, the intent stays open.
-func (j *Job) withdraw(t *task, answer provider.Applied, failure error) error {
+func (j *job) withdraw(t *task, answer provider.Applied, failure error) error {
 	if answer.Answered {
 		if err := j.journal.Withdraw(t.Addr); err != nil {
 			return err
@@ -67,7 +67,7 @@ func (j *Job) withdraw(t *task, answer provider.Applied, failure error) error {
 }
 
 // announce reports the start of an operation, and returns the function that reports its end.
-func (j *Job) announce(t *task, kind string, object cty.Value) func(cty.Value, error) {
+func (j *job) announce(t *task, kind string, object cty.Value) func(cty.Value, error) {
 	event := report.Event{
 		Kind:  kind,
 		Phase: report.PhaseStart,

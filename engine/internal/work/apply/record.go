@@ -14,7 +14,7 @@ import (
 )
 
 // keep commits an object that matches the configuration, and gives its value to the node's readers.
-func (j *Job) keep(w *writing, object eval.Object, result state.Result) error {
+func (j *job) keep(w *writing, object eval.Object, result state.Result) error {
 	var err error
 	if result.Record, err = j.newRecord(w, object); err != nil {
 		return err
@@ -24,7 +24,7 @@ func (j *Job) keep(w *writing, object eval.Object, result state.Result) error {
 	return j.commit(w.task, result)
 }
 
-func (j *Job) newRecord(w *writing, object eval.Object) (*state.Record, error) {
+func (j *job) newRecord(w *writing, object eval.Object) (*state.Record, error) {
 	stored, err := eval.Store(w.schema, object)
 	if err != nil {
 		return nil, err
@@ -70,7 +70,7 @@ func (j *Job) newRecord(w *writing, object eval.Object) (*state.Record, error) {
 }
 
 // setOutput notes an output for the end of the transaction. Without a configuration it is removed.
-func (j *Job) setOutput(t *task, config cty.Value) error {
+func (j *job) setOutput(t *task, config cty.Value) error {
 	var output *state.Output
 	if config != cty.NilVal {
 		planned := values.Plain(t.After.GetAttr("value"))

@@ -21,7 +21,7 @@ type outcome struct {
 // scheduler runs steps in parallel dependency order.
 // A failure stops only what depends on it, unless it is the state that fails.
 type scheduler struct {
-	*Job
+	*job
 	ready    []*step
 	failures []*fault.Error
 	// unrun counts the steps not started, running those not ended, and busy those that may still call a provider.
@@ -32,9 +32,9 @@ type scheduler struct {
 	freed        chan struct{}
 }
 
-func (j *Job) schedule(ctx context.Context, steps []*step) (failures []*fault.Error, unrun int) {
+func (j *job) schedule(ctx context.Context, steps []*step) (failures []*fault.Error, unrun int) {
 	s := &scheduler{
-		Job:      j,
+		job:      j,
 		unrun:    len(steps),
 		outcomes: make(chan outcome),
 		freed:    make(chan struct{}, j.World.Parallelism),
@@ -142,7 +142,7 @@ func (s *step) run(ctx context.Context) error {
 
 // evaluateAhead evaluates ready nodes together, which costs far less than one by one.
 // If that fails, each step evaluates its own node and reports its own error.
-func (j *Job) evaluateAhead(ctx context.Context, ready []*step) {
+func (j *job) evaluateAhead(ctx context.Context, ready []*step) {
 	var tasks []*task
 	var addrs []addr.Addr
 	for _, s := range ready[:min(len(ready), evaluationBatch)] {

@@ -55,7 +55,7 @@ func (s *step) before(follower *step) {
 	}
 }
 
-func (j *Job) steps() ([]*step, []*task) {
+func (j *job) steps() ([]*step, []*task) {
 	var steps []*step
 	tasks := make([]*task, len(j.Part))
 	byAddr := map[addr.Addr]*task{}

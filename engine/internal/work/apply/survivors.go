@@ -9,7 +9,7 @@ import (
 
 // verifySurvivors reads the new objects that an old one of their provider was deleted after. Where the two
 // share a name in the world, as two files of one path do, the deletion took the new one.
-func (j *Job) verifySurvivors(ctx context.Context, tasks []*task) {
+func (j *job) verifySurvivors(ctx context.Context, tasks []*task) {
 	tasks = slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool {
 		return t.created == nil || j.tally(j.deleted, t.Provider, 0) == t.deletedBefore
 	})
@@ -22,7 +22,7 @@ func (j *Job) verifySurvivors(ctx context.Context, tasks []*task) {
 	})
 }
 
-func (j *Job) verifySurvivor(ctx context.Context, t *task) error {
+func (j *job) verifySurvivor(ctx context.Context, t *task) error {
 	resource, err := j.after.Resource(ctx, j.after.Node(t.Addr))
 	if err != nil {
 		return err

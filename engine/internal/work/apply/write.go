@@ -24,7 +24,7 @@ type writing struct {
 }
 
 // writeNode does everything but delete.
-func (j *Job) writeNode(ctx context.Context, t *task) error {
+func (j *job) writeNode(ctx context.Context, t *task) error {
 	if t.After == cty.NilVal {
 		return j.setOutput(t, cty.NilVal)
 	}
@@ -57,7 +57,7 @@ func (j *Job) writeNode(ctx context.Context, t *task) error {
 	}
 }
 
-func (j *Job) finalConfig(ctx context.Context, t *task) (cty.Value, error) {
+func (j *job) finalConfig(ctx context.Context, t *task) (cty.Value, error) {
 	config := t.config
 	t.config = nil
 	if config == nil {
@@ -82,7 +82,7 @@ func broken(t *task, why string) error {
 	return err.With(fault.Details{Addr: string(t.Addr)})
 }
 
-func (j *Job) read(ctx context.Context, w *writing) error {
+func (j *job) read(ctx context.Context, w *writing) error {
 	resource, err := j.after.Resource(ctx, w.node)
 	if err != nil {
 		return err

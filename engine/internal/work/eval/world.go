@@ -106,6 +106,17 @@ func newWorld(parts Parts) *World {
 	return world
 }
 
+// Packages lists the installed providers as an evaluator takes them.
+func Packages(catalog *install.Catalog) []lang.Package {
+	var packages []lang.Package
+	for _, p := range catalog.All() {
+		packages = append(packages, lang.Package{
+			Source: p.Source, Version: p.Version, SchemaFile: p.SchemaFile, SchemaHash: p.SchemaHash, Schema: p.Schema,
+		})
+	}
+	return packages
+}
+
 // startProvider acquires a provider, if the limits allow it.
 func (w *World) startProvider(ctx context.Context, launch provider.Launch, config cty.Value) (Provider, error) {
 	if err := w.limits.CheckProvider(launch.Source); err != nil {

@@ -1,0 +1,103 @@
+package judge
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/report"
+	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/policy"
+)
+
+const maxPolicySize = 1 << 20
+
+// Policy is a policy's text, not yet checked. Name is its file as the operator gave it.
+type Policy struct {
+	Name, Digest string
+	Text         []byte
+	// Stored is set on the policy that the state holds.
+	Stored bool
+	// Origin is where a policy file was read.
+	Origin report.FileOrigin
+}
+
+// Files names the policy files of a command or server. They are read anew for every judgement.
+type Files struct {
+	// Dir is where relative names start.
+	Dir   string
+	Names []string
+}
+
+// Load reads the files, and adds the stored policy unless that is nil.
+func (f Files) Load(stored *Policy) ([]Policy, error) {
+	var policies []Policy
+	for _, name := range f.Names {
+		path := name
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(f.Dir, name)
+		}
+		p, err := load(name, path)
+		if err != nil {
+			return nil, err
+		}
+		policies = append(policies, p)
+	}
+	if stored != nil {
+		policies = append(policies, *stored)
+	}
+	return policies, nil
+}
+
+// Reload reads again the file that gave an answer. It reports false if this process cannot read that very file.
+func Reload(answer report.Answer) (Policy, bool) {
+	if answer.Origin.Path == "" || answer.Origin.Host != hostName() {
+		return Policy{}, false
+	}
+	p, err := load(answer.Name, answer.Origin.Path)
+	return p, err == nil
+}
+
+var hostName = sync.OnceValue(func() string {
+	name, _ := os.Hostname() // A host without a name is still the same host.
+	return name
+})
+
+func load(name, path string) (Policy, error) {
+	text, err := readPolicy(path)
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
+	}
+	if err != nil {
+		const next = "Ask the operator to restore the file; a relative path starts at the root."
+		return Policy{}, fault.New(fault.PolicyInvalid, next, "the policy %s cannot be read: %w", name, err)
+	}
+	origin := report.FileOrigin{Host: hostName(), Path: path}
+	return Policy{Name: name, Digest: policy.Digest(text), Text: text, Origin: origin}, nil
+}
+
+func readPolicy(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	text, err := io.ReadAll(io.LimitReader(file, maxPolicySize+1))
+	if len(text) > maxPolicySize {
+		err = fmt.Errorf("it is larger than %d MiB", maxPolicySize>>20)
+	}
+	return text, errors.Join(err, file.Close())
+}
+
+// Stored returns the policy that binds every door, or nil.
+func Stored(tx *state.Tx) (*Policy, error) {
+	stored, err := tx.Policy()
+	if err != nil || stored == nil {
+		return nil, err
+	}
+	return &Policy{Name: stored.Name, Digest: policy.Digest(stored.Text), Text: stored.Text, Stored: true}, nil
+}

@@ -1,0 +1,95 @@
+package state
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"sync"
+
+	"github.com/plangate/plangate/engine/internal/model/fault"
+)
+
+// DefaultDir is where a root keeps its state unless it is told otherwise.
+const DefaultDir = ".plangate"
+
+// Locate resolves a state's place as an option or a root's settings give it, which may be empty.
+func Locate(root, location string) string {
+	location = cmp.Or(location, DefaultDir)
+	if IsURL(location) || filepath.IsAbs(location) {
+		return location
+	}
+	return filepath.Join(root, location)
+}
+
+// Opener keeps one state's store open between calls, and so its snapshot warm.
+type Opener struct {
+	Location string
+	// MaxOpenPlans is passed to [Store.SetMaxOpenPlans].
+	MaxOpenPlans int
+
+	mu    sync.Mutex
+	store *Store // guarded by mu
+	// retired holds stores that were replaced, which an apply may still be using.
+	retired []*Store // guarded by mu
+}
+
+// Open returns the store, with the locks of dead processes reclaimed. It fails if there is no state.
+func (o *Opener) Open(ctx context.Context) (*Store, error) {
+	store, _, err := o.open(ctx, false)
+	return store, err
+}
+
+// Create is Open, but starts a state where there is none.
+func (o *Opener) Create(ctx context.Context) (store *Store, created bool, err error) {
+	return o.open(ctx, true)
+}
+
+func (o *Opener) open(ctx context.Context, create bool) (store *Store, created bool, err error) {
+	// The store at hand may be that of a state that has since been deleted or replaced.
+	for range 2 {
+		store, created, err = o.get(ctx, create, store)
+		if err != nil {
+			return nil, false, err
+		}
+		err = store.Recover(ctx)
+		if !fault.Is(err, fault.StateMissing) {
+			break
+		}
+	}
+	return store, created, err
+}
+
+// get returns the store at hand, or a new one if that is none or is broken.
+func (o *Opener) get(ctx context.Context, create bool, broken *Store) (*Store, bool, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.store != nil && o.store != broken {
+		return o.store, false, nil
+	}
+	store, created, err := Open(ctx, o.Location, create)
+	if err != nil {
+		return nil, false, err
+	}
+	store.SetMaxOpenPlans(o.MaxOpenPlans)
+	if o.store != nil {
+		o.retired = append(o.retired, o.store)
+	}
+	o.store = store
+	return store, created, nil
+}
+
+// Close closes every store that was opened.
+func (o *Opener) Close() error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	var errs []error
+	for _, store := range append(o.retired, o.store) {
+		if store != nil {
+			errs = append(errs, store.Close())
+		}
+	}
+	o.store = nil
+	o.retired = nil
+	return errors.Join(errs...)
+}

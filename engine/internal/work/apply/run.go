@@ -1,0 +1,134 @@
+package apply
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/plangate/plangate/engine/internal/gate"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/plan"
+	"github.com/plangate/plangate/engine/internal/model/report"
+	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/sys/failpoint"
+	"github.com/plangate/plangate/engine/internal/work/eval"
+	"github.com/plangate/plangate/transcripts"
+)
+
+// Run carries out a ticket, or joins the transaction that it repeats, and reports where that stands.
+//
+// It answers when the transaction ends, or as still running when deadline fires. The transaction
+// outlives both that and ctx. progress and deadline may be nil.
+func (r *Runner) Run(
+	ctx context.Context, ticket *gate.Ticket, progress func(report.Event), deadline <-chan time.Time,
+) (*Result, error) {
+	run := r.find(ticket.TxnID())
+	if run == nil {
+		return poll(ctx, ticket, deadline)
+	}
+	leave := run.listeners.Join(progress)
+	defer leave()
+	if !ticket.Repeat() {
+		go r.execute(context.WithoutCancel(ctx), ticket, run)
+	}
+
+	select {
+	case <-run.ended:
+	case <-deadline:
+		return readResult(ctx, ticket)
+	case <-ctx.Done():
+		return nil, stoppedWaiting(ticket)
+	}
+	if run.lost != nil {
+		return nil, run.lost
+	}
+	result, err := readResult(context.WithoutCancel(ctx), ticket)
+	if err != nil {
+		return nil, err
+	}
+	result.Warnings = slices.Clone(run.warnings)
+	return result, nil
+}
+
+// poll waits for a transaction that has ended, or that another process carries out.
+func poll(ctx context.Context, ticket *gate.Ticket, deadline <-chan time.Time) (*Result, error) {
+	const period = 100 * time.Millisecond
+	for {
+		result, err := readResult(ctx, ticket)
+		if err != nil || result.Status != report.Running {
+			return result, err
+		}
+		select {
+		case <-time.After(period):
+		case <-deadline:
+			return readResult(ctx, ticket)
+		case <-ctx.Done():
+			return nil, stoppedWaiting(ticket)
+		}
+		// That process may have died.
+		if err := ticket.Work().Store.Recover(ctx); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func stoppedWaiting(ticket *gate.Ticket) error {
+	outcome := &fault.Outcome{Txn: ticket.TxnID(), Status: string(report.Running)}
+	return fault.New(fault.Interrupted, "Make the same call again to learn how it ends.",
+		"the call was cancelled, and the apply goes on as %s", ticket.TxnID()).With(fault.Details{Outcome: outcome})
+}
+
+// execute runs a ticket to its end, and records that.
+func (r *Runner) execute(ctx context.Context, ticket *gate.Ticket, run *running) {
+	txn := ticket.Txn()
+	defer r.Forget(txn.ID)
+	work := ticket.Work()
+	world, appliers := eval.NewApplyWorld(work.Terms.Bind(r.parts, work.Store))
+	j := newJob(work, world, appliers, run.listeners.Emit)
+	r.attach(run, j)
+	journal := work.Store.Journal(txn)
+	run.listeners.Emit(report.Event{Kind: report.EventApply, Phase: report.PhaseStart, Message: txn.ID})
+
+	var ending state.Ending
+	err := fault.Contain(func() error {
+		defer j.Close()
+		if err := ticket.WriteSource(ctx); err != nil {
+			return err
+		}
+		failpoint.Hit("admit-after-files")
+		ending = j.Run(ctx, txn, journal)
+		return nil
+	})
+	if err != nil {
+		ending = state.Ending{Status: report.Failed, Error: fault.From(err, fault.StateError)}
+	}
+	ending.Remaining = plan.Writes(ticket.Later())
+
+	_, err = journal.Finish(ending, func(tx *state.Tx) error { return recordEnd(tx, txn, j, ending) })
+	run.warnings = j.Warnings()
+	if err != nil {
+		run.lost = cmp.Or(ending.Error, fault.From(err, fault.StateError))
+		r.logger.Error("the end of an apply could not be stored", "txn", txn.ID, "error", err)
+		return
+	}
+	if err := ticket.MarkFile(ctx); err != nil {
+		run.warnings = append(run.warnings, "the plan file does not record what was applied: "+err.Error())
+	}
+}
+
+// recordEnd keeps the results of the job's function calls, and transcribes the ending.
+func recordEnd(tx *state.Tx, txn *state.Txn, j *job, ending state.Ending) error {
+	for _, record := range j.Calls() {
+		if _, err := tx.Refresh(record, j.State.Revision(record.Addr), false); err != nil {
+			return err
+		}
+	}
+	entry := transcripts.Entry{
+		Actor: txn.Actor, Act: "apply-ended", PlanID: txn.PlanID, Txn: txn.ID, Outcome: string(ending.Status),
+	}
+	if ending.Error != nil {
+		entry.Message = ending.Error.Message
+	}
+	return tx.Transcribe(entry)
+}
