@@ -87,21 +87,51 @@ linters:
           deny:
             - {pkg: github.com/plangate/plangate/engine$, desc: rules know nothing of the engine}
             - {pkg: github.com/plangate/plangate/tools, desc: rules know nothing of the tools}
-        planner:
-          files: ["**/engine/internal/work/planner/**"]
+        model:
+          files: ["**/engine/internal/model/**", "**/engine/internal/sys/**"]
           deny:
-            - {pkg: github.com/plangate/plangate/engine/internal/work/apply, desc: planning changes no object}
-            - {pkg: github.com/plangate/plangate/engine/internal/gate, desc: the gate judges what was planned}
-        evaluator:
-          files: ["**/engine/internal/lang/cue/**"]
+            - {pkg: github.com/plangate/plangate/engine/internal/lang, desc: plain data and system helpers lie beneath everything}
+            - {pkg: github.com/plangate/plangate/engine/internal/provider, desc: plain data and system helpers lie beneath everything}
+            - {pkg: github.com/plangate/plangate/engine/internal/state, desc: plain data and system helpers lie beneath everything}
+            - {pkg: github.com/plangate/plangate/engine/internal/work, desc: plain data and system helpers lie beneath everything}
+            - {pkg: github.com/plangate/plangate/engine/internal/gate, desc: plain data and system helpers lie beneath everything}
+        languages:
+          files: ["**/engine/internal/lang/**"]
           deny:
             - {pkg: github.com/plangate/plangate/engine/internal/state, desc: evaluation sees only what it is given}
             - {pkg: github.com/plangate/plangate/engine/internal/provider$, desc: evaluation starts no provider}
+            - {pkg: github.com/plangate/plangate/engine/internal/work, desc: the planner calls the evaluator}
+            - {pkg: github.com/plangate/plangate/engine/internal/gate, desc: the gate calls the evaluator}
+        cue:
+          files: ["$all", "!$test", "!**/engine/internal/lang/cue/**", "!**/policy/*.go", "!**/policy/internal/**"]
+          deny:
+            - {pkg: cuelang.org/go, desc: only its front end and the policies know CUE}
+        front-ends:
+          files: ["$all", "!$test", "!**/engine/internal/lang/cue/**", "!**/engine/engine.go"]
+          deny:
+            - {pkg: github.com/plangate/plangate/engine/internal/lang/cue, desc: go through lang.Language}
+        providers:
+          files: ["**/engine/internal/provider/**"]
+          deny:
+            - {pkg: github.com/plangate/plangate/engine/internal/state, desc: providers know nothing of records}
+            - {pkg: github.com/plangate/plangate/engine/internal/work, desc: the planner calls the providers}
+            - {pkg: github.com/plangate/plangate/engine/internal/gate, desc: the gate lies above the providers}
         storage:
-          files: ["**/engine/internal/state/**", "**/engine/internal/state/kv/**"]
+          files: ["**/engine/internal/state/**"]
           deny:
             - {pkg: github.com/plangate/plangate/engine/internal/provider, desc: no provider call runs in a transaction}
-            - {pkg: github.com/plangate/plangate/engine/internal/lang/cue, desc: no evaluation runs in a transaction}
+            - {pkg: github.com/plangate/plangate/engine/internal/lang, desc: no evaluation runs in a transaction}
+            - {pkg: github.com/plangate/plangate/engine/internal/work, desc: the state lies beneath the planner}
+            - {pkg: github.com/plangate/plangate/engine/internal/gate, desc: the state lies beneath the gate}
+        planner:
+          files: ["**/engine/internal/work/planner/**", "**/engine/internal/work/eval/**"]
+          deny:
+            - {pkg: github.com/plangate/plangate/engine/internal/work/apply, desc: planning changes no object}
+            - {pkg: github.com/plangate/plangate/engine/internal/gate, desc: the gate judges what was planned}
+        gate:
+          files: ["**/engine/internal/gate/**", "!$test"]
+          deny:
+            - {pkg: github.com/plangate/plangate/engine/internal/work/apply, desc: apply runs the gate's tickets}
         backends:
           files: ["$all", "!$test", "!**/engine/internal/state/kv/**"]
           deny:
@@ -113,6 +143,6 @@ linters:
             - {pkg: github.com/hashicorp/go-plugin, desc: plugins are reached through the provider package}
             - {pkg: google.golang.org/grpc, desc: plugins are reached through the provider package}
         product:
-          files: ["$all", "!$test", "!**/*test/*.go"]
+          files: ["$all", "!$test", "!**/*test/*.go", "!**/testkit/**"]
           deny:
             - {pkg: github.com/plangate/plangate/engine/enginetest, desc: only tests use it}
