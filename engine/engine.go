@@ -15,6 +15,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/provider/builtin"
 	"github.com/plangate/plangate/engine/internal/provider/install"
 	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/sys/waits"
 	"github.com/plangate/plangate/engine/internal/sys/worker"
 	"github.com/plangate/plangate/engine/internal/work/apply"
 	"github.com/plangate/plangate/engine/internal/work/eval"
@@ -27,6 +28,8 @@ var frontEnd lang.Language = cue.Language{}
 type Engine struct {
 	// options has its defaults filled in, and absolute paths.
 	options Options
+	// waits is told of every wait that reaches its bound.
+	waits *waits.Reporter
 
 	root      *lang.Root
 	states    *state.Opener
@@ -66,7 +69,7 @@ func Open(options Options) (*Engine, error) {
 		}
 	}
 
-	e := &Engine{options: options, root: root}
+	e := &Engine{options: options, root: root, waits: waits.NewReporter(options.Logger)}
 	e.states = &state.Opener{Location: options.stateLocation(), MaxOpenPlans: options.Limits.MaxStoredPlans}
 	e.catalogs = install.NewWatcher(e.module(), options.Home)
 	workerLimits := worker.Limits{Timeout: options.Limits.EvalTimeout, Memory: options.Limits.EvalMemory}

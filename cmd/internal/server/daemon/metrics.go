@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/plangate/plangate/cmd/internal/server/door"
+	"github.com/plangate/plangate/engine"
 )
 
 // metrics has no label that a client chooses, so a client cannot make it grow.
@@ -37,6 +38,13 @@ func newMetrics(front *door.Front) *metrics {
 	gauge("calls_in_progress", "Calls that are not answered yet.", front.Calls)
 	gauge("applies_running", "Applies that this daemon is running.", func() int { return front.Engine.Load().Applies })
 	gauge("providers_running", "Provider processes.", func() int { return front.Engine.Load().Providers })
+	for _, on := range engine.WaitParties() {
+		with.NewCounterFunc(prometheus.CounterOpts{
+			Name:        "wait_timeouts_total",
+			Help:        "Waits that reached their bound, by what was waited on.",
+			ConstLabels: prometheus.Labels{"on": string(on)},
+		}, func() float64 { return float64(front.Engine.Waits().Count(on)) })
+	}
 	return &metrics{
 		handler:  promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
 		calls:    counter("calls_total", "Calls, by method and by ok or the name of their error.", "method", "outcome"),
