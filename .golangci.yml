@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [aws, failpoints, soak]
+  build-tags: [failpoints, soak]
 
 formatters:
   enable: [gofmt, goimports]

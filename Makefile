@@ -4,19 +4,19 @@ CACHE     ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/plangate-dev
 PACKAGES  ?= ./...
 TESTFLAGS ?=
 
-# The real programs that the tests run against, from conda-forge.
-TEST_TOOLS := opentofu=1.11.5 postgresql=18.6 \
+# The real programs that the tests run against, from conda-forge. They take about 3 GB.
+# PgBouncer is not there: install your system's package pgbouncer, as .ci/run does on Debian.
+TEST_TOOLS := opentofu=1.11.5 postgresql=18.6 vault=2.0.1 moto=5.1.22 \
+	terraform-provider-archive=2.8.0 terraform-provider-aws=6.46.0 terraform-provider-vault=5.9.0 \
 	terraform-provider-local=2.9.0 terraform-provider-null=3.3.0 terraform-provider-postgresql=1.26.0 \
 	terraform-provider-random=3.9.0 terraform-provider-time=0.14.0 terraform-provider-tls=4.3.0 \
 	$(if $(shell command -v ssh-keygen),,openssh) $(if $(shell command -v npm),,nodejs)
 LINT_TOOLS := golangci-lint=2.12.2
-AWS_TOOLS  := terraform-provider-aws=6.46.0
 
 # A directory is named after its list, so a changed list is installed anew.
 directory = $(CACHE)/$(1)-$(firstword $(shell echo $(2) | cksum))
 TEST_DIR := $(or $(PLANGATE_TEST_TOOLS),$(call directory,test,$(TEST_TOOLS)))
 LINT_DIR := $(call directory,lint,$(LINT_TOOLS))
-AWS_DIR  := $(call directory,aws,$(AWS_TOOLS))
 
 # install DIRECTORY,LIST,ADVICE
 define install
@@ -30,11 +30,11 @@ endef
 
 NODE_MODULES := $(patsubst %package-lock.json,%node_modules/.package-lock.json, \
 	$(wildcard examples/editor/package-lock.json cmd/plangate/testdata/clients/package-lock.json))
-WITH_TOOLS := PATH="$$PATH:$(TEST_DIR)/bin" PLANGATE_TEST_TOOLS="$(TEST_DIR)"
+WITH_TOOLS := PATH="$$PATH:$(TEST_DIR)/bin:/usr/sbin" PLANGATE_TEST_TOOLS="$(TEST_DIR)"
 STRICT_TEST := go run ./engine/enginetest/strict -count=1 $(TESTFLAGS)
 BUILD := CGO_ENABLED=0 go build -ldflags "-s -w -X github.com/plangate/plangate/engine.version=$(VERSION)"
 
-.PHONY: build test soak test-aws bench lint cross dist tools clean
+.PHONY: build test soak bench lint cross dist tools clean
 
 build:
 	$(BUILD) -o plangate ./cmd/plangate
@@ -46,11 +46,6 @@ test: tools $(NODE_MODULES)
 # The generated and the stress tests, at length.
 soak: tools
 	$(WITH_TOOLS) $(STRICT_TEST) -tags soak -run Soak -timeout 2h $(PACKAGES)
-
-# Time and memory of init and validate with the AWS provider's schema. That provider is never configured.
-test-aws:
-	$(call install,$(AWS_DIR),$(AWS_TOOLS),It takes about 1 GB.)
-	PLANGATE_TEST_TOOLS="$(AWS_DIR)" PLANGATE_TEST_STRICT=1 go test -count=1 -v -tags aws -run AWS ./engine
 
 bench: tools
 	$(WITH_TOOLS) go run ./cmd/bench $(BENCHFLAGS)

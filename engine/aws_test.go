@@ -1,15 +1,8 @@
-//go:build aws && unix
-
 package engine_test
 
 import (
-	"os/exec"
-	"runtime"
-	"slices"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 
 	"github.com/plangate/plangate/engine"
 	"github.com/plangate/plangate/engine/enginetest"
@@ -42,52 +35,21 @@ firewall: $aws.#Resource.aws_wafv2_web_acl & {
 }
 `
 
-// Only init starts the AWS provider, and only to ask for its schema. Nothing here may plan: that would configure it.
-
-func TestAWSInitAndValidate(t *testing.T) {
+// Nothing here may plan: that would configure the provider, and this test has no emulator.
+func TestAWSSchemaValidatesARoot(t *testing.T) {
 	c := newCheckout(t, awsRoot).withRealProviders()
-	c.measure(1, "1659 resource types", "init")
-	c.measure(3, "Up to date", "init")
-	c.measure(3, "Success! 9 resources, 1 data source", "validate")
-	c.measure(3, "instance_type", "schema", "aws_instance")
+	c.options.Home = enginetest.InstallAWS(t, c.dir)
+	if got := c.init(engine.InitRequest{}).Providers[0]; got.Resources != 1659 {
+		t.Errorf("installed %+v", got)
+	}
+	v, err := c.Validate(t.Context(), operator, engine.Inputs{})
+	if err != nil || !v.Valid || v.Resources != 9 || v.DataSources != 1 {
+		t.Errorf("the root gave %+v, %v", v, err)
+	}
 
-	c.write("main.cue", strings.Replace(awsRoot, "volume_size", "volume_sise", 1))
-	v, err := c.open().Validate(t.Context(), operator, engine.Inputs{})
+	c.source(strings.Replace(awsRoot, "volume_size", "volume_sise", 1))
+	v, err = c.Validate(t.Context(), operator, engine.Inputs{})
 	if err != nil || v.Valid || !strings.Contains(v.Diagnostics[0].Message, "volume_size") {
 		t.Errorf("a misspelt attribute gave %+v, %v", v, err)
 	}
-}
-
-func TestAWSSkeletonsValidateOnceFilledIn(t *testing.T) {
-	c := newCheckout(t, "").withRealProviders()
-	c.write("aws.cue", awsRoot)
-	c.init(engine.InitRequest{})
-	c.wantSkeletonsToValidate(true)
-}
-
-// measure runs a command and logs the run with the median CPU time. Its memory is that of the largest process.
-func (e *estate) measure(runs int, want string, args ...string) {
-	type sample struct {
-		wall, cpu time.Duration
-		peak      int64
-	}
-	program, samples := enginetest.Binary(e.t), []sample{}
-	for range runs {
-		cmd := exec.CommandContext(e.t.Context(), program, args...)
-		cmd.Dir, cmd.Env = e.dir, []string{"PLANGATE_HOME=" + e.options.Home, "PLANGATE_PLUGIN_DIR=" + e.options.PluginDir}
-		start := time.Now()
-		output, err := cmd.CombinedOutput()
-		if err != nil || !strings.Contains(string(output), want) {
-			e.t.Fatalf("plangate %s: %v\n%s", args[0], err, output)
-		}
-		state := cmd.ProcessState
-		peak := state.SysUsage().(*syscall.Rusage).Maxrss
-		if runtime.GOOS != "darwin" {
-			peak <<= 10
-		}
-		samples = append(samples, sample{time.Since(start), state.UserTime() + state.SystemTime(), peak})
-	}
-	slices.SortFunc(samples, func(a, b sample) int { return int(a.cpu - b.cpu) })
-	median := samples[runs/2]
-	e.t.Logf("%-22s %5.1f s, %5.1f s of CPU, %4d MiB", strings.Join(args, " "), median.wall.Seconds(), median.cpu.Seconds(), median.peak>>20)
 }

@@ -50,6 +50,13 @@ func newEstate(t testing.TB, providers []string, source string, adjust ...func(*
 			path = "plangate/builtin"
 		case "test":
 			path, settings = "plangate/test", fmt.Sprintf(" & {$path: %q}", enginetest.TestProvider(t))
+		case "aws":
+			if os.Getenv("AWS_EC2_METADATA_DISABLED") != "true" || !onLoopback(os.Getenv("AWS_ENDPOINT_URL")) {
+				t.Fatal("the AWS provider needs enginetest.Moto(t).Setenv(t) first")
+			}
+			settings = fmt.Sprintf(" & {region: %q}", enginetest.AWSRegion)
+			e.options.Home = enginetest.InstallAWS(t, e.dir)
+			e.options.PluginDir = enginetest.PluginDir(t)
 		case "null":
 			path += ":null_"
 			fallthrough
@@ -69,6 +76,8 @@ func newEstate(t testing.TB, providers []string, source string, adjust ...func(*
 	e.must(err)
 	return e
 }
+
+func onLoopback(url string) bool { return strings.HasPrefix(url, "http://127.0.0.1:") }
 
 // open returns another engine on the same root and state, as another process would have.
 func (e *estate) open() *engine.Engine {

@@ -47,8 +47,7 @@ func must(t testing.TB, get func() (string, error)) string {
 
 // build keeps one binary per checkout, which the go command links again only when its source changed.
 func build(name, pkg string) (string, error) {
-	checkout := sha256.Sum256([]byte(checkoutDir()))
-	dir := filepath.Join(cmp.Or(cacheDir, tempDir), "plangate-dev", "build", fmt.Sprintf("%x", checkout[:6]))
+	dir := buildDir()
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return "", err
 	}
@@ -68,6 +67,15 @@ func build(name, pkg string) (string, error) {
 		return "", fmt.Errorf("building %s: %w\n%s", pkg, err, output)
 	}
 	return path, nil
+}
+
+// sharedDir holds what outlasts a test run.
+func sharedDir() string { return filepath.Join(cmp.Or(cacheDir, tempDir), "plangate-dev") }
+
+// buildDir holds what was made from this checkout's source.
+func buildDir() string {
+	checkout := sha256.Sum256([]byte(checkoutDir()))
+	return filepath.Join(sharedDir(), "build", fmt.Sprintf("%x", checkout[:6]))
 }
 
 func checkoutDir() string {

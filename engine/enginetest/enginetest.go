@@ -26,7 +26,8 @@ func Skip(t testing.TB, why string) {
 	t.Skipf("%s; `make test` installs what the tests need", why)
 }
 
-// PluginDir returns a provider mirror that holds the real random, local, tls, null, time and postgresql providers.
+// PluginDir returns a provider mirror that holds real providers, all in the namespace hashicorp:
+// archive, aws, local, null, postgresql, random, time, tls and vault. For aws, see Moto and InstallAWS.
 func PluginDir(t testing.TB) string {
 	t.Helper()
 	dir := filepath.Join(toolsDir, "plugins")

@@ -17,6 +17,9 @@ func serverProcess() *syscall.SysProcAttr {
 	return attr
 }
 
+// tiedProcess makes a program end with the tests, however they end.
+func tiedProcess() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }
+
 func giveToServer(path string) error {
 	if os.Getuid() != 0 {
 		return nil

@@ -11,6 +11,8 @@ import (
 
 func serverProcess() *syscall.SysProcAttr { return nil }
 
+func tiedProcess() *syscall.SysProcAttr { return nil }
+
 func giveToServer(string) error { return nil }
 
 func ownDirectory(dir string) error { return os.MkdirAll(dir, 0o700) }

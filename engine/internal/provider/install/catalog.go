@@ -29,9 +29,8 @@ type Installed struct {
 	module Module
 	home   string
 
-	mu       sync.Mutex
-	schema   *schema.Provider // guarded by mu
-	verified *contents        // guarded by mu; the package as it was when it last matched the pin
+	mu     sync.Mutex
+	schema *schema.Provider // guarded by mu
 }
 
 func newInstalled(module Module, home, source string, pin Pin) *Installed {
@@ -70,27 +69,18 @@ func (p *Installed) Binary() (string, error) {
 	if p.Source == Builtin {
 		return "", nil
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	found, err := p.contents()
 	if err != nil {
 		return "", fault.New(fault.ProviderError, runInit,
 			"provider %s %s is not installed: %w", p.Source, p.Version, err)
 	}
-	if found.same(p.verified) {
-		return found.program, nil
-	}
-	trustworthy := found.settled()
-	hash, err := found.hash()
+	hash, err := found.currentHash()
 	if err != nil {
 		return "", fault.New(fault.ProviderError, runInit,
 			"provider %s %s cannot be read: %w", p.Source, p.Version, err)
 	}
 	if !slices.Contains(p.pin.Hashes, hash) {
 		return "", p.mismatch(found.program)
-	}
-	if trustworthy {
-		p.verified = found
 	}
 	return found.program, nil
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/mod/sumdb/dirhash"
 )
@@ -72,6 +73,33 @@ func (c *contents) open(name string) (io.ReadCloser, error) {
 // hash returns the h1: hash, which is the one OpenTofu gives the same package.
 func (c *contents) hash() (string, error) {
 	return dirhash.Hash1(slices.Collect(maps.Keys(c.files)), c.open)
+}
+
+// hashed holds the last hash of each program's package, which for a large cloud takes seconds to compute.
+var hashed sync.Map // from the program's path to *hashedPackage
+
+type hashedPackage struct {
+	mu       sync.Mutex
+	contents *contents // guarded by mu; the files as they were when hash was computed
+	hash     string    // guarded by mu
+}
+
+// currentHash is hash for a package that stays where it is. It reads the files only if they have changed.
+func (c *contents) currentHash() (string, error) {
+	entry, _ := hashed.LoadOrStore(c.program, &hashedPackage{})
+	last := entry.(*hashedPackage)
+	last.mu.Lock()
+	defer last.mu.Unlock()
+	if c.same(last.contents) {
+		return last.hash, nil
+	}
+	trustworthy := c.settled()
+	hash, err := c.hash()
+	if err == nil && trustworthy {
+		last.contents = c
+		last.hash = hash
+	}
+	return hash, err
 }
 
 func (c *contents) same(other *contents) bool {

@@ -83,13 +83,18 @@ func TestAMirrorCannotSwapAPinnedPackage(t *testing.T) {
 	s.refuse(want(), pin, "matches none of the hashes")
 }
 
+func isRemembered(program string) bool {
+	last, ok := hashed.Load(program)
+	return ok && last.(*hashedPackage).contents != nil
+}
+
 func TestABinaryThatDoesNotMatchItsPinIsNeverHandedOut(t *testing.T) {
 	s := newSite(t)
 	s.unpacked(defaultHost, "1.0.0", "honest")
 	pin := s.install(want(), Pin{}, "honest")
 	installed := s.catalogued(pin)
 	var program string
-	for installed.verified == nil { // Until the check is remembered.
+	for !isRemembered(program) {
 		var err error
 		program, err = installed.Binary()
 		check(t, err)

@@ -43,5 +43,5 @@ func hashProgram(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return found.hash()
+	return found.currentHash()
 }
