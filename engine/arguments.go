@@ -65,12 +65,16 @@ func checkLimit(limit int) error {
 
 // RefreshModes lists the values that a request's Refresh may have. The first is the default.
 func RefreshModes() []string {
-	return []string{string(planner.RefreshAge), string(planner.RefreshExpired), string(planner.RefreshAll), string(planner.RefreshNone)}
+	return []string{
+		string(planner.RefreshAge), string(planner.RefreshExpired),
+		string(planner.RefreshAll), string(planner.RefreshNone),
+	}
 }
 
 func parseRefresh(text string) (planner.RefreshMode, error) {
 	if text != "" && !slices.Contains(RefreshModes(), text) {
-		return "", fault.New(fault.InvalidArgument, "Give age, expired, all or false.", "%.80q is not a refresh mode", text)
+		return "", fault.New(fault.InvalidArgument, "Give age, expired, all or false.",
+			"%.80q is not a refresh mode", text)
 	}
 	return cmp.Or(planner.RefreshMode(text), planner.RefreshAge), nil
 }

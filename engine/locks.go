@@ -55,7 +55,9 @@ func listLocks(held []state.Lock, reserved reservations.Table) []Lock {
 		})
 	}
 	for _, r := range reserved {
-		locks = append(locks, Lock{Addr: r.Addr, Kind: "reservation", Actor: r.Actor, Since: r.Since, Until: r.Until, Reason: r.Reason})
+		locks = append(locks, Lock{
+			Addr: r.Addr, Kind: "reservation", Actor: r.Actor, Since: r.Since, Until: r.Until, Reason: r.Reason,
+		})
 	}
 	slices.SortStableFunc(locks, func(a, b Lock) int { return cmp.Compare(a.Addr, b.Addr) })
 	return locks
@@ -75,7 +77,8 @@ func (e *Engine) Unlock(ctx context.Context, caller Caller, addrs []string, stal
 			return err
 		}
 		if roots == nil && !stale {
-			return fault.New(fault.InvalidArgument, "Name the addresses to unlock, or add --stale.", "nothing was named to unlock")
+			return fault.New(fault.InvalidArgument, "Name the addresses to unlock, or add --stale.",
+				"nothing was named to unlock")
 		}
 		return c.Commit(ctx, func(tx *state.Tx) error {
 			held, err := tx.Unlock(caller.Actor, roots, stale)

@@ -86,11 +86,14 @@ func visitLog(tx *state.Tx, request LogRequest, visit func(*state.Txn) (bool, er
 func newTransaction(txn *state.Txn, entries []state.Entry) Transaction {
 	changes := make([]LogEntry, len(entries))
 	for i, entry := range entries {
-		changes[i] = LogEntry{Addr: string(entry.Addr), Action: entry.Action, FromRevision: entry.From, ToRevision: entry.To}
+		changes[i] = LogEntry{
+			Addr: string(entry.Addr), Action: entry.Action, FromRevision: entry.From, ToRevision: entry.To,
+		}
 	}
 	return Transaction{
 		Txn: txn.ID, Kind: txn.Kind, Status: txn.Status, PlanID: txn.PlanID, Actor: txn.Actor,
 		Command: txn.Command, Reason: txn.Reason, Message: txn.Message, Started: txn.Started, Ended: txn.Ended,
-		Added: txn.Added, Changed: txn.Changed, Destroyed: txn.Destroyed, Changes: changes, Uncertain: addr.Strings(txn.Uncertain),
+		Added: txn.Added, Changed: txn.Changed, Destroyed: txn.Destroyed,
+		Changes: changes, Uncertain: addr.Strings(txn.Uncertain),
 	}
 }

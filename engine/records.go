@@ -84,7 +84,8 @@ func (e *Engine) Records(ctx context.Context, caller Caller, request RecordsRequ
 func newRecord(r *state.Record, catalog *install.Catalog, projection secrets.Projection) Record {
 	record := Record{
 		Addr: string(r.Addr), Mode: r.Mode, Type: r.Type, Provider: r.Provider, ProviderVersion: r.ProviderVersion,
-		Revision: r.Revision, DependsOn: addr.Strings(r.Deps), Actor: r.Actor, Txn: r.Txn, ReadAt: r.ReadAt, Drift: string(r.Mark),
+		Revision: r.Revision, DependsOn: addr.Strings(r.Deps), Actor: r.Actor, Txn: r.Txn,
+		ReadAt: r.ReadAt, Drift: string(r.Mark),
 		Uncertain: r.Uncertain != nil, PreventDestroy: r.PreventDestroy, Deposed: slices.Sorted(maps.Keys(r.Deposed)),
 	}
 	if object := r.Object; object != nil {

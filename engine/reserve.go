@@ -53,9 +53,11 @@ func (e *Engine) Reserve(ctx context.Context, caller Caller, request ReserveRequ
 func (e *Engine) checkReservation(ttl time.Duration) error {
 	switch longest := e.options.Limits.MaxReservation; {
 	case ttl <= 0:
-		return fault.New(fault.InvalidArgument, `Give a duration such as "15m".`, "a reservation must last longer than no time")
+		return fault.New(fault.InvalidArgument, `Give a duration such as "15m".`,
+			"a reservation must last longer than no time")
 	case ttl > longest:
-		return fault.New(fault.LimitExceeded, "Reserve for less, and reserve again to renew. An operator can raise --max-reservation.",
+		return fault.New(fault.LimitExceeded,
+			"Reserve for less, and reserve again to renew. An operator can raise --max-reservation.",
 			"a reservation of %s is longer than the limit of %s", age.Format(ttl), age.Format(longest)).
 			With(fault.Details{Limit: "--max-reservation"})
 	}

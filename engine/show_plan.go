@@ -2,11 +2,8 @@ package engine
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/plangate/plangate/engine/internal/gate/plans"
 	"github.com/plangate/plangate/engine/internal/model/addr"
@@ -120,24 +117,4 @@ func (e *Engine) ShowPlanFile(_ context.Context, caller Caller, path string, sho
 		doc.Next = "Run: " + ApplyCommand("plangate", path, files)
 	}
 	return doc, nil
-}
-
-// ApplyCommand writes the shell command that applies a plan file or id under those policy files.
-func ApplyCommand(program, source string, policies []string) string {
-	words := []string{program, "apply", shellWord(source)}
-	for _, policy := range policies {
-		words = append(words, "--policy", shellWord(policy))
-	}
-	return strings.Join(words, " ")
-}
-
-// shellWord quotes text, where it must, for a command that a person will paste.
-func shellWord(word string) string {
-	special := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != filepath.Separator && !strings.ContainsRune("_-./:@+,", r)
-	}
-	if word != "" && !strings.ContainsFunc(word, special) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

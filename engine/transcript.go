@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -27,11 +26,14 @@ type TranscriptRequest struct {
 }
 
 func (r TranscriptRequest) matches(entry transcripts.Entry) bool {
-	return cmp.Or(r.Actor, entry.Actor) == entry.Actor && cmp.Or(r.PlanID, entry.PlanID) == entry.PlanID && cmp.Or(r.Txn, entry.Txn) == entry.Txn
+	fits := func(wanted, got string) bool { return wanted == "" || wanted == got }
+	return fits(r.Actor, entry.Actor) && fits(r.PlanID, entry.PlanID) && fits(r.Txn, entry.Txn)
 }
 
 // Transcript lists entries, oldest first. The caller must be direct.
-func (e *Engine) Transcript(ctx context.Context, caller Caller, request TranscriptRequest) ([]transcripts.Entry, error) {
+func (e *Engine) Transcript(
+	ctx context.Context, caller Caller, request TranscriptRequest,
+) ([]transcripts.Entry, error) {
 	entries := []transcripts.Entry{}
 	act := operatorAct{name: "transcript list", doing: "reading the transcript"}
 	err := e.operate(ctx, caller, act, request, func(c *state.Call) error {
@@ -65,7 +67,8 @@ func (e *Engine) VerifyTranscript(ctx context.Context, caller Caller, kept strin
 		}
 		if broken, ok := errors.AsType[*transcripts.Break](err); ok {
 			return fault.New(fault.StateError,
-				fmt.Sprintf("Do not rely on the transcript from entry %d on. Compare it with a backup, and find out who can write the state.", broken.Seq),
+				fmt.Sprintf("Do not rely on the transcript from entry %d on. "+
+					"Compare it with a backup, and find out who can write the state.", broken.Seq),
 				"%v", broken)
 		}
 		return err
@@ -78,7 +81,8 @@ func newVerifier(ctx context.Context, store *state.Store, kept string) (*transcr
 	if kept != "" {
 		head, err := transcripts.ParseHead(kept)
 		if err != nil {
-			return nil, fault.New(fault.InvalidArgument, `Give the head that "plangate transcript verify" printed.`, "%v", err)
+			return nil, fault.New(fault.InvalidArgument, `Give the head that "plangate transcript verify" printed.`,
+				"%w", err)
 		}
 		anchors = append(anchors, head)
 	}

@@ -155,7 +155,7 @@ func TestADriftReportIsPagedWithoutReadingAgain(t *testing.T) {
 		}
 		page := presentDrift(c, driftInput{continuation: continuation{at}}, report)
 		read = append(read, page.Read...)
-		drifted = drifted + len(page.Drifted)
+		drifted += len(page.Drifted)
 		return page, page.NextCursor
 	})
 	if !slices.Equal(read, report.Read) || drifted != 300 {

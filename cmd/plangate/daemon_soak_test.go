@@ -24,8 +24,8 @@ func measureFootprint(daemon *runningDaemon, token string) footprint {
 		var size, resident float64
 		statm, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
 		_, _ = fmt.Sscan(string(statm), &size, &resident)
-		f.children = f.children + 1
-		f.childMiB = f.childMiB + math.Round(resident*float64(os.Getpagesize())/(1<<20))
+		f.children++
+		f.childMiB += math.Round(resident*float64(os.Getpagesize())/(1<<20))
 	}
 	return f
 }

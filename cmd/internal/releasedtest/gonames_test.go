@@ -85,8 +85,10 @@ func describeGo(objects []types.Object, released func(string) bool) Facts {
 	for _, object := range objects {
 		api.describeObject(object)
 	}
-	for i := 0; i < len(api.pending); i++ {
-		api.describeType(api.pending[i])
+	// Describing a type may add more.
+	for next := 0; next < len(api.pending); {
+		api.describeType(api.pending[next])
+		next++
 	}
 	return api.facts
 }

@@ -115,3 +115,15 @@ func TestAnOvertakenPlanIsStaleBeforeAnyoneIsAskedToApproveIt(t *testing.T) {
 		t.Errorf("the refusal is %q", refusal)
 	}
 }
+
+func TestADamagedApproverStopsOnlyWhatNeedsApprovers(t *testing.T) {
+	s := newSite(t).start(automatic)
+	s.update(func(tx *state.Tx) error { return tx.PutApprover(state.Approver{Name: "alice", Key: "no key"}) })
+	id := s.plan(agent)
+	if err := s.tryApprove(id); !fault.Is(err, fault.StateError) {
+		t.Errorf("approving gives %v", err)
+	}
+	if refusal := s.apply(agent, id); refusal != "" {
+		t.Error(refusal)
+	}
+}

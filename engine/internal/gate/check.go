@@ -26,13 +26,13 @@ func (a *admission) check(tx *state.Tx) (*state.Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	changed := plans.BasisOf(a.work.Plan, a.work.Part, a.saved.done).Changed(records)
-	if err := a.checkConsent(tx, head, changed); err != nil {
+	if err := a.checkConsent(tx, head, records); err != nil {
 		return nil, err
 	}
 	if err := tx.CheckLocks(a.txn.Actor, claimOf(a.work.Part)); err != nil {
 		return nil, err
 	}
+	changed := plans.BasisOf(a.work.Plan, a.work.Part, a.saved.done).Changed(records)
 	reasons := slices.Concat(a.outdated, changed)
 	if len(reasons) == 0 {
 		reasons = alreadyRun(head, a.work.Part)
@@ -74,15 +74,14 @@ func digestOf(p *judge.Policy) string {
 }
 
 // checkConsent returns nil if the plan is still open, and has the approvals that the verdict asks for.
-// changed lists what has happened to the part's records.
-func (a *admission) checkConsent(tx *state.Tx, head *state.PlanHead, changed []string) error {
+func (a *admission) checkConsent(tx *state.Tx, head *state.PlanHead, records *state.Snapshot) error {
 	switch {
 	case head == nil && a.verdict.Decision == report.Allow:
 		return nil
 	case head == nil:
 		return fault.New(fault.ApprovalRequired, "Make the plan again, and have it approved.",
 			"the plan needs approval, and the state no longer holds it:\n  - %s", strings.Join(a.verdict.Reasons, "\n  - "))
-	case a.saved.file == nil && !tx.Now().Before(head.Expires):
+	case a.saved.file == nil && plans.Expired(head, tx.Now()):
 		return plan.Stale(head.ID, []string{"the plan expired at " + head.Expires.UTC().Format(time.RFC3339)})
 	}
 	ballot, err := plans.NewBallot(tx, a.work.Store.Estate(), head)
@@ -94,14 +93,14 @@ func (a *admission) checkConsent(tx *state.Tx, head *state.PlanHead, changed []s
 		return refusal
 	}
 	// Nobody can approve a stale plan, so its caller is not sent to ask.
-	switch {
-	case len(head.Stale) > 0:
-		return plan.Stale(head.ID, head.Stale)
-	case len(changed) > 0 && len(head.Runs) == 0:
-		return plan.Stale(head.ID, changed)
-	default:
-		return refusal
+	stale := head.Stale
+	if len(stale) == 0 && len(head.Runs) == 0 {
+		stale = plans.BasisOf(a.work.Plan, a.work.Plan.Changes, nil).Changed(records)
 	}
+	if len(stale) > 0 {
+		return plan.Stale(head.ID, stale)
+	}
+	return refusal
 }
 
 // claimOf returns the locks that a part needs.

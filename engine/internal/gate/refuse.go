@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 
+	"github.com/plangate/plangate/engine/internal/gate/plans"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/state"
@@ -33,7 +34,8 @@ func (a *admission) refuse(ctx context.Context, refusal *fault.Error) error {
 		a.gate.Logger.Warn("a refused plan could not be judged again", "plan", id, "error", err)
 	}
 	if status == report.Denied && refusal.Name == fault.ApprovalRequired {
-		refusal.Next = "The plan as a whole stands denied, so nobody can approve it. Call show-plan for why, and plan again."
+		refusal.Next = "The plan as a whole stands denied, so nobody can approve it. " +
+			"Call show-plan for why, and plan again."
 	}
 	return refusal
 }
@@ -48,7 +50,7 @@ func (a *admission) noteStale(tx *state.Tx, refusal *fault.Error) error {
 	if err != nil {
 		return err
 	}
-	if !tx.Now().Before(head.Expires) {
+	if plans.Expired(head, tx.Now()) {
 		return nil // Its status is expired.
 	}
 	head.Stale = refusal.Details.Reasons

@@ -13,7 +13,11 @@ import (
 	"github.com/plangate/plangate/engine/internal/state"
 )
 
-const sourceChanged = "the configuration changed since the plan was made"
+const (
+	sourceChanged = "the configuration changed since the plan was made"
+	sourceBroken  = "the specification does not evaluate now, " +
+		"so nothing shows that it still leaves out what the plan deletes"
+)
 
 // determinants returns the addresses whose source decides what a part does:
 // its own nodes, and those they depend on as far as the nearest resources.
@@ -72,7 +76,7 @@ func (s sourceComparison) changed(ctx context.Context, current *snapshot.Snapsho
 		current = s.withoutBroken(current, fault.From(err, fault.InvalidSpec))
 	}
 	if slices.ContainsFunc(s.part, func(c *plan.Change) bool { return c.Action == report.Delete }) {
-		return []string{"the specification does not evaluate now, so nothing shows that it still leaves out what the plan deletes"}, nil
+		return []string{sourceBroken}, nil
 	}
 	return nil, nil
 }
@@ -86,7 +90,9 @@ func (s sourceComparison) compare(graph *lang.Graph) []string {
 	}
 	for _, shape := range graph.Shapes {
 		mayKeep := func(c *plan.Change) bool { return c.Action == report.Delete && shape.Under.Covers(c.Addr) }
-		wasOpen := slices.ContainsFunc(s.graph.Shapes, func(old lang.Shape) bool { return len(old.Open) > 0 && old.Under == shape.Under })
+		wasOpen := slices.ContainsFunc(s.graph.Shapes, func(old lang.Shape) bool {
+			return len(old.Open) > 0 && old.Under == shape.Under
+		})
 		if len(shape.Open) > 0 && !wasOpen && slices.ContainsFunc(s.part, mayKeep) {
 			return []string{sourceChanged}
 		}
@@ -102,7 +108,8 @@ func (s sourceComparison) filesChanged(current *snapshot.Snapshot) bool {
 		}
 	}
 	for a := range s.determinants {
-		if node, ok := s.graph.Nodes.Get(a); ok && slices.ContainsFunc(node.Files, func(path string) bool { return changed[path] }) {
+		node, ok := s.graph.Nodes.Get(a)
+		if ok && slices.ContainsFunc(node.Files, func(path string) bool { return changed[path] }) {
 			return true
 		}
 	}

@@ -1,9 +1,10 @@
 package reads
 
 import (
+	"slices"
+
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/token"
-	"slices"
 )
 
 // unify takes one term apart into what it says about v.

@@ -3,6 +3,7 @@ package judge
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -96,5 +97,21 @@ func TestBadPolicyLeavesTheJudgeAnswering(t *testing.T) {
 	permit, err := judge.Permit(t.Context(), policiesOf(`permit: types: ["http"]`, `permit: env: ["A"]`))
 	if err != nil || !slices.Equal(permit.Types, []string{"http"}) || !slices.Equal(permit.Env, []string{"A"}) {
 		t.Errorf("got %+v, %v", permit, err)
+	}
+}
+
+func TestOnlyARegularFileIsReadAgain(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "p.cue"), []byte("auto_approve: true"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]bool{"p.cue": true, os.DevNull: false} {
+		policies, err := Files{Dir: dir, Names: []string{name}}.Load(nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, got := Reload(report.Answer{Name: name, Origin: policies[0].Origin}); got != want {
+			t.Errorf("%s is read again: %t", name, got)
+		}
 	}
 }

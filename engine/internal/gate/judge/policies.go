@@ -12,6 +12,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/sys/realpath"
 	"github.com/plangate/plangate/policy"
 )
 
@@ -56,7 +57,7 @@ func (f Files) Load(stored *Policy) ([]Policy, error) {
 
 // Reload reads again the file that gave an answer. It reports false if this process cannot read that very file.
 func Reload(answer report.Answer) (Policy, bool) {
-	if answer.Origin.Path == "" || answer.Origin.Host != hostName() {
+	if answer.Origin.Path == "" || answer.Origin != originOf(answer.Origin.Path) {
 		return Policy{}, false
 	}
 	p, err := load(answer.Name, answer.Origin.Path)
@@ -77,8 +78,17 @@ func load(name, path string) (Policy, error) {
 		const next = "Ask the operator to restore the file; a relative path starts at the root."
 		return Policy{}, fault.New(fault.PolicyInvalid, next, "the policy %s cannot be read: %w", name, err)
 	}
-	origin := report.FileOrigin{Host: hostName(), Path: path}
-	return Policy{Name: name, Digest: policy.Digest(text), Text: text, Origin: origin}, nil
+	return Policy{Name: name, Digest: policy.Digest(text), Text: text, Origin: originOf(path)}, nil
+}
+
+// originOf returns where another process finds the same file. A pipe, such as /dev/stdin, has no origin.
+func originOf(path string) report.FileOrigin {
+	path = realpath.Of(path)
+	info, err := os.Lstat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return report.FileOrigin{}
+	}
+	return report.FileOrigin{Host: hostName(), Path: path}
 }
 
 func readPolicy(path string) ([]byte, error) {

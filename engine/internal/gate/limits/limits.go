@@ -31,10 +31,16 @@ type Limits struct {
 }
 
 // reachingProviders run a command, or fetch a file or URL, in each of their data sources and ephemerals.
-var reachingProviders = []string{"external", "http", "http-full", "httpclient", "curl", "terracurl", "shell", "archive", "dotenv", "sops", "environment"}
+var reachingProviders = []string{
+	"external", "http", "http-full", "httpclient", "curl", "terracurl", "shell", "archive", "dotenv", "sops",
+	"environment",
+}
 
 // reachingTypes do the same in providers that are otherwise harmless.
-var reachingTypes = []string{"local_command", "terraform_remote_state", "template_dir", "template_file", "kubectl_path_documents", "kubectl_filename_list", "helm_template", "kustomization_build"}
+var reachingTypes = []string{
+	"local_command", "terraform_remote_state", "template_dir", "template_file", "kubectl_path_documents",
+	"kubectl_filename_list", "helm_template", "kustomization_build",
+}
 
 // pathOf returns the attribute through which a node names a file to read.
 func pathOf(node *lang.Node) string {
@@ -52,7 +58,8 @@ func pathOf(node *lang.Node) string {
 
 func forbidden(node *lang.Node, permit, format string, args ...any) error {
 	return fault.New(fault.Forbidden, "Leave it out, or ask an operator to add `permit: "+permit+"` to a policy.",
-		"%s (%s:%d) %s", node.Addr, node.Pos.File, node.Pos.Line, fmt.Sprintf(format, args...)).With(fault.Details{Addr: string(node.Addr)})
+		"%s (%s:%d) %s", node.Addr, node.Pos.File, node.Pos.Line, fmt.Sprintf(format, args...)).
+		With(fault.Details{Addr: string(node.Addr)})
 }
 
 // Vet refuses, before any provider starts, whatever is forbidden among the covered nodes and can be told already.
@@ -74,7 +81,7 @@ func (l *Limits) Vet(ctx context.Context, graph *lang.Graph, covers func(addr.Ad
 	if len(literal) == 0 {
 		return nil
 	}
-	configs, err := l.Evaluator.Eval(ctx, graph, literal, func(addr.Addr) cty.Value { return cty.DynamicVal })
+	configs, err := l.Evaluator.Eval(ctx, graph, literal, allUnknown)
 	for i := 0; err == nil && i < len(literal); i++ {
 		if node, _ := graph.Nodes.Get(literal[i]); len(configs[i].Diagnostics) == 0 {
 			err = l.Guard(node, configs[i].Value)
@@ -85,8 +92,11 @@ func (l *Limits) Vet(ctx context.Context, graph *lang.Graph, covers func(addr.Ad
 
 // Guard refuses a node that is about to be resolved with a forbidden configuration.
 func (l *Limits) Guard(node *lang.Node, config cty.Value) error {
-	if err := l.checkType(node); err != nil || slices.Contains(l.Permit.Types, node.Type) && node.Type == "tls_certificate" {
+	if err := l.checkType(node); err != nil {
 		return err
+	}
+	if node.Type == "tls_certificate" && slices.Contains(l.Permit.Types, node.Type) {
+		return nil
 	}
 	config = values.Plain(config)
 	if node.Kind == lang.Data && node.Type == "tls_certificate" && !config.GetAttr("url").IsNull() {
@@ -124,7 +134,8 @@ func (l *Limits) checkType(node *lang.Node) error {
 	case node.Kind != lang.Data && node.Kind != lang.Ephemeral, slices.Contains(l.Permit.Types, node.Type):
 		return nil
 	case slices.Contains(reachingTypes, node.Type) || slices.Contains(reachingProviders, path.Base(node.Source)):
-		return forbidden(node, fmt.Sprintf("types: [%q]", node.Type), "is a %s, which runs a command or fetches a file or URL while planning", node.Type)
+		return forbidden(node, fmt.Sprintf("types: [%q]", node.Type),
+			"is a %s, which runs a command or fetches a file or URL while planning", node.Type)
 	default:
 		return nil
 	}
@@ -134,10 +145,10 @@ func (l *Limits) checkPath(node *lang.Node, named string) error {
 	inside := false
 	if !state.IsURL(named) {
 		named = realpath.Of(realpath.Under(l.Root, named))
-		private := node.Kind != lang.RemoteOutputs && slices.Contains(strings.Split(strings.ToLower(filepath.ToSlash(named)), "/"), ".plangate")
-		if private || slices.ContainsFunc(l.Private, func(dir string) bool { return realpath.Within(realpath.Of(dir), named) }) {
+		if l.isPrivate(node, named) {
 			return fault.New(fault.Forbidden, "Refer to the resource itself, or to an output.",
-				"%s (%s:%d) would read inside the state", node.Addr, node.Pos.File, node.Pos.Line).With(fault.Details{Addr: string(node.Addr)})
+				"%s (%s:%d) would read inside the state", node.Addr, node.Pos.File, node.Pos.Line).
+				With(fault.Details{Addr: string(node.Addr)})
 		}
 		inside = realpath.Within(realpath.Of(l.Root), named)
 	}
@@ -146,3 +157,15 @@ func (l *Limits) checkPath(node *lang.Node, named string) error {
 	}
 	return nil
 }
+
+// isPrivate reports whether a real path lies in a state or a recording.
+// Only RemoteOutputs may name another root's state.
+func (l *Limits) isPrivate(node *lang.Node, path string) bool {
+	names := strings.Split(strings.ToLower(filepath.ToSlash(path)), "/")
+	if node.Kind != lang.RemoteOutputs && slices.Contains(names, state.DefaultDir) {
+		return true
+	}
+	return slices.ContainsFunc(l.Private, func(dir string) bool { return realpath.Within(realpath.Of(dir), path) })
+}
+
+func allUnknown(addr.Addr) cty.Value { return cty.DynamicVal }

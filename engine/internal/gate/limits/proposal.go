@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
@@ -21,7 +20,8 @@ type Proposal struct {
 	Current, Proposed *lang.Graph
 }
 
-// edited lists the nodes that the files change. An assertion acts on nothing, and one over a group changes with every member.
+// edited lists the nodes that the files change.
+// An assertion acts on nothing, and one over a group changes with every member.
 func (p Proposal) edited() []addr.Addr {
 	return slices.DeleteFunc(p.Proposed.Since(p.Current), func(a addr.Addr) bool {
 		return assertionOrAbsent(p.Current, a) && assertionOrAbsent(p.Proposed, a)
@@ -94,7 +94,8 @@ func (l *Limits) CheckPermitted(proposed *lang.Graph, needed []plan.Permitted) e
 		}
 		switch isProvider := node.Kind == lang.Provider; {
 		case isProvider && !l.Permit.ProviderConfig:
-			return forbidden(node, "provider_config: true", "is a provider, and proposed files may not change its configuration or anything that it reads")
+			return forbidden(node, "provider_config: true",
+				"is a provider, and proposed files may not change its configuration or anything that it reads")
 		case !isProvider && (need.Variable == "" || !slices.Contains(l.Permit.Env, need.Variable)):
 			return forbidden(node, fmt.Sprintf("env: [%q]", need.Variable),
 				"reads an environment variable that the root does not read in this way, which proposed files may not do")
@@ -128,7 +129,8 @@ func (p Proposal) reaches(node *lang.Node, changed, seen map[addr.Addr]bool) boo
 }
 
 // newVariables lists the proposed nodes that read a variable which the root does not read already.
-func (l *Limits) newVariables(ctx context.Context, p Proposal, changed map[addr.Addr]bool) (reads []plan.Permitted, err error) {
+func (l *Limits) newVariables(ctx context.Context, p Proposal, changed map[addr.Addr]bool) ([]plan.Permitted, error) {
+	var reads []plan.Permitted
 	known := map[string]bool{}
 	// A variable that is read as a secret may not come to be read as plain text, so Env is settled first.
 	for _, kind := range []lang.Kind{lang.Env, lang.SecretEnv} {
@@ -159,7 +161,7 @@ func (l *Limits) newVariables(ctx context.Context, p Proposal, changed map[addr.
 
 // variable returns the name that an environment node reads, or "" if that depends on other nodes.
 func (l *Limits) variable(ctx context.Context, graph *lang.Graph, node *lang.Node) (string, error) {
-	configs, err := l.Evaluator.Eval(ctx, graph, []addr.Addr{node.Addr}, func(addr.Addr) cty.Value { return cty.DynamicVal })
+	configs, err := l.Evaluator.Eval(ctx, graph, []addr.Addr{node.Addr}, allUnknown)
 	if err != nil || len(configs[0].Diagnostics) > 0 {
 		return "", err
 	}

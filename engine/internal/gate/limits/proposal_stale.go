@@ -23,11 +23,12 @@ type ProposalCheck struct {
 }
 
 // Changed lists the reasons why the proposal is stale, given the root as it is now and with the files in place.
-func (c ProposalCheck) Changed(ctx context.Context, current, proposed *snapshot.Snapshot) (reasons []string, err error) {
+func (c ProposalCheck) Changed(ctx context.Context, current, proposed *snapshot.Snapshot) ([]string, error) {
 	if proposed.Digest == c.Input.Source.Digest {
 		return nil, nil
 	}
 	var now Proposal
+	var err error
 	if now.Current, err = c.load(ctx, current); err != nil {
 		return nil, err
 	}
@@ -42,6 +43,7 @@ func (c ProposalCheck) Changed(ctx context.Context, current, proposed *snapshot.
 	if now.Current == nil || now.Proposed == nil {
 		return nil, nil
 	}
+	var reasons []string
 	moved := now.Proposed.Since(c.Graph)
 	for _, a := range now.edited() {
 		_, planned := slices.BinarySearch(c.Edited, a)

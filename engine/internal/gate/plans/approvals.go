@@ -23,11 +23,16 @@ type Ballot struct {
 
 // NewBallot returns the ballot for a stored plan.
 func NewBallot(tx *state.Tx, estate string, head *state.PlanHead) (*Ballot, error) {
-	approvers, err := LoadApprovers(tx)
-	if err != nil {
-		return nil, err
+	ballot := &Ballot{estate: estate, head: head, now: tx.Now()}
+	if len(head.Approvals) == 0 {
+		return ballot, nil // There is nothing to weigh, so a damaged list of approvers does not matter.
 	}
-	return &Ballot{estate: estate, head: head, approvers: approvers, now: tx.Now()}, nil
+	return ballot, ballot.loadApprovers(tx)
+}
+
+func (b *Ballot) loadApprovers(tx *state.Tx) (err error) {
+	b.approvers, err = LoadApprovers(tx)
+	return err
 }
 
 // Weigh returns who gave an approval, and why it does not count under the verdict, or "" if it counts.
@@ -101,7 +106,10 @@ func (b *Ballot) missing(verdict report.Verdict) int {
 	return max(needed-len(people), 0)
 }
 
-func (b *Ballot) planExpired() bool { return !b.head.Expires.IsZero() && !b.now.Before(b.head.Expires) }
+// Expired reports whether a stored plan is too old to be applied.
+func Expired(head *state.PlanHead, now time.Time) bool {
+	return !head.Expires.IsZero() && !now.Before(head.Expires)
+}
 
 // Check returns nil if the plan has the approvals that the verdict asks for, and nobody has rejected it.
 func (b *Ballot) Check(verdict report.Verdict) error {

@@ -58,7 +58,7 @@ func ShowFile(path FilePath, projection secrets.Projection) (*report.Document, e
 	}
 
 	left := len(saved.Select(nil, file.Applied))
-	standing := Standing{Empty: len(saved.Changes) == 0, Verdict: file.Verdict}
+	standing := Standing{Empty: saved.Empty(), Verdict: file.Verdict}
 	if left < len(saved.Changes) {
 		standing.Runs = []Run{{Whole: left == 0, Status: report.Applied}}
 	}

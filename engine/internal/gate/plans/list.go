@@ -23,7 +23,8 @@ type Listing struct {
 
 func listingOf(head *state.PlanHead, status report.Status) Listing {
 	return Listing{
-		PlanID: head.ID, Status: status, Actor: head.Actor, Reason: head.Reason, CreatedAt: head.Created, Summary: head.Summary,
+		PlanID: head.ID, Status: status, Actor: head.Actor, Reason: head.Reason,
+		CreatedAt: head.Created, Summary: head.Summary,
 	}
 }
 
@@ -43,7 +44,9 @@ var storedStatuses = []report.Status{
 //
 // The plans that need approval are listed as an approver sees them. So one made on the command
 // line, which its author could apply at once, is among them: an agent who is handed it must wait.
-func (r *Registry) List(ctx context.Context, store *state.Store, viewer Viewer, selection Selection) ([]Listing, error) {
+func (r *Registry) List(
+	ctx context.Context, store *state.Store, viewer Viewer, selection Selection,
+) ([]Listing, error) {
 	wanted := selection.Status
 	if wanted != "" && wanted != report.Empty && !slices.Contains(storedStatuses, wanted) {
 		return nil, fault.New(fault.InvalidArgument, fmt.Sprintf("Give one of %v.", storedStatuses),
@@ -51,7 +54,6 @@ func (r *Registry) List(ctx context.Context, store *state.Store, viewer Viewer, 
 	}
 	viewer.Approver = wanted == report.NeedsApproval
 	v := r.newView(store, viewer)
-	v.listing = true
 	all, err := v.read(ctx, selection.heads)
 	if err != nil {
 		return nil, err

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/hashicorp/golang-lru/v2"
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/plangate/plangate/engine/internal/gate/judge"
 	"github.com/plangate/plangate/engine/internal/model/fault"
@@ -84,7 +84,8 @@ func (r *Registry) decode(ctx context.Context, store *state.Store, id string) (*
 	case last != nil && last.digest == head.Digest:
 		return last, nil
 	case plan.Digest(store.Key(), body) != head.Digest:
-		return nil, fault.New(fault.StateError, "Make the plan again.", "the stored plan %s does not match its digest", id)
+		return nil, fault.New(fault.StateError, "Make the plan again.",
+			"the stored plan %s does not match its digest", id)
 	}
 	p, err := plan.Decode(body)
 	if err != nil {
@@ -135,8 +136,6 @@ func (r *Registry) basis(ctx context.Context, store *state.Store, head *state.Pl
 		return nil, err
 	}
 	basis := BasisOf(p, p.Changes, nil)
-	if head.Summary.BlastRadius <= maxListedCheck {
-		r.bases.Add(head.Digest, basis)
-	}
+	r.bases.Add(head.Digest, basis)
 	return basis, nil
 }

@@ -28,7 +28,9 @@ type Ruling struct {
 
 // Statement returns what the signature of a ruling covers.
 func Statement(estate string, r Ruling) policy.Statement {
-	return policy.Statement{Estate: estate, Plan: r.Digest, Policies: r.Policies, Expires: r.ExpiresAt, Rejection: r.Reason}
+	return policy.Statement{
+		Estate: estate, Plan: r.Digest, Policies: r.Policies, Expires: r.ExpiresAt, Rejection: r.Reason,
+	}
 }
 
 const maxRejectionLength = 2000
@@ -96,7 +98,8 @@ func (r *Registry) rule(
 	call.Wanted = true
 	estate := call.Store.Estate()
 	sender.Approver = true
-	// Policies are asked outside the transaction. Admission asks them again, so it is harmless if they change meanwhile.
+	// Policies are asked outside the transaction.
+	// Admission asks them again, so it is harmless if they change meanwhile.
 	seen, unseen := r.newView(call.Store, sender).one(ctx, ruling.PlanID)
 
 	var listing Listing
@@ -117,6 +120,9 @@ func (r *Registry) rule(
 			return err
 		}
 		if err := checkOpen(head, Status(standing), ruling); err != nil {
+			return err
+		}
+		if err := standing.Ballot.loadApprovers(tx); err != nil {
 			return err
 		}
 		if err := note(head, standing, author); err != nil {
@@ -147,7 +153,8 @@ func reread(tx *state.Tx, estate string, seen *seenPlan) (*state.PlanHead, Stand
 
 // authorOf returns who made a ruling: the listed owner of the key that signed it, or else a trusted sender.
 func authorOf(tx *state.Tx, estate string, sender Viewer, ruling Ruling) (string, error) {
-	const next = `Sign with a key that "plangate approvers list" shows; an operator adds one with "plangate approvers add".`
+	const next = `Sign with a key that "plangate approvers list" shows; ` +
+		`an operator adds one with "plangate approvers add".`
 	if ruling.Signature == "" {
 		if !sender.Trusted {
 			return "", fault.New(fault.Forbidden, next,

@@ -45,8 +45,7 @@ func (s *Saved) File() *plan.File {
 // Save judges a plan and stores it under a new id. A denial is a result. An empty plan gets no id, and is not stored.
 func (r *Registry) Save(ctx context.Context, call *state.Call, draft Draft) (*Saved, error) {
 	named := *draft.Plan
-	// Proposed files are worth applying even when they change no node.
-	empty := len(named.Changes) == 0 && len(named.Edits) == 0
+	empty := named.Empty()
 	if !empty {
 		named.ID = newID()
 	}

@@ -42,7 +42,7 @@ func Status(s Standing) report.Status {
 		return report.Rejected
 	case len(s.Stale) > 0:
 		return report.Stale
-	case s.Ballot != nil && s.Ballot.planExpired():
+	case s.Ballot != nil && Expired(s.Ballot.head, s.Ballot.now):
 		return report.Expired
 	case s.Verdict.Decision == report.Deny:
 		return report.Denied

@@ -23,16 +23,11 @@ type Viewer struct {
 	Approver bool
 }
 
-// A listing checks only plans up to this blast radius for staleness, since the check decodes the plan.
-const maxListedCheck = 200
-
 // view is one look at the stored plans.
 type view struct {
 	registry *Registry
 	store    *state.Store
 	viewer   Viewer
-	// listing is set when many plans are looked at.
-	listing bool
 
 	// These are read in the same transaction as the plans.
 	storedPolicy *judge.Policy
@@ -106,7 +101,7 @@ func (v *view) update(ctx context.Context, seen *seenPlan) error {
 		return nil
 	}
 	head := seen.head
-	if len(head.Runs) == 0 && (!v.listing || head.Summary.BlastRadius <= maxListedCheck) {
+	if len(head.Runs) == 0 {
 		basis, err := v.registry.basis(ctx, v.store, head)
 		if err != nil {
 			return err
@@ -124,7 +119,7 @@ func (v *view) update(ctx context.Context, seen *seenPlan) error {
 	return err
 }
 
-// decide gives the plan the verdict that admission would give the viewer.
+// decide gives the plan its verdict for the viewer. It is never more lenient than admission would be.
 func (v *view) decide(ctx context.Context, seen *seenPlan) error {
 	head := seen.head
 	judgement, err := v.judge(ctx, head, head.Actor)
@@ -137,7 +132,8 @@ func (v *view) decide(ctx context.Context, seen *seenPlan) error {
 	seen.standing.Verdict = judge.Decide(judgement, trusted)
 
 	appliesAsAnother := !v.viewer.Trusted && !v.viewer.Approver && v.viewer.Actor != head.Actor
-	if !appliesAsAnother || seen.status() != report.Ready {
+	seemsApplicable := seen.status() == report.Ready || seen.status() == report.Partial
+	if !appliesAsAnother || !seemsApplicable {
 		return nil
 	}
 	own, err := v.judge(ctx, head, v.viewer.Actor)

@@ -26,7 +26,6 @@ func (r *Registry) News(ctx context.Context, store *state.Store, viewer Viewer, 
 		*watch = Watch{estate: store.Estate()}
 	}
 	v := r.newView(store, viewer)
-	v.listing = true
 	candidates, err := v.read(ctx, watch.candidates)
 	if err != nil {
 		return nil, err

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// Bug returns an internal error, for what should be impossible. It formats as New does.
-func Bug(format string, args ...any) *Error {
+// NewBug returns an internal error, for what should be impossible. It formats as New does.
+func NewBug(format string, args ...any) *Error {
 	return New(Internal, "Report this as a bug in plangate, with this message.", format, args...)
 }
 
@@ -17,7 +17,7 @@ func Bug(format string, args ...any) *Error {
 func Contain(work func() error) (err error) {
 	defer func() {
 		if recover() != nil {
-			err = Bug("internal error at %s", panicSite())
+			err = NewBug("internal error at %s", panicSite())
 		}
 	}()
 	return work()

@@ -167,6 +167,9 @@ func (p *Plan) Repinned(raised []addr.Addr) *Plan {
 	return &repinned
 }
 
+// Empty reports whether there is nothing to apply. Proposed files are worth applying even when they change no node.
+func (p *Plan) Empty() bool { return len(p.Changes) == 0 && len(p.Edits) == 0 }
+
 // ProposedFiles maps the paths of the plan's edits to their new text, or to nil for a removal.
 func (p *Plan) ProposedFiles() map[string]*string {
 	files := map[string]*string{}
