@@ -42,6 +42,12 @@ type (
 	Reverts = report.Reverts
 	// FileEdit is a proposed change to one source file.
 	FileEdit = report.FileEdit
+	// ChangedTags says how a plan's tags differ from those last applied.
+	ChangedTags = report.ChangedTags
+	// ChangedTag is one tag that differs.
+	ChangedTag = report.ChangedTag
+	// TagChange says how it differs.
+	TagChange = report.TagChange
 	// Approval is one person's consent to a plan.
 	Approval = report.Approval
 	// Rejection is a person's refusal of a plan.
@@ -82,6 +88,13 @@ const (
 	ModeManaged = report.Managed
 	ModeData    = report.Data
 	ModeOutput  = report.Output
+)
+
+// The ways in which a tag differs from the one last applied.
+const (
+	TagAdded   = report.TagAdded
+	TagRemoved = report.TagRemoved
+	TagChanged = report.TagChanged
 )
 
 // The gate's decisions.

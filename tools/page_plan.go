@@ -14,6 +14,8 @@ const planListing = "plan"
 
 // planPage is one page of a plan. Its counts cover the whole plan.
 type planPage struct {
+	ChangedTags *engine.ChangedTags `json:"changed_tags,omitempty"`
+
 	PlanID            string            `json:"plan_id,omitempty"`
 	Digest            string            `json:"digest,omitempty"`
 	Status            engine.Status     `json:"status"`
@@ -78,6 +80,7 @@ type valuePart struct {
 // planHead returns a page with no changes yet. It leaves most of the room to them.
 func (c call) planHead(doc *engine.Document) planPage {
 	page, cuts := shrink(planPage{
+		ChangedTags:       doc.ChangedTags,
 		PlanID:            doc.PlanID,
 		Digest:            doc.Digest,
 		Status:            doc.Status,

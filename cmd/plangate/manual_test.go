@@ -88,6 +88,18 @@ func TestCommandsOfThePKIExample(t *testing.T) {
 		"21 added", "No drift.")
 }
 
+func TestCommandsOfTheEnvironmentsExample(t *testing.T) {
+	t.Parallel()
+	module := t.TempDir()
+	if err := os.CopyFS(module, os.DirFS(filepath.Join(repository, "examples", "environments"))); err != nil {
+		t.Fatal(err)
+	}
+	runPage(t, "examples/environments/README.md", module, []string{pathWith(filepath.Dir(enginetest.Binary(t)))},
+		"3 added", `release: "1.5.0"`, "3 added", `release: "1.5.0"`, "4 added", `release: "1.4.2"`,
+		"No changes.", "3 changed", "environment = prod\nrelease = 1.5.0",
+		"3 destroyed", "prevent_destroy", "prod is still there")
+}
+
 func TestLinksOfTheManualLeadSomewhere(t *testing.T) {
 	t.Parallel()
 	pages, _ := filepath.Glob(filepath.Join(repository, "docs", "*.md"))

@@ -19,6 +19,9 @@ func (s Style) Markdown(doc *engine.Document, full bool) string {
 	r := &review{page: s.page(), doc: doc, full: full}
 	r.glyphsFirst = true
 	var out strings.Builder
+	if warning := tagsWarning(doc); warning != "" {
+		fmt.Fprintf(&out, "**Warning:** %s\n\n", markdownCode(warning))
+	}
 	fmt.Fprintf(&out, "### %s %s\n\n", markdownText(planName(doc)), markdownText(statusWords(doc.Status)))
 	fmt.Fprintf(&out, "**Plan: %s.**\n\n", Counts(doc.Summary))
 	for _, fact := range r.facts() {

@@ -10,6 +10,7 @@ import (
 // Plan writes every change of a plan in dependency order, and then its summary.
 func (s Style) Plan(doc *engine.Document) string {
 	p := s.page()
+	p.changedTags(doc)
 	resources, outputs := splitOutputs(doc.Changes)
 	if len(resources) > 0 {
 		p.linef(plain, "%s will perform the following actions:", s.Program)
@@ -46,7 +47,7 @@ func (p *page) outputChanges(outputs []engine.Change, shorten func([]row) []row)
 }
 
 func (p *page) summary(doc *engine.Document) {
-	p.warnings(doc.Warnings)
+	p.warnings(otherWarnings(doc))
 	if len(doc.AddedDependencies) > 0 {
 		p.linef(plain, "Also planned, because the part asked for needs them: %s.", some(doc.AddedDependencies, 10))
 	}

@@ -13,6 +13,7 @@ import (
 // Unless full is set, changes that are alike are folded and long values are cut; each cut is marked.
 func (s Style) Review(doc *engine.Document, full bool) string {
 	r := &review{page: s.page(), doc: doc, full: full}
+	r.changedTags(doc)
 	r.linef(bold, "%s %s: %s", planName(doc), statusWords(doc.Status), Counts(doc.Summary))
 	for _, fact := range r.facts() {
 		r.linef(plain, "%-8s%s", fact.name+":", fact.value)
@@ -123,7 +124,7 @@ func (r *review) findings() []finding {
 		{color: alarm, title: "Take care", remarks: r.folded(care)},
 		{color: alarm, title: "Stale because", remarks: r.sentences(doc.StaleReasons)},
 		{color: bold, title: "Rulings", remarks: rulings(doc)},
-		{color: yellow, title: "Warnings", remarks: r.sentences(doc.Warnings)},
+		{color: yellow, title: "Warnings", remarks: r.sentences(otherWarnings(doc))},
 		{color: cyan, title: "Hints", remarks: r.sentences(doc.Hints)},
 	}
 	return slices.DeleteFunc(findings, func(f finding) bool { return len(f.remarks)+len(f.changes) == 0 })

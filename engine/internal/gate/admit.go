@@ -114,6 +114,8 @@ func (a *admission) attempt(ctx context.Context, judged func(Judged)) (*Ticket, 
 	}
 	a.work.Part = part
 	a.txn.Planned = len(part)
+	remaining := len(p.Select(nil, a.saved.done))
+	a.txn.Tags = &state.TxnTags{Tags: plans.TagsOf(p, a.call.Store.Key()), Whole: p.Only == nil && len(part) == remaining}
 
 	a.work.Terms, err = a.gate.Terms(ctx, a.call.Store, a.request.Caller)
 	if err != nil {
@@ -126,7 +128,7 @@ func (a *admission) attempt(ctx context.Context, judged func(Judged)) (*Ticket, 
 	if a.verdict.Decision == report.Deny {
 		return nil, judge.Denial(a.verdict, p.ID)
 	}
-	judged(Judged{Applying: len(part), Remaining: len(p.Select(nil, a.saved.done)), Policies: a.verdict.Policies})
+	judged(Judged{Applying: len(part), Remaining: remaining, Policies: a.verdict.Policies})
 
 	unattended := !a.request.Caller.Trusted && a.verdict.Decision == report.Allow
 	source, err := a.gate.checkSource(ctx, a.work, a.saved.file, unattended)

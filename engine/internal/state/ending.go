@@ -1,6 +1,7 @@
 package state
 
 import (
+	"slices"
 	"time"
 
 	"github.com/plangate/plangate/engine/internal/model/addr"
@@ -54,6 +55,10 @@ func (tx *Tx) end(id string, ending Ending) error {
 	txn.Ended = tx.Now()
 	if ending.Error != nil {
 		txn.Message = ending.Error.Message
+	}
+	acted := slices.ContainsFunc(entries, func(e journalEntry) bool { return e.To > 0 || e.Intent != nil })
+	if err := tx.noteTags(txn, acted); err != nil {
+		return err
 	}
 	tx.kv.Delete(runningPrefix + id)
 	tx.kv.Delete(claimPrefix + id)

@@ -17,6 +17,8 @@ const (
 	headKey    = "head"    // feedHead
 	outputsKey = "outputs" // address to Output
 
+	appliedTagsKey = "appliedtags" // a list of AppliedTags
+
 	recordPrefix = "record/" // + address: slot, in the encoding of codec.go
 	feedPrefix   = "feed/"   // + number: the token before this commit, then an address
 

@@ -32,6 +32,9 @@ type Txn struct {
 	Error     *fault.Error `json:"error,omitempty"`
 	Uncertain []addr.Addr  `json:"uncertain,omitempty"`
 
+	// Tags is nil if the transaction says nothing about the estate's tags.
+	Tags *TxnTags `json:"tags,omitempty"`
+
 	// Seq is its place in the log.
 	Seq uint64 `json:"seq"`
 }

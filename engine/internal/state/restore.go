@@ -162,5 +162,6 @@ func (tx *Tx) rollBack(saved *backup) error {
 			return tx.damaged(outputsKey)
 		}
 	}
+	tx.rollBackTags(saved)
 	return tx.putOutputs(outputs)
 }

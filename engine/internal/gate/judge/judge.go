@@ -120,6 +120,7 @@ func judgedPart(doc *report.Document) *report.Document {
 	part.Approvals = nil
 	part.Rejection = nil
 	part.StaleReasons = nil
+	part.ChangedTags = nil // A policy that closes the document would refuse a member that it does not list.
 	part.Changes = report.WithoutWhy(doc.Changes)
 	return &part
 }

@@ -49,6 +49,9 @@ func (r *Registry) Save(ctx context.Context, call *state.Call, draft Draft) (*Sa
 	if !empty {
 		named.ID = newID()
 	}
+	if err := compareTags(ctx, call.Store, &named, draft.Source); err != nil {
+		return nil, err
+	}
 	body, err := named.Encode()
 	if err != nil {
 		return nil, err

@@ -23,6 +23,10 @@ func (p *Plan) Document(changes []*Change, projection secrets.Projection) *repor
 		Summary: p.Summary(changes), Stats: p.Stats, Hints: p.Hints, Warnings: slices.Clip(p.Warnings),
 		Verdict: report.Verdict{Reasons: []string{}}, Changes: make([]report.Change, 0, len(changes)),
 	}
+	if p.ChangedTags != nil {
+		doc.ChangedTags = p.ChangedTags
+		doc.Warnings = slices.Clip(slices.Concat([]string{p.ChangedTags.Sentence()}, p.Warnings))
+	}
 	for _, c := range changes {
 		doc.Changes = append(doc.Changes, p.entries(c, projection)...)
 		if p.Only != nil && c.Mode != report.Output && !c.CoveredBy(p.Only) {

@@ -30,6 +30,9 @@ type Plan struct {
 	Edits        []snapshot.Edit   `json:"edits,omitempty"`
 	Tags         map[string]string `json:"tags,omitempty"`
 	System       map[string]string `json:"system,omitempty"`
+	// PublicTags names the tags whose values are known to be no secrets.
+	PublicTags  []string            `json:"public_tags,omitempty"`
+	ChangedTags *report.ChangedTags `json:"changed_tags,omitempty"`
 	Proposal
 	// Providers maps each provider's source to the version that planned.
 	Providers map[string]string `json:"providers"`

@@ -52,6 +52,9 @@ const (
 
 // Document is a whole plan.
 type Document struct {
+	// ChangedTags is set when the tags differ from those last applied. The first of Warnings then says so in words.
+	ChangedTags *ChangedTags `json:"changed_tags,omitempty"`
+
 	PlanID    string    `json:"plan_id,omitempty"`
 	Digest    string    `json:"digest,omitempty"`
 	Status    Status    `json:"status"`
