@@ -9,7 +9,6 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/schema"
-	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/provider"
 	"github.com/plangate/plangate/engine/internal/provider/install"
 	"github.com/plangate/plangate/engine/internal/sys/realpath"
@@ -29,6 +28,8 @@ type Initialization struct {
 	FirstRun bool `json:"first_run"`
 	// Created lists the files that are new and are the user's to edit, such as cue.mod/module.cue.
 	Created []string `json:"created,omitempty"`
+	// Modules lists the libraries from registries, direct and indirect, sorted by path.
+	Modules []Module `json:"modules,omitempty"`
 	// Providers lists the imported providers, sorted by name.
 	Providers    []ProviderPackage `json:"providers"`
 	StateCreated bool              `json:"state_created"`
@@ -50,14 +51,21 @@ type ProviderPackage struct {
 	Functions   int  `json:"functions"`
 }
 
-// Init installs and pins the providers that the specification imports, generates their
+// Init downloads and pins the modules and providers that the specification uses, generates the providers'
 // packages and creates the state. It reports downloads as EventNote. Only a direct caller may use it.
 func (e *Engine) Init(ctx context.Context, caller Caller, request InitRequest) (*Initialization, error) {
 	if err := caller.atGate().RequireOperator("init"); err != nil {
 		return nil, err
 	}
 	result := &Initialization{Providers: []ProviderPackage{}}
-	src, err := e.createModule(request.Example, result)
+	if err := e.createModule(request.Example, result); err != nil {
+		return nil, err
+	}
+	// A module may import providers, so it comes first.
+	if err := e.downloadModules(ctx, caller, result); err != nil {
+		return nil, err
+	}
+	src, err := e.root.Read()
 	if err != nil {
 		return nil, err
 	}
@@ -91,23 +99,23 @@ func (e *Engine) Init(ctx context.Context, caller Caller, request InitRequest) (
 	return result, nil
 }
 
-// createModule writes the files that a root starts with, and returns its source.
-func (e *Engine) createModule(example bool, result *Initialization) (*snapshot.Snapshot, error) {
+// createModule writes the files that a root starts with.
+func (e *Engine) createModule(example bool, result *Initialization) error {
 	if example {
 		name, err := e.root.Language.WriteExample(e.Root())
 		if err != nil {
-			return nil, err
+			return err
 		}
 		result.Created = append(result.Created, name)
 	}
 	created, err := install.CreateModule(e.root.Language, e.module().Dir)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if created != "" {
 		result.Created = append(result.Created, e.fromRoot(created))
 	}
-	return e.root.Read()
+	return nil
 }
 
 // retiredProviders returns the providers that have records but are no longer imported.

@@ -68,7 +68,7 @@ func (e *Engine) explain(mistake error, inputs Inputs) error {
 	if catalog, err := e.catalogs.Catalog(); err == nil {
 		mistake = e.root.ExplainProposal(mistake, inputs.Files, eval.Packages(catalog))
 	}
-	return e.root.Located(mistake)
+	return e.root.Located(e.root.ExplainImports(mistake, inputs.Files))
 }
 
 // startState gives an operator an empty state where there is none, and says so. An empty root gets none.

@@ -79,6 +79,7 @@ func scripts(t *testing.T, dir, program string) testscript.Params {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", bin+string(os.PathListSeparator)+env.Getenv("PATH"))
 			env.Setenv("PROG", program)
+			env.Setenv("CUE_REGISTRY", "none")
 			env.Setenv("TESTPROVIDER", testProvider)
 			env.Setenv("PREFIX", prefix)
 			env.Setenv(prefix+"HOME", home)
@@ -96,6 +97,7 @@ func scripts(t *testing.T, dir, program string) testscript.Params {
 			"await":   scriptAwait,
 			"suspend": scriptSuspend,
 			"webhook": scriptWebhook,
+			"publish": scriptPublish,
 		},
 	}
 }

@@ -13,7 +13,7 @@ func (a *app) initCommand() *cobra.Command {
 	var request engine.InitRequest
 	cmd := &cobra.Command{
 		Use:     "init",
-		Short:   "Install the providers that the specification imports, and create the state",
+		Short:   "Install the modules and providers that the specification imports, and create the state",
 		Example: "plangate init\nplangate init --example",
 		Args:    arguments(0, 0),
 		PreRunE: func(*cobra.Command, []string) error {

@@ -13,6 +13,12 @@ func (s Style) Initialization(made *engine.Initialization) string {
 	for _, file := range made.Created {
 		p.linef(plain, "Created %s", file)
 	}
+	if len(made.Modules) > 0 {
+		p.linef(plain, "Modules:")
+	}
+	for _, module := range made.Modules {
+		p.linef(plain, "  %s %s", module.Path, module.Version)
+	}
 	if len(made.Providers) > 0 {
 		p.linef(plain, "Providers:")
 	}

@@ -1,6 +1,8 @@
 package lang
 
 import (
+	"context"
+
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plangate/plangate/engine/internal/lang/source"
@@ -68,7 +70,10 @@ type Generator interface {
 	WriteExample(root string) (string, error)
 	// CreateModule makes dir a module, and returns the path of the file that it wrote for that, or "".
 	CreateModule(dir string) (string, error)
-	// GeneratedDir returns where in a module generated files go. No snapshot holds them.
+	// DownloadModules fetches the libraries that the module in dir depends on. Nothing else in a language uses
+	// the network.
+	DownloadModules(ctx context.Context, dir string, progress func(string)) (Downloads, error)
+	// GeneratedDir returns where in a module generated and downloaded files go.
 	GeneratedDir(moduleDir string) string
 	// SupportFiles returns the files that every module needs, by their paths within GeneratedDir.
 	SupportFiles() map[string][]byte

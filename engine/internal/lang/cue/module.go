@@ -1,6 +1,7 @@
 package cue
 
 import (
+	"context"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -12,8 +13,10 @@ import (
 
 	"cuelang.org/go/cue"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/cuefiles"
 	"github.com/plangate/plangate/engine/internal/lang/cue/cuegen"
+	"github.com/plangate/plangate/engine/internal/lang/cue/cuemod"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/schema"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
@@ -66,6 +69,11 @@ func (Language) CreateModule(dir string) (string, error) {
 	}
 	text := fmt.Appendf(nil, "module: %q\nlanguage: version: %q\n", modulePath, cue.LanguageVersion())
 	return file, atomicfile.Update(file, text)
+}
+
+// DownloadModules fetches the deps of cue.mod/module.cue, and theirs.
+func (Language) DownloadModules(ctx context.Context, dir string, progress func(string)) (lang.Downloads, error) {
+	return cuemod.Download(ctx, dir, progress)
 }
 
 // GeneratedDir returns the directory of the packages under pravo.dev.

@@ -44,7 +44,7 @@ func (t *Tree) Load(name string) (*Entry, error) {
 		} else if err != nil {
 			return nil, t.unreadable(name, err)
 		}
-		e = t.newEntry(name, data)
+		e = t.NewEntry(name, data)
 		e.info = info
 		e.readAt = readAt
 	}

@@ -20,14 +20,21 @@ type Entry struct {
 	readAt time.Time
 }
 
-// newEntry examines the content of the file at a module-relative path.
-func (t *Tree) newEntry(path string, data []byte) *Entry {
+// NewEntry examines the content of the file at a module-relative path.
+func (t *Tree) NewEntry(path string, data []byte) *Entry {
 	e := &Entry{File: snapshot.File{Path: path, Hash: snapshot.Hash(data), Data: data}}
 	if t.layout.IsSource(path) {
 		e.Data, e.Err = cleanText(snapshot.Rel(t.dir, path), data)
 		e.Head = t.layout.Scan(e.Data)
 	}
 	return e
+}
+
+// At returns the same file under another path, for a snapshot that keeps it elsewhere than the disk does.
+func (e *Entry) At(path string) *Entry {
+	moved := *e
+	moved.Path = path
+	return &moved
 }
 
 // current reports whether a file with that status must still hold what was read.

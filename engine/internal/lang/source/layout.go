@@ -34,7 +34,9 @@ type Head struct {
 // Import is a file's use of another package.
 type Import struct {
 	Path, Package string
-	Line, Column  int
+	// Version is the major version that the import asks for, if any.
+	Version      string
+	Line, Column int
 }
 
 // Embed is a file's use of other files as data. Name is relative to the file's directory.

@@ -36,7 +36,7 @@ func (t *Tree) propose(files map[string]*string) ([]snapshot.Edit, error) {
 		}
 		var fresh *Entry
 		if text := files[given]; text != nil {
-			fresh = t.newEntry(path.Join(t.dir, rel), []byte(*text))
+			fresh = t.NewEntry(path.Join(t.dir, rel), []byte(*text))
 			if fresh.Err != nil {
 				return nil, fresh.Err
 			}

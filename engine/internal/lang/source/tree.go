@@ -27,6 +27,8 @@ type Tree struct {
 	kept       map[string]snapshot.File
 	// dirs remembers where each directory really is.
 	dirs map[string]string
+	// unresolved says why some imports are not in the snapshot.
+	unresolved []fault.Diagnostic
 }
 
 // Root returns the root's place within the module, such as "." or "envs/prod".

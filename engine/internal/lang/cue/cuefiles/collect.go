@@ -11,51 +11,48 @@ import (
 
 // Collect keeps the module file, the root's package, and all that it imports and embeds.
 func (Layout) Collect(tree *source.Tree) error {
-	c := &collector{tree: tree, visited: map[packageKey]bool{}}
+	c := &collector{tree: tree, exists: map[packageKey]bool{}}
 	module, err := tree.Load(ModuleFile)
 	if err != nil {
 		return err
 	}
+	var moduleFile []byte
 	if module != nil {
-		c.modulePath = ModulePath(module.Data)
+		moduleFile = module.Data
+		c.modulePath = ModulePath(moduleFile)
 		if _, err := tree.Keep(module); err != nil {
 			return err
 		}
 	}
-	return c.addPackage(tree.Root(), "")
+	if err := c.addPackage(tree.Root(), ""); err != nil {
+		return err
+	}
+	return c.addDependencies(moduleFile)
 }
 
 // collector follows imports and embeddings through a tree.
 type collector struct {
 	tree       *source.Tree
 	modulePath string
-	visited    map[packageKey]bool
+	// exists holds each package that was looked for, and whether it has files.
+	exists map[packageKey]bool
+	// foreign lists the imports that are left for the module's dependencies to provide.
+	foreign []foreignImport
 }
 
 type packageKey struct{ dir, name string }
 
 // addPackage adds the files in dir that belong to the named package, or all of them for "".
 func (c *collector) addPackage(dir, name string) error {
-	if c.visited[packageKey{dir, name}] {
+	if _, visited := c.exists[packageKey{dir, name}]; visited {
 		return nil
 	}
-	c.visited[packageKey{dir, name}] = true
-	names, err := c.tree.List(dir)
+	files, err := c.packageFiles(dir, name)
 	if err != nil {
 		return err
 	}
-	for _, file := range names {
-		if !IsPackageFile(file) {
-			continue
-		}
-		e, err := c.tree.Load(path.Join(dir, file))
-		if err != nil {
-			return err
-		}
-		// A file that is not text may belong to any package.
-		if e == nil || (name != "" && e.Package != name && e.Err == nil) {
-			continue
-		}
+	c.exists[packageKey{dir, name}] = len(files) > 0
+	for _, e := range files {
 		if err := c.add(e); err != nil {
 			return err
 		}
@@ -64,6 +61,28 @@ func (c *collector) addPackage(dir, name string) error {
 		}
 	}
 	return nil
+}
+
+func (c *collector) packageFiles(dir, name string) ([]*source.Entry, error) {
+	names, err := c.tree.List(dir)
+	if err != nil {
+		return nil, err
+	}
+	var files []*source.Entry
+	for _, file := range names {
+		if !IsPackageFile(file) {
+			continue
+		}
+		e, err := c.tree.Load(path.Join(dir, file))
+		if err != nil {
+			return nil, err
+		}
+		// A file that is not text may belong to any package.
+		if e != nil && (name == "" || e.Package == name || e.Err != nil) {
+			files = append(files, e)
+		}
+	}
+	return files, nil
 }
 
 // addAbove adds the files of the same package in the directories above dir, as CUE does.
@@ -85,18 +104,40 @@ func (c *collector) add(e *source.Entry) error {
 		return err
 	}
 	for _, imported := range e.Imports {
-		for _, dir := range c.importDirs(imported.Path) {
-			if err := c.addPackage(dir, imported.Package); err != nil {
+		provided, err := c.addImport(imported)
+		if err != nil {
+			return err
+		}
+		if !provided {
+			c.foreign = append(c.foreign, foreignImport{imported, e})
+		}
+	}
+	for _, embed := range e.Embeds {
+		files, err := c.embeddedFiles(path.Dir(e.Path), embed)
+		if err != nil {
+			return err
+		}
+		for _, file := range files {
+			if err := c.add(file); err != nil {
 				return err
 			}
 		}
 	}
-	for _, embed := range e.Embeds {
-		if err := c.addEmbedded(path.Dir(e.Path), embed); err != nil {
-			return err
-		}
-	}
 	return nil
+}
+
+// addImport adds an imported package from the main module. It reports false if only a dependency can provide it.
+func (c *collector) addImport(imported source.Import) (provided bool, err error) {
+	dirs := c.importDirs(imported.Path)
+	// The standard library, the main module's own paths and pravo.dev are never a dependency's.
+	provided = !slices.Contains(dirs, "cue.mod/gen/"+imported.Path)
+	for _, dir := range dirs {
+		if err := c.addPackage(dir, imported.Package); err != nil {
+			return false, err
+		}
+		provided = provided || c.exists[packageKey{dir, imported.Package}]
+	}
+	return provided, nil
 }
 
 // importDirs returns the directories in which an imported package may have files.
@@ -118,10 +159,10 @@ func (c *collector) importDirs(imported string) []string {
 	return dirs
 }
 
-// addEmbedded leaves out what is missing or misspelt: the evaluator reports that with its position.
-func (c *collector) addEmbedded(dir string, embed source.Embed) error {
+// embeddedFiles leaves out what is missing or misspelt: the evaluator reports that with its position.
+func (c *collector) embeddedFiles(dir string, embed source.Embed) ([]*source.Entry, error) {
 	if !isPlainPath(embed.Name) {
-		return nil
+		return nil, nil
 	}
 	names := []string{embed.Name}
 	if embed.Glob {
@@ -130,19 +171,17 @@ func (c *collector) addEmbedded(dir string, embed source.Embed) error {
 			names = slices.DeleteFunc(names, isHidden)
 		}
 	}
+	var files []*source.Entry
 	for _, name := range names {
 		e, err := c.tree.Load(path.Join(dir, name))
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if e == nil {
-			continue
-		}
-		if err := c.add(e); err != nil {
-			return err
+		if e != nil {
+			files = append(files, e)
 		}
 	}
-	return nil
+	return files, nil
 }
 
 func isPlainPath(name string) bool { return fs.ValidPath(name) && !strings.Contains(name, `\`) }

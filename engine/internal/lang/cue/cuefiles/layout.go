@@ -7,11 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/plangate/plangate/engine/internal/lang/cue/cuemod"
 	"github.com/plangate/plangate/engine/internal/sys/realpath"
 )
 
 // ModuleFile is the file that names a CUE module.
-const ModuleFile = "cue.mod/module.cue"
+const ModuleFile = cuemod.File
 
 // Layout is CUE's source.Layout.
 type Layout struct{}

@@ -105,7 +105,9 @@ func scanHead(data []byte) source.Head {
 
 func importAt(path string, pos token.Pos) source.Import {
 	parts := ast.ParseImportPath(path)
-	return source.Import{Path: parts.Path, Package: parts.Qualifier, Line: pos.Line(), Column: pos.Column()}
+	return source.Import{
+		Path: parts.Path, Package: parts.Qualifier, Version: parts.Version, Line: pos.Line(), Column: pos.Column(),
+	}
 }
 
 func scanEmbeddings(data []byte) []source.Embed {

@@ -1,0 +1,36 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/provider/install"
+)
+
+// Module is a version of a library from a registry.
+type Module = lang.Module
+
+// downloadModules fetches what the root's module depends on.
+func (e *Engine) downloadModules(ctx context.Context, caller Caller, result *Initialization) error {
+	module := e.module()
+	unlock, err := install.LockModule(module)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	downloads, err := e.root.Language.DownloadModules(ctx, module.Dir, caller.note)
+	if err != nil && ctx.Err() == nil && len(e.root.Unresolved(nil)) == 0 {
+		// The root may use none of them, or keep copies of its own.
+		result.Warnings = append(result.Warnings, "the root has all that it imports, but "+err.Error())
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	result.Modules = downloads.Modules
+	result.Warnings = append(result.Warnings, downloads.Warnings...)
+	if downloads.Created != "" {
+		result.Created = append(result.Created, e.fromRoot(downloads.Created))
+	}
+	return nil
+}

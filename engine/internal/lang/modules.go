@@ -1,0 +1,45 @@
+package lang
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/plangate/plangate/engine/internal/model/fault"
+)
+
+// Module is a version of a library that a specification depends on.
+type Module struct {
+	// Path is its name in the registry, such as "example.com/lib@v1".
+	Path    string `json:"path"`
+	Version string `json:"version"`
+}
+
+// Downloads says what a module has once its dependencies are downloaded.
+type Downloads struct {
+	// Modules lists them all, direct and indirect, sorted.
+	Modules []Module
+	// Created is the path of the file that pins them, if it is new.
+	Created  string
+	Warnings []string
+}
+
+// ExplainImports replaces an evaluation's complaints about missing packages with the reasons why they are missing.
+// An evaluation sees only the snapshot, so it cannot tell a misspelt import from a module that init has yet to fetch.
+func (r *Root) ExplainImports(mistake error, files map[string]*string) error {
+	mistakes, ok := errors.AsType[*Mistakes](mistake)
+	if !ok {
+		return mistake
+	}
+	unresolved := r.Unresolved(files)
+	if len(unresolved) == 0 {
+		return mistake
+	}
+	isExplained := func(d fault.Diagnostic) bool {
+		return slices.ContainsFunc(unresolved, func(u fault.Diagnostic) bool { return u.File == d.File && u.Line == d.Line })
+	}
+	others := slices.DeleteFunc(slices.Clone(mistakes.Diagnostics), isExplained)
+	explained := Invalid(slices.Concat(unresolved, others))
+	explained.Next = "Correct the import, or have a human run plangate init. " +
+		"Only init downloads modules, and it does not see proposed files."
+	return explained
+}
