@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"strings"
 	"testing"
 )
 
@@ -70,9 +71,14 @@ func TestSuccessWithoutAnObjectIsUncertain(t *testing.T) {
 func TestLegacyTypeSystemIsTolerated(t *testing.T) {
 	l := newLab(t, testThing("a", `value: "x"`))
 	l.faults("a", "legacy", "plan:differs", "apply:differs")
+	log := l.keepLog()
 	doc := l.expect("create a")
-	expectWarning(t, doc.Warnings, "legacy type system")
-	expectWarning(t, l.apply(doc).Warnings, "a result that differs from its plan: value")
+	for _, warning := range append(doc.Warnings, l.apply(doc).Warnings...) {
+		if !strings.Contains(warning, "does not converge") {
+			t.Errorf("there is the warning %q", warning)
+		}
+	}
+	log.expect("an invalid plan: value", "a result that differs from its plan: value")
 	l.expectAttribute("a", "value", "x as planned as applied")
 	if l.record("a").Tainted {
 		t.Error("the object is tainted")

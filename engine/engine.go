@@ -74,13 +74,11 @@ func Open(options Options) (*Engine, error) {
 	e.catalogs = install.NewWatcher(e.module(), options.Home)
 	workerLimits := worker.Limits{Timeout: options.Limits.EvalTimeout, Memory: options.Limits.EvalMemory}
 	e.evaluator = frontEnd.NewEvaluator(lang.Limits{Limits: workerLimits, MaxNodes: options.Limits.MaxResources})
-	e.pool = provider.NewPool(provider.Options{
-		Root: options.Root, Record: options.Record, Replay: options.Replay,
-		Protected: options.guardedPaths(), Logger: options.Logger,
-	})
+	e.pool = provider.NewPool(e.providerOptions())
 	e.parts = eval.Parts{
 		Pool: eval.Processes(e.pool), Evaluator: e.evaluator,
 		Outputs: eval.RemoteOutputs(root), Parallelism: options.Parallelism,
+		Logger: options.Logger, Waits: e.waits,
 	}
 	e.runner = apply.NewRunner(e.parts, options.Logger)
 
@@ -93,6 +91,19 @@ func Open(options Options) (*Engine, error) {
 		Runner: e.runner, Logger: options.Logger,
 	}
 	return e, nil
+}
+
+func (e *Engine) providerOptions() provider.Options {
+	return provider.Options{
+		Root:      e.options.Root,
+		Record:    e.options.Record,
+		Replay:    e.options.Replay,
+		Protected: e.options.guardedPaths(),
+		Logger:    e.options.Logger,
+		Timeout:   e.options.Limits.ProviderTimeout,
+		Waits:     e.waits,
+		Log:       e.options.ProviderLog,
+	}
 }
 
 // Root returns the absolute path of the root.

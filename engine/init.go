@@ -155,9 +155,9 @@ func (e *Engine) installer(caller Caller, request InitRequest, result *Initializ
 		Warn:      func(line string) { result.Warnings = append(result.Warnings, line) },
 		Recorded:  e.recordedVersion,
 		Describe: func(ctx context.Context, name, version, program string) (*schema.Definition, error) {
-			options := provider.Options{Root: e.Root(), Record: e.options.Record, Logger: e.options.Logger}
-			if _, ok := e.recordedVersion(name); ok {
-				options.Replay = e.options.Replay
+			options := e.providerOptions()
+			if _, ok := e.recordedVersion(name); !ok {
+				options.Replay = ""
 			}
 			return provider.Describe(ctx, options, name, version, program)
 		},

@@ -9,6 +9,7 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/provider"
 	"github.com/plangate/plangate/engine/internal/provider/install"
 	"github.com/plangate/plangate/engine/internal/state"
 )
@@ -25,6 +26,8 @@ type Options struct {
 	PluginDir string
 	// Record and Replay are directories of provider answers.
 	Record, Replay string
+	// ProviderLog is a file that providers' logs are added to. They may hold secrets, and by default are discarded.
+	ProviderLog string
 	// Policies are policy files, read anew for every judgement.
 	Policies []string
 	// Parallelism bounds the provider calls that one plan or apply makes at once. The default is 10.
@@ -39,6 +42,8 @@ type Limits struct {
 	// EvalTimeout and EvalMemory bound one evaluation of a specification or policy.
 	EvalTimeout time.Duration
 	EvalMemory  int64
+	// ProviderTimeout bounds a provider call that changes nothing.
+	ProviderTimeout time.Duration
 	// MaxResources bounds the nodes of a root.
 	MaxResources int
 	// MaxReservation is the longest that one call can reserve for.
@@ -54,12 +59,13 @@ func DefaultLimits() Limits { return Limits{}.withDefaults() }
 
 func (l Limits) withDefaults() Limits {
 	return Limits{
-		EvalTimeout:    cmp.Or(l.EvalTimeout, time.Minute),
-		EvalMemory:     cmp.Or(l.EvalMemory, 2<<30),
-		MaxResources:   cmp.Or(l.MaxResources, 200_000),
-		MaxReservation: cmp.Or(l.MaxReservation, 24*time.Hour),
-		PlanLifetime:   cmp.Or(l.PlanLifetime, 7*24*time.Hour),
-		MaxStoredPlans: cmp.Or(l.MaxStoredPlans, 200),
+		EvalTimeout:     cmp.Or(l.EvalTimeout, time.Minute),
+		EvalMemory:      cmp.Or(l.EvalMemory, 2<<30),
+		ProviderTimeout: cmp.Or(l.ProviderTimeout, provider.DefaultTimeout),
+		MaxResources:    cmp.Or(l.MaxResources, 200_000),
+		MaxReservation:  cmp.Or(l.MaxReservation, 24*time.Hour),
+		PlanLifetime:    cmp.Or(l.PlanLifetime, 7*24*time.Hour),
+		MaxStoredPlans:  cmp.Or(l.MaxStoredPlans, 200),
 	}
 }
 
@@ -80,6 +86,7 @@ func (o Options) complete() (Options, error) {
 	o.PluginDir = o.absolute(o.PluginDir)
 	o.Record = o.absolute(o.Record)
 	o.Replay = o.absolute(o.Replay)
+	o.ProviderLog = o.absolute(o.ProviderLog)
 	return o, nil
 }
 
@@ -96,7 +103,7 @@ func (o Options) stateLocation() string { return state.Locate(o.Root, o.State) }
 // privatePaths lists the places that hold secrets.
 func (o Options) privatePaths() []string {
 	var paths []string
-	for _, path := range []string{o.stateLocation(), o.Record, o.Replay} {
+	for _, path := range []string{o.stateLocation(), o.Record, o.Replay, o.ProviderLog} {
 		if path != "" && !state.IsURL(path) {
 			paths = append(paths, path)
 		}

@@ -25,7 +25,7 @@ func measureFootprint(daemon *runningDaemon, token string) footprint {
 		statm, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
 		_, _ = fmt.Sscan(string(statm), &size, &resident)
 		f.children++
-		f.childMiB += math.Round(resident*float64(os.Getpagesize())/(1<<20))
+		f.childMiB += math.Round(resident * float64(os.Getpagesize()) / (1 << 20))
 	}
 	return f
 }

@@ -22,6 +22,7 @@ type app struct {
 	stdin, stdout, stderr *os.File
 
 	dir, actor, reason, connect string
+	providerLog                 string
 	json, noColor, verbose      bool
 	policies                    []string
 	parallelism                 int
@@ -57,6 +58,7 @@ func (a *app) engineOptions() engine.Options {
 		PluginDir:   env("PLUGIN_DIR"),
 		Record:      env("RECORD"),
 		Replay:      env("REPLAY"),
+		ProviderLog: a.providerLog,
 		Policies:    a.policies,
 		Parallelism: a.parallelism,
 		Limits:      a.limits,

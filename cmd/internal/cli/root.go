@@ -57,6 +57,9 @@ func (a *app) addGlobalFlags(root *cobra.Command) {
 		"stop an evaluation of a specification or policy after `DURATION`")
 	flags.Var((*sizeValue)(&a.limits.EvalMemory), "eval-memory",
 		"stop an evaluation that needs more memory than `SIZE`")
+	flags.Var((*durationValue)(&a.limits.ProviderTimeout), "provider-timeout",
+		"give up a provider call that changes nothing after `DURATION`")
+	flags.StringVar(&a.providerLog, "provider-log", "", "add the providers' logs, which may hold secrets, to `FILE`")
 	flags.Var((*countValue)(&a.limits.MaxResources), "max-resources", "refuse a root with more than `N` resources")
 	flags.Var((*durationValue)(&a.limits.MaxReservation), "max-reservation",
 		"refuse a reservation longer than `DURATION`")

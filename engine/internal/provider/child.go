@@ -16,6 +16,7 @@ import (
 type child struct {
 	cmd    *exec.Cmd
 	output output
+	log    *logFile
 	stdout io.ReadCloser
 	exited chan struct{} // closed when cmd.ProcessState and output are final
 
@@ -25,17 +26,20 @@ type child struct {
 	abandon chan struct{}
 }
 
-func newChild(ctx context.Context, cmd *exec.Cmd) *child {
-	c := &child{cmd: cmd, exited: make(chan struct{}), abandon: make(chan struct{})}
+func newChild(ctx context.Context, cmd *exec.Cmd, log *logFile) *child {
+	c := &child{cmd: cmd, log: log, exited: make(chan struct{}), abandon: make(chan struct{})}
 	c.started = context.AfterFunc(ctx, func() { close(c.abandon) })
 	return c
 }
+
+// stderr returns the writer for one of the two streams that a provider's standard error arrives on.
+func (c *child) stderr() io.Writer { return io.MultiWriter(&c.output, c.log.stream()) }
 
 func (c *child) Start(context.Context) error {
 	stdout, writer := io.Pipe()
 	c.stdout = stdout
 	c.cmd.Stdout = writer
-	c.cmd.Stderr = &c.output
+	c.cmd.Stderr = c.stderr()
 	// A program that the provider left running may hold its streams open.
 	c.cmd.WaitDelay = time.Second
 	result := make(chan error)

@@ -38,7 +38,7 @@ func command(options Options, source, binary string) (*exec.Cmd, error) {
 	}
 	cmd := &exec.Cmd{Path: binary, Args: append([]string{binary}, args...), Dir: options.Root}
 	// Of two settings of a variable the later one holds.
-	cmd.Env = slices.Concat(defaults(source, info.Size()), slices.DeleteFunc(cmd.Environ(), isWithheld))
+	cmd.Env = slices.Concat(defaults(options, source, info.Size()), slices.DeleteFunc(cmd.Environ(), isWithheld))
 	if parent := socketParent(); parent != os.TempDir() {
 		cmd.Env = append(cmd.Env, "TMPDIR="+parent)
 	}
@@ -46,9 +46,12 @@ func command(options Options, source, binary string) (*exec.Cmd, error) {
 }
 
 // defaults returns the variables that make a provider cheaper to call, for a user who has not set them.
-func defaults(source string, binarySize int64) []string {
-	name := strings.ToUpper(strings.ReplaceAll(path.Base(source), "-", "_"))
-	env := []string{"TF_LOG_SDK=off", "TF_LOG_PROVIDER_" + name + "=off"}
+func defaults(options Options, source string, binarySize int64) []string {
+	var env []string
+	if options.Log == "" {
+		name := strings.ToUpper(strings.ReplaceAll(path.Base(source), "-", "_"))
+		env = append(env, "TF_LOG_SDK=off", "TF_LOG_PROVIDER_"+name+"=off")
+	}
 	if binarySize < smallBinary {
 		// With so small a heap, the default collects garbage every few calls.
 		env = append(env, "GOGC=400")

@@ -66,6 +66,11 @@ type unsentError struct{ error }
 
 func (e unsentError) Unwrap() error { return e.error }
 
+// lostError marks a call that got no answer, because the process has died or took too long.
+type lostError struct{ error }
+
+func (e lostError) Unwrap() error { return e.error }
+
 // unimplementedError marks a call to a method that the provider is too old to have.
 type unimplementedError struct{ error }
 

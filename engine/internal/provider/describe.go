@@ -72,6 +72,7 @@ func (r *schemaReader) definition(
 			GetSchemaOptional: in.GetServerCapabilities().GetGetProviderSchemaOptional(),
 		},
 	}
+	out.Config.RequireNoAttribute()
 	if meta := in.GetProviderMeta().GetBlock(); meta != nil {
 		out.Meta = r.block(meta)
 	}

@@ -5,5 +5,5 @@
 // can be decoded; whether it keeps the provider's promises is for package objchange to say.
 //
 // A provider's messages are passed on unedited and may echo a secret, so the caller masks them.
-// Its log is discarded for the same reason, except for the last words of one that crashes.
+// For the same reason its log is kept only on request, except for the last words of one that crashes.
 package provider

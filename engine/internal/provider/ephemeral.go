@@ -25,18 +25,36 @@ const (
 // which must happen before Release. That function also reports a renewal that failed.
 func (l *Lease) Open(ctx context.Context, typ string, config cty.Value) (Object, func() error, error) {
 	c := l.codec(openEphemeral, schema.Ephemeral, typ)
-	var response wire.OpenEphemeralResource_Response
-	warnings, err := l.exchange(ctx, c, &wire.OpenEphemeralResource_Request{
+	request := &wire.OpenEphemeralResource_Request{
 		TypeName: typ, Config: c.encode(config), ClientCapabilities: capabilities,
-	}, &response)
+	}
+	if c.err != nil {
+		return Object{}, nil, c.err
+	}
+	var response wire.OpenEphemeralResource_Response
+	var warnings []string
+	var opener *instance
+	err := l.attempt(ctx, openEphemeral, func(in *instance) (err error) {
+		response.Reset()
+		warnings, err = exchange(ctx, in.conn, c.call, request, &response)
+		if err != nil {
+			return err
+		}
+		// The process that opened it renews and closes it, wherever the lease moves.
+		l.pool.mu.Lock()
+		defer l.pool.mu.Unlock()
+		l.hold(in)
+		opener = in
+		return nil
+	})
 	if err != nil {
 		return Object{Warnings: warnings}, nil, err
 	}
-	l.kept.Store(true)
-	open := &ephemeral{conn: l.conn(), typ: typ, private: response.GetPrivate(), closing: make(chan struct{})}
+	open := &ephemeral{conn: opener.conn, typ: typ, private: response.GetPrivate(), closing: make(chan struct{})}
 	renewed := make(chan error, 1)
 	go func() { renewed <- open.renew(response.GetRenewAt()) }()
 	finish := sync.OnceValue(func() error {
+		defer l.finish(opener)
 		close(open.closing)
 		renewErr := <-renewed
 		return errors.Join(renewErr, open.close())

@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"sync"
-	"sync/atomic"
-	"time"
 
 	"github.com/zclconf/go-cty/cty"
 	"google.golang.org/protobuf/proto"
@@ -14,29 +12,36 @@ import (
 	"github.com/plangate/plangate/engine/internal/provider/wire"
 )
 
-const (
-	stopTimeout = 5 * time.Second
-	nextInit    = `Run "plangate init", then plan again.`
-)
+const nextInit = `Run "plangate init", then plan again.`
 
 // Lease is the use of one provider until Release. It cannot change an object.
-// Its methods may be called concurrently.
+// Its methods may be called concurrently. It moves to a new process when its own is too old, has failed or has died.
 type Lease struct {
-	pool      *Pool
-	launch    Launch
-	key       instanceKey
-	config    *wire.DynamicValue
-	exclusive bool
+	pool     *Pool
+	launch   Launch
+	key      instanceKey
+	config   *wire.DynamicValue
+	applying bool
+	warnings []string
 
-	instance atomic.Pointer[instance]
-	// kept is set once the process must serve to the end of the lease.
-	kept    atomic.Bool
-	stopped atomic.Bool
 	release sync.Once
-}
+	// renewing makes calls wait for the one that starts a new process. It is taken before the pool's mu.
+	renewing sync.Mutex
 
-// ApplyLease is a lease that can also change objects. It has its process to itself.
-type ApplyLease struct{ *Lease }
+	// The rest is guarded by the pool's mu.
+
+	instance *instance
+	// suspect is set when a call of this lease has failed in instance.
+	suspect bool
+	// renewedInVain is set from a renewal after an error, until the new process has done better.
+	renewedInVain bool
+	// renewalErr is why no new process could be had. The lease then asks for no other.
+	renewalErr error
+	stopped    bool
+	// writes counts the running writes, and writer is the instance that the last of them went to.
+	writes int
+	writer *instance
+}
 
 // Object is a value together with what the provider keeps beside it.
 type Object struct {
@@ -49,25 +54,15 @@ type Object struct {
 
 // Release hands the provider back to the pool. Further calls of it do nothing.
 func (l *Lease) Release() {
-	l.release.Do(func() { l.pool.release(l.instance.Load(), !l.stopped.Load()) })
-}
-
-// Stop asks the provider to end its running operations early; they still answer.
-// That reaches every call in the process, so Stop does nothing unless the lease is exclusive.
-func (l *Lease) Stop() {
-	if !l.exclusive || l.stopped.Swap(true) {
-		return
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), stopTimeout)
-	defer cancel()
-	// A provider that cannot stop early finishes its operations, which is as safe.
-	_ = l.conn().invoke(ctx, call{method: stopProvider}, &wire.StopProvider_Request{}, &wire.StopProvider_Response{})
+	l.release.Do(func() {
+		l.pool.mu.Lock()
+		defer l.pool.mu.Unlock()
+		l.pool.drop(l.instance)
+	})
 }
 
 // Warnings returns what the provider warned of when it was configured.
-func (l *Lease) Warnings() []string { return l.instance.Load().warnings }
-
-func (l *Lease) conn() conn { return l.instance.Load().conn }
+func (l *Lease) Warnings() []string { return l.warnings }
 
 // codec returns the codec for a call about a type. It has failed already if there is no such type.
 func (l *Lease) codec(m *method, kind schema.Kind, typ string) *codec {
@@ -84,13 +79,13 @@ func (l *Lease) exchange(ctx context.Context, c *codec, request proto.Message, r
 	if c.err != nil {
 		return nil, c.err
 	}
-	l.count()
-	return exchange(ctx, l.conn(), c.call, request, response)
-}
-
-func (l *Lease) count() {
-	l.pool.calls.Add(1)
-	l.instance.Load().calls.Add(1)
+	var warnings []string
+	err := l.attempt(ctx, c.call.method, func(in *instance) (err error) {
+		proto.Reset(response)
+		warnings, err = exchange(ctx, in.conn, c.call, request, response)
+		return err
+	})
+	return warnings, err
 }
 
 // meta returns the provider_meta argument, which only Terraform's modules can set.
@@ -162,9 +157,9 @@ func (l *Lease) Call(ctx context.Context, name string, args []cty.Value) (cty.Va
 	if c.err != nil {
 		return cty.NilVal, c.err
 	}
-	l.count()
 	var response wire.CallFunction_Response
-	if err := l.conn().invoke(ctx, c.call, request, &response); err != nil {
+	invoke := func(in *instance) error { return in.conn.invoke(ctx, c.call, request, &response) }
+	if err := l.attempt(ctx, callFunction, invoke); err != nil {
 		return cty.NilVal, err
 	}
 	if problem := response.GetError(); problem != nil {

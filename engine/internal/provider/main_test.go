@@ -115,9 +115,9 @@ type client struct {
 	t testing.TB
 }
 
-func acquire(t testing.TB, pool *Pool, launch Launch, config attrs, exclusive bool) client {
+func acquire(t testing.TB, pool *Pool, launch Launch, config attrs, applying bool) client {
 	t.Helper()
-	lease, err := pool.acquire(t.Context(), launch, fill(launch.Schema.Config, config), exclusive)
+	lease, err := pool.acquire(t.Context(), launch, fill(launch.Schema.Config, config), applying)
 	check(t, err)
 	t.Cleanup(lease.Release)
 	return client{ApplyLease{lease}, t}
@@ -144,6 +144,22 @@ func (c client) change(typ string, prior Object, set attrs) (Applied, error) {
 		return Applied{}, err
 	}
 	return c.Apply(typ, prior.Value, planned.Object, c.config(schema.Resource, typ, set))
+}
+
+func (c client) Apply(typ string, prior cty.Value, planned Object, config cty.Value) (Applied, error) {
+	write, err := c.BeginWrite()
+	if err != nil {
+		return Applied{}, err
+	}
+	defer write.End()
+	return write.Apply(typ, prior, planned, config)
+}
+
+// current returns the instance that the lease uses now.
+func (c client) current() *instance {
+	c.pool.mu.Lock()
+	defer c.pool.mu.Unlock()
+	return c.instance
 }
 
 func (c client) create(typ string, set attrs) Object {

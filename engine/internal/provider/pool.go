@@ -16,7 +16,11 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/schema"
 	"github.com/plangate/plangate/engine/internal/provider/wire"
+	"github.com/plangate/plangate/engine/internal/sys/waits"
 )
+
+// DefaultTimeout bounds a call that changes nothing, unless Options say otherwise.
+const DefaultTimeout = 10 * time.Minute
 
 const (
 	defaultIdleTimeout = 5 * time.Minute
@@ -35,6 +39,11 @@ type Options struct {
 	Logger    *slog.Logger
 	// IdleTimeout is how long an unused provider stays warm: five minutes when zero.
 	IdleTimeout time.Duration
+	// Timeout bounds a call that changes nothing: DefaultTimeout when zero. Waits is told when it is reached.
+	Timeout time.Duration
+	Waits   *waits.Reporter
+	// Log is a file that the providers' logs are added to. Without one they are discarded.
+	Log string
 }
 
 func (o Options) logger() *slog.Logger {
@@ -67,31 +76,6 @@ type Pool struct {
 // Calls counts the calls made through leases, so that tests can guard speed without a clock.
 func (p *Pool) Calls() int64 { return p.calls.Load() }
 
-// instanceKey is equal for providers that can stand in for each other.
-type instanceKey struct {
-	source, version, binary string
-	size, modified          int64
-	config                  [sha256.Size]byte // zero when unconfigured
-}
-
-// instance is a provider with one configuration.
-type instance struct {
-	key   instanceKey
-	stop  context.CancelFunc
-	calls atomic.Int64
-
-	ready    chan struct{} // closed once the next three are set
-	conn     conn
-	warnings []string
-	err      error
-
-	// Guarded by the pool's mu.
-	leases    int
-	exclusive bool
-	released  time.Time
-	idle      *time.Timer
-}
-
 // NewPool returns a pool that has started nothing.
 func NewPool(options Options) *Pool { return &Pool{options: options} }
 
@@ -101,31 +85,29 @@ func (p *Pool) Acquire(ctx context.Context, launch Launch, config cty.Value) (*L
 	return p.acquire(ctx, launch, config, false)
 }
 
-// AcquireToApply is Acquire for an apply. Its lease is exclusive: it shares its process with no other.
+// AcquireToApply is Acquire for an apply. Its lease shares a process only with those of other applies.
 func (p *Pool) AcquireToApply(ctx context.Context, launch Launch, config cty.Value) (ApplyLease, error) {
 	lease, err := p.acquire(ctx, launch, config, true)
 	return ApplyLease{lease}, err
 }
 
-func (p *Pool) acquire(ctx context.Context, launch Launch, config cty.Value, exclusive bool) (*Lease, error) {
+func (p *Pool) acquire(ctx context.Context, launch Launch, config cty.Value, applying bool) (*Lease, error) {
 	key, encoded, err := p.identify(launch, config)
 	if err != nil {
 		return nil, err
 	}
-	lease := &Lease{pool: p, launch: launch, key: key, config: encoded, exclusive: exclusive}
-	in, err := lease.borrow(ctx)
+	lease := &Lease{pool: p, launch: launch, key: key, config: encoded, applying: applying}
+	lease.instance, err = lease.borrow(ctx)
 	if err != nil {
 		return nil, err
 	}
-	lease.instance.Store(in)
+	lease.warnings = lease.instance.warnings
 	return lease, nil
 }
 
 // borrow takes an instance for the lease from its pool, and waits until that is ready.
 func (l *Lease) borrow(ctx context.Context) (*instance, error) {
-	in, err := l.pool.lend(l.key, l.exclusive, func(ctx context.Context) (conn, []string, error) {
-		return l.pool.start(ctx, l.launch, l.key.binary, l.config)
-	})
+	in, err := l.pool.lend(l)
 	if err != nil {
 		return nil, err
 	}
@@ -136,7 +118,9 @@ func (l *Lease) borrow(ctx context.Context) (*instance, error) {
 		err = fault.From(ctx.Err(), fault.Interrupted)
 	}
 	if err != nil {
-		l.pool.release(in, true)
+		l.pool.mu.Lock()
+		defer l.pool.mu.Unlock()
+		l.pool.drop(in)
 		return nil, err
 	}
 	return in, nil
@@ -168,68 +152,36 @@ func (p *Pool) identify(launch Launch, config cty.Value) (key instanceKey, encod
 	return key, encoded, nil
 }
 
-// lend counts a lease on a suitable instance, which it starts if there is none.
-func (p *Pool) lend(
-	key instanceKey, exclusive bool, start func(context.Context) (conn, []string, error),
-) (*instance, error) {
+// lend holds a suitable instance for a lease, and starts one if there is none.
+func (p *Pool) lend(l *Lease) (*instance, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
 		return nil, fault.New(fault.Interrupted, "Start plangate again, then repeat the call.",
 			"plangate is shutting down")
 	}
-	// Taking the first that fits lets the spare ones time out.
-	at := slices.IndexFunc(p.instances, func(in *instance) bool {
-		return in.key == key && !in.broken() && !in.overused() && (in.leases == 0 || !exclusive && !in.exclusive)
-	})
+	at := slices.IndexFunc(p.instances, func(in *instance) bool { return in.suits(l) })
 	if at < 0 {
 		at = len(p.instances)
-		p.instances = append(p.instances, p.run(key, start))
+		p.instances = append(p.instances, p.run(l))
 	}
 	in := p.instances[at]
 	if in.idle != nil {
 		in.idle.Stop()
 		in.idle = nil
 	}
-	in.leases++
-	in.exclusive = exclusive
+	in.holds++
+	in.applying = l.applying
 	return in, nil
 }
 
-// run starts an instance in the background, so that it does not depend on the caller who asked first.
-func (p *Pool) run(key instanceKey, start func(context.Context) (conn, []string, error)) *instance {
-	ctx, stop := context.WithCancel(context.Background())
-	in := &instance{key: key, stop: stop, ready: make(chan struct{})}
-	p.work.Go(func() {
-		in.conn, in.warnings, in.err = start(ctx)
-		close(in.ready)
-		if in.err == nil {
-			<-ctx.Done()
-			in.conn.close()
-		}
-	})
-	return in
-}
-
-func (in *instance) isReady() bool {
-	select {
-	case <-in.ready:
-		return true
-	default:
-		return false
-	}
-}
-
-func (in *instance) broken() bool { return in.isReady() && (in.err != nil || !in.conn.alive()) }
-
-func (p *Pool) release(in *instance, reusable bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	in.leases--
-	if in.leases > 0 {
+// drop ends one hold on an instance. After the last it stays warm, if it is of any use. The caller holds mu.
+func (p *Pool) drop(in *instance) {
+	in.holds--
+	if in.holds > 0 {
 		return
 	}
-	if p.closed || !reusable || !in.isReady() || in.broken() || in.overused() {
+	if p.closed || !in.isReady() || !in.lendable() {
 		p.retire(in)
 		return
 	}
@@ -243,8 +195,17 @@ func (p *Pool) release(in *instance, reusable bool) {
 		}
 	})
 	in.idle = timer
-	idle := slices.DeleteFunc(slices.Clone(p.instances), func(in *instance) bool { return in.leases > 0 })
-	if len(idle) > mostIdle {
+	p.retireSpare(in)
+}
+
+// retireSpare stops the idle instance, if any, that the one just released makes needless. The caller holds mu.
+func (p *Pool) retireSpare(released *instance) {
+	idle := slices.DeleteFunc(slices.Clone(p.instances), func(in *instance) bool { return in.holds > 0 })
+	alike := slices.DeleteFunc(slices.Clone(idle), func(in *instance) bool { return in.key != released.key })
+	switch {
+	case len(alike) > 1:
+		p.retire(alike[0]) // They are in the order in which they started.
+	case len(idle) > mostIdle:
 		p.retire(slices.MinFunc(idle, func(a, b *instance) int { return a.released.Compare(b.released) }))
 	}
 }
@@ -256,7 +217,7 @@ func (p *Pool) retire(in *instance) {
 		in.idle.Stop()
 		in.idle = nil
 	}
-	in.stop()
+	in.end()
 }
 
 // Running returns the number of provider processes that are in use or warm.

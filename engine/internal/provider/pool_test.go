@@ -13,7 +13,6 @@ import (
 
 	"github.com/plangate/plangate/engine/enginetest"
 	"github.com/plangate/plangate/engine/internal/model/fault"
-	"github.com/plangate/plangate/engine/internal/model/schema"
 	"github.com/plangate/plangate/engine/internal/testkit/testprovider/world"
 )
 
@@ -35,9 +34,9 @@ func (b *bench) config(label string) cty.Value {
 	return fill(b.launch.Schema.Config, attrs{"dir": str(string(b.World)), "label": str(label)})
 }
 
-func (b *bench) acquire(label string, exclusive bool) client {
+func (b *bench) acquire(label string, applying bool) client {
 	b.t.Helper()
-	return acquire(b.t, b.pool, b.launch, b.config(label).AsValueMap(), exclusive)
+	return acquire(b.t, b.pool, b.launch, b.config(label).AsValueMap(), applying)
 }
 
 func (b *bench) entries(ops ...string) []world.Entry {
@@ -94,63 +93,111 @@ func TestLeasesShareAProcessByConfiguration(t *testing.T) {
 	}
 }
 
-func TestAnExclusiveLeaseSharesWithNobody(t *testing.T) {
+func TestAppliesShareAProcessWithEachOtherOnly(t *testing.T) {
 	b := newBench(t, Options{})
 	b.acquire("a", false).Release()
 	first := b.acquire("a", true)
-	b.wantStarts(1)
-	b.acquire("a", false)
+	b.wantStarts(2) // The idle one's credentials may have expired.
+	second := b.acquire("a", true)
+	plan := b.acquire("a", false)
 	b.wantStarts(2)
-	b.acquire("a", true)
-	b.wantStarts(3)
-	first.Release()
-	b.acquire("a", true)
-	b.wantStarts(3)
+	if first.current() != second.current() || plan.current() == first.current() {
+		t.Error("the applies must share a process, and the plan must have another")
+	}
+
+	newest := first.current()
+	for _, c := range []client{first, second, plan} {
+		c.Release()
+	}
+	if b.pool.Running() != 1 || b.acquire("a", false).current() != newest {
+		t.Errorf("of %d idle processes, only the newest should stay", b.pool.Running())
+	}
 }
 
-func TestStopEndsTheCallsOfOneLeaseOnly(t *testing.T) {
-	b := newBench(t, Options{})
-	apply := func(c client, name string) chan error {
-		done := make(chan error, 1)
-		go func() {
-			_, err := c.change(thing, Object{}, attrs{"name": str(name), "faults": faults("create:wait")})
-			done <- err
-		}()
-		check(t, b.Await(t.Context(), "wait", name))
-		return done
+func TestAnApplyHasALocalProviderToItselfAndTakesAWarmOne(t *testing.T) {
+	pool := newPool(t, Options{})
+	random := realProvider(t, "random")
+	plan := acquire(t, pool, random, nil, false)
+	plan.Release()
+	first := acquire(t, pool, random, nil, true)
+	second := acquire(t, pool, random, nil, true)
+	if first.current() != plan.current() || second.current() == first.current() {
+		t.Error("the first apply must take the warm process, and the second another")
 	}
-	stopped, shared := b.acquire("a", true), b.acquire("a", false)
-	first, second := apply(stopped, "first"), apply(shared, "second")
+}
+
+// startWaiting begins a create that waits at its gate, and returns the channel of its error.
+func (b *bench) startWaiting(c client, name string) chan error {
+	b.t.Helper()
+	done := make(chan error, 1)
+	go func() {
+		_, err := c.change(thing, Object{}, attrs{"name": str(name), "faults": faults("create:wait")})
+		done <- err
+	}()
+	check(b.t, b.Await(b.t.Context(), "wait", name))
+	return done
+}
+
+func TestStopHarmsNoCallOfAnotherApply(t *testing.T) {
+	b := newBench(t, Options{})
+	stopped := b.acquire("a", true)
+	other := b.acquire("a", true)
+	first := b.startWaiting(stopped, "first")
+	second := b.startWaiting(other, "second")
 	stopped.Stop()
-	shared.Stop()
-	wantFailure(t, <-first, "stopped while waiting")
+	third := b.startWaiting(other, "third")
+	b.wantStarts(2)
+
 	check(t, b.OpenGate("second"))
 	check(t, <-second)
+	wantFailure(t, <-first, "stopped while waiting")
+	check(t, b.OpenGate("third"))
+	check(t, <-third)
+	if _, err := stopped.BeginWrite(); !fault.Is(err, fault.Interrupted) {
+		t.Errorf("a write after Stop gave %v", err)
+	}
+}
 
-	stopped.Release()
-	b.acquire("a", true)
-	b.wantStarts(3)
+func TestStopEndsTheCallsOfAppliesThatAllAskForIt(t *testing.T) {
+	b := newBench(t, Options{})
+	one := b.acquire("a", true)
+	two := b.acquire("a", true)
+	idle := b.acquire("a", true)
+	first := b.startWaiting(one, "first")
+	second := b.startWaiting(two, "second")
+	one.Stop()
+	two.Stop()
+	wantFailure(t, <-first, "stopped while waiting")
+	wantFailure(t, <-second, "stopped while waiting")
+	idle.create(thing, attrs{"name": str("third")})
+	b.wantStarts(2)
 }
 
 func TestACrashIsReportedAndTheProviderRestarted(t *testing.T) {
 	b := newBench(t, Options{})
-	p := b.acquire("a", false)
+	p := b.acquire("a", true)
 	healthy := attrs{"name": str("y")}
-	planned, err := p.plan(thing, Object{}, healthy)
-	check(t, err)
-
-	applied, err := p.change(thing, Object{}, attrs{"name": str("x"), "faults": faults("create:crash")})
-	wantFailure(t, err, "provider plangate/test crashed during ApplyResourceChange test_thing (exit status 2):\npanic: create of x crashed on purpose", "goroutine")
+	crashing := attrs{"name": str("x"), "faults": faults("create:crash")}
+	applied, err := p.change(thing, Object{}, crashing)
+	wantFailure(t, err, "goroutine",
+		"provider plangate/test crashed during ApplyResourceChange test_thing (exit status 2):\n"+
+			"panic: create of x crashed on purpose")
 	if applied.Answered {
 		t.Error("a crash counts as an answer")
 	}
+	p.create(thing, healthy)
+	b.wantStarts(2)
+
+	planned, err := p.plan(thing, Object{}, healthy)
+	check(t, err)
+	check(t, b.SetFaults("provider", "configure:error"))
+	_, err = p.change(thing, Object{}, crashing)
+	wantFailure(t, err, "crashed during")
 	applied, err = p.Apply(thing, cty.NilVal, planned.Object, planned.Value)
 	wantFailure(t, err, "crashed before ApplyResourceChange")
 	if !applied.Answered {
 		t.Error("a request that was never sent has an uncertain outcome")
 	}
-	b.acquire("a", false).create(thing, healthy)
-	b.wantStarts(2)
 }
 
 func TestAFailedConfigurationIsNotKept(t *testing.T) {
@@ -222,55 +269,10 @@ func TestAClosedPoolLendsNothing(t *testing.T) {
 	b := newBench(t, Options{})
 	p := b.acquire("a", false)
 	check(t, b.pool.Close())
-	if p.conn().alive() {
+	if p.current().conn.alive() {
 		t.Error("a provider outlived its pool")
 	}
 	if _, err := b.pool.Acquire(t.Context(), b.launch, b.config("a")); !fault.Is(err, fault.Interrupted) {
 		t.Errorf("got %v", err)
 	}
-}
-
-func TestAnOverusedProcessIsReplacedOnceItIsFree(t *testing.T) {
-	b := newBench(t, Options{})
-	overused := b.acquire("a", false)
-	overused.instance.Load().calls.Store(mostCalls)
-	b.acquire("a", false)
-	b.wantStarts(2)
-	overused.create(thing, attrs{"name": str("x")})
-	if overused.Release(); b.pool.Running() != 1 {
-		t.Errorf("%d providers are running", b.pool.Running())
-	}
-}
-
-func TestALeaseRenewsItsOverusedProcess(t *testing.T) {
-	b := newBench(t, Options{})
-	p := b.acquire("a", true)
-	renew := func(calls int64) {
-		p.instance.Load().calls.Store(calls)
-		p.Renew(t.Context())
-		wantValue(t, p.create(thing, attrs{"name": str("x")}).Value.GetAttr("label"), str("a"))
-	}
-	renew(mostCalls - 1)
-	b.wantStarts(1)
-	renew(mostCalls)
-	if creates := b.entries("create"); creates[0].PID == creates[1].PID || b.pool.Running() != 1 {
-		t.Errorf("%d providers are running, and the creates were %+v", b.pool.Running(), creates)
-	}
-
-	check(t, b.SetFaults("provider", "configure:error"))
-	renew(mostCalls)
-	if creates := b.entries("create"); creates[1].PID != creates[2].PID || p.NeedsRenewal() {
-		t.Errorf("a process that cannot be replaced must serve on, without more attempts: %+v", creates)
-	}
-}
-
-func TestAProcessThatOpenedAnEphemeralIsNotRenewed(t *testing.T) {
-	b := newBench(t, Options{})
-	p := b.acquire("a", true)
-	_, finish, err := p.Open(t.Context(), "test_lease", p.config(schema.Ephemeral, "test_lease", attrs{"name": str("x")}))
-	check(t, err)
-	p.instance.Load().calls.Store(mostCalls)
-	p.Renew(t.Context())
-	check(t, finish())
-	b.wantStarts(1)
 }

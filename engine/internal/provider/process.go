@@ -1,12 +1,14 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
 	"os/exec"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -18,6 +20,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/sys/waits"
 )
 
 const (
@@ -36,10 +39,14 @@ var handshake = plugin.HandshakeConfig{
 type process struct {
 	source   string
 	logger   *slog.Logger
+	timeout  time.Duration
+	waits    *waits.Reporter
 	child    *child
 	client   *plugin.Client
 	grpc     *grpc.ClientConn
 	protocol int
+	// frozen is set when the process was killed because it answered nothing.
+	frozen atomic.Bool
 }
 
 // startProcess runs a provider's binary, or the built-in provider when binary is empty.
@@ -48,7 +55,14 @@ func startProcess(ctx context.Context, options Options, source, binary string) (
 	if err != nil {
 		return nil, startFailure(source, err, "")
 	}
-	p := &process{source: source, logger: options.logger(), child: newChild(ctx, cmd)}
+	log, err := openLog(options.Log, source)
+	if err != nil {
+		return nil, err
+	}
+	p := &process{
+		source: source, logger: options.logger(), child: newChild(ctx, cmd, log),
+		timeout: cmp.Or(options.Timeout, DefaultTimeout), waits: options.Waits,
+	}
 	p.client = plugin.NewClient(clientConfig(p.child))
 	client, err := p.client.Client()
 	if err == nil {
@@ -57,6 +71,7 @@ func startProcess(ctx context.Context, options Options, source, binary string) (
 	if err != nil {
 		p.client.Kill()
 		p.child.removeSocket()
+		log.close()
 		if ctx.Err() != nil {
 			return nil, fault.From(ctx.Err(), fault.Interrupted)
 		}
@@ -82,7 +97,8 @@ func clientConfig(c *child) *plugin.ClientConfig {
 		// Windows providers listen on a TCP port. Elsewhere the socket is private, and gone once we connect.
 		AutoMTLS:   runtime.GOOS == "windows",
 		Logger:     hclog.NewNullLogger(),
-		SyncStderr: &c.output,
+		SyncStderr: c.stderr(),
+		SyncStdout: c.log.stream(),
 		GRPCDialOptions: []grpc.DialOption{
 			grpc.WithIdleTimeout(0), grpc.WithDisableRetry(),
 			grpc.WithStaticStreamWindowSize(flowWindow), grpc.WithStaticConnWindowSize(flowWindow),
@@ -117,12 +133,16 @@ func (p *process) invoke(ctx context.Context, c call, request, response proto.Me
 	if p.protocol == 5 {
 		path = c.method.path5
 	}
-	err := p.grpc.Invoke(ctx, path, request, response)
+	bounded, cancel := p.bound(ctx, c)
+	defer cancel()
+	err := p.grpc.Invoke(bounded, path, request, response)
 	switch code := status.Code(err); {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:
 		return fault.From(ctx.Err(), fault.Interrupted)
+	case bounded.Err() != nil:
+		return p.timedOut(c)
 	case code == codes.Unimplemented:
 		const next = "Use a newer version of the provider."
 		return unimplementedError{failure(next, "provider %s does not support %s", p.source, c)}
@@ -136,9 +156,13 @@ func (p *process) invoke(ctx context.Context, c call, request, response proto.Me
 
 // crash describes a process that has exited.
 func (p *process) crash(when string, c call) error {
-	return failure(
+	if p.frozen.Load() {
+		return lostError{failure("Make the call again: the provider is started afresh.",
+			"provider %s stopped answering %s %s, and was ended", p.source, when, c)}
+	}
+	return lostError{failure(
 		"Make the call again: the provider is started afresh. If it crashes again, report this to its authors.",
-		"provider %s crashed %s %s (%s)%s", p.source, when, c, p.child.cmd.ProcessState, p.child.output.crashText())
+		"provider %s crashed %s %s (%s)%s", p.source, when, c, p.child.cmd.ProcessState, p.child.output.crashText())}
 }
 
 func (p *process) alive() bool {
@@ -155,5 +179,6 @@ func (p *process) close() {
 	deadline := time.AfterFunc(exitGrace, p.child.kill)
 	defer deadline.Stop()
 	p.client.Kill()
+	p.child.log.close()
 	p.logger.Debug("provider stopped", "provider", p.source, "pid", p.child.cmd.Process.Pid)
 }

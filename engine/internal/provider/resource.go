@@ -1,9 +1,7 @@
 package provider
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
@@ -18,15 +16,6 @@ type Planned struct {
 	RequiresReplace []cty.Path
 	// Legacy is set by providers whose SDK cannot keep the promises of a plan exactly.
 	Legacy bool
-}
-
-// Applied is the outcome of an apply. With an error, Value is the partial state, or null if none came.
-type Applied struct {
-	Object
-	Legacy bool
-	// Answered is false when the provider may have acted and did not say how, as when it crashed.
-	// It is true for a request that was never sent.
-	Answered bool
 }
 
 // Read returns the object as it is now. Its Value is null when it is gone.
@@ -70,32 +59,6 @@ func (l *Lease) Plan(ctx context.Context, typ string, prior Object, proposed, co
 		planned.RequiresReplace = append(planned.RequiresReplace, valuePath(path))
 	}
 	return planned, c.err
-}
-
-// Apply carries out a planned change. It takes no context, because a cancelled call would lose its answer.
-func (l ApplyLease) Apply(typ string, prior cty.Value, planned Object, config cty.Value) (Applied, error) {
-	c := l.codec(applyResource, schema.Resource, typ)
-	request := &wire.ApplyResourceChange_Request{
-		TypeName: typ, PriorState: c.encode(prior), PlannedState: c.encode(planned.Value), Config: c.encode(config),
-		PlannedPrivate: planned.Private, PlannedIdentity: c.encodeIdentity(planned.Identity), ProviderMeta: l.meta(),
-	}
-	if c.err != nil {
-		return Applied{Object: Object{Value: cty.NullVal(cty.DynamicPseudoType)}, Answered: true}, c.err
-	}
-	l.count()
-	var response wire.ApplyResourceChange_Response
-	if err := l.conn().invoke(context.Background(), c.call, request, &response); err != nil {
-		_, unsent := errors.AsType[unsentError](err)
-		return Applied{Object: Object{Value: c.decode(null)}, Answered: unsent}, err
-	}
-	warnings, err := diagnose(response.GetDiagnostics())
-	value := c.decode(response.GetNewState())
-	applied := Applied{Legacy: response.GetLegacyTypeSystem(), Answered: c.err == nil}
-	applied.Object = Object{
-		Value: value, Private: response.GetPrivate(),
-		Identity: c.decodeIdentity(response.GetNewIdentity(), planned.Identity), Warnings: warnings,
-	}
-	return applied, cmp.Or(err, c.err)
 }
 
 // Import returns what the provider makes of an id. The object is complete only after a Read.

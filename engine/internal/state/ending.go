@@ -50,6 +50,9 @@ func (tx *Tx) end(id string, ending Ending) error {
 	if err := tx.mergeOutputs(ending.Outputs); err != nil {
 		return err
 	}
+	if err := tx.dropTurns(func(turn Turn) bool { return turn.Txn == id }); err != nil {
+		return err
+	}
 	txn.Status = ending.Status
 	txn.Error = ending.Error
 	txn.Ended = tx.Now()

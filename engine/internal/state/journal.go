@@ -25,6 +25,8 @@ type Journal struct {
 	backlog backlog
 	// open holds the addresses whose intent has no result yet.
 	open sync.Map
+	// turns holds the addresses that have a turn, or wait for one.
+	turns sync.Map
 	// unstored is an ending that Finish could not commit, which Recover tries again.
 	unstored atomic.Pointer[func(*Tx) error]
 }
@@ -90,7 +92,8 @@ func (j *Journal) beat(ctx context.Context) {
 // edit changes a node's entry, provided that the apply still holds its locks.
 func (j *Journal) edit(a addr.Addr, keys []string, change func(*Tx, *journalEntry) error) error {
 	id := j.txn.ID
-	return j.store.update(context.Background(), append(keys, runningPrefix+id, entryKey(id, a)), func(tx *Tx) error {
+	keys = append(keys, runningPrefix+id, entryKey(id, a), turnsKey)
+	return j.store.update(context.Background(), keys, func(tx *Tx) error {
 		if running, err := tx.get(runningPrefix + id); running == nil {
 			return cmp.Or(err, error(lostLocks(id)))
 		}
@@ -117,31 +120,47 @@ func (tx *Tx) editEntry(txn string, a addr.Addr, change func(*journalEntry) erro
 
 // Intend stores, durably, that the provider is about to be called for the node.
 func (j *Journal) Intend(a addr.Addr, intent Intent) error {
+	_, err := j.IntendInTurn(intent, Turn{Addr: a})
+	return err
+}
+
+// IntendInTurn is Intend for a write that may have to wait. If it returns a turn that is ahead,
+// it has stored no intent, and keeps the write's place for the next try.
+// The turn ends with Commit or EndTurn.
+func (j *Journal) IntendInTurn(intent Intent, turn Turn) (ahead *Turn, err error) {
 	intent.Txn = j.txn.ID
+	turn.Txn = j.txn.ID
+	if len(turn.Parents) > 0 {
+		j.turns.Store(turn.Addr, true)
+	}
 	failpoint.Hit("journal-before-intent")
-	err := retry(func() error {
+	err = retry(func() error {
 		if err := j.backlog.await(); err != nil {
 			return err
 		}
-		return j.setIntent(a, &intent)
+		return j.edit(turn.Addr, nil, func(tx *Tx, e *journalEntry) (err error) {
+			ahead, err = tx.takeTurn(turn)
+			if ahead == nil {
+				e.Intent = &intent
+			}
+			return err
+		})
 	})
-	if err == nil {
-		j.open.Store(a, true)
+	if err == nil && ahead == nil {
+		j.open.Store(turn.Addr, true)
 		failpoint.Hit("journal-after-intent")
 	}
-	return err
+	return ahead, err
 }
 
 // Withdraw clears the node's intent, because the provider answered that it did nothing.
 func (j *Journal) Withdraw(a addr.Addr) error {
 	j.open.Delete(a)
-	return retry(func() error { return j.setIntent(a, nil) })
-}
-
-func (j *Journal) setIntent(a addr.Addr, intent *Intent) error {
-	return j.edit(a, nil, func(_ *Tx, e *journalEntry) error {
-		e.Intent = intent
-		return nil
+	return retry(func() error {
+		return j.edit(a, nil, func(_ *Tx, e *journalEntry) error {
+			e.Intent = nil
+			return nil
+		})
 	})
 }
 
@@ -151,16 +170,25 @@ func (j *Journal) setIntent(a addr.Addr, intent *Intent) error {
 func (j *Journal) Commit(result Result) error {
 	failpoint.Hit("journal-before-result")
 	step := j.steps.Add(1)
+	_, hasTurn := j.turns.Load(result.Addr)
 	store := func(tx *Tx, e *journalEntry) error {
 		if e.Step == step {
 			return nil
 		}
 		e.Step = step
+		if hasTurn {
+			if err := tx.endTurn(j.txn.ID, result.Addr); err != nil {
+				return err
+			}
+		}
 		return tx.storeResult(j.txn.ID, e, result)
 	}
 	err := j.backlog.retry(func() error {
 		return j.edit(result.Addr, []string{recordKey(result.Addr), txnPrefix + j.txn.ID}, store)
 	})
+	if err == nil {
+		j.turns.Delete(result.Addr)
+	}
 	if _, providerActed := j.open.LoadAndDelete(result.Addr); err != nil && providerActed {
 		return j.saveRecoveryFile(result, err)
 	}

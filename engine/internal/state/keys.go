@@ -24,6 +24,7 @@ const (
 
 	runningPrefix     = "running/"     // + txn: holder
 	claimPrefix       = "claim/"       // + txn: reservations.Locks
+	turnsKey          = "turns"        // []Turn, oldest first
 	reservationPrefix = "reservation/" // + actor: reservations.Table
 
 	txnPrefix   = "txn/"   // + txn: Txn

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -32,6 +33,8 @@ type Provider struct {
 	Capabilities Capabilities
 
 	types map[Kind]map[string]func() *Type
+	// lastWords holds the last word of each resource type's name.
+	lastWords map[string]bool
 }
 
 // Encode returns the stored form of d.
@@ -48,10 +51,14 @@ func Decode(data []byte) (*Provider, error) {
 	}
 	p := &Provider{
 		Config: stored.Config, Meta: stored.Meta, Functions: stored.Functions, Capabilities: stored.Capabilities,
-		types: map[Kind]map[string]func() *Type{},
+		types: map[Kind]map[string]func() *Type{}, lastWords: map[string]bool{},
 	}
 	if p.Config == nil {
 		p.Config = &Block{}
+	}
+	p.Config.RequireNoAttribute() // Earlier releases stored it as the provider gave it.
+	for name := range stored.Types[Resource] {
+		p.lastWords[name[strings.LastIndexByte(name, '_')+1:]] = true
 	}
 	for kind, types := range stored.Types {
 		p.types[kind] = make(map[string]func() *Type, len(types))
@@ -75,6 +82,12 @@ func (p *Provider) Type(kind Kind, name string) *Type {
 	}
 	return nil
 }
+
+// IsLocal reports whether the provider has nothing to configure, and so no server and no credentials.
+func (p *Provider) IsLocal() bool { return len(p.Config.Attributes)+len(p.Config.Blocks) == 0 }
+
+// HasResourceEndingIn reports whether a resource type's name has that last word, as aws_iam_role has role.
+func (p *Provider) HasResourceEndingIn(word string) bool { return p.lastWords[word] }
 
 // Names returns the sorted names of the provider's types of one kind.
 func (p *Provider) Names(kind Kind) []string { return slices.Sorted(maps.Keys(p.types[kind])) }

@@ -107,6 +107,22 @@ func (b *Block) ImpliedType() cty.Type {
 	return b.implied
 }
 
+// RequireNoAttribute makes the required attributes optional, at any depth. It is for a provider's own
+// configuration, whose schema depends on the environment that it was asked in: Vault's address is required
+// unless VAULT_ADDR is set. The provider says what is missing when it validates that configuration.
+func (b *Block) RequireNoAttribute() {
+	for _, attribute := range b.Attributes {
+		attribute.Optional = attribute.Optional || attribute.Required
+		attribute.Required = false
+		if attribute.Nested != nil {
+			attribute.Nested.Block.RequireNoAttribute()
+		}
+	}
+	for _, nested := range b.Blocks {
+		nested.Block.RequireNoAttribute()
+	}
+}
+
 // Secrets reports whether the block has a sensitive attribute, and a write-only one, at any depth.
 func (b *Block) Secrets() (sensitive, writeOnly bool) {
 	b.secretsOnce.Do(func() {

@@ -26,7 +26,7 @@ func (c *checker) compare(planned, actual cty.Value, path cty.Path) {
 		c.report(path, "was known in the plan, but is now unknown")
 	case planned.IsNull() && actual.IsNull():
 	case planned.IsNull():
-		c.add(Problem{Path: path, Message: "was null in the plan, but now has a value", fillsIn: true})
+		c.report(path, "was null in the plan, but now has a value")
 	case actual.IsNull():
 		c.report(path, "had a value in the plan, but is now null")
 	case !sameShape(planned.Type(), actual.Type()):

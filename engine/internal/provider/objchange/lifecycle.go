@@ -44,6 +44,22 @@ func IgnoreChanges(block *schema.Block, prior, config cty.Value, paths []addr.Ad
 	return config
 }
 
+// KeepIgnored returns a planned value with the prior one at each of the paths, or everywhere if all is set.
+// The legacy SDK needs this besides IgnoreChanges, because it may rewrite what it is given:
+// sent the recorded hash of user_data, it plans the hash of that hash.
+func KeepIgnored(prior, planned cty.Value, paths []addr.Addr, all bool) cty.Value {
+	if !present(prior) {
+		return planned
+	}
+	if all {
+		return prior
+	}
+	for _, path := range paths {
+		planned = restore(prior, planned, ctyPath(path))
+	}
+	return planned
+}
+
 func isWriteOnly(a *schema.Attribute) bool { return a.WriteOnly }
 
 func ctyPath(a addr.Addr) cty.Path {

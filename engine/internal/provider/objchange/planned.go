@@ -13,8 +13,6 @@ import (
 type Problem struct {
 	Path    cty.Path
 	Message string
-	// fillsIn is set when an attribute that was unset got a value.
-	fillsIn bool
 }
 
 // String gives the path and the message.
@@ -25,9 +23,6 @@ func (p Problem) String() string {
 	return PathString(p.Path) + ": " + p.Message
 }
 
-// FillsIn reports whether the problem is only that an unset attribute was given a value.
-func (p Problem) FillsIn() bool { return p.fillsIn }
-
 // checker collects the problems of one object.
 type checker struct {
 	root     *schema.Block
@@ -35,10 +30,7 @@ type checker struct {
 }
 
 func (c *checker) report(path cty.Path, message string) {
-	c.add(Problem{Path: path, Message: message})
-}
-
-func (c *checker) add(problem Problem) {
+	problem := Problem{Path: path, Message: message}
 	problem.Path, _ = cutAt(c.root, problem.Path, func(a *schema.Attribute) bool { return a.Sensitive })
 	repeats := func(p Problem) bool { return p.Message == problem.Message && p.Path.Equals(problem.Path) }
 	if !slices.ContainsFunc(c.problems, repeats) {
@@ -95,8 +87,7 @@ func (c *checker) plannedAttribute(a *schema.Attribute, prior, config, planned c
 	case same(planned, config):
 	case a.Computed && (config.IsNull() || !a.Optional):
 	case config.IsNull():
-		const message = "is neither configured nor computed, but was planned with a value"
-		c.add(Problem{Path: path, Message: message, fillsIn: true})
+		c.report(path, "is neither configured nor computed, but was planned with a value")
 	case !prior.IsNull() && same(planned, prior):
 		// The provider says that the configured value means the same as the prior one.
 	case a.Nested != nil:

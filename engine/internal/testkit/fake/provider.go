@@ -238,10 +238,9 @@ func (*lease) Call(context.Context, string, []cty.Value) (cty.Value, error) {
 	return cty.NilVal, errors.New("the fake provider has no function")
 }
 
-func (*lease) Warnings() []string    { return nil }
-func (*lease) NeedsRenewal() bool    { return false }
-func (*lease) Renew(context.Context) {}
-func (*lease) Stop()                 {}
+func (*lease) Warnings() []string { return nil }
+func (*lease) NeedsRenewal() bool { return false }
+func (*lease) Stop()              {}
 
 func (l *lease) Release() {
 	l.p.mu.Lock()
@@ -249,8 +248,12 @@ func (l *lease) Release() {
 	l.p.leases--
 }
 
-// applier is an eval.Applier.
+// applier is an eval.Applier, and its eval.Write.
 type applier struct{ p *Provider }
+
+func (a applier) BeginWrite() (eval.Write, error) { return a, nil }
+func (applier) Process() string                   { return "fake" }
+func (applier) End()                              {}
 
 func (a applier) Apply(_ string, prior cty.Value, planned provider.Object, _ cty.Value) (provider.Applied, error) {
 	var answer provider.Object

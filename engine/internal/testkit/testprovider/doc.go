@@ -4,7 +4,8 @@
 // # Configuration
 //
 //	dir     where objects and the ledger are kept; by default .testprovider in the working directory
-//	label   copied into each test_thing and each ledger entry, to tell instances apart
+//	label   copied into each test_thing and each ledger entry, to tell instances apart;
+//	        the schema calls it required while TESTPROVIDER_LABEL_REQUIRED is set
 //	token   sensitive; the ledger's configure entry holds it
 //	faults  for the operation configure, whose name is "provider"
 //

@@ -42,9 +42,13 @@ type provider struct {
 
 func main() {
 	p := &provider{}
+	label := optionalString
+	if os.Getenv("TESTPROVIDER_LABEL_REQUIRED") != "" {
+		label = requiredString
+	}
 	served := &serve.Provider{
 		Config: &schema.Block{Attributes: attributes{
-			"dir": optionalString, "label": optionalString, "token": optionalSecret, "faults": faultList,
+			"dir": optionalString, "label": label, "token": optionalSecret, "faults": faultList,
 		}},
 		Configure: p.configure,
 		Resources: map[string]*serve.Resource{

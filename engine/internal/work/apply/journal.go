@@ -31,10 +31,12 @@ func (j *job) perform(t *task, op operation) (answer provider.Applied, callErr, 
 			return answer, nil, err
 		}
 	}
-	if err := j.journal.Intend(t.Addr, op.intent); err != nil {
+	write, err := j.awaitTurn(t, op)
+	if err != nil {
 		return answer, nil, err
 	}
-	answer, callErr = j.Appliers.Of(op.resource).Apply(op.resource.Type, op.prior, op.planned, op.config)
+	defer write.End()
+	answer, callErr = write.Apply(op.resource.Type, op.prior, op.planned, op.config)
 	return answer, callErr, nil
 }
 

@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -12,6 +13,9 @@ import (
 
 // evaluationBatch is how many ready nodes are evaluated in one call to the worker.
 const evaluationBatch = 500
+
+// renewEvery is how many steps are started between two chances to renew providers.
+const renewEvery = 500
 
 type outcome struct {
 	step *step
@@ -46,8 +50,8 @@ func (j *job) schedule(ctx context.Context, steps []*step) (failures []*fault.Er
 	}
 	for s.dispatch(ctx); s.running > 0 || s.busy > 0; s.dispatch(ctx) {
 		s.await(nil)
-		if s.sinceRenewal >= eval.RenewEvery {
-			s.renewProviders(ctx)
+		if s.sinceRenewal >= renewEvery {
+			s.renewProviders()
 		}
 	}
 	if s.unrun > 0 && !j.halted.Load() && len(s.failures) == 0 {
@@ -68,18 +72,20 @@ func (s *scheduler) await(deadline <-chan time.Time) bool {
 	case result := <-s.outcomes:
 		s.running--
 		s.end(result.step, result.err == nil)
-		if result.err != nil {
+		if errors.Is(result.err, errHalted) {
+			s.unrun++
+		} else if result.err != nil {
 			s.fail(fault.From(result.err, fault.ProviderError))
 		}
 	}
 	return true
 }
 
-// renewProviders lets the running steps end and replaces overused providers. A slow step puts that off.
-func (s *scheduler) renewProviders(ctx context.Context) {
+// renewProviders lets the running steps end, so that the next writes go to a new process. A slow step puts that off.
+func (s *scheduler) renewProviders() {
 	const patience = time.Second
 	s.sinceRenewal = 0
-	if !s.after.NeedsRenewal() {
+	if !s.after.NeedsRenewal() && !s.before.NeedsRenewal() {
 		return
 	}
 	for deadline := time.After(patience); s.running > 0; {
@@ -87,7 +93,6 @@ func (s *scheduler) renewProviders(ctx context.Context) {
 			return
 		}
 	}
-	s.after.Renew(ctx)
 }
 
 func (s *scheduler) dispatch(ctx context.Context) {
@@ -111,7 +116,9 @@ func (s *scheduler) dispatch(ctx context.Context) {
 			freeSlot := sync.OnceFunc(func() { s.freed <- struct{}{} })
 			next.task.freeSlot = freeSlot
 			go func() {
-				s.outcomes <- outcome{next, next.run(ctx)}
+				err := next.run(ctx)
+				s.journal.EndTurn(next.task.Addr)
+				s.outcomes <- outcome{next, err}
 				freeSlot()
 			}()
 		}

@@ -117,9 +117,6 @@ func (r *Resource) Plan(
 		problems := []objchange.Problem{{Message: "it planned no object"}}
 		return Planned{}, sent, r.Check("planning", "an invalid plan", problems, false)
 	}
-	if answer.Legacy {
-		answer.Value = objchange.Normalize(block, answer.Value)
-	}
 	problems := objchange.CheckPlanned(block, before.Value, sent, answer.Value)
 	if err := r.Check("planning", "an invalid plan", problems, answer.Legacy, prior.Value, config); err != nil {
 		return Planned{}, sent, err
@@ -144,6 +141,10 @@ func (r *Resource) propose(
 	}
 	proposed := objchange.NullWriteOnly(block, objchange.ProposedNew(block, prior.Value, sent))
 	answer, err := r.Provider.Plan(ctx, r.Type, prior, proposed, sent)
+	if err == nil && answer.Legacy && answer.Value.IsKnown() && !answer.Value.IsNull() {
+		planned := objchange.Normalize(block, answer.Value)
+		answer.Value = objchange.KeepIgnored(prior.Value, planned, lifecycle.IgnoreChanges, lifecycle.IgnoreAll)
+	}
 	return answer, sent, err
 }
 

@@ -22,21 +22,29 @@ type Provider interface {
 	Call(ctx context.Context, name string, args []cty.Value) (cty.Value, error)
 	Warnings() []string
 	NeedsRenewal() bool
-	Renew(ctx context.Context)
 	Stop()
 	Release()
 }
 
 // Applier is the one call that planning cannot make.
 type Applier interface {
+	// BeginWrite chooses the process for a write. The caller must end it.
+	BeginWrite() (Write, error)
+}
+
+// Write is the chance to change one object.
+type Write interface {
+	// Process names the provider's process that the write goes to.
+	Process() string
 	Apply(typ string, prior cty.Value, planned provider.Object, config cty.Value) (provider.Applied, error)
+	End()
 }
 
 // Pool starts and configures providers. A config of cty.NilVal leaves one unconfigured.
 type Pool interface {
 	// Acquire returns a provider that others may be using too.
 	Acquire(ctx context.Context, launch provider.Launch, config cty.Value) (Provider, error)
-	// AcquireToApply returns a provider that nobody else uses, and its Applier.
+	// AcquireToApply returns a provider that only applies use, and its Applier.
 	AcquireToApply(ctx context.Context, launch provider.Launch, config cty.Value) (Provider, Applier, error)
 }
 
@@ -60,7 +68,17 @@ func (p processes) AcquireToApply(
 	if err != nil {
 		return nil, nil, err
 	}
-	return lease.Lease, lease, nil
+	return lease.Lease, processApplier{lease}, nil
+}
+
+type processApplier struct{ lease provider.ApplyLease }
+
+func (a processApplier) BeginWrite() (Write, error) {
+	write, err := a.lease.BeginWrite()
+	if err != nil {
+		return nil, err
+	}
+	return write, nil
 }
 
 // Appliers holds the Applier of each provider that an apply's world has started.

@@ -25,6 +25,9 @@ type Instance struct {
 	secrets secrets.Set
 }
 
+// Schema returns what the provider says about itself.
+func (i *Instance) Schema() *schema.Provider { return i.schema }
+
 // instanceKey names a provider node; or, without one, the provider with nothing set; or, if bare, unconfigured.
 type instanceKey struct {
 	source string

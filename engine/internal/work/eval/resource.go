@@ -1,9 +1,10 @@
 package eval
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
+	"log/slog"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -102,13 +103,9 @@ func (r *Resource) Report(doing string, warnings []string, err error, objects ..
 }
 
 // Check turns the ways in which an answer breaks the contract into an error. The legacy
-// type system cannot keep the contract, so its breaches are only warnings.
+// type system cannot keep the contract, so its breaches are only logged.
 func (r *Resource) Check(doing, answer string, problems []objchange.Problem, legacy bool, objects ...cty.Value) error {
-	if legacy {
-		// That is how it supplies defaults, so nearly every resource would get a warning.
-		problems = slices.DeleteFunc(problems, objchange.Problem.FillsIn)
-	}
-	if len(problems) == 0 {
+	if len(problems) == 0 || legacy && !r.run.logger.Enabled(context.Background(), slog.LevelDebug) {
 		return nil
 	}
 	lines := make([]string, len(problems))
@@ -117,8 +114,9 @@ func (r *Resource) Check(doing, answer string, problems []objchange.Problem, leg
 	}
 	message := fmt.Sprintf("the provider produced %s: %s", answer, strings.Join(lines, "; "))
 	if legacy {
-		return r.Report(doing, []string{message + " (tolerated, since it uses the legacy type system)"}, nil,
-			objects...)
+		r.run.logger.Debug("tolerated, since the provider uses the legacy type system",
+			"addr", r.Addr, "problem", r.secretsOf(objects...).Scrub(message))
+		return nil
 	}
 	const next = "Plan again. If it recurs, it is a bug to report to the provider's authors."
 	return r.Report(doing, nil, fault.New(fault.ProviderError, next, "%s", message), objects...)

@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"context"
 	"slices"
 	"sync"
 
@@ -88,15 +87,8 @@ func (r *Run) started() []Provider {
 	return slices.Clone(r.leases)
 }
 
-// NeedsRenewal reports whether one of the run's providers is due for Renew.
+// NeedsRenewal reports whether running writes keep one of the run's providers in a process that is due.
 func (r *Run) NeedsRenewal() bool { return slices.ContainsFunc(r.started(), Provider.NeedsRenewal) }
-
-// Renew replaces the provider processes that have grown with use. No call may be running.
-func (r *Run) Renew(ctx context.Context) {
-	for _, lease := range r.started() {
-		lease.Renew(ctx)
-	}
-}
 
 // Stop asks the run's providers to abandon their calls.
 func (r *Run) Stop() {

@@ -1,7 +1,9 @@
 package eval
 
 import (
+	"cmp"
 	"context"
+	"log/slog"
 	"sync"
 
 	"github.com/zclconf/go-cty/cty"
@@ -13,6 +15,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/provider"
 	"github.com/plangate/plangate/engine/internal/provider/install"
 	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/sys/waits"
 )
 
 // Parts is what a World is made of.
@@ -26,6 +29,9 @@ type Parts struct {
 	// Outputs reads the outputs of the root or state at a path, without the sensitive ones.
 	Outputs     func(ctx context.Context, path string) (cty.Value, error)
 	Parallelism int
+	// Logger and Waits may be nil.
+	Logger *slog.Logger
+	Waits  *waits.Reporter
 }
 
 // Limits refuses what a caller may not make a run do.
@@ -46,7 +52,10 @@ type World struct {
 	Evaluator   lang.Evaluator
 	Catalog     *install.Catalog
 	Parallelism int
+	// Timeouts is told of a wait that reaches its bound.
+	Timeouts *waits.Reporter
 
+	logger  *slog.Logger
 	key     secrets.Key
 	limits  Limits
 	outputs func(ctx context.Context, path string) (cty.Value, error)
@@ -74,7 +83,6 @@ func NewWorld(parts Parts) *World {
 }
 
 // NewApplyWorld returns the world of an apply, and the means to change objects through its providers.
-// It has those to itself, since stopping a provider stops all its calls.
 func NewApplyWorld(parts Parts) (*World, *Appliers) {
 	appliers := &Appliers{pool: parts.Pool, byProvider: map[Provider]Applier{}}
 	world := newWorld(parts)
@@ -96,6 +104,8 @@ func newWorld(parts Parts) *World {
 		Evaluator:   parts.Evaluator,
 		Catalog:     parts.Catalog,
 		Parallelism: parts.Parallelism,
+		Timeouts:    parts.Waits,
+		logger:      cmp.Or(parts.Logger, slog.New(slog.DiscardHandler)),
 		key:         parts.Store.Key(),
 		limits:      parts.Limits,
 		outputs:     parts.Outputs,
