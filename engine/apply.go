@@ -87,7 +87,7 @@ func (e *Engine) startStateForFile(ctx context.Context, caller Caller, file stri
 	if file == "" || !caller.atGate().Operate {
 		return nil
 	}
-	_, saved, err := plans.ReadFile(e.planFile(file))
+	_, saved, err := plans.ReadFile(e.planFile(file), e.states.Access.Identity)
 	if err != nil {
 		return nil // Admission reports it.
 	}

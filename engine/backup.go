@@ -8,7 +8,8 @@ import (
 	"github.com/plangate/plangate/engine/internal/sys/atomicfile"
 )
 
-// Backup returns a consistent copy of the whole state, secrets included. The caller must be direct.
+// Backup returns a consistent copy of the whole state, secrets included, which is encrypted if the state is.
+// The caller must be direct.
 func (e *Engine) Backup(ctx context.Context, caller Caller) ([]byte, error) {
 	var backup []byte
 	act := operatorAct{name: "state backup"}
@@ -46,7 +47,7 @@ func (e *Engine) Restore(ctx context.Context, caller Caller, data []byte, force 
 	// A dead process must not pass for a running apply. Whatever is wrong with the state, Restore says so.
 	_, _ = e.states.Open(ctx)
 	act := newEntry(caller, "state restore", map[string]bool{"force": force})
-	done, err := state.Restore(ctx, e.states.Location, data, force, act)
+	done, err := e.states.Access.Restore(ctx, e.states.Location, data, force, act)
 	if err != nil {
 		return nil, fault.From(err, fault.StateError)
 	}

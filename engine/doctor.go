@@ -129,6 +129,8 @@ func (e *Engine) checkState(ctx context.Context, caller Caller, store *state.Sto
 		return []Finding{failedCheck("state", err)}
 	}
 	findings := []Finding{passedCheck("state", "%s is readable; records: %d", store.Location(), snapshot.Records.Len())}
+	findings = append(findings, checkEncryption(ctx, store)...)
+	findings = append(findings, checkRecoveryFiles(ctx, store)...)
 	var uncertain, stale []addr.Addr
 	for address, record := range snapshot.Records.Under("") {
 		if record.Uncertain != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/provider/builtin"
 	"github.com/plangate/plangate/engine/internal/provider/install"
 	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/state/crypt"
 	"github.com/plangate/plangate/engine/internal/sys/waits"
 	"github.com/plangate/plangate/engine/internal/sys/worker"
 	"github.com/plangate/plangate/engine/internal/work/apply"
@@ -70,14 +71,15 @@ func Open(options Options) (*Engine, error) {
 	}
 
 	e := &Engine{options: options, root: root, waits: waits.NewReporter(options.Logger)}
-	e.states = &state.Opener{Location: options.stateLocation(), MaxOpenPlans: options.Limits.MaxStoredPlans}
+	access := state.Access{Identity: crypt.NewIdentity(options.Identity), Waits: e.waits}
+	e.states = &state.Opener{Location: options.stateLocation(), Access: access, MaxOpenPlans: options.Limits.MaxStoredPlans}
 	e.catalogs = install.NewWatcher(e.module(), options.Home)
 	workerLimits := worker.Limits{Timeout: options.Limits.EvalTimeout, Memory: options.Limits.EvalMemory}
 	e.evaluator = frontEnd.NewEvaluator(lang.Limits{Limits: workerLimits, MaxNodes: options.Limits.MaxResources})
 	e.pool = provider.NewPool(e.providerOptions())
 	e.parts = eval.Parts{
 		Pool: eval.Processes(e.pool), Evaluator: e.evaluator,
-		Outputs: eval.RemoteOutputs(root), Parallelism: options.Parallelism,
+		Outputs: eval.RemoteOutputs(root, access), Parallelism: options.Parallelism,
 		Logger: options.Logger, Waits: e.waits,
 	}
 	e.runner = apply.NewRunner(e.parts, options.Logger)

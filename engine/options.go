@@ -12,6 +12,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/provider"
 	"github.com/plangate/plangate/engine/internal/provider/install"
 	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/state/crypt"
 )
 
 // Options configures an Engine. Only Root is required; relative paths start there.
@@ -20,6 +21,8 @@ type Options struct {
 	Root string
 	// State is a directory or a postgres:// URL. The default is $settings.state.path, or else ROOT/.plangate.
 	State string
+	// Identity is a file of age or SSH private keys, one of which opens the state if it is encrypted.
+	Identity string
 	// Home is the provider store.
 	Home string
 	// PluginDir is a local provider mirror. When it is set, Init uses no network.
@@ -83,6 +86,7 @@ func (o Options) complete() (Options, error) {
 	}
 	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
 	o.Home = o.absolute(cmp.Or(o.Home, install.DefaultHome()))
+	o.Identity = o.absolute(o.Identity)
 	o.PluginDir = o.absolute(o.PluginDir)
 	o.Record = o.absolute(o.Record)
 	o.Replay = o.absolute(o.Replay)
@@ -103,8 +107,9 @@ func (o Options) stateLocation() string { return state.Locate(o.Root, o.State) }
 // privatePaths lists the places that hold secrets.
 func (o Options) privatePaths() []string {
 	var paths []string
-	for _, path := range []string{o.stateLocation(), o.Record, o.Replay, o.ProviderLog} {
-		if path != "" && !state.IsURL(path) {
+	for _, path := range []string{o.stateLocation(), o.Identity, o.Record, o.Replay, o.ProviderLog} {
+		// These go onto a command line, where a key that was given in place of its file must not show.
+		if path != "" && !state.IsURL(path) && !crypt.IsPrivateKey(path) {
 			paths = append(paths, path)
 		}
 	}

@@ -55,6 +55,7 @@ func (e *Engine) Plan(ctx context.Context, caller Caller, request PlanRequest) (
 			return err
 		}
 		doc = saved.Document
+		warnOfRecoveryFiles(ctx, p.call.Store, doc)
 		if request.ShowSensitive {
 			doc.Changes = result.Plan.Document(result.Plan.Changes, secrets.Projection{ShowSensitive: true}).Changes
 		}

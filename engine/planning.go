@@ -53,7 +53,7 @@ func (e *Engine) planned(
 		p.request.Emit = listeners.Emit
 		err = fault.Contain(func() error { return use(p) })
 		_, lost := p.writeBack(context.WithoutCancel(ctx))
-		return e.explain(cmp.Or(err, lost), inputs)
+		return e.explain(withRecoveryFiles(ctx, c.Store, cmp.Or(err, lost)), inputs)
 	})
 	return e.blameEmptyRoot(err, inputs)
 }

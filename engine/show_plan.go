@@ -103,7 +103,8 @@ func (e *Engine) ShowPlanFile(_ context.Context, caller Caller, path string, sho
 	if err := caller.atGate().RequireOperator("reading a plan file"); err != nil {
 		return nil, err
 	}
-	doc, err := plans.ShowFile(e.planFile(path), secrets.Projection{ShowSensitive: showSensitive})
+	projection := secrets.Projection{ShowSensitive: showSensitive}
+	doc, err := plans.ShowFile(e.planFile(path), e.states.Access.Identity, projection)
 	if err != nil {
 		return nil, err
 	}

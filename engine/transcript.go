@@ -76,6 +76,34 @@ func (e *Engine) VerifyTranscript(ctx context.Context, caller Caller, kept strin
 	return head, err
 }
 
+// TranscriptGap is a run of calls that were answered while the state could not be written.
+type TranscriptGap struct {
+	state.Gap
+	// Entry is the number of the entry that records it, or zero while the state still cannot be written.
+	Entry uint64 `json:"entry,omitempty"`
+}
+
+// TranscriptGaps lists the calls that the transcript lacks. The caller must be direct.
+func (e *Engine) TranscriptGaps(ctx context.Context, caller Caller) ([]TranscriptGap, error) {
+	var gaps []TranscriptGap
+	act := operatorAct{name: "transcript verify", doing: "verifying the transcript"}
+	err := e.operate(ctx, caller, act, nil, func(c *state.Call) error {
+		unrecorded := c.Store.RecordGaps(ctx)
+		err := walkTranscript(ctx, c.Store, 0, func(entry transcripts.Entry) error {
+			gap := TranscriptGap{Entry: entry.Seq}
+			if state.IsGap(entry) && json.Unmarshal(entry.Arguments, &gap.Gap) == nil {
+				gaps = append(gaps, gap)
+			}
+			return nil
+		})
+		for _, gap := range unrecorded {
+			gaps = append(gaps, TranscriptGap{Gap: gap})
+		}
+		return err
+	})
+	return gaps, err
+}
+
 func newVerifier(ctx context.Context, store *state.Store, kept string) (*transcripts.Verifier, error) {
 	var anchors []transcripts.Head
 	if kept != "" {

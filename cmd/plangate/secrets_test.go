@@ -19,7 +19,8 @@ import (
 )
 
 // The commands, tools, methods, resources and prompts are those that the program itself lists,
-// so a new one fails this test until it is tried. Only --show-sensitive, plan files and backups may hold a secret.
+// so a new one fails this test until it is tried. Only --show-sensitive, plan files and backups may hold a secret,
+// and once the state is encrypted, no byte of it or of those files does.
 func TestNoSecretLeavesThroughAnyToolOrCommand(t *testing.T) {
 	t.Parallel()
 	files := map[string]string{
@@ -27,9 +28,10 @@ func TestNoSecretLeavesThroughAnyToolOrCommand(t *testing.T) {
 		"secrets.cue": canaryResources,
 	}
 	maps.Copy(files, canaryPolicies)
+	key := filepath.Join(newSSHKeys(t, "alice"), "alice")
 	e := newEstate(t, files, "PLANGATE_PLUGIN_DIR="+enginetest.PluginDir(t), "CANARY="+environmentCanary,
-		"CLOUD_KEY="+providerCanary)
-	s := &secretsTrial{witness: newWitness(e), key: filepath.Join(newSSHKeys(t, "alice"), "alice")}
+		"CLOUD_KEY="+providerCanary, "PLANGATE_IDENTITY="+key)
+	s := &secretsTrial{witness: newWitness(e), key: key}
 	s.cli("policy set policy/plain.cue", "approvers add alice "+s.key+".pub")
 	agent := s.startMCP("MCP on stdio")
 
@@ -49,9 +51,11 @@ func TestNoSecretLeavesThroughAnyToolOrCommand(t *testing.T) {
 	s.lookAround()
 	s.sweep()
 	s.operate()
+	s.encrypt(canaries)
 	s.visitDoors(agent)
 	s.failProviders(agent.toolClient)
 	canaries = append(canaries, s.generated())
+	s.wantNoneAtRest(canaries)
 	s.cli("plan --destroy --out destroy.plan", "show destroy.plan", "destroy --auto-approve", "state log",
 		"transcript list", "transcript show", "transcript verify")
 	for _, path := range []string{"/metrics", "/healthz"} {
@@ -69,7 +73,7 @@ func TestNoSecretLeavesThroughAnyToolOrCommand(t *testing.T) {
 // secretsTrial puts an estate full of canaries through everything, before a witness.
 type secretsTrial struct {
 	*witness
-	// key is the private key of the one approver.
+	// key is the private key of the one approver, which the state is also encrypted for.
 	key string
 }
 

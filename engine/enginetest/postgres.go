@@ -2,12 +2,15 @@ package enginetest
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 )
@@ -30,6 +33,52 @@ func Postgres(t testing.TB) *Server {
 	if err != nil {
 		t.Fatalf("preparing PostgreSQL: %v", err)
 	}
+	s := newServer(t, seed)
+	s.Start(t)
+	return s
+}
+
+// Standby starts a server that replicates this one until it is promoted. It restarts this one.
+func (s *Server) Standby(t testing.TB) *Server {
+	t.Helper()
+	s.Stop(t)
+	standby := newServer(t, cluster{program: s.program, data: s.dir})
+	s.Start(t)
+	settings := fmt.Sprintf("primary_conninfo = 'host=127.0.0.1 port=%d user=postgres'\n", s.Port)
+	for name, text := range map[string]string{"postgresql.auto.conf": settings, "standby.signal": ""} {
+		path := filepath.Join(standby.dir, name)
+		if err := errors.Join(os.WriteFile(path, []byte(text), 0o600), giveToServer(path)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	standby.Start(t)
+	return standby
+}
+
+// TableFiles returns all that the files of the server's tables and indexes hold, once it has written them out.
+func (s *Server) TableFiles(t testing.TB) string {
+	t.Helper()
+	if output, err := exec.Command(Program(t, "psql"), "-X", "-c", "CHECKPOINT", s.URL).CombinedOutput(); err != nil {
+		t.Fatalf("CHECKPOINT: %v\n%s", err, output)
+	}
+	paths, err := filepath.Glob(filepath.Join(s.dir, "base", "*", "*"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var all strings.Builder
+	for _, path := range paths {
+		data, err := os.ReadFile(path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			t.Fatal(err)
+		}
+		all.Write(data)
+	}
+	return all.String()
+}
+
+// newServer returns a stopped server with a copy of the cluster.
+func newServer(t testing.TB, seed cluster) *Server {
+	t.Helper()
 	// The server may run as another user, who cannot enter t.TempDir.
 	dir, err := os.MkdirTemp(tempDir, "plangate-postgres-")
 	if err != nil {
@@ -44,9 +93,8 @@ func Postgres(t testing.TB) *Server {
 		}
 	})
 	if err := copyCluster(dir, seed.data); err != nil {
-		t.Fatalf("copying the empty cluster: %v", err)
+		t.Fatalf("copying the cluster: %v", err)
 	}
-	s.Start(t)
 	return s
 }
 

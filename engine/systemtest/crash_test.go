@@ -198,7 +198,7 @@ func failpoints(t *testing.T) (names []string) {
 func TestAKillAtEachFailpointLosesNothing(t *testing.T) {
 	const killed = -1
 	c := newCrashes(t, "")
-	for _, name := range failpoints(t) {
+	for _, name := range slices.DeleteFunc(failpoints(t), isRewriteFailpoint) {
 		hits := []string{":1", ":1"} // One with a stored plan and one with a file.
 		if !strings.HasPrefix(name, "admit-") && !strings.HasSuffix(name, "-finish") {
 			hits[1] = ":3" // An apply passes the others many times.

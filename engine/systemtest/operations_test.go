@@ -105,7 +105,7 @@ func TestVerifyFindsAnAlteredOrMissingEntry(t *testing.T) {
 		s := newSite(t, "")
 		check(t, errors.Join(s.reserve(agent, 0, "a"), s.reserve(agent, 0, "b"), s.reserve(agent, 0, "c")))
 		check(t, errorOf(s.VerifyTranscript(t.Context(), operator, "")))
-		db, err := bolt.Open(t.Context(), s.path(".plangate"), false)
+		db, err := bolt.Open(t.Context(), s.path(".plangate"), false, nil)
 		check(t, err)
 		check(t, db.Update(t.Context(), func(r kv.Reader) ([]kv.Pair, error) {
 			stored, err := r.Get(third)

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -40,6 +41,8 @@ type site struct {
 	options engine.Options
 	world   world.World
 	header  string
+	// wrapper, if set, is a command line that runs the binary.
+	wrapper []string
 }
 
 // onEachBackend gives test a state's location; empty is the default one in the root.
@@ -208,10 +211,12 @@ type command struct {
 
 func (s *site) start(failpoint string, args ...string) *command {
 	s.t.Helper()
-	c := &command{Cmd: exec.CommandContext(s.t.Context(), enginetest.Binary(s.t), args...), t: s.t}
+	line := slices.Concat(s.wrapper, []string{enginetest.Binary(s.t)}, args)
+	c := &command{Cmd: exec.CommandContext(s.t.Context(), line[0], line[1:]...), t: s.t}
 	c.Dir, c.Stdout, c.Stderr, c.WaitDelay = s.options.Root, &c.stdout, &c.stderr, patience
 	c.Env = append(os.Environ(), "HOME="+s.options.Home, "XDG_CONFIG_HOME=", "PLANGATE_HOME="+s.options.Home,
-		"PLANGATE_PLUGIN_DIR="+s.options.PluginDir, "PLANGATE_STATE="+s.options.State, "PLANGATE_FAILPOINT="+failpoint)
+		"PLANGATE_PLUGIN_DIR="+s.options.PluginDir, "PLANGATE_STATE="+s.options.State, "PLANGATE_FAILPOINT="+failpoint,
+		"PLANGATE_IDENTITY="+s.options.Identity)
 	check(s.t, c.Start())
 	running, ended := context.WithCancel(context.Background())
 	c.running = running

@@ -54,6 +54,7 @@ func (a *app) engineOptions() engine.Options {
 	options := engine.Options{
 		Root:        a.dir,
 		State:       env("STATE"),
+		Identity:    env("IDENTITY"),
 		Home:        env("HOME"),
 		PluginDir:   env("PLUGIN_DIR"),
 		Record:      env("RECORD"),

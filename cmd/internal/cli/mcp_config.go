@@ -12,6 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/plangate/plangate/engine"
 )
 
 // mcpClient says where a client keeps its servers.
@@ -92,8 +94,8 @@ func (a *app) serverEntry(cmd *cobra.Command) (entry serverEntry, secrets []stri
 			return entry, nil, usageError(cmd, "the root %s is not a directory", a.dir)
 		}
 		entry.Args = []string{"-C", absolute(a.dir), "mcp"}
-		for _, name := range []string{"HOME", "STATE", "PLUGIN_DIR"} {
-			if value := env(name); strings.Contains(value, "://") {
+		for _, name := range []string{"HOME", "STATE", "IDENTITY", "PLUGIN_DIR"} {
+			if value := env(name); strings.Contains(value, "://") || engine.LooksLikeKey(value) {
 				secrets = append(secrets, "PLANGATE_"+name)
 			} else if value != "" {
 				entry.Env["PLANGATE_"+name] = absolute(a.path(value))

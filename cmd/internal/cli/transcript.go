@@ -116,18 +116,28 @@ func (a *app) transcriptVerifyCommand() *cobra.Command {
 		Example: "plangate transcript verify --head \"$(cat /safe/head)\"",
 		Args:    arguments(0, 0),
 		RunE: a.direct(func(s *session, _ []string) error {
-			head, err := s.engine.VerifyTranscript(s.ctx, s.caller, kept)
-			if err != nil {
-				return err
-			}
-			data := struct {
-				Entries uint64 `json:"entries"`
-				Head    string `json:"head"`
-			}{head.Seq, head.String()}
-			return s.done(data, "The transcript is intact up to entry %d. Head: %s", head.Seq, head)
+			return s.verifyTranscript(kept)
 		}),
 	}
 	cmd.Flags().StringVar(&kept, "head", "",
 		"also check that the chain passes through `HEAD`, kept from an earlier run")
 	return cmd
+}
+
+func (s *session) verifyTranscript(kept string) error {
+	// This comes first, since it adds the entries for gaps that had none.
+	gaps, err := s.engine.TranscriptGaps(s.ctx, s.caller)
+	if err != nil {
+		return err
+	}
+	head, err := s.engine.VerifyTranscript(s.ctx, s.caller, kept)
+	if err != nil {
+		return err
+	}
+	data := struct {
+		Entries uint64                 `json:"entries"`
+		Head    string                 `json:"head"`
+		Gaps    []engine.TranscriptGap `json:"gaps,omitempty"`
+	}{head.Seq, head.String(), gaps}
+	return s.result(data, render.Verified(head, gaps))
 }

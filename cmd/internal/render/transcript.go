@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/plangate/plangate/engine"
 	"github.com/plangate/plangate/transcripts"
 )
 
@@ -42,4 +43,19 @@ func (s Style) Transcript(entries []transcripts.Entry) string {
 		}
 	}
 	return p.String()
+}
+
+// Verified reports a chain that holds, and the calls that are known to be missing from it.
+func Verified(head transcripts.Head, gaps []engine.TranscriptGap) string {
+	if len(gaps) == 0 {
+		return fmt.Sprintf("The transcript is intact up to entry %d. Head: %s\n", head.Seq, head)
+	}
+	var text strings.Builder
+	for _, gap := range gaps {
+		where := pick(gap.Entry == 0, "not recorded yet", fmt.Sprintf("entry %d", gap.Entry))
+		fmt.Fprintf(&text, "Gap (%s): %s.\n", where, gap.Gap)
+	}
+	fmt.Fprintf(&text, "The transcript is unaltered up to entry %d, but has %s. Head: %s\n",
+		head.Seq, Count(len(gaps), "gap"), head)
+	return text.String()
 }

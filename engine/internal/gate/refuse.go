@@ -24,6 +24,9 @@ func (a *admission) refuse(ctx context.Context, refusal *fault.Error) error {
 	if err != nil {
 		a.gate.Logger.Error("a refusal is missing from the log", "plan", id, "error", err)
 	}
+	if err != nil && refusal.Name == fault.StateError {
+		a.call.Store.Abandon(a.txn.ID)
+	}
 
 	caller := a.request.Caller
 	if caller.Trusted || refusal.Code != fault.PolicyDenied.Code() {

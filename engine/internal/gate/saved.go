@@ -47,7 +47,7 @@ func loadFile(ctx context.Context, store *state.Store, caller Caller, path plans
 	if err := caller.RequireOperator("applying a plan file"); err != nil {
 		return savedPlan{}, err
 	}
-	file, p, err := plans.ReadFile(path)
+	file, p, err := plans.ReadFile(path, store.Identity())
 	if err != nil {
 		return savedPlan{}, err
 	}

@@ -11,6 +11,8 @@ import (
 	"github.com/plangate/plangate/transcripts"
 )
 
+const neverStarted = "it was admitted but never started"
+
 // interrupt ends a transaction on behalf of a holder that cannot.
 func (tx *Tx) interrupt(id, cause string) error {
 	failure := fault.New(fault.Interrupted,
@@ -33,8 +35,9 @@ func (tx *Tx) interrupt(id, cause string) error {
 	})
 }
 
-// Recover ends the transactions of dead processes on this host, and those whose end
-// this Store could not write at the time. When there are none it costs one small read.
+// Recover ends the transactions of dead processes on this host, and those whose end this Store could not
+// write at the time, and it records gaps in the transcript. When there are none it costs one small read.
+// What a state that takes no writes keeps it from doing is left for the next time, so that reading still works.
 func (s *Store) Recover(ctx context.Context) error {
 	var holders []holder
 	var now time.Time
@@ -46,23 +49,58 @@ func (s *Store) Recover(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	err = s.recordGaps(ctx, s.openGaps(false))
 	for _, h := range holders {
-		end := s.endIfAbandoned(h, now)
-		if end == nil {
-			continue
+		if end := s.endIfAbandoned(h, now); end != nil && err == nil {
+			err = s.storeEnd(ctx, h.Txn, end)
 		}
-		err := s.Update(ctx, func(tx *Tx) error {
-			if running, err := tx.get(runningPrefix + h.Txn); running == nil {
-				return err // Someone else was quicker.
-			}
-			return end(tx)
-		})
-		if err != nil {
-			return err
-		}
-		s.journals.Delete(h.Txn)
 	}
-	return nil
+	if fault.Is(err, fault.StateError) {
+		return nil
+	}
+	return err
+}
+
+// storeEnd runs end if the transaction is still running.
+func (s *Store) storeEnd(ctx context.Context, id string, end func(*Tx) error) error {
+	err := s.Update(ctx, func(tx *Tx) error {
+		if running, err := tx.get(runningPrefix + id); running == nil {
+			return err // Someone else was quicker.
+		}
+		return end(tx)
+	})
+	if err == nil {
+		s.journals.Delete(id)
+	}
+	return err
+}
+
+// Abandon says that a transaction will not be run, although the commit that was to begin it may have gone through.
+// If it did, its locks are freed as soon as the state can be written.
+func (s *Store) Abandon(id string) {
+	j := &Journal{store: s, txn: Txn{ID: id}}
+	s.journals.Store(id, j)
+	j.endLater(func(tx *Tx) error { return tx.interrupt(id, neverStarted) })
+}
+
+// endLater leaves an end that could not be stored to the next Recover. It also keeps
+// trying itself, since other machines wait for the locks even if this one gets no more calls.
+func (j *Journal) endLater(end func(*Tx) error) {
+	const longestPause = 5 * time.Second
+	j.unstored.Store(&end)
+	s := j.store
+	go func() {
+		for pause := time.Second; ; pause = min(2*pause, longestPause) {
+			select {
+			case <-s.lifetime.Done():
+				return
+			case <-time.After(pause):
+			}
+			if err := s.storeEnd(s.lifetime, j.txn.ID, end); !fault.Is(err, fault.StateError) {
+				return
+			}
+		}
+	}()
 }
 
 // endIfAbandoned returns the update that ends an abandoned transaction, or nil if it may still be running.
@@ -81,7 +119,7 @@ func (s *Store) endIfAbandoned(h holder, now time.Time) func(*Tx) error {
 	case fate == process.EarlierBoot && h.stale(now):
 		cause = h.Process.Host + " was restarted"
 	case h.Session == s.session && h.stale(now):
-		cause = "it was admitted but never started"
+		cause = neverStarted
 	default:
 		return nil
 	}

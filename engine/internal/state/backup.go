@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/state/crypt"
 	"github.com/plangate/plangate/engine/internal/state/kv"
 )
 
@@ -19,6 +20,8 @@ type backupHeader struct {
 	Made   time.Time `json:"made"`
 	// SHA256 covers everything after the header's line.
 	SHA256 string `json:"sha256"`
+	// Recipients are those of an encrypted state, which a restore encrypts for again.
+	Recipients crypt.Recipients `json:"recipients,omitempty"`
 }
 
 type backupLine struct {
@@ -27,11 +30,12 @@ type backupLine struct {
 }
 
 // Backup returns the whole state, secrets included, in a form that either backend can restore.
+// That of an encrypted state is encrypted for the same recipients.
 func (tx *Tx) Backup() ([]byte, error) {
 	var body bytes.Buffer
 	lines := json.NewEncoder(&body)
 	err := kv.Each(tx.kv, kv.Range{}, func(pair kv.Pair) (bool, error) {
-		if strings.HasPrefix(pair.Key, feedPrefix) {
+		if strings.HasPrefix(pair.Key, feedPrefix) || pair.Key == unfinishedKey {
 			return true, nil
 		}
 		return true, lines.Encode(backupLine(pair))
@@ -39,8 +43,13 @@ func (tx *Tx) Backup() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	header, err := json.Marshal(backupHeader{formatVersion, tx.batch.store.Estate(), tx.Now(), hashOf(body.Bytes())})
-	return bytes.Join([][]byte{header, body.Bytes()}, []byte("\n")), err
+	store := tx.batch.store
+	recipients := store.Recipients()
+	header, err := json.Marshal(backupHeader{formatVersion, store.Estate(), tx.Now(), hashOf(body.Bytes()), recipients})
+	if err != nil {
+		return nil, err
+	}
+	return crypt.Backup.Seal(bytes.Join([][]byte{header, body.Bytes()}, []byte("\n")), recipients)
 }
 
 // backup is a backup that has been read and checked.
@@ -48,9 +57,15 @@ type backup struct {
 	meta  meta
 	pairs []kv.Pair
 	slots []slot
+	// recipients is nil unless the file was encrypted.
+	recipients crypt.Recipients
 }
 
-func readBackup(data []byte) (*backup, error) {
+func readBackup(file []byte, identity *crypt.Identity) (*backup, error) {
+	data, err := crypt.Backup.Open("the backup", file, identity)
+	if err != nil {
+		return nil, err
+	}
 	invalid := func(problem string) error {
 		return fault.New(fault.InvalidArgument,
 			`Name a file that "plangate state backup" wrote, or a recovery file. Nothing was changed.`,
@@ -67,6 +82,9 @@ func readBackup(data []byte) (*backup, error) {
 		return nil, invalid("is a backup that was cut short or altered")
 	}
 	b := new(backup)
+	if crypt.Backup.Holds(file) {
+		b.recipients = header.Recipients
+	}
 	for lines := json.NewDecoder(bytes.NewReader(body)); ; {
 		var line backupLine
 		if err := lines.Decode(&line); errors.Is(err, io.EOF) && b.meta.Format == header.Format {

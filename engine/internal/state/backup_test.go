@@ -15,7 +15,12 @@ import (
 )
 
 func restore(t *testing.T, location string, data []byte, force bool) error {
-	_, err := Restore(t.Context(), location, data, force, transcripts.Entry{Actor: "operator", Act: "state restore"})
+	_, err := Access{}.Restore(t.Context(), location, data, force, transcripts.Entry{Actor: "operator", Act: "state restore"})
+	return err
+}
+
+func (e *estate) restore(data []byte, force bool) error {
+	_, err := e.access.Restore(e.t.Context(), e.location, data, force, transcripts.Entry{Act: "state restore"})
 	return err
 }
 
@@ -61,8 +66,8 @@ func testRollback(t *testing.T, e *estate) {
 	e.must(func(tx *Tx) error { return tx.Transcribe(transcripts.Entry{Act: "after the backup"}) })
 	e.snapshot()
 
-	wantFault(t, restore(t, e.location, saved, false), fault.InvalidArgument, "holds this estate already")
-	check(t, restore(t, e.location, saved, true))
+	wantFault(t, e.restore(saved, false), fault.InvalidArgument, "holds this estate already")
+	check(t, e.restore(saved, true))
 	now := e.snapshot()
 	want(t, "records", []any{now.Since(nil), e.record("changed").ConfigHash}, "[[changed same] old]")
 	want(t, "revisions", []uint64{now.Revision("added"), now.Revision("changed"), now.Revision("same")}, "[2 3 1]")
@@ -116,7 +121,7 @@ func TestAStateFileOfVersionOneStillWorks(t *testing.T) {
 }
 
 func testVersionOneBackup(t *testing.T, e *estate) {
-	check(t, restore(t, e.location, versionOne(t, "backup"), false))
+	check(t, e.restore(versionOne(t, "backup"), false))
 	checkVersionOne(t, e.another())
 }
 

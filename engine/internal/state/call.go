@@ -3,6 +3,7 @@ package state
 import (
 	"context"
 
+	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/transcripts"
 )
 
@@ -30,9 +31,14 @@ func (c *Call) Commit(ctx context.Context, change func(*Tx) error) error {
 }
 
 // End transcribes the call if that is wanted and no commit has done it.
+// If that fails, the transcript gets a gap once it can be written again.
 func (c *Call) End(ctx context.Context) error {
 	if !c.Wanted || c.written {
 		return nil
 	}
-	return c.Commit(ctx, func(*Tx) error { return nil })
+	err := c.Commit(ctx, func(*Tx) error { return nil })
+	if fault.Is(err, fault.StateError) {
+		c.Store.noteMissedCall()
+	}
+	return err
 }

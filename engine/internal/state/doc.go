@@ -9,6 +9,8 @@
 // result after it. Whatever ends the apply, an intent with no result becomes a
 // record that is marked uncertain.
 //
+// Package sealed, between this one and the backends, encrypts a state that asks for it.
+//
 // The layout of the keys, in keys.go, and the encoding of their values make up
 // the format. Changing either needs a new formatVersion.
 package state

@@ -26,6 +26,8 @@ func (tx *Tx) end(id string, ending Ending) error {
 	if err != nil {
 		return err
 	}
+	// The locks go whatever the log says: the first release could log a transaction that held some as rejected.
+	defer tx.freeLocks(id)
 	if txn.Status != report.Running {
 		return tx.noteRecoveryFiles(txn, ending.Error)
 	}
@@ -63,10 +65,13 @@ func (tx *Tx) end(id string, ending Ending) error {
 	if err := tx.noteTags(txn, acted); err != nil {
 		return err
 	}
+	return tx.put(txnPrefix+id, txn)
+}
+
+func (tx *Tx) freeLocks(id string) {
 	tx.kv.Delete(runningPrefix + id)
 	tx.kv.Delete(claimPrefix + id)
 	tx.holders = nil
-	return tx.put(txnPrefix+id, txn)
 }
 
 // noteRecoveryFiles lets an apply that has lost its locks add one thing to the log: where its results are.

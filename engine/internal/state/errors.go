@@ -8,6 +8,7 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/state/kv"
+	"github.com/plangate/plangate/engine/internal/state/kv/sealed"
 )
 
 func replaced(place string) error {
@@ -28,11 +29,17 @@ func damaged(key string) error {
 // storageFault explains a failure of the backend at place.
 func storageFault(place string, err error) error {
 	_, explained := errors.AsType[*fault.Error](err)
+	locked, isLocked := errors.AsType[*sealed.LockedError](err)
 	switch {
 	case err == nil || explained:
 		return err
 	case errors.Is(err, context.Canceled):
 		return err
+	case isLocked:
+		return fault.New(fault.StateError,
+			"Set PLANGATE_IDENTITY to the file with the private key of one of these: "+
+				locked.Recipients.String()+". Nothing was changed.",
+			"the state at %s is encrypted, and %w", place, locked)
 	case errors.Is(err, kv.ErrMissing):
 		return fault.New(fault.StateMissing,
 			`Check PLANGATE_STATE. If the state was lost, `+

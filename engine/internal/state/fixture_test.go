@@ -58,7 +58,12 @@ func (s *steered) Update(ctx context.Context, change func(kv.Reader) ([]kv.Pair,
 
 func openEstate(t testing.TB, location string) *estate {
 	t.Helper()
-	s, _, err := Open(t.Context(), location, true)
+	return openEstateAs(t, location, Access{})
+}
+
+func openEstateAs(t testing.TB, location string, access Access) *estate {
+	t.Helper()
+	s, _, err := access.Open(t.Context(), location, true)
 	check(t, err)
 	t.Cleanup(func() { check(t, s.Close()) })
 	backend := &steered{DB: s.db}
@@ -69,7 +74,7 @@ func openEstate(t testing.TB, location string) *estate {
 func newEstate(t testing.TB) *estate { return openEstate(t, filepath.Join(t.TempDir(), "state")) }
 
 // another opens the same state as a second process would.
-func (e *estate) another() *estate { return openEstate(e.t, e.location) }
+func (e *estate) another() *estate { return openEstateAs(e.t, e.location, e.access) }
 
 func (e *estate) advance(d time.Duration) { e.backend.ahead.Add(int64(d)) }
 
@@ -94,6 +99,7 @@ var conformance = map[string]func(*testing.T, *estate){
 	"a rollback":              testRollback,
 	"a newer format":          testNewerFormat,
 	"an unanswered commit":    testUnansweredCommit,
+	"an unanswered admission": testUnansweredAdmission,
 	"a backup of version one": testVersionOneBackup,
 }
 
@@ -107,6 +113,13 @@ func TestOnPostgres(t *testing.T) {
 	server := enginetest.Postgres(t)
 	for name, test := range conformance {
 		t.Run(name, func(t *testing.T) { test(t, openEstate(t, server.URL+"&estate="+randomHex(4))) })
+	}
+}
+
+func TestBehindPgBouncer(t *testing.T) {
+	url := enginetest.Postgres(t).PgBouncer(t)
+	for name, test := range conformance {
+		t.Run(name, func(t *testing.T) { test(t, openEstate(t, url+"&estate="+randomHex(4))) })
 	}
 }
 

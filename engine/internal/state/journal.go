@@ -249,7 +249,7 @@ func (tx *Tx) writeStep(e *journalEntry, record *Record, settle bool) error {
 
 // Finish ends the transaction, frees its locks and runs also, if not nil, in the same commit.
 // If the locks were taken away meanwhile, the transaction stays interrupted.
-// If the end cannot be stored, Finish returns the error, and a later Recover stores it.
+// If the end cannot be stored, Finish returns the error, and stores it as soon as it can.
 func (j *Journal) Finish(ending Ending, also func(*Tx) error) (*Txn, error) {
 	defer j.stop()
 	id := j.txn.ID
@@ -268,7 +268,7 @@ func (j *Journal) Finish(ending Ending, also func(*Tx) error) (*Txn, error) {
 	}
 	keys := []string{runningPrefix + id, txnPrefix + id, named(reservationPrefix, j.txn.Actor)}
 	if err := retry(func() error { return j.store.update(context.Background(), keys, finish) }); err != nil {
-		j.unstored.Store(&end)
+		j.endLater(end)
 		if ending.Error != nil { // It may name a recovery file.
 			err = errors.Join(ending.Error, err)
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/state/kv/sealed"
 )
 
 const formatVersion = 1
@@ -18,6 +19,7 @@ const (
 	outputsKey = "outputs" // address to Output
 
 	appliedTagsKey = "appliedtags" // a list of AppliedTags
+	unfinishedKey  = "unfinished"  // empty; there from an encryption's commit until the old copies are gone
 
 	recordPrefix = "record/" // + address: slot, in the encoding of codec.go
 	feedPrefix   = "feed/"   // + number: the token before this commit, then an address
@@ -46,7 +48,15 @@ const (
 
 	transcriptHeadKey = "transcripthead" // transcripts.Head
 	transcriptPrefix  = "transcript/"    // + number: transcripts.Entry
+	gapPrefix         = "gap/"           // + id: how many calls of that gap the transcript accounts for
 )
+
+// layout says what an encrypted state shows of its keys. A prefix that is not listed has its names hidden.
+var layout = sealed.Layout{
+	Header:  metaKey,
+	Ordered: []string{feedPrefix, logPrefix, planOrderPrefix, transcriptPrefix},
+	Nested:  []string{entryPrefix},
+}
 
 const longestKeyName = 1000
 

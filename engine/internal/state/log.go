@@ -69,7 +69,17 @@ func (tx *Tx) Begin(txn *Txn, claim Claim) error {
 }
 
 // Refuse logs txn as rejected, with its Error as the message.
+// If it has begun after all, in a commit that was reported as failed, it is interrupted and loses its locks.
 func (tx *Tx) Refuse(txn *Txn) error {
+	logged, begun, err := load[*Txn](tx, txnPrefix+txn.ID)
+	switch {
+	case err != nil:
+		return err
+	case begun && logged.Status == report.Running:
+		return tx.interrupt(txn.ID, neverStarted)
+	case begun:
+		return nil
+	}
 	txn.Status = report.Rejected
 	txn.Started = tx.Now()
 	txn.Ended = tx.Now()

@@ -25,6 +25,7 @@ func Locate(root, location string) string {
 // Opener keeps one state's store open between calls, and so its snapshot warm.
 type Opener struct {
 	Location string
+	Access   Access
 	// MaxOpenPlans is passed to [Store.SetMaxOpenPlans].
 	MaxOpenPlans int
 
@@ -63,20 +64,36 @@ func (o *Opener) open(ctx context.Context, create bool) (store *Store, created b
 // get returns the store at hand, or a new one if that is none or is broken.
 func (o *Opener) get(ctx context.Context, create bool, broken *Store) (*Store, bool, error) {
 	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.store != nil && o.store != broken {
-		return o.store, false, nil
+	atHand := o.store
+	o.mu.Unlock()
+	if atHand != nil && atHand != broken {
+		return atHand, false, nil
 	}
-	store, created, err := Open(ctx, o.Location, create)
+	// Under the mutex, callers would wait one after another for a database that does not answer.
+	store, created, err := o.Access.Open(ctx, o.Location, create)
 	if err != nil {
 		return nil, false, err
 	}
 	store.SetMaxOpenPlans(o.MaxOpenPlans)
+	kept := o.keep(store, atHand)
+	if kept != store {
+		_ = store.Close() // Nothing has used it.
+	}
+	return kept, created, nil
+}
+
+// keep puts a new store in the place of the old one, unless another caller was quicker. It returns the one at hand.
+func (o *Opener) keep(store, old *Store) *Store {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.store != nil && o.store != old {
+		return o.store
+	}
 	if o.store != nil {
 		o.retired = append(o.retired, o.store)
 	}
 	o.store = store
-	return store, created, nil
+	return store
 }
 
 // Close closes every store that was opened.

@@ -105,7 +105,7 @@ func testTokens(t *testing.T, e *estate) {
 	if find(secret).Name != "ci" || find(secret+"x") != nil || find("") != nil || !LooksLikeToken(secret) {
 		t.Error("only the token itself must name its actor")
 	}
-	saved, err := readBackup(ask(e, (*Tx).Backup))
+	saved, err := readBackup(ask(e, (*Tx).Backup), e.Identity())
 	check(t, err)
 	if strings.Contains(fmt.Sprintf("%s", saved.pairs), strings.TrimPrefix(secret, tokenMark)) {
 		t.Error("the token is stored in the clear")

@@ -2,6 +2,7 @@ package state
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/state/crypt"
+	"github.com/plangate/plangate/engine/internal/state/kv/sealed"
 	"github.com/plangate/plangate/engine/internal/sys/atomicfile"
 )
 
@@ -25,6 +28,13 @@ type recovery struct {
 func (j *Journal) saveRecoveryFile(result Result, cause error) error {
 	name := fault.From(cause, fault.StateError).Name
 	data, err := json.Marshal(recovery{formatVersion, j.store.Estate(), j.txn.ID, result})
+	recipients := j.store.Recipients()
+	if locked, ok := errors.AsType[*sealed.LockedError](cause); ok {
+		recipients = locked.Recipients // The apply was unlocked, and the state then encrypted without it.
+	}
+	if err == nil {
+		data, err = crypt.RecoveryFile.Seal(data, recipients)
+	}
 	var path string
 	if err == nil {
 		file := fmt.Sprintf("recovery-%s-%d.json", j.txn.ID, rand.Uint64())
@@ -42,14 +52,17 @@ func (j *Journal) saveRecoveryFile(result Result, cause error) error {
 }
 
 // recoveryDirs lists places that may lie on different disks, the best first.
-func (s *Store) recoveryDirs() (dirs []string) {
+func (s *Store) recoveryDirs() []string { return append(s.ownDirs(), os.TempDir()) }
+
+// ownDirs lists the state's directory, if it has one, and the user's.
+func (s *Store) ownDirs() (dirs []string) {
 	if _, err := os.Stat(s.Location()); err == nil {
 		dirs = append(dirs, s.Location())
 	}
 	if config, err := os.UserConfigDir(); err == nil {
 		dirs = append(dirs, filepath.Join(config, "plangate"))
 	}
-	return append(dirs, os.TempDir())
+	return dirs
 }
 
 // saveAnywhere writes a file into the first of the directories that takes it, and returns its path.
@@ -72,13 +85,21 @@ func saveAnywhere(dirs []string, name string, data []byte) (string, error) {
 func IsRecovery(data []byte) bool {
 	var r recovery
 	_ = json.Unmarshal(data, &r) // A later format may differ in all but this member.
-	return r.Format > 0
+	return r.Format > 0 || crypt.RecoveryFile.Holds(data)
+}
+
+func (s slot) uncertainFrom(txn string) bool {
+	return s.record != nil && s.record.Uncertain != nil && s.record.Uncertain.Txn == txn
 }
 
 // ImportRecovery stores the result in a recovery file, while its node is still uncertain from that transaction.
 func (tx *Tx) ImportRecovery(data []byte) (addr.Addr, error) {
+	data, err := crypt.RecoveryFile.Open("the recovery file", data, tx.batch.store.Identity())
+	if err != nil {
+		return "", err
+	}
 	var r recovery
-	err := json.Unmarshal(data, &r)
+	err = json.Unmarshal(data, &r)
 	switch {
 	case r.Format > formatVersion:
 		return "", newerFormat("the recovery file", r.Format)
@@ -98,7 +119,7 @@ func (tx *Tx) ImportRecovery(data []byte) (addr.Addr, error) {
 		return "", fault.New(fault.Locked,
 			fmt.Sprintf(`Wait for that apply to end, or run "plangate state unlock" on %s.`, a),
 			"%s is locked by a running apply", a)
-	case current.record == nil || current.record.Uncertain == nil || current.record.Uncertain.Txn != r.Txn:
+	case !current.uncertainFrom(r.Txn):
 		return "", fault.New(fault.InvalidArgument, "Compare the file with the state by hand; nothing was changed.",
 			"%s is not uncertain from %s: the file was restored already, or a later apply has written the record",
 			a, r.Txn)

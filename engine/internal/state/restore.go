@@ -26,16 +26,20 @@ type Restored struct {
 // A location that is empty, or with force one that holds another estate, gets the whole backup.
 // With force, one that holds the same estate gets back the records and outputs, as new revisions,
 // and keeps the rest: so no plan can run again, no revoked token returns, and the transcript loses nothing.
-func Restore(ctx context.Context, location string, data []byte, force bool, act transcripts.Entry) (*Restored, error) {
-	saved, err := readBackup(data)
+//
+// An encrypted state stays so, for its own recipients. An encrypted backup that
+// is restored whole to a location in the clear encrypts it, for those of the backup.
+func (a Access) Restore(
+	ctx context.Context, location string, data []byte, force bool, act transcripts.Entry,
+) (*Restored, error) {
+	saved, err := readBackup(data, a.Identity)
 	if err != nil {
 		return nil, err
 	}
-	db, err := openBackend(ctx, location, true)
+	s, err := a.newStore(ctx, location, true)
 	if err != nil {
 		return nil, err
 	}
-	s := newStore(db)
 	defer func() { _ = s.Close() }()
 	s.meta = saved.meta
 	restored := &Restored{Estate: s.Estate(), Location: s.Location()}
@@ -44,13 +48,13 @@ func Restore(ctx context.Context, location string, data []byte, force bool, act 
 			restored.Records++
 		}
 	}
-	err = db.Update(ctx, func(r kv.Reader) ([]kv.Pair, error) {
+	change := func(r kv.Reader) ([]kv.Pair, error) {
 		buffer := kv.NewBuffer(r)
 		restored.RolledBack, err = s.prepareRestore(buffer, saved, force)
 		if err != nil {
 			return nil, err
 		}
-		return s.finishRestore(buffer, func(tx *Tx) error {
+		return s.runAlone(buffer, func(tx *Tx) error {
 			if restored.RolledBack {
 				err = tx.rollBack(saved)
 			} else {
@@ -61,11 +65,36 @@ func Restore(ctx context.Context, location string, data []byte, force bool, act 
 			}
 			return tx.Transcribe(act)
 		})
-	})
-	if err != nil {
+	}
+	if err := s.commitRestore(ctx, saved, change); err != nil {
 		return nil, s.explain(err)
 	}
 	return restored, nil
+}
+
+// commitRestore stores a restore's change, and encrypts the location with it if the backup calls for that.
+func (s *Store) commitRestore(ctx context.Context, saved *backup, change func(kv.Reader) ([]kv.Pair, error)) error {
+	if saved.recipients == nil {
+		return s.db.Update(ctx, change)
+	}
+	var current meta
+	err := s.db.View(ctx, func(r kv.Reader) (err error) {
+		current, err = loadMeta(r, s.Location())
+		return err
+	})
+	if err != nil && !errors.Is(err, kv.ErrMissing) {
+		return err
+	}
+	if s.Recipients() != nil || current.Estate == saved.meta.Estate {
+		return s.db.Update(ctx, change)
+	}
+	if errors.Is(err, kv.ErrMissing) { // An empty location has no old rows to remove.
+		return s.sealed.Rewrite(ctx, saved.recipients, change)
+	}
+	if err := s.rewrite(ctx, saved.recipients, change); err != nil {
+		return err
+	}
+	return s.finishRewrite(ctx, saved.recipients)
 }
 
 // prepareRestore checks the location and, unless it holds the backup's estate, replaces its content.
@@ -75,17 +104,13 @@ func (s *Store) prepareRestore(buffer *kv.Buffer, saved *backup, force bool) (sa
 		return false, err
 	}
 	sameEstate = current.Estate == saved.meta.Estate
-	busy, err := holdsAny(buffer, runningPrefix)
-	if err != nil {
+	if err := s.checkIdle(buffer); err != nil {
 		return false, err
 	}
 	used, err := holdsAny(buffer, recordPrefix, outputsKey, policyKey, approverPrefix, tokenPrefix)
 	switch {
 	case err != nil:
 		return false, err
-	case busy:
-		return false, fault.New(fault.Locked, `Wait for it to end; "plangate state locks" shows it.`,
-			"an apply is running on the state at %s", s.Location())
 	case sameEstate && !force:
 		return false, fault.New(fault.InvalidArgument,
 			"To put its records and outputs back to those of the backup, add --force.",
@@ -107,6 +132,16 @@ func (s *Store) prepareRestore(buffer *kv.Buffer, saved *backup, force bool) (sa
 	return false, err
 }
 
+// checkIdle fails while an apply is running.
+func (s *Store) checkIdle(r kv.Reader) error {
+	busy, err := holdsAny(r, runningPrefix)
+	if busy {
+		return fault.New(fault.Locked, `Wait for it to end; "plangate state locks" shows it.`,
+			"an apply is running on the state at %s", s.Location())
+	}
+	return err
+}
+
 func holdsAny(r kv.Reader, prefixes ...string) (bool, error) {
 	for _, prefix := range prefixes {
 		if pairs, err := r.Scan(kv.Range{Prefix: prefix, Limit: 1}); err != nil || len(pairs) > 0 {
@@ -116,20 +151,14 @@ func holdsAny(r kv.Reader, prefixes ...string) (bool, error) {
 	return false, nil
 }
 
-// finishRestore runs change on top of the buffer, and returns the writes of both.
-func (s *Store) finishRestore(buffer *kv.Buffer, change func(*Tx) error) ([]kv.Pair, error) {
+// runAlone runs change on top of the buffer, and returns the writes of both.
+func (s *Store) runAlone(buffer *kv.Buffer, change func(*Tx) error) ([]kv.Pair, error) {
 	j := &job{change: change}
 	writes, err := s.runGroup(buffer, nil, []*job{j})
 	if j.panicked != "" {
 		panic(j.panicked)
 	}
-	for _, pair := range writes {
-		if pair.Value == nil {
-			buffer.Delete(pair.Key)
-		} else {
-			buffer.Put(pair.Key, pair.Value)
-		}
-	}
+	buffer.Write(writes)
 	return buffer.Writes(), cmp.Or(err, j.err)
 }
 

@@ -12,15 +12,21 @@ import (
 	"sync/atomic"
 
 	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/state/crypt"
 	"github.com/plangate/plangate/engine/internal/state/kv"
 	"github.com/plangate/plangate/engine/internal/state/kv/bolt"
 	"github.com/plangate/plangate/engine/internal/state/kv/postgres"
+	"github.com/plangate/plangate/engine/internal/state/kv/sealed"
+	"github.com/plangate/plangate/engine/internal/sys/waits"
 )
 
 // Store is one estate's state. It is safe for concurrent use.
 type Store struct {
-	db   kv.DB
-	meta meta
+	db kv.DB
+	// sealed is db, for what only an encrypted store can do.
+	sealed *sealed.DB
+	access Access
+	meta   meta
 	// session tells this Store's applies from those of others in the same process.
 	session      string
 	maxOpenPlans atomic.Int64
@@ -36,6 +42,8 @@ type Store struct {
 
 	claims   sync.Map // Transaction id to the *reservations.Locks it holds, which never change.
 	journals sync.Map // Transaction id to its *Journal, until its end is stored.
+
+	gaps gapList
 
 	recordsRead, keysRead, keysWritten, calls atomic.Int64
 }
@@ -53,17 +61,28 @@ type Work struct {
 	Calls int64
 }
 
+// Access is what a process brings to any state that it opens. Both members may be nil.
+type Access struct {
+	// Identity opens an encrypted state.
+	Identity *crypt.Identity
+	Waits    *waits.Reporter
+}
+
+// Open is [Access.Open] for a state in the clear.
+func Open(ctx context.Context, location string, create bool) (s *Store, created bool, err error) {
+	return Access{}.Open(ctx, location, create)
+}
+
 // Open opens the state in a directory or at a postgres:// URL.
 // With create set it starts an empty one where there is none.
-func Open(ctx context.Context, location string, create bool) (s *Store, created bool, err error) {
-	db, err := openBackend(ctx, location, create)
+func (a Access) Open(ctx context.Context, location string, create bool) (s *Store, created bool, err error) {
+	s, err = a.newStore(ctx, location, create)
 	if err != nil {
 		return nil, false, err
 	}
-	s = newStore(db)
-	err = db.View(ctx, s.readMeta)
+	err = s.db.View(ctx, s.readMeta)
 	if create && errors.Is(err, kv.ErrMissing) {
-		err = db.Update(ctx, func(r kv.Reader) ([]kv.Pair, error) {
+		err = s.db.Update(ctx, func(r kv.Reader) ([]kv.Pair, error) {
 			err := s.readMeta(r)
 			created = errors.Is(err, kv.ErrMissing)
 			if !created {
@@ -80,25 +99,31 @@ func Open(ctx context.Context, location string, create bool) (s *Store, created 
 	return s, created, nil
 }
 
-func newStore(db kv.DB) *Store {
-	s := &Store{db: db, session: randomHex(8)}
+// newStore returns a store that has yet to learn its meta.
+func (a Access) newStore(ctx context.Context, location string, create bool) (*Store, error) {
+	backend, err := a.openBackend(ctx, location, create)
+	if err != nil {
+		return nil, err
+	}
+	db := sealed.New(backend, layout, a.Identity)
+	s := &Store{db: db, sealed: db, access: a, session: randomHex(8)}
 	s.lifetime, s.end = context.WithCancel(context.Background())
-	return s
+	return s, nil
 }
 
 // IsURL reports whether a location names a database rather than a directory.
 func IsURL(location string) bool { return strings.Contains(location, "://") }
 
-func openBackend(ctx context.Context, location string, create bool) (kv.DB, error) {
+func (a Access) openBackend(ctx context.Context, location string, create bool) (kv.Backend, error) {
 	if postgres.IsURL(location) {
-		db, err := postgres.Open(ctx, location, create)
+		db, err := postgres.Open(ctx, location, create, a.Waits)
 		return db, storageFault(postgres.Describe(location), err)
 	}
 	if IsURL(location) || strings.Contains(location, "password=") {
 		return nil, fault.New(fault.InvalidArgument, "Set PLANGATE_STATE to a directory or a postgres:// URL.",
 			"the state's location is neither a directory nor a postgres:// URL")
 	}
-	db, err := bolt.Open(ctx, location, create)
+	db, err := bolt.Open(ctx, location, create, a.Waits)
 	return db, storageFault(location, err)
 }
 

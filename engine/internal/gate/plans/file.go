@@ -14,6 +14,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/model/secrets"
 	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/state/crypt"
 	"github.com/plangate/plangate/engine/internal/sys/atomicfile"
 )
 
@@ -25,7 +26,7 @@ type FilePath struct {
 }
 
 // ReadFile reads a plan file. Nothing in it may be acted on before its Verify has passed.
-func ReadFile(path FilePath) (*plan.File, *plan.Plan, error) {
+func ReadFile(path FilePath, identity *crypt.Identity) (*plan.File, *plan.Plan, error) {
 	data, err := os.ReadFile(path.Absolute)
 	if errors.Is(err, fs.ErrNotExist) {
 		const next = "Give the path of a plan file, which starts at the root, or the id of a stored plan."
@@ -34,6 +35,10 @@ func ReadFile(path FilePath) (*plan.File, *plan.Plan, error) {
 	if err != nil {
 		const next = "Give a file that plangate plan --out wrote."
 		return nil, nil, fault.New(fault.InvalidArgument, next, "reading the plan file: %w", err)
+	}
+	data, err = crypt.PlanFile.Open("the plan file "+path.Name, data, identity)
+	if err != nil {
+		return nil, nil, err
 	}
 	file, err := plan.DecodeFile(path.Name, data)
 	if err != nil {
@@ -45,8 +50,8 @@ func ReadFile(path FilePath) (*plan.File, *plan.Plan, error) {
 
 // ShowFile shows a plan file. It reads no state, and so cannot tell whether the plan still holds.
 // Next is empty while there is something to apply.
-func ShowFile(path FilePath, projection secrets.Projection) (*report.Document, error) {
-	file, saved, err := ReadFile(path)
+func ShowFile(path FilePath, identity *crypt.Identity, projection secrets.Projection) (*report.Document, error) {
+	file, saved, err := ReadFile(path, identity)
 	if err != nil {
 		return nil, err
 	}
@@ -92,9 +97,12 @@ func mayReplace(path string) bool {
 	return err == nil && plan.IsFile(data)
 }
 
-// WriteFile replaces the file whole or not at all. Like the state, it holds secrets.
+// WriteFile replaces the file whole or not at all. It holds secrets, and is encrypted if the state is.
 func WriteFile(store *state.Store, path FilePath, file *plan.File) error {
 	data, err := file.Encode(store.Estate(), store.Key())
+	if err == nil {
+		data, err = crypt.PlanFile.Seal(data, store.Recipients())
+	}
 	if err == nil {
 		err = atomicfile.Write(path.Absolute, data, 0o600)
 	}
@@ -107,7 +115,7 @@ func WriteFile(store *state.Store, path FilePath, file *plan.File) error {
 
 // MarkApplied notes in a plan file what was carried out, beside what another apply of the same file has noted.
 func MarkApplied(store *state.Store, path FilePath, digest string, done plan.Done) error {
-	file, _, err := ReadFile(path)
+	file, _, err := ReadFile(path, store.Identity())
 	if err != nil {
 		return err
 	}

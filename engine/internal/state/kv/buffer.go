@@ -99,6 +99,13 @@ func (b *Buffer) Put(key string, value []byte) {
 // Delete removes a key, if it is there.
 func (b *Buffer) Delete(key string) { b.set(key, nil) }
 
+// Write adds writes in the form that DB.Update takes.
+func (b *Buffer) Write(writes []Pair) {
+	for _, pair := range writes {
+		b.set(pair.Key, pair.Value)
+	}
+}
+
 func (b *Buffer) set(key string, value []byte) {
 	old, pending := b.writes[key]
 	b.undo = append(b.undo, overwritten{Pair{key, old}, pending})

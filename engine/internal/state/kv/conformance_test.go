@@ -14,9 +14,11 @@ import (
 	"time"
 
 	"github.com/plangate/plangate/engine/enginetest"
+	"github.com/plangate/plangate/engine/internal/state/crypt"
 	"github.com/plangate/plangate/engine/internal/state/kv"
 	"github.com/plangate/plangate/engine/internal/state/kv/bolt"
 	"github.com/plangate/plangate/engine/internal/state/kv/postgres"
+	"github.com/plangate/plangate/engine/internal/state/kv/sealed"
 )
 
 // place opens one location, as often as a test likes.
@@ -37,7 +39,7 @@ func TestBoltConforms(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			test(t, func() place {
 				dir := t.TempDir() + "/state"
-				return func(create bool) (kv.DB, error) { return bolt.Open(t.Context(), dir, create) }
+				return func(create bool) (kv.DB, error) { return bolt.Open(t.Context(), dir, create, nil) }
 			})
 		})
 	}
@@ -50,7 +52,35 @@ func TestPostgresConforms(t *testing.T) {
 			test(t, func() place {
 				estates++
 				url := server.URL + "&estate=e" + strconv.Itoa(estates)
-				return func(create bool) (kv.DB, error) { return postgres.Open(t.Context(), url, create) }
+				return func(create bool) (kv.DB, error) { return postgres.Open(t.Context(), url, create, nil) }
+			})
+		})
+	}
+}
+
+// layout has a group of each kind among the keys that the suite uses.
+var layout = sealed.Layout{Header: "header", Ordered: []string{"b/"}, Nested: []string{"a/"}}
+
+func TestAnEncryptedStoreConforms(t *testing.T) {
+	key := enginetest.NewAgeKey(t)
+	for name, test := range suite {
+		t.Run(name, func(t *testing.T) {
+			test(t, func() place {
+				dir := t.TempDir() + "/state"
+				var encrypt sync.Once
+				return func(create bool) (kv.DB, error) {
+					backend, err := bolt.Open(t.Context(), dir, create, nil)
+					if err != nil {
+						return nil, err
+					}
+					db := sealed.New(backend, layout, crypt.NewIdentity(key.File))
+					encrypt.Do(func() {
+						err = db.Rewrite(t.Context(), crypt.Recipients{key.Public}, func(kv.Reader) ([]kv.Pair, error) {
+							return []kv.Pair{{Key: layout.Header, Value: []byte("{}")}}, nil
+						})
+					})
+					return db, err
+				}
 			})
 		})
 	}
@@ -122,8 +152,10 @@ func testCreation(t *testing.T, newPlace func() place) {
 
 func testAgainstModel(t *testing.T, newPlace func() place) {
 	db, model, random := newPlace().open(t), map[string]string{}, rand.New(rand.NewPCG(1, 2))
+	put(t, db, layout.Header, "{}")
+	model[layout.Header] = "{}"
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
-	prefix := func() string { return pick("", "a/", "a/é", "b/", "\U0010ffff") }
+	prefix := func() string { return pick("", "a/", "a/é", "a/n/", "b/", "c/", "c/d/", "\U0010ffff") }
 	key := func(prefix string) string { return prefix + pick("x", "x\x00", "X", "y", "y.z", "é", "%", "_") }
 	compare := func(r kv.Reader) error {
 		span := kv.Range{Prefix: prefix(), Reverse: random.IntN(2) == 0, Limit: random.IntN(5)}

@@ -13,7 +13,7 @@ var (
 	ErrDamaged = errors.New("the state is damaged")
 )
 
-// DB is a backend. It is safe for concurrent use.
+// DB is a store. It is safe for concurrent use.
 type DB interface {
 	// View runs read against one consistent version. It may run read more than once.
 	View(ctx context.Context, read func(Reader) error) error
@@ -24,6 +24,15 @@ type DB interface {
 	// String says where the data is, without any password.
 	String() string
 	Close() error
+}
+
+// Backend is a DB that can also be rid of what it once held.
+type Backend interface {
+	DB
+	// Replace is Update, except that the pairs it is given are all that the store holds afterwards.
+	Replace(ctx context.Context, change func(Reader) ([]Pair, error)) error
+	// Purge removes what the backend's files still hold from before a Replace.
+	Purge(ctx context.Context) error
 }
 
 // Reader reads within a transaction. The bytes it returns outlive it and must not be changed.

@@ -15,18 +15,18 @@ import (
 )
 
 // RemoteOutputs returns the Outputs of [Parts] for a root: a location is another root, or a state itself.
-func RemoteOutputs(from *lang.Root) func(ctx context.Context, location string) (cty.Value, error) {
+func RemoteOutputs(from *lang.Root, access state.Access) func(ctx context.Context, location string) (cty.Value, error) {
 	return func(ctx context.Context, location string) (cty.Value, error) {
 		if !state.IsURL(location) {
 			location = stateOfRoot(from.Language, lang.Absolute(from.Dir(), location))
 		}
-		return outputsOf(ctx, location)
+		return outputsOf(ctx, access, location)
 	}
 }
 
 // outputsOf reads the outputs of a state that are not sensitive.
-func outputsOf(ctx context.Context, location string) (cty.Value, error) {
-	store, _, err := state.Open(ctx, location, false)
+func outputsOf(ctx context.Context, access state.Access, location string) (cty.Value, error) {
+	store, _, err := access.Open(ctx, location, false)
 	if fault.Is(err, fault.StateMissing) {
 		return cty.NilVal, fault.New(fault.NotFound, "Correct state.path, or apply that root first.",
 			"there is no state at the path that it names")

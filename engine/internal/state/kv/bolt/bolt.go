@@ -15,6 +15,7 @@ import (
 	bolterrors "go.etcd.io/bbolt/errors"
 
 	"github.com/plangate/plangate/engine/internal/state/kv"
+	"github.com/plangate/plangate/engine/internal/sys/waits"
 )
 
 const (
@@ -25,15 +26,18 @@ const (
 
 var bucketName = []byte("state")
 
-type db struct{ dir string }
+type db struct {
+	dir   string
+	waits *waits.Reporter
+}
 
 // Open returns the store in dir. Only with create set does it make a missing one.
-func Open(ctx context.Context, dir string, create bool) (kv.DB, error) {
+func Open(ctx context.Context, dir string, create bool, reporter *waits.Reporter) (kv.Backend, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
-	d := db{dir}
+	d := db{dir, reporter}
 	_, err = os.Stat(d.path())
 	if errors.Is(err, fs.ErrNotExist) {
 		err = kv.ErrMissing
@@ -63,12 +67,11 @@ func makeDir(dir string) error {
 	return os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600)
 }
 
-// create builds the file under another name, so that a crash leaves no half-made state.
 func (d db) create(ctx context.Context) error {
 	if err := makeDir(d.dir); err != nil {
 		return err
 	}
-	unlock, err := lockDir(ctx, d.dir, true)
+	unlock, err := lockDir(ctx, d.dir, true, d.waits)
 	if err != nil {
 		return err
 	}
@@ -76,25 +79,10 @@ func (d db) create(ctx context.Context) error {
 	if _, err := os.Stat(d.path()); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	draft := d.path() + ".new"
-	if err := os.RemoveAll(draft); err != nil {
+	if err := writeDraft(d.path()+draftSuffix, nil); err != nil {
 		return err
 	}
-	file, err := bbolt.Open(draft, 0o600, nil)
-	if err != nil {
-		return err
-	}
-	err = file.Update(func(tx *bbolt.Tx) error {
-		_, err := tx.CreateBucket(bucketName)
-		return err
-	})
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(draft, d.path()); err != nil {
-		return err
-	}
-	return syncDir(d.dir)
+	return publishDraft(d.path())
 }
 
 func (d db) View(ctx context.Context, read func(kv.Reader) error) error {
@@ -107,11 +95,17 @@ func (d db) Update(ctx context.Context, change func(kv.Reader) ([]kv.Pair, error
 		if err != nil || len(writes) == 0 {
 			return err
 		}
-		return guard(func() error { return commit(r.bucket, writes) })
+		d.dropDraft()
+		return guard(func() error {
+			if err := putAll(r.bucket, writes); err != nil {
+				return err
+			}
+			return r.bucket.Tx().Commit()
+		})
 	})
 }
 
-func commit(bucket *bbolt.Bucket, writes []kv.Pair) (err error) {
+func putAll(bucket *bbolt.Bucket, writes []kv.Pair) (err error) {
 	bucket.FillPercent = 0.8 // Most keys arrive in order.
 	for _, pair := range writes {
 		if key := []byte(pair.Key); pair.Value == nil {
@@ -123,15 +117,20 @@ func commit(bucket *bbolt.Bucket, writes []kv.Pair) (err error) {
 			return err
 		}
 	}
-	return bucket.Tx().Commit()
+	return nil
 }
 
 func (d db) transact(ctx context.Context, write bool, run func(*reader) error) error {
-	unlock, err := lockDir(ctx, d.dir, write)
+	unlock, err := lockDir(ctx, d.dir, write, d.waits)
 	if err != nil {
 		return missing(err)
 	}
 	defer unlock()
+	return d.inTransaction(write, run)
+}
+
+// inTransaction needs the directory's lock.
+func (d db) inTransaction(write bool, run func(*reader) error) error {
 	file, err := d.openFile(write)
 	if err != nil {
 		return missing(err)
@@ -186,6 +185,7 @@ func (d db) openFile(write bool) (file *bbolt.DB, err error) {
 	}
 	release(handle) // A panic in bbolt.Open leaves the file locked.
 	if errors.Is(err, bolterrors.ErrTimeout) {
+		d.waits.TimedOut(waits.Database, foreignLockWait, "state", d.dir, "for", fileName)
 		return nil, fmt.Errorf("another program holds %s open", fileName)
 	}
 	if _, system := errors.AsType[syscall.Errno](err); system || errors.Is(err, kv.ErrDamaged) {

@@ -18,7 +18,7 @@ const filledKeys = 300
 func filled(t *testing.T) (store kv.DB, path string, content []byte) {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), "state")
-	store, err := Open(t.Context(), dir, true)
+	store, err := Open(t.Context(), dir, true, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/plangate/plangate/engine/internal/sys/waits"
 )
 
 // longestWait is far longer than any transaction takes, unless its process is suspended.
@@ -17,12 +19,17 @@ var errHeldTooLong = errors.New(
 
 // lockDir takes the directory's lock, shared or exclusive. Everyone first passes
 // an exclusive gate, so a waiting writer keeps later readers from overtaking it.
-func lockDir(ctx context.Context, dir string, exclusive bool) (unlock func(), err error) {
+func lockDir(ctx context.Context, dir string, exclusive bool, reporter *waits.Reporter) (unlock func(), err error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, longestWait, errHeldTooLong)
 	defer cancel()
+	defer func() {
+		if errors.Is(err, errHeldTooLong) {
+			reporter.TimedOut(waits.Database, longestWait, "state", dir, "for", "state.lock")
+		}
+	}()
 	gate, err := acquire(ctx, filepath.Join(dir, "gate.lock"), true)
 	if err != nil {
 		return nil, err

@@ -3,24 +3,37 @@ package postgres
 import (
 	"errors"
 	"fmt"
-	"io"
-	"net"
+	"log/slog"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/plangate/plangate/engine/enginetest"
 	"github.com/plangate/plangate/engine/internal/state/kv"
+	"github.com/plangate/plangate/engine/internal/sys/waits"
 )
 
-func open(t *testing.T, url string) kv.DB {
+func newReporter() *waits.Reporter { return waits.NewReporter(slog.New(slog.DiscardHandler)) }
+
+func open(t *testing.T, url string) *db {
 	t.Helper()
-	store, err := Open(t.Context(), url, true)
+	store, err := Open(t.Context(), url, true, newReporter())
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = store.Close() })
-	return store
+	return store.(*db)
+}
+
+func wantCount(t *testing.T, store kv.DB, count int) {
+	t.Helper()
+	var values [][]byte
+	err := store.View(t.Context(), func(r kv.Reader) (err error) {
+		values, err = r.Get("count")
+		return err
+	})
+	if err != nil || len(values[0]) != count {
+		t.Fatalf("the count is %v, %v; want %d", values, err, count)
+	}
 }
 
 // increment adds one to a counter, calls beforeCommit, and returns the count it then finds stored.
@@ -59,49 +72,13 @@ func TestATransactionOutlivesARestart(t *testing.T) {
 	}
 }
 
-// lossyLink relays to the database, and can lose the next answer together with its connection.
-type lossyLink struct{ loseAnswer atomic.Bool }
-
-func (l *lossyLink) listen(t *testing.T, port int) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { listener.Close() })
-	go func() {
-		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			go l.relay(client, port)
-		}
-	}()
-	return listener.Addr().String()
-}
-
-func (l *lossyLink) relay(client net.Conn, port int) {
-	defer client.Close()
-	server, err := net.Dial("tcp", fmt.Sprintf("127.0.0.1:%d", port))
-	if err != nil {
-		return
-	}
-	defer server.Close()
-	go func() { _, _ = io.Copy(server, client) }()
-	for answer := make([]byte, 1<<16); ; {
-		n, err := server.Read(answer)
-		if err != nil || l.loseAnswer.Swap(false) {
-			return
-		}
-		_, _ = client.Write(answer[:n])
-	}
-}
-
 func TestACommitWhoseAnswerIsLostIsNotRepeated(t *testing.T) {
-	server, link := enginetest.Postgres(t), new(lossyLink)
-	store := open(t, "postgres://postgres@"+link.listen(t, server.Port)+"/postgres?sslmode=disable&pool_max_conns=1")
-	increment(t, store, func() {}) // From now on the statements are prepared, and a commit is one exchange.
+	link := enginetest.Postgres(t).NewLink(t)
+	store := open(t, link.URL+"&pool_max_conns=1")
+	increment(t, store, func() {}) // From now on the statements are described, and a commit is one exchange.
+	link.LoseAnswerTo("COMMIT\x00", nil)
 	runs := 0
-	count := increment(t, store, func() {
-		runs++
-		link.loseAnswer.Store(runs == 1)
-	})
+	count := increment(t, store, func() { runs++ })
 	if count != 2 || runs != 1 {
 		t.Errorf("the second increment ran %d times and left a count of %d", runs, count)
 	}
@@ -124,10 +101,11 @@ func TestNoMessageHoldsThePassword(t *testing.T) {
 		"postgres://127.0.0.1:1?hunter2@%s/postgres",
 		"postgres://127.0.0.1:1#hunter2@%s/postgres",
 		"postgres://postgres:hunter2@%s/postgres?estate=",
+		"postgres://postgres:hunter2@%s/postgres?answer_timeout=0",
 	}
 	for _, url := range urls {
 		url = fmt.Sprintf(url, host)
-		if _, err := Open(t.Context(), url, true); err == nil || strings.Contains(err.Error()+Describe(url), "hunter2") {
+		if _, err := Open(t.Context(), url, true, nil); err == nil || strings.Contains(err.Error()+Describe(url), "hunter2") {
 			t.Errorf("%s is shown as %s, with the error %v", url, Describe(url), err)
 		}
 	}

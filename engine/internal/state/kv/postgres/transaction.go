@@ -7,77 +7,53 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
+	"strconv"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/plangate/plangate/engine/internal/state/kv"
+	"github.com/plangate/plangate/engine/internal/sys/failpoint"
 )
 
 const (
 	tokenSize       = 8
 	rememberedCount = 128
-	// transactionTimeout bounds the wait for a database that stopped answering without closing the connection.
-	transactionTimeout = 2 * time.Minute
+	// abandonedAfter ends the transaction of a server that vanished while it held its estate's row.
+	abandonedAfter = "60s"
 	// writeChunk keeps one statement far below PostgreSQL's limit of 1 GB.
 	writeChunk = 5000
 )
 
 var errInDoubt = errors.New("the connection broke during a commit, and whether it went through is unknown")
 
-// connected runs attempt on a connection, and again on a new one while it is connections that fail.
-func (d *db) connected(ctx context.Context, attempt func(*reader) error) error {
-	var giveUp time.Time
-	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 500*time.Millisecond) {
-		broken, err := d.once(ctx, attempt)
-		if err == nil || !broken {
-			return err
-		}
-		if giveUp.IsZero() {
-			giveUp = time.Now().Add(reconnectWindow)
-		} else if time.Now().After(giveUp) {
-			return fmt.Errorf("the database cannot be reached: %w", err)
-		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-}
+// lockWait is how many milliseconds a statement waits for a lock. The server then
+// answers with an error, so a healthy one is never silent for long.
+func (r *reader) lockWait() int64 { return r.patience.Milliseconds() / 3 }
 
-func (d *db) once(caller context.Context, attempt func(*reader) error) (broken bool, err error) {
-	ctx, cancel := context.WithTimeout(caller, transactionTimeout)
-	defer cancel()
-	pooled, err := d.pool.Acquire(ctx)
-	if err != nil {
-		_, unreachable := errors.AsType[*pgconn.ConnectError](err)
-		return unreachable, err
-	}
-	defer pooled.Release()
-	conn := pooled.Conn()
-	err = attempt(&reader{ctx: ctx, conn: conn})
-	if conn.IsClosed() {
-		if ctx.Err() != nil && caller.Err() == nil {
-			return false, fmt.Errorf("the database gave no answer within %s", transactionTimeout)
-		}
-		return true, err
-	}
-	if conn.PgConn().TxStatus() != 'I' {
-		_, _ = conn.Exec(ctx, "ROLLBACK") // If this fails, the pool drops the connection.
-	}
-	return false, err
+// begin returns a batch that starts a transaction.
+func (r *reader) begin(mode string) *pgx.Batch {
+	var batch pgx.Batch
+	batch.Queue(`BEGIN ISOLATION LEVEL ` + mode)
+	// A result reported as stored must be on disk, whatever the database's default.
+	batch.Queue(`SELECT set_config('idle_in_transaction_session_timeout', $1, true), set_config('lock_timeout', $2, true),
+		CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`,
+		abandonedAfter, strconv.FormatInt(r.lockWait(), 10))
+	return &batch
 }
 
 func (d *db) View(ctx context.Context, read func(kv.Reader) error) error {
-	return d.connected(ctx, func(r *reader) error {
-		var batch pgx.Batch
-		batch.Queue(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`)
-		batch.Queue(`SELECT id, clock_timestamp() FROM plangate_estates WHERE name = $1`, d.estate).
-			QueryRow(func(row pgx.Row) error { return row.Scan(&r.estate, &r.now) })
-		if err := r.send(&batch); err != nil {
+	return d.connected(ctx, request{}, func(r *reader) error {
+		var standby bool
+		batch := r.begin(`REPEATABLE READ READ ONLY`)
+		batch.Queue(`SELECT id, clock_timestamp(), `+isStandby+` FROM plangate_estates WHERE name = $1`, d.estate).
+			QueryRow(func(row pgx.Row) error { return row.Scan(&r.estate, &r.now, &standby) })
+		if err := r.send(batch); err != nil {
 			return err
+		}
+		// A server that was demoted under this connection may be behind, and show a token that has been revoked.
+		if standby && !r.anyServer {
+			r.trouble = readOnly
+			return errReadOnly
 		}
 		return read(r)
 	})
@@ -92,8 +68,17 @@ type commit struct {
 }
 
 func (d *db) Update(ctx context.Context, change func(kv.Reader) ([]kv.Pair, error)) error {
+	return d.write(ctx, false, change)
+}
+
+func (d *db) Replace(ctx context.Context, change func(kv.Reader) ([]kv.Pair, error)) error {
+	return d.write(ctx, true, change)
+}
+
+// write commits a change, with replace set in place of all that the estate held.
+func (d *db) write(ctx context.Context, replace bool, change func(kv.Reader) ([]kv.Pair, error)) error {
 	var sent *commit // An attempt whose COMMIT got no answer.
-	err := d.connected(ctx, func(r *reader) error {
+	err := d.connected(ctx, request{writes: true}, func(r *reader) error {
 		this, err := d.beginWrite(r)
 		if err != nil {
 			return err
@@ -106,11 +91,16 @@ func (d *db) Update(ctx context.Context, change func(kv.Reader) ([]kv.Pair, erro
 			sent = nil
 		}
 		writes, err := change(r)
-		if err != nil || len(writes) == 0 {
+		if err != nil || (len(writes) == 0 && !replace) {
 			return err
 		}
+		if replace {
+			if err := r.deleteAll(); err != nil {
+				return err
+			}
+		}
 		err = r.commit(writes)
-		if r.conn.IsClosed() {
+		if r.conn.IsClosed() || r.trouble == lost {
 			sent = this
 		}
 		return err
@@ -133,17 +123,21 @@ func (c *commit) follows(earlier *commit) (bool, error) {
 func (d *db) beginWrite(r *reader) (*commit, error) {
 	c := &commit{token: make([]byte, tokenSize)}
 	_, _ = rand.Read(c.token) // It never fails.
-	var batch pgx.Batch
-	batch.Queue(`BEGIN ISOLATION LEVEL READ COMMITTED`)
-	// A result reported as stored must be on disk, whatever the database's default.
-	batch.Queue(`SELECT set_config('idle_in_transaction_session_timeout', $1, true),
-		CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`,
-		abandonedAfter)
+	batch := r.begin(`READ COMMITTED`)
 	batch.Queue(`UPDATE plangate_estates SET commits = commits + 1, latest = substr($2 || latest, 1, $3)
 		WHERE name = $1 RETURNING id, commits, latest, clock_timestamp()`,
 		d.estate, c.token, rememberedCount*tokenSize).
 		QueryRow(func(row pgx.Row) error { return row.Scan(&r.estate, &c.number, &c.latest, &r.now) })
-	return c, r.send(&batch)
+	return c, r.send(batch)
+}
+
+func (r *reader) deleteAll() error {
+	r.patience = max(r.patience, bulkPatience)
+	var batch pgx.Batch
+	batch.Queue(`DELETE FROM plangate_entries WHERE estate = $1`, r.estate)
+	err := r.send(&batch)
+	failpoint.Hit("rewrite-before-commit")
+	return err
 }
 
 func (r *reader) commit(writes []kv.Pair) error {
