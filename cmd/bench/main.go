@@ -17,7 +17,7 @@ import (
 type settings struct {
 	tools, work, binary, postgres string
 	resources, edits              int
-	peer                          bool
+	peer, encryption              bool
 }
 
 func main() {
@@ -26,6 +26,7 @@ func main() {
 	flag.IntVar(&s.resources, "resources", 10_000, "the size of an estate")
 	flag.IntVar(&s.edits, "edits", 15, "how many edits to plan and apply on the warm server; the median is shown")
 	flag.BoolVar(&s.peer, "peer", true, "also run OpenTofu")
+	flag.BoolVar(&s.encryption, "encryption", false, "also compare the warm plan on an encrypted state")
 	flag.StringVar(&s.postgres, "postgres", "", "keep plangate's state in the database at this `URL`")
 	names := flag.String("shapes", "pairs", "comma-separated shapes, or all: "+strings.Join(shapeNames(), ", "))
 	flag.Parse()

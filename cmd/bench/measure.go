@@ -62,6 +62,11 @@ func measure(ctx context.Context, s settings, sh shape) error {
 	if err := t.measureEdits(ctx); err != nil {
 		return err
 	}
+	if t.encryption {
+		if err := t.measureEncryption(ctx); err != nil {
+			return err
+		}
+	}
 	t.print("Peak memory", sample{memory: t.ourPeak}, sample{memory: t.theirPeak})
 	return nil
 }
@@ -103,11 +108,7 @@ func (t *trial) prepare(ctx context.Context) error {
 	t.env = append(os.Environ(), "TF_LOG_SDK=off", "TF_CLI_CONFIG_FILE="+filepath.Join(dir, "tofurc"),
 		"PLANGATE_PLUGIN_DIR="+plugins, "PLANGATE_HOME="+filepath.Join(t.work, "home"), "PLANGATE_STATE=")
 	if t.postgres != "" {
-		separator := "?"
-		if strings.Contains(t.postgres, "?") {
-			separator = "&"
-		}
-		t.env = append(t.env, "PLANGATE_STATE="+t.postgres+separator+"estate="+filepath.Base(t.work)+t.shape.name)
+		t.env = append(t.env, "PLANGATE_STATE="+t.estateURL(""))
 	}
 	err := errors.Join(os.MkdirAll(t.cueDir, 0o700), os.MkdirAll(t.hclDir, 0o700))
 	files := map[string]string{
@@ -131,6 +132,15 @@ func (t *trial) prepare(ctx context.Context) error {
 	return err
 }
 
+// estateURL names an estate in the database that no other run or shape uses.
+func (t *trial) estateURL(name string) string {
+	separator := "?"
+	if strings.Contains(t.postgres, "?") {
+		separator = "&"
+	}
+	return t.postgres + separator + "estate=" + filepath.Base(t.work) + t.shape.name + name
+}
+
 func (t *trial) plangate(ctx context.Context, args ...string) *exec.Cmd {
 	limits := []string{"--eval-memory=8GiB", "--eval-timeout=10m"}
 	cmd := exec.CommandContext(ctx, t.binary, append(args, limits...)...)
@@ -150,6 +160,9 @@ func (t *trial) tofuCommand(ctx context.Context, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// editStep is what an edit takes from a max.
+const editStep = 100
+
 // edit changes one max, in both languages, and returns the pair.
 func (t *trial) edit(k int) (int, error) {
 	// Steps of a large prime scatter the edits. Pair 0 is left out, because some shapes read it everywhere.
@@ -157,7 +170,7 @@ func (t *trial) edit(k int) (int, error) {
 	if t.shape.edited != nil {
 		i = t.shape.edited(t.estate, k)
 	}
-	t.estate[i] -= 100
+	t.estate[i] -= editStep
 	return i, t.shape.write(t.estate, i, t.cueDir, t.hclDir)
 }
 
