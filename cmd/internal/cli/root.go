@@ -30,7 +30,8 @@ func (a *app) rootCommand() *cobra.Command {
 	addSection(root, "Serve agents and editors:",
 		a.mcpCommand(), a.serveCommand())
 	addSection(root, "Inspect and operate:",
-		a.stateCommand(), a.outputCommand(), a.schemaCommand(), a.policyCommand(), a.approversCommand(),
+		a.stateCommand(), a.outputCommand(), a.schemaCommand(), a.providersCommand(),
+		a.policyCommand(), a.approversCommand(),
 		a.tokenCommand(), a.transcriptCommand(), a.doctorCommand(), a.versionCommand())
 
 	root.InitDefaultHelpCmd()

@@ -1,6 +1,8 @@
 package render
 
 import (
+	"strings"
+
 	"github.com/plangate/plangate/engine"
 )
 
@@ -33,6 +35,26 @@ func (s Style) Initialization(made *engine.Initialization) string {
 	p.warnings(made.Warnings)
 	p.gap()
 	p.linef(green, `%[1]s has been initialised. Run "%[1]s plan" to see what it would do.`, s.Program)
+	return p.String()
+}
+
+// ProviderLocks says what providers lock did.
+func (s Style) ProviderLocks(locks *engine.ProviderLocks) string {
+	p := s.page()
+	added := 0
+	for _, pin := range locks.Providers {
+		added += len(pin.Added)
+		if len(pin.Platforms) > 0 {
+			p.linef(plain, "%s v%s: %s", pin.Source, pin.Version, strings.Join(pin.Platforms, ", "))
+		}
+	}
+	p.warnings(locks.Warnings)
+	p.gap()
+	if added == 0 {
+		p.linef(green, "The lock file needs no new hash.")
+	} else {
+		p.linef(green, "Added %d %s to the lock file. No version has moved.", added, pick(added == 1, "hash", "hashes"))
+	}
 	return p.String()
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/constraint"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/schema"
 )
@@ -204,13 +205,13 @@ func (c *checker) ignoredPath(item cty.Value, block *schema.Block, p lang.Place)
 }
 
 // version checks $version against the version that init has pinned.
-func (c *checker) version(constraint, pinned, path string) {
-	allowed, err := version.NewConstraint(constraint)
+func (c *checker) version(wanted, pinned, path string) {
+	allowed, err := constraint.Set{}.With(wanted)
 	if err != nil {
-		c.Fail(lang.At("$version"), `%q is not a version constraint, such as "~> 3.6"`, constraint)
-	} else if v, err := version.NewVersion(pinned); err == nil && path == "" && !allowed.Check(v) {
+		c.Fail(lang.At("$version"), `%q is not a version constraint, such as "~> 3.6"`, wanted)
+	} else if v, err := version.NewVersion(pinned); err == nil && path == "" && !allowed.AllowsPin(v) {
 		c.Fail(lang.At("$version"),
-			"version %s is pinned, which %q does not allow; run plangate init -upgrade", pinned, constraint)
+			"version %s is pinned, which %q does not allow; run plangate init -upgrade", pinned, wanted)
 	}
 }
 

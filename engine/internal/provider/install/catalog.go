@@ -88,7 +88,8 @@ func (p *Installed) Binary() (string, error) {
 func (p *Installed) mismatch(program string) error {
 	next := "Run plangate init to install the pinned package again."
 	if p.Path != "" {
-		next = "If you built it anew, run plangate init -upgrade to pin it."
+		next = "If you built it anew, run plangate init -upgrade to pin it. " +
+			"If it is this platform's build, run plangate providers lock and then plangate init."
 	}
 	return fault.New(fault.ProviderError, next,
 		"provider %s was not started: %s does not match the hash that %s pins", p.Source, program, lockName)

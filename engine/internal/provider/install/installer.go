@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/go-version"
 
 	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/constraint"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/schema"
 )
@@ -41,24 +42,27 @@ type Installer struct {
 	AlwaysDescribe bool
 	// Transport reaches registries; nil is the system's, with its proxy settings.
 	Transport http.RoundTripper
+
+	// registries holds the client for each provider that has needed one.
+	registries map[address]*registry
 }
 
 // origin is where packages come from.
 type origin interface {
 	// versions lists the releases of a provider that can run here.
 	versions(ctx context.Context, a address) ([]*version.Version, error)
-	// fetch unpacks a release into dir, and returns the zh: hashes that are known to be of that release,
+	// fetch unpacks one platform's package of a release into dir, and returns the zh: hashes that are known to be of that release,
 	// beginning with that of the archive it used.
-	fetch(ctx context.Context, a address, release, dir string) ([]string, error)
+	fetch(ctx context.Context, a address, release, forPlatform, dir string) ([]string, error)
 }
 
 // install makes the provider runnable, and returns its pin and its program.
 // The pin keeps the schema of old only while the package is the same. A provider that has no pin yet has a zero old.
 func (in *Installer) install(ctx context.Context, request Request, old Pin) (Pin, string, error) {
-	a, err := parseSource(request.Source)
+	a, err := parseImport(request.Source)
 	switch {
 	case err != nil:
-		return Pin{}, "", fault.New(fault.InvalidSpec, "Import pravo.dev/providers/NAMESPACE/TYPE.", "%w", err)
+		return Pin{}, "", err
 	case request.Source == Builtin && request.Path != "":
 		return Pin{}, "", fault.New(fault.InvalidSpec, "Remove $path.",
 			"provider %s is part of plangate, and takes no $path", Builtin)
@@ -101,7 +105,7 @@ func (in *Installer) replayed(request Request, old Pin, recorded string) (Pin, e
 	switch {
 	case old.Version == recorded:
 		return old, nil
-	case err != nil || !allowed.Check(release):
+	case err != nil || !allowed.AllowsPin(release):
 		return Pin{}, fault.New(fault.ProviderError, next,
 			"the recording of %s is of version %q, which $version does not allow", request.Source, recorded)
 	case old.Version != "" && !in.Upgrade:
@@ -111,47 +115,60 @@ func (in *Installer) replayed(request Request, old Pin, recorded string) (Pin, e
 	return Pin{Version: recorded}, nil
 }
 
-func (in *Installer) origin() origin {
+func (in *Installer) origin(a address) origin {
 	if in.Mirror != "" {
 		return mirror(in.Mirror)
 	}
-	return newRegistry(in)
+	if in.registries == nil {
+		in.registries = map[address]*registry{}
+	}
+	if in.registries[a] == nil {
+		in.registries[a] = newRegistry(in, a.host)
+	}
+	return in.registries[a]
 }
 
-func parseConstraints(request Request) (version.Constraints, error) {
-	var all version.Constraints
+// parseImport is parseSource for what a specification imports.
+func parseImport(source string) (address, error) {
+	a, err := parseSource(source)
+	if err != nil {
+		return address{}, fault.New(fault.InvalidSpec, "Import pravo.dev/providers/NAMESPACE/TYPE.", "%w", err)
+	}
+	return a, nil
+}
+
+func parseConstraints(request Request) (all constraint.Set, err error) {
 	for _, text := range request.Constraints {
-		parsed, err := version.NewConstraint(text)
+		all, err = all.With(text)
 		if err != nil {
-			return nil, fault.New(fault.InvalidSpec, `Write a constraint such as "3.6.0", "~> 3.6" or ">= 3.6, < 4".`,
+			return all, fault.New(fault.InvalidSpec, `Write a constraint such as "3.6.0", "~> 3.6" or ">= 3.6, < 4".`,
 				"provider %s: $version %q is not a version constraint", request.Source, text)
 		}
-		all = append(all, parsed...)
 	}
 	return all, nil
 }
 
-// choose returns the pinned version, or else the newest one allowed. A pre-release has to be asked for.
+// choose returns the pinned version, or else the newest one allowed. A pre-release has to be named exactly.
 func (in *Installer) choose(ctx context.Context, a address, request Request, old Pin) (string, error) {
 	allowed, err := parseConstraints(request)
 	if err != nil {
 		return "", err
 	}
 	if pinned, err := version.NewVersion(old.Version); err == nil && (!in.Upgrade || request.Retired) {
-		if !allowed.Check(pinned) {
+		if !allowed.AllowsPin(pinned) {
 			return "", fault.New(fault.InvalidSpec, "Run plangate init -upgrade to move the pin.",
 				"%s pins provider %s at %s, which $version %q does not allow", lockName, a, old.Version, allowed)
 		}
 		return old.Version, nil
 	}
-	available, err := in.origin().versions(ctx, a)
+	available, err := in.origin(a).versions(ctx, a)
 	if err != nil {
 		return "", err
 	}
 	slices.SortFunc(available, func(a, b *version.Version) int { return b.Compare(a) })
 	var newest []string
 	for _, release := range available {
-		if allowed.Check(release) && (release.Prerelease() == "" || len(allowed) > 0) {
+		if allowed.Allows(release) {
 			return release.Original(), nil
 		}
 		newest = append(newest, release.Original())
@@ -174,7 +191,7 @@ func (in *Installer) store(ctx context.Context, a address, pin Pin) (Pin, error)
 	defer os.RemoveAll(scratch)
 
 	unpacked := filepath.Join(scratch, "new")
-	hashes, err := in.origin().fetch(ctx, a, pin.Version, unpacked)
+	hashes, err := in.origin(a).fetch(ctx, a, pin.Version, platform, unpacked)
 	if err != nil {
 		return Pin{}, fmt.Errorf("installing provider %s %s: %w", a, pin.Version, err)
 	}
@@ -183,18 +200,17 @@ func (in *Installer) store(ctx context.Context, a address, pin Pin) (Pin, error)
 		return Pin{}, fault.New(fault.ProviderError, "Use another release or another mirror.",
 			"installing provider %s %s: %w", a, pin.Version, err)
 	}
-	pinned := slices.Contains(pin.Hashes, hash) || len(hashes) > 0 && slices.Contains(pin.Hashes, hashes[0])
+	pinned := pin.has(hash) || len(hashes) > 0 && pin.has(hashes[0])
 	if len(pin.Hashes) > 0 && !pinned && !in.Upgrade {
 		return Pin{}, fault.New(fault.ProviderError,
 			"Find out why it differs. If you trust it, as on a platform that the lock file has not seen, "+
-				"run plangate init -upgrade to add its hash.",
+				"run plangate providers lock to add its hash, and then plangate init.",
 			"the package of provider %s %s matches none of the hashes that %s pins", a, pin.Version, lockName)
 	}
 	if !pinned {
 		pin.Schema = ""
 	}
-	pin.Hashes = slices.Compact(slices.Sorted(slices.Values(slices.Concat(pin.Hashes, hashes, []string{hash}))))
-	return pin, publish(dir, unpacked, hash, a)
+	return pin.with(hashes...).with(hash), publish(dir, unpacked, hash, a)
 }
 
 // sealPackage makes a package's program executable, and returns the package's hash.

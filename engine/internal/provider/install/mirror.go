@@ -20,7 +20,7 @@ import (
 type mirror string
 
 // releases maps each version to its directory or archive.
-func (m mirror) releases(a address) map[string]string {
+func (m mirror) releases(a address, forPlatform string) map[string]string {
 	hosts := []string{a.host}
 	if a.host == defaultHost || a.host == otherDefaultHost {
 		hosts = []string{otherDefaultHost, defaultHost, a.host} // The last one wins.
@@ -31,8 +31,8 @@ func (m mirror) releases(a address) map[string]string {
 		entries, _ := os.ReadDir(dir) // A mirror need not have every host.
 		for _, entry := range entries {
 			release := entry.Name()
-			path := filepath.Join(dir, entry.Name(), platform)
-			if rest, ok := strings.CutSuffix(release, "_"+platform+".zip"); ok {
+			path := filepath.Join(dir, entry.Name(), forPlatform)
+			if rest, ok := strings.CutSuffix(release, "_"+forPlatform+".zip"); ok {
 				release = strings.TrimPrefix(rest, "terraform-provider-"+a.name+"_")
 				path = filepath.Dir(path)
 			}
@@ -46,32 +46,32 @@ func (m mirror) releases(a address) map[string]string {
 
 func (m mirror) versions(_ context.Context, a address) ([]*version.Version, error) {
 	var versions []*version.Version
-	for release := range m.releases(a) {
+	for release := range m.releases(a, platform) {
 		if parsed, err := version.NewVersion(release); err == nil {
 			versions = append(versions, parsed)
 		}
 	}
 	if len(versions) == 0 {
-		return nil, m.lacks(a, "VERSION", "provider "+a.String())
+		return nil, m.lacks(a, "VERSION", platform, "provider "+a.String())
 	}
 	return versions, nil
 }
 
-func (m mirror) lacks(a address, release, what string) error {
+func (m mirror) lacks(a address, release, forPlatform, what string) error {
 	if _, err := os.Stat(string(m)); err != nil {
 		return fault.New(fault.ProviderError, "Set PLANGATE_PLUGIN_DIR to a provider mirror, or unset it.",
 			"the mirror cannot be read: %w", err)
 	}
 	next := fmt.Sprintf("Check the import, or unpack the provider into %s.",
-		filepath.Join(string(m), a.host, a.namespace, a.name, release, platform))
-	return fault.New(fault.ProviderError, next, "the mirror %s does not have %s for %s", m, what, platform)
+		filepath.Join(string(m), a.host, a.namespace, a.name, release, forPlatform))
+	return fault.New(fault.ProviderError, next, "the mirror %s does not have %s for %s", m, what, forPlatform)
 }
 
-func (m mirror) fetch(_ context.Context, a address, release, dir string) ([]string, error) {
-	path, ok := m.releases(a)[release]
+func (m mirror) fetch(_ context.Context, a address, release, forPlatform, dir string) ([]string, error) {
+	path, ok := m.releases(a, forPlatform)[release]
 	switch {
 	case !ok:
-		return nil, m.lacks(a, release, "that version")
+		return nil, m.lacks(a, release, forPlatform, "that version")
 	case strings.HasSuffix(path, ".zip"):
 		hash, err := unzip(dir, path)
 		return []string{hash}, err

@@ -14,14 +14,16 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/fault"
 )
 
-// registry speaks the provider registry protocol to the host that a source names.
+// registry speaks the provider registry protocol to the host that one source names.
 type registry struct {
 	web  *web
 	warn func(string)
+	// listed is set once the provider's versions were asked for, and with them its warnings.
+	listed bool
 }
 
-func newRegistry(in *Installer) *registry {
-	return &registry{web: newWeb(in.Transport, in.Progress), warn: in.Warn}
+func newRegistry(in *Installer, host string) *registry {
+	return &registry{web: newWeb(in.Transport, host, in.Progress), warn: in.Warn}
 }
 
 // endpoint returns the URL of a path beneath a provider's.
@@ -48,6 +50,9 @@ func (r *registry) endpoint(ctx context.Context, a address, path ...string) (*ur
 func unreachable(err error) error {
 	if errors.Is(err, context.Canceled) {
 		return err
+	}
+	if refusal, ok := errors.AsType[unauthorizedError](err); ok {
+		return fault.New(fault.ProviderError, refusal.advice, "%w", err)
 	}
 	return fault.New(fault.ProviderError, "Try again, or set PLANGATE_PLUGIN_DIR to a local mirror.", "%w", err)
 }
@@ -80,12 +85,17 @@ func (r *registry) versions(ctx context.Context, a address) ([]*version.Version,
 	}
 	var listing struct {
 		Versions []listedRelease `json:"versions"`
+		Warnings []string        `json:"warnings"`
 	}
+	r.listed = true
 	if _, err := r.web.getJSON(ctx, at, &listing); errors.Is(err, errNotFound) {
 		return nil, fault.New(fault.ProviderError, "Check the namespace and type in the import.",
 			"%s has no provider %s/%s", a.host, a.namespace, a.name)
 	} else if err != nil {
 		return nil, unreachable(err)
+	}
+	for _, warning := range listing.Warnings {
+		r.warn(fmt.Sprintf("the registry says of provider %s: %s", a, warning))
 	}
 	var versions []*version.Version
 	for _, release := range listing.Versions {
@@ -117,8 +127,9 @@ type offer struct {
 	at *url.URL
 }
 
-func (r *registry) fetch(ctx context.Context, a address, release, dir string) ([]string, error) {
-	at, err := r.endpoint(ctx, a, release, "download", runtime.GOOS, runtime.GOARCH)
+func (r *registry) fetch(ctx context.Context, a address, release, forPlatform, dir string) ([]string, error) {
+	system, arch, _ := strings.Cut(forPlatform, "_")
+	at, err := r.endpoint(ctx, a, release, "download", system, arch)
 	if err != nil {
 		return nil, err
 	}
@@ -126,9 +137,12 @@ func (r *registry) fetch(ctx context.Context, a address, release, dir string) ([
 	o.at, err = r.web.getJSON(ctx, at, &o)
 	if errors.Is(err, errNotFound) {
 		return nil, fault.New(fault.ProviderError, "Run plangate init -upgrade to choose another version.",
-			"%s does not have it for %s", a.host, platform)
+			"%s does not have it for %s", a.host, forPlatform)
 	} else if err != nil {
 		return nil, unreachable(err)
+	}
+	if !r.listed {
+		_, _ = r.versions(ctx, a) // This is for its warnings. A pinned release does not need to be listed.
 	}
 	vouched, err := r.verifiedSums(ctx, a, &o)
 	if err != nil {

@@ -91,7 +91,7 @@ func (r *release) handler() http.Handler {
 	}
 	keyList, _ := json.Marshal(keys)
 	serve("/.well-known/terraform.json", []byte(`{"providers.v1": "../v1/"}`))
-	serve("/v1/acme/demo/versions", fmt.Appendf(nil, `{"versions": [
+	serve("/v1/acme/demo/versions", fmt.Appendf(nil, `{"warnings": ["It has moved to acme/better."], "versions": [
 		{"version": "1.0.0"}, {"version": "1.2.0", "protocols": ["5.0"], "platforms": [{"os": %q, "arch": %q}]},
 		{"version": "1.3.0", "protocols": ["7.0"]}, {"version": "1.4.0", "platforms": [{"os": "plan9", "arch": "arm"}]},
 		{"version": "2.0.0-beta1"}, {"version": "../../escape"}]}`, runtime.GOOS, runtime.GOARCH))
@@ -115,8 +115,10 @@ func (r *release) handler() http.Handler {
 }
 
 // serve returns a site whose every connection, whatever host it names, goes to the release on loopback.
-func (r *release) serve(t *testing.T) *site {
-	server := httptest.NewTLSServer(r.handler())
+func (r *release) serve(t *testing.T) *site { return serveHandler(t, r.handler()) }
+
+func serveHandler(t *testing.T, handler http.Handler) *site {
+	server := httptest.NewTLSServer(handler)
 	t.Cleanup(server.Close)
 	transport := server.Client().Transport.(*http.Transport)
 	transport.TLSClientConfig.ServerName = "127.0.0.1"
@@ -151,6 +153,17 @@ func TestRegistryInstallsTheNewestReleaseThatRunsHere(t *testing.T) {
 	s.install(demo, pin, "1.2.0")
 	if len(s.messages) > 0 {
 		t.Errorf("an installed provider was fetched again: %q", s.messages)
+	}
+}
+
+func TestARegistrysWarningsArePassedOnOnce(t *testing.T) {
+	for _, pin := range []Pin{{}, {Version: "1.2.0"}} {
+		s := newRelease(t, newPublisher(t, 0)).serve(t)
+		s.install(demo, pin, "1.2.0")
+		const warning = "the registry says of provider registry.test/acme/demo: It has moved to acme/better."
+		if strings.Count(fmt.Sprint(s.messages), warning) != 1 {
+			t.Errorf("with the pin %+v it said %q", pin, s.messages)
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package install
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -36,12 +37,23 @@ var (
 
 // web fetches over HTTPS. It retries whole transfers, because a connection is most often lost in the body.
 type web struct {
-	client   *http.Client
-	progress func(string)
+	client     *http.Client
+	authorizer authorizer
+	progress   func(string)
 }
 
-func newWeb(transport http.RoundTripper, progress func(string)) *web {
-	return &web{progress: progress, client: &http.Client{Transport: transport, CheckRedirect: checkRedirect}}
+// unauthorizedError is a registry's refusal that a token may mend.
+type unauthorizedError struct {
+	error
+	advice string
+}
+
+// newWeb returns a client for the registry at host, and for wherever that sends it.
+func newWeb(transport http.RoundTripper, host string, progress func(string)) *web {
+	w := &web{progress: progress}
+	w.authorizer = authorizer{next: cmp.Or(transport, http.DefaultTransport), host: host, token: tokenFor(host)}
+	w.client = &http.Client{Transport: w.authorizer, CheckRedirect: checkRedirect}
+	return w
 }
 
 func checkRedirect(next *http.Request, earlier []*http.Request) error {
@@ -144,14 +156,23 @@ func (w *web) attempt(
 	case http.StatusNotFound:
 		return false, 0, errNotFound
 	default:
-		return retry, pause, fmt.Errorf("the server answered %d %s",
-			response.StatusCode, http.StatusText(response.StatusCode))
+		return retry, pause, w.refusal(response)
 	}
 	err = consume(response, watchedReader{http.MaxBytesReader(nil, response.Body, limit), watchdog})
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return false, 0, fmt.Errorf("it is larger than %d MiB", limit>>20)
 	}
 	return true, pause, err
+}
+
+func (w *web) refusal(response *http.Response) error {
+	code := response.StatusCode
+	err := fmt.Errorf("the server answered %d %s", code, http.StatusText(code))
+	advice := w.authorizer.advice(response.Request)
+	if advice != "" && (code == http.StatusUnauthorized || code == http.StatusForbidden) {
+		return unauthorizedError{err, advice}
+	}
+	return err
 }
 
 // display leaves out credentials and the query, which in a download link is often a token.
