@@ -20,6 +20,8 @@ type PlanRequest struct {
 	// Refresh is age (the default), expired, all or false.
 	Refresh string   `json:"refresh,omitempty"`
 	Replace []string `json:"replace,omitempty"`
+	// Forget covers the records to drop. Their objects stay as they are.
+	Forget  []string `json:"forget,omitempty"`
 	Destroy bool     `json:"destroy,omitempty"`
 	Full    bool     `json:"full,omitempty"`
 	// Reserve, if not zero, reserves the plan's nodes for that long.
@@ -82,6 +84,12 @@ func (r PlanRequest) configure(to *planner.Request) (err error) {
 	to.Refresh, err = parseRefresh(r.Refresh)
 	if err != nil {
 		return err
+	}
+	if len(r.Forget) > 0 {
+		to.Forget, err = parseAddrs("forget", r.Forget)
+		if err != nil {
+			return err
+		}
 	}
 	if len(r.Replace) > 0 {
 		to.Replace, err = parseAddrs("replace", r.Replace)

@@ -86,6 +86,8 @@ func (e *Engine) newPlanning(ctx context.Context, caller Caller, c *state.Call, 
 		Command:  caller.Command,
 		Now:      time.Now().UTC(),
 		Edits:    edits,
+		Root:     e.gate.Root.Dir(),
+		Checkout: e.gate.Checkout(),
 	}
 	return &planning{engine: e, call: c, terms: terms, request: request}, nil
 }

@@ -79,6 +79,7 @@ const (
 	ActionRead    = report.Read
 	ActionMove    = report.Move
 	ActionImport  = report.Import
+	ActionForget  = report.Forget
 	ActionRecord  = report.Record
 	ActionNoOp    = report.NoOp
 )

@@ -58,6 +58,9 @@ type changeView struct {
 	Reverts             *engine.Reverts   `json:"reverts,omitempty"`
 	Uncertain           bool              `json:"uncertain,omitempty"`
 	LiftsPreventDestroy bool              `json:"lifts_prevent_destroy,omitempty"`
+	LeavesBehind        string            `json:"leaves_behind,omitempty"`
+	SharesWith          []string          `json:"shares_with,omitempty"`
+	Unreceived          bool              `json:"unreceived,omitempty"`
 	Applied             bool              `json:"applied,omitempty"`
 
 	// Only a change that is shown in full has these.
@@ -137,9 +140,11 @@ func (c call) fullPage(doc *engine.Document, at cursor) planPage {
 	return page
 }
 
-// riskiestFirst puts deletions, then replacements, before the rest.
+// riskiestFirst puts deletions, then replacements, then what is forgotten, before the rest.
 func riskiestFirst(changes []engine.Change) []engine.Change {
-	rank := map[engine.Action]int{engine.ActionDelete: -2, engine.ActionReplace: -1, engine.ActionRecord: 1}
+	rank := map[engine.Action]int{
+		engine.ActionDelete: -3, engine.ActionReplace: -2, engine.ActionForget: -1, engine.ActionRecord: 1,
+	}
 	return slices.SortedStableFunc(slices.Values(changes), func(a, b engine.Change) int {
 		return cmp.Compare(rank[a.Action], rank[b.Action])
 	})
@@ -160,6 +165,9 @@ func viewOf(change engine.Change) changeView {
 		Reverts:             change.Reverts,
 		Uncertain:           change.Uncertain,
 		LiftsPreventDestroy: change.LiftsPreventDestroy,
+		LeavesBehind:        change.LeavesBehind,
+		SharesWith:          change.SharesWith,
+		Unreceived:          change.Unreceived,
 		Applied:             change.Applied,
 	}
 }

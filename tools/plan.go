@@ -22,6 +22,7 @@ type planInput struct {
 	specification
 	Refresh refreshMode `json:"refresh,omitempty" jsonschema:"Which objects to read first. age (default): those the change reaches; expired: all that are overdue; all; false: none."`
 	Replace addresses   `json:"replace,omitempty" jsonschema:"Addresses to replace even if nothing changed."`
+	Forget  addresses   `json:"forget,omitempty" jsonschema:"Addresses whose records to drop, leaving their objects. Remove their declarations too. Always needs approval."`
 	Destroy flag        `json:"destroy,omitempty" jsonschema:"Plan to delete every resource, or those in only."`
 	Full    flag        `json:"full,omitempty" jsonschema:"Ask providers about unchanged resources too."`
 	Reserve duration    `json:"reserve,omitzero" jsonschema:"Reserve the plan's resources for this long, such as \"15m\"."`
@@ -41,6 +42,7 @@ func fetchPlan(ctx context.Context, c call, in planInput) (*engine.Document, err
 		Only:    in.Only,
 		Refresh: string(in.Refresh),
 		Replace: in.Replace,
+		Forget:  in.Forget,
 		Destroy: bool(in.Destroy),
 		Full:    bool(in.Full),
 		Reserve: in.Reserve.length,

@@ -15,13 +15,13 @@ import (
 func TestExamplePolicies(t *testing.T) {
 	t.Parallel()
 	const allow, ask, deny = "allow", "needs_approval", "deny"
-	plans := []string{"create", "unknown-mode", "chmod", "delete", "move"}
+	plans := []string{"create", "unknown-mode", "chmod", "delete", "move", "forget"}
 	want := map[string][]string{
-		"approve-destroys.cue": {allow, allow, ask, ask, allow},
-		"never-destroy.cue":    {ask, ask, deny, deny, ask},
-		"blast-radius.cue":     {allow, allow, ask, deny, allow},
-		"guard-attribute.cue":  {allow, ask, ask, allow, allow},
-		"confine-actor.cue":    {ask, ask, ask, deny, deny},
+		"approve-destroys.cue": {allow, allow, ask, ask, allow, ask},
+		"never-destroy.cue":    {ask, ask, deny, deny, ask, ask},
+		"blast-radius.cue":     {allow, allow, ask, deny, allow, ask},
+		"guard-attribute.cue":  {allow, ask, ask, allow, allow, ask},
+		"confine-actor.cue":    {ask, ask, ask, deny, deny, deny},
 	}
 	examples := &estate{t: t, binary: enginetest.Binary(t), dir: "../../examples/policies"}
 	files, _ := filepath.Glob(filepath.Join(examples.dir, "*.cue"))

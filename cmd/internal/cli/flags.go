@@ -30,6 +30,8 @@ func planningFlags(request *engine.PlanRequest) *pflag.FlagSet {
 	flags := pflag.NewFlagSet("planning", pflag.ContinueOnError)
 	addTagFlags(flags, &request.Inputs)
 	addRefreshFlag(flags, &request.Refresh).NoOptDefVal = "all"
+	flags.Var((*addressesValue)(&request.Forget), "forget",
+		"drop the records at and beneath `ADDR`, and leave their objects (repeatable)")
 	if !request.Destroy {
 		flags.Var((*addressesValue)(&request.Replace), "replace",
 			"replace `ADDR` even if it has not changed (repeatable)")

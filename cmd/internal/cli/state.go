@@ -5,8 +5,9 @@ import (
 )
 
 func (a *app) stateCommand() *cobra.Command {
-	return group("state", "Read the records, locks and log; back them up; encrypt them",
+	return group("state", "Read the records, locks and log; edit, back up or encrypt them",
 		"plangate state list\nplangate state log --limit 5",
 		a.stateListCommand(), a.stateShowCommand(), a.locksCommand(), a.unlockCommand(),
+		a.stateRemoveCommand(), a.stateMoveCommand(), a.stateReplaceProviderCommand(),
 		a.logCommand(), a.backupCommand(), a.restoreCommand(), a.encryptCommand(), a.decryptCommand())
 }

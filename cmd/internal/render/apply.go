@@ -12,8 +12,9 @@ func (s Style) Applied(result *engine.ApplyResult, source string) string {
 	p.warnings(result.Warnings)
 	verb := pick(result.Destroy, "Destroy", "Apply")
 	txn := pick(result.Txn == "", "", " [txn "+result.Txn+"]")
-	p.linef(green, "%s complete! Resources: %d added, %d changed, %d destroyed.%s",
-		verb, result.Added, result.Changed, result.Destroyed, txn)
+	forgotten := pick(result.Forgotten == 0, "", fmt.Sprintf(", %d forgotten", result.Forgotten))
+	p.linef(green, "%s complete! Resources: %d added, %d changed, %d destroyed%s.%s",
+		verb, result.Added, result.Changed, result.Destroyed, forgotten, txn)
 	if n := result.Remaining; n > 0 {
 		command := engine.ApplyCommand(s.Program, source, s.Policies)
 		p.linef(plain, `%s %s in %s; apply with "%s".`,

@@ -25,6 +25,8 @@ func glyphOf(c engine.Change) glyph {
 		return "->"
 	case engine.ActionImport:
 		return "<-"
+	case engine.ActionForget:
+		return "."
 	default:
 		return "="
 	}
@@ -42,6 +44,7 @@ var verbs = map[engine.Action]string{
 	engine.ActionRead:    "will be read (configuration depends on values known after apply)",
 	engine.ActionMove:    "will be moved",
 	engine.ActionImport:  "will be imported",
+	engine.ActionForget:  "will be forgotten; its object stays as it is",
 	engine.ActionRecord:  "will have its record updated",
 }
 
@@ -73,6 +76,15 @@ func cautions(c engine.Change) (lines []string) {
 	}
 	if c.LiftsPreventDestroy {
 		lines = append(lines, "lifts prevent_destroy")
+	}
+	if c.LeavesBehind != "" {
+		lines = append(lines, "may leave behind the object that was made through "+c.LeavesBehind)
+	}
+	if len(c.SharesWith) > 0 {
+		lines = append(lines, "acts on the same file or id as "+some(c.SharesWith, few))
+	}
+	if c.Unreceived {
+		lines = append(lines, "undoes a proposal that this checkout of the source never received")
 	}
 	return lines
 }

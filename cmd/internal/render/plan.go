@@ -80,9 +80,10 @@ func (s Style) noChanges(doc *engine.Document) string {
 	return line
 }
 
-// Counts writes how many objects a plan adds, changes and destroys.
+// Counts writes how many objects a plan adds, changes and destroys, and how many it forgets if any.
 func Counts(s engine.Summary) string {
-	return fmt.Sprintf("%d to add, %d to change, %d to destroy", s.Add, s.Change, s.Destroy)
+	counts := fmt.Sprintf("%d to add, %d to change, %d to destroy", s.Add, s.Change, s.Destroy)
+	return counts + pick(s.Forget == 0, "", fmt.Sprintf(", %d to forget", s.Forget))
 }
 
 // stats leaves out what was not read when the plan was asked to read nothing.

@@ -119,7 +119,8 @@ func (r *review) findings() []finding {
 		}
 	}
 	findings := []finding{
-		{color: alarm, title: "Destroys " + Count(doc.Summary.Destroy, "object"), changes: r.destroyed()},
+		{color: alarm, title: "Destroys " + Count(doc.Summary.Destroy, "object"), changes: r.listed(destroys)},
+		{color: alarm, title: "Forgets " + Count(doc.Summary.Forget, "record"), changes: r.listed(forgets)},
 		{color: yellow, title: verdictTitle(doc), remarks: r.verdictReasons()},
 		{color: alarm, title: "Take care", remarks: r.folded(care)},
 		{color: alarm, title: "Stale because", remarks: r.sentences(doc.StaleReasons)},
@@ -182,9 +183,11 @@ func rulings(doc *engine.Document) (lines []string) {
 	return lines
 }
 
-// destroyed lists deletions and replacements. The rarest kinds come first, so that they stand out.
-func (r *review) destroyed() (rows []row) {
-	doomed := slices.DeleteFunc(slices.Clone(r.doc.Changes), func(c engine.Change) bool { return !destroys(c) })
+func forgets(c engine.Change) bool { return c.Action == engine.ActionForget }
+
+// listed names the chosen changes with their fates. The rarest kinds come first, so that they stand out.
+func (r *review) listed(chosen func(engine.Change) bool) (rows []row) {
+	doomed := slices.DeleteFunc(slices.Clone(r.doc.Changes), func(c engine.Change) bool { return !chosen(c) })
 	groups := groupBy(doomed, func(c engine.Change) string { return c.Type + fate(c) })
 	slices.SortStableFunc(groups, func(a, b []engine.Change) int { return len(a) - len(b) })
 	for _, group := range groups {
@@ -205,6 +208,8 @@ func fate(c engine.Change) string {
 	switch {
 	case c.Action == engine.ActionDelete:
 		return "deleted"
+	case c.Action == engine.ActionForget:
+		return "left unmanaged"
 	case len(c.RequiresReplace) == 0:
 		return "replaced"
 	default:

@@ -55,7 +55,7 @@ func (g *Gate) Admit(ctx context.Context, call *state.Call, request Request) (*T
 			return nil, err
 		}
 		call.Entry.PlanID = saved.plan.ID
-		work := Work{Store: call.Store, Plan: saved.plan}
+		work := Work{Store: call.Store, Plan: saved.plan, Root: g.Root.Dir(), Checkout: g.Checkout()}
 		if txn := saved.earlierTxn(request.Only); txn != "" {
 			call.Entry.Txn = txn
 			return &Ticket{work: work, txnID: txn, saved: saved}, nil

@@ -112,7 +112,7 @@ func claimOf(part []*plan.Change) state.Claim {
 				claim.Reads = append(claim.Reads, read)
 			}
 		}
-		if c.Destroys() || c.From != "" {
+		if c.Destroys() || c.From != "" || c.Action == report.Forget {
 			claim.Destroys = append(claim.Destroys, c.RecordAddr())
 		}
 	}

@@ -51,7 +51,11 @@ type checkedSource struct {
 // unattended is set when no person has had to read the plan's files.
 func (g *Gate) checkSource(ctx context.Context, work Work, file *plan.File, unattended bool) (checkedSource, error) {
 	p := work.Plan
+	if p.StateOnly {
+		return checkedSource{graph: &lang.Graph{}}, nil
+	}
 	outdated := changedProviders(p, work.Part, work.Terms.Catalog)
+	outdated = append(outdated, eval.ChangedFiles(work.Root, work.Part...)...)
 	for _, path := range g.Root.ChangedSince(p.Edits) {
 		outdated = append(outdated, path+" changed after the plan proposed new text for it")
 	}

@@ -22,6 +22,8 @@ type Work struct {
 	Graph *lang.Graph
 	// State is as it was at admission.
 	State *state.Snapshot
+	// Root is the directory that the work runs in, and Checkout tells that copy of the source from others.
+	Root, Checkout string
 }
 
 // Ticket says that a part of a plan was admitted, and holds its locks. Only [Gate.Admit] makes one,

@@ -57,7 +57,7 @@ func (c *codec) record(r *Record) {
 	optional(c, &r.Object, (*codec).object)
 	table(c, &r.Deposed, func(c *codec, o **Object) { optional(c, o, (*codec).object) })
 	text(c, &r.ConfigHash)
-	table(c, &r.AttributeHashes, text[string])
+	c.hashesAndOrigin(r)
 	list(c, &r.Deps, text[addr.Addr])
 	c.flag(&r.CreateBeforeDestroy)
 	c.flag(&r.PreventDestroy)

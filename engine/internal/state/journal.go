@@ -34,14 +34,13 @@ type Journal struct {
 // Result is what one step did to a node.
 type Result struct {
 	Addr addr.Addr `json:"addr"`
-	// MovedFrom is the address that the record leaves, if any.
-	MovedFrom addr.Addr `json:"moved_from,omitempty"`
 	// Record is nil to delete the record.
 	Record    *Record       `json:"record"`
 	Action    report.Action `json:"action"`
 	Added     int           `json:"added,omitempty"`
 	Changed   int           `json:"changed,omitempty"`
 	Destroyed int           `json:"destroyed,omitempty"`
+	Forgotten int           `json:"forgotten,omitempty"`
 	// Done is set on the node's last step.
 	Done bool `json:"done"`
 }
@@ -197,26 +196,13 @@ func (j *Journal) Commit(result Result) error {
 }
 
 func (tx *Tx) storeResult(id string, e *journalEntry, result Result) error {
-	if result.MovedFrom != "" && result.MovedFrom != result.Addr {
-		err := tx.editEntry(id, result.MovedFrom, func(left *journalEntry) error {
-			if left.Action == report.Move && left.Done {
-				return nil // An earlier step of this node has moved it.
-			}
-			left.Action = report.Move
-			left.Done = true
-			return tx.writeStep(left, nil, true)
-		})
-		if err != nil {
-			return err
-		}
-	}
 	e.Intent = nil
 	e.Action = result.Action
 	e.Done = e.Done || result.Done
 	if err := tx.writeStep(e, result.Record, e.Done); err != nil {
 		return err
 	}
-	if result.Added+result.Changed+result.Destroyed == 0 {
+	if result.Added+result.Changed+result.Destroyed+result.Forgotten == 0 {
 		return nil
 	}
 	txn, err := tx.Txn(id)
@@ -226,6 +212,7 @@ func (tx *Tx) storeResult(id string, e *journalEntry, result Result) error {
 	txn.Added += result.Added
 	txn.Changed += result.Changed
 	txn.Destroyed += result.Destroyed
+	txn.Forgotten += result.Forgotten
 	return tx.put(txnPrefix+id, txn)
 }
 

@@ -46,9 +46,10 @@ func testChangeInSteps(t *testing.T, e *estate) {
 func testMove(t *testing.T, e *estate) {
 	e.write("old", record("old", "1"))
 	j := e.begin("ana", Claim{Writes: addrs("old new")})
-	for _, done := range []bool{false, true} {
-		e.commit(j, Result{Addr: "new", MovedFrom: "old", Record: record("new", "1"), Action: report.Move, Done: done})
-	}
+	moved := Result{Addr: "new", Record: record("new", "1"), Action: report.Move}
+	check(t, j.CommitTogether([]Result{moved, {Addr: "old", Action: report.Move, Done: true}}))
+	moved.Done = true
+	e.commit(j, moved)
 	want(t, "entries", e.entries(j), "[{new move 0 1 true} {old move 1 2 true}]")
 	if e.record("old") != nil || e.record("new") == nil {
 		t.Error("the record did not move")

@@ -29,6 +29,7 @@ type Txn struct {
 	Added     int          `json:"added"`
 	Changed   int          `json:"changed"`
 	Destroyed int          `json:"destroyed"`
+	Forgotten int          `json:"forgotten,omitempty"`
 	Error     *fault.Error `json:"error,omitempty"`
 	Uncertain []addr.Addr  `json:"uncertain,omitempty"`
 

@@ -64,6 +64,10 @@ type Record struct {
 	Txn   string `json:"txn,omitempty"`
 	// ReplacedHash is the ConfigHash that Actor replaced.
 	ReplacedHash string `json:"replaced_hash,omitempty"`
+	// From is the $from under which the record was last written, and which therefore has done its work.
+	From addr.Addr `json:"from,omitempty"`
+	// Checkouts is set once a proposal has written the node's declaration. It lists those known to hold that.
+	Checkouts []string `json:"checkouts,omitempty"`
 }
 
 // Intent is an operation that a provider is about to be asked for.

@@ -41,6 +41,10 @@ func projectObject(data map[string]any, shape *Shape, places []*Place) map[strin
 	out := map[string]any{}
 	every := beneath(places, label{kind: anyMember})
 	for name, member := range data {
+		names := func(p *Place) bool { return p.children[label{name: name}] != nil }
+		if own := shape.Member(name); own != nil && own.OnlyIfNamed && !slices.ContainsFunc(places, names) {
+			continue
+		}
 		if reached := append(beneath(places, label{name: name}), every...); len(reached) > 0 {
 			out[name] = project(member, shape.Member(name), reached)
 		}

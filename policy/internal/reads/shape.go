@@ -17,6 +17,8 @@ type Shape struct {
 	Zero any
 	// Values lists all that a string can be, if there is such a list.
 	Values []string
+	// OnlyIfNamed keeps a member from a policy that does not name it.
+	OnlyIfNamed bool
 }
 
 // The shapes of scalars.

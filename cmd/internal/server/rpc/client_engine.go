@@ -67,7 +67,7 @@ func (c *Client) Plan(ctx context.Context, caller engine.Caller, r engine.PlanRe
 	}
 	return invoke[*engine.Document](ctx, c, caller, wholePrefix+"plan", arguments{
 		"only": r.Only, "tags": r.Tags, "files": r.Files, "refresh": r.Refresh, "replace": r.Replace,
-		"destroy": r.Destroy, "full": r.Full, "reserve": r.Reserve, "reason": r.Reason,
+		"forget": r.Forget, "destroy": r.Destroy, "full": r.Full, "reserve": r.Reserve, "reason": r.Reason,
 	})
 }
 

@@ -91,6 +91,18 @@ func Holds(doc *report.Document) report.Grounds {
 		if c.LiftsPreventDestroy {
 			add(c.Addr, "lifts prevent_destroy")
 		}
+		if c.Action == report.Forget {
+			add(c.Addr, "forgets its record, and leaves the object unmanaged")
+		}
+		if c.LeavesBehind != "" {
+			add(c.Addr, "may leave behind, without a record, the object that was made through "+c.LeavesBehind)
+		}
+		if len(c.SharesWith) > 0 {
+			add(c.Addr, "acts on the same file or id as "+strings.Join(c.SharesWith, ", "))
+		}
+		if c.Unreceived {
+			add(c.Addr, "undoes a proposal that this checkout of the source never received")
+		}
 	}
 	return report.Abridge(holds)
 }

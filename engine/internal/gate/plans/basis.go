@@ -57,7 +57,7 @@ func BasisOf(p *plan.Plan, part []*plan.Change, done plan.Done) *Basis {
 		for _, a := range relied {
 			ifManaged[a] = false
 		}
-		if c.Destroys() || c.From != "" {
+		if c.Destroys() || c.From != "" || c.Action == report.Forget {
 			basis.removed = append(basis.removed, removedObject{addr: c.RecordAddr(), dependents: c.Dependents})
 		}
 	}

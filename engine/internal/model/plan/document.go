@@ -30,7 +30,7 @@ func (p *Plan) Document(changes []*Change, projection secrets.Projection) *repor
 	for _, c := range changes {
 		doc.Changes = append(doc.Changes, p.entries(c, projection)...)
 		if p.Only != nil && c.Mode != report.Output && !c.CoveredBy(p.Only) {
-			doc.AddedDependencies = append(doc.AddedDependencies, string(c.Addr))
+			doc.AddedDependencies = append(doc.AddedDependencies, string(c.ShownAddr()))
 		}
 	}
 	for _, edit := range p.Edits {
@@ -61,7 +61,15 @@ func (p *Plan) Summary(changes []*Change) report.Summary {
 			s.Change++
 		case report.Read:
 			s.Read++
+		case report.Forget:
+			s.Forget++
 		default:
+		}
+		if c.Moves() {
+			s.Move++
+		}
+		if c.ImportID != "" {
+			s.Import++
 		}
 		if c.Material() {
 			radius[c.Addr] = true
@@ -83,7 +91,7 @@ func (p *Plan) Summary(changes []*Change) report.Summary {
 // entries shows a change, and each deposed object that it deletes as an entry of its own.
 func (p *Plan) entries(c *Change, projection secrets.Projection) []report.Change {
 	entry := report.Change{
-		Addr:                string(c.Addr),
+		Addr:                string(c.ShownAddr()),
 		Mode:                c.Mode,
 		Type:                c.Type,
 		Provider:            c.Provider,
@@ -94,14 +102,21 @@ func (p *Plan) entries(c *Change, projection secrets.Projection) []report.Change
 		Before:              projection.Attributes(c.Before),
 		After:               projection.Attributes(c.After),
 		Changed:             Differing(c.Before, c.After),
-		From:                string(c.From),
 		ImportID:            c.ImportID,
 		CreateBeforeDestroy: c.Late && c.Action == report.Replace,
 		Reverts:             c.Reverts,
 		Uncertain:           c.Uncertain,
 		LiftsPreventDestroy: c.LiftsPreventDestroy,
 		Cause:               p.Chain(c.Addr),
-		Dependents:          addr.Strings(c.Dependents),
+		Dependents:          shownAddrs(c.Dependents),
+		LeavesBehind:        string(c.LeavesBehind),
+		Unreceived:          c.Unreceived,
+	}
+	if c.Moves() {
+		entry.From = string(c.From)
+	}
+	if len(c.SharesWith) > 0 {
+		entry.SharesWith = shownAddrs(c.SharesWith)
 	}
 	if n := len(entry.Cause); n > maxLinks {
 		entry.Cause = slices.Concat(entry.Cause[:maxLinks-1], entry.Cause[n-1:])

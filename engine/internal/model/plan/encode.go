@@ -19,6 +19,9 @@ import (
 // version is the format of stored plans and plan files.
 const version = 1
 
+// secondVersion is laid out as the first. Only the plans that an earlier program must refuse are given it.
+const secondVersion = 2
+
 // stored is a Plan with its values taken out, since JSON has no unknowns. They are
 // msgpack, and share a table of types, so that reading a plan needs no provider schema.
 type stored struct {
@@ -56,6 +59,9 @@ func Digest(key secrets.Key, body []byte) string {
 // Encode returns the stored form of the plan.
 func (p *Plan) Encode() ([]byte, error) {
 	s := stored{Version: version, Plan: p, Given: map[addr.Addr]*storedValue{}, Inputs: map[addr.Addr]*storedValue{}}
+	if p.needsSecondFormat() {
+		s.Version = secondVersion
+	}
 	var failed error
 	pack := func(v cty.Value) *storedValue {
 		if v == cty.NilVal {
@@ -90,8 +96,8 @@ func (p *Plan) Encode() ([]byte, error) {
 func Decode(body []byte) (*Plan, error) {
 	var s stored
 	err := json.Unmarshal(body, &s)
-	if s.Version > version {
-		return nil, tooNew(s.Version)
+	if s.Version > secondVersion {
+		return nil, tooNew(s.Version, secondVersion)
 	}
 	if err == nil {
 		err = s.restore()
@@ -102,9 +108,9 @@ func Decode(body []byte) (*Plan, error) {
 	return s.Plan, nil
 }
 
-func tooNew(found int) error {
+func tooNew(found, newest int) error {
 	return fault.New(fault.InvalidArgument, "Use the newer plangate that made it, or make the plan again.",
-		"the plan has format version %d, and this build reads up to version %d", found, version)
+		"the plan has format version %d, and this build reads up to version %d", found, newest)
 }
 
 func (s *stored) restore() error {

@@ -99,7 +99,7 @@ func DecodeFile(name string, data []byte) (*File, error) {
 		return nil, fault.New(fault.InvalidArgument, "Give a file that plangate plan --out wrote.",
 			"%s is not a plan file", name)
 	case f.header.Version > version:
-		return nil, tooNew(f.header.Version)
+		return nil, tooNew(f.header.Version, version)
 	case !whole || checksum(f.payload) != f.header.Checksum || json.Unmarshal(f.payload, f) != nil:
 		return nil, fault.New(fault.InvalidArgument, "Copy the file again, or make a new plan.",
 			"the plan file %s is damaged: it was cut short or edited after it was saved", name)

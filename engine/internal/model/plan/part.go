@@ -74,6 +74,10 @@ func (p *Plan) Part(only []addr.Addr, done Done) ([]*Change, error) {
 		return nil, fault.New(fault.Forbidden, "Apply the plan without only.",
 			"a plan that proposes files is applied whole")
 	}
+	if p.StateOnly && len(part) < len(p.Changes) {
+		return nil, fault.New(fault.InvalidArgument, "Apply the plan without only.",
+			"a plan that edits the state is applied whole")
+	}
 	if missing := p.missing(part, done); len(missing) > 0 {
 		smallest := addr.Sorted(slices.Concat(only, missing))
 		return nil, fault.New(fault.InvalidArgument, "Apply with only set to: "+addr.Join(smallest),
@@ -92,18 +96,19 @@ func (p *Plan) missing(part []*Change, done Done) []addr.Addr {
 	}
 	var missing []addr.Addr
 	queue := slices.Clone(part)
+	chains := chained(p.Changes)
 	require := func(a addr.Addr, when func(*Change) bool) {
 		if c := outside[a]; c != nil && !done.Has(a) && when(c) {
 			delete(outside, a)
-			missing = append(missing, a)
+			missing = append(missing, c.ShownAddr())
 			queue = append(queue, c)
 		}
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
-		for _, a := range queue[0].Needs {
+		for _, a := range slices.Concat(queue[0].Needs, queue[0].Awaits, chains[queue[0].Addr]) {
 			require(a, func(*Change) bool { return true })
 		}
-		if queue[0].Late || queue[0].From != "" {
+		if queue[0].Late || queue[0].From != "" || queue[0].Action == report.Forget {
 			// Its dependents must stop using the old object, or the old address, in the same apply.
 			for _, a := range queue[0].Dependents {
 				require(a, func(*Change) bool { return true })

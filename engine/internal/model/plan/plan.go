@@ -25,6 +25,8 @@ type Plan struct {
 	Destroy bool        `json:"destroy,omitempty"`
 	Refresh string      `json:"refresh,omitempty"`
 	Only    []addr.Addr `json:"only,omitempty"`
+	// StateOnly is set on a plan that edits records as an operator asked. It has no source, and needs no provider.
+	StateOnly bool `json:"state_only,omitempty"`
 
 	SourceDigest string            `json:"source_digest"`
 	Edits        []snapshot.Edit   `json:"edits,omitempty"`
@@ -93,6 +95,12 @@ type Change struct {
 
 	From     addr.Addr `json:"from,omitempty"`
 	ImportID string    `json:"import_id,omitempty"`
+	// Vacated says that the record at Addr belongs to another change, which moves it away.
+	Vacated bool `json:"vacated,omitempty"`
+	// Instance is the record's new provider instance, where a StateOnly plan moves the group that holds it.
+	Instance addr.Addr `json:"instance,omitempty"`
+	// Files lists the local files that the change relies on.
+	Files []LocalFile `json:"files,omitempty"`
 	// Deposed lists old objects of the node that are still to be deleted.
 	Deposed []*Deposed `json:"deposed,omitempty"`
 	// Late says that the node's object is deleted after what replaces it, and its dependents, exist.
@@ -101,11 +109,16 @@ type Change struct {
 	Reverts             *report.Reverts `json:"reverts,omitempty"`
 	Uncertain           bool            `json:"uncertain,omitempty"`
 	LiftsPreventDestroy bool            `json:"lifts_prevent_destroy,omitempty"`
+	LeavesBehind        addr.Addr       `json:"leaves_behind,omitempty"`
+	SharesWith          []addr.Addr     `json:"shares_with,omitempty"`
+	Unreceived          bool            `json:"unreceived,omitempty"`
 
 	// Reads lists the resources that the change draws values from.
 	Reads []addr.Addr `json:"reads,omitempty"`
 	// Needs lists the nearest changes upstream, which run first.
 	Needs []addr.Addr `json:"needs,omitempty"`
+	// Awaits lists the changes that free the file or id which this one takes.
+	Awaits []addr.Addr `json:"awaits,omitempty"`
 	// Holders lists the nearest dependents in the state that this plan also deletes or replaces.
 	Holders []addr.Addr `json:"holders,omitempty"`
 	// Dependents lists the resources that depend directly on the node, in the source or the state.
@@ -139,9 +152,9 @@ func (c *Change) Overwrites() bool { return c.Action == report.Update || c.Actio
 // Material reports whether the change does more than bring the record up to date.
 func (c *Change) Material() bool { return c.Action != report.Record || len(c.Deposed) > 0 }
 
-// RecordAddr returns where the node's record is before the change.
+// RecordAddr returns where the node's record is before the change, or "" if a move leaves it none.
 func (c *Change) RecordAddr() addr.Addr {
-	if c.From != "" {
+	if c.From != "" || c.Vacated {
 		return c.From
 	}
 	return c.Addr
@@ -152,7 +165,10 @@ func Writes(changes []*Change) []addr.Addr {
 	var out []addr.Addr
 	for _, c := range changes {
 		if c.Mode != report.Output {
-			out = append(out, c.Addr, c.RecordAddr())
+			out = append(out, c.Addr)
+		}
+		if c.From != "" {
+			out = append(out, c.From)
 		}
 	}
 	return addr.Sorted(out)

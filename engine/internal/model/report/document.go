@@ -36,6 +36,7 @@ const (
 	Read    Action = "read"
 	Move    Action = "move"
 	Import  Action = "import"
+	Forget  Action = "forget"
 	Record  Action = "record"
 	NoOp    Action = "no-op"
 )
@@ -92,6 +93,7 @@ type Document struct {
 }
 
 // Summary counts a plan's actions. A replacement counts under Add and under Destroy.
+// A move or an import counts as one also when its object changes too.
 type Summary struct {
 	Add     int `json:"add"`
 	Change  int `json:"change"`
@@ -99,6 +101,9 @@ type Summary struct {
 	Read    int `json:"read"`
 	// BlastRadius counts the pending nodes and all that depend on them in the state.
 	BlastRadius int `json:"blast_radius"`
+	Move        int `json:"move,omitempty"`
+	Import      int `json:"import,omitempty"`
+	Forget      int `json:"forget,omitempty"`
 }
 
 // Stats says how much of the estate a plan looked at.
@@ -164,7 +169,7 @@ type Change struct {
 	Why []Reason `json:"why,omitempty"`
 	// RequiresReplace holds the paths that force a replacement, spelt like addresses.
 	RequiresReplace []string `json:"requires_replace"`
-	// Before is null for a create, and After for a delete.
+	// Before is null for a create, and After for a delete or a forget.
 	Before Attributes `json:"before"`
 	After  Attributes `json:"after"`
 	// Changed names the attributes that differ, which two masked values do not show.
@@ -180,6 +185,12 @@ type Change struct {
 	Reverts             *Reverts `json:"reverts,omitempty"`
 	Uncertain           bool     `json:"uncertain,omitempty"`
 	LiftsPreventDestroy bool     `json:"lifts_prevent_destroy,omitempty"`
+	// LeavesBehind names the provider instance through which an object was made that may be left without a record.
+	LeavesBehind string `json:"leaves_behind,omitempty"`
+	// SharesWith lists other resources whose file or id is the one that this change writes, imports or deletes.
+	SharesWith []string `json:"shares_with,omitempty"`
+	// Unreceived says that the change undoes a proposal which the planning checkout never received.
+	Unreceived bool `json:"unreceived,omitempty"`
 
 	// Cause leads from this node back to the edit or drift that started the change.
 	Cause []Link `json:"cause,omitempty"`

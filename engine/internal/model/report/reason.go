@@ -45,6 +45,11 @@ const (
 	FullRequested           ReasonKind = "full_requested"
 	ReplaceRequested        ReasonKind = "replace_requested"
 	DestroyRequested        ReasonKind = "destroy_requested"
+	ForgetRequested         ReasonKind = "forget_requested"
+	Displaced               ReasonKind = "displaced"  // From
+	MovedAway               ReasonKind = "moved_away" // To
+	Displaces               ReasonKind = "displaces"
+	ProviderReplaced        ReasonKind = "provider_replaced" // From, To
 )
 
 // What an earlier apply left behind.
@@ -108,6 +113,8 @@ var sentences = map[ReasonKind]string{
 	FullRequested:         "-full: every resource is planned",
 	ReplaceRequested:      "replacement requested with -replace",
 	DestroyRequested:      "destroy requested: every resource in the state is deleted",
+	ForgetRequested:       "forgetting requested: the record is dropped, and the object stays as it is",
+	Displaces:             "the object that has this address now is deleted or forgotten",
 
 	ApplyUnfinished: "the last apply of it did not finish",
 	NeverRead:       "the record has no time of a read: an apply could not tell what it did to the node; " + readAgain,
@@ -143,6 +150,12 @@ func (r Reason) String() string {
 	switch r.Kind {
 	case Moved:
 		return "moved from " + r.From
+	case Displaced:
+		return "the object of " + r.From + " moves to this address, and no declaration keeps the one that is here"
+	case MovedAway:
+		return "the object that has this address now moves to " + r.To
+	case ProviderReplaced:
+		return fmt.Sprintf("provider replaced (%s -> %s)", r.From, r.To)
 	case TypeChanged:
 		return fmt.Sprintf("the type changed (%s -> %s); replacement required", r.From, r.To)
 	case SpecificationChanged:

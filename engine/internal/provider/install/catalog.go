@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/schema"
 )
@@ -123,10 +124,23 @@ type Catalog struct {
 	providers map[string]*Installed
 }
 
-// Get returns the provider with that source.
+// Get returns the provider with that source, or else with another spelling of it.
 func (c *Catalog) Get(source string) (*Installed, bool) {
-	p, ok := c.providers[source]
+	p, ok := c.providers[spellingIn(c.providers, source)]
 	return p, ok
+}
+
+// spellingIn returns the key under which a map holds a provider, or source itself if it does not.
+func spellingIn[V any](bySource map[string]V, source string) string {
+	if _, ok := bySource[source]; ok {
+		return source
+	}
+	for _, other := range slices.Sorted(maps.Keys(bySource)) {
+		if addr.SameProvider(other, source) {
+			return other
+		}
+	}
+	return source
 }
 
 // All returns every provider, sorted by source.

@@ -75,7 +75,8 @@ func (in *Installer) Run(ctx context.Context, requests []Request) ([]*Package, e
 	}
 	var packages []*Package
 	for _, request := range requests {
-		p, err := in.prepare(ctx, request, lock.Providers[request.Source])
+		// A provider that is spelt anew keeps its version.
+		p, err := in.prepare(ctx, request, lock.Providers[spellingIn(lock.Providers, request.Source)])
 		switch {
 		case err == nil:
 			packages = append(packages, p)

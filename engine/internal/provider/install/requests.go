@@ -43,3 +43,9 @@ func Retired(recorded map[string]bool, imported []Request) []Request {
 	}
 	return retired
 }
+
+// CheckSource refuses text that is not a provider's source.
+func CheckSource(source string) error {
+	_, err := parseSource(source)
+	return err
+}

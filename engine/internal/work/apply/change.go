@@ -7,6 +7,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/model/values"
 	"github.com/plangate/plangate/engine/internal/provider"
@@ -35,7 +36,11 @@ func (j *job) change(ctx context.Context, w *writing) error {
 		j.finished.Add(1)
 		return j.keep(w, planned, state.Result{}) // What was unknown turned out to be what it had been.
 	}
-	w.deletedBefore = j.tally(j.deleted, w.Provider, 0)
+	// Admission has looked at these too, but a plan that was made since may have written them anew.
+	if changed := eval.ChangedFiles(j.Root, w.Change); len(changed) > 0 {
+		return broken(w.task, changed[0])
+	}
+	w.deletedBefore = j.tally(j.deleted, addr.ProviderKey(w.Provider), 0)
 	done := j.announce(w.task, kind, prior.Value)
 	object, err := j.applyChange(w, operation{
 		resource: resource, prior: values.Plain(prior.Value), planned: planned.Wire(), config: sent,

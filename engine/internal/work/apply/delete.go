@@ -7,6 +7,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/provider/objchange"
@@ -102,7 +103,7 @@ func (j *job) delete(
 	if err != nil {
 		return err
 	}
-	j.tally(j.deleted, t.original.Provider, 1)
+	j.tally(j.deleted, addr.ProviderKey(t.original.Provider), 1)
 	if answer.Value != cty.NilVal {
 		answer.Value = cty.UnknownAsNull(answer.Value)
 	}

@@ -51,8 +51,8 @@ func newJob(work gate.Work, world *eval.World, appliers *eval.Appliers, emit fun
 		converged: map[string]int{},
 		deleted:   map[string]int{},
 	}
-	j.after = eval.New(j.World, j.Graph, j.record, &j.warnings)
-	j.before = eval.New(j.World, j.Graph, j.record, &j.warnings)
+	j.after = eval.New(j.World, j.Graph, j.recordOf, &j.warnings)
+	j.before = eval.New(j.World, j.Graph, j.recordOf, &j.warnings)
 	for a, value := range j.Plan.Inputs {
 		j.after.Set(a, value)
 		j.before.Set(a, value)
@@ -93,6 +93,9 @@ func (j *job) Run(ctx context.Context, txn *state.Txn, journal *state.Journal) s
 	j.txn = txn
 	j.journal = journal
 	steps, tasks := j.steps()
+	if err := j.rearrange(tasks); err != nil {
+		return state.Ending{Status: report.Failed, Error: fault.From(err, fault.StateError)}
+	}
 	failures, unrun := j.schedule(ctx, steps)
 	if !j.halted.Load() {
 		j.verifySurvivors(ctx, tasks)

@@ -24,13 +24,6 @@ type operation struct {
 // perform stores the intent and makes the call. If the provider does not answer, the intent
 // stays open and the record becomes uncertain; otherwise the caller commits or withdraws it.
 func (j *job) perform(t *task, op operation) (answer provider.Applied, callErr, err error) {
-	if t.current != nil && t.current.Addr != t.Addr {
-		// An intent must be where the object's record is, so a move is stored first.
-		moved := *t.current
-		if err := j.commit(t, state.Result{Record: &moved}); err != nil {
-			return answer, nil, err
-		}
-	}
 	write, err := j.awaitTurn(t, op)
 	if err != nil {
 		return answer, nil, err
@@ -43,7 +36,6 @@ func (j *job) perform(t *task, op operation) (answer provider.Applied, callErr, 
 // commit stores a step's result as the task's record.
 func (j *job) commit(t *task, result state.Result) error {
 	result.Addr = t.Addr
-	result.MovedFrom = t.From
 	result.Action = t.Action
 	if result.Record != nil {
 		result.Record.Addr = t.Addr

@@ -40,6 +40,8 @@ func (j *job) newRecord(w *writing, object eval.Object) (*state.Record, error) {
 	record.AttributeHashes = w.hash.Attributes
 	record.Deps = j.after.Upstream(w.Addr)
 	record.Actor = j.Plan.Actor
+	record.From = w.node.From
+	record.Checkouts = j.checkouts(w.task)
 	record.CreateBeforeDestroy = w.node.Lifecycle.CreateBeforeDestroy
 	record.Refresh = w.node.Lifecycle.Refresh
 	record.PreventDestroy = eval.Protected(w.node, w.original)

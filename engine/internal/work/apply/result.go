@@ -18,6 +18,7 @@ type Result struct {
 	Added     int           `json:"added"`
 	Changed   int           `json:"changed"`
 	Destroyed int           `json:"destroyed"`
+	Forgotten int           `json:"forgotten,omitempty"`
 	// Destroy is set when the plan was made to destroy.
 	Destroy bool `json:"destroy,omitempty"`
 	// Remaining counts the plan's changes that are not applied yet.
@@ -52,7 +53,7 @@ func readResult(ctx context.Context, ticket *gate.Ticket) (*Result, error) {
 		}
 		result = &Result{
 			Txn: txn.ID, Status: txn.Status, Added: txn.Added, Changed: txn.Changed, Destroyed: txn.Destroyed,
-			Destroy: work.Plan.Destroy, Remaining: remaining, Outputs: report.Attributes{},
+			Forgotten: txn.Forgotten, Destroy: work.Plan.Destroy, Remaining: remaining, Outputs: report.Attributes{},
 		}
 		for name, output := range records.Outputs {
 			result.Outputs[string(name)] = secrets.Projection{}.Output(output.Value, output.Sensitive)

@@ -74,7 +74,8 @@ func (j *job) steps() ([]*step, []*task) {
 		if c.Destroys() && !c.Late {
 			t.early = add(j.deleteCurrent)
 		}
-		if c.Action != report.Delete {
+		// What is forgotten, and all of a plan that only edits the state, is done before the steps begin.
+		if c.Action != report.Delete && c.Action != report.Forget && !j.Plan.StateOnly {
 			t.write = add(j.writeNode)
 		}
 		if (c.Destroys() && c.Late) || len(c.Deposed) > 0 {
@@ -116,6 +117,11 @@ func (t *task) order(tasks map[addr.Addr]*task) {
 			upstream.write.before(t.write)
 		}
 	}
+	for _, a := range t.Awaits {
+		if previous := tasks[a]; previous != nil {
+			previous.early.before(t.write)
+		}
+	}
 	for _, a := range t.Holders {
 		// A dependent's old object goes before what it depends on is deleted or changed.
 		if holder := tasks[a]; holder != nil {
@@ -136,7 +142,7 @@ func (t *task) order(tasks map[addr.Addr]*task) {
 
 // clearNamesFirst makes new resources wait for the early deletions of their provider. A renamed
 // resource often keeps its name in the world, and a later deletion would take the new object.
-// A replacement does not wait, since its old object is already gone.
+// A replacement does not wait, since its old object is already gone, unless it moves into the place of another.
 func clearNamesFirst(tasks []*task) []*step {
 	var steps []*step
 	barriers := map[string]*step{}
@@ -144,15 +150,16 @@ func clearNamesFirst(tasks []*task) []*step {
 		if t.early == nil {
 			continue
 		}
-		if barriers[t.original.Provider] == nil {
-			barriers[t.original.Provider] = &step{lenient: true}
-			steps = append(steps, barriers[t.original.Provider])
+		provider := addr.ProviderKey(t.original.Provider)
+		if barriers[provider] == nil {
+			barriers[provider] = &step{lenient: true}
+			steps = append(steps, barriers[provider])
 		}
-		t.early.before(barriers[t.original.Provider])
+		t.early.before(barriers[provider])
 	}
 	for _, t := range tasks {
-		if t.Action == report.Create {
-			barriers[t.Provider].before(t.write)
+		if t.Action == report.Create || (t.Moves() && t.Overwrites()) {
+			barriers[addr.ProviderKey(t.Provider)].before(t.write)
 		}
 	}
 	return steps

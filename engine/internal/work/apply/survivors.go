@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/state"
 )
 
@@ -11,7 +12,7 @@ import (
 // share a name in the world, as two files of one path do, the deletion took the new one.
 func (j *job) verifySurvivors(ctx context.Context, tasks []*task) {
 	tasks = slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool {
-		return t.created == nil || j.tally(j.deleted, t.Provider, 0) == t.deletedBefore
+		return t.created == nil || j.tally(j.deleted, addr.ProviderKey(t.Provider), 0) == t.deletedBefore
 	})
 	_ = j.after.Each(ctx, len(tasks), func(i int) error { // No work returns an error.
 		if err := j.verifySurvivor(ctx, tasks[i]); err != nil {

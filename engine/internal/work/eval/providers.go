@@ -102,10 +102,13 @@ func (r *Run) providerConfig(ctx context.Context, key instanceKey, block *schema
 
 // instanceOf returns the provider node that serves a record, or "" if the provider needs none.
 func (r *Run) instanceOf(record *state.Record) (addr.Addr, error) {
-	if node := r.Node(record.Instance); node != nil && node.Kind == lang.Provider && node.Source == record.Provider {
+	serves := func(node *lang.Node, kind lang.Kind) bool {
+		return node != nil && node.Kind == kind && addr.SameProvider(node.Source, record.Provider)
+	}
+	if serves(r.Node(record.Instance), lang.Provider) {
 		return record.Instance, nil
 	}
-	if node := r.Node(record.Addr); node != nil && node.Kind == lang.Resource && node.Source == record.Provider {
+	if node := r.Node(record.Addr); serves(node, lang.Resource) {
 		return node.Instance, nil
 	}
 	if !record.ProviderConfigured {
@@ -131,6 +134,9 @@ func (r *Run) Recorded(ctx context.Context, record *state.Record) (*Resource, er
 		return nil, err
 	}
 	key := instanceKey{source: record.Provider, node: instance}
+	if instance != "" {
+		key.source = r.Node(instance).Source // The source may spell it otherwise by now.
+	}
 	resource, err := r.resource(ctx, record.Addr, key, schema.Resource, record.Type)
 	if err != nil || resource.Provider.Known {
 		return resource, err

@@ -17,7 +17,7 @@ import (
 // Holds reports whether record describes an object of the node's own kind and type.
 func Holds(record *state.Record, node *lang.Node) bool {
 	return record != nil && record.Object != nil && record.Mode == ModeOf(node) && record.Type == node.Type &&
-		record.Provider == node.Source
+		addr.SameProvider(record.Provider, node.Source)
 }
 
 // callMode is the mode of a record that keeps a function's result, so that a plan need not start its provider.

@@ -39,6 +39,7 @@ func (w *pass) assemble(ctx context.Context, proposal plan.Proposal) (*plan.Plan
 	for _, c := range changes {
 		c.Reasons = report.Sentences(c.Why)
 		links.link(c)
+		c.Unreceived = w.unreceived(c, proposal)
 		if c.Uncertain {
 			w.warnings.Add(c.Addr,
 				"an interrupted apply may already have acted here; check the real object before you apply")
@@ -54,12 +55,15 @@ func (w *pass) assemble(ctx context.Context, proposal plan.Proposal) (*plan.Plan
 				return nil, err
 			}
 		}
-		if c.Provider != "" {
+		if c.Provider != "" && c.Action != report.Forget {
 			made.Providers[c.Provider] = w.World.Version(c.Provider)
 		}
 	}
 	made.Changes = order(changes, w.Destroy)
-	return made, nil
+	if err := links.checkSharing(ctx, made.Changes); err != nil {
+		return nil, err
+	}
+	return made, w.pinFiles(ctx, made.Changes)
 }
 
 // sourcesOf lists the nodes that carrying out a change evaluates.
@@ -107,11 +111,11 @@ func (w *pass) freeze(ctx context.Context, made *plan.Plan, a addr.Addr, seen ma
 	return nil
 }
 
-func (w *pass) noteAffected(made *plan.Plan, a addr.Addr) {
-	if dependents := w.State.Dependents(a); len(dependents) > 0 && made.Affected[a] == nil {
+func (p *planner) noteAffected(made *plan.Plan, a addr.Addr) {
+	if dependents := p.State.Dependents(a); len(dependents) > 0 && made.Affected[a] == nil {
 		made.Affected[a] = dependents
 		for _, dependent := range dependents {
-			w.noteAffected(made, dependent)
+			p.noteAffected(made, dependent)
 		}
 	}
 }
@@ -152,7 +156,7 @@ func (w *pass) stats() report.Stats {
 		if c.ImportID != "" {
 			s.Imported++
 		}
-		if c.From != "" {
+		if c.Moves() {
 			s.Moved++
 		}
 	}

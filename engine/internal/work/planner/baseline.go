@@ -25,9 +25,10 @@ type Baseline struct {
 	// ambient holds a hash of the last value of each node that has no record.
 	ambient addr.Tree[string]
 	// aged holds the resources that have a refresh age of their own.
-	aged addr.Tree[struct{}]
-	// moves maps each $from to the node that names it.
-	moves addr.Tree[addr.Addr]
+	aged    addr.Tree[struct{}]
+	claims  claims
+	names   nameIndex
+	removed removed
 	// managed counts the records of resources.
 	managed int
 }
@@ -53,23 +54,11 @@ func (b *Baseline) advance(graph *lang.Graph, snapshot *state.Snapshot) *Baselin
 
 func (b *Baseline) followSource(old *lang.Graph, suspect func(addr.Addr)) {
 	aged := b.aged.Edit()
-	moves := b.moves.Edit()
 	ambient := b.ambient.Edit()
 	changed := b.graph.Since(old)
-	for _, a := range changed {
-		if before := nodeAt(old, a); before != nil && before.From != "" {
-			// Another node may name the same $from, and has to claim it anew.
-			if claimant, _ := moves.Get(before.From); claimant == a {
-				moves.Delete(before.From)
-			}
-			suspect(before.From)
-		}
-	}
+	b.claims = b.claims.followSource(old, b.graph, changed, b.state)
 	for _, a := range changed {
 		suspect(a)
-		if claimant, ok := moves.Get(a); ok {
-			suspect(claimant)
-		}
 		aged.Delete(a)
 		before := nodeAt(old, a)
 		node := nodeAt(b.graph, a)
@@ -80,9 +69,6 @@ func (b *Baseline) followSource(old *lang.Graph, suspect func(addr.Addr)) {
 		if node.Lifecycle.Refresh != "" {
 			aged.Set(a, struct{}{})
 		}
-		if _, claimed := moves.Get(node.From); node.From != "" && !claimed {
-			moves.Set(node.From, a)
-		}
 		// A record lists the resources it depends on through nodes of other kinds.
 		if before != nil && (before.Kind != node.Kind || before.Type != node.Type ||
 			(node.Kind != lang.Resource && !slices.Equal(before.Deps, node.Deps))) {
@@ -91,7 +77,6 @@ func (b *Baseline) followSource(old *lang.Graph, suspect func(addr.Addr)) {
 		}
 	}
 	b.aged = aged.Done()
-	b.moves = moves.Done()
 	b.ambient = ambient.Done()
 }
 
@@ -102,7 +87,9 @@ func (b *Baseline) followState(old *state.Snapshot, suspect func(addr.Addr)) {
 		oldRecords = old.Records
 		oldOutputs = old.Outputs
 	}
-	for _, a := range b.state.Since(old) {
+	changed := b.state.Since(old)
+	b.claims = b.claims.followState(changed, b.state)
+	for _, a := range changed {
 		before, _ := oldRecords.Get(a)
 		record, _ := b.state.Records.Get(a)
 		b.managed += countManaged(record) - countManaged(before)
@@ -110,9 +97,6 @@ func (b *Baseline) followState(old *state.Snapshot, suspect func(addr.Addr)) {
 			continue
 		}
 		suspect(a)
-		if claimant, ok := b.moves.Get(a); ok {
-			suspect(claimant)
-		}
 		if old != nil {
 			for _, dependent := range b.graph.Dependents(a) {
 				suspect(dependent)

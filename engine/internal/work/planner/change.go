@@ -9,6 +9,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/model/report"
@@ -68,7 +69,7 @@ func (w *pass) findPrior(ctx context.Context, s *subject, resource *eval.Resourc
 		if record.Object != nil {
 			c.Why = append(c.Why, report.Reason{Kind: w.refreshReason(record)})
 		}
-		if len(record.Deposed) > 0 && (record.Type != c.Type || record.Provider != c.Provider) {
+		if len(record.Deposed) > 0 && (record.Type != c.Type || !addr.SameProvider(record.Provider, c.Provider)) {
 			return eval.Mistake(s.node,
 				"its type cannot change while an old object is still to be deleted; apply the old declaration first")
 		}
@@ -109,7 +110,7 @@ func (w *pass) loadRecord(ctx context.Context, c *plan.Change, record *state.Rec
 	}
 	resource, err := w.resourceOf(ctx, c.Addr, record)
 	if err != nil {
-		return err
+		return orForget(record, err)
 	}
 	for _, key := range slices.Sorted(maps.Keys(record.Deposed)) {
 		old, err := w.planDeposed(ctx, resource, key, record.Deposed[key])
@@ -203,6 +204,6 @@ func (w *pass) protect(c *plan.Change, protected bool) error {
 	return fault.New(fault.Forbidden,
 		"Keep the resource as it was. "+
 			"To destroy it, first declare it with $lifecycle: prevent_destroy: false and apply that.",
-		"%s has prevent_destroy set, and this plan would %s it (%s)", c.Addr, c.Action, c.Why[0],
-	).With(fault.Details{Addr: string(c.Addr), Reasons: report.Sentences(c.Why)})
+		"%s has prevent_destroy set, and this plan would %s it (%s)", c.ShownAddr(), c.Action, c.Why[0],
+	).With(fault.Details{Addr: string(c.ShownAddr()), Reasons: report.Sentences(c.Why)})
 }

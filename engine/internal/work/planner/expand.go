@@ -29,6 +29,12 @@ func (p *planner) expand(ctx context.Context, planned bool) (*lang.Graph, error)
 			return nil, err
 		}
 		p.Baseline = p.Baseline.advance(graph, p.State)
+		if planned {
+			p.moves, err = p.resolveMoves(ctx, graph)
+			if err != nil {
+				return nil, err
+			}
+		}
 		given, err := p.shapeInputs(ctx, graph, planned)
 		if err != nil || maps.EqualFunc(given, p.Input.Given, cty.Value.RawEquals) {
 			return graph, err

@@ -61,8 +61,8 @@ func (w *pass) idleReasons(a addr.Addr) []string {
 		}
 		return why.sentences()
 	}
-	if claimant, ok := w.Baseline.moves.Get(a); ok && node == nil {
-		return []string{"moved to " + string(claimant)}
+	if claimants := w.Baseline.claims.on(a); len(claimants) > 0 && node == nil {
+		return []string{"moved to " + string(cmp.Or(w.moves.to[a], claimants[0]))}
 	}
 	switch {
 	case node == nil || node.Kind == lang.Assertion:

@@ -21,7 +21,7 @@ const (
 func (w *pass) renameHints() []string {
 	deleted := map[string][]*state.Record{}
 	for _, a := range slices.Sorted(maps.Keys(w.changes)) {
-		if c := w.changes[a]; c.Action == report.Delete && !w.Destroy && w.managed(a).Object != nil {
+		if c := w.changes[a]; c.Action == report.Delete && !c.Displaced() && !w.Destroy && w.managed(a).Object != nil {
 			deleted[c.Type] = append(deleted[c.Type], w.managed(a))
 		}
 	}

@@ -62,7 +62,8 @@ func (l *linker) link(c *plan.Change) {
 	}
 	c.Reads = addr.Sorted(c.Reads)
 	// A record keeps one type, so an old object of another cannot wait beside the new one.
-	c.Late = !l.Destroy && record.Type == c.Type && record.Provider == c.Provider && l.isLate(c.Addr, record.Addr)
+	sameType := record.Type == c.Type && addr.SameProvider(record.Provider, c.Provider)
+	c.Late = !l.Destroy && sameType && l.isLate(c.Addr, record.Addr)
 }
 
 func (l *linker) needsOf(a addr.Addr) []addr.Addr {

@@ -45,9 +45,7 @@ type pass struct {
 	// withinAge holds the records that would have been read but for their refresh age.
 	withinAge map[addr.Addr]bool
 	// hashes holds the configurations of new resources, for rename hints.
-	hashes map[addr.Addr]eval.Hash
-	// movedAway holds the records that a $from has claimed.
-	movedAway map[addr.Addr]bool
+	hashes    map[addr.Addr]eval.Hash
 	dataReads int
 	removed   int
 }
@@ -55,14 +53,14 @@ type pass struct {
 func (p *planner) newPass(graph *lang.Graph, covered scope) *pass {
 	w := &pass{
 		planner: p, graph: graph, covered: covered, asRecorded: p.Destroy,
-		run: eval.New(p.World, graph, p.record, &p.warnings), before: eval.New(p.World, graph, p.record, &p.warnings),
+		run:      eval.New(p.World, graph, p.recordOf, &p.warnings),
+		before:   eval.New(p.World, graph, p.recordOf, &p.warnings),
 		suspects: p.Baseline.suspects.Edit(), ambient: p.Baseline.ambient.Edit(),
 		levels: map[addr.Addr]int{}, queued: map[addr.Addr]bool{}, differs: map[addr.Addr]bool{},
 		changes: map[addr.Addr]*plan.Change{},
 		outputs: map[addr.Addr]*plan.Change{},
 		causes:  map[addr.Addr]plan.Cause{},
 		reached: map[addr.Addr]reasons{}, withinAge: map[addr.Addr]bool{}, hashes: map[addr.Addr]eval.Hash{},
-		movedAway: map[addr.Addr]bool{},
 	}
 	w.run.Waits = func(node *lang.Node) bool { return len(w.pendingUpstream(node.Addr)) > 0 }
 	return w
@@ -81,6 +79,9 @@ func (w *pass) learned() *Baseline {
 	learned.suspects = w.suspects.Done()
 	learned.ambient = w.ambient.Done()
 	learned.given = w.Input.Given
+	if w.names.state != nil {
+		learned.names = w.names
+	}
 	return &learned
 }
 
@@ -116,6 +117,7 @@ func (w *pass) seed() {
 	for _, a := range w.among(w.Baseline.suspects) {
 		w.push(a, true)
 	}
+	w.seedMoves()
 	for _, a := range w.Replace {
 		w.push(a, true)
 	}

@@ -34,6 +34,11 @@ type planner struct {
 	warnings eval.Warnings
 	// forgotten lists the records of data sources and calls that are no longer declared.
 	forgotten []addr.Addr
+	// moves goes with the graph that was loaded last, and forgetting holds the records that Forget covers.
+	moves      moves
+	forgetting map[addr.Addr]bool
+	// names is the baseline's index brought up to date, once the plan has needed that.
+	names nameIndex
 
 	mu       sync.Mutex
 	readings map[addr.Addr]*reading      // guarded by mu; by the record's address
@@ -51,13 +56,17 @@ func newPlanner(request Request) *planner {
 		request.Emit = func(report.Event) {}
 	}
 	return &planner{
-		Request:  request,
-		readings: map[addr.Addr]*reading{},
-		kept:     map[addr.Addr]*state.Record{},
+		Request:    request,
+		forgetting: map[addr.Addr]bool{},
+		readings:   map[addr.Addr]*reading{},
+		kept:       map[addr.Addr]*state.Record{},
 	}
 }
 
 func (p *planner) plan(ctx context.Context) (Result, error) {
+	if err := p.findForgetting(); err != nil {
+		return Result{}, err
+	}
 	graph, err := p.expand(ctx, !p.Destroy)
 	if err != nil {
 		return Result{}, err
@@ -65,6 +74,14 @@ func (p *planner) plan(ctx context.Context) (Result, error) {
 	covered, err := p.cover(graph)
 	if err != nil {
 		return Result{}, err
+	}
+	if err := p.checkForgetting(covered); err != nil {
+		return Result{}, err
+	}
+	if len(p.Edits) == 0 {
+		followed := *p.Baseline
+		followed.removed = followed.removed.follow(graph, p.State)
+		p.Baseline = &followed
 	}
 	if err := p.Checker.CheckPass(ctx, graph, covered.has); err != nil {
 		return Result{}, err

@@ -32,6 +32,9 @@ func (w *pass) classify(s *subject) {
 	switch {
 	case record == nil || (record.Object == nil && record.Uncertain == nil):
 		s.reasons = because(report.NewResource)
+		if to := w.moves.to[s.node.Addr]; to != "" && s.at == "" {
+			s.reasons = append(s.reasons, report.Reason{Kind: report.MovedAway, To: string(to)})
+		}
 	case record.Object == nil:
 		s.reasons = reasons{uncertainReason(record)}
 	case !eval.Holds(record, s.node):
@@ -122,6 +125,9 @@ func (w *pass) bookkeeping(s *subject, record *state.Record) reasons {
 	var found reasons
 	if s.at != s.node.Addr {
 		found = append(found, report.Reason{Kind: report.Moved, From: string(s.at)})
+	}
+	if w.moves.displaced(s.node.Addr) {
+		found = found.and(report.Displaces)
 	}
 	if !slices.Equal(record.Deps, w.run.Upstream(s.node.Addr)) {
 		found = found.and(report.DependenciesChanged)

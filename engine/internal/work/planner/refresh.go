@@ -72,6 +72,8 @@ func (w *pass) shouldRead(a addr.Addr, record *state.Record, how need) report.Re
 	}
 	node := w.run.Node(a)
 	switch {
+	case w.forgetting[record.Addr]:
+		return ""
 	case w.Refresh == RefreshAll:
 		return report.ReadAll
 	case how == forced:
@@ -110,11 +112,11 @@ func (w *pass) readAll(ctx context.Context, list []readRequest) error {
 	return w.run.Each(ctx, len(list), func(i int) error {
 		resource, err := w.resourceOf(ctx, list[i].node, list[i].record)
 		if err != nil || !resource.Provider.Known {
-			return err
+			return orForget(list[i].record, err)
 		}
 		read, err := w.read(ctx, resource, list[i])
 		if err != nil {
-			return err
+			return orForget(list[i].record, err)
 		}
 		w.Emit(report.Event{
 			Kind:  report.EventRefresh,

@@ -31,6 +31,11 @@ func (w *pass) removals(ctx context.Context) error {
 			w.forgotten = append(w.forgotten, a)
 		}
 	}
+	for a := range w.moves.from {
+		if w.covered.has(a) && w.undeclared(a) {
+			doomed = append(doomed, a)
+		}
+	}
 	for _, c := range w.changes {
 		if c.Destroys() {
 			destroyed = append(destroyed, c.RecordAddr())
@@ -43,18 +48,13 @@ func (w *pass) removals(ctx context.Context) error {
 
 // undeclared reports whether a resource's record is at a, and no declaration keeps or may keep it.
 func (w *pass) undeclared(a addr.Addr) bool {
-	if node := w.run.Node(a); w.managed(a) == nil || w.movedAway[a] || (node != nil && node.Kind == lang.Resource) {
+	if w.managed(a) == nil || w.forgetting[a] || w.moves.to[a] != "" || w.moves.disputed[a] != "" {
 		return false
 	}
-	if _, claimed := w.Baseline.moves.Get(a); claimed {
-		return false
+	if node := w.run.Node(a); node != nil && node.Kind == lang.Resource {
+		return w.moves.displaced(a)
 	}
-	for _, shape := range w.graph.Shapes {
-		if len(shape.Open) > 0 && shape.Under.Covers(a) {
-			return false
-		}
-	}
-	return true
+	return !mayYet(w.graph, a)
 }
 
 // destroy plans to delete every covered record, and whatever depends on one.
@@ -63,18 +63,19 @@ func (w *pass) destroy(ctx context.Context) error {
 	if roots == nil {
 		roots = []addr.Addr{""}
 	}
+	goes := func(a addr.Addr) bool { return w.managed(a) != nil && !w.forgetting[a] }
 	var doomed []addr.Addr
 	for _, root := range roots {
 		for _, a := range w.under(w.graph, root) {
 			if _, output := w.State.Outputs[a]; output {
 				w.removeOutput(a, report.DestroyRequested)
 			}
-			if w.managed(a) != nil {
+			if goes(a) {
 				doomed = append(doomed, a)
 			}
 		}
 	}
-	doomed = w.withDependents(doomed, nil, func(a addr.Addr) bool { return w.managed(a) != nil })
+	doomed = w.withDependents(doomed, nil, goes)
 	for _, a := range doomed {
 		w.reached[a] = because(report.DestroyRequested)
 	}
@@ -107,7 +108,7 @@ func (w *pass) planDeletions(ctx context.Context, doomed []addr.Addr, reason rep
 		if record.Uncertain != nil {
 			how = forced
 		}
-		reads = w.want(reads, a, record, how)
+		reads = w.want(reads, w.endAddr(a), record, how)
 	}
 	if err := w.readAll(ctx, reads); err != nil {
 		return err
@@ -123,6 +124,7 @@ func (w *pass) planDeletions(ctx context.Context, doomed []addr.Addr, reason rep
 	for _, c := range changes {
 		w.changes[c.Addr] = c
 	}
+	w.planForgetting()
 	return nil
 }
 
@@ -133,11 +135,19 @@ func (w *pass) planDeletion(
 		Addr: record.Addr, Mode: report.Managed, Type: record.Type, Provider: record.Provider, Action: report.Delete,
 		Why: because(reason), Reverts: w.reverts(record), Uncertain: record.Uncertain != nil,
 	}
+	if w.moves.displaced(record.Addr) {
+		c.Addr = w.endAddr(record.Addr)
+		c.From = record.Addr
+		c.Why = reasons{{Kind: report.Displaced, From: string(w.moves.from[record.Addr])}}
+	}
 	if c.Uncertain {
 		c.Why = append(c.Why, uncertainReason(record))
 	}
 	if record.Mark == state.MarkGone {
 		c.Why = append(c.Why, report.Reason{Kind: report.OnlyRecordLeft})
+	}
+	if err := w.checkAbandonedByDeletion(ctx, c, record); err != nil {
+		return nil, err
 	}
 	if err := w.loadRecord(ctx, c, record); err != nil || record.Object == nil || record.Mark == state.MarkGone {
 		return c, err

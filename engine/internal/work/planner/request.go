@@ -28,12 +28,17 @@ type Request struct {
 	Reason  string
 	Command string
 	Now     time.Time
+	// Root is the directory that providers run in, and Checkout tells that copy of the source from others.
+	Root     string
+	Checkout string
 	// Edits are the proposed files, which Input.Source already holds.
 	Edits []snapshot.Edit
 
 	// Only is nil for the whole estate.
 	Only    []addr.Addr
 	Replace []addr.Addr
+	// Forget covers the records to drop without a word to their providers.
+	Forget []addr.Addr
 	// Refresh is RefreshAge when empty.
 	Refresh RefreshMode
 	Destroy bool

@@ -2,7 +2,6 @@ package planner
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/plangate/plangate/engine/internal/lang"
@@ -17,7 +16,7 @@ import (
 // subject is one resource on its way through a level.
 type subject struct {
 	node *lang.Node
-	// at is where its record is, which differs from its address in a move.
+	// at is where its record is. In a move that is another address, or "" if its own goes to another node.
 	at     addr.Addr
 	schema *schema.Type
 	config lang.Config
@@ -69,6 +68,9 @@ func (w *pass) examine(ctx context.Context, nodes []*lang.Node) ([]*subject, err
 		if err != nil {
 			return nil, err
 		}
+		if w.forgetting[at] {
+			continue // Its readers see it as it is recorded.
+		}
 		subjects = append(subjects, &subject{node: node, at: at})
 		reads = w.want(reads, node.Addr, w.managed(at), unreached)
 	}
@@ -104,35 +106,6 @@ func nodesOf(subjects []*subject) []*lang.Node {
 		nodes[i] = s.node
 	}
 	return nodes
-}
-
-// locate returns the address of the node's record: its own, or the one that its $from names.
-func (w *pass) locate(node *lang.Node) (addr.Addr, error) {
-	from := w.managed(node.From)
-	if node.From == "" || node.From == node.Addr || from == nil {
-		return node.Addr, nil
-	}
-	other := w.run.Node(node.From)
-	taken := w.managed(node.Addr) != nil
-	declared := other != nil && other.Kind == lang.Resource
-	claimant, claimed := w.Baseline.moves.Get(node.From)
-	var problem string
-	switch {
-	case declared && taken:
-		return node.Addr, nil // The move is long done, and the old address has a new use.
-	case declared:
-		problem = "is still declared"
-	case taken:
-		problem = "has a record, and so has this address; remove $from to delete the old object"
-	case claimed && claimant != node.Addr:
-		problem = "is also claimed by " + string(claimant)
-	case from.Type != node.Type || from.Provider != node.Source:
-		problem = "is a " + from.Type + ", not a " + node.Type
-	default:
-		w.movedAway[node.From] = true
-		return node.From, nil
-	}
-	return "", eval.Mistake(node, fmt.Sprintf("$from names %s, which %s", node.From, problem))
 }
 
 // skip passes over an unchanged resource, and plans to write its record if only that is out of date.
@@ -172,6 +145,7 @@ func (w *pass) newChange(s *subject, record *state.Record) *plan.Change {
 	}
 	if s.at != s.node.Addr {
 		c.From = s.at
+		c.Vacated = s.at == ""
 	}
 	if record != nil {
 		c.Uncertain = record.Uncertain != nil
@@ -236,6 +210,9 @@ func (w *pass) noteReached(s *subject) error {
 	if c.Action == report.NoOp {
 		w.settle(s.node)
 		return nil
+	}
+	if err := w.checkAbandoned(s, record); err != nil {
+		return err
 	}
 	if c.Destroys() {
 		if err := w.protect(c, eval.Protected(s.node, record)); err != nil {

@@ -1,7 +1,6 @@
 package planner
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/plangate/plangate/engine/internal/lang"
@@ -48,7 +47,7 @@ func (p *planner) cover(graph *lang.Graph) (scope, error) {
 			covered.add(graph, a)
 		}
 	}
-	p.coverMovedDependents(graph, covered)
+	p.coverMoves(graph, covered)
 	for _, a := range p.Replace {
 		if node := nodeAt(graph, a); node == nil || node.Kind != lang.Resource {
 			return nil, p.unknownAddress(graph, a, "cannot replace %s: no resource is declared there")
@@ -58,23 +57,6 @@ func (p *planner) cover(graph *lang.Graph) (scope, error) {
 		}
 	}
 	return covered, nil
-}
-
-// coverMovedDependents adds the records that name a moving resource by its old address, since they must follow it.
-func (p *planner) coverMovedDependents(graph *lang.Graph, covered scope) {
-	for size := 0; size != len(covered); {
-		size = len(covered)
-		for _, a := range slices.Collect(maps.Keys(covered)) {
-			if node := nodeAt(graph, a); node != nil && p.managed(node.From) != nil && p.managed(a) == nil {
-				for _, dependent := range p.State.Dependents(node.From) {
-					if claimant, moves := p.Baseline.moves.Get(dependent); moves {
-						dependent = claimant
-					}
-					covered.add(graph, dependent)
-				}
-			}
-		}
-	}
 }
 
 // mayYield reports whether the shape could yield a node that the request covers.
@@ -92,8 +74,8 @@ func (p *planner) under(graph *lang.Graph, root addr.Addr) []addr.Addr {
 	}
 	for a := range p.State.Records.Under(root) {
 		found = append(found, a)
-		if claimant, ok := p.Baseline.moves.Get(a); ok {
-			found = append(found, claimant)
+		if mover := p.moves.to[a]; mover != "" {
+			found = append(found, mover)
 		}
 	}
 	for a := range p.State.Outputs {

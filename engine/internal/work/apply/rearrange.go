@@ -1,0 +1,110 @@
+package apply
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/report"
+	"github.com/plangate/plangate/engine/internal/state"
+)
+
+// rearrange carries out all that the part moves and forgets, in one commit and before any provider is called.
+// Whenever the apply stops, each object then has exactly one record, and dependencies name the same objects as before.
+func (j *job) rearrange(tasks []*task) error {
+	renamed := map[addr.Addr]addr.Addr{}
+	for _, t := range tasks {
+		if t.From != "" {
+			renamed[t.From] = t.Addr
+		}
+	}
+	var results []state.Result
+	filled := map[addr.Addr]bool{}
+	for _, t := range tasks {
+		if result, needed := j.rearranged(t, renamed); needed {
+			results = append(results, result)
+			filled[t.Addr] = true
+		}
+	}
+	for old := range renamed {
+		if !filled[old] {
+			// Where a new resource takes the address, its creation is the last step there.
+			successor := j.inPart[old]
+			done := successor == nil || successor.Mode == report.Output
+			results = append(results, state.Result{Addr: old, Action: report.Move, Done: done})
+		}
+	}
+	if len(results) == 0 {
+		return nil
+	}
+	return j.journal.CommitTogether(results)
+}
+
+// rearranged gives the task its record as the moves leave it, and reports whether that needs storing.
+func (j *job) rearranged(t *task, renamed map[addr.Addr]addr.Addr) (result state.Result, needed bool) {
+	result = state.Result{Addr: t.Addr, Action: t.Action}
+	if t.Action == report.Forget {
+		result.Forgotten = 1
+		result.Done = true
+		return result, true
+	}
+	if t.original == nil {
+		return result, false
+	}
+	record := *t.original
+	record.Addr = t.Addr
+	record.Deps = renameAll(record.Deps, renamed)
+	if t.From == "" && !j.Plan.StateOnly && slices.Equal(record.Deps, t.original.Deps) {
+		return result, false
+	}
+	if t.Moves() {
+		record.From = t.From
+		record.Actor = j.Plan.Actor
+		record.Txn = j.txn.ID
+		t.original = &record
+	}
+	if j.Plan.StateOnly {
+		record.Provider = t.Provider
+		record.Instance = cmp.Or(t.Instance, record.Instance)
+		result.Done = true
+	}
+	t.current = new(record)
+	result.Record = t.current
+	return result, true
+}
+
+func renameAll(addrs []addr.Addr, renamed map[addr.Addr]addr.Addr) []addr.Addr {
+	if len(renamed) == 0 {
+		return addrs
+	}
+	var now []addr.Addr
+	for _, a := range addrs {
+		now = append(now, cmp.Or(renamed[a], a))
+	}
+	return addr.Sorted(now)
+}
+
+// recordOf returns the record of the node at a, as it was at admission and wherever it was then.
+func (j *job) recordOf(a addr.Addr) *state.Record {
+	if c := j.inPart[a]; c != nil {
+		return j.record(c.RecordAddr())
+	}
+	return j.record(a)
+}
+
+// checkouts lists the checkouts that are known to hold the node's declaration, if a proposal wrote it.
+func (j *job) checkouts(t *task) []string {
+	if _, proposed := slices.BinarySearch(j.Plan.Edited, t.Addr); proposed {
+		return []string{j.Checkout}
+	}
+	if t.original == nil || len(t.original.Checkouts) == 0 {
+		return nil
+	}
+	// Servers that come and go would make the list grow for ever. To drop one costs only an approval.
+	const most = 8
+	known := t.original.Checkouts
+	if slices.Contains(known, j.Checkout) {
+		return known
+	}
+	return slices.Concat([]string{j.Checkout}, known[:min(len(known), most-1)])
+}
