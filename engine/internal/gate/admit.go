@@ -115,7 +115,10 @@ func (a *admission) attempt(ctx context.Context, judged func(Judged)) (*Ticket, 
 	a.work.Part = part
 	a.txn.Planned = len(part)
 	remaining := len(p.Select(nil, a.saved.done))
-	a.txn.Tags = &state.TxnTags{Tags: plans.TagsOf(p, a.call.Store.Key()), Whole: p.Only == nil && len(part) == remaining}
+	if !p.StateOnly {
+		whole := p.Only == nil && len(part) == remaining
+		a.txn.Tags = &state.TxnTags{Tags: plans.TagsOf(p, a.call.Store.Key()), Whole: whole}
+	}
 
 	a.work.Terms, err = a.gate.Terms(ctx, a.call.Store, a.request.Caller)
 	if err != nil {

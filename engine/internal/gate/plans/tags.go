@@ -30,6 +30,9 @@ func TagsOf(p *plan.Plan, key secrets.Key) state.Tags {
 
 // compareTags fills in a new plan's PublicTags and ChangedTags.
 func compareTags(ctx context.Context, store *state.Store, p *plan.Plan, source *snapshot.Snapshot) error {
+	if p.StateOnly {
+		return nil // It evaluates nothing, so it has no tags to compare.
+	}
 	var applied []state.AppliedTags
 	err := store.View(ctx, func(tx *state.Tx) (err error) {
 		applied, err = tx.AppliedTags()
