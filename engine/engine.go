@@ -72,7 +72,9 @@ func Open(options Options) (*Engine, error) {
 
 	e := &Engine{options: options, root: root, waits: waits.NewReporter(options.Logger)}
 	access := state.Access{Identity: crypt.NewIdentity(options.Identity), Waits: e.waits}
-	e.states = &state.Opener{Location: options.stateLocation(), Access: access, MaxOpenPlans: options.Limits.MaxStoredPlans}
+	e.states = &state.Opener{
+		Location: options.stateLocation(), Access: access, MaxOpenPlans: options.Limits.MaxStoredPlans,
+	}
 	e.catalogs = install.NewWatcher(e.module(), options.Home)
 	workerLimits := worker.Limits{Timeout: options.Limits.EvalTimeout, Memory: options.Limits.EvalMemory}
 	e.evaluator = frontEnd.NewEvaluator(lang.Limits{Limits: workerLimits, MaxNodes: options.Limits.MaxResources})

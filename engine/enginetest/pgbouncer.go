@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"net"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
 	"testing"
 	"time"
@@ -38,16 +36,14 @@ func (s *Server) PgBouncer(t testing.TB) string {
 		t.Fatalf("asking PgBouncer for its version: %v", err)
 	}
 	var major, minor int
-	if _, err := fmt.Sscanf(string(version), "PgBouncer %d.%d", &major, &minor); err != nil || major > 1 || minor >= 21 {
+	_, err = fmt.Sscanf(string(version), "PgBouncer %d.%d", &major, &minor)
+	if err != nil || major > 1 || minor >= 21 {
 		settings += "max_prepared_statements = 0\n"
 	}
-	file := filepath.Join(s.dir, "pgbouncer.ini") // It runs as the server's user.
-	if err := os.WriteFile(file, []byte(settings), 0o644); err != nil {
-		t.Fatal(err)
-	}
+	s.writeFile(t, "pgbouncer.ini", []byte(settings)) // It runs as the server's user.
 
 	var log bytes.Buffer // Read only after it has exited.
-	cmd := exec.Command(program, file)
+	cmd := exec.Command(program, "pgbouncer.ini")
 	cmd.Dir = s.dir
 	cmd.Stderr = &log
 	cmd.SysProcAttr = serverProcess()

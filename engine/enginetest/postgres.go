@@ -2,6 +2,11 @@ package enginetest
 
 import (
 	"bytes"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -45,14 +50,41 @@ func (s *Server) Standby(t testing.TB) *Server {
 	standby := newServer(t, cluster{program: s.program, data: s.dir})
 	s.Start(t)
 	settings := fmt.Sprintf("primary_conninfo = 'host=127.0.0.1 port=%d user=postgres'\n", s.Port)
-	for name, text := range map[string]string{"postgresql.auto.conf": settings, "standby.signal": ""} {
-		path := filepath.Join(standby.dir, name)
-		if err := errors.Join(os.WriteFile(path, []byte(text), 0o600), giveToServer(path)); err != nil {
-			t.Fatal(err)
-		}
-	}
+	standby.writeFile(t, "postgresql.auto.conf", []byte(settings))
+	standby.writeFile(t, "standby.signal", nil)
 	standby.Start(t)
 	return standby
+}
+
+// OfferTLS restarts the server with a self-signed certificate.
+func (s *Server) OfferTLS(t testing.TB) {
+	t.Helper()
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		t.Fatal(err)
+	}
+	template := &x509.Certificate{NotAfter: time.Now().AddDate(1, 0, 0)}
+	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	if err != nil {
+		t.Fatal(err)
+	}
+	private, err := x509.MarshalPKCS8PrivateKey(key)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.writeFile(t, "server.crt", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}))
+	s.writeFile(t, "server.key", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}))
+	s.writeFile(t, "postgresql.auto.conf", []byte("ssl = on\n"))
+	s.Restart(t)
+}
+
+// writeFile writes a file of the server's own into its directory.
+func (s *Server) writeFile(t testing.TB, name string, data []byte) {
+	t.Helper()
+	path := filepath.Join(s.dir, name)
+	if err := errors.Join(os.WriteFile(path, data, 0o600), giveToServer(path)); err != nil {
+		t.Fatal(err)
+	}
 }
 
 // TableFiles returns all that the files of the server's tables and indexes hold, once it has written them out.

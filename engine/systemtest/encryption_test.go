@@ -106,7 +106,8 @@ func TestAMissingOrWrongKeyWritesNothing(t *testing.T) {
 		check(v.t, err)
 		before := v.bytes()
 		stranger := enginetest.NewAgeKey(v.t)
-		for identity, problem := range map[string]string{"": "PLANGATE_IDENTITY is not set", stranger.File: "no key in"} {
+		problems := map[string]string{"": "PLANGATE_IDENTITY is not set", stranger.File: "no key in"}
+		for identity, problem := range problems {
 			for _, line := range []string{
 				"init", "apply --auto-approve", "apply next.plan", "show next.plan", "state backup other.backup",
 				"state restore estate.backup --force", "state decrypt", "state encrypt --recipient " + stranger.Public,
@@ -191,7 +192,7 @@ func TestTheOutputsOfAnEncryptedStateCanBeReadWithItsKey(t *testing.T) {
 	network.run("state", "encrypt", "--recipient", key.Public).succeeds()
 
 	s := newSite(t, "")
-	s.writeFile("network.cue", fmt.Sprintf("%snet: pravo.#RemoteOutputs & {state: path: %q}", importPravo, network.Root()))
+	s.writeFile("network.cue", importPravo+fmt.Sprintf("net: pravo.#RemoteOutputs & {state: path: %q}", network.Root()))
 	s.write(`net: _, thing: #Thing & {name: net.outputs.zone}`)
 	s.run("plan").exits(1, "is encrypted")
 	s.runAs(key.File, "plan").succeeds("north")

@@ -15,7 +15,8 @@ import (
 )
 
 func restore(t *testing.T, location string, data []byte, force bool) error {
-	_, err := Access{}.Restore(t.Context(), location, data, force, transcripts.Entry{Actor: "operator", Act: "state restore"})
+	act := transcripts.Entry{Actor: "operator", Act: "state restore"}
+	_, err := Access{}.Restore(t.Context(), location, data, force, act)
 	return err
 }
 

@@ -2,10 +2,13 @@ package state
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"testing/synctest"
@@ -125,6 +128,7 @@ func TestARestoreNeverTakesEncryptionAway(t *testing.T) {
 	source := newEncryptedEstate(t, first)
 	source.write("a", record("a", "1"))
 	encrypted := ask(source, (*Tx).Backup)
+	plain := ask(newEstate(t), (*Tx).Backup)
 	both := filepath.Join(t.TempDir(), "keys")
 	check(t, os.WriteFile(both, slices.Concat(readFile(t, first.File), readFile(t, second.File)), 0o600))
 	access := Access{Identity: crypt.NewIdentity(both)}
@@ -141,7 +145,7 @@ func TestARestoreNeverTakesEncryptionAway(t *testing.T) {
 		"to nothing":                  {encrypted, absent, first.Public},
 		"over a state in the clear":   {encrypted, newEstate(t).location, first.Public},
 		"over another's encryption":   {encrypted, newEncryptedEstate(t, second).location, second.Public},
-		"a plain one over encryption": {ask(newEstate(t), (*Tx).Backup), newEncryptedEstate(t, second).location, second.Public},
+		"a plain one over encryption": {plain, newEncryptedEstate(t, second).location, second.Public},
 	} {
 		restored, err := access.Restore(t.Context(), c.location, c.backup, false, transcripts.Entry{})
 		check(t, err)
@@ -183,8 +187,8 @@ func TestRecoveryFilesAreEncryptedWhetherWrittenBeforeOrAfter(t *testing.T) {
 				path = e.loseResult()
 			}
 			data := readFile(t, path)
-			want(t, "in the clear, and a recovery file", []bool{bytes.Contains(data, []byte("canary")), IsRecovery(data)},
-				"[false true]")
+			want(t, "in the clear", bytes.Contains(data, []byte("canary")), "false")
+			want(t, "IsRecovery", IsRecovery(data), "true")
 			waiting, err := e.WaitingRecoveryFiles(t.Context())
 			want(t, "waiting", []any{waiting, err}, "[["+path+"] <nil>]")
 			e.must(func(tx *Tx) error {
@@ -220,4 +224,45 @@ func TestEncryptionGoesThroughALinkAndKeepsTheMode(t *testing.T) {
 	check(t, err)
 	want(t, "the file behind the link", []any{info.Mode(), bytes.Contains(readFile(t, target), []byte("canary"))},
 		"[-rw-rw---- false]")
+}
+
+func TestOthersReadAndWriteThroughEveryChangeOfEncryption(t *testing.T) {
+	key := enginetest.NewAgeKey(t)
+	test := func(t *testing.T, location string) {
+		e := openEstateAs(t, location, holding(key))
+		e.write("a", record("a", "1"))
+		var others sync.WaitGroup
+		var calls atomic.Uint64
+		var done atomic.Bool
+		for range 2 {
+			other := e.another()
+			others.Go(func() {
+				for last := false; !last; calls.Add(1) {
+					last = done.Load()
+					if err := other.readAndTranscribe(); err != nil {
+						t.Error(err)
+						return
+					}
+				}
+			})
+		}
+		err := errors.Join(e.encryptFor(key), e.encryptFor(key), e.encryptFor(), e.encryptFor(key))
+		done.Store(true)
+		others.Wait()
+		check(t, err)
+		want(t, "entries beside the others' calls", e.verifyTranscript()-calls.Load(), "4")
+	}
+	t.Run("bbolt", func(t *testing.T) { test(t, t.TempDir()) })
+	t.Run("postgres", func(t *testing.T) { test(t, enginetest.Postgres(t).URL) })
+}
+
+func (e *estate) readAndTranscribe() error {
+	read := e.View(e.t.Context(), func(tx *Tx) error {
+		current, err := tx.slot("a")
+		if err == nil && current.record == nil {
+			return errors.New("the record was not found")
+		}
+		return err
+	})
+	return errors.Join(read, e.try(func(tx *Tx) error { return tx.Transcribe(transcripts.Entry{Act: "state"}) }))
 }

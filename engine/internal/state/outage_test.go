@@ -18,7 +18,8 @@ func (e *estate) beginUnanswered() *Txn {
 	txn := &Txn{ID: NewTxnID(), Actor: "ana"}
 	e.backend.failure.Store(new(errors.New("the connection broke")))
 	e.backend.afterCommit.Store(true)
-	wantFault(e.t, e.try(func(tx *Tx) error { return tx.Begin(txn, Claim{Writes: addrs("a")}) }), fault.StateError, "broke")
+	err := e.try(func(tx *Tx) error { return tx.Begin(txn, Claim{Writes: addrs("a")}) })
+	wantFault(e.t, err, fault.StateError, "broke")
 	want(e.t, "locks", len(ask(e, (*Tx).Locks)), "1")
 	return txn
 }

@@ -34,7 +34,8 @@ func ageKey() keyPair {
 
 func sshKey(private crypto.Signer) keyPair {
 	public := ssh.MarshalAuthorizedKey(must(ssh.NewPublicKey(private.Public())))
-	return keyPair{strings.TrimSpace(string(public)), string(pem.EncodeToMemory(must(ssh.MarshalPrivateKey(private, ""))))}
+	file := pem.EncodeToMemory(must(ssh.MarshalPrivateKey(private, "")))
+	return keyPair{strings.TrimSpace(string(public)), string(file)}
 }
 
 func ed25519Key() ed25519.PrivateKey {

@@ -157,3 +157,18 @@ func TestAServerWithAFullDiskIsToldApartAndStillRead(t *testing.T) {
 	}
 	wantCount(t, store, 1)
 }
+
+func TestACommitThatNoSynchronousStandbyHasIsNotReportedAsStored(t *testing.T) {
+	server := enginetest.Postgres(t)
+	store := open(t, server.URL)
+	run(t, connect(t, server.URL), `ALTER SYSTEM SET synchronous_standby_names = absent`)
+	server.Restart(t)
+	err := store.Update(t.Context(), func(r kv.Reader) ([]kv.Pair, error) {
+		store.bounds.answer = 500 * time.Millisecond
+		r.(*reader).patience = store.bounds.answer
+		return []kv.Pair{{Key: "count", Value: []byte{1}}}, nil
+	})
+	if !errors.Is(err, errInDoubt) {
+		t.Errorf("the commit gave %v", err)
+	}
+}

@@ -105,8 +105,17 @@ func TestNoMessageHoldsThePassword(t *testing.T) {
 	}
 	for _, url := range urls {
 		url = fmt.Sprintf(url, host)
-		if _, err := Open(t.Context(), url, true, nil); err == nil || strings.Contains(err.Error()+Describe(url), "hunter2") {
+		_, err := Open(t.Context(), url, true, nil)
+		if err == nil || strings.Contains(err.Error()+Describe(url), "hunter2") {
 			t.Errorf("%s is shown as %s, with the error %v", url, Describe(url), err)
 		}
 	}
+}
+
+func TestAServerIsUsedOverTLS(t *testing.T) {
+	server := enginetest.Postgres(t)
+	server.OfferTLS(t)
+	store := open(t, strings.Replace(server.URL, "sslmode=disable", "sslmode=require", 1))
+	increment(t, store, func() {})
+	wantCount(t, store, 1)
 }

@@ -56,7 +56,8 @@ func TestPurgeSaysWhenOldRowsStay(t *testing.T) {
 	server := enginetest.Postgres(t)
 	store := open(t, server.URL)
 	dump := connect(t, server.URL)
-	run(t, dump, `CREATE ROLE modest LOGIN`, `GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO modest`)
+	run(t, dump, `CREATE ROLE modest LOGIN`,
+		`GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO modest`)
 	increment(t, store, func() {})
 	run(t, dump, `BEGIN ISOLATION LEVEL REPEATABLE READ`, `SELECT 1`)
 	replaceCanaries(t, server, store)

@@ -35,7 +35,8 @@ func (r *reader) begin(mode string) *pgx.Batch {
 	var batch pgx.Batch
 	batch.Queue(`BEGIN ISOLATION LEVEL ` + mode)
 	// A result reported as stored must be on disk, whatever the database's default.
-	batch.Queue(`SELECT set_config('idle_in_transaction_session_timeout', $1, true), set_config('lock_timeout', $2, true),
+	batch.Queue(`SELECT set_config('idle_in_transaction_session_timeout', $1, true),
+		set_config('lock_timeout', $2, true),
 		CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`,
 		abandonedAfter, strconv.FormatInt(r.lockWait(), 10))
 	return &batch
@@ -85,8 +86,13 @@ func (d *db) write(ctx context.Context, replace bool, change func(kv.Reader) ([]
 		}
 		if sent != nil {
 			// We hold the row now, so that attempt has ended one way or the other.
-			if done, err := this.follows(sent); done || err != nil {
+			done, err := this.follows(sent)
+			if err != nil {
 				return err
+			}
+			if done {
+				// It may be on this server alone. A later commit returns only once a synchronous standby has both.
+				return r.commit(nil)
 			}
 			sent = nil
 		}
