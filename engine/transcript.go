@@ -96,8 +96,8 @@ func (e *Engine) TranscriptGaps(ctx context.Context, caller Caller) ([]Transcrip
 			}
 			return nil
 		})
-		for _, gap := range unrecorded {
-			gaps = append(gaps, TranscriptGap{Gap: gap})
+		if unrecorded.Calls > 0 {
+			gaps = append(gaps, TranscriptGap{Gap: unrecorded})
 		}
 		return err
 	})

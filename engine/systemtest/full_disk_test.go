@@ -51,12 +51,12 @@ func TestOnAFullDiskTheStateIsReadAndWhatIsMissingIsNamed(t *testing.T) {
 	s.run("state", "list").succeeds("first")
 	backup := s.run("state", "backup", "-").succeeds().stdout.String()
 	s.readThroughADaemon(3)
+	s.run("transcript", "verify").succeeds("Gap (not recorded yet): 4 calls") // The backup is the fourth.
 	s.run("plan").exits(1, "is full", "state restore "+file)
 	s.run("doctor").succeeds("state restore " + file)
-	s.run("transcript", "verify").succeeds("not recorded yet): 3 calls", "not recorded yet): 1 call")
 
 	s.wrapper = nil
-	s.run("transcript", "verify").succeeds("Gap (entry", "3 calls from", "1 call at")
+	s.run("transcript", "verify").succeeds("Gap (entry", "5 calls from", "has 1 gap.")
 	s.run("plan").succeeds("state restore " + file)
 	s.run("doctor").succeeds("state restore " + file)
 	s.run("state", "restore", file).succeeds()

@@ -26,7 +26,7 @@ func IsGap(entry transcripts.Entry) bool {
 	return entry.Actor == gapActor && entry.Act == gapAct && entry.Outcome == string(fault.StateError)
 }
 
-// Gap is a run of calls that one process answered while the state took no writes.
+// Gap is a run of calls that were answered while the state took no writes.
 type Gap struct {
 	Calls int       `json:"calls"`
 	From  time.Time `json:"from"`
@@ -40,7 +40,19 @@ func (g Gap) String() string {
 	return fmt.Sprintf("%d calls from %s to %s could not be transcribed", g.Calls, stamp(g.From), stamp(g.To))
 }
 
-// openGap is a gap that the transcript may not have yet.
+// plus returns the gap that covers both. g may be empty.
+func (g Gap) plus(other Gap) Gap {
+	if g.Calls == 0 || other.From.Before(g.From) {
+		g.From = other.From
+	}
+	if other.To.After(g.To) {
+		g.To = other.To
+	}
+	g.Calls += other.Calls
+	return g
+}
+
+// openGap is one process's gap, which the transcript may not have yet.
 //
 // So that it outlives its process, it is also the name of an empty file, which a full disk still has room for:
 // gap-ESTATE.ID.CALLS.FROM.TO, with the times in seconds since 1970.
@@ -126,14 +138,14 @@ func (s *Store) openGaps(search bool) []openGap {
 	return open
 }
 
-// RecordGaps adds to the transcript every gap that is known on this machine. It returns those that it could not add.
-func (s *Store) RecordGaps(ctx context.Context) (unrecorded []Gap) {
+// RecordGaps adds to the transcript every gap that is known on this machine. If it cannot, it returns their sum.
+func (s *Store) RecordGaps(ctx context.Context) (unrecorded Gap) {
 	open := s.openGaps(true)
 	if s.recordGaps(ctx, open) == nil {
-		return nil
+		return Gap{}
 	}
 	for _, gap := range open {
-		unrecorded = append(unrecorded, gap.Gap)
+		unrecorded = unrecorded.plus(gap.Gap)
 	}
 	return unrecorded
 }
@@ -142,14 +154,7 @@ func (s *Store) recordGaps(ctx context.Context, open []openGap) error {
 	if len(open) == 0 {
 		return nil
 	}
-	err := s.Update(ctx, func(tx *Tx) error {
-		for _, gap := range open {
-			if err := tx.recordGap(gap); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	err := s.Update(ctx, func(tx *Tx) error { return tx.transcribeGaps(open) })
 	if err != nil {
 		return err
 	}
@@ -165,18 +170,27 @@ func (s *Store) recordGaps(ctx context.Context, open []openGap) error {
 	return nil
 }
 
-// recordGap transcribes the part of a gap that nobody has yet. Two processes may find the same one.
-func (tx *Tx) recordGap(open openGap) error {
-	key := named(gapPrefix, open.id)
-	recorded, _, err := load[int](tx, key)
-	if err != nil || recorded >= open.Calls {
-		return err
+// transcribeGaps adds one entry for the calls that no entry accounts for yet. Two processes may find the same gap.
+func (tx *Tx) transcribeGaps(open []openGap) error {
+	var gap Gap
+	for _, part := range open {
+		key := named(gapPrefix, part.id)
+		recorded, _, err := load[int](tx, key)
+		if err != nil {
+			return err
+		}
+		if recorded >= part.Calls {
+			continue
+		}
+		if err := tx.put(key, part.Calls); err != nil {
+			return err
+		}
+		part.Calls -= recorded
+		gap = gap.plus(part.Gap)
 	}
-	if err := tx.put(key, open.Calls); err != nil {
-		return err
+	if gap.Calls == 0 {
+		return nil
 	}
-	gap := open.Gap
-	gap.Calls -= recorded
 	arguments, err := json.Marshal(gap)
 	if err != nil {
 		return err

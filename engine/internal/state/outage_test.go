@@ -86,6 +86,6 @@ func TestEveryMissedCallIsCountedOnceWhoeverRecordsIt(t *testing.T) {
 	e.missCalls(2)
 	check(t, e.Recover(t.Context()))
 	want(t, "then by its own", e.recordedGaps(), "[3 2]")
-	want(t, "left to record", []any{e.another().RecordGaps(t.Context()), e.findMarkers()}, "[[] []]")
+	want(t, "left to record", []any{e.another().RecordGaps(t.Context()).Calls, e.findMarkers()}, "[0 []]")
 	want(t, "entries", e.verifyTranscript(), "2")
 }

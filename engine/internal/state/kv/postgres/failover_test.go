@@ -95,6 +95,7 @@ func TestConnectionsLeaveAServerThatWasDemotedUnderThem(t *testing.T) {
 	administrator := connect(t, old.URL)
 	run(t, administrator, `ALTER SYSTEM SET default_transaction_read_only = on`, `SELECT pg_reload_conf()`)
 	await(t, administrator, `SELECT current_setting('default_transaction_read_only')::boolean`)
+	connect(t, old.URL) // The server takes this only after it has told every session.
 
 	increment(t, writer, func() {})
 	wantCount(t, open(t, promoted.URL), 2)
