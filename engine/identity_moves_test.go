@@ -70,7 +70,8 @@ func TestListOfRolesLosesAndGainsAnElement(t *testing.T) {
 	}
 	d.expectRow(roles+"('a', 'b', 'c', 'd')", survivors)
 
-	d.source(poolOf(role, `name: "a"`, `name: "b"`, `name: "c", $from: "pool[1]"`, `name: "d", login: true, $from: "pool[2]"`))
+	d.source(poolOf(role, `name: "a"`, `name: "b"`,
+		`name: "c", $from: "pool[1]"`, `name: "d", login: true, $from: "pool[2]"`))
 	d.settle("create pool[1]", "move pool[2] from pool[1]", "move pool[3] from pool[2]")
 	d.expectRow(roles+"('a', 'c', 'd')", survivors)
 }

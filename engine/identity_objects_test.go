@@ -63,7 +63,8 @@ func TestTwoRecordsOfOneRole(t *testing.T) {
 	expectFates(t, d.plan(engine.PlanRequest{}), "move new from old")
 
 	d.source(old + "copy" + fmt.Sprintf(role, ""))
-	expectWarning(t, d.expectHeld(engine.PlanRequest{}, "same file or id as old").Warnings, "copy: it names the same id as old")
+	copied := d.expectHeld(engine.PlanRequest{}, "same file or id as old")
+	expectWarning(t, copied.Warnings, "copy: it names the same id as old")
 	d.source(old + imported)
 	doc := d.expectHeld(engine.PlanRequest{}, "new: acts on the same file or id as old")
 	if d.apply(doc); doc.Summary.Import != 1 {
@@ -72,6 +73,23 @@ func TestTwoRecordsOfOneRole(t *testing.T) {
 	d.source(imported)
 	expectWarning(t, d.expectHeld(engine.PlanRequest{}, "old: acts on").Warnings, "which deleting it would destroy")
 	d.expectRow(appRoles, "1")
+}
+
+func TestImportUnderAnotherTypeDoesNotLoseTheObject(t *testing.T) {
+	t.Parallel()
+	const builtin = `: $builtin.#Resource.builtin_file & {path: "f.txt", content: "x", $import: "f.txt"}`
+	const local = `old: $local.#Resource.local_file & {filename: "f.txt", content: "x", %s}`
+	e := newEstate(t, []string{"local", "builtin"}, fmt.Sprintf(local, ""))
+	e.trustAgents("")
+	e.expectUnattended(engine.PlanRequest{}, "create old")
+	e.source("new" + builtin)
+	expectWarning(t, e.expectHeld(engine.PlanRequest{}, "new: acts on").Warnings, "which is to be deleted")
+	e.apply(expectFates(t, e.plan(engine.PlanRequest{Forget: []string{"old"}}), "forget old", "import new"))
+
+	e.source(`new: $builtin.#Resource.builtin_value & {$import: "f.txt"}`)
+	_, err := e.tryPlan(engine.PlanRequest{})
+	expectError(t, err, engine.InvalidSpec, "$import names its own object", "--forget new")
+	e.read("f.txt")
 }
 
 func TestRoleThatIsHandedToAnotherServer(t *testing.T) {
@@ -157,7 +175,7 @@ func TestCopiedServiceDoesNotOverwriteALiveKey(t *testing.T) {
 	}
 	for _, filename := range spellings {
 		e.source(web + service("api", "local_file", filename))
-		doc := e.expectHeld(engine.PlanRequest{Only: []string{"api"}}, "api.file: acts on the same file or id as web.file")
+		doc := e.expectHeld(engine.PlanRequest{Only: []string{"api"}}, "the same file or id as web.file")
 		expectWarning(t, doc.Warnings, "api.file: it names the same file as web.file")
 	}
 	e.source(web + service("api", "local_file", "new.pem") + service("db", "local_file", "new.pem"))
@@ -166,14 +184,20 @@ func TestCopiedServiceDoesNotOverwriteALiveKey(t *testing.T) {
 		t.Fatal("the live key was overwritten")
 	}
 
-	e.source(web + service("api", "local_file", "keys/api.pem"))
-	e.expectUnattended(engine.PlanRequest{}, "create api.key", "create api.file")
+	// The path is free when the first plan is made, and taken by the time it is applied.
+	api := service("api", "local_file", "keys/api.pem")
+	e.source(web + api + service("db", "local_file", "keys/api.pem"))
+	late := e.plan(engine.PlanRequest{Only: []string{"db"}})
+	e.expectUnattended(engine.PlanRequest{Only: []string{"api"}}, "create api.key", "create api.file")
+	_, err := e.tryApply(late)
+	expectError(t, err, engine.StalePlan, "api.file has taken the file that db.file names")
+
 	e.source(web + service("api", "local_file", "keys/web.pem"))
 	e.expectHeld(engine.PlanRequest{}, "api.file: acts on the same file or id as web.file")
 
 	// A path that the same plan frees is free, but not for a part that leaves that out.
 	e.source(service("web", "local_sensitive_file", "keys/api.pem") + service("api", "local_file", "keys/web.pem"))
-	_, err := e.tryApply(e.plan(engine.PlanRequest{}), "api")
+	_, err = e.tryApply(e.plan(engine.PlanRequest{}), "api")
 	expectError(t, err, engine.InvalidArgument, "also needs web.file")
 	e.expectUnattended(engine.PlanRequest{}, "replace api.file", "replace web.file")
 	if e.read("keys/api.pem") != live || e.read("keys/web.pem") != e.attribute("api.key", "private_key_pem") {
@@ -200,6 +224,16 @@ upload: $local.#Resource.local_file & {filename: "deployed.zip", source: zip.out
 	_, err = e.tryApply(second)
 	expectError(t, err, engine.StalePlan, "is missing")
 
+	// The archive is written anew after admission.
+	meddler := operator
+	meddler.Progress = func(event engine.Event) {
+		if event.Kind == engine.EventApply {
+			e.write("code.zip", "unapproved")
+		}
+	}
+	_, err = e.Apply(t.Context(), meddler, engine.ApplyRequest{PlanID: e.expect("create upload").PlanID})
+	expectError(t, err, engine.ProviderError, "upload was not applied", "changed after")
+
 	// A later plan that writes the same bytes stales nothing.
 	third := e.expect("create upload")
 	e.expect("create upload")
@@ -225,7 +259,8 @@ func TestPlanIsStaleOnceAFileThatItCopiesHasChanged(t *testing.T) {
 	}
 
 	// A file that the plan itself writes is meant to change.
-	e.source(fmt.Sprintf(copied, "made.filename") + `made: $local.#Resource.local_file & {filename: "in.txt", content: "new"}`)
+	e.source(fmt.Sprintf(copied, "made.filename") +
+		`made: $local.#Resource.local_file & {filename: "in.txt", content: "new"}`)
 	if e.converge("create made", "create copy"); e.read("out.txt") != "new" {
 		t.Errorf("the copy holds %q", e.read("out.txt"))
 	}
@@ -272,4 +307,15 @@ func TestCheckoutThatNeverReceivedAProposalCannotUndoItUnattended(t *testing.T) 
 	there.write("db.cue", db)
 	here.expectUnattended(proposing("main.cue", new(value("2"))), "update v")
 	expectFates(t, there.expectHeld(engine.PlanRequest{}, never), "update v")
+
+	// The proposal's own apply fails, and a plan without files finishes its work.
+	here.write("f.txt", "in the way")
+	file := "package estate\n" + `f: $builtin.#Resource.builtin_file & {path: "f.txt", content: "x"}`
+	doc, err := here.Plan(t.Context(), agent, proposing("f.cue", &file))
+	here.must(err)
+	_, err = here.Apply(t.Context(), agent, engine.ApplyRequest{PlanID: doc.PlanID})
+	expectError(t, err, engine.ProviderError)
+	here.must(os.Remove(filepath.Join(here.dir, "f.txt")))
+	here.expectUnattended(engine.PlanRequest{}, "create f")
+	there.expectHeld(engine.PlanRequest{Only: []string{"f"}, Refresh: "false"}, "f: undoes a proposal")
 }

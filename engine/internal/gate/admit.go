@@ -234,6 +234,10 @@ func (a *admission) begin(ctx context.Context) error {
 		if err := a.noteRun(tx); err != nil {
 			return err
 		}
+		a.work.Proposed, err = noteProposed(tx, a.work)
+		if err != nil {
+			return err
+		}
 		return tx.Begin(a.txn, claimOf(a.work.Part))
 	})
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/gate/plans"
 	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/state"
@@ -24,6 +25,8 @@ type Work struct {
 	State *state.Snapshot
 	// Root is the directory that the work runs in, and Checkout tells that copy of the source from others.
 	Root, Checkout string
+	// Proposed holds the resources that a proposal declared, and that had no record at admission.
+	Proposed map[addr.Addr]bool
 }
 
 // Ticket says that a part of a plan was admitted, and holds its locks. Only [Gate.Admit] makes one,

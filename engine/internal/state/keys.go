@@ -14,9 +14,10 @@ const formatVersion = 1
 
 // Keys, and prefixes of keys. Values are JSON unless the comment says otherwise.
 const (
-	metaKey    = "meta"    // meta
-	headKey    = "head"    // feedHead
-	outputsKey = "outputs" // address to Output
+	metaKey     = "meta"     // meta
+	headKey     = "head"     // feedHead
+	outputsKey  = "outputs"  // address to Output
+	proposedKey = "proposed" // addresses that proposals declared, and that may have no record yet
 
 	appliedTagsKey = "appliedtags" // a list of AppliedTags
 	unfinishedKey  = "unfinished"  // empty; there from an encryption's commit until the old copies are gone

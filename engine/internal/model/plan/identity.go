@@ -17,6 +17,8 @@ type LocalFile struct {
 	SHA256 string `json:"sha256"`
 	// Opened says that the provider will open the file, so it must be there. Otherwise it only must not differ.
 	Opened bool `json:"opened,omitempty"`
+	// Made says that planning wrote the file, so that any other plan may write it anew, even during the apply.
+	Made bool `json:"made,omitempty"`
 }
 
 const asideLabel = ".$displaced"

@@ -3,11 +3,13 @@ package apply
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/model/values"
 	"github.com/plangate/plangate/engine/internal/provider"
@@ -36,9 +38,8 @@ func (j *job) change(ctx context.Context, w *writing) error {
 		j.finished.Add(1)
 		return j.keep(w, planned, state.Result{}) // What was unknown turned out to be what it had been.
 	}
-	// Admission has looked at these too, but a plan that was made since may have written them anew.
-	if changed := eval.ChangedFiles(j.Root, w.Change); len(changed) > 0 {
-		return broken(w.task, changed[0])
+	if err := j.checkMadeFiles(w.task); err != nil {
+		return err
 	}
 	w.deletedBefore = j.tally(j.deleted, addr.ProviderKey(w.Provider), 0)
 	done := j.announce(w.task, kind, prior.Value)
@@ -54,6 +55,17 @@ func (j *job) change(ctx context.Context, w *writing) error {
 		w.created = &object
 	}
 	return j.checkConvergence(ctx, w, resource, object)
+}
+
+// checkMadeFiles looks again at the files that a plan made since admission may have written anew.
+// Any other file may be the work of an earlier step, such as a build.
+func (j *job) checkMadeFiles(t *task) error {
+	made := *t.Change
+	made.Files = slices.DeleteFunc(slices.Clone(made.Files), func(file plan.LocalFile) bool { return !file.Made })
+	if changed := eval.ChangedFiles(j.Root, &made); len(changed) > 0 {
+		return broken(t, changed[0])
+	}
+	return nil
 }
 
 // planAgain plans with the final configuration, and holds the answer to what the plan said.

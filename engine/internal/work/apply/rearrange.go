@@ -94,7 +94,7 @@ func (j *job) recordOf(a addr.Addr) *state.Record {
 
 // checkouts lists the checkouts that are known to hold the node's declaration, if a proposal wrote it.
 func (j *job) checkouts(t *task) []string {
-	if _, proposed := slices.BinarySearch(j.Plan.Edited, t.Addr); proposed {
+	if _, edited := slices.BinarySearch(j.Plan.Edited, t.Addr); edited || j.Proposed[t.Addr] {
 		return []string{j.Checkout}
 	}
 	if t.original == nil || len(t.original.Checkouts) == 0 {

@@ -42,7 +42,8 @@ func ChangedFiles(root string, changes ...*plan.Change) []string {
 			}
 			switch {
 			case now == "" && file.Opened:
-				reasons = append(reasons, fmt.Sprintf("%s, which %s needs, is missing or unreadable", file.Label, c.Addr))
+				reasons = append(reasons,
+					fmt.Sprintf("%s, which %s needs, is missing or unreadable", file.Label, c.Addr))
 			case now != "" && now != file.SHA256:
 				reasons = append(reasons, fmt.Sprintf("%s changed after %s was planned from it", file.Label, c.Addr))
 			}

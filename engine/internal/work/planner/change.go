@@ -82,6 +82,9 @@ func (w *pass) findPrior(ctx context.Context, s *subject, resource *eval.Resourc
 			c.Identity = nil
 		}
 	}
+	if err := checkImportOverRecord(s, record); err != nil {
+		return err
+	}
 	if s.config.Import == "" || (record != nil && record.Object != nil) {
 		return nil
 	}

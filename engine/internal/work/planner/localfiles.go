@@ -13,6 +13,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/work/eval"
+	"github.com/plangate/plangate/engine/internal/work/eval/naming"
 )
 
 // A plan keeps the values that it read, but a provider that is given a path opens the file only during the apply.
@@ -48,25 +49,25 @@ var inputAttributes = map[string]string{
 // pinner finds the local files that a plan's changes rely on.
 type pinner struct {
 	*pass
-	namer namer
+	namer naming.Namer
 	// written holds the files that the plan's own changes write, whose content is not known before.
-	written map[name]bool
-	hashes  map[name]string
+	written map[naming.Name]bool
+	hashes  map[naming.Name]string
 	// upstream holds, for each node, the data sources of files that it reads through nodes that are not resources.
 	upstream map[addr.Addr][]addr.Addr
 }
 
 func (w *pass) pinFiles(ctx context.Context, changes []*plan.Change) error {
 	p := &pinner{
-		pass: w, namer: newNamer(w.Root),
-		written: map[name]bool{}, hashes: map[name]string{}, upstream: map[addr.Addr][]addr.Addr{},
+		pass: w, namer: naming.New(w.Root),
+		written: map[naming.Name]bool{}, hashes: map[naming.Name]string{}, upstream: map[addr.Addr][]addr.Addr{},
 	}
 	writes := func(c *plan.Change) bool { return c.Action == report.Create || c.Overwrites() }
 	for _, c := range changes {
 		makesFile := c.Action == report.Read && fileSources[c.Type].made
-		if attribute := fileAttributes[c.Type]; attribute != "" && (writes(c) || makesFile) {
-			if path := textsOf(c.After)[attribute]; path != "" {
-				p.written[p.namer.file(path)] = true
+		if attribute := naming.FileAttribute(c.Type); attribute != "" && (writes(c) || makesFile) {
+			if path := naming.TextsOf(c.After)[attribute]; path != "" {
+				p.written[p.namer.File(path)] = true
 			}
 		}
 	}
@@ -86,29 +87,30 @@ func (p *pinner) pin(ctx context.Context, c *plan.Change) error {
 	if len(sources) == 0 && input == "" {
 		return nil
 	}
-	planned := textsOf(c.After)
-	pinned := map[name]bool{}
+	planned := naming.TextsOf(c.After)
+	pinned := map[naming.Name]bool{}
 	for _, a := range sources {
 		value, err := p.run.Value(ctx, a, eval.Stored)
 		if err != nil {
 			return err
 		}
 		source := fileSources[p.run.Node(a).Type]
-		read := textsOf(value)
+		read := naming.TextsOf(value)
 		file, ok := p.fileAt(a, value, source.path, read[source.sha256])
 		if !ok {
 			continue
 		}
-		key := p.namer.file(file.Path)
+		key := p.namer.File(file.Path)
 		// The text that a data source read is kept in the plan, so its file matters only if the path is passed on.
 		file.Opened = slices.Contains(slices.Collect(maps.Values(planned)), file.Path) ||
-			(planned[input] != "" && p.namer.file(planned[input]) == key)
-		if file.Opened || source.made {
+			(planned[input] != "" && p.namer.File(planned[input]) == key)
+		file.Made = source.made
+		if file.Opened || file.Made {
 			c.Files = append(c.Files, file)
 			pinned[key] = true
 		}
 	}
-	if file, ok := p.fileAt(c.Addr, c.After, input, ""); ok && !pinned[p.namer.file(file.Path)] {
+	if file, ok := p.fileAt(c.Addr, c.After, input, ""); ok && !pinned[p.namer.File(file.Path)] {
 		file.Opened = true
 		c.Files = append(c.Files, file)
 	}
@@ -117,11 +119,11 @@ func (p *pinner) pin(ctx context.Context, c *plan.Change) error {
 
 // fileAt describes the file that an attribute of a node names. Without a hash, it takes that of the file as it is now.
 func (p *pinner) fileAt(a addr.Addr, object cty.Value, attribute, sha256 string) (plan.LocalFile, bool) {
-	path := textsOf(object)[attribute]
+	path := naming.TextsOf(object)[attribute]
 	if path == "" {
 		return plan.LocalFile{}, false
 	}
-	key := p.namer.file(path)
+	key := p.namer.File(path)
 	if p.written[key] {
 		return plan.LocalFile{}, false
 	}

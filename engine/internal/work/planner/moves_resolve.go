@@ -217,7 +217,8 @@ func (r *resolver) review(node *lang.Node) {
 	if r.found.from[node.Addr] == "" || holder == nil || r.found.from[holder.Addr] != "" {
 		return
 	}
-	// The holder is to be created anew. That is meant when a list gains an element, and not when a declaration is copied.
+	// The holder is to be created anew. That is meant when a list gains an element,
+	// and not when a declaration is copied.
 	lead := r.fit(node, node.From) - r.fit(holder, node.From)
 	inChain := r.managed(node.Addr) != nil || differInIndexes(node.Addr, node.From)
 	if lead < 0 || (lead == 0 && !inChain) {
