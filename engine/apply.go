@@ -54,7 +54,7 @@ func (e *Engine) Apply(ctx context.Context, caller Caller, request ApplyRequest)
 			caller.note("Warning: " + warning)
 			warning = ""
 		}
-		result, err = e.runner.Run(ctx, ticket, caller.Progress, deadline)
+		result, err = e.runner.Run(caller.atGate().Applying(ctx), ticket, caller.Progress, deadline)
 		if err == nil && warning != "" {
 			result.Warnings = slices.Insert(result.Warnings, 0, warning)
 		}

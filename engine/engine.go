@@ -35,7 +35,7 @@ type Engine struct {
 	root      *lang.Root
 	states    *state.Opener
 	catalogs  *install.Watcher
-	evaluator lang.ClosableEvaluator
+	evaluator *lang.Pool
 	pool      *provider.Pool
 	// parts is what every plan's and apply's world shares.
 	parts  eval.Parts
@@ -76,8 +76,9 @@ func Open(options Options) (*Engine, error) {
 		Location: options.stateLocation(), Access: access, MaxOpenPlans: options.Limits.MaxStoredPlans,
 	}
 	e.catalogs = install.NewWatcher(e.module(), options.Home)
-	workerLimits := worker.Limits{Timeout: options.Limits.EvalTimeout, Memory: options.Limits.EvalMemory}
-	e.evaluator = frontEnd.NewEvaluator(lang.Limits{Limits: workerLimits, MaxNodes: options.Limits.MaxResources})
+	workerLimits := worker.Limits{Timeout: options.Limits.EvalTimeout, Memory: options.Limits.EvalMemory, Waits: e.waits}
+	evalLimits := lang.Limits{Limits: workerLimits, MaxNodes: options.Limits.MaxResources}
+	e.evaluator = lang.NewPool(frontEnd, evalLimits, options.Limits.EvalWorkers)
 	e.pool = provider.NewPool(e.providerOptions())
 	e.parts = eval.Parts{
 		Pool: eval.Processes(e.pool), Evaluator: e.evaluator,
@@ -86,7 +87,7 @@ func Open(options Options) (*Engine, error) {
 	}
 	e.runner = apply.NewRunner(e.parts, options.Logger)
 
-	policyJudge := judge.New(workerLimits, e.catalogs)
+	policyJudge := judge.New(workerLimits, options.Limits.EvalWorkers, e.catalogs)
 	policyFiles := judge.Files{Dir: options.Root, Names: options.Policies}
 	e.gate = &gate.Gate{
 		Root: root, Evaluator: e.evaluator, Catalogs: e.catalogs,
@@ -135,8 +136,7 @@ func (e *Engine) Close(ctx context.Context) error {
 	}
 	err := e.pool.Close()
 	<-ended
-	e.evaluator.Close()
-	return errors.Join(err, e.gate.Judge.Close(), e.states.Close())
+	return errors.Join(err, e.evaluator.Close(), e.gate.Judge.Close(), e.states.Close())
 }
 
 // Load reports what the engine is doing now.

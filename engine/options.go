@@ -55,6 +55,8 @@ type Limits struct {
 	PlanLifetime time.Duration
 	// MaxStoredPlans bounds each actor's open plans; the oldest unapproved one makes room.
 	MaxStoredPlans int
+	// EvalWorkers bounds the workers for proposals, and likewise those for applies and for policies.
+	EvalWorkers int
 }
 
 // DefaultLimits returns the limits that apply when none is set.
@@ -69,6 +71,7 @@ func (l Limits) withDefaults() Limits {
 		MaxReservation:  cmp.Or(l.MaxReservation, 24*time.Hour),
 		PlanLifetime:    cmp.Or(l.PlanLifetime, 7*24*time.Hour),
 		MaxStoredPlans:  cmp.Or(l.MaxStoredPlans, 200),
+		EvalWorkers:     cmp.Or(l.EvalWorkers, 6),
 	}
 }
 

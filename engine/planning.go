@@ -23,6 +23,9 @@ type planning struct {
 	engine *Engine
 	call   *state.Call
 	terms  gate.Terms
+	// caller and inputs decide which workers evaluate, and in whose turn.
+	caller Caller
+	inputs Inputs
 	// request is for the use case to complete before it calls plan or sweep.
 	request planner.Request
 	// reads is what the planner read and has not been written back yet.
@@ -39,6 +42,7 @@ type estateBaseline struct {
 func (e *Engine) planned(
 	ctx context.Context, caller Caller, act string, arguments any, inputs Inputs, use func(*planning) error,
 ) error {
+	ctx = caller.evaluating(ctx, inputs)
 	var listeners report.Listeners
 	leave := listeners.Join(caller.Progress)
 	defer leave()
@@ -89,7 +93,7 @@ func (e *Engine) newPlanning(ctx context.Context, caller Caller, c *state.Call, 
 		Root:     e.gate.Root.Dir(),
 		Checkout: e.gate.Checkout(),
 	}
-	return &planning{engine: e, call: c, terms: terms, request: request}, nil
+	return &planning{engine: e, call: c, terms: terms, caller: caller, inputs: inputs, request: request}, nil
 }
 
 // checked returns the finished request, with the gate's checks in it.
@@ -101,7 +105,7 @@ func (p *planning) checked() planner.Request {
 
 // plan makes the plan, and keeps what it learned for the next.
 func (p *planning) plan(ctx context.Context) (planner.Result, error) {
-	result, err := planner.Plan(ctx, p.checked())
+	result, err := planner.Plan(p.caller.evaluating(ctx, p.inputs), p.checked())
 	p.reads = result.Reads
 	if err != nil {
 		return planner.Result{}, err
@@ -112,7 +116,7 @@ func (p *planning) plan(ctx context.Context) (planner.Result, error) {
 
 // sweep reads the overdue records.
 func (p *planning) sweep(ctx context.Context, limit int) (planner.SweepResult, error) {
-	result, err := planner.Sweep(ctx, p.checked(), limit)
+	result, err := planner.Sweep(p.caller.evaluating(ctx, p.inputs), p.checked(), limit)
 	p.reads = result.Reads
 	return result, err
 }

@@ -26,6 +26,7 @@ type Validation struct {
 
 // Validate evaluates the specification. Mistakes in it are a result, not an error.
 func (e *Engine) Validate(ctx context.Context, caller Caller, inputs Inputs) (*Validation, error) {
+	ctx = caller.evaluating(ctx, inputs)
 	result := &Validation{Diagnostics: []Diagnostic{}}
 	err := fault.Contain(func() error { return e.validate(ctx, inputs, result) })
 	if fault.Is(err, fault.InvalidSpec) {

@@ -16,5 +16,9 @@ func (e *Engine) Work(ctx context.Context) (Work, error) {
 		return Work{}, err
 	}
 	stored := store.Work()
-	return Work{int64(e.evaluator.(*cue.Evaluator).Work().Declarations), stored.RecordsRead, stored.KeysRead + stored.KeysWritten, e.pool.Calls()}, nil
+	declarations := 0
+	for _, instance := range e.evaluator.Instances() {
+		declarations += instance.(*cue.Evaluator).Work().Declarations
+	}
+	return Work{int64(declarations), stored.RecordsRead, stored.KeysRead + stored.KeysWritten, e.pool.Calls()}, nil
 }

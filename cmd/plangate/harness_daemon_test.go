@@ -3,6 +3,7 @@
 package main_test
 
 import (
+	"context"
 	"io"
 	"net/http"
 	"os"
@@ -65,7 +66,9 @@ func startDaemon(t *testing.T, server *exec.Cmd, socket string) *runningDaemon {
 // request makes an HTTP request with pairs of header names and values.
 func (d *runningDaemon) request(method, path, body string, headers ...string) (status int, answer []byte) {
 	d.t.Helper()
-	request, err := http.NewRequestWithContext(d.t.Context(), method, d.url+path, strings.NewReader(body))
+	ctx, cancel := context.WithTimeout(d.t.Context(), patience)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, method, d.url+path, strings.NewReader(body))
 	check(d.t, err)
 	request.Header.Set("Content-Type", "application/json")
 	for i := 0; i < len(headers); i += 2 {

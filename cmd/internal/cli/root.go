@@ -58,6 +58,7 @@ func (a *app) addGlobalFlags(root *cobra.Command) {
 		"stop an evaluation of a specification or policy after `DURATION`")
 	flags.Var((*sizeValue)(&a.limits.EvalMemory), "eval-memory",
 		"stop an evaluation that needs more memory than `SIZE`")
+	flags.Var((*countValue)(&a.limits.EvalWorkers), "eval-workers", "evaluate at most `N` actors' proposals at once")
 	flags.Var((*durationValue)(&a.limits.ProviderTimeout), "provider-timeout",
 		"give up a provider call that changes nothing after `DURATION`")
 	flags.StringVar(&a.providerLog, "provider-log", "", "add the providers' logs, which may hold secrets, to `FILE`")

@@ -63,7 +63,7 @@ func (g *Gate) Admit(ctx context.Context, call *state.Call, request Request) (*T
 
 		a := &admission{gate: g, call: call, request: request, saved: saved, work: work, txn: newTxn(request, saved.plan)}
 		call.Entry.Txn = a.txn.ID
-		ticket, err := a.attempt(ctx, judged)
+		ticket, err := a.attempt(request.Caller.admitting(ctx, saved.plan), judged)
 		if errors.Is(err, errOvertaken) {
 			continue
 		}

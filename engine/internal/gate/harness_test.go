@@ -47,7 +47,7 @@ type site struct {
 
 func newSite(t *testing.T) *site {
 	s := &site{Estate: fake.NewEstate(t), t: t, dir: t.TempDir()}
-	s.judge = judge.New(worker.Limits{}, install.NewWatcher(install.Module{Dir: s.dir}, s.dir))
+	s.judge = judge.New(worker.Limits{}, 1, install.NewWatcher(install.Module{Dir: s.dir}, s.dir))
 	t.Cleanup(func() { s.check(s.judge.Close()) })
 
 	s.Establish(fake.Thing{Addr: "web", Value: "old"}, fake.Thing{Addr: "db"})

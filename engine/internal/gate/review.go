@@ -18,7 +18,7 @@ func (g *Gate) Review(ctx context.Context, store *state.Store, caller Caller, id
 		return doc, err
 	}
 	// The warning is only advice, so a failure gives none.
-	reasons, err := g.outdated(ctx, store, id)
+	reasons, err := g.outdated(ctx, store, caller, id)
 	if err == nil && len(reasons) > 0 {
 		doc.Warnings = append(doc.Warnings,
 			"as this root stands now, the plan would be refused as stale: "+strings.Join(reasons, "; "))
@@ -26,7 +26,7 @@ func (g *Gate) Review(ctx context.Context, store *state.Store, caller Caller, id
 	return doc, nil
 }
 
-func (g *Gate) outdated(ctx context.Context, store *state.Store, id string) ([]string, error) {
+func (g *Gate) outdated(ctx context.Context, store *state.Store, caller Caller, id string) ([]string, error) {
 	catalog, err := g.Catalogs.Catalog()
 	if err != nil {
 		return nil, err
@@ -36,6 +36,6 @@ func (g *Gate) outdated(ctx context.Context, store *state.Store, id string) ([]s
 		return nil, err
 	}
 	work := Work{Store: store, Terms: Terms{Catalog: catalog}, Plan: p, Part: p.Changes}
-	source, err := g.checkSource(ctx, work, nil, false)
+	source, err := g.checkSource(caller.admitting(ctx, p), work, nil, false)
 	return source.outdated, err
 }

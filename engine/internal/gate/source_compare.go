@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/plangate/plangate/engine/internal/lang"
@@ -11,6 +12,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/sys/worker"
 )
 
 const (
@@ -67,18 +69,28 @@ func (s sourceComparison) changed(ctx context.Context, current *snapshot.Snapsho
 		if err == nil {
 			return s.compare(graph), nil
 		}
-		if !fault.Is(err, fault.InvalidSpec) && !fault.Is(err, fault.LimitExceeded) {
+		if !blamesSource(err) {
 			return nil, err
 		}
 		if s.filesChanged(current) {
 			return []string{sourceChanged}, nil
 		}
-		current = s.withoutBroken(current, fault.From(err, fault.InvalidSpec))
+		mended := s.withoutBroken(current, fault.From(err, fault.InvalidSpec))
+		if mended.Digest == current.Digest {
+			break // The failure names no file, as a timeout does not, and would only come again.
+		}
+		current = mended
 	}
 	if slices.ContainsFunc(s.part, func(c *plan.Change) bool { return c.Action == report.Delete }) {
 		return []string{sourceBroken}, nil
 	}
 	return nil, nil
+}
+
+// blamesSource reports whether a load failed because of what it was given.
+func blamesSource(err error) bool {
+	ranAway := fault.Is(err, fault.LimitExceeded) && !errors.Is(err, worker.ErrBusy)
+	return ranAway || fault.Is(err, fault.InvalidSpec)
 }
 
 func (s sourceComparison) compare(graph *lang.Graph) []string {

@@ -24,19 +24,9 @@ type Graph struct {
 
 	dependents addr.Tree[[]addr.Addr]
 	// others holds the nodes that are not resources, by kind.
-	others map[Kind]addr.Tree[*Node]
-	// history lists the latest steps that led here, the last one last.
-	history []*step
+	others  map[Kind]addr.Tree[*Node]
+	history history
 }
-
-// step is the addresses that one load touched. Its identity stands for the graph that it made.
-type step struct {
-	touched []addr.Addr
-	// first says that the load started from nothing.
-	first bool
-}
-
-const historyLength = 64
 
 // Dependents returns the nodes that have a among their Deps, sorted. The caller must not change the slice.
 func (g *Graph) Dependents(a addr.Addr) []addr.Addr {
@@ -77,10 +67,7 @@ func (g *Graph) Since(old *Graph) []addr.Addr {
 	if old == nil {
 		old = &Graph{}
 	}
-	candidates, related := g.touchedSince(old)
-	if !related {
-		candidates, related = old.touchedSince(g)
-	}
+	candidates, related := g.history.mayDiffer(old.history)
 	if !related {
 		for _, graph := range []*Graph{g, old} {
 			for a := range graph.Nodes.Under("") {
@@ -88,11 +75,13 @@ func (g *Graph) Since(old *Graph) []addr.Addr {
 			}
 		}
 	}
-	return slices.DeleteFunc(addr.Sorted(candidates), func(a addr.Addr) bool {
+	differing := slices.DeleteFunc(addr.Sorted(candidates), func(a addr.Addr) bool {
 		before, _ := old.Nodes.Get(a)
 		after, _ := g.Nodes.Get(a)
 		return alike(before, after)
 	})
+	g.history.noteDiffering(old.history, differing)
+	return differing
 }
 
 // alike reports whether two versions of a node plan the same. A node that is not declared is nil.
@@ -107,20 +96,6 @@ func alike(a, b *Node) bool {
 		slices.Equal(a.Deps, b.Deps) && reflect.DeepEqual(a.Lifecycle, b.Lifecycle)
 }
 
-func (g *Graph) touchedSince(old *Graph) (touched []addr.Addr, ok bool) {
-	if len(old.history) == 0 {
-		return nil, false
-	}
-	i := slices.Index(g.history, old.history[len(old.history)-1])
-	if i < 0 {
-		return nil, false
-	}
-	for _, s := range g.history[i+1:] {
-		touched = append(touched, s.touched...)
-	}
-	return touched, true
-}
-
 // Edit returns the graph with some nodes set and others removed.
 func (g *Graph) Edit(set []*Node, removed []addr.Addr) *Graph {
 	e := graphEdit{
@@ -129,19 +104,16 @@ func (g *Graph) Edit(set []*Node, removed []addr.Addr) *Graph {
 		others: map[Kind]addr.Editor[*Node]{},
 		edges:  map[addr.Addr]map[addr.Addr]bool{},
 	}
-	last := &step{first: len(g.history) == 0}
+	touched := slices.Clone(removed)
 	for _, a := range removed {
 		e.replace(a, nil)
 	}
 	for _, node := range set {
 		e.replace(node.Addr, node)
-		if !last.first {
-			last.touched = append(last.touched, node.Addr)
-		}
+		touched = append(touched, node.Addr)
 	}
-	last.touched = append(last.touched, removed...)
 	next := &Graph{Nodes: e.nodes.Done(), dependents: e.dependents(), others: map[Kind]addr.Tree[*Node]{}}
-	next.history = append(slices.Clone(g.history[max(0, len(g.history)+1-historyLength):]), last)
+	next.history = g.history.then(touched)
 	maps.Copy(next.others, g.others)
 	for kind, editor := range e.others {
 		next.others[kind] = editor.Done()

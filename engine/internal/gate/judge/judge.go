@@ -15,23 +15,24 @@ import (
 	"github.com/plangate/plangate/policy"
 )
 
-// Judge evaluates policies in a worker process. It is safe for concurrent use.
+// Judge evaluates policies in worker processes, which actors share. It is safe for concurrent use.
 type Judge struct {
-	worker   *worker.Process
+	workers  *worker.Pool[*worker.Process]
 	catalogs *install.Watcher
 
 	mu      sync.Mutex
 	permits map[string]policy.Permit // guarded by mu; by digest, for the policies last asked about
 }
 
-// New returns a judge that starts its worker when it first meets a policy.
+// New returns a judge that starts up to that many workers, the first when it first meets a policy.
 // It checks the attributes that policies name against the providers in catalogs.
-func New(limits worker.Limits, catalogs *install.Watcher) *Judge {
-	return &Judge{worker: worker.New(judgeRole, limits), catalogs: catalogs}
+func New(limits worker.Limits, workers int, catalogs *install.Watcher) *Judge {
+	create := func() *worker.Process { return worker.New(judgeRole, limits) }
+	return &Judge{workers: worker.NewPool("policies", workers, limits, create), catalogs: catalogs}
 }
 
-// Close stops the worker.
-func (j *Judge) Close() error { return j.worker.Close() }
+// Close stops the workers.
+func (j *Judge) Close() error { return j.workers.Close() }
 
 // Permit returns all that the policies permit. It fails for a policy that is invalid whatever the plan.
 func (j *Judge) Permit(ctx context.Context, policies []Policy) (policy.Permit, error) {
@@ -130,7 +131,9 @@ func (j *Judge) ask(ctx context.Context, method string, p Policy, document []byt
 	if err != nil {
 		return err
 	}
-	reply, err := j.worker.Call(ctx, method, slices.Concat(request, []byte("\n"), document))
+	reply, err := worker.Use(ctx, j.workers, func(ctx context.Context, process *worker.Process) ([]byte, error) {
+		return process.Call(ctx, method, slices.Concat(request, []byte("\n"), document))
+	})
 	if fault.Is(err, fault.LimitExceeded) {
 		return fault.From(fmt.Errorf("the policy %s: %w", p.Name, err), fault.LimitExceeded)
 	}

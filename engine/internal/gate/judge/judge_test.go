@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 }
 
 func newTestJudge(t *testing.T, limits worker.Limits) *Judge {
-	judge := New(limits, install.NewWatcher(install.Module{Dir: t.TempDir()}, t.TempDir()))
+	judge := New(limits, 1, install.NewWatcher(install.Module{Dir: t.TempDir()}, t.TempDir()))
 	t.Cleanup(func() { _ = judge.Close() })
 	return judge
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/model/secrets"
 	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/sys/worker"
 )
 
 // question is one policy asked about one plan, under one actor's name.
@@ -90,7 +91,7 @@ func (v *view) answer(ctx context.Context, head *state.PlanHead, actor string, p
 		return report.Answer{}, err
 	}
 	doc.Actor = actor
-	judgement, err := v.registry.judge.Ask(ctx, []judge.Policy{p}, doc)
+	judgement, err := v.registry.judge.Ask(worker.ForActor(ctx, v.viewer.Actor), []judge.Policy{p}, doc)
 	if err != nil {
 		return report.Answer{}, err
 	}

@@ -100,6 +100,13 @@ func (c *child) outOfMemory() bool {
 	return false
 }
 
+// panicked reports whether a child that has exited was ended by the Go runtime, as it is
+// after a panic in a goroutine that its handler started.
+func (c *child) panicked() bool {
+	const exitPanic = 2
+	return c.cmd.ProcessState.ExitCode() == exitPanic
+}
+
 // ending describes how a child exited, without its output, which may quote a secret.
 func (c *child) ending() string { return fmt.Sprint(c.cmd.ProcessState) }
 

@@ -6,4 +6,6 @@
 //
 // The child inherits no environment beyond what the Go runtime reads, and exits when its
 // standard input closes, so it never outlives its parent.
+//
+// A [Process] is one child. A [Pool] shares several among actors, so that one's runaway holds up no other.
 package worker

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/sys/waits"
 )
 
 // The limits that apply where Limits leaves one zero.
@@ -18,14 +19,12 @@ const (
 	DefaultMemory  int64 = 2 << 30
 )
 
-// abandonedGrace is how long a call may run on after its caller has gone.
-// Most finish in that time and keep the worker warm; a runaway must not hold up the next caller.
-const abandonedGrace = 5 * time.Second
-
 // Limits bounds one call. Memory is in bytes, and includes what the worker keeps between calls.
 type Limits struct {
 	Timeout time.Duration
 	Memory  int64
+	// Waits, if set, is told of each call that times out.
+	Waits *waits.Reporter
 }
 
 // Process is a worker that starts at its first call and is replaced when it dies.
@@ -33,8 +32,6 @@ type Limits struct {
 type Process struct {
 	role   string
 	limits Limits
-	// grace is abandonedGrace, except in tests.
-	grace time.Duration
 	// turn holds a token while a call is with the child.
 	turn chan struct{}
 
@@ -47,7 +44,7 @@ type Process struct {
 func New(role string, limits Limits) *Process {
 	limits.Timeout = cmp.Or(max(limits.Timeout, 0), DefaultTimeout)
 	limits.Memory = cmp.Or(max(limits.Memory, 0), DefaultMemory)
-	return &Process{role: role, limits: limits, grace: abandonedGrace, turn: make(chan struct{}, 1)}
+	return &Process{role: role, limits: limits, turn: make(chan struct{}, 1)}
 }
 
 // Close ends the process. A call in progress fails, and so do later ones.
@@ -63,7 +60,7 @@ func (p *Process) Close() error {
 }
 
 // Call sends a request to the role's handler and returns its answer. The request must not change afterwards.
-// When ctx ends Call returns at once, and the handler may or may not run to its end.
+// When ctx ends, so does the worker. A [Pool] first gives the call a moment to finish.
 func (p *Process) Call(ctx context.Context, method string, request []byte) ([]byte, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -73,22 +70,8 @@ func (p *Process) Call(ctx context.Context, method string, request []byte) ([]by
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	type outcome struct {
-		reply []byte
-		err   error
-	}
-	done := make(chan outcome, 1)
-	go func() {
-		defer func() { <-p.turn }()
-		reply, err := p.run(ctx, frame{method, request})
-		done <- outcome{reply, err}
-	}()
-	select {
-	case out := <-done:
-		return out.reply, out.err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
+	defer func() { <-p.turn }()
+	return p.run(ctx, frame{method, request})
 }
 
 func (p *Process) run(ctx context.Context, request frame) ([]byte, error) {
@@ -96,19 +79,13 @@ func (p *Process) run(ctx context.Context, request frame) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	answered := make(chan struct{})
-	late := make(chan bool)
-	go func() {
-		overran := p.overruns(ctx, answered)
-		if overran {
-			c.kill()
-		}
-		late <- overran
-	}()
+	bounded, cancel := context.WithTimeout(ctx, p.limits.Timeout)
+	defer cancel()
+	spare := context.AfterFunc(bounded, c.kill)
 	reply, err := c.exchange(request, p.limits.Memory)
-	close(answered)
-	if <-late {
-		return nil, exceeded("--eval-timeout", "took longer than %s", p.limits.Timeout)
+	if !spare() {
+		c.kill() // The next call must find it gone.
+		return nil, p.explainStop(ctx)
 	}
 	if err != nil {
 		c.kill()
@@ -120,24 +97,13 @@ func (p *Process) run(ctx context.Context, request frame) ([]byte, error) {
 	return p.decode(reply)
 }
 
-// overruns waits for the answer, and reports whether the call's time ran out first.
-func (p *Process) overruns(ctx context.Context, answered <-chan struct{}) bool {
-	deadline := time.After(p.limits.Timeout)
-	abandoned := ctx.Done()
-	var grace <-chan time.Time
-	for {
-		select {
-		case <-answered:
-			return false
-		case <-abandoned:
-			abandoned = nil
-			grace = time.After(p.grace)
-		case <-grace:
-			return true
-		case <-deadline:
-			return true
-		}
+// explainStop returns the error of a call that was cancelled, or else ran out of time.
+func (p *Process) explainStop(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
 	}
+	p.limits.Waits.TimedOut(waits.Worker, p.limits.Timeout, "role", p.role, "actor", actorOf(ctx))
+	return exceeded("--eval-timeout", "took longer than %s", p.limits.Timeout)
 }
 
 func (p *Process) running() (*child, error) {
@@ -175,7 +141,7 @@ func (p *Process) decode(reply frame) ([]byte, error) {
 		}
 		return nil, failure
 	case replyPanic:
-		return nil, fault.New(fault.Interrupted, "This is a bug: report it with the input that caused it.",
+		return nil, fault.New(fault.Internal, "This is a bug: report it with the input that caused it.",
 			"the %s worker failed: %s", p.role, reply.body)
 	default:
 		return nil, errors.New(string(reply.body))
@@ -191,6 +157,8 @@ func (p *Process) explainDeath(c *child) error {
 		return shuttingDown()
 	case c.outOfMemory():
 		return exceeded("--eval-memory", "needed more than %d MiB of memory", p.limits.Memory>>20)
+	case c.panicked():
+		return fault.NewBug("the %s worker crashed", p.role)
 	default:
 		return fault.New(fault.Interrupted, "Make the call again; a new worker will take it.",
 			"the %s worker ended before it answered (%s)", p.role, c.ending())

@@ -41,6 +41,9 @@ func handle(method string, request []byte) ([]byte, error) {
 		return nil, errors.New("plain")
 	case "panic":
 		panic(string(request))
+	case "stray panic":
+		go panic(string(request))
+		time.Sleep(time.Hour)
 	case "exit":
 		os.Exit(3)
 	case "wait":
@@ -151,7 +154,8 @@ func TestWorkerIsReplacedAfterItDies(t *testing.T) {
 		{"grow", Limits{Memory: memory}, fault.LimitExceeded, "--eval-memory"},
 		{"huge", Limits{Memory: memory}, fault.LimitExceeded, "--eval-memory"},
 		{"exit", Limits{}, fault.Interrupted, "exit status 3"},
-		{"panic", Limits{}, fault.Interrupted, "worker_test.go"},
+		{"panic", Limits{}, fault.Internal, "worker_test.go"},
+		{"stray panic", Limits{}, fault.Internal, "crashed"},
 	} {
 		t.Run(c.method, func(t *testing.T) {
 			p := start(t, Limits{Memory: c.limits.Memory})
@@ -174,10 +178,9 @@ func TestGarbageIsNotHeldAgainstTheLimit(t *testing.T) {
 	call(t, start(t, Limits{Memory: litterLimit}), "litter", "")
 }
 
-func TestCancelledCallerLeavesTheWorkerWarm(t *testing.T) {
+func TestCancellingACallEndsItsWorker(t *testing.T) {
 	p := start(t, Limits{})
 	pid := call(t, p, "pid", "")
-	p.grace = DefaultTimeout
 	dir := t.TempDir()
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() {
@@ -187,9 +190,8 @@ func TestCancelledCallerLeavesTheWorkerWarm(t *testing.T) {
 	if _, err := p.Call(ctx, "wait", []byte(dir)); !errors.Is(err, context.Canceled) {
 		t.Fatalf("got %v", err)
 	}
-	mark(dir, "released")
-	if got := call(t, p, "pid", ""); got != pid {
-		t.Errorf("the worker %s answers %q", pid, got)
+	if call(t, p, "pid", "") == pid {
+		t.Error("the same worker answers")
 	}
 }
 
