@@ -85,7 +85,7 @@ func Open(options Options) (*Engine, error) {
 		Outputs: eval.RemoteOutputs(root, access), Parallelism: options.Parallelism,
 		Logger: options.Logger, Waits: e.waits,
 	}
-	e.runner = apply.NewRunner(e.parts, options.Logger)
+	e.runner = apply.NewRunner(e.parts, options.Logger, e.waits)
 
 	policyJudge := judge.New(workerLimits, options.Limits.EvalWorkers, e.catalogs)
 	policyFiles := judge.Files{Dir: options.Root, Names: options.Policies}

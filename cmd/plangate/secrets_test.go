@@ -46,6 +46,7 @@ func TestNoSecretLeavesThroughAnyToolOrCommand(t *testing.T) {
 	}
 
 	s.makeMistakes(agent.toolClient)
+	s.cancelApply(agent.toolClient)
 	s.write("password.txt", "edited by hand: "+s.generated())
 	s.edit("secrets.cue", `"first"`, `"second"`)
 	s.lookAround()
@@ -109,6 +110,18 @@ func (s *secretsTrial) makeMistakes(agent toolClient) {
 		agent.call("validate", object{"files": object{"x.cue": mistake}})
 		agent.call("plan", object{"files": object{"x.cue": mistake}})
 	}
+}
+
+// cancelApply abandons a create that holds a secret.
+func (s *secretsTrial) cancelApply(agent toolClient) {
+	s.write("slow.cue", "package estate\n"+
+		`slow: $test.#Resource.test_thing & {name: "slow", value: drawn.result, faults: ["create:wait"]}`)
+	id := s.planAndApprove(agent, object{"only": []string{"slow"}})
+	txn := agent.ok("apply-saved-plan", object{"plan_id": id, "wait": "1ms"}).text("txn")
+	eventually(s.t, "the create starts", func() bool { return s.ledger("wait") > 0 })
+	s.cli("cancel " + txn + " --now")
+	agent.fails("interrupted", "apply-saved-plan", object{"plan_id": id, "wait": "1h"})
+	s.remove("slow.cue")
 }
 
 // lookAround reads an estate that has drift and a pending change.

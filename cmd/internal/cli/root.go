@@ -24,7 +24,7 @@ func (a *app) rootCommand() *cobra.Command {
 
 	addSection(root, "Change infrastructure:",
 		a.initCommand(), a.validateCommand(), a.formatCommand(), a.planCommand(), a.applyCommand(),
-		a.destroyCommand(), a.whyCommand(), a.driftCommand(), a.reserveCommand(), a.releaseCommand())
+		a.destroyCommand(), a.cancelCommand(), a.whyCommand(), a.driftCommand(), a.reserveCommand(), a.releaseCommand())
 	addSection(root, "Review plans:",
 		a.plansCommand(), a.showCommand(), a.approveCommand(), a.rejectCommand())
 	addSection(root, "Serve agents and editors:",

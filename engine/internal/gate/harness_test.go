@@ -91,7 +91,7 @@ func (s *site) start(policies ...string) *server {
 		files.Names = append(files.Names, name)
 	}
 	logger := slog.New(slog.DiscardHandler)
-	runner := apply.NewRunner(s.Parts(), logger)
+	runner := apply.NewRunner(s.Parts(), logger, nil)
 	return &server{site: s, runner: runner, gate: &gate.Gate{
 		Root: root{site: s}, Evaluator: fake.Evaluator{}, Catalogs: root{site: s},
 		Judge: s.judge, Files: files, Plans: plans.NewRegistry(s.judge, files), Runner: runner, Logger: logger,

@@ -10,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/schema"
 	"github.com/plangate/plangate/engine/internal/provider/wire"
 )
@@ -52,7 +53,7 @@ func (l *Lease) Open(ctx context.Context, typ string, config cty.Value) (Object,
 	}
 	open := &ephemeral{conn: opener.conn, typ: typ, private: response.GetPrivate(), closing: make(chan struct{})}
 	renewed := make(chan error, 1)
-	go func() { renewed <- open.renew(response.GetRenewAt()) }()
+	go func() { renewed <- fault.Contain(func() error { return open.renew(response.GetRenewAt()) }) }()
 	finish := sync.OnceValue(func() error {
 		defer l.finish(opener)
 		close(open.closing)

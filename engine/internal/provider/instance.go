@@ -6,6 +6,8 @@ import (
 	"crypto/sha256"
 	"sync/atomic"
 	"time"
+
+	"github.com/plangate/plangate/engine/internal/model/fault"
 )
 
 const (
@@ -63,7 +65,10 @@ func (p *Pool) run(l *Lease) *instance {
 		started: time.Now().Round(0), running: map[*Lease]int{},
 	}
 	p.work.Go(func() {
-		in.conn, in.warnings, in.err = p.start(ctx, l.launch, l.key.binary, l.config)
+		in.err = fault.Contain(func() (err error) {
+			in.conn, in.warnings, err = p.start(ctx, l.launch, l.key.binary, l.config)
+			return err
+		})
 		close(in.ready)
 		if in.err == nil {
 			<-ctx.Done()

@@ -29,15 +29,33 @@ func (l *Lease) Stop() {
 	}
 }
 
-// stopIfHarmless tells a provider to end its calls, if all are those of stopped leases. The caller holds mu.
-func (p *Pool) stopIfHarmless(in *instance) {
-	if !in.stopping || in.stopped || len(in.running) == 0 || p.closed {
-		return
+// Kill ends the processes in which calls of a stopped lease still run. Those calls fail without an answer.
+// It spares a process in which another apply has calls running.
+func (l *Lease) Kill() {
+	l.pool.mu.Lock()
+	defer l.pool.mu.Unlock()
+	for _, in := range l.pool.instances {
+		if in.running[l] > 0 && in.runsOnlyStoppedCalls() {
+			in.stopping = true
+			in.end()
+		}
 	}
+}
+
+// runsOnlyStoppedCalls reports whether calls are running, all of stopped leases. The caller holds the pool's mu.
+func (in *instance) runsOnlyStoppedCalls() bool {
 	for lease := range in.running {
 		if !lease.stopped {
-			return
+			return false
 		}
+	}
+	return len(in.running) > 0
+}
+
+// stopIfHarmless tells a provider to end its calls, if all are those of stopped leases. The caller holds mu.
+func (p *Pool) stopIfHarmless(in *instance) {
+	if !in.stopping || in.stopped || !in.runsOnlyStoppedCalls() || p.closed {
+		return
 	}
 	in.stopped = true
 	p.work.Go(func() {

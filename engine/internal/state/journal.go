@@ -29,6 +29,8 @@ type Journal struct {
 	turns sync.Map
 	// unstored is an ending that Finish could not commit, which Recover tries again.
 	unstored atomic.Pointer[func(*Tx) error]
+	// heed is what OnCancel was given.
+	heed atomic.Pointer[func(Cancellation)]
 }
 
 // Result is what one step did to a node.
@@ -95,6 +97,9 @@ func (j *Journal) edit(a addr.Addr, keys []string, change func(*Tx, *journalEntr
 	return j.store.update(context.Background(), keys, func(tx *Tx) error {
 		if running, err := tx.get(runningPrefix + id); running == nil {
 			return cmp.Or(err, error(lostLocks(id)))
+		}
+		if err := j.noticeCancel(tx); err != nil {
+			return err
 		}
 		return tx.editEntry(id, a, func(e *journalEntry) error { return change(tx, e) })
 	})

@@ -30,6 +30,8 @@ type holder struct {
 	Process   process.ID `json:"process"`
 	Session   string     `json:"session"`
 	Heartbeat time.Time  `json:"heartbeat"`
+	// Cancelled is set once someone has asked the apply to stop.
+	Cancelled *Cancellation `json:"cancelled,omitempty"`
 
 	locks *reservations.Locks
 }

@@ -241,6 +241,7 @@ func (*lease) Call(context.Context, string, []cty.Value) (cty.Value, error) {
 func (*lease) Warnings() []string { return nil }
 func (*lease) NeedsRenewal() bool { return false }
 func (*lease) Stop()              {}
+func (*lease) Kill()              {}
 
 func (l *lease) Release() {
 	l.p.mu.Lock()

@@ -31,10 +31,12 @@ type job struct {
 	after, before *eval.Run
 	inPart        map[addr.Addr]*plan.Change
 
-	halted   atomic.Bool
-	stopped  atomic.Bool
-	finished atomic.Int64
-	total    int
+	halted  atomic.Bool
+	stopped atomic.Bool
+	// cancelled is set if a cancellation is what halted the job.
+	cancelled atomic.Pointer[state.Cancellation]
+	finished  atomic.Int64
+	total     int
 
 	mu        sync.Mutex
 	outputs   map[addr.Addr]*state.Output // guarded by mu
@@ -109,10 +111,8 @@ func (j *job) Run(ctx context.Context, txn *state.Txn, journal *state.Journal) s
 		ending.Status = report.Failed
 		ending.Error = combine(failures)
 	case len(failures) > 0 || unrun > 0:
-		stop := fault.New(fault.Interrupted, "Plan again to see what is left to do.",
-			"the apply was stopped before it finished; what it had done is recorded")
 		ending.Status = report.Interrupted
-		ending.Error = combine(append(failures, stop))
+		ending.Error = combine(append(failures, j.interruption()))
 	}
 	return ending
 }

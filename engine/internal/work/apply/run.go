@@ -3,6 +3,7 @@ package apply
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -30,7 +31,7 @@ func (r *Runner) Run(
 	leave := run.listeners.Join(progress)
 	defer leave()
 	if !ticket.Repeat() {
-		go r.execute(context.WithoutCancel(ctx), ticket, run)
+		go r.supervise(context.WithoutCancel(ctx), ticket, run)
 	}
 
 	select {
@@ -79,19 +80,39 @@ func stoppedWaiting(ticket *gate.Ticket) error {
 		"the call was cancelled, and the apply goes on as %s", ticket.TxnID()).With(fault.Details{Outcome: outcome})
 }
 
-// execute runs a ticket to its end, and records that.
-func (r *Runner) execute(ctx context.Context, ticket *gate.Ticket, run *running) {
+// supervise executes a ticket. A bug that strikes outside the job's steps ends that apply, and no other.
+func (r *Runner) supervise(ctx context.Context, ticket *gate.Ticket, run *running) {
 	txn := ticket.Txn()
 	defer r.Forget(txn.ID)
+	journal := ticket.Work().Store.Journal(txn)
+	bug := fault.Contain(func() error {
+		r.execute(ctx, ticket, journal, run)
+		return nil
+	})
+	if bug == nil {
+		return
+	}
+	run.lost = bug
+	err := fault.Contain(func() error {
+		_, err := journal.Finish(state.Ending{Status: report.Failed, Error: fault.From(bug, fault.Internal)}, nil)
+		return err
+	})
+	r.logger.Error("an apply met a bug", "txn", txn.ID, "error", errors.Join(bug, err))
+}
+
+// execute runs a ticket to its end, and records that.
+func (r *Runner) execute(ctx context.Context, ticket *gate.Ticket, journal *state.Journal, run *running) {
+	txn := ticket.Txn()
 	work := ticket.Work()
 	world, appliers := eval.NewApplyWorld(work.Terms.Bind(r.parts, work.Store))
 	j := newJob(work, world, appliers, run.listeners.Emit)
 	r.attach(run, j)
-	journal := work.Store.Journal(txn)
 	run.listeners.Emit(report.Event{Kind: report.EventApply, Phase: report.PhaseStart, Message: txn.ID})
 
 	var ending state.Ending
 	err := fault.Contain(func() error {
+		ctx, done := r.heedCancel(ctx, j, txn.ID, journal)
+		defer done()
 		defer j.Close()
 		if err := ticket.WriteSource(ctx); err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/report"
+	"github.com/plangate/plangate/engine/internal/sys/waits"
 	"github.com/plangate/plangate/engine/internal/work/eval"
 )
 
@@ -14,6 +15,7 @@ type Runner struct {
 	// parts lacks what each ticket's terms give: the store, the catalog and the limits.
 	parts  eval.Parts
 	logger *slog.Logger
+	waits  *waits.Reporter
 	wait   sync.WaitGroup
 
 	mu       sync.Mutex
@@ -34,8 +36,8 @@ type running struct {
 }
 
 // NewRunner returns a runner that starts providers from those parts.
-func NewRunner(parts eval.Parts, logger *slog.Logger) *Runner {
-	return &Runner{parts: parts, logger: logger, byTxn: map[string]*running{}}
+func NewRunner(parts eval.Parts, logger *slog.Logger, reporter *waits.Reporter) *Runner {
+	return &Runner{parts: parts, logger: logger, waits: reporter, byTxn: map[string]*running{}}
 }
 
 // Expect announces a transaction that is about to begin, so that a shutdown waits for it. It fails during one.

@@ -23,6 +23,7 @@ type Provider interface {
 	Warnings() []string
 	NeedsRenewal() bool
 	Stop()
+	Kill()
 	Release()
 }
 

@@ -97,6 +97,13 @@ func (r *Run) Stop() {
 	}
 }
 
+// Kill ends the processes of the providers that Stop has not moved.
+func (r *Run) Kill() {
+	for _, lease := range r.started() {
+		lease.Kill()
+	}
+}
+
 // Close closes the ephemerals, last opened first, and gives the providers back.
 func (r *Run) Close() {
 	r.mu.Lock()
