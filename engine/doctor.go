@@ -175,6 +175,9 @@ func (e *Engine) checkPolicies(ctx context.Context, stored *judge.Policy) Findin
 		names[i] = policy.Name
 		stray = append(stray, found...)
 	}
+	if empty := judge.EmptyWarnings(policies); len(empty) > 0 {
+		return doubtfulCheck("policy", "Write its rules, or stop using it.", "%s", strings.Join(empty, "; "))
+	}
 	if len(stray) > 0 {
 		return doubtfulCheck("policy",
 			"Correct the name, unless the rule is for a provider that this root does not use.",

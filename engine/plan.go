@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/plangate/plangate/engine/internal/gate/judge"
@@ -52,6 +53,7 @@ func (e *Engine) Plan(ctx context.Context, caller Caller, request PlanRequest) (
 		if err != nil {
 			return err
 		}
+		result.Plan.Warnings = slices.Concat(judge.EmptyWarnings(p.terms.Policies), result.Plan.Warnings)
 		saved, err := p.save(ctx, caller, result.Plan, request.Reserve)
 		if err != nil {
 			return err

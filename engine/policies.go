@@ -82,6 +82,12 @@ func (e *Engine) CheckPolicies(ctx context.Context, files []string) error {
 	return err
 }
 
+// PolicyWarnings says which of the policy files are empty. A file that cannot be read is refused where it is used.
+func (e *Engine) PolicyWarnings(files ...string) []string {
+	policies, _ := e.loadPolicies(files...)
+	return judge.EmptyWarnings(policies)
+}
+
 // TestPolicies returns what the policy files alone say of a plan document that a tool would apply. It needs no state.
 func (e *Engine) TestPolicies(ctx context.Context, files []string, document []byte) (Verdict, error) {
 	policies, err := e.loadPolicies(files...)

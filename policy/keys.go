@@ -9,12 +9,13 @@ import (
 	"net"
 	"os"
 	"slices"
+	"strings"
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
 )
 
-// ParsePublicKey reads an approver's key from the one line of a .pub file.
+// ParsePublicKey reads an approver's key from the one line of a .pub file. It refuses a line with options.
 func ParsePublicKey(data []byte) (ssh.PublicKey, error) {
 	data, err := cleanText(data)
 	if err != nil {
@@ -23,12 +24,18 @@ func ParsePublicKey(data []byte) (ssh.PublicKey, error) {
 	if bytes.Contains(data, []byte("PRIVATE KEY")) {
 		return nil, errors.New("this is a private key; give the .pub file beside it")
 	}
-	key, _, _, rest, err := ssh.ParseAuthorizedKey(data)
+	key, _, options, rest, err := ssh.ParseAuthorizedKey(data)
 	if err != nil {
 		return nil, errors.New(`this is not an SSH public key, a line such as "ssh-ed25519 AAAA..."`)
 	}
 	if _, _, _, _, err := ssh.ParseAuthorizedKey(rest); err == nil {
 		return nil, errors.New("the file holds more than one key")
+	}
+	if len(options) > 0 {
+		// Dropping valid-before would make the key last for ever, and dropping cert-authority would let a CA sign.
+		name, _, _ := strings.Cut(options[0], "=")
+		return nil, fmt.Errorf("the key has the option %.40q, and plangate honours none; "+
+			"give a key that may approve without restriction, with nothing before its type", name)
 	}
 	if _, certificate := key.(*ssh.Certificate); certificate {
 		return nil, errors.New("this is a certificate; give the plain public key")

@@ -144,7 +144,13 @@ func TestKeysAsPeopleSaveThem(t *testing.T) {
 	if _, err := policy.ParsePublicKey([]byte(onWindows(public))); err != nil {
 		t.Error(err)
 	}
-	for text, mention := range map[string]string{private: "private key", public + public: "more than one", "": "not an SSH public key", "\xff\xfes\x00": "UTF-16"} {
+	for text, mention := range map[string]string{
+		private: "private key", public + public: "more than one", "": "not an SSH public key", "\xff\xfes\x00": "UTF-16",
+		`valid-before="20200101" ` + public:                  `the option "valid-before"`,
+		"cert-authority " + public:                           `the option "cert-authority"`,
+		`from="10.0.0.1",no-pty ` + public:                   `the option "from"`,
+		`alice@example.com valid-after="20990101" ` + public: "not an SSH public key",
+	} {
 		if _, err := policy.ParsePublicKey([]byte(text)); err == nil || !strings.Contains(err.Error(), mention) {
 			t.Errorf("got %v, want a mention of %q", err, mention)
 		}

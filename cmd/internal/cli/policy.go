@@ -43,7 +43,14 @@ func (s *session) setPolicy(args []string) error {
 	if err != nil {
 		return err
 	}
+	s.warnOfPolicies(args[0])
 	return s.done(stored, "Stored the policy %s (%s).", stored.Name, stored.Digest)
+}
+
+func (s *session) warnOfPolicies(files ...string) {
+	for _, warning := range s.engine.PolicyWarnings(files...) {
+		fmt.Fprintln(s.stderr, "Warning:", render.Escape(warning))
+	}
 }
 
 func (s *session) showPolicy([]string) error {
@@ -102,6 +109,7 @@ func (s *session) testPolicy(file string, plans []string, expect engine.Decision
 	if err := s.engine.CheckPolicies(s.ctx, files); err != nil {
 		return err
 	}
+	s.warnOfPolicies(files...)
 	trials := []policyTrial{}
 	for _, name := range plans {
 		document, err := s.readFile(name)

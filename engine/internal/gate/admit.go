@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/plangate/plangate/engine/internal/gate/judge"
@@ -149,8 +150,17 @@ func (a *admission) attempt(ctx context.Context, judged func(Judged)) (*Ticket, 
 	}
 	return &Ticket{
 		work: a.work, txn: a.txn, txnID: a.txn.ID, saved: a.saved,
-		proposal: source.proposal, warning: a.saved.absentPolicies(a.verdict),
+		proposal: source.proposal, warning: a.warning(),
 	}, nil
+}
+
+// warning names the policies that are absent or empty now. What the plan itself warned of is left out.
+func (a *admission) warning() string {
+	warnings := append(judge.EmptyWarnings(a.work.Terms.Policies), a.saved.absentPolicies(a.verdict))
+	warnings = slices.DeleteFunc(warnings, func(warning string) bool {
+		return warning == "" || slices.Contains(a.work.Plan.Warnings, warning)
+	})
+	return strings.Join(warnings, "; ")
 }
 
 // judge asks the policies about the part. A tool caller who applies another's plan must pass under both names.
