@@ -22,11 +22,15 @@ type Caller struct {
 	Command string
 	// Progress, if set, receives events one at a time, and none after the call has returned.
 	Progress func(Event)
+	// ReadOnly is set for the bearer of a read-only token, who is refused every use case that does more than look.
+	ReadOnly bool
 }
 
 // atGate returns the caller with its capabilities. Nothing else reads Direct.
 func (c Caller) atGate() gate.Caller {
-	return gate.Caller{Actor: c.Actor, Command: c.Command, Capabilities: gate.CapabilitiesOf(c.Direct)}
+	return gate.Caller{
+		Actor: c.Actor, Command: c.Command, ReadOnly: c.ReadOnly, Capabilities: gate.CapabilitiesOf(c.Direct),
+	}
 }
 
 // note tells the caller something, if it listens.
@@ -39,6 +43,18 @@ func (c Caller) note(message string) {
 // call runs a use case on an existing state. Every call of a tool, and every act that
 // commits or tries to, gets one transcript entry. The arguments must hold no secret.
 func (e *Engine) call(
+	ctx context.Context, caller Caller, act string, arguments any, run func(*state.Call) error,
+) error {
+	return e.transcribed(ctx, caller, act, arguments, func(c *state.Call) error {
+		if err := caller.atGate().CheckAct(act); err != nil {
+			return err
+		}
+		return run(c)
+	})
+}
+
+// transcribed is call without the check that the caller may do the act.
+func (e *Engine) transcribed(
 	ctx context.Context, caller Caller, act string, arguments any, run func(*state.Call) error,
 ) error {
 	store, err := e.states.Open(ctx)

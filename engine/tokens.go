@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/plangate/plangate/engine/internal/gate"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/state"
 )
@@ -17,25 +18,50 @@ type Token struct {
 	Name      string    `json:"name"`
 	CreatedBy string    `json:"created_by"`
 	CreatedAt time.Time `json:"created_at"`
+	ReadOnly  bool      `json:"read_only,omitempty"`
+	// ExpiresAt is zero for a token that lasts until it is revoked.
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
 }
 
-// CreateToken returns a new token for the actor of that name. The caller must be direct.
+// TokenRequest asks for a token.
+type TokenRequest struct {
+	// Name is the actor that the bearer acts as.
+	Name string `json:"name"`
+	// ReadOnly keeps the bearer to the read-only tools.
+	ReadOnly bool `json:"read_only,omitempty"`
+	// TTL, if not zero, is how long the token lasts.
+	TTL time.Duration `json:"ttl,omitempty"`
+}
+
+// CreateToken is [Engine.IssueToken] for a full token that does not expire.
 func (e *Engine) CreateToken(ctx context.Context, caller Caller, name string) (string, error) {
-	var token string
+	return e.IssueToken(ctx, caller, TokenRequest{Name: name})
+}
+
+// IssueToken returns a new token. It takes the place of an expired one of that name. The caller must be direct.
+func (e *Engine) IssueToken(ctx context.Context, caller Caller, request TokenRequest) (string, error) {
+	var secret string
 	act := operatorAct{name: "token create"}
-	err := e.operate(ctx, caller, act, map[string]string{"name": name}, func(c *state.Call) error {
-		if err := checkTokenName(name); err != nil {
+	err := e.operate(ctx, caller, act, request, func(c *state.Call) error {
+		if err := checkTokenName(request.Name); err != nil {
 			return err
 		}
+		if request.TTL < 0 {
+			return fault.New(fault.InvalidArgument, "Give a positive duration.", "a token cannot expire in the past")
+		}
 		return c.Commit(ctx, func(tx *state.Tx) (err error) {
-			token, err = tx.CreateToken(name, caller.Actor)
+			token := state.Token{Name: request.Name, Actor: caller.Actor, ReadOnly: request.ReadOnly}
+			if request.TTL > 0 {
+				token.Expires = tx.Now().Add(request.TTL)
+			}
+			secret, err = tx.CreateToken(token)
 			return err
 		})
 	})
 	if err != nil {
 		return "", err
 	}
-	return token, nil
+	return secret, nil
 }
 
 func checkTokenName(name string) error {
@@ -57,7 +83,7 @@ func (e *Engine) RevokeToken(ctx context.Context, caller Caller, name string) er
 	})
 }
 
-// Tokens lists the tokens in force, by name. The caller must be direct.
+// Tokens lists the tokens that are not revoked, by name. The caller must be direct.
 func (e *Engine) Tokens(ctx context.Context, caller Caller) ([]Token, error) {
 	var stored []state.Token
 	act := operatorAct{name: "token list"}
@@ -69,28 +95,41 @@ func (e *Engine) Tokens(ctx context.Context, caller Caller) ([]Token, error) {
 	})
 	tokens := make([]Token, len(stored))
 	for i, token := range stored {
-		tokens[i] = Token{Name: token.Name, CreatedBy: token.Actor, CreatedAt: token.At}
+		tokens[i] = Token{
+			Name: token.Name, CreatedBy: token.Actor, CreatedAt: token.At,
+			ReadOnly: token.ReadOnly, ExpiresAt: token.Expires,
+		}
 	}
 	return tokens, err
 }
 
-// Authenticate returns the actor that a bearer token names, or a forbidden error.
+// Bearer returns the caller that presents a token, or a forbidden error.
 // It writes nothing, so strangers cannot fill the transcript.
-func (e *Engine) Authenticate(ctx context.Context, token string) (string, error) {
+func (e *Engine) Bearer(ctx context.Context, token string) (Caller, error) {
 	store, err := e.states.Open(ctx)
-	var found *state.Token
-	if err == nil {
-		err = store.View(ctx, func(tx *state.Tx) (err error) {
-			found, err = tx.FindToken(token)
-			return err
-		})
-	}
 	if err != nil {
-		return "", fault.From(err, fault.StateError)
+		return Caller{}, fault.From(err, fault.StateError)
 	}
-	if found == nil {
-		return "", fault.New(fault.Forbidden, `Ask an operator for a token from "plangate token create NAME".`,
-			"the bearer token is missing, unknown or revoked")
+	var found state.Token
+	err = store.View(ctx, func(tx *state.Tx) (err error) {
+		found, err = gate.Authenticate(tx, token)
+		return err
+	})
+	if err != nil {
+		return Caller{}, fault.From(err, fault.StateError)
 	}
-	return found.Name, nil
+	return Caller{Actor: found.Name, ReadOnly: found.ReadOnly}, nil
+}
+
+// Authenticate returns the actor that a full token names, or a forbidden error.
+// It refuses a read-only token, whose limit a name alone would lose; use [Engine.Bearer] for those.
+func (e *Engine) Authenticate(ctx context.Context, token string) (string, error) {
+	caller, err := e.Bearer(ctx, token)
+	if err != nil {
+		return "", err
+	}
+	if err := caller.atGate().CheckAct("this server"); err != nil {
+		return "", err
+	}
+	return caller.Actor, nil
 }

@@ -148,7 +148,7 @@ func walkTranscript(ctx context.Context, store *state.Store, after uint64, visit
 // or with a nil refusal one that the door answered itself. The arguments must hold no secret.
 func (e *Engine) RecordCall(ctx context.Context, caller Caller, act string, arguments json.RawMessage, refusal *Error) {
 	// The door has its answer already, and without a state there is nowhere to record it.
-	_ = e.call(context.WithoutCancel(ctx), caller, act, arguments, func(c *state.Call) error {
+	_ = e.transcribed(context.WithoutCancel(ctx), caller, act, arguments, func(c *state.Call) error {
 		c.Wanted = true
 		if refusal != nil {
 			return refusal

@@ -1,6 +1,10 @@
 package engine
 
-import "github.com/plangate/plangate/engine/internal/sys/waits"
+import (
+	"log/slog"
+
+	"github.com/plangate/plangate/engine/internal/sys/waits"
+)
 
 type (
 	// Waits logs and counts the waits that ran into their bounds.
@@ -11,6 +15,9 @@ type (
 
 // WaitOnClient is the party that a door waits on.
 const WaitOnClient = waits.Client
+
+// NewWaits returns a reporter for a program that has no engine.
+func NewWaits(logger *slog.Logger) *Waits { return waits.NewReporter(logger) }
 
 // WaitParties lists all that plangate waits on.
 func WaitParties() []WaitParty { return waits.Parties() }

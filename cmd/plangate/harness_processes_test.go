@@ -24,17 +24,21 @@ func isRunning(pid int) bool {
 	return state != "" && state != "Z"
 }
 
-// childrenOf returns the command line of each running child of a server.
+// childrenOf returns the command line of each running process that a server has started, directly or not.
 func childrenOf(server *exec.Cmd) map[int]string {
-	children := map[int]string{}
+	started := map[int][]int{}
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
 		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			if state, parent := processStatus(pid); parent == server.Process.Pid && state != "Z" {
-				line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
-				children[pid] = string(line)
+			if state, parent := processStatus(pid); state != "Z" {
+				started[parent] = append(started[parent], pid)
 			}
 		}
+	}
+	children := map[int]string{}
+	for found := started[server.Process.Pid]; len(found) > 0; found = append(found[1:], started[found[0]]...) {
+		line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", found[0]))
+		children[found[0]] = string(line)
 	}
 	return children
 }

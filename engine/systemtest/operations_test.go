@@ -94,6 +94,16 @@ func TestATokenNamesItsActorUntilItIsRevoked(t *testing.T) {
 	want(t, "the token is on disk", strings.Contains(s.readFile(".plangate/state.db"), token), "false")
 }
 
+func TestAReadOnlyTokenNeverPassesForAFullOne(t *testing.T) {
+	s, ctx := newSite(t, ""), t.Context()
+	token, err := s.IssueToken(ctx, operator, engine.TokenRequest{Name: "dashboard", ReadOnly: true})
+	check(t, err)
+	wantFault(t, errorOf(s.Authenticate(ctx, token)), engine.Forbidden, "read-only")
+	bearer, err := s.Bearer(ctx, token)
+	check(t, err)
+	wantFault(t, errorOf(s.Plan(ctx, bearer, engine.PlanRequest{})), engine.Forbidden, "read-only")
+}
+
 func TestVerifyFindsAnAlteredOrMissingEntry(t *testing.T) {
 	const third = "transcript/0000000000000003"
 	for problem, tamper := range map[string]func(stored []byte) []kv.Pair{

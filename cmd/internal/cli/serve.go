@@ -57,7 +57,7 @@ func (a *app) serveCommand() *cobra.Command {
 		"accept requests that carry the Origin `URL` (repeatable)")
 	flags.Var((*durationValue)(&f.daemon.DriftEvery), "drift-every", "read the records that are due every `DURATION`")
 	flags.StringVar(&f.daemon.Webhook, "webhook", "", "post the report of a sweep that finds drift to `URL`")
-	f.addTo(cmd, sharedMaxCalls)
+	f.addTo(cmd, sharedMaxCalls, serveShutdownTimeout)
 	return cmd
 }
 
@@ -99,7 +99,7 @@ func (a *app) serveEditor(cmd *cobra.Command, f serverFlags) error {
 	if err != nil {
 		return err
 	}
-	peer := rpc.Peer{Actor: cmp.Or(a.actor, door.AgentName("jsonrpc"))}
+	peer := rpc.Peer{Actor: cmp.Or(a.actor, front.AgentName("jsonrpc"))}
 	return a.serveEngine(front, f, func(life door.Lifetime, toolbox *tools.Toolbox) error {
 		return rpc.NewServer(front, toolbox).ServeStream(life, a.stdin, a.protocolOutput(), peer, life.Close)
 	})

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/plangate/plangate/cmd/internal/server/door"
+	"github.com/plangate/plangate/engine"
 	"github.com/plangate/plangate/tools"
 )
 
@@ -16,6 +17,13 @@ const (
 	stdioMaxCalls  = 1024
 )
 
+// How long running operations get to finish when a server stops. A service manager is waiting for serve.
+// Nobody waits for an MCP client's server, which is stopped whenever a user closes a window.
+const (
+	serveShutdownTimeout = 30 * time.Second
+	mcpShutdownTimeout   = time.Hour
+)
+
 // serverFlags are the flags that mcp and serve share.
 type serverFlags struct {
 	requestBytes, resultBytes int64
@@ -23,14 +31,14 @@ type serverFlags struct {
 	shutdownTimeout           time.Duration
 }
 
-func (f *serverFlags) addTo(cmd *cobra.Command, maxCalls int) {
+func (f *serverFlags) addTo(cmd *cobra.Command, maxCalls int, shutdownTimeout time.Duration) {
 	limits := tools.DefaultLimits()
 	*f = serverFlags{
 		requestBytes:    int64(limits.RequestBytes),
 		resultBytes:     int64(limits.ResultBytes),
 		requestDepth:    limits.RequestDepth,
 		maxCalls:        maxCalls,
-		shutdownTimeout: 30 * time.Second,
+		shutdownTimeout: shutdownTimeout,
 	}
 	flags := cmd.Flags()
 	flags.Var((*sizeValue)(&f.requestBytes), "max-request-bytes", "refuse a request longer than `SIZE`")
@@ -63,5 +71,6 @@ func (a *app) front(cmd *cobra.Command, f serverFlags, level slog.Level) (*door.
 		RequestDepth: f.requestDepth,
 		ResultBytes:  int(f.resultBytes),
 	}
-	return &door.Front{Limits: limits, MaxCalls: f.maxCalls, Logger: slog.New(handler)}, nil
+	logger := slog.New(handler)
+	return &door.Front{Limits: limits, MaxCalls: f.maxCalls, Logger: logger, Waits: engine.NewWaits(logger)}, nil
 }

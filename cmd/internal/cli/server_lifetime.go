@@ -22,25 +22,30 @@ func (a *app) serveEngine(front *door.Front, f serverFlags, serve func(door.Life
 		return err
 	}
 	front.Engine = opened
+	front.Waits = opened.Waits()
+	for _, warning := range opened.PolicyWarnings(a.policies...) {
+		front.Logger.Warn(warning)
+	}
 	toolbox := tools.NewScreened(front.Engine, front.Limits)
-	life, release := serverLifetime(f.shutdownTimeout)
+	life, operations, release := serverLifetime(f.shutdownTimeout)
 	defer release()
 	context.AfterFunc(life.Closing, toolbox.Drain)
 	err = runServer(life, func() error { return serve(life, toolbox) })
-	return errors.Join(err, front.Engine.Close(life.Aborted))
+	return errors.Join(err, front.Engine.Close(operations))
 }
 
-// serverLifetime closes at a signal. It aborts after the timeout, or at a signal that finds it closing:
-// clients that end the input and then send SIGTERM will send SIGKILL next.
-func serverLifetime(timeout time.Duration) (life door.Lifetime, release func()) {
-	life = door.NewLifetime(context.Background())
+// serverLifetime closes at a signal. After the timeout, or at a signal that finds it closing,
+// it is aborted and the operations' context ends. An abort for any other reason cancels only the calls.
+func serverLifetime(timeout time.Duration) (life door.Lifetime, operations context.Context, release func()) {
+	operations, endOperations := context.WithCancel(context.Background())
+	life = door.NewLifetime(operations)
 	stops := make(chan os.Signal, 2)
 	brokenPipes := make(chan os.Signal, 1)
 	signal.Notify(stops, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// Otherwise a write to a client that has gone would kill the process in the middle of an apply.
 	signal.Notify(brokenPipes, syscall.SIGPIPE)
 	go func() {
-		defer life.Abort()
+		defer endOperations()
 		select {
 		case <-stops:
 			life.Close()
@@ -49,11 +54,11 @@ func serverLifetime(timeout time.Duration) (life door.Lifetime, release func()) 
 		select {
 		case <-stops:
 		case <-time.After(timeout):
-		case <-life.Aborted.Done():
+		case <-operations.Done():
 		}
 	}()
-	return life, func() {
-		life.Abort()
+	return life, operations, func() {
+		endOperations()
 		signal.Stop(stops)
 	}
 }

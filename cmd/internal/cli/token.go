@@ -9,13 +9,7 @@ import (
 
 func (a *app) tokenCommand() *cobra.Command {
 	return group("token", "Manage the bearer tokens of a daemon's HTTP clients", "plangate token create ci",
-		&cobra.Command{
-			Use:     "create NAME",
-			Short:   "Print a new token that acts as NAME; it is never shown again",
-			Example: "plangate token create ci",
-			Args:    arguments(1, 1),
-			RunE:    a.direct((*session).createToken),
-		},
+		a.tokenCreateCommand(),
 		&cobra.Command{
 			Use:     "revoke NAME",
 			Short:   "End the token of NAME",
@@ -25,19 +19,32 @@ func (a *app) tokenCommand() *cobra.Command {
 		},
 		&cobra.Command{
 			Use:     "list",
-			Short:   "List the names of the tokens in force",
+			Short:   "List the tokens, with their limits",
 			Example: "plangate token list",
 			Args:    arguments(0, 0),
 			RunE:    a.direct((*session).listTokens),
 		})
 }
 
-func (s *session) createToken(args []string) error {
-	token, err := s.engine.CreateToken(s.ctx, s.caller, args[0])
-	if err != nil {
-		return err
+func (a *app) tokenCreateCommand() *cobra.Command {
+	var request engine.TokenRequest
+	cmd := &cobra.Command{
+		Use:     "create NAME",
+		Short:   "Print a new token that acts as NAME; it is never shown again",
+		Example: "plangate token create ci\nplangate token create dashboard --read-only --ttl 90d",
+		Args:    arguments(1, 1),
+		RunE: a.direct(func(s *session, args []string) error {
+			request.Name = args[0]
+			token, err := s.engine.IssueToken(s.ctx, s.caller, request)
+			if err != nil {
+				return err
+			}
+			return s.done(map[string]string{"name": request.Name, "token": token}, "%s", token)
+		}),
 	}
-	return s.done(map[string]string{"name": args[0], "token": token}, "%s", token)
+	cmd.Flags().BoolVar(&request.ReadOnly, "read-only", false, "keep the bearer to the read-only tools and the metrics")
+	cmd.Flags().Var((*durationValue)(&request.TTL), "ttl", "let the token expire after `DURATION`")
+	return cmd
 }
 
 func (s *session) revokeToken(args []string) error {
@@ -56,9 +63,24 @@ func (s *session) listTokens([]string) error {
 	if len(tokens) == 0 {
 		return s.done(data, "No tokens.")
 	}
-	rows := [][]string{{"NAME", "CREATED", "BY"}}
+	rows := [][]string{{"NAME", "CREATED", "BY", "ACCESS", "EXPIRES"}}
 	for _, token := range tokens {
-		rows = append(rows, []string{token.Name, render.Time(token.CreatedAt), token.CreatedBy})
+		access := "full"
+		if token.ReadOnly {
+			access = "read-only"
+		}
+		rows = append(rows, []string{token.Name, render.Time(token.CreatedAt), token.CreatedBy, access, s.expiry(token)})
 	}
 	return s.result(data, render.Table(rows))
+}
+
+func (s *session) expiry(token engine.Token) string {
+	switch {
+	case token.ExpiresAt.IsZero():
+		return "never"
+	case token.ExpiresAt.After(s.style.Now):
+		return render.Time(token.ExpiresAt)
+	default:
+		return render.Time(token.ExpiresAt) + " [expired]"
+	}
 }

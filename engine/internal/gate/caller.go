@@ -29,6 +29,8 @@ func CapabilitiesOf(direct bool) Capabilities {
 type Caller struct {
 	Actor   string
 	Command string
+	// ReadOnly holds the caller to less than the tools allow; see CheckAct.
+	ReadOnly bool
 	Capabilities
 }
 

@@ -70,7 +70,14 @@ type Token struct {
 	Name  string    `json:"name"`
 	Actor string    `json:"actor"`
 	At    time.Time `json:"at"`
+
+	ReadOnly bool `json:"read_only,omitempty"`
+	// Expires is zero for a token that lasts until it is revoked.
+	Expires time.Time `json:"expires,omitzero"`
 }
+
+// Expired reports whether the token's time has run out.
+func (t Token) Expired(now time.Time) bool { return !t.Expires.IsZero() && !now.Before(t.Expires) }
 
 // tokenMark starts every token, so that a scanner for leaked secrets can find one.
 const tokenMark = "plangate_"
@@ -83,26 +90,39 @@ func LooksLikeToken(text string) bool {
 
 func tokenKey(secret string) string { return tokenPrefix + hashOf([]byte(secret)) }
 
-// Tokens returns the tokens in force, by name.
+// limitedTokenKey is for a token that is read-only or expires. A program that knows of neither limit
+// can list and revoke it there, but never finds it for a bearer.
+func limitedTokenKey(secret string) string { return tokenPrefix + "limited/" + hashOf([]byte(secret)) }
+
+// Tokens returns the tokens that are not revoked, by name.
 func (tx *Tx) Tokens() ([]Token, error) {
 	tokens, err := loadAll[Token](tx, tokenPrefix)
 	slices.SortFunc(tokens, func(a, b Token) int { return strings.Compare(a.Name, b.Name) })
 	return tokens, err
 }
 
-// CreateToken returns a new token for a name that has none. It cannot be read again.
-func (tx *Tx) CreateToken(name, creator string) (secret string, err error) {
+// CreateToken stores a token for a name that has none in force, and returns its secret. That cannot be read again.
+func (tx *Tx) CreateToken(token Token) (secret string, err error) {
 	tokens, err := tx.Tokens()
 	if err != nil {
 		return "", err
 	}
-	if slices.ContainsFunc(tokens, func(t Token) bool { return t.Name == name }) {
-		return "", fault.New(fault.InvalidArgument,
-			`Choose another name, or run "plangate token revoke" on this one first.`,
-			"there is a token named %q already", name)
+	if i := slices.IndexFunc(tokens, func(t Token) bool { return t.Name == token.Name }); i >= 0 {
+		if !tokens[i].Expired(tx.Now()) {
+			return "", fault.New(fault.InvalidArgument,
+				`Choose another name, or run "plangate token revoke" on this one first.`,
+				"there is a token named %q already", token.Name)
+		}
+		if err := tx.RevokeToken(token.Name); err != nil {
+			return "", err
+		}
 	}
+	token.At = tx.Now()
 	secret = tokenMark + rand.Text() + rand.Text()
-	return secret, tx.put(tokenKey(secret), Token{Name: name, Actor: creator, At: tx.Now()})
+	if token.ReadOnly || !token.Expires.IsZero() {
+		return secret, tx.put(limitedTokenKey(secret), token)
+	}
+	return secret, tx.put(tokenKey(secret), token)
 }
 
 // RevokeToken removes a name's token, or returns not_found.
@@ -122,8 +142,11 @@ func (tx *Tx) RevokeToken(name string) error {
 	return err
 }
 
-// FindToken returns the token that a bearer presents, or nil.
+// FindToken returns the token that a bearer presents, which may have expired, or nil.
 func (tx *Tx) FindToken(secret string) (*Token, error) {
-	token, _, err := load[*Token](tx, tokenKey(secret))
+	token, found, err := load[*Token](tx, tokenKey(secret))
+	if err == nil && !found {
+		token, _, err = load[*Token](tx, limitedTokenKey(secret))
+	}
 	return token, err
 }

@@ -45,7 +45,7 @@ const (
 
 	policyKey      = "policy"    // Policy
 	approverPrefix = "approver/" // + name: Approver
-	tokenPrefix    = "token/"    // + hash: Token
+	tokenPrefix    = "token/"    // + hash, or "limited/" + hash: Token
 
 	transcriptHeadKey = "transcripthead" // transcripts.Head
 	transcriptPrefix  = "transcript/"    // + number: transcripts.Entry

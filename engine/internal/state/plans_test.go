@@ -97,7 +97,10 @@ func testPruning(t *testing.T, e *estate) {
 
 func testTokens(t *testing.T, e *estate) {
 	var secret string
-	create := func(tx *Tx) (err error) { secret, err = tx.CreateToken("ci", "operator"); return err }
+	create := func(tx *Tx) (err error) {
+		secret, err = tx.CreateToken(Token{Name: "ci", Actor: "operator"})
+		return err
+	}
 	find := func(secret string) *Token {
 		return ask(e, func(tx *Tx) (*Token, error) { return tx.FindToken(secret) })
 	}
@@ -116,6 +119,18 @@ func testTokens(t *testing.T, e *estate) {
 	e.must(revoke)
 	want(t, "a revoked token", find(first), "<nil>")
 	wantFault(t, e.try(revoke), fault.NotFound, "no token")
+
+	// The first release takes whatever it finds under "token/" and the hash for a full token.
+	for _, limited := range []Token{{Name: "viewer", ReadOnly: true}, {Name: "guest", Expires: time.Unix(1, 0)}} {
+		e.must(func(tx *Tx) (err error) {
+			secret, err = tx.CreateToken(limited)
+			return err
+		})
+		asFull := ask(e, func(tx *Tx) ([]byte, error) { return tx.get("token/" + hashOf([]byte(secret))) })
+		if asFull != nil || find(secret).Name != limited.Name {
+			t.Errorf("the token of %s is lost, or stored as a full one", limited.Name)
+		}
+	}
 }
 
 func testOddNames(t *testing.T, e *estate) {

@@ -12,9 +12,6 @@ import (
 	"github.com/plangate/plangate/tools"
 )
 
-// writeTimeout drops a client that has stopped reading, before its progress messages hold up an apply.
-const writeTimeout = 30 * time.Second
-
 // Options says where a daemon listens and what it does by itself.
 type Options struct {
 	// Socket is the path of a Unix socket, and SocketMode says who may connect to it.

@@ -35,7 +35,7 @@ func newMetrics(front *door.Front) *metrics {
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return with.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
-	gauge("calls_in_progress", "Calls that are not answered yet.", front.Calls)
+	gauge("calls_in_progress", "Calls that are not answered yet, or whose answers are unread.", front.Calls)
 	gauge("applies_running", "Applies that this daemon is running.", func() int { return front.Engine.Load().Applies })
 	gauge("providers_running", "Provider processes.", func() int { return front.Engine.Load().Providers })
 	for _, on := range engine.WaitParties() {

@@ -3,9 +3,11 @@ package daemon
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -24,7 +26,7 @@ const (
 func (d *daemon) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
-	mux.Handle("GET /metrics", d.authenticated(func(w http.ResponseWriter, r *http.Request, _ string) {
+	mux.Handle("GET /metrics", d.authenticated(func(w http.ResponseWriter, r *http.Request, _ engine.Caller) {
 		d.metrics.handler.ServeHTTP(w, r)
 	}))
 	mux.Handle("/rpc", d.authenticated(d.posted(d.rpc.ServeMessage)))
@@ -32,8 +34,11 @@ func (d *daemon) routes() http.Handler {
 	return mux
 }
 
+// bearerHandler answers a request whose token has been checked.
+type bearerHandler func(w http.ResponseWriter, r *http.Request, bearer engine.Caller)
+
 // authenticated lets through only a request with a valid token that no foreign page sent.
-func (d *daemon) authenticated(next func(w http.ResponseWriter, r *http.Request, actor string)) http.Handler {
+func (d *daemon) authenticated(next bearerHandler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if origin := r.Header.Get("Origin"); origin != "" && !d.allowsOrigin(origin, r.Host) {
 			failure := engine.NewError(engine.Forbidden, "Ask the operator to list the origin with --allow-origin.",
@@ -41,10 +46,10 @@ func (d *daemon) authenticated(next func(w http.ResponseWriter, r *http.Request,
 			d.refuse(w, r, http.StatusForbidden, failure)
 			return
 		}
-		actor, failure := d.authenticate(r)
+		bearer, failure := d.authenticate(r)
 		switch {
 		case failure == nil:
-			next(w, r, actor)
+			next(w, r, bearer)
 		case failure.Name == engine.Forbidden:
 			w.Header().Set("WWW-Authenticate", `Bearer realm="plangate"`)
 			d.refuse(w, r, http.StatusUnauthorized, failure)
@@ -66,24 +71,24 @@ func (d *daemon) allowsOrigin(origin, host string) bool {
 	return err == nil && parsed.Host == host && door.IsLoopback(parsed.Hostname())
 }
 
-func (d *daemon) authenticate(r *http.Request) (string, *engine.Error) {
+func (d *daemon) authenticate(r *http.Request) (engine.Caller, *engine.Error) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	token = strings.TrimSpace(token)
 	if token == "" || !strings.EqualFold(scheme, "Bearer") {
-		return "", engine.NewError(engine.Forbidden,
+		return engine.Caller{}, engine.NewError(engine.Forbidden,
 			"Send the header Authorization: Bearer TOKEN. The operator makes one with: plangate token create NAME",
 			"the request has no token")
 	}
-	actor, err := d.front.Engine.Authenticate(r.Context(), token)
+	bearer, err := d.front.Engine.Bearer(r.Context(), token)
 	if err != nil {
-		return "", engine.AsError(err, engine.StateError)
+		return engine.Caller{}, engine.AsError(err, engine.StateError)
 	}
-	return actor, nil
+	return bearer, nil
 }
 
 // posted reads a request's message, and gives it a lifetime that ends with the request, the daemon or the token.
-func (d *daemon) posted(next door.HTTPHandler) func(http.ResponseWriter, *http.Request, string) {
-	return func(w http.ResponseWriter, r *http.Request, actor string) {
+func (d *daemon) posted(next door.HTTPHandler) bearerHandler {
+	return func(w http.ResponseWriter, r *http.Request, bearer engine.Caller) {
 		if r.Method != http.MethodPost {
 			w.Header().Set("Allow", http.MethodPost)
 			http.Error(w, "send one JSON-RPC message with POST", http.StatusMethodNotAllowed)
@@ -92,6 +97,9 @@ func (d *daemon) posted(next door.HTTPHandler) func(http.ResponseWriter, *http.R
 		control := http.NewResponseController(w)
 		_ = control.SetReadDeadline(time.Now().Add(readTimeout)) // Deadlines fail only on a closed connection.
 		message, err := door.ReadMessage(r.Body, d.front.Limits.RequestBytes)
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			d.front.Waits.TimedOut(engine.WaitOnClient, readTimeout, "actor", bearer.Actor, "doing", "sending a request")
+		}
 		if err != nil {
 			failure := engine.NewError(engine.InvalidArgument, "Send the request again.",
 				"reading the request: "+err.Error())
@@ -104,12 +112,14 @@ func (d *daemon) posted(next door.HTTPHandler) func(http.ResponseWriter, *http.R
 		defer life.Abort()
 		defer context.AfterFunc(r.Context(), life.Abort)()
 		go d.recheckToken(life, r.Clone(life.Aborted))
-		next(life, timedResponse{w, control}, r, actor, message)
+		next(life, timedResponse{w, control}, r, bearer, message)
 		_ = control.SetWriteDeadline(time.Time{})
 	}
 }
 
 func (d *daemon) recheckToken(life door.Lifetime, r *http.Request) {
+	defer d.front.Survive("checking a token")
+	defer life.Abort() // A request must not outlive the watch on its token.
 	for {
 		select {
 		case <-life.Aborted.Done():
@@ -117,7 +127,7 @@ func (d *daemon) recheckToken(life door.Lifetime, r *http.Request) {
 		case <-time.After(recheckEvery):
 		}
 		if _, failure := d.authenticate(r); failure != nil && failure.Name == engine.Forbidden {
-			life.Abort()
+			return
 		}
 	}
 }
@@ -137,7 +147,7 @@ type timedResponse struct {
 }
 
 func (t timedResponse) Write(p []byte) (int, error) {
-	_ = t.control.SetWriteDeadline(time.Now().Add(writeTimeout))
+	_ = t.control.SetWriteDeadline(time.Now().Add(door.WriteTimeout))
 	return t.ResponseWriter.Write(p)
 }
 

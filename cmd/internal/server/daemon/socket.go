@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/plangate/plangate/cmd/internal/server/door"
 	"github.com/plangate/plangate/cmd/internal/server/rpc"
 	"github.com/plangate/plangate/engine"
 )
@@ -75,6 +76,7 @@ func (d *daemon) serveSocket(listener net.Listener) {
 }
 
 func (d *daemon) serveConnection(conn *net.UnixConn) {
+	defer d.front.Survive("a connection")
 	defer conn.Close()
 	actor, err := peerUser(conn)
 	if err != nil {
@@ -98,7 +100,7 @@ func (d *daemon) serveConnection(conn *net.UnixConn) {
 type timedWriter struct{ conn net.Conn }
 
 func (w timedWriter) Write(p []byte) (int, error) {
-	if err := w.conn.SetWriteDeadline(time.Now().Add(writeTimeout)); err != nil {
+	if err := w.conn.SetWriteDeadline(time.Now().Add(door.WriteTimeout)); err != nil {
 		return 0, err
 	}
 	return w.conn.Write(p)

@@ -21,6 +21,8 @@ func (d *daemon) sweepDrift() {
 
 // sweep reads the records that are due. It plans nothing, so nobody's pending edit can stop it.
 func (d *daemon) sweep() (outcome string) {
+	outcome = "error" // It stays so after a panic.
+	defer d.front.Survive("the drift sweep")
 	ctx := d.life.Closing
 	logger := d.front.Logger
 	caller := engine.Caller{Actor: "plangate:drift-sweep", Command: "drift"}

@@ -49,7 +49,7 @@ func TestAClientsNameBecomesAPlainActor(t *testing.T) {
 		"":                   "client",
 		"../\x1b[2J":         "..-2j",
 	} {
-		if got := AgentName(client); got != fmt.Sprintf("agent:%s-%d", want, os.Getpid()) {
+		if got := new(Front).AgentName(client); got != fmt.Sprintf("agent:%s-%d", want, os.Getpid()) {
 			t.Errorf("%q: got %q", client, got)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"strings"
 	"sync"
 	"time"
@@ -26,16 +25,20 @@ type Handler func(
 // Front is passed by every call to a server, whatever its protocol and transport.
 type Front struct {
 	Limits tools.Limits
-	// MaxCalls bounds the calls that one actor has in progress.
+	// MaxCalls bounds the calls that one actor has in progress, with the answers that it has not read.
 	MaxCalls int
 	Logger   *slog.Logger
 	// Engine transcribes refusals. It is nil in a client of a daemon.
 	Engine *engine.Engine
+	// Waits is told of a client that keeps the server waiting too long.
+	Waits *engine.Waits
+	// PID is the process that a client on stdio started. It is not this one behind a relay.
+	PID int
 	// Observe, if set, is told of every call that ends. outcome is "ok" or the name of an error.
 	Observe func(name, outcome string, elapsed time.Duration)
 
 	mu    sync.Mutex
-	calls map[string]int // by actor; guarded by mu
+	calls map[string]int // by account; guarded by mu
 }
 
 // Call runs a handler within the actor's limit, and survives its panic.
@@ -43,23 +46,26 @@ func (f *Front) Call(
 	ctx context.Context, handle Handler, caller engine.Caller, name string, arguments json.RawMessage,
 ) (result json.RawMessage, failure *engine.Error) {
 	started := time.Now()
-	defer func() {
-		if cause := recover(); cause != nil {
-			f.Logger.Error("a call panicked", "method", name, "panic", cause, "stack", string(debug.Stack()))
-			failure = engine.NewError(engine.Internal, "Tell the operator; the server's log has the details.",
-				fmt.Sprintf("plangate met an internal error in %s", name))
-		}
-		f.finish(caller, name, failure, time.Since(started))
-	}()
-	// A client can choose the name after its OS user, so all those names share one limit.
-	account, _, _ := strings.Cut(caller.Actor, "/")
+	bug := f.Contain(name, func() { result, failure = f.callWithinLimit(ctx, handle, caller, name, arguments) })
+	if bug != nil {
+		failure = bug
+	}
+	f.finish(caller, name, failure, time.Since(started))
+	return result, failure
+}
+
+func (f *Front) callWithinLimit(
+	ctx context.Context, handle Handler, caller engine.Caller, name string, arguments json.RawMessage,
+) (json.RawMessage, *engine.Error) {
+	account := accountOf(caller.Actor)
 	if !f.enter(account) {
 		const flag = "--max-concurrent-calls"
-		refusal := engine.NewError(engine.LimitExceeded, "Wait for one of your calls to end, then call again.",
+		refusal := engine.NewError(engine.LimitExceeded,
+			"Wait for one of your calls to end, read its answer, then call again.",
 			fmt.Sprintf("%s already has %d calls in progress (the limit is set by %s)", account, f.MaxCalls, flag))
 		return nil, f.refuse(ctx, caller, name, refusal.With(engine.ErrorDetails{Limit: flag}))
 	}
-	defer f.leave(account)
+	defer f.count(account, -1)
 	result, err := handle(ctx, caller, name, arguments)
 	if err != nil {
 		return nil, engine.AsError(err, engine.StateError)
@@ -111,13 +117,24 @@ func (f *Front) enter(actor string) bool {
 	return true
 }
 
-func (f *Front) leave(actor string) {
+// count changes the number of calls that an account has in progress, whatever its limit.
+func (f *Front) count(account string, change int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.calls[actor]--
-	if f.calls[actor] == 0 {
-		delete(f.calls, actor)
+	if f.calls == nil {
+		f.calls = map[string]int{}
 	}
+	f.calls[account] += change
+	if f.calls[account] == 0 {
+		delete(f.calls, account)
+	}
+}
+
+// accountOf returns whose limit an actor counts against.
+// A client can choose the name after its OS user, so "ci/a" and "ci/b" both count as "ci".
+func accountOf(actor string) string {
+	account, _, _ := strings.Cut(actor, "/")
+	return account
 }
 
 func (f *Front) finish(caller engine.Caller, name string, failure *engine.Error, elapsed time.Duration) {

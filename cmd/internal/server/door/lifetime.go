@@ -2,6 +2,7 @@ package door
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 )
@@ -57,7 +58,7 @@ func (l Lifetime) Receive(read func() (Message, error), deliver func(Message)) e
 	failed := make(chan error, 1)
 	go func() {
 		for {
-			message, err := read()
+			message, err := readSafely(read)
 			if err != nil {
 				failed <- err
 				return
@@ -79,4 +80,14 @@ func (l Lifetime) Receive(read func() (Message, error), deliver func(Message)) e
 			return nil
 		}
 	}
+}
+
+// readSafely turns a panic of read into an error, which ends only its connection.
+func readSafely(read func() (Message, error)) (message Message, err error) {
+	defer func() {
+		if recover() != nil {
+			err = errors.New("an internal error occurred while a message was read")
+		}
+	}()
+	return read()
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+
+	"github.com/plangate/plangate/engine"
 )
 
 // Message is one message from a client, of which only a bounded part is kept.
@@ -20,7 +22,7 @@ type Message struct {
 }
 
 // HTTPHandler answers the one message of an HTTP request, whose origin and token have been checked.
-type HTTPHandler func(life Lifetime, w http.ResponseWriter, r *http.Request, actor string, message Message)
+type HTTPHandler func(life Lifetime, w http.ResponseWriter, r *http.Request, bearer engine.Caller, message Message)
 
 // NewMessage returns an empty message that keeps a little over limit bytes.
 func NewMessage(limit int) Message { return Message{limit: limit} }

@@ -53,7 +53,7 @@ func (s *Server) readThrough(
 	if err != nil {
 		return nil, err
 	}
-	result, failure := s.front.Call(ctx, s.tools, engine.Caller{Actor: peerOf(ctx).actor(ctx)}, tool, encoded)
+	result, failure := s.front.Call(ctx, s.tools, peerOf(ctx).caller(ctx), tool, encoded)
 	if failure != nil {
 		return nil, protocolError(ctx, failure)
 	}

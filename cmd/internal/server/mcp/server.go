@@ -60,7 +60,7 @@ func describe(tool tools.Tool) mcpgo.Tool {
 
 // peer is the client that a request came from. Its transport puts it in the context.
 type peer interface {
-	actor(ctx context.Context) string
+	caller(ctx context.Context) engine.Caller
 	notify(ctx context.Context, method string, params map[string]any)
 }
 
@@ -72,7 +72,7 @@ func peerOf(ctx context.Context) peer { return ctx.Value(peerKey{}).(peer) }
 var readable = strings.NewReplacer(`\\`, `\\`, `\u0026`, "&", `\u003c`, "<", `\u003e`, ">")
 
 func (s *Server) callTool(ctx context.Context, request mcpgo.CallToolRequest) (*mcpgo.CallToolResult, error) {
-	caller := engine.Caller{Actor: peerOf(ctx).actor(ctx)}
+	caller := peerOf(ctx).caller(ctx)
 	if meta := request.Params.Meta; meta != nil && meta.ProgressToken != nil {
 		caller.Progress = progressTo(ctx, meta.ProgressToken)
 	}

@@ -2,64 +2,39 @@ package rpc
 
 import (
 	"bytes"
-	"fmt"
 	"net/http"
-	"strings"
 
 	"github.com/plangate/plangate/cmd/internal/server/door"
+	"github.com/plangate/plangate/engine"
 )
 
 const (
-	jsonType   = "application/json"
-	streamType = "text/event-stream"
+	jsonType   = door.JSONType
+	streamType = door.StreamType
 )
 
 // ServeMessage answers the one message of an HTTP request, whose origin and token the caller has checked.
 // For a client that accepts an event stream, the answer becomes one when there is a notification to send.
 // Closing the request cancels it.
 func (s *Server) ServeMessage(
-	life door.Lifetime, w http.ResponseWriter, r *http.Request, actor string, message door.Message,
+	life door.Lifetime, w http.ResponseWriter, r *http.Request, bearer engine.Caller, message door.Message,
 ) {
-	canNotify := strings.Contains(r.Header.Get("Accept"), streamType)
-	out := httpWriter{w: w}
+	// A plain answer stays plain however long it takes: the client may have asked for no notification.
+	live := door.KeepAlive(w, door.KeepAliveEvery, false)
+	defer live.Close()
+	canNotify := door.AcceptsEvents(r)
+	out := door.HTTPSender{To: live}
 	// A subscription is answered before its first notification, so its stream cannot wait for one.
-	out.events = canNotify && bytes.Contains(message.Data, []byte(`"`+methodSubscribe+`"`))
-	session := s.newSession(life, Peer{Actor: actor}, canNotify, out.send)
+	out.Events = canNotify && bytes.Contains(message.Data, []byte(`"`+methodSubscribe+`"`))
+	session := s.newSession(life, Peer{Actor: bearer.Actor, ReadOnly: bearer.ReadOnly}, canNotify, out.Send)
 	session.receive(message)
 	session.awaitAnswers()
 	if sub := session.subscribed(); sub != nil {
 		<-sub.ended
 	}
 	session.end()
-	session.stream.stopWriting()
-	if !out.started {
-		w.WriteHeader(http.StatusNoContent)
+	session.stream.outbox.Stop()
+	if !out.Started() {
+		live.WriteHeader(http.StatusNoContent)
 	}
-}
-
-// httpWriter answers with plain JSON, or with an event stream if its first message is a notification.
-type httpWriter struct {
-	w       http.ResponseWriter
-	started bool
-	events  bool
-}
-
-func (h *httpWriter) send(message []byte, notification bool) error {
-	if !h.started {
-		h.started = true
-		h.events = h.events || notification
-		h.w.Header().Set("Content-Type", jsonType)
-		if h.events {
-			h.w.Header().Set("Content-Type", streamType)
-			h.w.Header().Set("Cache-Control", "no-cache")
-		}
-	}
-	if !h.events {
-		_, err := h.w.Write(append(message, '\n'))
-		return err
-	}
-	if _, err := fmt.Fprintf(h.w, "data: %s\n\n", message); err != nil {
-		return err
-	}
-	return http.NewResponseController(h.w).Flush()
 }

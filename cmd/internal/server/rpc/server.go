@@ -45,6 +45,8 @@ type Peer struct {
 	Actor string
 	// Nameable is set when the client may add a name of its own to the actor, as ACTOR/NAME.
 	Nameable bool
+	// ReadOnly is set when its token is.
+	ReadOnly bool
 }
 
 // ServeStream serves one connection whose messages are framed with Content-Length.
@@ -55,6 +57,7 @@ func (s *Server) ServeStream(life door.Lifetime, in io.Reader, out io.Writer, pe
 	reader := bufio.NewReader(in)
 	err := life.Receive(func() (door.Message, error) {
 		for {
+			session.stream.outbox.AwaitRoom()
 			message, err := readFrame(reader, s.front.Limits.RequestBytes)
 			if !errors.Is(err, errNoLength) {
 				return message, err

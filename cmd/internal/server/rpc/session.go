@@ -33,12 +33,8 @@ type session struct {
 	actor        string                                        // guarded by mu; fixed by the first call
 }
 
-func (s *Server) newSession(life door.Lifetime, peer Peer, canNotify bool, send sender) *session {
-	logger := s.front.Logger
-	stream := newStream(send, func(err error) {
-		logger.Debug("the client can no longer be written to", "actor", peer.Actor, "error", err)
-		life.Close()
-	})
+func (s *Server) newSession(life door.Lifetime, peer Peer, canNotify bool, send door.Sender) *session {
+	stream := newStream(s.front.NewOutbox(life, func() string { return peer.Actor }, send))
 	handler := &session{
 		server:    s,
 		life:      life,
@@ -50,7 +46,7 @@ func (s *Server) newSession(life door.Lifetime, peer Peer, canNotify bool, send 
 	handler.conn = jsonrpc2.NewConn(context.Background(), stream, handler,
 		jsonrpc2.OnRecv(stream.restoreSpelling),
 		jsonrpc2.OnSend(stream.noteOutgoing),
-		jsonrpc2.SetLogger(slog.NewLogLogger(logger.Handler(), slog.LevelWarn)))
+		jsonrpc2.SetLogger(slog.NewLogLogger(s.front.Logger.Handler(), slog.LevelWarn)))
 	return handler
 }
 
@@ -71,6 +67,7 @@ func (s *session) awaitAnswers() { s.life.Await(&s.stream.unfinished) }
 func (s *session) end() {
 	s.awaitAnswers()
 	s.unsubscribe()
+	s.stream.outbox.Flush()
 	close(s.stream.requests)
 	<-s.conn.DisconnectNotify()
 }
@@ -80,21 +77,37 @@ func (s *session) end() {
 func (s *session) Handle(_ context.Context, _ *jsonrpc2.Conn, request *jsonrpc2.Request) {
 	ctx := s.begin(request)
 	if handle := s.ownHandler(request.Method); handle != nil {
-		result, err := handle(ctx, engine.Caller{}, request.Method, paramsOf(request))
-		var failure *jsonrpc2.Error
-		if err != nil {
-			failure = wireError(engine.AsError(err, engine.StateError))
-		}
-		s.reply(request, result, failure)
+		s.answer(request, func() (json.RawMessage, *jsonrpc2.Error) {
+			result, err := handle(ctx, engine.Caller{}, request.Method, paramsOf(request))
+			if err != nil {
+				return nil, wireError(engine.AsError(err, engine.StateError))
+			}
+			return result, nil
+		})
 		return
 	}
-	caller := engine.Caller{Actor: s.fixActor(s.peer.Actor), Command: request.Method}
-	go func() {
+	caller := s.caller(request.Method)
+	go s.answer(request, func() (json.RawMessage, *jsonrpc2.Error) {
 		endTurn := s.stream.awaitTurn(request)
-		result, failure := s.run(ctx, caller, request)
-		endTurn()
-		s.reply(request, result, failure)
-	}()
+		defer endTurn()
+		return s.run(ctx, caller, request)
+	})
+}
+
+// caller fixes the session's actor, and returns it as the caller of a method.
+func (s *session) caller(method string) engine.Caller {
+	return engine.Caller{Actor: s.fixActor(s.peer.Actor), ReadOnly: s.peer.ReadOnly, Command: method}
+}
+
+// answer replies to a request with what handle returns, or with an internal error if it panics.
+func (s *session) answer(request *jsonrpc2.Request, handle func() (json.RawMessage, *jsonrpc2.Error)) {
+	defer s.server.front.Survive("a reply")
+	var result json.RawMessage
+	var failure *jsonrpc2.Error
+	if bug := s.server.front.Contain("a request", func() { result, failure = handle() }); bug != nil {
+		failure = wireError(bug)
+	}
+	s.reply(request, result, failure)
 }
 
 // begin returns the context of a request, which its client can cancel until the reply.

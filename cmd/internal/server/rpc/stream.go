@@ -18,25 +18,20 @@ import (
 // so that a long batch stays within its actor's limit.
 const batchParallelism = 8
 
-// sender writes one message to a client.
-type sender func(message []byte, notification bool) error
-
 // stream is the [jsonrpc2.ObjectStream] of a server's connection. It gives the library only valid, single requests.
 // A request from a batch has the batch's key as its Meta, and its response must have the same.
 type stream struct {
 	requests chan *jsonrpc2.Request
 	// unfinished counts the requests that have been received and are not finished.
 	unfinished sync.WaitGroup
-	// broken is told when the client can no longer be written to.
-	broken func(error)
+	outbox     *door.Outbox
 
 	// incoming is the request that the library is reading. Only its reading goroutine uses it.
 	incoming *jsonrpc2.Request
-	// outgoing is the response that the library is sending, or nil for a notification. It sends one at a time.
-	outgoing *jsonrpc2.Response
-
-	writing sync.Mutex
-	send    sender // guarded by writing; nil once nothing may be written
+	// outgoing is the response that the library is sending, or else notifying is the method of its notification.
+	// It sends one at a time.
+	outgoing  *jsonrpc2.Response
+	notifying string
 
 	mu        sync.Mutex
 	batches   map[string]*batch // by key; guarded by mu
@@ -51,11 +46,10 @@ type batch struct {
 	responses  []response // guarded by the stream's mu
 }
 
-func newStream(send sender, broken func(error)) *stream {
+func newStream(outbox *door.Outbox) *stream {
 	return &stream{
 		requests: make(chan *jsonrpc2.Request),
-		broken:   broken,
-		send:     send,
+		outbox:   outbox,
 		batches:  map[string]*batch{},
 	}
 }
@@ -73,7 +67,7 @@ func (s *stream) receive(message []byte) {
 	}
 	request, invalid := parseRequest(message)
 	if invalid != nil {
-		s.write(invalid)
+		s.outbox.Answer(invalid, 1)
 		return
 	}
 	s.pass(request)
@@ -96,7 +90,7 @@ func (s *stream) receiveBatch(list []byte) {
 		}
 	}
 	if len(requests) == 0 {
-		s.write(refusals)
+		s.outbox.Answer(refusals, len(refusals))
 		return
 	}
 	key := s.addBatch(&batch{
@@ -144,7 +138,7 @@ func (s *stream) finish(request *jsonrpc2.Request) {
 		return
 	}
 	if responses := s.leaveBatch(string(*request.Meta)); len(responses) > 0 {
-		s.write(responses)
+		s.outbox.Answer(responses, len(responses))
 	}
 }
 
@@ -188,19 +182,25 @@ func (s *stream) restoreSpelling(request *jsonrpc2.Request, _ *jsonrpc2.Response
 
 // noteOutgoing is the library's hook for a message that it is about to write.
 // WriteObject itself gets a type that could be read only by encoding and decoding it.
-func (s *stream) noteOutgoing(_ *jsonrpc2.Request, outgoing *jsonrpc2.Response) {
+func (s *stream) noteOutgoing(notification *jsonrpc2.Request, outgoing *jsonrpc2.Response) {
 	s.outgoing = outgoing
+	s.notifying = ""
+	if notification != nil {
+		s.notifying = notification.Method
+	}
 }
 
-// WriteObject implements [jsonrpc2.ObjectStream].
+// WriteObject implements [jsonrpc2.ObjectStream]. It never waits for the client.
 func (s *stream) WriteObject(object any) error {
 	outgoing := s.outgoing
 	s.outgoing = nil
 	switch {
+	case s.notifying == notifyProgress:
+		s.outbox.Progress(object)
 	case outgoing == nil:
-		s.encode(object, true)
+		s.outbox.Notify(object)
 	case outgoing.Meta == nil:
-		s.write(toWire(outgoing))
+		s.outbox.Answer(toWire(outgoing), 1)
 	default:
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -214,27 +214,6 @@ func (s *stream) WriteObject(object any) error {
 func (s *stream) Close() error { return nil }
 
 // refuse answers a message that the library never sees.
-func (s *stream) refuse(id json.RawMessage, failure *jsonrpc2.Error) { s.write(failed(id, failure)) }
-
-// write sends a response, or a list of them.
-func (s *stream) write(answer any) { s.encode(answer, false) }
-
-func (s *stream) encode(message any, notification bool) {
-	data, err := json.Marshal(message)
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	if err == nil && s.send != nil {
-		err = s.send(data, notification)
-	}
-	if err != nil {
-		s.send = nil
-		s.broken(err)
-	}
-}
-
-// stopWriting returns once no write is in progress, and drops all later ones.
-func (s *stream) stopWriting() {
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	s.send = nil
+func (s *stream) refuse(id json.RawMessage, failure *jsonrpc2.Error) {
+	s.outbox.Answer(failed(id, failure), 1)
 }

@@ -29,9 +29,11 @@ func (s *session) subscribe(ctx context.Context) error {
 	watching, stop := context.WithCancel(s.life.Closing)
 	sub := &subscription{stop: stop, ended: make(chan struct{})}
 	ready := make(chan struct{})
-	caller := engine.Caller{Actor: s.fixActor(s.peer.Actor), Command: methodSubscribe}
+	caller := s.caller(methodSubscribe)
 	watch := func(ctx context.Context, caller engine.Caller, _ string, _ json.RawMessage) (json.RawMessage, error) {
 		err := s.server.front.Engine.WatchPlans(ctx, caller, func() { close(ready) }, func(plan engine.PlanListing) {
+			// No change of status is dropped, so the watch waits for a client that has fallen behind.
+			s.stream.outbox.AwaitRoom()
 			_ = s.conn.Notify(ctx, notifyPlanStatus, plan) // It fails only when the session has ended.
 		})
 		if ctx.Err() != nil {
@@ -41,6 +43,7 @@ func (s *session) subscribe(ctx context.Context) error {
 	}
 	go func() {
 		defer close(sub.ended)
+		defer s.server.front.Survive("a subscription")
 		// As long as it lasts, it counts as one of the actor's calls.
 		if _, failure := s.server.front.Call(watching, watch, caller, methodSubscribe, nil); failure != nil {
 			sub.err = failure
