@@ -91,7 +91,7 @@ func (t *trial) onCopy(ctx context.Context, c *stateCopy, args ...string) *exec.
 // Nothing is applied, since the copies record the same objects.
 func (t *trial) planOnBoth(ctx context.Context, copies []*stateCopy, k int) error {
 	for _, c := range copies {
-		if _, _, err := call(ctx, c.client, "plan", map[string]string{}); err != nil {
+		if _, _, err := call(ctx, c.client, "plan", map[string]any{}); err != nil {
 			return err
 		}
 	}
@@ -100,7 +100,7 @@ func (t *trial) planOnBoth(ctx context.Context, copies []*stateCopy, k int) erro
 		return err
 	}
 	for _, c := range copies {
-		p, took, err := call(ctx, c.client, "plan", map[string]string{})
+		p, took, err := call(ctx, c.client, "plan", map[string]any{})
 		if err != nil {
 			return err
 		}

@@ -17,7 +17,7 @@ import (
 type settings struct {
 	tools, work, binary, postgres string
 	resources, edits              int
-	peer, encryption              bool
+	peer, encryption, trouble     bool
 }
 
 func main() {
@@ -27,6 +27,8 @@ func main() {
 	flag.IntVar(&s.edits, "edits", 15, "how many edits to plan and apply on the warm server; the median is shown")
 	flag.BoolVar(&s.peer, "peer", true, "also run OpenTofu")
 	flag.BoolVar(&s.encryption, "encryption", false, "also compare the warm plan on an encrypted state")
+	flag.BoolVar(&s.trouble, "trouble", runtime.GOOS == "linux",
+		"also time a daemon's warm plans beside runaway proposals and a frozen provider")
 	flag.StringVar(&s.postgres, "postgres", "", "keep plangate's state in the database at this `URL`")
 	names := flag.String("shapes", "pairs", "comma-separated shapes, or all: "+strings.Join(shapeNames(), ", "))
 	flag.Parse()

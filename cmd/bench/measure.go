@@ -68,7 +68,10 @@ func measure(ctx context.Context, s settings, sh shape) error {
 		}
 	}
 	t.print("Peak memory", sample{memory: t.ourPeak}, sample{memory: t.theirPeak})
-	return nil
+	if !t.trouble {
+		return nil
+	}
+	return t.measureTrouble(ctx)
 }
 
 // checkRecords makes sure that each tool has created the whole estate.
@@ -160,16 +163,18 @@ func (t *trial) tofuCommand(ctx context.Context, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// editStep is what an edit takes from a max.
-const editStep = 100
+// editedPair returns the pair that edit k changes.
+func (t *trial) editedPair(k int) int {
+	if t.shape.edited != nil {
+		return t.shape.edited(t.estate, k)
+	}
+	// Steps of a large prime scatter the edits. Pair 0 is left out, because some shapes read it everywhere.
+	return 1 + (k*7919+len(t.estate)/2)%(len(t.estate)-1)
+}
 
 // edit changes one max, in both languages, and returns the pair.
 func (t *trial) edit(k int) (int, error) {
-	// Steps of a large prime scatter the edits. Pair 0 is left out, because some shapes read it everywhere.
-	i := 1 + (k*7919+len(t.estate)/2)%(len(t.estate)-1)
-	if t.shape.edited != nil {
-		i = t.shape.edited(t.estate, k)
-	}
+	i := t.editedPair(k)
 	t.estate[i] -= editStep
 	return i, t.shape.write(t.estate, i, t.cueDir, t.hclDir)
 }
@@ -223,7 +228,7 @@ type page struct {
 }
 
 func call(
-	ctx context.Context, client *mcp.ClientSession, tool string, arguments map[string]string,
+	ctx context.Context, client *mcp.ClientSession, tool string, arguments map[string]any,
 ) (page, time.Duration, error) {
 	started := time.Now()
 	result, err := client.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: arguments})
@@ -242,7 +247,7 @@ func call(
 func planAndApply(
 	ctx context.Context, client *mcp.ClientSession,
 ) (changes []string, planning, applying time.Duration, err error) {
-	p, planning, err := call(ctx, client, "plan", map[string]string{})
+	p, planning, err := call(ctx, client, "plan", map[string]any{})
 	id := p.PlanID
 	for err == nil {
 		for _, c := range p.Changes {
@@ -251,10 +256,10 @@ func planAndApply(
 		if p.Cursor == "" {
 			break
 		}
-		p, _, err = call(ctx, client, "show-plan", map[string]string{"plan_id": id, "cursor": p.Cursor})
+		p, _, err = call(ctx, client, "show-plan", map[string]any{"plan_id": id, "cursor": p.Cursor})
 	}
 	if err == nil {
-		p, applying, err = call(ctx, client, "apply-saved-plan", map[string]string{"plan_id": id, "wait": "10m"})
+		p, applying, err = call(ctx, client, "apply-saved-plan", map[string]any{"plan_id": id, "wait": "10m"})
 	}
 	if err == nil && (p.Status != "applied" || len(changes) < 2) {
 		err = fmt.Errorf("the apply of %d changes ended as %s", len(changes), p.Status)

@@ -35,7 +35,7 @@ func timed(cmd *exec.Cmd) (sample, error) {
 	return s, nil
 }
 
-// watchMemory follows a process and its children that run the same program, until the returned function is called.
+// watchMemory follows a process and its descendants that run the same program, until the returned function is called.
 func watchMemory(pid int) func() int64 {
 	stop := make(chan struct{})
 	result := make(chan int64)
@@ -60,16 +60,21 @@ func watchMemory(pid int) func() int64 {
 func peakMemory(pid string) int64 {
 	program, _ := os.Readlink("/proc/" + pid + "/exe")
 	total := highWaterMark(pid)
-	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children")
-	for _, list := range lists {
-		children, _ := os.ReadFile(list)
-		for child := range strings.FieldsSeq(string(children)) {
-			if own, _ := os.Readlink("/proc/" + child + "/exe"); own == program {
-				total += highWaterMark(child)
-			}
+	for _, child := range childrenOf(pid) {
+		if own, _ := os.Readlink("/proc/" + child + "/exe"); own == program {
+			total += peakMemory(child)
 		}
 	}
 	return total
+}
+
+func childrenOf(pid string) (children []string) {
+	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children")
+	for _, list := range lists {
+		text, _ := os.ReadFile(list) // A thread that has gone has no children.
+		children = append(children, strings.Fields(string(text))...)
+	}
+	return children
 }
 
 func highWaterMark(pid string) int64 {

@@ -11,6 +11,8 @@ const (
 	pairsPerFile = 50
 	chainDepth   = 200
 	firstMax     = 29999
+	// editStep is what one edit takes off a max.
+	editStep = 100
 )
 
 // estate is a shape's variable part: each pair's max.
@@ -187,18 +189,22 @@ for c in changes if c.action == "delete" {
 auto_approve: true
 `
 
-// write saves the file that holds pair i, in both languages.
-func (s shape) write(e estate, i int, cueDir, hclDir string) error {
+// file returns the file that holds pair i: its name without an extension, and its text in both languages.
+func (s shape) file(e estate, i int) (name, cue, hcl string) {
 	from := i / pairsPerFile * pairsPerFile
 	to := min(from+pairsPerFile, len(e))
 	if s.whole {
 		from = 0
 		to = len(e)
 	}
-	name := fmt.Sprintf("part%06d", from)
-	cue := "package estate\n\n" + s.cue(e, from, to)
+	return fmt.Sprintf("part%06d", from), "package estate\n\n" + s.cue(e, from, to), s.hcl(e, from, to)
+}
+
+// write saves the file that holds pair i, in both languages.
+func (s shape) write(e estate, i int, cueDir, hclDir string) error {
+	name, cue, hcl := s.file(e, i)
 	if err := os.WriteFile(filepath.Join(cueDir, name+".cue"), []byte(cue), 0o600); err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(hclDir, name+".tf"), []byte(s.hcl(e, from, to)), 0o600)
+	return os.WriteFile(filepath.Join(hclDir, name+".tf"), []byte(hcl), 0o600)
 }
