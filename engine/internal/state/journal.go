@@ -79,15 +79,17 @@ func (j *Journal) beat(ctx context.Context) {
 		case <-ticker.C:
 		}
 		// A missed beat is made up by the next, and the apply's own writes report a lasting failure.
-		_ = j.store.Update(ctx, func(tx *Tx) error {
-			h, found, err := load[holder](tx, runningPrefix+j.txn.ID)
-			if !found {
-				return err
-			}
-			h.Heartbeat = tx.Now()
-			return tx.put(runningPrefix+h.Txn, h)
-		})
+		_ = fault.Contain(func() error { return j.store.Update(ctx, j.noteHeartbeat) })
 	}
+}
+
+func (j *Journal) noteHeartbeat(tx *Tx) error {
+	h, found, err := load[holder](tx, runningPrefix+j.txn.ID)
+	if !found {
+		return err
+	}
+	h.Heartbeat = tx.Now()
+	return tx.put(runningPrefix+h.Txn, h)
 }
 
 // edit changes a node's entry, provided that the apply still holds its locks.

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/state/kv"
 	"github.com/plangate/plangate/engine/internal/sys/failpoint"
 )
@@ -100,13 +101,14 @@ func (s *Store) drain() {
 	for !s.queue.rest() {
 		var group []*job
 		earlier := s.warm.Load()
-		err := s.db.Update(s.lifetime, func(r kv.Reader) ([]kv.Pair, error) {
+		change := func(r kv.Reader) ([]kv.Pair, error) {
 			// The group is gathered only now, to include all who came while we waited for the lock.
 			group = append(group, slices.DeleteFunc(s.queue.take(), func(j *job) bool {
 				return !j.phase.CompareAndSwap(jobWaiting, jobStarted)
 			})...)
 			return s.runGroup(r, earlier, group)
-		})
+		}
+		err := fault.Contain(func() error { return s.db.Update(s.lifetime, change) })
 		failpoint.Hit("state-after-commit")
 		if err != nil && len(group) == 0 {
 			group = s.queue.take()
