@@ -76,7 +76,9 @@ func Open(options Options) (*Engine, error) {
 		Location: options.stateLocation(), Access: access, MaxOpenPlans: options.Limits.MaxStoredPlans,
 	}
 	e.catalogs = install.NewWatcher(e.module(), options.Home)
-	workerLimits := worker.Limits{Timeout: options.Limits.EvalTimeout, Memory: options.Limits.EvalMemory, Waits: e.waits}
+	workerLimits := worker.Limits{
+		Timeout: options.Limits.EvalTimeout, Memory: options.Limits.EvalMemory, Waits: e.waits,
+	}
 	evalLimits := lang.Limits{Limits: workerLimits, MaxNodes: options.Limits.MaxResources}
 	e.evaluator = lang.NewPool(frontEnd, evalLimits, options.Limits.EvalWorkers)
 	e.pool = provider.NewPool(e.providerOptions())

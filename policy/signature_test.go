@@ -145,7 +145,8 @@ func TestKeysAsPeopleSaveThem(t *testing.T) {
 		t.Error(err)
 	}
 	for text, mention := range map[string]string{
-		private: "private key", public + public: "more than one", "": "not an SSH public key", "\xff\xfes\x00": "UTF-16",
+		private: "private key", public + public: "more than one", "": "not an SSH public key",
+		"\xff\xfes\x00":                                      "UTF-16",
 		`valid-before="20200101" ` + public:                  `the option "valid-before"`,
 		"cert-authority " + public:                           `the option "cert-authority"`,
 		`from="10.0.0.1",no-pty ` + public:                   `the option "from"`,

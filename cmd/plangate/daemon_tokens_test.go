@@ -35,7 +35,8 @@ func TestAReadOnlyTokenCanOnlyLook(t *testing.T) {
 	for _, method := range []string{"whole/apply-saved-plan", "approve", "reject"} {
 		wantContains(t, overRPC.fails("forbidden", method, object{"plan_id": planID}).text("message"), "read-only")
 	}
-	_, answer := daemon.request(http.MethodPost, "/mcp", "["+toolCall(1, "plan", nil)+"]", "Authorization", "Bearer "+token)
+	batch := "[" + toolCall(1, "plan", nil) + "]"
+	_, answer := daemon.request(http.MethodPost, "/mcp", batch, "Authorization", "Bearer "+token)
 	wantContains(t, string(answer), "read-only")
 
 	overRPC.ok("show-plan", object{"plan_id": planID}).want(t, "status", "ready")

@@ -30,7 +30,9 @@ for i in list.Range(0, 20, 1) {many: "\(i)": $test.#Resource.test_thing & {name:
 		deaf.send(rpcRequest(10+id, "locks", nil))
 	}
 	sameUser := dialRaw(t, daemon.socket).tools()
-	eventually(t, "its user is at the limit", func() bool { return sameUser.call("log", nil)["name"] == "limit_exceeded" })
+	eventually(t, "its user is at the limit", func() bool {
+		return sameUser.call("log", nil)["name"] == "limit_exceeded"
+	})
 	other.ok("locks", nil)
 
 	notifications := 0

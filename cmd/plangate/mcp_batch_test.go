@@ -26,7 +26,8 @@ func TestMCPOverHTTPTakesBatchesOfTheRevisionThatHasThem(t *testing.T) {
 	const initialized = `{"jsonrpc":"2.0","method":"notifications/initialized"}`
 
 	for _, revision := range []string{"", "2025-03-26"} {
-		list := post(revision, http.StatusOK, toolCall(1, "locks", nil), initialized, rpcRequest("b", "ping", object{}), "5")
+		list := post(revision, http.StatusOK,
+			toolCall(1, "locks", nil), initialized, rpcRequest("b", "ping", object{}), "5")
 		parseObject(t, []byte(`{"list":`+list+"}")).want(t,
 			"list.0.id", "1", "list.0.result.structuredContent.locks", "[]",
 			"list.1.id", "b", "list.2.error.code", "-32700", "list.3", "<nil>")

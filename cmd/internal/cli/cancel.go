@@ -24,7 +24,8 @@ func (a *app) cancelCommand() *cobra.Command {
 			if now {
 				when = "at once"
 			}
-			return s.done(request, `Asked %s to stop %s. "%s state log %[1]s" shows how it ends.`, args[0], when, s.name)
+			return s.done(request, `Asked %s to stop %s. "%s state log %[1]s" shows how it ends.`,
+				args[0], when, s.name)
 		}),
 	}
 	cmd.Flags().BoolVar(&now, "now", false, "abandon the running operations, which may leave their objects uncertain")

@@ -69,7 +69,8 @@ func (s *session) listTokens([]string) error {
 		if token.ReadOnly {
 			access = "read-only"
 		}
-		rows = append(rows, []string{token.Name, render.Time(token.CreatedAt), token.CreatedBy, access, s.expiry(token)})
+		created := render.Time(token.CreatedAt)
+		rows = append(rows, []string{token.Name, created, token.CreatedBy, access, s.expiry(token)})
 	}
 	return s.result(data, render.Table(rows))
 }

@@ -98,7 +98,8 @@ func (d *daemon) posted(next door.HTTPHandler) bearerHandler {
 		_ = control.SetReadDeadline(time.Now().Add(readTimeout)) // Deadlines fail only on a closed connection.
 		message, err := door.ReadMessage(r.Body, d.front.Limits.RequestBytes)
 		if errors.Is(err, os.ErrDeadlineExceeded) {
-			d.front.Waits.TimedOut(engine.WaitOnClient, readTimeout, "actor", bearer.Actor, "doing", "sending a request")
+			d.front.Waits.TimedOut(engine.WaitOnClient, readTimeout,
+				"actor", bearer.Actor, "doing", "sending a request")
 		}
 		if err != nil {
 			failure := engine.NewError(engine.InvalidArgument, "Send the request again.",

@@ -98,9 +98,8 @@ func (o *Outbox) add(message any, answers int) {
 func (o *Outbox) write() {
 	for next, ok := o.take(); ok; next, ok = o.take() {
 		var err error
-		bug := o.front.Contain("writing to a client", func() {
-			err = o.front.Deliver(next.actor, next.answers, func() error { return o.send(next.data, next.answers == 0) })
-		})
+		send := func() error { return o.send(next.data, next.answers == 0) }
+		bug := o.front.Contain("writing to a client", func() { err = o.front.Deliver(next.actor, next.answers, send) })
 		if bug != nil {
 			err = bug
 		}

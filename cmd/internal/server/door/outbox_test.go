@@ -28,7 +28,8 @@ func newSlowClient(t *testing.T, maxCalls int) slowClient {
 	logger := slog.New(slog.DiscardHandler)
 	front := &Front{MaxCalls: maxCalls, Logger: logger, Waits: engine.NewWaits(logger)}
 	c := slowClient{read: make(chan string), gone: make(chan struct{})}
-	c.Outbox = front.NewOutbox(NewLifetime(t.Context()), func() string { return "ci/bot" }, func(m []byte, _ bool) error {
+	actor := func() string { return "ci/bot" }
+	c.Outbox = front.NewOutbox(NewLifetime(t.Context()), actor, func(m []byte, _ bool) error {
 		select {
 		case c.read <- string(m):
 			return nil

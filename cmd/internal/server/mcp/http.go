@@ -27,7 +27,9 @@ func (s *Server) HTTPHandler() door.HTTPHandler {
 		server.WithDisableLocalhostProtection(true),
 		server.WithStreamableHTTPLogger(s.front.Logger),
 	)
-	return func(life door.Lifetime, w http.ResponseWriter, r *http.Request, bearer engine.Caller, message door.Message) {
+	return func(
+		life door.Lifetime, w http.ResponseWriter, r *http.Request, bearer engine.Caller, message door.Message,
+	) {
 		live := door.KeepAlive(w, door.KeepAliveEvery, door.AcceptsEvents(r))
 		defer live.Close()
 		w = live
