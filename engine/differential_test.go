@@ -3,11 +3,13 @@ package engine_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -20,18 +22,42 @@ import (
 )
 
 func TestGeneratedPlansMatchOpenTofu(t *testing.T) {
-	eachHistory(t, scale{estates: 1, nodes: 14, steps: 5}, checkAgainstTofu)
+	eachHistory(t, scale{estates: 1, nodes: 9, steps: 7}, func(t *testing.T, h *history) func() {
+		t.Cleanup(func() {
+			for _, want := range []string{"move", "ignore_changes", "vanished", "update test_nested"} {
+				if !t.Failed() && !slices.Contains(h.exercised, want) {
+					t.Errorf("the history has no %s", want)
+				}
+			}
+		})
+		return checkAgainstTofu(t, h)
+	})
 }
 
 func checkAgainstTofu(t *testing.T, h *history) func() {
 	tofu := newTofu(t, h.model)
-	return func() {
-		ours, theirs := h.plan(h.request()), tofu.planAndApply(h.model, h.step)
+	compareAndApply := func(ours *engine.Document, step estatetest.Step) {
+		theirs := tofu.planAndApply(h.model, step)
 		if diff := cmp.Diff(theirs, outcomesOf(ours)); diff != "" && !tofu.stuck {
 			t.Fatalf("the plans differ (-OpenTofu +plangate):\n%s", diff)
 		}
+		for _, c := range ours.Changes {
+			h.exercised = append(h.exercised, string(c.Action)+" "+c.Type)
+			if c.From != "" {
+				h.exercised = append(h.exercised, "move")
+			}
+		}
 		if len(ours.Changes) > 0 {
 			h.apply(ours)
+		}
+	}
+	return func() {
+		if strings.Contains(h.model.String(), "ignore_changes") {
+			h.exercised = append(h.exercised, "ignore_changes")
+		}
+		compareAndApply(h.plan(h.request()), h.step)
+		for next := h.whatIsLeft(t); next != nil; next = h.whatIsLeft(t) {
+			compareAndApply(next, estatetest.Step{})
 		}
 	}
 }
@@ -90,8 +116,20 @@ func newTofu(t *testing.T, estate *estatetest.Estate) *tofuRoot {
 	}
 	tofu := &tofuRoot{t: t, program: enginetest.Program(t, "tofu"), dir: t.TempDir(), host: hosts[0].Name()}
 	tofu.write(estate)
-	tofu.run("init", "-plugin-dir="+mirror)
+	tofu.run("init", "-plugin-dir="+mirror, "-plugin-dir="+mirrorOfTestProvider(t))
 	return tofu
+}
+
+func mirrorOfTestProvider(t *testing.T) string {
+	mirror := t.TempDir()
+	dir := filepath.Join(mirror, estatetest.TestProviderSource, "1.0.0", runtime.GOOS+"_"+runtime.GOARCH)
+	program, err := os.ReadFile(enginetest.TestProvider(t))
+	err = errors.Join(err, os.MkdirAll(dir, 0o700))
+	err = errors.Join(err, os.WriteFile(filepath.Join(dir, "terraform-provider-test"), program, 0o700))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return mirror
 }
 
 func (r *tofuRoot) write(estate *estatetest.Estate) {

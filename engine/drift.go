@@ -28,6 +28,10 @@ type DriftReport struct {
 	Due     *int      `json:"due,omitempty"`
 	Read    []string  `json:"read,omitzero"`
 	Drifted []Drifted `json:"drifted"`
+	// Noted lists differences that ask for nothing. They are recorded, so each is listed once.
+	Noted []Noted `json:"noted,omitempty"`
+	// Unread lists what a provider failed to read or plan. Whether that has drifted is not known.
+	Unread []Unread `json:"unread,omitempty"`
 	// Refreshed, PendingChanges and Summary are set by any other run.
 	Refreshed      *int     `json:"refreshed,omitempty"`
 	PendingChanges *int     `json:"pending_changes,omitempty"`
@@ -40,10 +44,34 @@ type Drifted struct {
 	Addr    string   `json:"addr"`
 	Action  Action   `json:"action,omitempty"`
 	Reasons []string `json:"reasons"`
-	Gone    bool     `json:"gone,omitempty"`
+	// Difference leads from what was applied to what is there.
+	// Where only the provider's plan finds a change, it leads from what is there to what is planned.
+	Difference
+	Gone bool `json:"gone,omitempty"`
+}
+
+// Difference names the attributes of an object that differ, with their masked values on both sides.
+type Difference struct {
+	Changed []string   `json:"changed,omitempty"`
+	Before  Attributes `json:"before,omitempty"`
+	After   Attributes `json:"after,omitempty"`
+}
+
+// Noted is how one object differs in ignored paths, and in computed attributes that nothing reads.
+type Noted struct {
+	Addr string `json:"addr"`
+	Difference
+}
+
+// Unread is one resource or data source whose provider failed, with the error's message and next step.
+type Unread struct {
+	Addr    string `json:"addr"`
+	Message string `json:"message"`
+	Next    string `json:"next"`
 }
 
 // Drift reads objects from their providers and marks the records that differ.
+// A provider's failure is an error only if nothing at all could be read; otherwise it is listed under Unread.
 func (e *Engine) Drift(ctx context.Context, caller Caller, request DriftRequest) (*DriftReport, error) {
 	found := &DriftReport{Root: e.Root(), Actor: caller.Actor}
 	err := e.planned(ctx, caller, "drift", request, request.Inputs, func(p *planning) (err error) {
@@ -75,13 +103,13 @@ func (r *DriftReport) readDue(ctx context.Context, p *planning, limit int) error
 	r.Records = new(result.Records)
 	r.Due = new(result.Due)
 	r.Read = addr.Strings(result.Read)
-	r.Drifted = newDrifted(result.Drifted)
 	r.Warnings = result.Warnings
-	return nil
+	return r.list(result.Findings, len(result.Read))
 }
 
 func (r *DriftReport) readAll(ctx context.Context, p *planning) error {
 	p.request.Refresh = planner.RefreshAll
+	p.request.Survey = true
 	result, err := p.plan(ctx)
 	if err != nil {
 		return err
@@ -96,15 +124,34 @@ func (r *DriftReport) readAll(ctx context.Context, p *planning) error {
 	r.Refreshed = new(result.Refreshed)
 	r.PendingChanges = &pending
 	r.Summary = new(result.Plan.Summary(changes))
-	r.Drifted = newDrifted(result.Drifted)
 	r.Warnings = result.Warnings
+	if err := r.list(result.Findings, result.Refreshed); err != nil {
+		return err
+	}
 	return p.checkReserved(ctx, changes)
 }
 
-func newDrifted(found []planner.Drift) []Drifted {
-	drifted := make([]Drifted, len(found))
-	for i, drift := range found {
-		drifted[i] = Drifted{Addr: string(drift.Addr), Action: drift.Action, Reasons: drift.Reasons, Gone: drift.Gone}
+// list puts what the reads found into the report. read is how many of them succeeded.
+func (r *DriftReport) list(found planner.Findings, read int) error {
+	if read == 0 && len(found.Unread) > 0 {
+		return found.Unread[0].Err
 	}
-	return drifted
+	r.Drifted = []Drifted{}
+	for _, drift := range found.Drifted {
+		r.Drifted = append(r.Drifted, Drifted{
+			Addr:       string(drift.Addr),
+			Action:     drift.Action,
+			Reasons:    drift.Reasons,
+			Difference: Difference(drift.Diff),
+			Gone:       drift.Gone,
+		})
+	}
+	for _, note := range found.Noted {
+		r.Noted = append(r.Noted, Noted{Addr: string(note.Addr), Difference: Difference(note.Diff)})
+	}
+	for _, unread := range found.Unread {
+		err := unread.Err
+		r.Unread = append(r.Unread, Unread{Addr: string(unread.Addr), Message: err.Message, Next: err.Next})
+	}
+	return nil
 }

@@ -86,6 +86,7 @@ func Open(options Options) (*Engine, error) {
 		Pool: eval.Processes(e.pool), Evaluator: e.evaluator,
 		Outputs: eval.RemoteOutputs(root, access), Parallelism: options.Parallelism,
 		Logger: options.Logger, Waits: e.waits,
+		Secrets: new(eval.SecretIndex),
 	}
 	e.runner = apply.NewRunner(e.parts, options.Logger, e.waits)
 

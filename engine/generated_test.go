@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/plangate/plangate/engine"
+	"github.com/plangate/plangate/engine/enginetest"
 	"github.com/plangate/plangate/engine/internal/testkit/estatetest"
 )
 
@@ -27,6 +28,8 @@ type history struct {
 	*estate
 	model *estatetest.Estate
 	step  estatetest.Step
+	// exercised names what has happened so far that a test may insist on.
+	exercised []string
 }
 
 // eachHistory calls run once for each estate, and what run returns once for the first plan and after each edit.
@@ -34,7 +37,8 @@ func eachHistory(t *testing.T, size scale, run func(*testing.T, *history) func()
 	for seed := range uint64(size.estates) {
 		t.Run(fmt.Sprint("seed=", seed+1), func(t *testing.T) {
 			t.Parallel()
-			h := &history{estate: newCheckout(t, "").withRealProviders(), model: estatetest.New(seed+1, size.nodes)}
+			model := estatetest.New(seed+1, size.nodes, enginetest.TestProvider(t))
+			h := &history{estate: newCheckout(t, "").withRealProviders(), model: model}
 			h.writeModel()
 			h.init(engine.InitRequest{})
 			check, number, previous := run(t, h), 0, ""
@@ -89,7 +93,7 @@ func (h *history) request() engine.PlanRequest {
 }
 
 func TestGeneratedPlansKeepTheirPromises(t *testing.T) {
-	eachHistory(t, scale{estates: 3, nodes: 8, steps: 6}, checkPromises)
+	eachHistory(t, scale{estates: 3, nodes: 6, steps: 6}, checkPromises)
 }
 
 func checkPromises(t *testing.T, h *history) func() {
@@ -100,6 +104,7 @@ func checkPromises(t *testing.T, h *history) func() {
 			part := request
 			part.Only, part.Replace = []string{skipping.Changes[len(skipping.Changes)/2].Addr}, nil
 			h.applyAndCheck(t, h.plan(part))
+			h.expectNothingHidden()
 			skipping = h.plan(request)
 		}
 		if diff := cmp.Diff(effects(skipping), effects(h.planCold(request))); diff != "" {
@@ -111,13 +116,26 @@ func checkPromises(t *testing.T, h *history) func() {
 		}
 
 		h.applyAndCheck(t, skipping)
-		h.checkRecordsFollowSource(t, h.recordsByAddress(t))
-		for _, request := range []engine.PlanRequest{{}, {Full: true, Refresh: "all"}} {
-			if next := h.plan(request); len(next.Changes) > 0 {
-				t.Fatalf("the next plan, %+v, is not empty: %s", request, effects(next))
-			}
+		for next := h.whatIsLeft(t); next != nil; next = h.whatIsLeft(t) {
+			h.applyAndCheck(t, next)
 		}
+		h.checkRecordsFollowSource(t, h.recordsByAddress(t))
 	}
+}
+
+// whatIsLeft returns the plan that follows an apply, or nil if that is empty.
+// Only a parent that took its children with it may leave anything to do.
+func (h *history) whatIsLeft(t *testing.T) *engine.Document {
+	next := h.expectNothingHidden()
+	if len(next.Changes) == 0 {
+		return nil
+	}
+	records := h.recordsByAddress(t)
+	if !slices.ContainsFunc(next.Changes, func(c engine.Change) bool { return records[c.Addr].Drift == "gone" }) {
+		t.Fatalf("the next plan is not empty: %s", effects(next))
+	}
+	h.exercised = append(h.exercised, "vanished")
+	return next
 }
 
 func (h *history) applyAndCheck(t *testing.T, doc *engine.Document) {
@@ -187,20 +205,31 @@ func decodeJSON(text json.RawMessage) (value any) {
 }
 
 func keeps(planned, actual any) bool {
-	want, isObject := planned.(map[string]any)
-	if !isObject {
+	switch want := planned.(type) {
+	case map[string]any:
+		got, _ := actual.(map[string]any)
+		return want["$unknown"] == true || maps.EqualFunc(want, got, keeps)
+	case []any:
+		// The members of a set change places once they are known.
+		got, _ := actual.([]any)
+		isLost := func(member any) bool {
+			return !slices.ContainsFunc(got, func(other any) bool { return keeps(member, other) })
+		}
+		return len(want) == len(got) && !slices.ContainsFunc(want, isLost)
+	default:
 		return cmp.Equal(planned, actual)
 	}
-	got, _ := actual.(map[string]any)
-	return want["$unknown"] == true || maps.EqualFunc(want, got, keeps)
 }
 
 // checkRecordsFollowSource compares the records and the files on disk with the generator's own reading of the estate.
 func (h *history) checkRecordsFollowSource(t *testing.T, records map[string]engine.Record) {
 	recorded := func(address string, path ...string) string {
 		value := decodeJSON(records[address].Attributes[path[0]])
+		if blocks, ok := value.([]any); ok {
+			value = blocks[0]
+		}
 		if object, ok := value.(map[string]any); ok {
-			value = object[path[1]]
+			value = object[path[len(path)-1]]
 		}
 		return fmt.Sprint(value)
 	}

@@ -131,8 +131,9 @@ $two: pg.#Provider & _login & {port: %d}
 
 	// A role that someone dropped is left nowhere.
 	declare(one, fmt.Sprintf(role, "$one", ""))
+	d.expect() // Those plans read another server, and left no mark.
 	d.exec("DROP ROLE app")
-	d.expectUnattended(engine.PlanRequest{}, "create app")
+	d.expectUnattended(engine.PlanRequest{Refresh: "all"}, "create app")
 	d.expectRow(appRoles, "1")
 }
 

@@ -40,6 +40,8 @@ type Record struct {
 	Txn             string     `json:"txn,omitempty"`
 	ReadAt          time.Time  `json:"read_at,omitzero"`
 	// Drift is changed or gone when a read has marked the record, and restless when it does not converge.
+	// It is outdated when only its provider's plan found a change,
+	// and affected until an apply's side effects on it have been read.
 	Drift          string   `json:"drift,omitempty"`
 	Tainted        bool     `json:"tainted,omitempty"`
 	Uncertain      bool     `json:"uncertain,omitempty"`

@@ -126,12 +126,14 @@ z: $local.#Resource.local_file & {filename: "z.txt", content: d.content}`)
 	e.write("two", "2")
 	doc := e.expect("create a", "read d", "create z")
 	e.apply(doc, "a")
-	e.expect("create z") // This keeps a record of d, which the saved read simply overwrites.
+	e.expect("create z")
 	e.apply(doc, "d")
 	_, err := e.Why(t.Context(), agent, engine.WhyRequest{Addrs: []string{"z"}, Inputs: engine.Inputs{Tags: map[string]string{"name": "two"}}})
 	e.must(err)
-	_, err = e.tryApply(doc)
-	expectError(t, err, engine.StalePlan, "d changed in state")
+	e.apply(doc)
+	if got := e.read("z.txt"); got != "1" {
+		t.Errorf("z holds %q", got)
+	}
 }
 
 func TestResourceCanBecomeADataSource(t *testing.T) {

@@ -27,6 +27,9 @@ type Answer struct {
 	Found bool `json:"found"`
 	// Cause leads from the address back to the edit or drift that started its change.
 	Cause []Link `json:"cause"`
+	// Difference is its drift, as in Drifted. Noted is what else this call's read found.
+	Difference
+	Noted *Difference `json:"noted,omitempty"`
 }
 
 // Why makes a plan, stores none, and explains each address. A group is answered node by node.
@@ -68,6 +71,10 @@ func newAnswer(explanation planner.Explanation) Answer {
 		Dependents: []string{},
 		Found:      explanation.Found,
 		Cause:      []Link{},
+		Difference: Difference(explanation.Drift),
+	}
+	if len(explanation.Noted.Changed) > 0 {
+		answer.Noted = new(Difference(explanation.Noted))
 	}
 	if c := explanation.Change; c != nil {
 		answer.Action = c.Action

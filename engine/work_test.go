@@ -74,3 +74,45 @@ func TestReadingAPlanAgainReusesItsDocument(t *testing.T) {
 		t.Error("the plan was projected again, which makes paging cost the square of its size")
 	}
 }
+
+func TestWorkOfEditingAChildDoesNotGrowWithItsSiblings(t *testing.T) {
+	t.Parallel()
+	calls := func(siblings int) int64 {
+		source := "parent: " + anID + "\n"
+		for i := range siblings {
+			source += fmt.Sprintf("sibling%d: %s & {input: parent.hex}\n", i, aValue)
+		}
+		const child = "child: " + aValue + ` & {input: "%d \(parent.hex)"}`
+		e := newEstate(t, []string{"builtin"}, source+fmt.Sprintf(child, 1))
+		e.apply(e.plan(engine.PlanRequest{}))
+		e.source(source + fmt.Sprintf(child, 2))
+		before, err := e.Work(t.Context())
+		e.must(err)
+		e.converge("update child")
+		after, err := e.Work(t.Context())
+		e.must(err)
+		return int64(after.ProviderCalls - before.ProviderCalls)
+	}
+	if few, many := calls(2), calls(40); few != many {
+		t.Errorf("the edit made %d provider calls beside 2 siblings, and %d beside 40", few, many)
+	}
+}
+
+// BenchmarkMasking plans an estate with as many recorded secrets as data sources.
+func BenchmarkMasking(b *testing.B) {
+	for _, size := range []int{50, 500} {
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			var source strings.Builder
+			for i := range size {
+				fmt.Fprintf(&source, "key%d: $tls.#Resource.tls_private_key & {algorithm: \"ED25519\"}\n", i)
+				fmt.Fprintf(&source, "file%d: $local.#Data.local_file & {filename: \"notes.txt\"}\n", i)
+			}
+			e := newEstate(b, []string{"tls", "local"}, source.String())
+			e.write("notes.txt", strings.Repeat("Nothing here is a secret.\n", 160))
+			e.apply(e.plan(engine.PlanRequest{}))
+			for b.Loop() {
+				e.expect()
+			}
+		})
+	}
+}

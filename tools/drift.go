@@ -16,7 +16,8 @@ var driftTool = define(Tool{
 	Title: "Find drift",
 	Description: "Read real objects from their providers and report those that changed or vanished outside plangate. " +
 		"Changes no infrastructure, but marks what it finds, so that the next plan repairs it. " +
-		"An empty `drifted` means that there is none.",
+		"`noted` lists differences that ask for nothing, and `unread` what a provider failed to read. " +
+		"An empty `drifted` with no `unread` means that there is no drift.",
 	Idempotent: true, OpenWorld: true,
 }, fetchDrift, presentDrift)
 
@@ -50,30 +51,65 @@ func fetchDrift(ctx context.Context, c call, in driftInput) (*engine.DriftReport
 	return report, nil
 }
 
-// presentDrift pages through the drifted records, and then through the addresses that were read.
+// presentDrift pages through the report's lists, one after another: drifted, unread, noted and read.
 func presentDrift(c call, in driftInput, report *engine.DriftReport) driftPage {
 	head := driftPage{DriftReport: *report}
 	head.Drifted = nil
+	head.Unread = nil
+	head.Noted = nil
 	head.Read = nil
 	page, cuts := shrink(head, c.headBytes(), "")
 	page.note(cuts)
-	at := in.Cursor
-	page.Drifted = fill(from(report.Drifted, at), c.room(page), "drifted", &page.paging)
-	shown := len(page.Drifted)
+
+	pager := &driftPager{call: c, page: &page, offset: in.Cursor.offset}
+	page.Drifted = nextList(pager, "drifted", report.Drifted, func(item engine.Drifted) engine.Drifted {
+		item.Difference = c.shortDifference(item.Difference)
+		return item
+	})
+	page.Unread = nextList(pager, "unread", report.Unread, func(item engine.Unread) engine.Unread { return item })
+	page.Noted = nextList(pager, "noted", report.Noted, func(item engine.Noted) engine.Noted {
+		item.Difference = c.shortDifference(item.Difference)
+		return item
+	})
 	if report.Read != nil {
-		page.Read = []string{}
-		read := at.offset + shown - len(report.Drifted) // Negative while drifted records are left.
-		if read >= 0 && c.room(page) > c.headBytes() {
-			page.Read = fill(from(report.Read, cursor{offset: read}), c.room(page), "read", &page.paging)
-		}
-		shown += len(page.Read)
+		page.Read = nextList(pager, "read", report.Read, func(item string) string { return item })
 	}
-	total := len(report.Drifted) + len(report.Read)
-	if !at.given() && shown < total {
+
+	at := in.Cursor
+	if !at.given() && pager.shown < pager.total {
 		at.key = c.reports.hold(report)
 	}
-	page.advance(at, driftListing, shown, total)
+	page.advance(at, driftListing, pager.shown, pager.total)
 	return page
+}
+
+// driftPager counts the items of a report's lists as one sequence, of which a page shows those from offset on.
+type driftPager struct {
+	call call
+	page *driftPage
+	// total counts the items of the lists so far, and shown those of them that are on the page.
+	offset, shown, total int
+}
+
+// nextList returns the part of the next list that belongs on the page.
+func nextList[T any](p *driftPager, name string, items []T, view func(T) T) []T {
+	first := p.offset + p.shown - p.total // Negative while an earlier list has items left.
+	p.total += len(items)
+	room := p.call.room(*p.page)
+	if first < 0 || (p.shown > 0 && room <= p.call.headBytes()) {
+		return []T{}
+	}
+	part := fillWith(from(items, cursor{offset: first}), room, name, &p.page.paging, view)
+	p.shown += len(part)
+	return part
+}
+
+// shortDifference cuts the values that would leave a page no room for others.
+func (c call) shortDifference(d engine.Difference) engine.Difference {
+	most := valueLimit(c.headBytes(), d.Before, d.After)
+	d.Before = cutValues(d.Before, most)
+	d.After = cutValues(d.After, most)
+	return d
 }
 
 // heldReports keeps the latest drift reports that had more pages.

@@ -146,9 +146,15 @@ func TestADriftReportIsPagedWithoutReadingAgain(t *testing.T) {
 		if i%3 == 0 {
 			report.Drifted = append(report.Drifted, engine.Drifted{Addr: report.Read[i], Reasons: []string{"gone"}})
 		}
+		if i%9 == 0 {
+			long := engine.Attributes{"policy": mustEncode(strings.Repeat("x", 100*i))}
+			difference := engine.Difference{Changed: []string{"policy"}, Before: long, After: long}
+			report.Noted = append(report.Noted, engine.Noted{Addr: report.Read[i], Difference: difference})
+			report.Unread = append(report.Unread, engine.Unread{Addr: report.Read[i], Message: "refused"})
+		}
 	}
 	var read []string
-	drifted := 0
+	var drifted, noted, unread int
 	walk(t, func(at cursor) (any, string) {
 		if at.given() && c.reports.find(at.key) != report {
 			t.Fatal("the report is not held")
@@ -156,10 +162,12 @@ func TestADriftReportIsPagedWithoutReadingAgain(t *testing.T) {
 		page := presentDrift(c, driftInput{continuation: continuation{at}}, report)
 		read = append(read, page.Read...)
 		drifted += len(page.Drifted)
+		noted += len(page.Noted)
+		unread += len(page.Unread)
 		return page, page.NextCursor
 	})
-	if !slices.Equal(read, report.Read) || drifted != 300 {
-		t.Errorf("the pages hold %d read and %d drifted", len(read), drifted)
+	if !slices.Equal(read, report.Read) || drifted != 300 || noted != 100 || unread != 100 {
+		t.Errorf("the pages hold %d read, %d drifted, %d noted and %d unread", len(read), drifted, noted, unread)
 	}
 }
 

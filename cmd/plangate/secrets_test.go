@@ -250,7 +250,8 @@ func (s *secretsTrial) useMethods(door toolClient, prefix string, names []string
 	door.ok(prefix+"release", object{})
 
 	s.write("world/faults/echo", "read:echo")
-	door.fails("provider_error", prefix+"drift", object{})
+	door.ok(prefix+"drift", object{}).want(s.t, "unread.0.addr", "echo")
+	door.fails("provider_error", prefix+"plan", object{"refresh": "all"})
 	s.write("world/faults/echo", "")
 	return planID
 }

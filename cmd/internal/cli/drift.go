@@ -2,10 +2,12 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/plangate/plangate/cmd/internal/render"
 	"github.com/plangate/plangate/cmd/internal/server/notify"
 	"github.com/plangate/plangate/engine"
 )
@@ -61,6 +63,10 @@ func (s *session) drift(options driftOptions) error {
 	}
 	if err := s.result(report, s.style.Drift(report)); err != nil {
 		return err
+	}
+	if len(report.Unread) > 0 {
+		fmt.Fprint(s.stderr, s.rename(render.Unread(report.Unread)))
+		return exitFailed
 	}
 	if len(report.Drifted) > 0 {
 		return exitDiffers

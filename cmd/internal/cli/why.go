@@ -35,7 +35,9 @@ type whyObject struct {
 	Action     engine.Action `json:"action"`
 	Reasons    []string      `json:"reasons"`
 	Dependents []string      `json:"dependents"`
-	Found      bool          `json:"found"`
+	engine.Difference
+	Noted *engine.Difference `json:"noted,omitempty"`
+	Found bool               `json:"found"`
 }
 
 func whyObjects(answers []engine.Answer) []whyObject {
@@ -46,6 +48,8 @@ func whyObjects(answers []engine.Answer) []whyObject {
 			Action:     answer.Action,
 			Reasons:    orEmpty(answer.Reasons),
 			Dependents: orEmpty(answer.Dependents),
+			Difference: answer.Difference,
+			Noted:      answer.Noted,
 			Found:      answer.Found,
 		}
 	}

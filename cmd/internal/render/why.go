@@ -18,6 +18,11 @@ func (s Style) Why(answers []engine.Answer) string {
 		for _, reason := range answer.Reasons {
 			p.linef(plain, "  - %s", reason)
 		}
+		p.difference(answer.Difference)
+		if answer.Noted != nil {
+			p.linef(faint, "  noted:")
+			p.difference(*answer.Noted)
+		}
 		if len(answer.Dependents) > 0 && answer.Action != engine.ActionNoOp {
 			p.linef(plain, "  reaches: %s", strings.Join(answer.Dependents, ", "))
 		}

@@ -7,14 +7,15 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/addr"
 )
 
-// A record's From and Checkouts are stored among its attribute hashes, under names that no attribute
+// A record's From, Checkouts and BeforeDrift are stored among its attribute hashes, under names that no attribute
 // can have. The encoding then has the same members as ever, so every release can read the record.
 const (
-	fromEntry      = "$from"
-	checkoutsEntry = "$checkouts"
+	fromEntry        = "$from"
+	checkoutsEntry   = "$checkouts"
+	beforeDriftEntry = "$before_drift"
 )
 
-// hashesAndOrigin reads or writes the attribute hashes, From and Checkouts as one table.
+// hashesAndOrigin reads or writes the attribute hashes and those members as one table.
 func (c *codec) hashesAndOrigin(r *Record) {
 	if c.writing {
 		entries := withOrigin(r)
@@ -30,13 +31,19 @@ func (c *codec) hashesAndOrigin(r *Record) {
 		r.Checkouts = strings.Fields(checkouts)
 		delete(r.AttributeHashes, checkoutsEntry)
 	}
+	if before, ok := r.AttributeHashes[beforeDriftEntry]; ok {
+		inner := codec{in: []byte(before), text: before}
+		optional(&inner, &r.BeforeDrift, (*codec).object)
+		c.failed = c.failed || inner.failed
+		delete(r.AttributeHashes, beforeDriftEntry)
+	}
 	if len(r.AttributeHashes) == 0 {
 		r.AttributeHashes = nil
 	}
 }
 
 func withOrigin(r *Record) map[string]string {
-	if r.From == "" && len(r.Checkouts) == 0 {
+	if r.From == "" && len(r.Checkouts) == 0 && r.BeforeDrift == nil {
 		return r.AttributeHashes
 	}
 	entries := map[string]string{}
@@ -46,6 +53,11 @@ func withOrigin(r *Record) map[string]string {
 	}
 	if len(r.Checkouts) > 0 {
 		entries[checkoutsEntry] = strings.Join(r.Checkouts, " ")
+	}
+	if r.BeforeDrift != nil {
+		inner := codec{writing: true}
+		optional(&inner, &r.BeforeDrift, (*codec).object)
+		entries[beforeDriftEntry] = string(inner.out)
 	}
 	return entries
 }

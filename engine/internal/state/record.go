@@ -30,7 +30,15 @@ const (
 	MarkGone    Mark = "gone"
 	// MarkRestless is left by an apply after which the provider at once planned another change.
 	MarkRestless Mark = "restless"
+	// MarkOutdated says that the provider planned a change, though neither the source nor the object had drifted.
+	MarkOutdated Mark = "outdated"
+	// MarkAffected says that an apply may have changed the object by changing another, and has not read it since.
+	MarkAffected Mark = "affected"
 )
+
+// Lasts reports whether the mark stays until an apply writes the record.
+// The others only keep plans from skipping it, raise no revision, and go once its provider plans no change.
+func (m Mark) Lasts() bool { return m != "" && m != MarkOutdated && m != MarkAffected }
 
 // Record is all that is stored about one node. Once stored it must not be changed.
 type Record struct {
@@ -57,6 +65,8 @@ type Record struct {
 	Revision uint64    `json:"revision"`
 	ReadAt   time.Time `json:"read_at,omitzero"`
 	Mark     Mark      `json:"mark,omitempty"`
+	// BeforeDrift is what Object was until a read marked the record as changed.
+	BeforeDrift *Object `json:"before_drift,omitempty"`
 	// Uncertain is an operation that was started and whose result is unknown.
 	Uncertain *Intent `json:"uncertain,omitempty"`
 

@@ -35,6 +35,13 @@ func (d *daemon) sweep() (outcome string) {
 	}
 	d.metrics.drifted.Set(float64(len(report.Drifted)))
 	logger.Info("drift sweep", "read", len(report.Read), "drifted", len(report.Drifted))
+	if len(report.Unread) > 0 {
+		logger.Error("the drift sweep could not read everything",
+			"unread", len(report.Unread), "error", report.Unread[0].Message)
+	}
+	if len(report.Drifted) == 0 && len(report.Unread) > 0 {
+		return "error"
+	}
 	if len(report.Drifted) == 0 {
 		return "clean"
 	}

@@ -3,6 +3,7 @@ package plan
 import (
 	"encoding/json"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
@@ -42,8 +43,14 @@ type Plan struct {
 	Revisions map[addr.Addr]uint64 `json:"revisions"`
 	// Given holds the values that decided which nodes exist.
 	Given map[addr.Addr]cty.Value `json:"-"`
-	// Inputs holds what was read from outside the state: data sources, the environment, other roots.
+	// Inputs holds what the changes read and no change gives: data sources, the environment,
+	// other roots, and the resources that stay as they are.
 	Inputs map[addr.Addr]cty.Value `json:"-"`
+	// Lookups holds the data sources among Inputs that were asked something that their records do not answer.
+	// Undeclared lists the records of data sources and calls that the source has dropped.
+	// The state hears of both only when the plan is applied.
+	Lookups    map[addr.Addr]Lookup `json:"lookups,omitempty"`
+	Undeclared []addr.Addr          `json:"undeclared,omitempty"`
 
 	// Changes is in dependency order.
 	Changes []*Change `json:"changes"`
@@ -54,6 +61,12 @@ type Plan struct {
 	Stats    report.Stats              `json:"stats"`
 	Hints    []string                  `json:"hints,omitempty"`
 	Warnings []string                  `json:"warnings,omitempty"`
+}
+
+// Lookup says what a data source was asked, by the hashes that its record keeps.
+type Lookup struct {
+	ConfigHash   string `json:"config_hash"`
+	ProviderHash string `json:"provider_hash"`
 }
 
 // Proposal is what checking a plan's edits found. It is empty for a plan without edits.
@@ -151,6 +164,11 @@ func (c *Change) Overwrites() bool { return c.Action == report.Update || c.Actio
 
 // Material reports whether the change does more than bring the record up to date.
 func (c *Change) Material() bool { return c.Action != report.Record || len(c.Deposed) > 0 }
+
+// Has reports whether one of the change's reasons is of that kind.
+func (c *Change) Has(kind report.ReasonKind) bool {
+	return slices.ContainsFunc(c.Why, func(reason report.Reason) bool { return reason.Kind == kind })
+}
 
 // RecordAddr returns where the node's record is before the change, or "" if a move leaves it none.
 func (c *Change) RecordAddr() addr.Addr {

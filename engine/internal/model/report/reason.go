@@ -62,6 +62,7 @@ const (
 	HasOldObject      ReasonKind = "has_old_object"
 	IsOldObject       ReasonKind = "is_old_object"
 	NotConverging     ReasonKind = "not_converging"
+	MayBeAffected     ReasonKind = "may_be_affected"
 )
 
 // What a read found, now or earlier.
@@ -72,6 +73,8 @@ const (
 	OnlyRecordLeft ReasonKind = "only_record_left"
 	SweepDiffers   ReasonKind = "sweep_differs"
 	SweepGone      ReasonKind = "sweep_gone"
+	ProviderPlans  ReasonKind = "provider_plans"
+	OnlyNoted      ReasonKind = "only_noted"
 )
 
 // Why a record that shows no drift was read, or was not.
@@ -122,6 +125,7 @@ var sentences = map[ReasonKind]string{
 	HasOldObject:    "an earlier replacement left an old object to delete",
 	IsOldObject:     "an earlier replacement did not delete this old object",
 	NotConverging:   "the provider planned another change straight after the last apply: it does not converge",
+	MayBeAffected:   "an apply may have changed it by changing another object, and did not read it afterwards",
 
 	Drifted:        "refresh found the real state differs from the state (drift)",
 	DriftedEarlier: "an earlier read found the real state differs from the state (drift); " + plannedUntilApplied,
@@ -129,6 +133,8 @@ var sentences = map[ReasonKind]string{
 	OnlyRecordLeft: "the object does not exist any more, so only its record is deleted",
 	SweepDiffers:   "the object differs from the record",
 	SweepGone:      "the object does not exist",
+	ProviderPlans:  "the provider plans a change, although its source is as it was applied",
+	OnlyNoted:      "refresh found only differences that ask for nothing; no drift",
 
 	ReadOverdue:           "refreshed because the record is older than its refresh age; no drift",
 	ReadAsInput:           "refreshed because a node that the plan reaches reads it; no drift",
@@ -205,6 +211,7 @@ func Sentences(reasons []Reason) []string {
 // routine lists the kinds that say how a plan went about its work, or what the attributes show anyway.
 var routine = []ReasonKind{
 	ReadOverdue, ReadAsInput, ReadAll, UnreadWithinAge, UnreadOnRequest, UnreadProviderUnknown, NotInPlace,
+	OnlyNoted,
 }
 
 // MainReasons returns the reasons as a reviewer needs them: without the routine ones, and without hashes.

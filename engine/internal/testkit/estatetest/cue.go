@@ -22,6 +22,13 @@ $time:   tim.#Provider
 #Pass: {given: _, taken: "\(given)"}
 `
 
+const cueTestProvider = `package estate
+
+import tst "pravo.dev/providers/plangate/test"
+
+$test: tst.#Provider & {$path: %q}
+`
+
 // CUE returns the estate's source files by name. The names never change.
 func (e *Estate) CUE() map[string]string {
 	var bodies [3]string
@@ -29,6 +36,9 @@ func (e *Estate) CUE() map[string]string {
 		bodies[n.id%len(bodies)] += "\n" + n.cue()
 	}
 	files := map[string]string{"main.cue": cueProviders}
+	if e.testProvider != "" {
+		files["test.cue"] = fmt.Sprintf(cueTestProvider, e.testProvider)
+	}
 	for i, body := range bodies {
 		files[fmt.Sprintf("part%d.cue", i)] = cueFile(body)
 	}
@@ -56,10 +66,22 @@ func (n *node) cue() string {
 	}
 	before, fields := n.cueInput(key)
 	for _, argument := range n.kind.fixed(n.size) {
-		fields = append(fields, strings.Replace(argument, " =", ":", 1))
+		// The quotes keep a label from hiding the key of a loop.
+		fields = append(fields, `"`+strings.Replace(argument, " =", `":`, 1))
 	}
 	if n.kind == file {
 		fields = append(fields, `filename: "`+n.filename(key)+`"`)
+	}
+	if n.kind == thing || n.kind == legacy {
+		fields = append(fields, `name: "`+n.thingName(key)+`"`)
+	}
+	if n.parent != nil {
+		fields = append(fields, "parent: "+n.parent.name+".name")
+	}
+	if n.kind == nested {
+		members := quotedList(n.members())
+		fields = append(fields,
+			"block_set: [for m in "+members+" {key: m}]", "attr_map: {for m in "+members+" {(m): weight: 2}}")
 	}
 	text := indent + label + head + "{\n"
 	for _, field := range append(fields, n.cueLifecycle()...) {
@@ -81,6 +103,11 @@ func (n *node) cueInput(key string) (before string, fields []string) {
 	if n.kind.keyed {
 		field += "k: "
 	}
+	end := ""
+	if n.kind.block != "" {
+		field = fmt.Sprintf("%s: [{%q: ", n.kind.block, n.kind.input)
+		end = "}]"
+	}
 	text := ""
 	for _, p := range n.text {
 		text += p.cue()
@@ -93,9 +120,9 @@ func (n *node) cueInput(key string) (before string, fields []string) {
 	case n.form == throughTemplate:
 		text = `\((#Pass & {given: "` + text + `"}).taken)`
 	case n.form == throughPattern && key == "":
-		return fmt.Sprintf("[=~\"^%s$\"]: %s\"%s\"\n", n.name, field, text), nil
+		return fmt.Sprintf("[=~\"^%s$\"]: %s\"%s\"%s\n", n.name, field, text, end), nil
 	}
-	return before, []string{field + `"` + key + text + `"`}
+	return before, []string{field + `"` + key + text + `"` + end}
 }
 
 func (p part) cue() string {
@@ -119,7 +146,7 @@ func (n *node) cueLifecycle() (fields []string) {
 		fields = append(fields, "$lifecycle: create_before_destroy: true")
 	}
 	if n.ignoreInput {
-		fields = append(fields, fmt.Sprintf("$lifecycle: ignore_changes: [%q]", n.kind.input))
+		fields = append(fields, fmt.Sprintf("$lifecycle: ignore_changes: [%q]", n.kind.inputPath()))
 	}
 	return fields
 }

@@ -23,7 +23,8 @@ type Target struct{ CUE, HCL string }
 // Edit makes one to three random changes.
 func (e *Estate) Edit() Step {
 	for _, n := range e.nodes {
-		n.movedFrom, n.neededFile = "", n.reaches(func(other *node) bool { return other.kind == file })
+		n.movedFrom = ""
+		n.neededFragile = n.reaches((*node).isFragile)
 	}
 	step := Step{Partial: e.serial%3 == 0}
 	// Each resource is edited once at most, so that it has one former address.
@@ -41,9 +42,25 @@ func (e *Estate) Edit() Step {
 	return step
 }
 
+// Two of the choices of change.
+const (
+	move           = 5
+	toggleIgnoring = 7
+)
+
 func (e *Estate) change(n *node, step *Step) string {
 	earlier := e.nodes[:slices.Index(e.nodes, n)]
-	switch choice := e.random.IntN(16); {
+	choice := e.random.IntN(16)
+	forced := len(e.firstChoices) > 0
+	if forced {
+		choice = e.firstChoices[0]
+		e.firstChoices = e.firstChoices[1:]
+	}
+	isParent := slices.ContainsFunc(e.nodes, func(other *node) bool { return other.parent == n })
+	switch {
+	case !forced && isParent && e.oneIn(2):
+		step.Replace = append(step.Replace, Target{CUE: n.name, HCL: n.hclAddress("")})
+		return "replace the parent"
 	case choice < 2:
 		e.remove(n)
 		return "remove"
@@ -53,7 +70,7 @@ func (e *Estate) change(n *node, step *Step) string {
 	case choice == 4:
 		n.name, n.id = e.newName(), e.next()
 		return "rename"
-	case choice == 5:
+	case choice == move:
 		n.movedFrom, n.name = n.name, e.newName()
 		if e.oneIn(2) {
 			n.size = n.size%3 + 1
@@ -62,7 +79,7 @@ func (e *Estate) change(n *node, step *Step) string {
 	case choice == 6:
 		n.createBeforeDestroy = !n.createBeforeDestroy
 		return "toggle create_before_destroy of"
-	case choice == 7:
+	case choice == toggleIgnoring:
 		n.ignoreInput, n.text[0].literal = !n.ignoreInput, fmt.Sprint("v", e.next())
 		return "toggle ignore_changes of"
 	case choice == 8 && len(earlier) > 0:
@@ -98,6 +115,9 @@ func (e *Estate) remove(gone *node) {
 		n.text = slices.DeleteFunc(n.text, func(p part) bool { return p.node == gone })
 		if n.after == gone {
 			n.after = nil
+		}
+		if n.parent == gone {
+			n.parent = nil
 		}
 		if n.subject == gone {
 			e.remove(n)

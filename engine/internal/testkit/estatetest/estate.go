@@ -14,6 +14,8 @@ type kind struct {
 	// input holds the text: directly, or under the key k if keyed is set.
 	input string
 	keyed bool
+	// block, if set, is the list of blocks whose first member has the input.
+	block string
 	// fixed is the other arguments, given the node's size, in syntax that both languages share but for "=".
 	fixed   func(size int) []string
 	exports []string
@@ -38,7 +40,27 @@ var (
 	// parsing calls a function on the offset that is its subject.
 	parsing = &kind{provider: "time", family: "Function", typ: "rfc3339_parse", exports: []string{"result.year_day", "result.month"}}
 
+	// A thing may have an earlier one as its parent, whose deletion or replacement takes it too.
+	thing = &kind{
+		provider: "test", family: "Resource", typ: "test_thing", input: "value",
+		exports: []string{"id", "name", "upper"},
+		fixed:   func(size int) []string { return []string{fmt.Sprintf(`key = "k%d"`, size)} },
+	}
+	// legacy breaks the contract as the legacy SDK does.
+	legacy = &kind{
+		provider: "test", family: "Resource", typ: "test_thing", input: "value", exports: []string{"id", "serial"},
+		fixed: func(size int) []string {
+			return []string{`faults = ["legacy", "plan:fills"]`, fmt.Sprint("size = ", size)}
+		},
+	}
+	// nested has as many members in a set of blocks, and in a map of attributes, as its size.
+	nested = &kind{
+		provider: "test", family: "Resource", typ: "test_nested", input: "key", block: "block_list",
+		exports: []string{"id"}, fixed: func(int) []string { return nil },
+	}
+
 	resourceKinds = []*kind{integer, pet, trigger, offset, offset, file, file}
+	testKinds     = []*kind{thing, thing, thing, legacy, nested}
 )
 
 // form is the way in which a text reaches its attribute in CUE. It must make no difference.
@@ -61,6 +83,7 @@ type node struct {
 	size    int
 	text    []part
 	subject *node
+	parent  *node
 	// keys makes the node a loop, with one resource for each.
 	keys []string
 	form form
@@ -69,8 +92,8 @@ type node struct {
 	createBeforeDestroy bool
 	ignoreInput         bool
 	movedFrom           string
-	// neededFile is set if it depended on a file before the last edit, as its record still does.
-	neededFile bool
+	// neededFragile is set if it depended on a fragile node before the last edit, as its record still does.
+	neededFragile bool
 }
 
 // part is a literal, or a reference to an attribute of a node: of all its resources if it is a loop.
@@ -85,11 +108,25 @@ type Estate struct {
 	random *rand.Rand
 	nodes  []*node
 	serial int
+	kinds  []*kind
+	// testProvider is the path of that program, if the estate uses it.
+	testProvider string
+	// firstChoices are the next edits, so that even a short history has them.
+	firstChoices []int
 }
 
 // New returns the estate of that seed, with that many nodes.
-func New(seed uint64, size int) *Estate {
-	e := &Estate{random: rand.New(rand.NewPCG(seed, 0))}
+// Given the path of the test provider, it has resources of each of its kinds besides.
+func New(seed uint64, size int, testProvider string) *Estate {
+	e := &Estate{random: rand.New(rand.NewPCG(seed, 0)), kinds: resourceKinds, testProvider: testProvider}
+	if testProvider != "" {
+		for _, k := range testKinds {
+			e.kinds = []*kind{k}
+			e.add()
+		}
+		e.kinds = slices.Concat(resourceKinds, testKinds)
+		e.firstChoices = []int{toggleIgnoring, move}
+	}
 	for range size {
 		e.add()
 	}
@@ -109,7 +146,8 @@ func (e *Estate) next() int {
 func (e *Estate) newName() string { return fmt.Sprintf("%c%d", 'a'+e.random.IntN(26), e.next()) }
 
 func (e *Estate) add() *node {
-	n := &node{name: e.newName(), id: e.next(), kind: pick(e, resourceKinds), size: 1 + e.random.IntN(3), form: form(e.random.IntN(int(forms)))}
+	n := &node{name: e.newName(), id: e.next(), kind: pick(e, e.kinds), size: 1 + e.random.IntN(3)}
+	n.form = form(e.random.IntN(int(forms)))
 	at := len(e.nodes) - e.random.IntN(len(e.nodes)/2+1)
 	earlier := e.nodes[:at]
 	if at > 0 {
@@ -123,6 +161,12 @@ func (e *Estate) add() *node {
 		if e.oneIn(5) {
 			n.keys = []string{"a", "b-1"}
 		}
+	}
+	parents := slices.DeleteFunc(slices.Clone(earlier), func(other *node) bool {
+		return other.kind != thing || other.keys != nil
+	})
+	if n.kind == thing && len(parents) > 0 {
+		n.parent = pick(e, parents)
 	}
 	e.nodes = slices.Insert(e.nodes, at, n)
 	return n
@@ -139,15 +183,33 @@ func (e *Estate) newText(earlier []*node) []part {
 
 func (n *node) isResource() bool { return n.kind.family == "Resource" }
 
-// replacesEarly reports whether the node asks for create_before_destroy. That spreads to what it
-// depends on, and a file that is replaced in that order is lost, so nothing downstream of one asks.
+// isFragile reports whether deleting the node's old object would take the new one, or the new one's children.
+func (n *node) isFragile() bool { return n.kind == file || n.kind == thing }
+
+// replacesEarly reports whether the node asks for create_before_destroy.
+// That spreads to what it depends on, so nothing downstream of a fragile node asks.
 func (n *node) replacesEarly() bool {
-	return n.createBeforeDestroy && !n.reaches(func(other *node) bool { return other.kind == file || other.neededFile })
+	fragile := func(other *node) bool { return other.isFragile() || other.neededFragile }
+	return n.createBeforeDestroy && !n.reaches(fragile)
 }
+
+// inputPath is the input as ignore_changes spells it.
+func (k *kind) inputPath() string {
+	if k.block != "" {
+		return k.block + "[0]." + k.input
+	}
+	return k.input
+}
+
+// members returns the keys of a nested node's set and map.
+func (n *node) members() []string { return []string{"x", "y", "z"}[:n.size] }
+
+// thingName takes the key as it is, so that it may be an interpolation.
+func (n *node) thingName(key string) string { return fmt.Sprintf("t%d%s", n.id, key) }
 
 // reaches reports whether the node, or one that it depends on, matches.
 func (n *node) reaches(match func(*node) bool) bool {
-	return n != nil && (match(n) || n.subject.reaches(match) || n.after.reaches(match) ||
+	return n != nil && (match(n) || n.subject.reaches(match) || n.after.reaches(match) || n.parent.reaches(match) ||
 		slices.ContainsFunc(n.text, func(p part) bool { return p.node.reaches(match) }))
 }
 
@@ -193,6 +255,9 @@ func (e *Estate) Resources(recorded func(address, attribute string) string) map[
 				r.Input, r.Text = []string{n.kind.input}, key
 				if n.kind.keyed {
 					r.Input = append(r.Input, "k")
+				}
+				if n.kind.block != "" {
+					r.Input = []string{n.kind.block, "0", n.kind.input}
 				}
 				for _, p := range n.text {
 					r.Text += p.value(recorded)

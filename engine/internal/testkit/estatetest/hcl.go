@@ -5,11 +5,17 @@ import (
 	"strings"
 )
 
+// TestProviderSource is where the HCL expects the test provider.
+const TestProviderSource = "example.test/plangate/test"
+
 // HCL returns the same estate for OpenTofu, as one file. Its providers come from a mirror of host.
 func (e *Estate) HCL(host string) string {
 	text := "terraform {\n  required_providers {\n"
 	for _, name := range []string{"local", "null", "random", "time"} {
 		text += fmt.Sprintf("    %s = { source = \"%s/hashicorp/%[1]s\" }\n", name, host)
+	}
+	if e.testProvider != "" {
+		text += fmt.Sprintf("    test = { source = %q }\n", TestProviderSource)
 	}
 	text += "  }\n}\n"
 	for _, n := range e.nodes {
@@ -32,7 +38,21 @@ func (n *node) hcl() string {
 	if n.kind == file {
 		arguments = append(arguments, `filename = "`+n.filename(key)+`"`)
 	}
-	arguments = append(arguments, n.kind.input+" = "+n.hclInput(key))
+	if n.kind == thing || n.kind == legacy {
+		arguments = append(arguments, `name = "`+n.thingName(key)+`"`)
+	}
+	if n.parent != nil {
+		arguments = append(arguments, "parent = "+n.parent.hclAddress("")+".name")
+	}
+	input := n.kind.input + " = " + n.hclInput(key)
+	if n.kind == nested {
+		input = n.kind.block + " { " + input + " }"
+		arguments = append(arguments, "attr_map = { for m in "+quotedList(n.members())+" : m => { weight = 2 } }")
+		for _, member := range n.members() {
+			arguments = append(arguments, fmt.Sprintf("block_set { key = %q }", member))
+		}
+	}
+	arguments = append(arguments, input)
 	if n.after != nil {
 		arguments = append(arguments, "depends_on = ["+n.after.hclAddress("")+"]")
 	}
@@ -41,7 +61,7 @@ func (n *node) hcl() string {
 		arguments = append(arguments, "  create_before_destroy = true")
 	}
 	if n.ignoreInput {
-		arguments = append(arguments, "  ignore_changes = ["+n.kind.input+"]")
+		arguments = append(arguments, "  ignore_changes = ["+n.kind.inputPath()+"]")
 	}
 	text := fmt.Sprintf("resource %q %q {\n  %s\n  }\n}\n", n.kind.typ, n.name, strings.Join(arguments, "\n  "))
 	if n.movedFrom != "" {

@@ -82,7 +82,7 @@ _low:  true & (gauge.result < %d)
 
 // NewTree returns the tree of that seed, with about that many nodes.
 func NewTree(seed uint64, size int) *Tree {
-	t := &Tree{estate: New(seed, size), words: map[string]string{}}
+	t := &Tree{estate: New(seed, size, ""), words: map[string]string{}}
 	for _, name := range slices.Sorted(maps.Keys(wordFiles)) {
 		t.words[name] = t.newWord()
 	}

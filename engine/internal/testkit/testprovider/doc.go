@@ -17,6 +17,7 @@
 //	name      required; names it in the ledger, in faults and in gates; a change replaces it
 //	key       a change replaces it
 //	value     updated in place
+//	parent    the name of another thing, whose deletion takes this one with it; updated in place
 //	size      optional and computed: 1 at first, then whatever it was
 //	secret    sensitive
 //	password  write-only; the stored object holds the last one that a create or update was given
@@ -59,6 +60,7 @@
 //	plan:replace      a change to value requires replacement
 //	plan:differs      plans a value that is not the configured one
 //	plan:unstable     plans another upper each time
+//	plan:fills        plans delay_ms as 0 when it is unset, as the legacy SDK supplies a default
 //	plan:null         plans no object
 //	apply:differs     returns a value that is not the planned one
 //	apply:unknown     leaves serial unknown

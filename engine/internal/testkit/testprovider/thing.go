@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -17,7 +18,7 @@ var thingType = &schema.Type{
 		"name": requiredString, "key": optionalString, "value": optionalString, "size": defaultsNumber,
 		"secret": optionalSecret, "password": writeOnly, "delay_ms": optionalNumber, "faults": faultList,
 		"id": computedString, "serial": {Type: cty.Number, Computed: true}, "upper": computedString,
-		"token": computedSecret, "label": computedString,
+		"token": computedSecret, "label": computedString, "parent": optionalString,
 	}},
 	Identity: &schema.Identity{Type: cty.Object(map[string]cty.Type{"id": cty.String})},
 }
@@ -119,6 +120,9 @@ func (p *provider) planThing(c *serve.Call, change serve.Change) (serve.Object, 
 		return serve.Object{}, err
 	}
 	next := serve.With(change.Next.Value, values{"password": cty.NullVal(cty.String), "upper": upper(change.Config.GetAttr("value"))})
+	if op.suffers("fills") && next.GetAttr("delay_ms").IsNull() {
+		next = serve.With(next, values{"delay_ms": cty.Zero})
+	}
 	computed := values{}
 	if prior.IsNull() {
 		computed = values{"id": unknownString, "token": unknownString, "label": cty.StringVal(p.label)}
@@ -188,7 +192,7 @@ func (o operation) deleteThing(change serve.Change) (serve.Object, error) {
 	if err := o.begin(entryOf(id, change.Next)); err != nil {
 		return serve.Object{}, err
 	}
-	err := o.world.Remove(id)
+	err := errors.Join(o.world.Remove(id), o.world.RemoveChildren(o.name))
 	o.crashIf("crash_after")
 	return serve.Object{}, err
 }
@@ -204,7 +208,7 @@ func (o operation) writeThing(change serve.Change) (serve.Object, error) {
 	err := o.world.Put(world.Object{
 		ID: text(thing, "id"), Name: o.name, Key: optionalText(thing, "key"), Value: optionalText(thing, "value"),
 		Secret: optionalText(thing, "secret"), Password: optionalText(change.Config, "password"),
-		Size: number(thing, "size"), Serial: number(thing, "serial"),
+		Size: number(thing, "size"), Serial: number(thing, "serial"), Parent: text(thing, "parent"),
 	})
 	o.crashIf("crash_after")
 	switch {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/model/values"
@@ -27,7 +26,9 @@ func (j *job) change(ctx context.Context, w *writing) error {
 	prior := resource.Absent()
 	kind := report.EventCreate
 	if w.Action == report.Update {
-		prior = eval.Object{Value: w.Before, Private: w.Private, Identity: w.Identity}
+		if prior, err = j.priorOfUpdate(ctx, w, resource); err != nil {
+			return err
+		}
 		kind = report.EventUpdate
 	}
 	planned, sent, err := j.planAgain(ctx, w, resource, prior)
@@ -41,7 +42,7 @@ func (j *job) change(ctx context.Context, w *writing) error {
 	if err := j.checkMadeFiles(w.task); err != nil {
 		return err
 	}
-	w.deletedBefore = j.tally(j.deleted, addr.ProviderKey(w.Provider), 0)
+	w.deletedBefore = j.countDeleted(w.Provider, 0)
 	done := j.announce(w.task, kind, prior.Value)
 	object, err := j.applyChange(w, operation{
 		resource: resource, prior: values.Plain(prior.Value), planned: planned.Wire(), config: sent,
@@ -51,9 +52,7 @@ func (j *job) change(ctx context.Context, w *writing) error {
 	if err != nil {
 		return err
 	}
-	if kind == report.EventCreate {
-		w.created = &object
-	}
+	w.written = &object
 	return j.checkConvergence(ctx, w, resource, object)
 }
 
@@ -66,6 +65,25 @@ func (j *job) checkMadeFiles(t *task) error {
 		return broken(t, changed[0])
 	}
 	return nil
+}
+
+// priorOfUpdate returns the object to update. What someone has changed under ignore_changes
+// since the plan does not make it stale, so the update takes that in and does not write over it.
+func (j *job) priorOfUpdate(ctx context.Context, w *writing, resource *eval.Resource) (eval.Object, error) {
+	prior := eval.Object{Value: w.Before, Private: w.Private, Identity: w.Identity}
+	if len(w.node.Lifecycle.IgnoreChanges) == 0 && !w.node.Lifecycle.IgnoreAll {
+		return prior, nil
+	}
+	now, err := resource.Read(ctx, prior)
+	if err != nil || now.Value.IsNull() {
+		return prior, err
+	}
+	found := j.after.Compare(w.Addr, w.schema.Block, prior.Value, now.Value)
+	if len(found.Ignored) == 0 || len(found.Settable) > 0 {
+		return prior, nil
+	}
+	w.expected = objchange.Rebase(values.Plain(prior.Value), w.expected, values.Plain(now.Value))
+	return now, nil
 }
 
 // planAgain plans with the final configuration, and holds the answer to what the plan said.
@@ -86,7 +104,7 @@ func (j *job) planAgain(
 		why := "it was planned as an update, and the provider now wants to replace it because of " + paths
 		return eval.Object{}, cty.NilVal, broken(w.task, why)
 	}
-	problems := objchange.CheckCompatible(w.schema.Block, values.Plain(w.After), values.Plain(planned.Value))
+	problems := objchange.CheckCompatible(w.schema.Block, w.expected, values.Plain(planned.Value))
 	const breach = "a final plan that differs from the saved one"
 	return planned.Object, sent, resource.Check("planning again", breach, problems, false, w.config, prior.Value)
 }
@@ -97,6 +115,7 @@ func (j *job) applyChange(w *writing, op operation, prior cty.Value) (eval.Objec
 	if err != nil {
 		return eval.Object{}, err
 	}
+	w.legacy = answer.Legacy
 	doing := "updating"
 	result := state.Result{Changed: 1}
 	if prior.IsNull() {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/provider/objchange"
@@ -21,9 +20,10 @@ func (j *job) deleteCurrent(ctx context.Context, t *task) error {
 	rest.Object = nil
 	rest.ConfigHash = ""
 	rest.Mark = ""
+	rest.BeforeDrift = nil
 	rest.Uncertain = nil
 	result := state.Result{Record: &rest, Destroyed: 1, Done: t.stepsLeft == 0}
-	if t.current.Object == nil || t.current.Mark == state.MarkGone {
+	if t.current.Object == nil || t.current.Mark == state.MarkGone || t.Has(report.OnlyRecordLeft) {
 		return j.forget(t, result)
 	}
 	object := eval.Object{Value: t.Before, Private: t.Private, Identity: t.Identity}
@@ -103,7 +103,7 @@ func (j *job) delete(
 	if err != nil {
 		return err
 	}
-	j.tally(j.deleted, addr.ProviderKey(t.original.Provider), 1)
+	j.countDeleted(t.original.Provider, 1)
 	if answer.Value != cty.NilVal {
 		answer.Value = cty.UnknownAsNull(answer.Value)
 	}

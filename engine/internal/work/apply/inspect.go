@@ -6,13 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"github.com/plangate/plangate/engine/internal/gate"
+	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/plan"
-	"github.com/plangate/plangate/engine/internal/model/schema"
-	"github.com/plangate/plangate/engine/internal/model/values"
-	"github.com/plangate/plangate/engine/internal/provider/objchange"
+	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/work/eval"
 )
 
@@ -57,44 +54,30 @@ func (j *job) inspect(ctx context.Context, c *plan.Change) (gate.ChangedObject, 
 	}
 	reason := fmt.Sprintf("%s is gone, or was changed outside plangate, since the plan was made", c.Addr)
 	if !now.Value.IsNull() {
-		differing := configurableDifferences(resource.Schema.Block, c.Before, now.Value)
+		differing := j.after.Compare(c.Addr, resource.Schema.Block, c.Before, now.Value).Settable
 		if len(differing) == 0 {
 			return gate.ChangedObject{}, nil
 		}
-		reason = fmt.Sprintf("%s was changed outside plangate since the plan was made (%s)", c.Addr, strings.Join(differing, ", "))
+		names := strings.Join(differing, ", ")
+		if j.holdsAlready(c.Addr, resource, record, now) {
+			reason = fmt.Sprintf("%s has changed since the plan was made (%s)", c.Addr, names)
+			return gate.ChangedObject{Reason: reason}, nil
+		}
+		reason = fmt.Sprintf("%s was changed outside plangate since the plan was made (%s)", c.Addr, names)
 	}
-	if record == nil {
+	if record == nil || !resource.AsRecorded(ctx, record) {
 		return gate.ChangedObject{Reason: reason}, nil
 	}
 	record, err = resource.Drifted(record, now)
 	return gate.ChangedObject{Reason: reason, Record: record}, err
 }
 
-func configurableDifferences(block *schema.Block, a, b cty.Value) []string {
-	a, b = configurable(block, values.Plain(a)), configurable(block, values.Plain(b))
-	return slices.DeleteFunc(plan.Differing(a, b), func(name string) bool { return objchange.Equivalent(a.GetAttr(name), b.GetAttr(name)) })
-}
-
-// configurable sets to null what only the provider can set.
-func configurable(block *schema.Block, object cty.Value) cty.Value {
-	if object.IsNull() {
-		return object
+// holdsAlready reports whether the record, which may be nil, says what a read has just found.
+// It does when another apply changed the object by changing one that refers to it.
+func (j *job) holdsAlready(a addr.Addr, resource *eval.Resource, record *state.Record, now eval.Object) bool {
+	if record == nil || record.Object == nil {
+		return false
 	}
-	return values.MapElements(object, func(name string, v cty.Value) cty.Value {
-		nested := block.Blocks[name]
-		if attribute := block.Attributes[name]; attribute != nil {
-			if !attribute.Optional && !attribute.Required {
-				return cty.NullVal(v.Type())
-			}
-			nested = attribute.Nested
-		}
-		switch {
-		case nested == nil || v.IsNull():
-			return v
-		case nested.Nesting == schema.Single || nested.Nesting == schema.Group:
-			return configurable(nested.Block, v)
-		default:
-			return values.MapElements(v, func(_ string, element cty.Value) cty.Value { return configurable(nested.Block, element) })
-		}
-	})
+	recorded, ok := eval.Decode(record.Object, resource.Schema)
+	return ok && len(j.after.Compare(a, resource.Schema.Block, recorded, now.Value).Settable) == 0
 }

@@ -30,6 +30,8 @@ type job struct {
 	// after sees each node's new value once it has one. before sees the recorded ones, as a deletion does.
 	after, before *eval.Run
 	inPart        map[addr.Addr]*plan.Change
+	// affected holds the resources that the steps may change by changing others. It is fixed before the first step.
+	affected map[addr.Addr]*affected
 
 	halted  atomic.Bool
 	stopped atomic.Bool
@@ -38,20 +40,18 @@ type job struct {
 	finished  atomic.Int64
 	total     int
 
-	mu        sync.Mutex
-	outputs   map[addr.Addr]*state.Output // guarded by mu
-	converged map[string]int              // guarded by mu; by type
-	deleted   map[string]int              // guarded by mu; by provider
+	mu      sync.Mutex
+	outputs map[addr.Addr]*state.Output // guarded by mu
+	deleted map[string]int              // guarded by mu; by provider
 }
 
 // newJob prepares a job. The caller must Close it.
 func newJob(work gate.Work, world *eval.World, appliers *eval.Appliers, emit func(report.Event)) *job {
 	j := &job{
 		Work: work, World: world, Appliers: appliers, Emit: emit,
-		inPart:    plan.Index(work.Part),
-		outputs:   map[addr.Addr]*state.Output{},
-		converged: map[string]int{},
-		deleted:   map[string]int{},
+		inPart:  plan.Index(work.Part),
+		outputs: map[addr.Addr]*state.Output{},
+		deleted: map[string]int{},
 	}
 	j.after = eval.New(j.World, j.Graph, j.recordOf, &j.warnings)
 	j.before = eval.New(j.World, j.Graph, j.recordOf, &j.warnings)
@@ -95,13 +95,14 @@ func (j *job) Run(ctx context.Context, txn *state.Txn, journal *state.Journal) s
 	j.txn = txn
 	j.journal = journal
 	steps, tasks := j.steps()
+	if err := j.markAffected(ctx, tasks); err != nil {
+		return state.Ending{Status: report.Failed, Error: fault.From(err, fault.StateError)}
+	}
 	if err := j.rearrange(tasks); err != nil {
 		return state.Ending{Status: report.Failed, Error: fault.From(err, fault.StateError)}
 	}
 	failures, unrun := j.schedule(ctx, steps)
-	if !j.halted.Load() {
-		j.verifySurvivors(ctx, tasks)
-	}
+	j.readAgain(ctx, tasks)
 	if len(failures) == 0 && unrun == 0 {
 		j.checkAssertions(ctx)
 	}
@@ -133,10 +134,11 @@ func (j *job) changesUpstream(a addr.Addr) bool {
 	})
 }
 
-// tally adds to one of the job's counts, and returns the sum.
-func (j *job) tally(counts map[string]int, typ string, add int) int {
+// countDeleted adds to the count of a provider's objects that the job has deleted, and returns the sum.
+func (j *job) countDeleted(provider string, add int) int {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	counts[typ] += add
-	return counts[typ]
+	key := addr.ProviderKey(provider)
+	j.deleted[key] += add
+	return j.deleted[key]
 }

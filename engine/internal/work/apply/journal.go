@@ -29,6 +29,7 @@ func (j *job) perform(t *task, op operation) (answer provider.Applied, callErr, 
 		return answer, nil, err
 	}
 	defer write.End()
+	t.acted = true
 	answer, callErr = write.Apply(op.resource.Type, op.prior, op.planned, op.config)
 	return answer, callErr, nil
 }

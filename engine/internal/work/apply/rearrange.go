@@ -69,6 +69,9 @@ func (j *job) rearranged(t *task, renamed map[addr.Addr]addr.Addr) (result state
 		result.Done = true
 	}
 	t.current = new(record)
+	if j.affected[t.Addr] != nil && record.Mark == "" {
+		t.current.Mark = state.MarkAffected
+	}
 	result.Record = t.current
 	return result, true
 }

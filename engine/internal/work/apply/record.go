@@ -45,6 +45,9 @@ func (j *job) newRecord(w *writing, object eval.Object) (*state.Record, error) {
 	record.CreateBeforeDestroy = w.node.Lifecycle.CreateBeforeDestroy
 	record.Refresh = w.node.Lifecycle.Refresh
 	record.PreventDestroy = eval.Protected(w.node, w.original)
+	if j.affected[w.Addr] != nil {
+		record.Mark = state.MarkAffected
+	}
 	if w.current != nil {
 		record.Deposed = w.current.Deposed
 	}

@@ -138,8 +138,11 @@ func (r *Runner) execute(ctx context.Context, ticket *gate.Ticket, journal *stat
 	}
 }
 
-// recordEnd keeps the results of the job's function calls, and transcribes the ending.
+// recordEnd keeps what the plan's data sources and the job's function calls gave, and transcribes the ending.
 func recordEnd(tx *state.Tx, txn *state.Txn, j *job, ending state.Ending) error {
+	if err := j.storeLookups(tx); err != nil {
+		return err
+	}
 	for _, record := range j.Calls() {
 		if _, err := tx.Refresh(record, j.State.Revision(record.Addr), false); err != nil {
 			return err

@@ -23,10 +23,14 @@ type task struct {
 	// freeSlot lets the next step start while this one, done with its provider, stores its result.
 	// Results and intents then share their commits.
 	freeSlot func()
-	// created is the object that the task made, and old the one that this deposed.
-	created *eval.Object
+	// written is the object that the task created or updated, and old the one that this deposed.
+	written *eval.Object
 	old     *plan.Deposed
 
+	// acted is set once it has asked its provider to change an object.
+	acted bool
+	// legacy is set if the provider wrote it under the legacy type system.
+	legacy bool
 	// deletedBefore is how many objects of its provider had been deleted when the task began to create.
 	deletedBefore int
 

@@ -9,6 +9,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/model/schema"
+	"github.com/plangate/plangate/engine/internal/model/values"
 	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/work/eval"
 )
@@ -21,6 +22,8 @@ type writing struct {
 	config cty.Value
 	hash   eval.Hash
 	setup  eval.Setup
+	// expected is the unmarked object that the provider must plan again.
+	expected cty.Value
 }
 
 // writeNode does everything but delete.
@@ -35,7 +38,7 @@ func (j *job) writeNode(ctx context.Context, t *task) error {
 	if t.Mode == report.Output {
 		return j.setOutput(t, config)
 	}
-	w := &writing{task: t, node: j.after.Node(t.Addr), config: config}
+	w := &writing{task: t, node: j.after.Node(t.Addr), config: config, expected: values.Plain(t.After)}
 	if w.schema, err = j.World.Schema(w.node.Source, schema.Kind(w.node.Kind), w.node.Type); err != nil {
 		return err
 	}
@@ -53,8 +56,25 @@ func (j *job) writeNode(ctx context.Context, t *task) error {
 	case report.Read:
 		return j.read(ctx, w)
 	default:
-		return j.keep(w, eval.Object{Value: t.After, Private: t.Private, Identity: t.Identity}, state.Result{})
+		return j.keepUnchanged(w)
 	}
+}
+
+// keepUnchanged writes the record of an object that stays as it is. Its readers get the planned value,
+// while the record keeps what a read has stored in it since the plan was made.
+func (j *job) keepUnchanged(w *writing) error {
+	object := eval.Object{Value: w.After, Private: w.Private, Identity: w.Identity}
+	if old := w.original; old != nil && old.Object != nil && old.ReadAt.After(j.Plan.Created) &&
+		old.ProviderHash == w.setup.Hash && old.Instance == w.node.Instance {
+		if later, ok := eval.Decode(old.Object, w.schema); ok {
+			_, secret := values.Split(w.After)
+			object.Value = values.MarkSensitive(later, secret)
+			object.Private = old.Object.Private
+		}
+	}
+	err := j.keep(w, object, state.Result{})
+	j.after.Set(w.Addr, w.After)
+	return err
 }
 
 func (j *job) finalConfig(ctx context.Context, t *task) (cty.Value, error) {

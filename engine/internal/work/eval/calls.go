@@ -52,7 +52,11 @@ func (r *Resource) Upgrade(ctx context.Context, stored *state.Object) (Object, e
 // Read returns the object as it is now, which is null if it is gone.
 func (r *Resource) Read(ctx context.Context, prior Object) (Object, error) {
 	answer, err := r.Provider.Read(ctx, r.Type, prior.Wire())
-	return r.known("reading", answer, err, prior.Value)
+	object, err := r.known("reading", answer, err, prior.Value)
+	if err != nil || object.Value.IsNull() || object.Value.RawEquals(prior.Value) {
+		return object, err
+	}
+	return r.run.markKnownSecrets(ctx, object, secrets.Lenient, prior.Value)
 }
 
 // ReadData reads a data source.
@@ -68,10 +72,10 @@ func (r *Resource) ReadData(ctx context.Context, node *lang.Node, config cty.Val
 		err = errors.New("the provider returned no object")
 	}
 	object, err := r.known("reading", answer, err, config)
-	if err != nil || r.Type != "local_file" {
+	if err != nil {
 		return object, err
 	}
-	return r.markRecorded(ctx, object)
+	return r.markDataSecrets(ctx, object, config)
 }
 
 // Import finds an existing object by its id, and reads it.
@@ -89,7 +93,7 @@ func (r *Resource) Import(ctx context.Context, id string) (Object, error) {
 	if err != nil {
 		return object, err
 	}
-	return r.markRecorded(ctx, object)
+	return r.run.markKnownSecrets(ctx, object, secrets.Strict)
 }
 
 func (r *Resource) known(doing string, answer provider.Object, err error, given cty.Value) (Object, error) {

@@ -170,5 +170,5 @@ func (r *Run) resource(
 	if err != nil {
 		return nil, failure(a, "starting its provider", err)
 	}
-	return &Resource{Addr: a, Type: name, Schema: t, Provider: instance, kind: kind, run: r}, nil
+	return &Resource{Addr: a, Type: name, Schema: t, Provider: instance, kind: kind, run: r, instance: key.node}, nil
 }

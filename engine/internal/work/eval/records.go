@@ -2,12 +2,14 @@ package eval
 
 import (
 	"context"
+	"time"
 
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/model/schema"
 	"github.com/plangate/plangate/engine/internal/model/values"
@@ -46,6 +48,11 @@ func (r *Run) recorded(ctx context.Context, node *lang.Node) (cty.Value, error) 
 	if !Holds(record, node) {
 		return cty.UnknownVal(t.Block.ImpliedType()), nil
 	}
+	if node.Kind == lang.Data && r.Reread != nil {
+		if fresh, ok := r.Reread(ctx, r, node); ok {
+			return fresh, nil
+		}
+	}
 	v, ok := Decode(record.Object, t)
 	if ok || node.Kind == lang.Data {
 		return v, nil
@@ -83,6 +90,30 @@ func Decode(object *state.Object, t *schema.Type) (cty.Value, bool) {
 		return cty.UnknownVal(t.Block.ImpliedType()), false
 	}
 	return values.MarkSensitive(v, object.Sensitive), true
+}
+
+// DataRecord returns the record of what a data source answered at some time.
+func (w *World) DataRecord(node *lang.Node, asked plan.Lookup, answer cty.Value, at time.Time) (*state.Record, error) {
+	t, err := w.Schema(node.Source, schema.Data, node.Type)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := Store(t, Object{Value: answer})
+	if err != nil {
+		return nil, err
+	}
+	return &state.Record{
+		Addr:            node.Addr,
+		Mode:            report.Data,
+		Type:            node.Type,
+		Provider:        node.Source,
+		ProviderVersion: w.Version(node.Source),
+		Instance:        node.Instance,
+		ProviderHash:    asked.ProviderHash,
+		Object:          stored,
+		ConfigHash:      asked.ConfigHash,
+		ReadAt:          at,
+	}, nil
 }
 
 // Protected reports whether prevent_destroy holds once the node is applied.

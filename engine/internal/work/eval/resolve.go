@@ -22,7 +22,13 @@ func (r *Run) Resolve(ctx context.Context, node *lang.Node, config cty.Value, de
 		return cty.NilVal, err
 	}
 	switch node.Kind {
-	case lang.Env, lang.SecretEnv:
+	case lang.Env:
+		variable, err := environment(node, config, depth)
+		if err != nil {
+			return cty.NilVal, err
+		}
+		return r.markVariable(ctx, variable)
+	case lang.SecretEnv:
 		return environment(node, config, depth)
 	case lang.RemoteOutputs:
 		return r.remoteOutputs(ctx, node, config)

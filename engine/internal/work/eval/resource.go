@@ -30,6 +30,8 @@ type Resource struct {
 
 	kind schema.Kind
 	run  *Run
+	// instance is the provider node, or "" for a provider that is started without one.
+	instance addr.Addr
 }
 
 // Object is a marked value with the provider's own data about it.
@@ -97,7 +99,7 @@ func (r *Resource) Report(doing string, warnings []string, err error, objects ..
 	if err == nil && len(warnings) == 0 {
 		return nil
 	}
-	hidden := r.secretsOf(objects...)
+	hidden := r.secretsOf(objects...).And(r.run.knownSecretsInMessages(warnings, err).Except(objects...))
 	r.warn(hidden, warnings)
 	return failure(r.Addr, doing, hidden.ScrubError(err))
 }
@@ -168,21 +170,4 @@ func Store(t *schema.Type, object Object) (*state.Object, error) {
 		stored.IdentityVersion = t.Identity.Version
 	}
 	return stored, nil
-}
-
-// Drifted returns record with the mark of a read that found now, which differs from it.
-func (r *Resource) Drifted(record *state.Record, now Object) (*state.Record, error) {
-	marked := *record
-	if now.Value.IsNull() {
-		marked.Mark = state.MarkGone
-		return &marked, nil
-	}
-	stored, err := r.Store(now)
-	if err != nil {
-		return nil, failure(r.Addr, "reading", err)
-	}
-	stored.Tainted = record.Object.Tainted
-	marked.Object = stored
-	marked.Mark = state.MarkChanged
-	return &marked, nil
 }

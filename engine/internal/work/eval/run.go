@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"context"
 	"slices"
 	"sync"
 
@@ -8,6 +9,7 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/secrets"
 	"github.com/plangate/plangate/engine/internal/state"
 )
 
@@ -17,6 +19,8 @@ type Run struct {
 	Graph *lang.Graph
 	// Waits, if set, reports whether something upstream of a node has yet to be applied.
 	Waits func(*lang.Node) bool
+	// Reread, if set, may give a fresher value for a data source that was not set than the recorded one.
+	Reread func(ctx context.Context, run *Run, node *lang.Node) (cty.Value, bool)
 
 	record   func(addr.Addr) *state.Record
 	warnings *Warnings
@@ -24,6 +28,8 @@ type Run struct {
 	values    memo[valueKey, cty.Value]
 	instances memo[instanceKey, *Instance]
 	setups    memo[addr.Addr, Setup]
+	// environment has one entry.
+	environment memo[struct{}, *secrets.Index]
 
 	mu       sync.Mutex
 	set      map[addr.Addr]cty.Value   // guarded by mu

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"sync"
+	"sync/atomic"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -32,6 +32,8 @@ type Parts struct {
 	// Logger and Waits may be nil.
 	Logger *slog.Logger
 	Waits  *waits.Reporter
+	// Secrets lasts from one world to the next. Without it, each world indexes the state's secrets anew.
+	Secrets *SecretIndex
 }
 
 // Limits refuses what a caller may not make a run do.
@@ -60,8 +62,9 @@ type World struct {
 	limits  Limits
 	outputs func(ctx context.Context, path string) (cty.Value, error)
 	acquire func(context.Context, provider.Launch, cty.Value) (Provider, error)
-	// recordedSecrets returns the secrets that the state holds.
-	recordedSecrets func(context.Context) (secrets.Set, error)
+	secrets *SecretIndex
+	// catchUpSecrets comes before each search of secrets.
+	catchUpSecrets func(context.Context) error
 }
 
 // NewWorld returns the world of a plan, or of anything else that only looks. It shares its providers with others.
@@ -69,15 +72,15 @@ func NewWorld(parts Parts) *World {
 	world := newWorld(parts)
 	world.acquire = parts.Pool.Acquire
 
-	var scan sync.Once
-	var recorded secrets.Set
-	world.recordedSecrets = func(ctx context.Context) (secrets.Set, error) {
-		snapshot, err := parts.Store.Snapshot(ctx)
-		if err != nil {
-			return nil, err
+	// Nothing that only looks adds a secret to the state, so catching up once is enough.
+	var caughtUp atomic.Bool
+	world.catchUpSecrets = func(ctx context.Context) error {
+		if caughtUp.Load() {
+			return nil
 		}
-		scan.Do(func() { recorded = RecordedSecrets(snapshot) })
-		return recorded, nil
+		err := world.secrets.catchUp(ctx, parts.Store)
+		caughtUp.Store(err == nil)
+		return err
 	}
 	return world
 }
@@ -87,15 +90,7 @@ func NewApplyWorld(parts Parts) (*World, *Appliers) {
 	appliers := &Appliers{pool: parts.Pool, byProvider: map[Provider]Applier{}}
 	world := newWorld(parts)
 	world.acquire = appliers.acquire
-
-	// An apply adds to the secrets as it goes, so they are scanned anew each time.
-	world.recordedSecrets = func(ctx context.Context) (secrets.Set, error) {
-		snapshot, err := parts.Store.Snapshot(ctx)
-		if err != nil {
-			return nil, err
-		}
-		return RecordedSecrets(snapshot), nil
-	}
+	world.catchUpSecrets = func(ctx context.Context) error { return world.secrets.catchUp(ctx, parts.Store) }
 	return world, appliers
 }
 
@@ -109,6 +104,7 @@ func newWorld(parts Parts) *World {
 		key:         parts.Store.Key(),
 		limits:      parts.Limits,
 		outputs:     parts.Outputs,
+		secrets:     cmp.Or(parts.Secrets, new(SecretIndex)),
 	}
 	if world.limits == nil {
 		world.limits = noLimits{}

@@ -60,6 +60,9 @@ func (w *pass) assemble(ctx context.Context, proposal plan.Proposal) (*plan.Plan
 		}
 	}
 	made.Changes = order(changes, w.Destroy)
+	if len(made.Changes) > 0 || len(made.Edits) > 0 {
+		w.carryLookups(made)
+	}
 	if err := links.checkSharing(ctx, made.Changes); err != nil {
 		return nil, err
 	}
@@ -78,7 +81,7 @@ func (w *pass) sourcesOf(c *plan.Change) []addr.Addr {
 	return roots
 }
 
-// freeze keeps in the plan every value at or upstream of a that came from outside the state,
+// freeze keeps in the plan every value at or upstream of a that no change gives,
 // so that the apply uses what was planned and not what it would find then.
 func (w *pass) freeze(ctx context.Context, made *plan.Plan, a addr.Addr, seen map[addr.Addr]bool) error {
 	node := w.run.Node(a)
@@ -91,7 +94,13 @@ func (w *pass) freeze(ctx context.Context, made *plan.Plan, a addr.Addr, seen ma
 	}
 	switch node.Kind {
 	case lang.Resource:
-		return nil
+		// Its record may take in differences that raise no revision before the plan is applied.
+		if w.changes[a] != nil || !w.run.AtHand(a) || !eval.Holds(w.record(a), node) {
+			return nil
+		}
+		value, err := w.run.Value(ctx, a, eval.Stored)
+		made.Inputs[a] = value
+		return err
 	case lang.Data, lang.Env, lang.RemoteOutputs, lang.Call:
 		value, err := w.run.Value(ctx, a, eval.Stored)
 		if err != nil {
@@ -141,7 +150,7 @@ func (w *pass) stats() report.Stats {
 	seen := map[addr.Addr]bool{}
 	for a, read := range w.readings {
 		seen[a] = true
-		if read.record.Mark != "" {
+		if read.record.Mark.Lasts() {
 			s.Drifted++
 		}
 	}

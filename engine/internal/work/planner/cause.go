@@ -29,7 +29,7 @@ func (w *pass) resourceCause(s *subject, record *state.Record) plan.Cause {
 	slices.Sort(changed)
 	if len(changed) == 0 {
 		if read := w.reading(s.at); read != nil {
-			here.Attribute = read.attribute
+			here.Attribute = read.attribute()
 		}
 		return here
 	}

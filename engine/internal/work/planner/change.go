@@ -28,8 +28,10 @@ func (w *pass) planResource(ctx context.Context, s *subject) error {
 	if err != nil {
 		return err
 	}
-	if err := resource.Validate(ctx, s.config.Value); err != nil {
-		return err
+	if !s.doubtful { // Its configuration was validated when it was applied.
+		if err := resource.Validate(ctx, s.config.Value); err != nil {
+			return err
+		}
 	}
 	if err := w.findPrior(ctx, s, resource, record); err != nil {
 		return err
@@ -188,7 +190,7 @@ func (w *pass) planRecord(s *subject, record *state.Record) {
 	switch {
 	case c.From != "":
 		c.Action = report.Move
-	case s.outdated || record.Mark != "" || len(bookkeeping) > 0:
+	case s.outdated || len(bookkeeping) > 0:
 		c.Action = report.Record
 	default:
 		c.Action = report.NoOp

@@ -2,6 +2,7 @@ package planner
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
@@ -14,7 +15,6 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/secrets"
 	"github.com/plangate/plangate/engine/internal/model/values"
 	"github.com/plangate/plangate/engine/internal/provider/objchange"
-	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/sys/age"
 	"github.com/plangate/plangate/engine/internal/work/eval"
 )
@@ -48,44 +48,70 @@ func (w *pass) resolveData(ctx context.Context, node *lang.Node, config cty.Valu
 		result.value = result.recorded
 		return result, nil
 	}
-	stored, value, err := w.readData(ctx, node, config)
+	result.value, err = w.readData(ctx, w.run, node, config)
+	result.read = err == nil
 	if err != nil {
-		return result, err
+		result.value = result.recorded
 	}
-	result.value = value
-	result.read = true
-	w.keep(&state.Record{
-		Addr:            node.Addr,
-		Mode:            report.Data,
-		Type:            node.Type,
-		Provider:        node.Source,
-		ProviderVersion: w.World.Version(node.Source),
-		Instance:        node.Instance,
-		ProviderHash:    setup.Hash,
-		Object:          stored,
-		ConfigHash:      hash,
-		ReadAt:          w.Now,
-	})
-	return result, nil
+	if result.value == cty.NilVal {
+		result.value = cty.UnknownVal(t.Block.ImpliedType())
+	}
+	return result, w.tolerate(ctx, node.Addr, err)
 }
 
-func (w *pass) readData(ctx context.Context, node *lang.Node, config cty.Value) (*state.Object, cty.Value, error) {
-	resource, err := w.run.Resource(ctx, node)
+// readData reads a data source through the providers of run, and keeps a record of the answer.
+func (w *pass) readData(ctx context.Context, run *eval.Run, node *lang.Node, config cty.Value) (cty.Value, error) {
+	resource, err := run.Resource(ctx, node)
 	if err != nil {
-		return nil, cty.NilVal, err
+		return cty.NilVal, err
+	}
+	setup, err := run.Setup(ctx, node.Instance)
+	if err != nil {
+		return cty.NilVal, err
 	}
 	started := time.Now()
 	w.Emit(report.Event{Kind: report.EventRead, Phase: report.PhaseStart, Addr: string(node.Addr)})
 	object, err := resource.ReadData(ctx, node, config)
 	if err != nil {
-		return nil, cty.NilVal, err
+		return cty.NilVal, err
 	}
 	w.Emit(report.Event{
 		Kind: report.EventRead, Phase: report.PhaseDone, Addr: string(node.Addr),
 		ID: secrets.ID(object.Value), ElapsedMS: time.Since(started).Milliseconds(),
 	})
-	stored, err := resource.Store(object)
-	return stored, object.Value, err
+	lookup := plan.Lookup{ConfigHash: run.Hash(config).Whole, ProviderHash: setup.Hash}
+	record, err := w.World.DataRecord(node, lookup, object.Value, w.Now)
+	if err != nil {
+		return cty.NilVal, err
+	}
+	w.keep(record)
+	return object.Value, nil
+}
+
+// rereadForProviders returns an eval.Run.Reread that reads the data sources that providers are set up from.
+// A pass that does not visit those, as that of a destroy, would otherwise use a token that has been rotated since.
+func (w *pass) rereadForProviders() func(context.Context, *eval.Run, *lang.Node) (cty.Value, bool) {
+	setsUp := sync.OnceValue(func() scope {
+		found := scope{}
+		for node := range w.graph.OfKind(lang.Provider) {
+			found.addUpToResources(w.graph, node)
+		}
+		return found
+	})
+	return func(ctx context.Context, run *eval.Run, node *lang.Node) (cty.Value, bool) {
+		if w.Refresh == RefreshNone || !setsUp()[node.Addr] {
+			return cty.NilVal, false
+		}
+		config, err := run.Config(ctx, node.Addr, eval.Stored)
+		if err != nil || !config.Value.IsWhollyKnown() {
+			return cty.NilVal, false
+		}
+		value, err := w.readData(ctx, run, node, config.Value)
+		if err != nil {
+			w.warnings.Add(node.Addr, "its recorded value sets up a provider, since it could not be read: "+err.Error())
+		}
+		return value, err == nil
+	}
 }
 
 func (w *pass) deferRead(node *lang.Node, t *schema.Type, config cty.Value, pending []addr.Addr) (resolved, error) {

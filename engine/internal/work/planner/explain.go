@@ -21,6 +21,8 @@ type Explanation struct {
 	Reasons []string
 	// Cause leads from a change back to the edit or drift that started it.
 	Cause []report.Link
+	// Drift is how its object has drifted, as this plan or an earlier one found. Noted is what else this one found.
+	Drift, Noted Diff
 }
 
 // explain accounts for each address that the request asks about. A group is explained node by node.
@@ -32,9 +34,25 @@ func (w *pass) explain(made *plan.Plan) []Explanation {
 			const nowhere = "not declared in the specification and not in the state"
 			found = []Explanation{{Addr: root, Reasons: []string{nowhere}}}
 		}
-		all = append(all, found...)
+		for _, explanation := range found {
+			all = append(all, w.withDiffs(explanation))
+		}
 	}
 	return all
+}
+
+func (w *pass) withDiffs(e Explanation) Explanation {
+	at := e.Addr
+	if e.Change != nil {
+		at = e.Change.RecordAddr()
+	}
+	if record := w.managed(at); record != nil {
+		e.Drift = w.driftOf(e.Addr, record, e.Change)
+	}
+	if read := w.reading(at); read != nil {
+		e.Noted = read.noted()
+	}
+	return e
 }
 
 func (w *pass) explainUnder(made *plan.Plan, root addr.Addr) []Explanation {

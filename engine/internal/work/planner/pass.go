@@ -11,6 +11,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/model/report"
+	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/work/eval"
 )
 
@@ -21,6 +22,8 @@ type pass struct {
 	covered scope
 	// run sees planned values. before sees recorded ones, as a deletion does.
 	run, before *eval.Run
+	// applied does not even see what this plan has read. It tells whether a declaration is the one that was applied.
+	applied *eval.Run
 	// asRecorded is set when nothing is planned from the source, so that records are served as they were made.
 	asRecorded bool
 	// final is set on the pass that makes the plan, and not on those that find which nodes exist.
@@ -63,6 +66,10 @@ func (p *planner) newPass(graph *lang.Graph, covered scope) *pass {
 		reached: map[addr.Addr]reasons{}, withinAge: map[addr.Addr]bool{}, hashes: map[addr.Addr]eval.Hash{},
 	}
 	w.run.Waits = func(node *lang.Node) bool { return len(w.pendingUpstream(node.Addr)) > 0 }
+	storedOf := func(a addr.Addr) *state.Record { return p.stored(p.moves.recordAddr(a)) }
+	w.applied = eval.New(p.World, graph, storedOf, &p.warnings)
+	w.run.Reread = w.rereadForProviders()
+	w.before.Reread = w.run.Reread
 	return w
 }
 
@@ -72,6 +79,7 @@ func (w *pass) close() {
 	}
 	w.run.Close()
 	w.before.Close()
+	w.applied.Close()
 }
 
 func (w *pass) learned() *Baseline {
@@ -125,7 +133,7 @@ func (w *pass) seed() {
 		w.push(a, false)
 	}
 	for a, read := range w.readings {
-		w.push(a, read.raise)
+		w.push(a, read.differs)
 	}
 	kinds := volatile
 	if w.Full || w.Refresh == RefreshAll || w.Refresh == RefreshExpired {
@@ -134,7 +142,7 @@ func (w *pass) seed() {
 	if w.covered != nil {
 		for a := range w.covered {
 			if node := w.run.Node(a); node != nil && slices.Contains(kinds, node.Kind) {
-				w.push(a, w.Full)
+				w.push(a, w.Full || w.Survey)
 			}
 		}
 		if w.final {
@@ -144,7 +152,7 @@ func (w *pass) seed() {
 	}
 	for _, kind := range kinds {
 		for node := range w.graph.OfKind(kind) {
-			w.push(node.Addr, w.Full)
+			w.push(node.Addr, w.Full || w.Survey)
 		}
 	}
 }

@@ -39,6 +39,9 @@ type planner struct {
 	forgetting map[addr.Addr]bool
 	// names is the baseline's index brought up to date, once the plan has needed that.
 	names nameIndex
+	// atRest is set once the source has turned out to be the applied one: there is a plan, and it is empty.
+	atRest bool
+	unread unreadNodes
 
 	mu       sync.Mutex
 	readings map[addr.Addr]*reading      // guarded by mu; by the record's address
@@ -100,13 +103,14 @@ func (p *planner) plan(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	p.atRest = len(made.Changes) == 0 && len(made.Edits) == 0
 	made.Warnings = p.warnings.List() // Closing an ephemeral may have added one.
 
 	return Result{
 		Plan:         made,
 		Baseline:     final.learned(),
 		Explanations: final.explain(made),
-		Drifted:      p.drifted(made.Changes),
+		Findings:     final.findings(made.Changes),
 		Refreshed:    len(p.readings),
 		Warnings:     made.Warnings,
 	}, nil
@@ -142,6 +146,11 @@ func (p *planner) record(a addr.Addr) *state.Record {
 	if read := p.reading(a); read != nil {
 		return read.record
 	}
+	return p.stored(a)
+}
+
+// stored returns the record at a as the state holds it.
+func (p *planner) stored(a addr.Addr) *state.Record {
 	record, _ := p.State.Records.Get(a)
 	return record
 }

@@ -2,21 +2,29 @@ package planner
 
 import (
 	"bytes"
-	"cmp"
+	"maps"
 	"slices"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/plan"
+	"github.com/plangate/plangate/engine/internal/model/report"
+	"github.com/plangate/plangate/engine/internal/model/schema"
 	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/work/eval"
 )
 
-// Reads is what planning learned from the providers, ready to be written back to the state.
+// Reads is what planning learned from the providers and may write back to the state.
+// It holds only what is true whether or not the plan is ever applied.
 type Reads struct {
+	resources []state.Amendment
+	// records holds those of data sources and calls.
 	records []readRecord
 	// forgotten lists the records of data sources and calls that are no longer declared.
 	forgotten []addr.Addr
 }
 
-// readRecord is a record as a read left it.
+// readRecord is the record of a data source or call as a read left it.
 type readRecord struct {
 	record *state.Record
 	// expected is the revision that was read, and raise says whether the read changed it.
@@ -25,32 +33,36 @@ type readRecord struct {
 }
 
 // Empty reports whether there is nothing to store.
-func (r Reads) Empty() bool { return len(r.records) == 0 && len(r.forgotten) == 0 }
+func (r Reads) Empty() bool { return len(r.resources)+len(r.records)+len(r.forgotten) == 0 }
 
 // Raises reports whether Store may raise a revision. A plan pins revisions, so such
 // reads are stored before it is, and it is stored as [plan.Plan.Repinned] returns it.
 func (r Reads) Raises() bool {
-	return slices.ContainsFunc(r.records, func(read readRecord) bool { return read.raise })
+	return slices.ContainsFunc(r.resources, func(read state.Amendment) bool { return read.Raise }) ||
+		slices.ContainsFunc(r.records, func(read readRecord) bool { return read.raise })
 }
 
 // Store writes the reads back, and lists the records whose revisions went up by one for it.
 // A record that someone else has written since it was read is left alone.
 func (r Reads) Store(tx *state.Tx) (raised []addr.Addr, err error) {
+	for _, read := range r.resources {
+		stored, err := tx.Amend(read)
+		if err == nil && read.Raise && !stored {
+			stored, err = storedByAnother(tx, read)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if read.Raise && stored {
+			raised = append(raised, read.Record.Addr)
+		}
+	}
 	for _, read := range r.records {
 		stored, err := tx.Refresh(read.record, read.expected, read.raise)
 		if err != nil {
 			return nil, err
 		}
-		if !read.raise {
-			continue
-		}
-		if !stored {
-			stored, err = read.storedByAnother(tx)
-			if err != nil {
-				return nil, err
-			}
-		}
-		if stored {
+		if read.raise && stored {
 			raised = append(raised, read.record.Addr)
 		}
 	}
@@ -63,14 +75,14 @@ func (r Reads) Store(tx *state.Tx) (raised []addr.Addr, err error) {
 }
 
 // storedByAnother reports whether another call's read has just stored the same difference.
-func (read readRecord) storedByAnother(tx *state.Tx) (bool, error) {
+func storedByAnother(tx *state.Tx, read state.Amendment) (bool, error) {
 	snapshot, err := tx.Snapshot()
 	if err != nil {
 		return false, err
 	}
-	ours := read.record
+	ours := read.Record
 	theirs, ok := snapshot.Records.Get(ours.Addr)
-	if !ok || theirs.Revision != read.expected+1 || theirs.Uncertain != nil || theirs.Object == nil {
+	if !ok || theirs.Revision != read.Read.Revision+1 || theirs.Uncertain != nil || theirs.Object == nil {
 		return false, nil
 	}
 	sameMark := theirs.Mark != "" && theirs.Mark == ours.Mark
@@ -82,17 +94,53 @@ func (p *planner) reads() Reads {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var reads Reads
-	for a, read := range p.readings {
-		reads.records = append(reads.records, readRecord{read.record, p.State.Revision(a), read.raise})
+	for _, a := range slices.Sorted(maps.Keys(p.readings)) {
+		if read := p.readings[a]; !read.private {
+			amendment := state.Amendment{Read: p.stored(a), Record: read.record, Raise: read.raise}
+			reads.resources = append(reads.resources, amendment)
+		}
 	}
-	for _, record := range p.kept {
-		reads.records = append(reads.records, p.keptRecord(record))
+	for _, a := range slices.Sorted(maps.Keys(p.kept)) {
+		if p.atRest || !p.asksAnew(p.kept[a]) {
+			reads.records = append(reads.records, p.keptRecord(p.kept[a]))
+		}
 	}
-	slices.SortFunc(reads.records, func(a, b readRecord) int { return cmp.Compare(a.record.Addr, b.record.Addr) })
-	if !p.Hypothetical {
+	if p.atRest && !p.Hypothetical {
 		reads.forgotten = p.forgotten
 	}
 	return reads
+}
+
+// asksAnew reports whether storing a data source's or call's record would put a source that nobody
+// has applied in the state. A call's record is only a cache of a pure function, which nobody sees.
+func (p *planner) asksAnew(record *state.Record) bool {
+	old := p.stored(record.Addr)
+	if record.Mode != report.Data {
+		return old != nil && old.Mode != record.Mode
+	}
+	return old == nil || old.Mode != record.Mode || old.Type != record.Type || old.Provider != record.Provider ||
+		old.ConfigHash != record.ConfigHash || old.Instance != record.Instance ||
+		old.ProviderHash != record.ProviderHash || old.ProviderVersion != record.ProviderVersion
+}
+
+// carryLookups puts into the plan what Reads holds back, for its apply to store.
+func (w *pass) carryLookups(made *plan.Plan) {
+	made.Undeclared = addr.Sorted(w.forgotten)
+	made.Lookups = map[addr.Addr]plan.Lookup{}
+	for a, record := range w.kept {
+		node := w.run.Node(a)
+		if node == nil || node.Kind != lang.Data || !eval.Holds(record, node) || w.changes[a] != nil {
+			continue
+		}
+		t, err := w.World.Schema(node.Source, schema.Data, node.Type)
+		if err != nil || !w.asksAnew(record) {
+			continue
+		}
+		if _, frozen := made.Inputs[a]; !frozen {
+			made.Inputs[a], _ = eval.Decode(record.Object, t)
+		}
+		made.Lookups[a] = plan.Lookup{ConfigHash: record.ConfigHash, ProviderHash: record.ProviderHash}
+	}
 }
 
 // keptRecord prepares the record of a data source or call. Where it changes what an apply

@@ -42,12 +42,16 @@ func (w *pass) classify(s *subject) {
 	default:
 		s.reasons = slices.Concat(w.configReasons(s, record), w.providerReasons(s, record), recordReasons(record))
 	}
-	s.outdated = len(s.reasons) > 0 || record.Mark != ""
+	s.outdated = len(s.reasons) > 0 || record.Mark.Lasts()
 	if w.Full {
 		s.reasons = s.reasons.and(report.FullRequested)
 	}
 	if slices.Contains(w.Replace, s.node.Addr) && record != nil {
 		s.reasons = s.reasons.and(report.ReplaceRequested)
+	}
+	if !s.outdated && len(s.reasons) == 0 {
+		read := w.reading(s.at)
+		s.doubtful = record.Mark != "" || (read != nil && (read.differs || w.Survey))
 	}
 }
 

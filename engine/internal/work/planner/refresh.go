@@ -5,11 +5,8 @@ import (
 	"context"
 
 	"github.com/plangate/plangate/engine/internal/model/addr"
-	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/model/secrets"
-	"github.com/plangate/plangate/engine/internal/model/values"
-	"github.com/plangate/plangate/engine/internal/provider/objchange"
 	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/sys/age"
 	"github.com/plangate/plangate/engine/internal/work/eval"
@@ -25,25 +22,6 @@ const (
 	RefreshAll     RefreshMode = "all"
 	RefreshNone    RefreshMode = "false"
 )
-
-// reading is the result of reading one record's object.
-type reading struct {
-	// record is the record to write back.
-	record *state.Record
-	// object is as the provider gave it or, if it is gone, as recorded.
-	object eval.Object
-	reason report.ReasonKind
-	// raise is set when the read found a difference that the record did not hold yet.
-	raise bool
-	// attribute is one that differs, if the object still exists.
-	attribute string
-}
-
-func (p *planner) reading(a addr.Addr) *reading {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return p.readings[a]
-}
 
 func (w *pass) ageOf(a addr.Addr) string {
 	own := ""
@@ -67,7 +45,8 @@ const (
 
 // shouldRead returns the reason to read the record of the node at a, or "" not to.
 func (w *pass) shouldRead(a addr.Addr, record *state.Record, how need) report.ReasonKind {
-	if record == nil || record.Object == nil || w.Refresh == RefreshNone || w.reading(record.Addr) != nil {
+	if record == nil || record.Object == nil || w.Refresh == RefreshNone || w.reading(record.Addr) != nil ||
+		w.unread.has(a) {
 		return ""
 	}
 	node := w.run.Node(a)
@@ -78,7 +57,7 @@ func (w *pass) shouldRead(a addr.Addr, record *state.Record, how need) report.Re
 		return report.ReadAll
 	case how == forced:
 		return report.ReadForced
-	case !age.Overdue(w.ageOf(a), record.ReadAt, w.Now), w.Refresh == RefreshAge && record.Mark != "":
+	case !age.Overdue(w.ageOf(a), record.ReadAt, w.Now), w.Refresh == RefreshAge && record.Mark.Lasts():
 		return ""
 	case how == asReached, w.Refresh == RefreshExpired, node != nil && node.Lifecycle.Refresh != "":
 		return report.ReadOverdue
@@ -102,7 +81,7 @@ func (w *pass) want(list []readRequest, a addr.Addr, record *state.Record, how n
 		return append(list, readRequest{a, record, reason})
 	}
 	considered := how != unreached || w.Refresh == RefreshExpired || w.run.Node(a).Lifecycle.Refresh != ""
-	if considered && record != nil && record.Object != nil && record.Mark == "" && w.Refresh != RefreshNone {
+	if considered && record != nil && record.Object != nil && !record.Mark.Lasts() && w.Refresh != RefreshNone {
 		w.withinAge[record.Addr] = true
 	}
 	return list
@@ -110,25 +89,22 @@ func (w *pass) want(list []readRequest, a addr.Addr, record *state.Record, how n
 
 func (w *pass) readAll(ctx context.Context, list []readRequest) error {
 	return w.run.Each(ctx, len(list), func(i int) error {
-		resource, err := w.resourceOf(ctx, list[i].node, list[i].record)
-		if err != nil || !resource.Provider.Known {
-			return orForget(list[i].record, err)
-		}
-		read, err := w.read(ctx, resource, list[i])
-		if err != nil {
-			return orForget(list[i].record, err)
+		request := list[i]
+		read, err := w.unread.attempt(request.record.Instance, func() (*reading, error) { return w.read(ctx, request) })
+		if err != nil || read == nil {
+			return w.tolerate(ctx, request.node, orForget(request.record, err))
 		}
 		w.Emit(report.Event{
 			Kind:  report.EventRefresh,
 			Phase: report.PhaseDone,
-			Addr:  string(list[i].node),
+			Addr:  string(request.node),
 			ID:    secrets.ID(read.object.Value),
 			Done:  i + 1,
 			Total: len(list),
 		})
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		w.readings[list[i].record.Addr] = read
+		w.readings[request.record.Addr] = read
 		return nil
 	})
 }
@@ -142,48 +118,6 @@ func (w *pass) resourceOf(ctx context.Context, a addr.Addr, record *state.Record
 		return w.before.Recorded(ctx, record)
 	}
 	return w.run.Recorded(ctx, record)
-}
-
-func (w *pass) read(ctx context.Context, resource *eval.Resource, request readRequest) (*reading, error) {
-	prior, err := resource.Upgrade(ctx, request.record.Object)
-	if err != nil {
-		return nil, err
-	}
-	w.Emit(report.Event{
-		Kind:  report.EventRefresh,
-		Phase: report.PhaseStart,
-		Addr:  string(request.node),
-		ID:    secrets.ID(prior.Value),
-	})
-	now, err := resource.Read(ctx, prior)
-	if err != nil {
-		return nil, err
-	}
-	record := *request.record
-	record.ReadAt = w.Now
-	read := &reading{record: &record, object: now, reason: request.reason}
-	gone := now.Value.IsNull()
-	same := !gone && objchange.Equivalent(values.Plain(prior.Value), values.Plain(now.Value))
-	switch {
-	case !same || record.Mark == state.MarkGone:
-		if read.record, err = resource.Drifted(&record, now); err != nil {
-			return nil, err
-		}
-		read.raise = !gone || record.Mark != state.MarkGone
-		if gone {
-			read.object = prior
-		} else if differing := plan.Differing(prior.Value, now.Value); len(differing) > 0 {
-			read.attribute = differing[0]
-		}
-	case record.Object.SchemaVersion == resource.Schema.Version:
-		object := *record.Object
-		object.Private = now.Private
-		record.Object = &object
-	}
-	if read.record.Mark != "" {
-		read.reason = driftReason(read.record)
-	}
-	return read, nil
 }
 
 // driftReason explains the mark of a record that has just been read.
@@ -203,7 +137,7 @@ func (w *pass) refreshReason(record *state.Record) report.ReasonKind {
 		return report.GoneEarlier
 	case record.Mark == state.MarkRestless:
 		return report.NotConverging
-	case record.Mark != "":
+	case record.Mark.Lasts():
 		return report.DriftedEarlier
 	case w.Refresh == RefreshNone:
 		return report.UnreadOnRequest

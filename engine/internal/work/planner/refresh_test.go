@@ -8,6 +8,7 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/testkit/fake"
 	"github.com/plangate/plangate/engine/internal/work/planner"
@@ -70,8 +71,12 @@ func TestDrift(t *testing.T) {
 			name:    "changed",
 			meddle:  func(p *fake.Provider) { p.Change("a-1", "other") },
 			changes: []string{"update a"},
-			drift:   planner.Drift{Addr: "a", Action: "update", Reasons: []string{drifted}},
-			mark:    state.MarkChanged,
+			drift: planner.Drift{Addr: "a", Action: "update", Reasons: []string{drifted}, Diff: planner.Diff{
+				Changed: []string{"value"},
+				Before:  report.Attributes{"value": []byte(`"1"`)},
+				After:   report.Attributes{"value": []byte(`"other"`)},
+			}},
+			mark: state.MarkChanged,
 		},
 		{
 			name:    "gone",

@@ -113,6 +113,7 @@ func (w *pass) planDeletions(ctx context.Context, doomed []addr.Addr, reason rep
 	if err := w.readAll(ctx, reads); err != nil {
 		return err
 	}
+	doomed = slices.DeleteFunc(doomed, func(a addr.Addr) bool { return w.unread.has(w.endAddr(a)) })
 	changes := make([]*plan.Change, len(doomed))
 	err := w.run.Each(ctx, len(doomed), func(i int) (err error) {
 		changes[i], err = w.planDeletion(ctx, w.managed(doomed[i]), reason)

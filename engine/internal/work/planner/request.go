@@ -45,6 +45,9 @@ type Request struct {
 	Full    bool
 	// Hypothetical is set when the plan will not be stored, so prevent_destroy is a reason and not an error.
 	Hypothetical bool
+	// Survey is set to look for drift. The provider then plans every resource that is read,
+	// and one that fails is listed in Result.Unread and does not end the plan.
+	Survey bool
 	// Explain lists the addresses to account for in Result.Explanations.
 	Explain []addr.Addr
 
@@ -72,10 +75,10 @@ type Result struct {
 	Baseline *Baseline
 	// Explanations follows the order of Request.Explain.
 	Explanations []Explanation
-	// Refreshed counts the resources that were read, and Drifted lists those that differ from their records.
+	// Refreshed counts the resources that were read.
 	Refreshed int
-	Drifted   []Drift
-	Warnings  []string
+	Findings
+	Warnings []string
 	// Reads is worth storing whether or not there is a plan.
 	Reads Reads
 }

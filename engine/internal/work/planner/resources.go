@@ -25,6 +25,8 @@ type subject struct {
 	// reasons says why it is reached, and outdated whether its record must be written even if nothing else happens.
 	reasons  reasons
 	outdated bool
+	// doubtful is set if the source gives no reason to plan it, yet only its provider can tell that nothing is to do.
+	doubtful bool
 	change   *plan.Change
 }
 
@@ -36,7 +38,7 @@ func (w *pass) visitResources(ctx context.Context, nodes []*lang.Node) error {
 	}
 	var reached []*subject
 	for _, s := range subjects {
-		if s.outdated || len(s.reasons) > 0 {
+		if s.outdated || s.doubtful || len(s.reasons) > 0 {
 			reached = append(reached, s)
 		} else if err := w.skip(s); err != nil {
 			return err
@@ -48,10 +50,14 @@ func (w *pass) visitResources(ctx context.Context, nodes []*lang.Node) error {
 	if err := w.openEphemerals(ctx, reached); err != nil {
 		return err
 	}
-	if err := w.run.Each(ctx, len(reached), func(i int) error { return w.planResource(ctx, reached[i]) }); err != nil {
+	reached = slices.DeleteFunc(reached, w.isUnread)
+	err = w.run.Each(ctx, len(reached), func(i int) error {
+		return w.tolerate(ctx, reached[i].node.Addr, w.planResource(ctx, reached[i]))
+	})
+	if err != nil {
 		return err
 	}
-	for _, s := range reached {
+	for _, s := range slices.DeleteFunc(reached, w.isUnread) {
 		if err := w.noteReached(s); err != nil {
 			return err
 		}
@@ -79,7 +85,7 @@ func (w *pass) examine(ctx context.Context, nodes []*lang.Node) ([]*subject, err
 	}
 	subjects = slices.DeleteFunc(subjects, func(s *subject) bool {
 		read := w.reading(s.at)
-		return !w.queued[s.node.Addr] && (read == nil || !read.raise)
+		return !w.queued[s.node.Addr] && (read == nil || !read.differs)
 	})
 	configs, err := w.configs(ctx, nodesOf(subjects), eval.Stored)
 	if err != nil {
@@ -162,8 +168,8 @@ func (w *pass) readReached(ctx context.Context, reached []*subject) error {
 	for _, s := range reached {
 		how := asReached
 		record := w.managed(s.at)
-		if record != nil &&
-			(record.Uncertain != nil || record.ReadAt.IsZero() || record.ProviderHash != s.setup.Hash) {
+		if record != nil && (record.Uncertain != nil || record.ReadAt.IsZero() ||
+			record.Mark == state.MarkAffected || record.ProviderHash != s.setup.Hash) {
 			how = forced
 		}
 		reads = w.want(reads, s.node.Addr, record, how)
@@ -183,7 +189,7 @@ func (w *pass) readReached(ctx context.Context, reached []*subject) error {
 		return err
 	}
 	for _, request := range reads[own:] {
-		if read := w.reading(request.record.Addr); read != nil && read.raise {
+		if read := w.reading(request.record.Addr); read != nil && read.differs {
 			return errRedo
 		}
 	}
@@ -193,7 +199,8 @@ func (w *pass) readReached(ctx context.Context, reached []*subject) error {
 // openEphemerals evaluates again, with real values, the configurations that have ephemeral parts.
 func (w *pass) openEphemerals(ctx context.Context, reached []*subject) error {
 	reached = slices.DeleteFunc(slices.Clone(reached), func(s *subject) bool {
-		return !eval.IsEphemeral(s.config.Value)
+		// Write-only values cause no change by themselves, so looking for one needs none of them.
+		return s.doubtful || !eval.IsEphemeral(s.config.Value)
 	})
 	configs, err := w.configs(ctx, nodesOf(reached), eval.Live)
 	for i := 0; err == nil && i < len(reached); i++ {
@@ -206,9 +213,10 @@ func (w *pass) noteReached(s *subject) error {
 	a := s.node.Addr
 	c := s.change
 	record := w.managed(s.at)
+	w.weighPlanned(s)
 	w.reached[a] = c.Why
 	if c.Action == report.NoOp {
-		w.settle(s.node)
+		w.noteUnchanged(s)
 		return nil
 	}
 	if err := w.checkAbandoned(s, record); err != nil {
@@ -234,6 +242,18 @@ func (w *pass) noteReached(s *subject) error {
 	w.causes[a] = w.resourceCause(s, record)
 	w.spread(a, c.After)
 	return nil
+}
+
+// noteUnchanged passes on the value of a resource whose provider plans no change.
+func (w *pass) noteUnchanged(s *subject) {
+	if read := w.reading(s.at); read != nil && read.differs {
+		w.causes[s.node.Addr] = w.resourceCause(s, read.record)
+		w.spread(s.node.Addr, s.change.After)
+	}
+	// A mark keeps it a suspect until the state has lost the mark.
+	if w.stored(s.at).Mark == "" {
+		w.settle(s.node)
+	}
 }
 
 // reverts names the actor who last wrote the record, unless that is the planner.

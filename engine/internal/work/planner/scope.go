@@ -27,6 +27,17 @@ func (s scope) add(graph *lang.Graph, a addr.Addr) {
 	}
 }
 
+// addUpToResources adds a node and what it reads, unless and until that is a resource.
+func (s scope) addUpToResources(graph *lang.Graph, node *lang.Node) {
+	if s[node.Addr] || node.Kind == lang.Resource {
+		return
+	}
+	s[node.Addr] = true
+	for _, read := range node.Reads {
+		s.addUpToResources(graph, nodeAt(graph, read))
+	}
+}
+
 // cover works out the request's scope, and refuses a request that cannot be planned in it.
 func (p *planner) cover(graph *lang.Graph) (scope, error) {
 	for _, shape := range graph.Shapes {

@@ -42,6 +42,7 @@ type Object struct {
 	Password *string `json:"password"`
 	Size     int64   `json:"size"`
 	Serial   int64   `json:"serial"`
+	Parent   string  `json:"parent,omitempty"`
 }
 
 func (w World) path(parts ...string) string { return filepath.Join(string(w), filepath.Join(parts...)) }
@@ -136,6 +137,17 @@ func (w World) Put(object Object) error {
 
 // Remove deletes an object, if it exists.
 func (w World) Remove(id string) error { return os.RemoveAll(w.path("objects", id+".json")) }
+
+// RemoveChildren deletes the objects whose parent has that name, and theirs in turn.
+func (w World) RemoveChildren(name string) error {
+	objects, err := w.Objects()
+	for _, object := range objects {
+		if object.Parent == name {
+			err = errors.Join(err, w.Remove(object.ID), w.RemoveChildren(object.Name))
+		}
+	}
+	return err
+}
 
 // SetFaults replaces the faults of a name.
 func (w World) SetFaults(name string, faults ...string) error {
