@@ -25,6 +25,9 @@ func (w *pass) checkAbandoned(s *subject, record *state.Record) error {
 	if !eval.Holds(record, s.node) || (!record.ProviderConfigured && !s.setup.Configured) {
 		return nil
 	}
+	if w.goneBefore(record) {
+		return nil
+	}
 	otherInstance := record.Instance != s.node.Instance
 	otherSettings := record.ProviderHash != s.setup.Hash
 	switch {
@@ -41,7 +44,7 @@ func (w *pass) checkAbandoned(s *subject, record *state.Record) error {
 
 // checkAbandonedByDeletion does the same for a deletion that finds nothing to delete.
 func (w *pass) checkAbandonedByDeletion(ctx context.Context, c *plan.Change, record *state.Record) error {
-	if record.Mark != state.MarkGone {
+	if record.Mark != state.MarkGone || w.goneBefore(record) {
 		return nil
 	}
 	instance := w.run.Node(record.Instance)
@@ -60,6 +63,12 @@ func (w *pass) checkAbandonedByDeletion(ctx context.Context, c *plan.Change, rec
 		return err
 	}
 	return w.abandon(c, record, nil, record.PreventDestroy)
+}
+
+// goneBefore reports whether the object was found missing where it was made, so that nothing is left there.
+// A read under another configuration than the record's is never stored.
+func (w *pass) goneBefore(record *state.Record) bool {
+	return w.stored(record.Addr).Mark == state.MarkGone
 }
 
 // abandon takes the node that the record is handed to, or nil for a deletion.
