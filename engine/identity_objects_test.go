@@ -135,6 +135,10 @@ $two: pg.#Provider & _login & {port: %d}
 	d.exec("DROP ROLE app")
 	d.expectUnattended(engine.PlanRequest{Refresh: "all"}, "create app")
 	d.expectRow(appRoles, "1")
+	d.exec("DROP ROLE app")
+	d.expectDrifted("app")
+	declare(one, fmt.Sprintf(role, "$two", ""))
+	d.expectUnattended(engine.PlanRequest{}, "create app")
 }
 
 func TestProviderThatIsSpeltAnewChangesNothing(t *testing.T) {
