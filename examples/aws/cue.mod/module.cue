@@ -1,0 +1,2 @@
+module: "example.com/orders"
+language: version: "v0.17.0"
