@@ -37,8 +37,8 @@ func TestTheLegacySDKIsTreatedAsOpenTofuTreatsIt(t *testing.T) {
 	const dead = "arn:aws:sqs:" + enginetest.AWSRegion + ":123456789012:dead"
 	policy := fmt.Sprintf(`{"maxReceiveCount": 3, "deadLetterTargetArn": %q}`, dead)
 	moto.JSON(t, "sqs", "AmazonSQS.CreateQueue", `{"QueueName": "dead"}`)
-	moto.JSON(t, "sqs", "AmazonSQS.CreateQueue",
-		fmt.Sprintf(`{"QueueName": "jobs", "Attributes": {"RedrivePolicy": %q, "MaximumMessageSize": "262144"}}`, policy))
+	const jobs = `{"QueueName": "jobs", "Attributes": {"RedrivePolicy": %q, "MaximumMessageSize": "262144"}}`
+	moto.JSON(t, "sqs", "AmazonSQS.CreateQueue", fmt.Sprintf(jobs, policy))
 	// This is only how the provider wants an id spelt. Its requests go to the emulator.
 	const queueID = "https://sqs." + enginetest.AWSRegion + ".amazonaws.com/123456789012/jobs"
 	registered := moto.Query(t, "ec2", "RegisterImage", url.Values{"Name": {"web"}})

@@ -3,6 +3,7 @@ package engine_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/plangate/plangate/engine"
@@ -99,6 +100,12 @@ func TestTwoAppliesLoseNoneOfAGroupsPolicies(t *testing.T) {
 			vault.Call(t, "GET", "identity/group/name/"+test.name, "", &group)
 			if got := group.Data.Policies; len(got) != 30 {
 				t.Errorf("the group has %d policies: %q", len(got), slices.Sorted(slices.Values(got)))
+			}
+
+			// All thirty have the group's id, and yet none takes another's object.
+			e.source(source + fmt.Sprintf(strings.Replace(policies, "[0, ", "[15, ", 1), id))
+			if doc := e.plan(engine.PlanRequest{}); len(doc.Warnings) > 0 || doc.Summary.Add != 2 {
+				t.Errorf("the plan has %+v, and warns %q", doc.Summary, doc.Warnings)
 			}
 		})
 	}

@@ -106,7 +106,8 @@ func TestTheAWSExampleLivesItsWholeLifeOverMCP(t *testing.T) {
 	dev, agent := x.open("dev")
 
 	t.Log("create")
-	plan := planExactly(agent, object{}, "needs_approval", changesOf("create", common...)...).want(t, "warnings", "<nil>")
+	plan := planExactly(agent, object{}, "needs_approval", changesOf("create", common...)...)
+	plan.want(t, "warnings", "<nil>")
 	applyPlan(agent, approvePlan(dev, plan))
 	wantContains(t, x.moto.Query(t, "iam", "GetRolePolicy", url.Values{"RoleName": {role}, "PolicyName": {"access"}}),
 		"example-orders-dev-uploads/")
@@ -148,7 +149,8 @@ func TestTheAWSExampleLivesItsWholeLifeOverMCP(t *testing.T) {
 	// The queue goes by hand, since the provider would watch for two minutes that it stays deleted.
 	queue := object{"QueueUrl": x.moto.URL + "/123456789012/" + role}
 	x.moto.JSON(t, "sqs", "AmazonSQS.DeleteQueue", queue.String())
-	plan = planExactly(agent, object{"destroy": true}, "needs_approval", changesOf("delete", append(common, "archive")...)...)
+	deletions := changesOf("delete", append(common, "archive")...)
+	plan = planExactly(agent, object{"destroy": true}, "needs_approval", deletions...)
 	applyPlan(agent, approvePlan(dev, plan))
 	left := x.moto.Query(t, "iam", "ListRoles", nil) + x.moto.Query(t, "ec2", "DescribeVpcs", nil) +
 		x.moto.REST(t, "s3", "GET", "/", "")

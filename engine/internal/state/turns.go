@@ -65,7 +65,8 @@ func (tx *Tx) takeTurn(turn Turn) (ahead *Turn, err error) {
 func staleTurn(turn, ahead Turn) error {
 	return fault.New(fault.Locked,
 		`Once that process is known to be gone, have an operator run "plangate state unlock --stale". Then plan again.`,
-		"%s was not applied: it may share a parent with %s, which %s is writing, and that apply's heartbeat has stopped",
+		"%s was not applied: it may share a parent with %s, which %s is writing, "+
+			"and that apply's heartbeat has stopped",
 		turn.Addr, ahead.Addr, ahead.Txn).With(fault.Details{Addr: string(turn.Addr)})
 }
 

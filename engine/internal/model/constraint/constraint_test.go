@@ -34,7 +34,8 @@ func TestSet(t *testing.T) {
 }
 
 func TestWhatIsNoConstraint(t *testing.T) {
-	for _, text := range []string{"", " ", "latest", ">=", "3,", "3.*", "^3", "=> 3", "1 || 2", "99999999999999999999", "-", "é"} {
+	texts := []string{"", " ", "latest", ">=", "3,", "3.*", "^3", "=> 3", "1 || 2", "99999999999999999999", "-", "é"}
+	for _, text := range texts {
 		if _, err := (Set{}).With(text); err == nil {
 			t.Errorf("%q was accepted", text)
 		}

@@ -51,8 +51,8 @@ type Installer struct {
 type origin interface {
 	// versions lists the releases of a provider that can run here.
 	versions(ctx context.Context, a address) ([]*version.Version, error)
-	// fetch unpacks one platform's package of a release into dir, and returns the zh: hashes that are known to be of that release,
-	// beginning with that of the archive it used.
+	// fetch unpacks one platform's package of a release into dir, and returns the zh: hashes that are known
+	// to be of that release, beginning with that of the archive it used.
 	fetch(ctx context.Context, a address, release, forPlatform, dir string) ([]string, error)
 }
 

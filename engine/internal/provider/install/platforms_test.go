@@ -86,7 +86,8 @@ func TestLockTakesARegistrysSignedHashesUnlessItWasRepublished(t *testing.T) {
 
 func TestLockAddsThisPlatformsProgramOfAPathProvider(t *testing.T) {
 	s := newSite(t)
-	s.setPins(map[string]Pin{"acme/demo": {Version: unversioned, Path: "own", Hashes: []string{"h1:other"}, Schema: "s"}})
+	foreign := Pin{Version: unversioned, Path: "own", Hashes: []string{"h1:other"}, Schema: "s"}
+	s.setPins(map[string]Pin{"acme/demo": foreign})
 	request := Request{Source: "acme/demo", Path: filepath.Join(s.Module.Dir, "own")}
 	check(t, os.WriteFile(request.Path, []byte("built here"), 0o700))
 	s.refuse(request, s.pin("acme/demo"), "does not match")

@@ -31,7 +31,11 @@ var valueProviders = []string{"builtin", "local", "archive", "random", "tls", "t
 // placeholderIDs are what providers give an object that has no id.
 var placeholderIDs = []string{"-", "none"}
 
-// Texts holds the top-level attributes of an object that are known strings.
+// partFlags are set to false on a resource that manages only its own part of the object whose id it has.
+// Any number of vault_identity_group_policies with exclusive: false have the id of their one group.
+var partFlags = []string{"exclusive", "authoritative"}
+
+// Texts holds the top-level attributes of an object that are known strings, and those of partFlags that are false.
 type Texts map[string]string
 
 // TextsOf returns those of an object, which may be absent.
@@ -43,6 +47,9 @@ func TextsOf(object cty.Value) Texts {
 	for attribute, v := range values.Plain(object).AsValueMap() {
 		if v.IsKnown() && !v.IsNull() && v.Type() == cty.String {
 			found[attribute] = v.AsString()
+		}
+		if slices.Contains(partFlags, attribute) && v.RawEquals(cty.False) {
+			found[attribute] = "false"
 		}
 	}
 	return found
@@ -59,6 +66,9 @@ func Recorded(record *state.Record) Texts {
 		var text string
 		if raw[0] == '"' && json.Unmarshal(raw, &text) == nil {
 			found[attribute] = text
+		}
+		if slices.Contains(partFlags, attribute) && string(raw) == "false" {
+			found[attribute] = "false"
 		}
 	}
 	return found
@@ -148,7 +158,8 @@ func (n Namer) Of(provider, typ string, object Texts, patterns []Pattern) []Name
 		}
 		return []Name{n.File(object[attribute])}
 	}
-	if !HasNames(provider, typ) {
+	isPart := slices.ContainsFunc(partFlags, func(flag string) bool { return object[flag] == "false" })
+	if isPart || !HasNames(provider, typ) {
 		return nil
 	}
 	var names []Name
