@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"testing"
 
 	"github.com/plangate/plangate/engine"
@@ -48,7 +49,7 @@ func TestTheLegacySDKIsTreatedAsOpenTofuTreatsIt(t *testing.T) {
 	}
 	e := newEstate(t, []string{"aws"}, source(3, `["user_data"]`))
 	doc := e.plan(engine.PlanRequest{})
-	if warnings := append(doc.Warnings, e.apply(doc).Warnings...); len(warnings) > 0 {
+	if warnings := slices.Concat(doc.Warnings, e.apply(doc).Warnings); len(warnings) > 0 {
 		t.Errorf("the first plan and apply warn %q", warnings)
 	}
 	for _, text := range []string{source(3, `["user_data"]`), source(4, `["user_data"]`), source(5, `"*"`)} {

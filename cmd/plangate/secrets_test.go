@@ -57,6 +57,9 @@ func TestNoSecretLeavesThroughAnyToolOrCommand(t *testing.T) {
 	s.failProviders(agent.toolClient)
 	canaries = append(canaries, s.generated())
 	s.wantNoneAtRest(canaries)
+	s.cli("providers lock", "state mv trigger moved", "state rm derived")
+	s.cli("state replace-provider hashicorp/null example.com/acme/null")
+	s.cli("state replace-provider example.com/acme/null hashicorp/null")
 	s.cli("plan --destroy --out destroy.plan", "show destroy.plan", "destroy --auto-approve", "state log",
 		"transcript list", "transcript show", "transcript verify")
 	for _, path := range []string{"/metrics", "/healthz"} {

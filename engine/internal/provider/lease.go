@@ -80,7 +80,7 @@ func (l *Lease) exchange(ctx context.Context, c *codec, request proto.Message, r
 		return nil, c.err
 	}
 	var warnings []string
-	err := l.attempt(ctx, c.call.method, func(in *instance) (err error) {
+	err := l.attempt(ctx, c.method, func(in *instance) (err error) {
 		proto.Reset(response)
 		warnings, err = exchange(ctx, in.conn, c.call, request, response)
 		return err

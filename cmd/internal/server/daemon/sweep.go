@@ -31,7 +31,7 @@ func (d *daemon) sweep() (outcome string) {
 		if ctx.Err() == nil { // A daemon that stops cuts its sweep short.
 			logger.Error("the drift sweep failed", "error", err)
 		}
-		return "error"
+		return outcome
 	}
 	d.metrics.drifted.Set(float64(len(report.Drifted)))
 	logger.Info("drift sweep", "read", len(report.Read), "drifted", len(report.Drifted))
