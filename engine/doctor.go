@@ -41,7 +41,11 @@ func (e *Engine) Doctor(ctx context.Context, caller Caller) ([]Finding, error) {
 	findings = append(findings, e.checkProviders()...)
 	store, err := e.states.Open(ctx)
 	if err != nil {
-		return append(findings, failedCheck("state", err), e.checkPolicies(ctx, nil)), nil
+		findings = append(findings, failedCheck("state", err))
+		if !fault.Is(err, fault.StateMissing) && len(e.options.Policies) == 0 {
+			return findings, nil // The state may hold a policy, so nothing can be said of that.
+		}
+		return append(findings, e.checkPolicies(ctx, nil)), nil
 	}
 	findings = append(findings, e.checkState(ctx, caller, store)...)
 	var stored *judge.Policy

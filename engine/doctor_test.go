@@ -47,3 +47,13 @@ func TestDoctorFindsEachFaultAndSaysHowToMendIt(t *testing.T) {
 	c.write("main.cue", strings.Replace(petRoot, "length", "lenght", 1))
 	wantFailures("root")
 }
+
+func TestDoctorSaysNothingOfThePolicyOfAStateThatItCannotRead(t *testing.T) {
+	c := newCheckout(t, petRoot)
+	c.write(".plangate/state.db", strings.Repeat("damaged", 4096))
+	findings, err := c.open().Doctor(t.Context(), operator)
+	c.must(err)
+	if last := findings[len(findings)-1]; last.Subject != "state" || last.Health != engine.HealthFailed {
+		t.Errorf("the findings are %+v", findings)
+	}
+}
