@@ -20,6 +20,8 @@ type Validation struct {
 	Outputs     int          `json:"outputs"`
 	Providers   int          `json:"providers"`
 	Diagnostics []Diagnostic `json:"diagnostics"`
+	// Warnings names what is valid, and most likely not what was meant.
+	Warnings []string `json:"warnings,omitempty"`
 	// Error is the invalid_spec error that a plan would give, when Valid is false.
 	Error *Error `json:"-"`
 }
@@ -77,6 +79,7 @@ func (e *Engine) validate(ctx context.Context, inputs Inputs, result *Validation
 	*result = Validation{
 		Valid:       true,
 		Diagnostics: result.Diagnostics,
+		Warnings:    graph.WarningTexts(),
 		Resources:   graph.Count(lang.Resource),
 		DataSources: graph.Count(lang.Data),
 		Ephemerals:  graph.Count(lang.Ephemeral),

@@ -61,6 +61,7 @@ func (s Style) ProviderLocks(locks *engine.ProviderLocks) string {
 // Validation counts what a valid specification declares.
 func (s Style) Validation(v *engine.Validation) string {
 	p := s.page()
+	p.warnings(v.Warnings)
 	p.linef(green,
 		"Success! %d resources, %d data sources, %d ephemeral, %d function calls, %d outputs across %d providers.",
 		v.Resources, v.DataSources, v.Ephemerals, v.Calls, v.Outputs, v.Providers)

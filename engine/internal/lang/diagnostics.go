@@ -36,14 +36,16 @@ func DidYouMean(name string, candidates []string) string {
 
 // Invalid returns the invalid_spec error that lists the diagnostics, in order of position. Its cause is a *Mistakes.
 func Invalid(diagnostics []fault.Diagnostic) *fault.Error {
-	diagnostics = slices.Clone(diagnostics)
-	slices.SortFunc(diagnostics, compareDiagnostics)
-	diagnostics = slices.CompactFunc(diagnostics, func(a, b fault.Diagnostic) bool {
-		return compareDiagnostics(a, b) == 0
-	})
+	diagnostics = Ordered(diagnostics)
 	const next = "Correct the specification at the positions given, then validate or plan again."
 	return fault.New(fault.InvalidSpec, next, "%w", &Mistakes{Diagnostics: diagnostics}).
 		With(fault.Details{Diagnostics: diagnostics[:min(len(diagnostics), mostDiagnostics)]})
+}
+
+// Ordered returns diagnostics in order of position, each once.
+func Ordered(diagnostics []fault.Diagnostic) []fault.Diagnostic {
+	sorted := slices.SortedFunc(slices.Values(diagnostics), compareDiagnostics)
+	return slices.CompactFunc(sorted, func(a, b fault.Diagnostic) bool { return compareDiagnostics(a, b) == 0 })
 }
 
 func compareDiagnostics(a, b fault.Diagnostic) int {

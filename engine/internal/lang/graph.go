@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"fmt"
 	"iter"
 	"maps"
 	"reflect"
@@ -9,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/fault"
 )
 
 // Graph is the nodes of one version of a specification. It is immutable.
@@ -21,6 +23,10 @@ type Graph struct {
 	FindOutsideInput func() string
 	// Given is the Input.Given that the graph was loaded with.
 	Given map[addr.Addr]cty.Value
+	// Input is all that it was loaded with, so that any evaluator of its language can evaluate it.
+	Input Input
+	// Warnings holds what is valid, and most likely not what was meant.
+	Warnings []fault.Diagnostic
 
 	dependents addr.Tree[[]addr.Addr]
 	// others holds the nodes that are not resources, by kind.
@@ -32,6 +38,14 @@ type Graph struct {
 func (g *Graph) Dependents(a addr.Addr) []addr.Addr {
 	dependents, _ := g.dependents.Get(a)
 	return slices.Clip(dependents)
+}
+
+// WarningTexts words the warnings, each with its place.
+func (g *Graph) WarningTexts() (texts []string) {
+	for _, d := range g.Warnings {
+		texts = append(texts, fmt.Sprintf("%s:%d:%d: %s", d.File, d.Line, d.Column, d.Message))
+	}
+	return texts
 }
 
 // Count returns the number of nodes of a kind.

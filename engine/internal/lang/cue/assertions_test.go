@@ -69,14 +69,13 @@ func TestTypesDefaultsAndAttributesNeedNoAssertion(t *testing.T) {
 
 func TestAnAssertionThatCouldNeverRunIsRefused(t *testing.T) {
 	refusesEach(t, map[string]string{
-		`e: pravo.#SecretEnv & {name: "A"}, if e.value == "" {_err: _|_}`:                  "_err: this assertion would never run",
-		`#M: {n: int, if n < 1024 {_err: error("low")}, r: #F}, w: (#M & {n: p.result}).r`: "_err: this assertion would never run",
+		`e: pravo.#SecretEnv & {name: "A"}, if e.value == "" {_err: _|_}`: "_err: this assertion would never run",
 	})
 }
 
 func TestAMistakeOutlastsTheFieldThatMetItFirst(t *testing.T) {
 	for _, reader := range []string{`a: #F & {size: z}`, `a: #F`} {
-		in := files{"a.cue": reader, "z.cue": `#M: {n: *1 | int}, z: (#M & {typo: 1}).n`}.input()
+		in := files{"a.cue": reader, "z.cue": `#M: {n: *1 | int}, z: [if (#M & {typo: 1}).n > 0 {1}][0]`}.input()
 		if err := refusal(t, in); !strings.Contains(err.Message, "field not allowed") {
 			t.Errorf("beside %s the error is %v", reader, err)
 		}

@@ -25,13 +25,14 @@ func (*recipe) Language() string { return "cue" }
 type recipe struct {
 	body     outline.Value
 	importID *outline.Value
-	terms    []outline.Term
+	// path leads to the node, or to the field that an assertion is about.
+	path []outline.Label
+	// lists holds the long lists of reads that the formulas refer to.
+	lists []*readList
+	// given holds what must be read from Graph.Given.
+	given    []outline.Read
 	block    *schema.Block
 	function *schema.Function
-	// meta lists the node's fields that start with $.
-	meta []string
-	// subject is the field that an Assertion is about.
-	subject addr.Addr
 }
 
 func required(t cty.Type) *schema.Attribute { return &schema.Attribute{Type: t, Required: true} }
@@ -67,6 +68,9 @@ var (
 type catalog struct {
 	packages map[string]lang.Package
 	schemas  map[string]*schema.Provider
+	lists    []*readList
+	// edges holds the sorted lists that nodes with the same reads share.
+	edges sync.Map
 }
 
 // newCatalog reads the schemas of the providers that a delta mentions.
@@ -83,7 +87,13 @@ func newCatalog(providers []lang.Package, delta *outline.Delta) (*catalog, error
 	}
 	for _, node := range delta.Nodes {
 		sources[node.Source] = true
-		note(slices.Concat(readsOf(&node.Body), readsOf(&node.Meta), node.After))
+		for _, formula := range formulasOf(&node.Body, &node.Meta) {
+			note(formula.Reads)
+		}
+	}
+	for _, reads := range delta.Shared {
+		note(reads)
+		c.lists = append(c.lists, &readList{reads: reads})
 	}
 	for _, shape := range delta.Shapes {
 		note(shape.Reads)
@@ -98,15 +108,6 @@ func newCatalog(providers []lang.Package, delta *outline.Delta) (*catalog, error
 		}
 	}
 	return c, nil
-}
-
-func readsOf(v *outline.Value) (reads []outline.Read) {
-	v.Walk(func(part *outline.Value) {
-		if part.Formula != nil {
-			reads = append(reads, part.Formula.Reads...)
-		}
-	})
-	return reads
 }
 
 // block returns the schema of a node's configuration, or nil if its provider has no such type.
@@ -147,7 +148,7 @@ func (c *catalog) stranger(id outline.Identity) cty.Value {
 }
 
 // checkRead refuses a path that the node read cannot have.
-func (c *catalog) checkRead(reader addr.Addr, read outline.Read) []fault.Diagnostic {
+func (c *catalog) checkRead(reader addr.Addr, pos fault.Position, read outline.Read) []fault.Diagnostic {
 	t := c.stranger(read.Node).Type()
 	for i, step := range read.Path {
 		next, ok := typeAt(t, step)
@@ -164,7 +165,7 @@ func (c *catalog) checkRead(reader addr.Addr, read outline.Read) []fault.Diagnos
 			hint = "; it is a list, so select an element first, as in [0]"
 		}
 		message := string(read.Node.Addr.Append(read.Path[:i]...)) + " has no attribute " + string(name) + hint
-		return []fault.Diagnostic{diagnoseAt(read.Pos, reader, message)}
+		return []fault.Diagnostic{diagnoseAt(pos, reader, message)}
 	}
 	return nil
 }
@@ -203,7 +204,7 @@ func (c *catalog) nodes(delta *outline.Delta) ([]*lang.Node, [][]fault.Diagnosti
 	for start := 0; start < count; start += share {
 		checking.Go(func() {
 			for i := start; i < min(count, start+share); i++ {
-				nodes[i], problems[i] = c.node(delta.Nodes[i], delta.Terms)
+				nodes[i], problems[i] = c.node(delta.Nodes[i])
 			}
 		})
 	}
@@ -212,11 +213,11 @@ func (c *catalog) nodes(delta *outline.Delta) ([]*lang.Node, [][]fault.Diagnosti
 }
 
 // node returns the Node of an outline, and what is wrong with it whatever it reads turns out to be.
-func (c *catalog) node(o *outline.Node, terms []outline.Term) (*lang.Node, []fault.Diagnostic) {
+func (c *catalog) node(o *outline.Node) (*lang.Node, []fault.Diagnostic) {
 	n := &lang.Node{
 		Addr: o.Addr, Kind: lang.Kind(o.Kind), Pos: o.Pos, Type: o.Type, Source: o.Source, Instance: o.Instance,
 		From: o.From, Files: o.Files, Fingerprint: o.Fingerprint + c.packages[o.Source].SchemaHash,
-		Recipe: &recipe{terms: terms, block: c.block(o.Identity), subject: o.Subject},
+		Recipe: &recipe{path: o.Path, lists: c.lists, given: o.Given, block: c.block(o.Identity)},
 	}
 	if recipeOf(n).block == nil {
 		return n, []fault.Diagnostic{c.unknownType(n)}
@@ -226,19 +227,12 @@ func (c *catalog) node(o *outline.Node, terms []outline.Term) (*lang.Node, []fau
 	}
 	problems := c.takeMeta(n, o)
 	recipeOf(n).body = o.Body
-	reads := wire(n, o)
-	strangers := map[addr.Addr]cty.Value{}
-	for _, read := range reads {
-		problems = append(problems, c.checkRead(cmp.Or(o.Subject, n.Addr), read)...)
-		strangers[read.Node.Addr] = c.stranger(read.Node)
-	}
-	for _, read := range o.After {
-		problems = append(problems, c.checkRead(n.Addr, read)...)
-	}
+	c.wire(n, o)
+	problems = append(problems, c.checkReads(n, &o.Body)...)
 	if len(problems) > 0 {
 		return n, problems
 	}
-	trial := evaluation{inputs: strangers, trial: true}
+	trial := evaluation{stranger: c.stranger}
 	return n, trial.config(n).Diagnostics
 }
 
@@ -252,54 +246,4 @@ func (c *catalog) unknownType(n *lang.Node) fault.Diagnostic {
 	}
 	hint := cmp.Or(lang.DidYouMean(n.Type, names), "; the schema tool lists those it has")
 	return lang.Diagnose(n.Pos, n.Addr, "%s: provider %s has no %s %s%s", n.Addr, n.Source, what, n.Type, hint)
-}
-
-// wire sets the edges of n, and returns the reads whose values it needs.
-func wire(n *lang.Node, o *outline.Node) []outline.Read {
-	reads := append(readsOf(&o.Body), readsOf(&o.Meta)...)
-	for _, read := range reads {
-		n.Reads = append(n.Reads, read.Node.Addr)
-	}
-	n.Reads = addr.Sorted(n.Reads)
-	n.Deps = slices.Clone(n.Reads)
-	for _, read := range o.After {
-		n.Deps = append(n.Deps, read.Node.Addr)
-	}
-	if n.Instance != "" {
-		n.Deps = append(n.Deps, n.Instance)
-	}
-	n.Deps = addr.Sorted(n.Deps)
-	for i, name := range o.Body.Keys {
-		if item := &o.Body.Items[i]; item.Kind != outline.Absent {
-			attribute := lang.Attribute{Name: name, Pos: item.Pos, Reads: references(readsOf(item))}
-			n.Attributes = append(n.Attributes, attribute)
-		}
-	}
-	if block := recipeOf(n).block; o.Body.Kind != outline.Struct {
-		// Any attribute may come of it.
-		for name := range block.ImpliedType().AttributeTypes() {
-			if a := block.Attributes[name]; a == nil || a.Required || a.Optional {
-				attribute := lang.Attribute{Name: name, Pos: o.Body.Pos, Reads: references(reads)}
-				n.Attributes = append(n.Attributes, attribute)
-			}
-		}
-	}
-	slices.SortFunc(n.Attributes, func(a, b lang.Attribute) int { return cmp.Compare(a.Name, b.Name) })
-	return reads
-}
-
-func references(reads []outline.Read) (out []lang.Reference) {
-	for _, read := range reads {
-		reference := lang.Reference{Addr: read.Node.Addr}
-		if len(read.Path) > 0 {
-			reference.Attribute = read.Path[0].Label
-		}
-		out = append(out, reference)
-	}
-	slices.SortFunc(out, compareReferences)
-	return slices.Compact(out)
-}
-
-func compareReferences(a, b lang.Reference) int {
-	return cmp.Or(cmp.Compare(a.Addr, b.Addr), cmp.Compare(a.Attribute, b.Attribute))
 }

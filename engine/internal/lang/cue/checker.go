@@ -20,6 +20,9 @@ type checker struct {
 	schema *schema.Block
 	// secret says that the whole node is a secret.
 	secret bool
+	// lists and result are those of the node being filled in.
+	lists  []*readList
+	result *outline.Value
 }
 
 func newChecker(a addr.Addr, pos fault.Position, source *outline.Value) *checker {
@@ -33,9 +36,6 @@ func (c *checker) Position(path []addr.Step) fault.Position {
 	pos := c.pos
 	v := c.source
 	for _, step := range path {
-		for v.Kind == outline.Guarded {
-			v = &v.Items[len(v.Items)-1]
-		}
 		inner, ok := v.Step(step)
 		if !ok {
 			break

@@ -2,6 +2,7 @@ package cue
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
@@ -18,7 +19,8 @@ import (
 func (e *Evaluator) Eval(
 	ctx context.Context, g *lang.Graph, addrs []addr.Addr, inputs func(addr.Addr) cty.Value,
 ) ([]lang.Config, error) {
-	ev := &evaluation{inputs: map[addr.Addr]cty.Value{}}
+	ev := &evaluation{valueOf: inputs, inputs: map[addr.Addr]cty.Value{}, surveyed: map[*readList]survey{}}
+	q := newQuery(ev, g)
 	nodes := make([]*lang.Node, len(addrs))
 	for i, a := range addrs {
 		node, ok := g.Nodes.Get(a)
@@ -26,101 +28,88 @@ func (e *Evaluator) Eval(
 			return nil, fault.New(fault.NotFound, "Plan again.", "the specification does not declare %s", a)
 		}
 		nodes[i] = node
-		ev.prepare(node, inputs)
-	}
-	if len(ev.program.Roots) > 0 {
-		var err error
-		ev.results, err = call[[]outline.Value](ctx, e.process, outline.MethodRun, ev.program)
-		if err != nil {
-			return nil, err
+		if ev.needsCUE(node) {
+			q.add(node)
 		}
-		e.count(outline.Work{Expressions: len(ev.results)}, 0)
 	}
+	if err := e.ask(ctx, q); err != nil {
+		return nil, err
+	}
+	const mostRetries = 50
+	retries := 0
 	configs := make([]lang.Config, len(nodes))
 	for i, node := range nodes {
 		configs[i] = ev.config(node)
+		if len(configs[i].Diagnostics) == 0 || len(q.Targets) < 2 || ev.results[node.Addr] == nil || retries == mostRetries {
+			continue
+		}
+		// The mistake of another node may have spread to this one, or that one's secrets may be withholding its words.
+		retries++
+		alone, err := e.Eval(ctx, g, addrs[i:i+1], ev.input)
+		if err != nil {
+			return nil, err
+		}
+		configs[i] = alone[0]
 	}
 	return configs, nil
 }
 
 // evaluation fills in outlines for one set of inputs.
 type evaluation struct {
-	inputs map[addr.Addr]cty.Value
-	// trial says that the inputs only stand in for values to come.
-	trial bool
+	valueOf func(addr.Addr) cty.Value
+	inputs  map[addr.Addr]cty.Value
+	// stranger is set instead for a trial, in which it stands in for the values to come.
+	stranger func(outline.Identity) cty.Value
+	surveyed map[*readList]survey
 
-	// program holds the expressions whose inputs are all known, and results their values.
-	program outline.Program
-	numbers map[*outline.Term]int
-	roots   map[*outline.Formula]int
-	results []outline.Value
+	// results holds what CUE gave, and secret says that it was given a secret.
+	results map[addr.Addr]*outline.Value
+	secret  bool
 }
 
-func (ev *evaluation) prepare(n *lang.Node, inputs func(addr.Addr) cty.Value) {
-	if len(n.Reads) == 0 {
-		return
-	}
-	for _, a := range n.Reads {
-		if _, ok := ev.inputs[a]; !ok {
-			ev.inputs[a] = inputs(a)
-			if ev.inputs[a].Type() == cty.NilType {
-				ev.inputs[a] = cty.DynamicVal
-			}
+func (ev *evaluation) input(a addr.Addr) cty.Value {
+	v, ok := ev.inputs[a]
+	if !ok {
+		v = ev.valueOf(a)
+		if v.Type() == cty.NilType {
+			v = cty.DynamicVal
 		}
+		ev.inputs[a] = v
 	}
-	gather := func(v *outline.Value) {
-		if v.Kind != outline.Expression {
-			return
-		}
-		if known, _ := ev.survey(v.Formula.Reads); known {
-			if ev.roots == nil {
-				ev.roots = map[*outline.Formula]int{}
-				ev.numbers = map[*outline.Term]int{}
-			}
-			ev.roots[v.Formula] = len(ev.program.Roots)
-			if v.Formula.Asserted {
-				ev.program.Asserted = append(ev.program.Asserted, len(ev.program.Roots))
-			}
-			ev.program.Roots = append(ev.program.Roots, ev.addTerm(recipeOf(n).terms, v.Formula.Term))
-		}
-	}
-	recipeOf(n).body.Walk(gather)
-	if recipeOf(n).importID != nil {
-		recipeOf(n).importID.Walk(gather)
-	}
+	return v
 }
 
-// addTerm copies a term and those it depends on into the program, with literals for its inputs.
-func (ev *evaluation) addTerm(terms []outline.Term, i int) int {
-	if number, ok := ev.numbers[&terms[i]]; ok {
-		return number
+func (r *recipe) values() []*outline.Value {
+	if r.importID == nil {
+		return []*outline.Value{&r.body}
 	}
-	number := len(ev.program.Terms)
-	t := terms[i]
-	ev.numbers[&terms[i]] = number
-	ev.program.Terms = append(ev.program.Terms, t)
-	if t.Read != nil {
-		value, found := ev.read(*t.Read)
-		data := outline.Value{Kind: outline.Absent, Text: string(t.Read.Node.Addr.Append(t.Read.Path...))}
-		if found {
-			value, _ = value.UnmarkDeep()
-			data = toOutline(value)
-		}
-		t.Fill(&data)
+	return []*outline.Value{&r.body, r.importID}
+}
+
+// needsCUE reports whether a node has a gap that CUE can fill on these inputs.
+func (ev *evaluation) needsCUE(n *lang.Node) (needed bool) {
+	r := recipeOf(n)
+	isKnown := func(formula *outline.Formula) bool { return formula != nil && ev.survey(r.lists, formula).known }
+	for _, v := range r.values() {
+		v.Walk(func(part *outline.Value) {
+			isGap := part.Kind != outline.Reference && part.Kind != outline.Unknown
+			needed = needed || isGap && (isKnown(part.Formula) || isKnown(part.Check))
+		})
 	}
-	t.Deps = slices.Clone(t.Deps)
-	for j, dep := range t.Deps {
-		t.Deps[j] = ev.addTerm(terms, dep)
-	}
-	ev.program.Terms[number] = t
-	return number
+	return needed
 }
 
 // read returns the part of an input that a read names, with the marks of all around it.
 // If there is no such part, it returns a null with those marks.
 func (ev *evaluation) read(read outline.Read) (cty.Value, bool) {
-	v := ev.inputs[read.Node.Addr]
-	for _, step := range read.Path {
+	if ev.stranger != nil {
+		return follow(ev.stranger(read.Node), read.Path)
+	}
+	return follow(ev.input(read.Node.Addr), read.Path)
+}
+
+func follow(v cty.Value, path []addr.Step) (cty.Value, bool) {
+	for _, step := range path {
 		container, marks := v.Unmark()
 		var found bool
 		v, found = partOf(container, step)
@@ -154,33 +143,58 @@ func partOf(v cty.Value, step addr.Step) (cty.Value, bool) {
 	return v, false
 }
 
-// survey reports whether all that is read is known, and returns all its marks.
-func (ev *evaluation) survey(reads []outline.Read) (known bool, marks cty.ValueMarks) {
+// survey says whether all that is read is known, and has all its marks.
+type survey struct {
+	known bool
+	marks cty.ValueMarks
+}
+
+func (ev *evaluation) survey(lists []*readList, formula *outline.Formula) (all survey) {
+	all.known, all.marks = ev.surveyReads(formula.Reads)
+	for _, i := range formula.Shared {
+		one, ok := ev.surveyed[lists[i]]
+		if ev.stranger != nil {
+			one.marks = lists[i].marks
+		} else if !ok {
+			one.known, one.marks = ev.surveyReads(lists[i].reads)
+			ev.surveyed[lists[i]] = one
+		}
+		all.known = all.known && one.known
+		maps.Copy(all.marks, one.marks)
+	}
+	all.known = all.known && ev.stranger == nil
+	return all
+}
+
+func (ev *evaluation) surveyReads(reads []outline.Read) (known bool, marks cty.ValueMarks) {
 	known = true
 	marks = cty.ValueMarks{}
 	for _, read := range reads {
 		v, _ := ev.read(read)
 		v, more := v.UnmarkDeep()
-		for mark := range more {
-			marks[mark] = struct{}{}
-		}
+		maps.Copy(marks, more)
 		known = known && v.IsWhollyKnown()
 	}
 	return known, marks
 }
 
 func (ev *evaluation) config(n *lang.Node) lang.Config {
-	if n.Kind == lang.Assertion {
-		return ev.assertion(n)
-	}
-	c := newChecker(n.Addr, n.Pos, &recipeOf(n).body)
-	c.schema = recipeOf(n).block
+	r := recipeOf(n)
+	c := newChecker(n.Addr, n.Pos, &r.body)
+	c.schema = r.block
 	c.secret = isSecretOutput(n)
-	root := lang.Place{Ephemeral: n.Kind == lang.Provider || n.Kind == lang.Ephemeral || n.Kind == lang.Call}
-	value, _ := ev.fill(c, c.source, c.schema.ImpliedType(), root)
-	if len(c.Problems) == 0 && c.source.Kind != outline.Struct {
-		value = c.withoutMeta(value, recipeOf(n).meta)
+	c.lists = r.lists
+	c.result = ev.results[n.Addr]
+	if n.Kind == lang.Assertion {
+		c.Addr = outline.Spell(r.path)
+		if c.result != nil && c.result.Kind == outline.Invalid {
+			c.invalid(c.result, lang.Place{Secret: ev.secret})
+			return lang.Config{Diagnostics: c.Problems}
+		}
+		return lang.Config{Value: cty.EmptyObjectVal}
 	}
+	root := lang.Place{Ephemeral: n.Kind == lang.Provider || n.Kind == lang.Ephemeral || n.Kind == lang.Call}
+	value, _ := ev.fill(c, c.source, withoutImport(c.result), c.schema.ImpliedType(), root)
 	var out lang.Config
 	if len(c.Problems) == 0 {
 		out.Value = c.Object(value, c.schema, root)
@@ -188,14 +202,25 @@ func (ev *evaluation) config(n *lang.Node) lang.Config {
 	if len(c.Problems) == 0 {
 		out.Value = c.finish(n, out.Value)
 	}
-	if recipeOf(n).importID != nil {
-		out.Import = ev.importID(c, recipeOf(n).importID)
+	if r.importID != nil {
+		out.Import = ev.importID(c, r.importID)
 	}
 	out.Diagnostics = c.Problems
 	if len(c.Problems) > 0 {
 		out.Value = cty.NilVal
 	}
 	return out
+}
+
+func withoutImport(result *outline.Value) *outline.Value {
+	if result == nil || !slices.ContainsFunc(result.Keys, isMeta) {
+		return result
+	}
+	out := *result
+	i := slices.IndexFunc(out.Keys, isMeta)
+	out.Keys = slices.Delete(slices.Clone(out.Keys), i, i+1)
+	out.Items = slices.Delete(slices.Clone(out.Items), i, i+1)
+	return &out
 }
 
 func isSecretOutput(n *lang.Node) bool {
@@ -206,12 +231,12 @@ func isSecretOutput(n *lang.Node) bool {
 func (ev *evaluation) importID(c *checker, source *outline.Value) string {
 	c.source = &outline.Value{Kind: outline.Struct, Keys: []string{"$import"}, Items: []outline.Value{*source}}
 	p := lang.At("$import")
-	id, _ := ev.fill(c, source, cty.String, p)
+	id, _ := ev.fill(c, source, part(c.result, addr.Step{Label: "$import"}), cty.String, p)
 	id = c.Typed(id, cty.String, p)
 	switch {
 	case id.IsMarked():
 		c.Fail(p, "may not be made from a secret, since the id is shown in the plan")
-	case !id.IsKnown() && !ev.trial && len(c.Problems) == 0:
+	case !id.IsKnown() && ev.stranger == nil && len(c.Problems) == 0:
 		c.Fail(p, "is not known until apply; apply what it reads first with `only`, then plan again")
 	case id.IsKnown() && !id.IsNull():
 		return id.AsString()

@@ -11,9 +11,8 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
-	"github.com/plangate/plangate/engine/internal/lang/cue/resolver"
+	"github.com/plangate/plangate/engine/internal/lang/cue/session"
 	"github.com/plangate/plangate/engine/internal/model/addr"
-	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/sys/worker"
 )
 
@@ -27,12 +26,12 @@ const (
 
 // ServeWorker returns at once unless this process was started as an evaluator's worker.
 func (Language) ServeWorker() {
-	var session resolver.Session
+	var state session.Session
 	worker.Serve(role, func(method string, data []byte) ([]byte, error) {
-		if method == outline.MethodRun {
-			return handle(data, func(p outline.Program) ([]outline.Value, error) { return session.Run(p), nil })
+		if method == outline.MethodEval {
+			return handle(data, state.Eval)
 		}
-		return handle(data, session.Load)
+		return handle(data, state.Load)
 	})
 }
 
@@ -63,9 +62,9 @@ func call[Out, In any](
 
 // Work counts what an Evaluator has done, so that tests can guard its speed without a clock.
 type Work struct {
-	// Files were parsed, Declarations resolved, and Nodes checked against their schemas.
+	// Files were parsed, Declarations evaluated, and Nodes checked against their schemas.
 	Files, Declarations, Nodes int
-	// Expressions were evaluated by CUE.
+	// Expressions counts the nodes that CUE evaluated on the values of others.
 	Expressions int
 	// Calls went to the worker.
 	Calls int
@@ -76,8 +75,9 @@ type Evaluator struct {
 	process  *worker.Process
 	maxNodes int
 
-	// turn is held for a whole load, and guards head.
+	// turn is held for a whole exchange with the worker, and guards sent and head.
 	turn chan struct{}
+	sent sent
 	head head
 
 	mu     sync.Mutex
@@ -138,22 +138,12 @@ func (e *Evaluator) Load(ctx context.Context, in lang.Input) (*lang.Graph, error
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	// The load goes on if its caller leaves, since the worker and head must stay in step.
-	done := make(chan loaded, 1)
-	go func() {
-		defer func() { <-e.turn }()
-		result, ok := e.recall(key)
-		if !ok {
-			result = e.load(context.WithoutCancel(ctx), key, in, given)
-		}
-		done <- result
-	}()
-	select {
-	case result := <-done:
-		return result.graph, result.err
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	defer func() { <-e.turn }()
+	result, ok := e.recall(key)
+	if !ok {
+		result = e.load(ctx, key, in, given)
 	}
+	return result.graph, result.err
 }
 
 func (e *Evaluator) recall(key [sha256.Size]byte) (loaded, bool) {
@@ -172,83 +162,33 @@ func (e *Evaluator) load(
 	ctx context.Context, key [sha256.Size]byte, in lang.Input, given map[addr.Addr]outline.Value,
 ) loaded {
 	result := loaded{key: key}
-	delta, err := e.exchange(ctx, in, given)
+	var delta *outline.Delta
+	err := e.exchange(in, func(source outline.Source) (lost bool, err error) {
+		request := &outline.LoadRequest{Source: source, Given: given, MaxNodes: e.maxNodes}
+		delta, err = call[*outline.Delta](ctx, e.process, outline.MethodLoad, request)
+		if err != nil {
+			return false, err
+		}
+		e.count(delta.Work, len(delta.Nodes))
+		return delta.Lost, nil
+	})
 	if err == nil {
 		err = e.head.apply(delta, in)
 	}
 	if err != nil {
-		e.head.source = nil
+		e.sent.source = nil
 		result.err = err
 		return result
 	}
 	result.graph, result.err = e.head.result(delta, e.maxNodes)
 	if result.graph != nil {
 		result.graph.Given = in.Given
+		result.graph.Input = in
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.recent = append(slices.Delete(e.recent, 0, max(0, len(e.recent)+1-recentGraphs)), result)
 	return result
-}
-
-// exchange tells the worker what changed, or everything if it has lost track.
-func (e *Evaluator) exchange(
-	ctx context.Context, in lang.Input, given map[addr.Addr]outline.Value,
-) (*outline.Delta, error) {
-	h := &e.head
-	if providers := providersKey(in.Providers); providers != h.providers {
-		h.providers = providers
-		h.source = nil
-	}
-	for {
-		request := &outline.LoadRequest{
-			Version:  h.version + 1,
-			Dir:      in.Source.Dir,
-			Tags:     in.Tags,
-			System:   in.System,
-			Given:    given,
-			MaxNodes: e.maxNodes,
-		}
-		for _, p := range in.Providers {
-			request.Providers = append(request.Providers, p.Source)
-		}
-		request.Changed = in.Source.Files
-		if h.source != nil {
-			request.Base = h.version
-			request.Changed, request.Removed = difference(h.source.Files, in.Source.Files)
-		}
-		h.version++
-		delta, err := call[*outline.Delta](ctx, e.process, outline.MethodLoad, request)
-		if err != nil {
-			return nil, err
-		}
-		e.count(delta.Work, len(delta.Nodes))
-		if !delta.Lost {
-			h.source = in.Source
-			return delta, nil
-		}
-		h.source = nil
-	}
-}
-
-// difference compares two lists of files, both sorted by path.
-func difference(old, next []snapshot.File) (changed []snapshot.File, removed []string) {
-	for _, f := range next {
-		for ; len(old) > 0 && old[0].Path < f.Path; old = old[1:] {
-			removed = append(removed, old[0].Path)
-		}
-		known := len(old) > 0 && old[0].Path == f.Path
-		if !known || old[0].Hash != f.Hash {
-			changed = append(changed, f)
-		}
-		if known {
-			old = old[1:]
-		}
-	}
-	for _, f := range old {
-		removed = append(removed, f.Path)
-	}
-	return changed, removed
 }
 
 func providersKey(providers []lang.Package) string {

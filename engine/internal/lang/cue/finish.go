@@ -11,21 +11,6 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/schema"
 )
 
-// withoutMeta drops the fields starting with $ from a body that CUE computed whole.
-func (c *checker) withoutMeta(marked cty.Value, declared []string) cty.Value {
-	v, marks := marked.Unmark()
-	if !v.IsKnown() || v.IsNull() || !lang.IsKeyed(v.Type()) {
-		return marked
-	}
-	fields := v.AsValueMap()
-	for name := range fields {
-		if slices.Contains(declared, name) {
-			delete(fields, name)
-		}
-	}
-	return cty.ObjectVal(fields).WithMarks(marks)
-}
-
 // finish turns a conformed block into the Config.Value of the node's kind.
 func (c *checker) finish(n *lang.Node, v cty.Value) cty.Value {
 	switch n.Kind {

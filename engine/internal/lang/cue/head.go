@@ -10,16 +10,12 @@ import (
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
-	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
-// head mirrors the version of the specification that the worker saw last, valid or not.
+// head mirrors the version of the specification that the worker loaded last, valid or not.
 type head struct {
-	version   uint64
-	source    *snapshot.Snapshot // nil if the worker's files are not known
-	providers string
-	graph     *lang.Graph
-	problems  map[addr.Addr][]fault.Diagnostic
+	graph    *lang.Graph
+	problems map[addr.Addr][]fault.Diagnostic
 	// rewired holds the nodes whose dependencies have changed since no cycle was found.
 	rewired []addr.Addr
 	// general holds the mistakes in the settings and the shapes.
@@ -55,6 +51,7 @@ func (h *head) apply(delta *outline.Delta, in lang.Input) error {
 	}
 	h.graph = h.graph.Edit(nodes, delta.Removed)
 	h.graph.Settings, h.general = settings(delta.Settings)
+	h.graph.Warnings = lang.Ordered(delta.Warnings)
 	source := in.Source
 	// Only a proposal asks, so no other load pays for the search.
 	h.graph.FindOutsideInput = sync.OnceValue(func() string { return findOutsideInput(source) })
@@ -77,7 +74,7 @@ func (h *head) addShapes(c *catalog, shapes []outline.Shape) {
 			shape.Open = []fault.Diagnostic{diagnoseAt(s.Pos, s.Under, s.Open)}
 		}
 		for _, read := range s.Reads {
-			h.general = append(h.general, c.checkRead(s.Under, read)...)
+			h.general = append(h.general, c.checkRead(s.Under, s.Pos, read)...)
 		}
 		h.graph.Shapes = append(h.graph.Shapes, shape)
 	}
@@ -90,7 +87,8 @@ func (h *head) result(delta *outline.Delta, maxNodes int) (*lang.Graph, error) {
 	}
 	problems := slices.Concat(delta.Diagnostics, h.general, slices.Concat(slices.Collect(maps.Values(h.problems))...))
 	if len(problems) > 0 {
-		return nil, lang.Invalid(problems)
+		// A warning may name the cause.
+		return nil, lang.Invalid(append(problems, delta.Warnings...))
 	}
 	if h.graph.Count(lang.Resource) > maxNodes {
 		return nil, outline.TooManyNodes(maxNodes)

@@ -142,7 +142,7 @@ func TestTags(t *testing.T) {
 			t.Errorf("with %v, w is %s, want %s", test.tags, got, test.want)
 		}
 	}
-	for want, tags := range map[string]map[string]string{`no field has the tag "evn"; did you mean env?`: {"evn": "x"}, "tag n is not of type int": {"n": "1+1"}} {
+	for want, tags := range map[string]map[string]string{`no field has the tag "evn"; did you mean env?`: {"evn": "x"}, `invalid number for injection tag "n"`: {"n": "1+1"}} {
 		if in.Tags = tags; !strings.Contains(refusal(t, in).Message, want) {
 			t.Errorf("%v gave %v, want %q", tags, refusal(t, in), want)
 		}
@@ -170,7 +170,7 @@ func TestEmbeddedFiles(t *testing.T) {
 			t.Errorf("w draws on %v", names)
 		}
 	}
-	if delete(estate, "motd"); !strings.Contains(refusal(t, estate.input()).Message, `cannot embed "motd"`) {
+	if delete(estate, "motd"); !strings.Contains(refusal(t, estate.input()).Message, "open motd: no such file") {
 		t.Errorf("a missing file gave %v", refusal(t, estate.input()))
 	}
 }

@@ -47,10 +47,11 @@ var settingsBlock = &schema.Block{Attributes: attributes{
 func (c *catalog) takeMeta(n *lang.Node, o *outline.Node) []fault.Diagnostic {
 	fields := outline.Value{Kind: outline.Struct}
 	check := newChecker(n.Addr, n.Pos, &fields)
-	for name, value := range metaFields(o) {
+	for i, name := range o.Meta.Keys {
+		value := &o.Meta.Items[i]
 		own, fixed := map[string]string{"$kind": o.Kind, "$type": o.Type, "$source": o.Source}[name]
 		switch {
-		case name == "$depends_on" && value.Kind == outline.Null, fixed && value.Text == own:
+		case fixed && value.Text == own:
 		case name == "$import" && n.Kind == lang.Resource:
 			recipeOf(n).importID = value
 		default:
@@ -58,7 +59,6 @@ func (c *catalog) takeMeta(n *lang.Node, o *outline.Node) []fault.Diagnostic {
 			fields.Items = append(fields.Items, *value)
 		}
 	}
-	recipeOf(n).meta = o.Meta.Keys
 	if len(fields.Keys) == 0 {
 		return nil
 	}
@@ -87,28 +87,6 @@ func (c *catalog) takeMeta(n *lang.Node, o *outline.Node) []fault.Diagnostic {
 	return check.Problems
 }
 
-// metaFields returns a node's fields that start with $, and takes any that CUE has computed out of its body.
-func metaFields(o *outline.Node) map[string]*outline.Value {
-	fields := make(map[string]*outline.Value, len(o.Meta.Keys))
-	for i, name := range o.Meta.Keys {
-		fields[name] = &o.Meta.Items[i]
-	}
-	if !slices.ContainsFunc(o.Body.Keys, isMeta) {
-		return fields
-	}
-	body := outline.Value{Kind: outline.Struct, Pos: o.Body.Pos}
-	for i, name := range o.Body.Keys {
-		if !isMeta(name) {
-			body.Keys = append(body.Keys, name)
-			body.Items = append(body.Items, o.Body.Items[i])
-		} else if name != "$depends_on" || fields[name] == nil {
-			fields[name] = &o.Body.Items[i]
-		}
-	}
-	o.Body = body
-	return fields
-}
-
 func isMeta(name string) bool { return strings.HasPrefix(name, "$") }
 
 func has(v cty.Value, name string) bool {
@@ -124,9 +102,9 @@ func text(v cty.Value, name string) string {
 
 // constant conforms a source that may not read any node.
 func (c *checker) constant(block *schema.Block) cty.Value {
-	if reads := readsOf(c.source); len(reads) > 0 || c.source.Holds(outline.Unknown) {
+	if len(formulasOf(c.source)) > 0 {
 		for i, name := range c.source.Keys {
-			if item := &c.source.Items[i]; len(readsOf(item)) > 0 || item.Holds(outline.Unknown) {
+			if item := &c.source.Items[i]; len(formulasOf(item)) > 0 {
 				c.Fail(lang.At(name), "must be known before anything is planned, so it may not read a resource")
 			}
 		}
@@ -136,7 +114,7 @@ func (c *checker) constant(block *schema.Block) cty.Value {
 		return cty.NilVal
 	}
 	c.schema = block
-	value, _ := (&evaluation{}).fill(c, c.source, block.ImpliedType(), lang.Place{})
+	value, _ := (&evaluation{}).fill(c, c.source, nil, block.ImpliedType(), lang.Place{})
 	if len(c.Problems) > 0 {
 		return cty.NilVal
 	}

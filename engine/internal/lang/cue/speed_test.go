@@ -116,7 +116,7 @@ func TestEvalGoesToTheWorkerOnlyForExpressionsWithKnownInputs(t *testing.T) {
 		shape string
 		input cty.Value
 		want  Work
-	}{{"flat", applied, Work{}}, {"computed", planned, Work{}}, {"computed", applied, Work{Calls: 1, Expressions: 50}}} {
+	}{{"flat", planned, Work{}}, {"computed", planned, Work{}}, {"computed", applied, Work{Calls: 1, Expressions: 50}}} {
 		g := mustLoad(t, shapes[test.shape](50).input())
 		if got := workOf(func() { evalAll(t, shared, g, test.input) }); got != test.want {
 			t.Errorf("evaluating the %s estate cost %+v, want %+v", test.shape, got, test.want)

@@ -115,9 +115,9 @@ func TestInputsStayText(t *testing.T) {
 func TestWhatOnlyTheInputsShowIsADiagnostic(t *testing.T) {
 	for text, want := range map[string]string{
 		`size: p.result & <3`:       "w.size: invalid value 5 (out of bound <3)",
-		`content: "\(p.seed)"`:      "w.content: invalid interpolation: p.seed is null",
+		`content: "\(p.seed)"`:      "w.content: invalid interpolation: cannot use null",
 		`content: p.list[3]`:        "w.content: reads p.list[3], which is not there",
-		`content: p.map.other + ""`: "p.map.other",
+		`content: p.map.other + ""`: "w.content: undefined field: other",
 		`content: p.result + 1`:     "w.content: must be a string, but is a number",
 		`owner: port: p.seed | 1`:   "incomplete value",
 	} {

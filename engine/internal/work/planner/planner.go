@@ -74,6 +74,7 @@ func (p *planner) plan(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	p.warnings.Add("", graph.WarningTexts()...)
 	covered, err := p.cover(graph)
 	if err != nil {
 		return Result{}, err

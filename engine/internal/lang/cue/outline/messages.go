@@ -15,21 +15,33 @@ import (
 // The worker's methods.
 const (
 	MethodLoad = "load" // LoadRequest to Delta
-	MethodRun  = "run"  // Program to []Value
+	MethodEval = "eval" // EvalRequest to Results
 )
 
-// LoadRequest moves the worker from the source it last saw to another.
-type LoadRequest struct {
+// Source moves the worker from the specification that it saw last to another.
+type Source struct {
 	// Base is the Version that Changed and Removed start from, or 0 to start from nothing.
 	Base, Version uint64
 	Dir           string
 	Changed       []snapshot.File
 	Removed       []string
-	// Providers lists the sources that init has generated.
+	// Providers lists the sources that init has generated, and Types those of their types that Changed names.
 	Providers    []string
+	Types        []Type
 	Tags, System map[string]string
-	Given        map[addr.Addr]Value
-	MaxNodes     int
+}
+
+// Type is a provider's configuration, or one of its types or functions.
+type Type struct {
+	Kind, Source, Name string
+	Attributes         []string
+}
+
+// LoadRequest asks for the nodes of a specification.
+type LoadRequest struct {
+	Source
+	Given    map[addr.Addr]Value
+	MaxNodes int
 }
 
 // Delta is the answer to a LoadRequest. Nodes and Removed are relative to the last Delta.
@@ -39,17 +51,18 @@ type Delta struct {
 	// Stopped says that the Diagnostics kept the nodes from being looked at.
 	Stopped bool
 	// Fresh says that the nodes of earlier answers are void.
-	Fresh       bool
-	Nodes       []*Node
-	Removed     []addr.Addr
-	Terms       []Term
-	Shapes      []Shape
-	Settings    *Value
-	Diagnostics []fault.Diagnostic
-	Work        Work
+	Fresh   bool
+	Nodes   []*Node
+	Removed []addr.Addr
+	// Shared holds the long lists of reads that the Nodes refer to.
+	Shared                [][]Read
+	Shapes                []Shape
+	Settings              *Value
+	Diagnostics, Warnings []fault.Diagnostic
+	Work                  Work
 }
 
-// Work counts what a load had to do.
+// Work counts what a call had to do.
 type Work struct {
 	Files, Declarations, Expressions int
 }
@@ -59,17 +72,19 @@ type Node struct {
 	Identity
 	Pos      fault.Position
 	Instance addr.Addr
-	// Subject is the path of the field that an assertion is about.
-	Subject addr.Addr
+	// Path leads to the node, or to the field that an assertion is about.
+	Path []Label
 	// Body holds the attributes. It is a Struct unless their very names must be computed.
-	// An assertion's is a List of expressions.
+	// An assertion's is one Expression.
 	Body Value
-	// Meta is a Struct of the fields that start with $. The value of $depends_on is in After.
+	// Meta is a Struct of the fields that start with $, but for $depends_on.
 	Meta Value
 	// From is the node's place beneath a group's $from.
 	From addr.Addr
 	// After holds the dependencies whose values the node does not need.
-	After       []Read
+	After Formula
+	// Given holds the reads that LoadRequest.Given answered. CUE needs them again to arrive at the node.
+	Given       []Read
 	Files       []string
 	Fingerprint string
 }
@@ -83,12 +98,38 @@ type Shape struct {
 	Open string
 }
 
-// Program asks for the values of some terms, none of which reads a node.
-type Program struct {
-	Terms []Term
-	Roots []int
-	// Asserted holds, in order, the places in Roots of the terms that need only be free of conflicts. Those give Null.
-	Asserted []int
+// EvalRequest asks what CUE gives for some nodes, once it is told the values of those that they read.
+type EvalRequest struct {
+	Source
+	Targets []Target
+	// ReadLists holds the nodes that the targets read. Many readers of one group share a list.
+	ReadLists [][]addr.Addr
+	Inputs    map[addr.Addr]Input
+}
+
+// Target is a node or an assertion to evaluate.
+type Target struct {
+	Identity
+	Path []Label
+	// Reads is an index into ReadLists.
+	Reads int
+}
+
+// Input is the value of a node, as far as it is read.
+type Input struct {
+	Identity
+	Value Value
+	// Written names the attributes that the node's source may set.
+	Written []string
+	// Whole says that all of the node is read as one value.
+	Whole bool
+}
+
+// Results is the answer to an EvalRequest.
+type Results struct {
+	Lost bool
+	// Values has the fields of each node, and Null or Invalid for each assertion.
+	Values []Value
 }
 
 // Encode returns the wire form of a message.
@@ -119,18 +160,6 @@ func Diagnose(pos fault.Position, a addr.Addr, format string, args ...any) fault
 	return fault.Diagnostic{
 		Message: fmt.Sprintf(format, args...), File: pos.File, Line: pos.Line, Column: pos.Column, Addr: string(a),
 	}
-}
-
-// Append returns the address that a path leads to from a.
-func Append(a addr.Addr, path ...addr.Step) addr.Addr {
-	for _, step := range path {
-		if step.IsIndex {
-			a = a.Index(step.Index)
-		} else {
-			a = a.Field(step.Label)
-		}
-	}
-	return a
 }
 
 // ComparePositions orders positions by file, line and column.

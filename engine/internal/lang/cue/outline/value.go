@@ -1,6 +1,7 @@
 package outline
 
 import (
+	"math/big"
 	"slices"
 
 	"cuelang.org/go/cue/literal"
@@ -25,21 +26,22 @@ const (
 	Absent     // a field or element that is not there
 	Unknown    // not known yet; Formula, if any, has what it waits for
 	Secret     // withheld from the worker
-	Invalid    // Text says why
+	Invalid    // Text says why; a struct or list keeps its Items
 	Reference  // the one read of its Formula, as it is
-	Template   // Items, joined into a string
-	Expression // the term of its Formula
-	Guarded    // the last of Items if all before it are true, else absent
+	Expression // what CUE gives at this place, once all that its Formula reads is known
 )
 
-// Value is data, or a recipe for data.
+// Value is data, or data with gaps for what reads other nodes.
 type Value struct {
-	Kind    Kind
-	Text    string
-	Keys    []string
-	Items   []Value
-	Pos     fault.Position
+	Kind  Kind
+	Text  string
+	Keys  []string
+	Items []Value
+	Pos   fault.Position
+	// Formula, on a Struct or List, holds what decides whether it is there.
 	Formula *Formula
+	// Check, on a Struct or List, holds what its validators read.
+	Check *Formula
 	// Related holds the other places involved in an Invalid value.
 	Related []fault.Position
 	// Plain says that the Text of an Invalid value quotes no value.
@@ -49,12 +51,12 @@ type Value struct {
 // Formula is the part of a Value that reads other nodes.
 type Formula struct {
 	Reads []Read
-	// Term is an index into the Terms that came with the value.
-	Term int
-	// Boxed says that the term gives {v: value}, or {} for a field that is absent.
-	Boxed bool
-	// Asserted says that the term need only be free of conflicts.
-	Asserted bool
+	// Shared holds further reads, as indexes into Delta.Shared. Many readers of one group share its list.
+	Shared []int
+	// Optional says that the reads also decide whether the value is there.
+	Optional bool
+	// Digest covers the source that the value is computed from.
+	Digest string
 }
 
 // Identity is all that a reader needs to know about the node it reads.
@@ -67,42 +69,10 @@ type Identity struct {
 type Read struct {
 	Node Identity
 	Path []addr.Step
-	Pos  fault.Position
 }
 
-// Term is a closed CUE expression: it refers to nothing but other terms.
-type Term struct {
-	// Text holds a Hole for each of Deps, in order.
-	Text string
-	Deps []int
-	// Closed terms are evaluated as definitions.
-	Closed bool
-	// Import makes the term a package of CUE's standard library.
-	Import string
-	// Read makes the term stand for a value of another node.
-	Read *Read
-	// Scalar terms are a literal, which is written in place.
-	Scalar bool
-	// Marks maps Text to the source, in order.
-	Marks []Mark
-}
-
-// Fill makes a term that stands for a value of another node into that value.
-func (t *Term) Fill(data *Value) {
-	t.Text, t.Read, t.Scalar = string(data.AppendCUE(nil)), nil, data.Kind < List
-}
-
-// Hole is the place of a dependency in a term's text.
-const Hole = '\x00'
-
-// Missing is CUE for a reference to something that is not there.
-func Missing(name string) string { return "{}[" + literal.String.Quote(name) + "]" }
-
-// Mark says where the text from Offset on was written.
-type Mark struct {
-	Offset int
-	Pos    fault.Position
-}
+// Name spells what is read, such as p.list[0].
+func (r Read) Name() string { return string(r.Node.Addr.Append(r.Path...)) }
 
 // Field returns a struct's field.
 func (v *Value) Field(name string) (*Value, bool) {
@@ -117,7 +87,7 @@ func (v *Value) Step(step addr.Step) (*Value, bool) {
 	if !step.IsIndex {
 		return v.Field(step.Label)
 	}
-	if v.Kind != List || step.Index >= len(v.Items) {
+	if len(v.Keys) > 0 || step.Index >= len(v.Items) {
 		return nil, false
 	}
 	return &v.Items[step.Index], true
@@ -137,8 +107,13 @@ func (v *Value) Holds(kind Kind) (found bool) {
 	return found
 }
 
-// AppendCUE appends data as a CUE literal.
-func (v *Value) AppendCUE(b []byte) []byte {
+// AppendCUE appends data as a CUE literal. What is not known is written as _.
+func (v *Value) AppendCUE(b []byte) []byte { return v.appendCUE(b, "") }
+
+// AppendOpen is AppendCUE for data that stands in a definition, and must not be closed by it.
+func (v *Value) AppendOpen(b []byte) []byte { return v.appendCUE(b, "...") }
+
+func (v *Value) appendCUE(b []byte, tail string) []byte {
 	switch v.Kind {
 	case Null:
 		return append(b, "null"...)
@@ -146,22 +121,85 @@ func (v *Value) AppendCUE(b []byte) []byte {
 		return append(b, v.Text...)
 	case String:
 		return literal.String.Append(b, v.Text)
-	case Bytes:
-		return literal.Bytes.Append(b, v.Text)
 	case List:
 		b = append(b, '[')
 		for i := range v.Items {
-			b = append(v.Items[i].AppendCUE(b), ',')
+			b = append(v.Items[i].appendCUE(b, tail), ',')
 		}
 		return append(b, ']')
 	case Struct:
 		b = append(b, '{')
 		for i, key := range v.Keys {
 			b = append(literal.String.Append(b, key), ':')
-			b = append(v.Items[i].AppendCUE(b), ',')
+			b = append(v.Items[i].appendCUE(b, tail), ',')
 		}
-		return append(b, '}')
+		return append(append(b, tail...), '}')
 	default:
-		return append(b, Missing(v.Text)...)
+		return append(b, '_')
 	}
+}
+
+// Respell returns recorded data with the numbers and the order of fields that the source gave it.
+// A provider keeps neither: it returns {b: 2.0, a: 3.10} as {a: 3.1, b: 2}.
+func Respell(recorded Value, written *Value) Value {
+	if recorded.Kind != written.Kind {
+		return recorded
+	}
+	switch recorded.Kind {
+	case Number:
+		a, okA := new(big.Rat).SetString(recorded.Text)
+		b, okB := new(big.Rat).SetString(written.Text)
+		if okA && okB && a.Cmp(b) == 0 {
+			recorded.Text = written.Text
+		}
+	case List:
+		recorded.Items = slices.Clone(recorded.Items)
+		for i := range min(len(recorded.Items), len(written.Items)) {
+			recorded.Items[i] = Respell(recorded.Items[i], &written.Items[i])
+		}
+	case Struct:
+		return respellFields(recorded, written)
+	default:
+	}
+	return recorded
+}
+
+func respellFields(recorded Value, written *Value) Value {
+	out := Value{Kind: Struct}
+	left := make(map[string]int, len(recorded.Keys))
+	for i, key := range recorded.Keys {
+		left[key] = i
+	}
+	for i, key := range written.Keys {
+		if at, ok := left[key]; ok {
+			out.Set(key, Respell(recorded.Items[at], &written.Items[i]))
+			delete(left, key)
+		}
+	}
+	for i, key := range recorded.Keys {
+		if _, ok := left[key]; ok {
+			out.Set(key, recorded.Items[i])
+		}
+	}
+	return out
+}
+
+// RespellNode is Respell for the attributes of a node, which stay in order of name.
+func RespellNode(id Identity, recorded Value, body *Value) Value {
+	recorded.Items = slices.Clone(recorded.Items)
+	for i, name := range recorded.Keys {
+		if id.Type == "builtin_value" && name == "output" {
+			name = "input" // The one is defined as the other.
+		}
+		if written, ok := body.Field(name); ok {
+			recorded.Items[i] = Respell(recorded.Items[i], written)
+		}
+	}
+	return recorded
+}
+
+// Set adds a field to a struct that lacks it.
+func (v *Value) Set(name string, item Value) {
+	v.Keys = append(v.Keys, name)
+	v.Items = append(v.Items, item)
 }

@@ -1,0 +1,158 @@
+package cue
+
+import (
+	"bytes"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
+	"github.com/plangate/plangate/engine/internal/model/schema"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
+)
+
+// sent is the version of the specification that the worker has.
+type sent struct {
+	version   uint64
+	source    *snapshot.Snapshot // nil if the worker's files are not known
+	providers string
+	// types holds those that the worker has been told of.
+	types map[outline.Identity]bool
+}
+
+// exchange makes a call that tells the worker what changed, and then everything if it has lost track.
+func (e *Evaluator) exchange(in lang.Input, send func(outline.Source) (lost bool, err error)) error {
+	s := &e.sent
+	if providers := providersKey(in.Providers); providers != s.providers {
+		s.providers = providers
+		s.source = nil
+	}
+	for {
+		source := outline.Source{Version: s.version, Dir: in.Source.Dir, Tags: in.Tags, System: in.System}
+		for _, p := range in.Providers {
+			source.Providers = append(source.Providers, p.Source)
+		}
+		switch {
+		case s.source == nil:
+			source.Changed = in.Source.Files
+			s.types = map[outline.Identity]bool{}
+		case s.source != in.Source:
+			source.Changed, source.Removed = difference(s.source.Files, in.Source.Files)
+			fallthrough
+		default:
+			source.Base = s.version
+		}
+		moves := source.Base == 0 || len(source.Changed)+len(source.Removed) > 0
+		if moves {
+			s.version++
+			source.Version = s.version
+			s.source = nil
+		}
+		var err error
+		source.Types, err = s.newTypes(in, source.Changed)
+		if err != nil {
+			return err
+		}
+		lost, err := send(source)
+		if err != nil {
+			return err
+		}
+		if !lost {
+			s.source = in.Source
+			return nil
+		}
+		s.source = nil
+	}
+}
+
+// difference compares two lists of files, both sorted by path.
+func difference(old, next []snapshot.File) (changed []snapshot.File, removed []string) {
+	for _, f := range next {
+		for ; len(old) > 0 && old[0].Path < f.Path; old = old[1:] {
+			removed = append(removed, old[0].Path)
+		}
+		known := len(old) > 0 && old[0].Path == f.Path
+		if !known || old[0].Hash != f.Hash {
+			changed = append(changed, f)
+		}
+		if known {
+			old = old[1:]
+		}
+	}
+	for _, f := range old {
+		removed = append(removed, f.Path)
+	}
+	return changed, removed
+}
+
+var (
+	familyKinds = map[string]lang.Kind{
+		"#Resource": lang.Resource, "#Data": lang.Data, "#Ephemeral": lang.Ephemeral, "#Function": lang.Call,
+	}
+	// selectedType matches what follows a family when one type is selected by its name.
+	selectedType = regexp.MustCompile(`^(?:\.\s*([\pL_$][\pL\pN_$]*)|\."([\w-]+)"|\["([\w-]+)"\])`)
+)
+
+// namedTypes returns the names that files select from a family such as #Resource. It has "" if they may select any.
+func namedTypes(files []snapshot.File, family string) map[string]bool {
+	const longestName = 300
+	names := map[string]bool{}
+	for _, f := range files {
+		for rest := f.Data; (Language{}).IsSource(f.Path); {
+			at := bytes.Index(rest, []byte("."+family))
+			if at < 0 {
+				break
+			}
+			rest = rest[at+1+len(family):]
+			match := selectedType.FindSubmatch(rest[:min(len(rest), longestName)])
+			if match == nil {
+				names[""] = true
+			} else {
+				names[string(bytes.Join(match[1:], nil))] = true
+			}
+		}
+	}
+	return names
+}
+
+// newTypes describes the types that some files name, and that the worker has not been told of.
+// A large provider has thousands, and a root uses a few.
+func (s *sent) newTypes(in lang.Input, changed []snapshot.File) (types []outline.Type, err error) {
+	if len(changed) == 0 {
+		return nil, nil
+	}
+	c := &catalog{schemas: map[string]*schema.Provider{}}
+	describe := func(kind lang.Kind, source, name string) {
+		id := outline.Identity{Kind: string(kind), Source: source, Type: name}
+		if s.types[id] {
+			return
+		}
+		if block := c.block(id); block != nil {
+			s.types[id] = true
+			attributes := slices.Sorted(maps.Keys(block.ImpliedType().AttributeTypes()))
+			types = append(types, outline.Type{Kind: id.Kind, Source: source, Name: name, Attributes: attributes})
+		}
+	}
+	for _, p := range in.Providers {
+		if c.schemas[p.Source], err = p.Schema(); err != nil {
+			return nil, err
+		}
+		describe(lang.Provider, p.Source, "")
+	}
+	for family, kind := range familyKinds {
+		names := namedTypes(changed, family)
+		for source, provider := range c.schemas {
+			candidates := slices.Collect(maps.Keys(names))
+			if names[""] && kind == lang.Call {
+				candidates = slices.Collect(maps.Keys(provider.Functions))
+			} else if names[""] {
+				candidates = provider.Names(schema.Kind(kind))
+			}
+			for _, name := range candidates {
+				describe(kind, source, name)
+			}
+		}
+	}
+	return types, nil
+}

@@ -1,0 +1,147 @@
+package slicing
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/errors"
+	"cuelang.org/go/cue/parser"
+	"cuelang.org/go/cue/token"
+
+	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
+)
+
+// file is one version of a file of the snapshot.
+type file struct {
+	snapshot.File
+	// name is the path from the root, which positions carry.
+	name string
+
+	// The rest is set for the files in and above the root's directory.
+	syntax   *ast.File
+	problems []fault.Diagnostic
+	// head is the text before the first declaration.
+	head []byte
+	// injected says that CUE's loader adds values to the file, so that syntax must be the loader's.
+	injected bool
+}
+
+var injection = regexp.MustCompile(`@(tag|embed)\(`)
+
+func (f *file) parse(version string) {
+	syntax, err := parser.ParseFile(f.name, f.Data, parser.Version(version))
+	f.problems = nil
+	for _, e := range errors.Errors(err) {
+		at := Position(e.Position())
+		at.File = f.name
+		hint := syntaxHint(f.Data, at.Line)
+		f.problems = append(f.problems, outline.Diagnose(at, "", "%s%s", Message(e), hint))
+		if hint != "" {
+			break // The rest of the file was read with its strings inside out.
+		}
+	}
+	if err != nil {
+		return
+	}
+	f.syntax = syntax
+	f.injected = bytes.IndexByte(f.Data, '@') >= 0 && injection.Match(f.Data)
+	f.head = f.Data
+	if count := len(syntax.Preamble()); count < len(syntax.Decls) {
+		f.head = f.Data[:syntax.Decls[count].Pos().Offset()]
+	}
+}
+
+var spacesAfterQuotes = regexp.MustCompile(`("""|''')[ \t]+$`)
+
+// syntaxHint names the cause of a syntax error on a line, where the eye cannot see it.
+func syntaxHint(data []byte, line int) string {
+	lines := bytes.Split(data, []byte("\n"))
+	if line > 0 && line <= len(lines) && spacesAfterQuotes.Match(lines[line-1]) {
+		return "; this line ends in spaces or tabs, which may not follow the opening quotes: remove them"
+	}
+	return ""
+}
+
+// Position converts a position of CUE's. It is zero for text that no user wrote.
+func Position(pos token.Pos) fault.Position {
+	if !pos.IsValid() || pos.Filename() == "" || IsGenerated(pos) {
+		return fault.Position{}
+	}
+	at := pos.Position()
+	return fault.Position{File: at.Filename, Line: at.Line, Column: at.Column}
+}
+
+// Generated is the name of every file that plangate adds to a slice.
+const Generated = "<plangate>"
+
+// IsGenerated reports whether a position lies in such a file.
+func IsGenerated(pos token.Pos) bool { return pos.Filename() == Generated }
+
+// orderingLabel takes the place of $depends_on in what CUE evaluates.
+const orderingLabel = "#$depends_on"
+
+// Ordering returns the value that a field gave to $depends_on, if prepare has set it aside.
+func Ordering(field *ast.Field) (*ast.Expr, bool) {
+	if label, ok := field.Label.(*ast.Ident); !ok || label.Name != orderingLabel {
+		return nil, false
+	}
+	list, ok := field.Value.(*ast.ListLit)
+	if !ok || len(list.Elts) != 1 || list.Pos().IsValid() {
+		return nil, false
+	}
+	body := list.Elts[0].(*ast.Comprehension).Value.(*ast.StructLit)
+	return &body.Elts[0].(*ast.EmbedDecl).Expr, true
+}
+
+// prepare readies a parsed file for evaluation, and refuses the syntax that cannot be traced.
+//
+// `$depends_on: [a]` becomes `#$depends_on: [if false {[a]}]`. It is no value, only an order: so a closed
+// template accepts it, a loop over a group does not meet it, and CUE does not copy a group for each reader.
+func prepare(syntax *ast.File) (problems []fault.Diagnostic) {
+	refuse := func(node ast.Node) {
+		problems = append(problems, outline.Diagnose(Position(node.Pos()), "",
+			"this experimental syntax is not supported in a specification, since what it reads cannot be traced"))
+	}
+	ast.Walk(syntax, func(node ast.Node) bool {
+		switch x := node.(type) {
+		case *ast.TryClause, *ast.PostfixExpr, *ast.PostfixAlias, *ast.FallbackClause:
+			refuse(node)
+			return false
+		case *ast.Ident:
+			if x.Name == "self" && x.Node == nil && x.Pos().Experiment().AliasV2 {
+				refuse(node)
+			}
+		case *ast.Field:
+			label, ok := x.Label.(*ast.Ident)
+			if ok && label.Name == "$depends_on" && x.Constraint == token.ILLEGAL && refers(x.Value) {
+				x.Label = &ast.Ident{NamePos: label.NamePos, Name: orderingLabel}
+				x.Value = &ast.ListLit{Elts: []ast.Expr{When(ast.NewBool(false), x.Value)}}
+			}
+		}
+		return true
+	}, nil)
+	return problems[:min(1, len(problems))]
+}
+
+// When returns the comprehension `if condition {value}`.
+func When(condition, value ast.Expr) *ast.Comprehension {
+	return &ast.Comprehension{
+		Clauses: []ast.Clause{&ast.IfClause{Condition: condition}},
+		Value:   &ast.StructLit{Elts: []ast.Decl{&ast.EmbedDecl{Expr: value}}},
+	}
+}
+
+// refers reports whether a value can name a node.
+func refers(value ast.Expr) bool {
+	switch x := value.(type) {
+	case *ast.ListLit:
+		return slices.ContainsFunc(x.Elts, refers)
+	case *ast.BasicLit, *ast.Ellipsis, *ast.Alias:
+		return false
+	}
+	return true
+}

@@ -1,0 +1,146 @@
+package cue
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+)
+
+const templates = `package lib
+
+import (
+	"strings"
+	"pravo.dev/providers/acme/test"
+)
+
+#App: {
+	#cloud: test.#Provider
+	#db:    _
+	name:   string
+	conf: #cloud.#Resource.file & {content: strings.ToUpper("\(name) \(#db.id)")}
+}
+#Plain: {$cloud: test.#Provider, db: _, conf: $cloud.#Resource.file & {content: db.id}}
+#Hidden: {_cloud: _, conf: _cloud.#Resource.file}
+#Sized: {_size: *1 | int, #cloud: _, conf: #cloud.#Resource.file & {size: _size}}
+`
+
+func withTemplates(text string) lang.Input {
+	return files{"main.cue": `$west: test.#Provider & {token: "t"}, p: #P, q: #P, ` + text, "lib/lib.cue": templates}.input()
+}
+
+func TestATemplateOfAnotherPackageTakesAProviderAndAResource(t *testing.T) {
+	for text, want := range map[string]string{
+		`app: lib.#App & {#cloud: $west, #db: p, name: "a"}`: `{content:"A 5"}`,
+		`app: lib.#Plain & {$cloud: $west, db: p}`:           `{content:"5"}`,
+	} {
+		g := mustLoad(t, withTemplates(text))
+		conf := nodeAt(t, g, "app.conf")
+		if got := show(evalWith(t, g, "app.conf", applied)); got != want || addr.Join(conf.Deps) != "$west, p" {
+			t.Errorf("%s gave %s, which depends on %v", text, got, conf.Deps)
+		}
+		if got := addr.Join(addresses(g)); got != "app.conf, p, q" || show(evalWith(t, g, "app.conf", planned)) != "{content:?}" {
+			t.Errorf("%s declares %s", text, got)
+		}
+	}
+}
+
+func TestAHiddenFieldThatCannotReachATemplateIsNamed(t *testing.T) {
+	if err := refusal(t, withTemplates(`app: lib.#Hidden & {_cloud: $west}`)); !strings.Contains(err.Message, "declare the parameter as #cloud") {
+		t.Errorf("got %v", err)
+	}
+	g := mustLoad(t, withTemplates(`app: lib.#Sized & {#cloud: $west, _size: 3}`))
+	if got := g.WarningTexts(); len(got) != 1 || !strings.Contains(got[0], "app._size does not reach the template") {
+		t.Errorf("the warnings are %q", got)
+	}
+}
+
+func TestAGroupOrAClosedInstanceTakesFromAndDependsOn(t *testing.T) {
+	const instance = `app: lib.#App & {#cloud: $west, #db: p, name: "a"`
+	for _, text := range []string{
+		instance + `, $from: "old", $depends_on: [q]}`,
+		instance + `}, app: $from: "old", app: $depends_on: [q]`,
+		`app: {$from: "old", $depends_on: [q], conf: $west.#Resource.file & {content: "A \(p.id)"}}`,
+	} {
+		g := mustLoad(t, withTemplates(text+`, w: #F & {content: app.conf.id + ""}`))
+		if conf := nodeAt(t, g, "app.conf"); conf.From != "old.conf" || addr.Join(conf.Deps) != "$west, p, q" {
+			t.Errorf("%s moves from %q and depends on %v", text, conf.From, conf.Deps)
+		}
+		if got := show(evalWith(t, g, "app.conf", applied)) + show(evalWith(t, g, "w", applied)); got != `{content:"A 5"}{content:"5"}` {
+			t.Errorf("%s gave %s", text, got)
+		}
+	}
+}
+
+func TestAReaderSeesTheRecordAndNotTheSource(t *testing.T) {
+	const template = `#A: {n: #P & {min: 7, max: up.result}, w: #F & {size: n.min + n.max, content: json.Marshal(n)}}, up: #P, `
+	for text, a := range map[string]addr.Addr{
+		template + `a: #A`:                       "a.w",
+		template + `for k in ["x"] {a: (k): #A}`: "a.x.w",
+		template + `a: [#A]`:                     "a[0].w",
+	} {
+		g := load(t, text)
+		config := evalWith(t, g, a, applied)
+		if got := show(config); !strings.Contains(got, `\"min\":1,`) || !strings.HasSuffix(got, "size:10}") || strings.Contains(got, "$") {
+			t.Errorf("%s gave %s", text, got)
+		}
+	}
+}
+
+func TestAnUnknownInOneInstanceHidesNoMistakeInAnother(t *testing.T) {
+	const template = `p: #P, #M: {c: _, f: #F & {name: "n", if c.n > 1 {size: 2}}}, a: #M & {c: n: p.result}, `
+	if got := show(evalWith(t, load(t, template+`b: #M & {c: n: 2}`), "b.f", cty.NilVal)); got != `{name:"n" size:2}` {
+		t.Errorf("b.f is %s", got)
+	}
+	_ = refusal(t, files{"main.cue": template + `b: #M & {c: m: 2}`}.input())
+}
+
+func TestWhatTheLoaderRefusesIsRefusedWithItsPlace(t *testing.T) {
+	const embeds = "@extern(embed)\npackage estate\n"
+	for want, estate := range map[string]files{
+		"extra.cue:1:": {"extra.cue": "@if(env == \"prod\")\npackage estate\nw: #F"},
+		"a.json:2:":    {"main.cue": embeds + `_a: _ @embed(file=a.json)`, "a.json": "{\n\"a\": }"},
+		"main.cue:3:":  {"main.cue": embeds + `_a: _ @embed(file=a.yaml)`, "a.yaml": "a: 1\rb:\r  - c\r d: ["},
+	} {
+		if err := refusal(t, estate.input()); !strings.Contains(err.Message, want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestAnyEvaluatorEvaluatesAnyGraph(t *testing.T) {
+	first := load(t, `p: #P, w: #F & {size: p.result + 1}`)
+	load(t, `p: #P, w: #F & {size: p.result + 2}`)
+	other := NewEvaluator(lang.Limits{})
+	defer other.Close()
+	for _, e := range []*Evaluator{shared, other} {
+		configs, err := e.Eval(t.Context(), first, []addr.Addr{"w"}, func(addr.Addr) cty.Value { return applied })
+		if err != nil || show(configs[0]) != "{size:6}" {
+			t.Errorf("got %v, %v", configs, err)
+		}
+	}
+}
+
+func TestTheReadersOfAGroupShareItsList(t *testing.T) {
+	const size = 200
+	g := load(t, lines(0, size, "g: p%d: #P\n")+`_ids: strings.Join([for p in g {p.id}], "")`+"\n"+
+		lines(0, size, "a%[1]d: #F & {content: _ids}\nb%[1]d: #F & {$depends_on: [g]}\n"))
+	for _, prefix := range []string{"a", "b"} {
+		lists := map[*addr.Addr]bool{}
+		for i := range size {
+			deps := nodeAt(t, g, addr.Addr(lines(i, i+1, prefix+"%d"))).Deps
+			if lists[&deps[0]] = true; len(deps) != size+1 {
+				t.Fatalf("a reader depends on %d nodes", len(deps))
+			}
+		}
+		if len(lists) > 8 {
+			t.Errorf("%d readers have %d lists of dependencies", size, len(lists))
+		}
+	}
+	if got := show(evalWith(t, g, "a7", applied)); got != `{content:"`+strings.Repeat("5", size)+`"}` {
+		t.Errorf("a7 is %s", got)
+	}
+}

@@ -1,0 +1,269 @@
+package trace
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"slices"
+
+	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+)
+
+type factKind uint8
+
+const (
+	reads   factKind = iota // a part of a node is read
+	given                   // the same, but its value is at hand and has decided a guard, a loop or a label
+	pending                 // a node is read that an undecided shape may or may not yield
+	drawsOn                 // a file has a say
+	mistake
+)
+
+// fact is something that a value owes to. Equal facts are the same pointer.
+type fact struct {
+	kind    factKind
+	view    *place
+	file    string
+	problem *fault.Diagnostic
+}
+
+// facts is a set. A long list is shared by the sets that contain it, so that many readers of a group cost little.
+type facts struct {
+	own    []*fact
+	shared []*facts
+	// dynamic says that it holds a read or a pending node, decided that it holds a given read,
+	// and marked that the type of a node has a say.
+	dynamic, decided, marked bool
+}
+
+const longList = 32
+
+func (f *facts) each(visit func(*fact)) {
+	for _, part := range append([]*facts{f}, f.shared...) {
+		for _, one := range part.own {
+			visit(one)
+		}
+	}
+}
+
+// union gathers facts.
+type union struct {
+	facts
+	seen map[any]bool
+}
+
+func (u *union) isNew(key any) bool {
+	if u.seen[key] {
+		return false
+	}
+	if u.seen == nil {
+		u.seen = map[any]bool{}
+	}
+	u.seen[key] = true
+	return true
+}
+
+func (u *union) add(f *fact) {
+	if len(u.own) < 8 && slices.Contains(u.own, f) || len(u.own) >= 8 && (slices.Contains(u.own[:8], f) || !u.isNew(f)) {
+		return
+	}
+	u.own = append(u.own, f)
+	u.dynamic = u.dynamic || f.kind == reads || f.kind == pending
+	u.decided = u.decided || f.kind == given
+}
+
+func (u *union) addAll(other *facts) {
+	u.dynamic = u.dynamic || other.dynamic
+	u.decided = u.decided || other.decided
+	u.marked = u.marked || other.marked
+	for _, f := range other.own {
+		u.add(f)
+	}
+	for _, part := range other.shared {
+		if u.isNew(part) {
+			u.shared = append(u.shared, part)
+		}
+	}
+}
+
+func (u *union) done() facts {
+	if len(u.own) > longList {
+		u.shared = append(u.shared, &facts{own: u.own})
+		u.own = nil
+	}
+	return u.facts
+}
+
+// cell is one question, such as what a place reads. It is answered once, when first asked.
+// Cells that depend on each other get the same answer.
+type cell struct {
+	visit func(*cell)
+	// decides says that the cell is a guard, a label or the like, which known values can settle.
+	decides bool
+
+	facts
+	// digest covers the source behind the answer.
+	digest [sha256.Size]byte
+	done   bool
+
+	// These serve while it is being answered. index and low are those of Tarjan's search for components.
+	index, low int
+	text       []byte
+	edges      []edge
+}
+
+type edge struct {
+	name string
+	to   *cell
+}
+
+func (t *tracer) newCell(visit func(*cell)) *cell { return &cell{visit: visit} }
+
+// note adds to what the digest covers.
+func (c *cell) note(text string) { c.text = append(append(c.text, text...), 0) }
+
+func (t *tracer) emit(c *cell, f fact) {
+	if t.interned[f] == nil {
+		t.interned[f] = &f
+	}
+	c.own = append(c.own, t.interned[f])
+}
+
+// use makes the answer of another cell a part of that of c.
+func (t *tracer) use(c *cell, name string, other *cell) {
+	c.edges = append(c.edges, edge{name, t.solve(other)})
+}
+
+// isStatic reports whether a cell is sure to read nothing.
+func (t *tracer) isStatic(c *cell) bool { return t.solve(c).done && !c.dynamic }
+
+func (t *tracer) solve(c *cell) *cell {
+	outer := t.current
+	if c.index == 0 {
+		t.visited++
+		c.index = t.visited
+		c.low = t.visited
+		depth := len(t.stack)
+		t.stack = append(t.stack, c)
+		t.current = c
+		c.visit(c)
+		t.current = outer
+		if c.low == c.index {
+			t.finish(t.stack[depth:])
+			t.stack = t.stack[:depth]
+		}
+	}
+	if !c.done && outer != nil {
+		outer.low = min(outer.low, c.low)
+	}
+	return c
+}
+
+// finish answers the cells of one component.
+func (t *tracer) finish(members []*cell) {
+	var all union
+	digests := make([][]byte, len(members))
+	for i, c := range members {
+		all.addAll(&c.facts)
+		var parts [][]byte
+		for _, e := range c.edges {
+			if e.to.done {
+				all.addAll(&e.to.facts)
+			}
+			if e.to.digest != [sha256.Size]byte{} {
+				parts = append(parts, append([]byte(e.name), e.to.digest[:]...))
+			}
+		}
+		if len(c.text)+len(parts) > 0 {
+			c.text = hash(c.text, parts)
+		}
+		digests[i] = c.text
+	}
+	answer := all.done()
+	var together []byte
+	if len(members) > 1 {
+		together = hash(nil, digests)
+	}
+	for _, c := range members {
+		c.facts = answer
+		if c.decides {
+			c.facts = t.decide(answer)
+		}
+		if together != nil {
+			c.text = hash(c.text, [][]byte{together})
+		}
+		copy(c.digest[:], c.text)
+		c.done = true
+		c.visit = nil
+		c.text = nil
+		c.edges = nil
+	}
+}
+
+// hash digests a text and a set of parts.
+func hash(text []byte, parts [][]byte) []byte {
+	slices.SortFunc(parts, bytes.Compare)
+	sum := sha256.Sum256(bytes.Join(append(slices.CompactFunc(parts, bytes.Equal), text), []byte{0}))
+	return sum[:]
+}
+
+// decide turns the reads of a guard into given ones, if all are known.
+func (t *tracer) decide(all facts) facts {
+	if !all.dynamic || !t.allKnown(&all) {
+		return all
+	}
+	var decided union
+	decided.marked = all.marked
+	all.each(func(f *fact) {
+		settled := *f
+		if f.kind == reads {
+			settled.kind = given
+		}
+		if t.interned[settled] == nil {
+			t.interned[settled] = &settled
+		}
+		decided.add(t.interned[settled])
+	})
+	return decided.done()
+}
+
+func (t *tracer) allKnown(all *facts) bool {
+	if len(t.Known) == 0 {
+		return !all.dynamic
+	}
+	known := true
+	all.each(func(f *fact) {
+		known = known && f.kind != pending && (f.kind != reads || t.isKnown(f.view))
+	})
+	return known
+}
+
+func (t *tracer) isKnown(view *place) bool {
+	if t.targets[view.of.identity.Addr] {
+		return true // CUE computes it in this very build.
+	}
+	value := t.known(view)
+	return !value.Holds(outline.Unknown) && !value.Holds(outline.Secret)
+}
+
+// known returns what the run was told about a view.
+func (t *tracer) known(view *place) *outline.Value {
+	input, ok := t.Known[view.of.identity.Addr]
+	if !ok {
+		return &outline.Value{Kind: outline.Unknown}
+	}
+	value := &input.Value
+	for i, step := range view.steps {
+		if value.Kind == outline.Unknown || value.Kind == outline.Secret {
+			break
+		}
+		value, ok = value.Step(step)
+		if !ok && i == 0 {
+			return &outline.Value{Kind: outline.Unknown}
+		}
+		if !ok {
+			return &outline.Value{Kind: outline.Absent}
+		}
+	}
+	return value
+}

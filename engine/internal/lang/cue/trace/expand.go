@@ -1,0 +1,522 @@
+package trace
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/token"
+
+	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
+	"github.com/plangate/plangate/engine/internal/lang/cue/slicing"
+)
+
+// Past these limits a place is not looked into: all within it reads whatever its items mention.
+const (
+	deepest    = 120
+	mostGhosts = 8
+	mostCopies = 40
+	mostNested = 600
+	// budget is the number of expansions for a build, beside those for each of its places in CUE.
+	budget, budgetPerPlace = 10_000, 300
+	// An evaluation costs as much as many expansions, and more in a recursion,
+	// and an inline struct is as deep as many fields.
+	evaluationCost, inlineDepth = 25, 7
+)
+
+func (t *tracer) open(p *place) {
+	if p.open {
+		return
+	}
+	p.open = true
+	if p.parent != nil && !p.isReal() {
+		p.ghosts = p.parent.ghosts + 1
+	} else if t.topOf(p) == t.root {
+		t.allowance += budgetPerPlace
+	}
+	for _, it := range p.items {
+		t.expand(p, it)
+	}
+}
+
+// add hands an item to a field.
+func (t *tracer) add(k *place, it item) {
+	if it.via != nil {
+		it.via = t.kid(it.via, k.label)
+		if node := it.via; node.node == node {
+			// What a copy of a group has of a node is a reference to it.
+			it = it.with(it.scope, nil)
+			it.link = t.enter(node)
+			it.via = nil
+		} else if !node.placed {
+			it.via = nil
+		}
+	}
+	if it.optional && it.expr() != nil {
+		it = it.under(t.existence(k))
+	}
+	k.items = append(k.items, it)
+	if k.open {
+		t.expand(k, it)
+	}
+	for _, notify := range k.onItem {
+		notify(it)
+	}
+}
+
+// cloud makes all within p depend on a condition.
+func (t *tracer) cloud(p *place, it item, c *condition, soft bool) {
+	it = it.with(it.scope, it.slot)
+	it.opaque = c
+	it.soft = soft
+	t.expand(p, it)
+}
+
+func (t *tracer) expand(p *place, it item) {
+	t.nesting++
+	t.allowance--
+	tooMuch := t.allowance < 0 || t.nesting > mostNested || p.depth > deepest || p.ghosts > mostGhosts || it.copies > mostCopies
+	switch {
+	case it.from != nil && !tooMuch:
+		t.copy(p, it, it.from)
+	case it.from != nil:
+		t.giveUp(p, it)
+	case it.marker != nil && it.marker.owner != nil:
+	case it.expr() == nil && tooMuch && t.isRepeated(p, &it):
+	case it.expr() == nil:
+		p.atoms = append(p.atoms, it)
+		if it.marker == nil && !it.soft {
+			t.kid(p, anyLabel)
+		}
+		t.everyKid(p, func(k *place) { t.inherit(k, it) })
+	case tooMuch:
+		t.giveUp(p, it)
+	default:
+		t.expandExpr(p, it)
+	}
+	t.nesting--
+}
+
+// giveUp makes a place read all that an item and its guards mention. One opaque atom stands for all such items.
+func (t *tracer) giveUp(p *place, it item) {
+	p.rest = append(p.rest, it)
+	if len(p.rest) > 1 {
+		return
+	}
+	rough := t.newCell(func(c *cell) {
+		for i := 0; i < len(p.rest); i++ {
+			if it := p.rest[i]; t.useGuards(c, it.guard, true) && it.from != nil {
+				t.use(c, "", t.ask(it.from, roughly))
+			} else if it.from == nil {
+				t.use(c, "", t.mentioned(it.scope, it.expr()))
+			}
+		}
+	})
+	t.cloud(p, item{copies: it.copies}, &condition{exact: rough, rough: rough}, false)
+}
+
+// isRepeated ends an atom that goes round a cycle of references. A link would get longer each time, so it is made opaque.
+func (t *tracer) isRepeated(p *place, it *item) bool {
+	if it.link != nil && it.copies > mostCopies {
+		all := t.enter(it.link.of)
+		it.opaque = &condition{exact: t.ask(all, wholly), rough: t.ask(all, roughly)}
+		it.link = nil
+	}
+	return slices.ContainsFunc(p.atoms, func(other item) bool {
+		same := it.opaque != nil && other.opaque != nil && other.opaque.exact == it.opaque.exact ||
+			it.marker != nil && other.marker != nil && *other.marker == *it.marker
+		return same && (other.guard == nil || it.copies > mostCopies)
+	})
+}
+
+// inherit hands a link, an opaque item or a marker on to a field.
+func (t *tracer) inherit(k *place, it item) {
+	it.optional = true
+	it.field = nil
+	switch m := it.marker; {
+	case it.link != nil:
+		it.slot = nil
+		target := t.child(it.link, k.label)
+		if it.link = target; target.of == nil {
+			it.link = nil
+			it.from = target
+		}
+	case m == nil:
+		if it.opaque != nil && (!k.label.IsData() || k.label.IsMeta()) && k.label.Kind != outline.Definition {
+			it.opaque = t.withSource(it.opaque, k.label)
+		}
+	case m.Kind == "provider" && m.isNode() && slicing.Families[k.label.Name] != "":
+		id := outline.Identity{Kind: slicing.Families[k.label.Name], Source: m.Source}
+		it.marker = &marker{Identity: id, instance: k.parent, family: true}
+	case k.label.Kind != outline.Regular && k.label != anyLabel || k.label.IsMeta() || m.owner != nil:
+		return
+	case m.family:
+		id := outline.Identity{Kind: m.Kind, Source: m.Source, Type: k.label.Name}
+		it.marker = &marker{Identity: id, instance: m.instance}
+		it.optional = false
+	default:
+		it.marker = &marker{Identity: m.Identity, owner: k.parent}
+	}
+	t.add(k, it)
+}
+
+// withSource adds to an opaque value what a hidden field reads in each node that the value may be: pool[p.result]._note.
+func (t *tracer) withSource(value *condition, l label) *condition {
+	return &condition{rough: value.rough, exact: t.newCell(func(c *cell) {
+		t.use(c, "", value.exact)
+		value.exact.each(func(f *fact) {
+			if f.kind == reads && len(f.view.steps) == 0 {
+				t.use(c, string(f.view.of.identity.Addr), t.ask(t.child(t.enter(f.view.of), l), wholly))
+			}
+		})
+	})}
+}
+
+func (t *tracer) expandExpr(p *place, it item) {
+	s := it.scope
+	switch x := it.expr().(type) {
+	case *ast.ParenExpr:
+		t.expand(p, it.with(s, &x.X))
+	case *ast.Alias:
+		t.expand(p, it.with(s, &x.Expr))
+	case *ast.StructLit:
+		p.atoms = append(p.atoms, it)
+		t.expandDecls(p, it.with(s.push(x, p), nil), x.Elts)
+	case *ast.ListLit:
+		p.atoms = append(p.atoms, it)
+		t.expandList(p, it, x)
+	case *ast.BottomLit:
+		t.expandFailure(p, it)
+	case *ast.BasicLit:
+		p.atoms = append(p.atoms, it)
+	case *ast.Ident, *ast.SelectorExpr, *ast.IndexExpr:
+		t.expandReference(p, it, x)
+	case *ast.BinaryExpr:
+		switch x.Op {
+		case token.AND:
+			t.expand(p, it.with(s, &x.X))
+			t.expand(p, it.with(s, &x.Y))
+		case token.OR:
+			t.expandDisjunction(p, it)
+		default:
+			t.expandOpaque(p, it)
+		}
+	case *ast.CallExpr:
+		t.expandCall(p, it, x)
+	default:
+		t.expandOpaque(p, it)
+	}
+}
+
+func (t *tracer) expandReference(p *place, it item, x ast.Expr) {
+	source := t.resolve(it.scope, x)
+	if source == nil {
+		if ident, ok := x.(*ast.Ident); !ok || ident.Name != "_" {
+			p.atoms = append(p.atoms, it)
+		}
+		return
+	}
+	t.watched = append(t.watched, watched{p, it, func() *cell { return t.ask(source, itself) }})
+	t.referred[p] = append(t.referred[p], reference{it, source})
+	if source.of != nil || source.placed && source.node == nil {
+		it.origin = &origin{p, source, x.Pos()}
+	}
+	t.copy(p, it, source)
+}
+
+func (t *tracer) expandOpaque(p *place, it item) {
+	c := t.reading(it.scope, it.slot)
+	t.watched = append(t.watched, watched{p, it, func() *cell { return c.exact }})
+	t.cloud(p, it, c, false)
+}
+
+func isFailure(x ast.Expr) bool {
+	_, isBottom := x.(*ast.BottomLit)
+	return isBottom || callee(x) == "error"
+}
+
+// expandFailure makes an inline struct wait for the guards of an error within it, since no assertion can watch those:
+// (#M & {n: p.result}).out fails if #M has `if n < 1024 {_err: error("low")}`.
+func (t *tracer) expandFailure(p *place, it item) {
+	p.atoms = append(p.atoms, it)
+	top := p
+	for top.parent != nil {
+		top = top.parent
+	}
+	if top == t.root || top == p || it.guard == nil || it.branch != nil {
+		return
+	}
+	waits := t.either(func(c *cell, rough bool) { t.useGuards(c, it.guard, rough) })
+	t.cloud(top, item{}, waits, true)
+}
+
+type copyKey struct {
+	from   *place
+	guard  *guard
+	branch *branch
+}
+
+// copy unifies p with the items of another place. Their references to each other then bind within p, as in CUE.
+func (t *tracer) copy(p *place, it item, source *place) {
+	key := copyKey{source, it.guard, it.branch}
+	if source == p || p.copied[key] || p.copied[copyKey{from: source}] {
+		return
+	}
+	if p.copied == nil {
+		p.copied = map[copyKey]bool{}
+	}
+	p.copied[key] = true
+	notify := func(other item) {
+		for g := it.guard; g != nil; g = g.outer {
+			if !other.guard.has(g.condition) {
+				other = other.under(g.condition)
+			}
+		}
+		other.copies = max(it.copies, other.copies) + 1
+		if other.branch == nil {
+			other.branch = it.branch
+		}
+		if it.origin != nil {
+			other.origin = it.origin
+		}
+		if source.placed && source.node == nil {
+			other.via = source
+		}
+		if source.of != nil {
+			other.slot = it.slot
+		}
+		t.expand(p, other)
+	}
+	if source.of == nil {
+		source.onItem = append(source.onItem, notify)
+	}
+	for _, other := range source.items {
+		notify(other)
+	}
+}
+
+// expandDecls takes the fields with written labels first, since the other declarations may look them up.
+func (t *tracer) expandDecls(p *place, it item, decls []ast.Decl) {
+	it.optional = false
+	var later []int
+	for i, decl := range decls {
+		field, isField := decl.(*ast.Field)
+		if !isField {
+			later = append(later, i)
+		} else if l, written := outline.Written(field.Label, it.scope.pkgID()); written {
+			t.addField(t.kid(p, l), it, field)
+		} else {
+			later = append(later, i)
+		}
+	}
+	for _, i := range later {
+		switch x := decls[i].(type) {
+		case *ast.EmbedDecl:
+			t.expand(p, it.with(it.scope, &x.Expr))
+		case *ast.Comprehension:
+			t.clauses(p, it, x, 0, func(body item) { t.expand(p, body) })
+		case *ast.Field:
+			t.expandComputed(p, it, &decls[i])
+		case *ast.Attribute:
+			t.embed(p, it, x)
+		case *ast.Ellipsis, *ast.LetClause:
+		case ast.Expr:
+			t.expand(p, it.with(it.scope, &x))
+		}
+	}
+}
+
+func (t *tracer) addField(k *place, it item, field *ast.Field) {
+	slot := &field.Value
+	if inner, ok := slicing.Ordering(field); ok {
+		slot = inner
+	}
+	if _, aliased := field.Value.(*ast.Alias); aliased {
+		it.scope = it.scope.push(field, k)
+	}
+	it = it.with(it.scope, slot)
+	it.optional = it.optional || field.Constraint != token.ILLEGAL
+	it.field = field
+	t.add(k, it)
+	for _, attribute := range field.Attrs {
+		t.embed(k, it, attribute)
+	}
+	if k.label == fromLabel {
+		t.moves = append(t.moves, move{k, field})
+	}
+}
+
+// embed notes the files that an @embed brings in.
+func (t *tracer) embed(p *place, it item, attribute *ast.Attribute) {
+	if attribute.Name() != "embed" {
+		return
+	}
+	files := t.newCell(func(c *cell) { t.noteEmbedded(c, attribute) })
+	it = it.with(it.scope, nil)
+	it.opaque = &condition{exact: files, rough: files}
+	it.via = nil
+	t.add(p, it)
+}
+
+func (t *tracer) expandComputed(p *place, it item, slot *ast.Decl) {
+	field := (*slot).(*ast.Field)
+	key := labelExpr(field)
+	if pattern, ok := key.(*ast.ListLit); ok {
+		t.expandPattern(p, it, field, pattern)
+		return
+	}
+	c := t.deciding(it.scope, &key)
+	p.keys = append(p.keys, it.under(c).guard)
+	p.gates = append(p.gates, it.under(c).guard)
+	t.gates = append(t.gates, gate{it.under(c).guard, field, muteLabel(cmp.Or(t.declared[field], slot), key)})
+	if l, ok := t.labelOf(it.scope, key); ok && l.Kind == outline.Regular {
+		t.addField(t.kid(p, l), it.under(c), field)
+		if !t.unsure[field] {
+			return
+		}
+		it = it.under(&condition{exact: c.exact, rough: c.rough, off: true, ghost: true, pos: c.pos})
+	}
+	prefix := ""
+	if text, ok := key.(*ast.Interpolation); ok {
+		prefix = plainPrefix(text)
+	}
+	value := t.mentioned(it.scope, field.Value)
+	t.kid(p, anyLabel)
+	t.everyKid(p, func(k *place) {
+		isField := k.label.Kind == outline.Regular && !k.label.IsMeta() && strings.HasPrefix(k.label.Name, prefix)
+		if !isField && k.label != anyLabel {
+			return
+		}
+		landed := it.under(c)
+		if t.unsure[field] && k.placed && k.isReal() {
+			// A label that yields nodes is a shape, and nothing is planned beneath it until it is known.
+			landed = landed.under(t.unless(func() bool { return t.solve(value).marked }))
+		}
+		t.addField(k, landed, field)
+	})
+}
+
+func labelExpr(field *ast.Field) ast.Expr {
+	if alias, ok := field.Label.(*ast.Alias); ok {
+		return alias.Expr
+	}
+	key, _ := field.Label.(ast.Expr)
+	return key
+}
+
+// plainPrefix returns what an interpolation starts with, as far as that has no escape.
+func plainPrefix(text *ast.Interpolation) string {
+	start, ok := strings.CutPrefix(text.Elts[0].(*ast.BasicLit).Value, `"`)
+	if !ok {
+		return ""
+	}
+	return start[:strings.IndexAny(start+`\`, `\"`)]
+}
+
+func (t *tracer) expandPattern(p *place, it item, field *ast.Field, pattern *ast.ListLit) {
+	if len(pattern.Elts) != 1 {
+		return
+	}
+	filter := &pattern.Elts[0]
+	if alias, ok := (*filter).(*ast.Alias); ok {
+		filter = &alias.Expr
+	}
+	outer := it.scope
+	c := t.deciding(outer, filter)
+	ident, _ := (*filter).(*ast.Ident)
+	matchesAll := ident != nil && ident.Node == nil && (ident.Name == "string" || ident.Name == "_")
+	allowed := &place{find: func() (cue.Value, bool) { return t.evaluate(outer, *filter) }}
+	it.optional = true
+	t.everyKid(p, func(k *place) {
+		if k.label.Kind != outline.Regular && k.label != anyLabel {
+			return
+		}
+		applied := it
+		applied.scope = outer.push(field, k)
+		applied.scope.key = t.keyPlace(k.label, t.existence(k))
+		if !matchesAll {
+			applied = applied.under(&condition{exact: c.exact, rough: c.rough, pos: c.pos, test: func() bool {
+				v, ok := allowed.value()
+				name := t.context.Encode(k.label.Name)
+				return ok && !allowed.chosen && k.label != anyLabel && v.Err() == nil && v.Unify(name).Validate() != nil
+			}})
+		}
+		t.addField(k, applied, field)
+	})
+}
+
+// branch is one side of a disjunction.
+type branch struct {
+	outer *branch
+	// all lists the sides of the same disjunction.
+	all *[]*branch
+	// roomy says that it can hold fields or elements.
+	roomy bool
+	taken *condition
+}
+
+func (b *branch) within(all *[]*branch) *branch {
+	for b != nil && b.all != all {
+		b = b.outer
+	}
+	return b
+}
+
+func sides(slot *ast.Expr) []*ast.Expr {
+	switch x := (*slot).(type) {
+	case *ast.BinaryExpr:
+		if x.Op == token.OR {
+			return slices.Concat(sides(&x.X), sides(&x.Y))
+		}
+	case *ast.UnaryExpr:
+		if x.Op == token.MUL {
+			return sides(&x.X)
+		}
+	case *ast.ParenExpr:
+		return sides(&x.X)
+	}
+	return []*ast.Expr{slot}
+}
+
+func isRoomy(expr ast.Expr) bool {
+	switch x := expr.(type) {
+	case *ast.ListLit:
+		return len(x.Elts) > 0
+	case *ast.StructLit:
+		return len(x.Elts) > 0
+	case *ast.BasicLit, *ast.BottomLit, *ast.UnaryExpr, *ast.Interpolation:
+		return false
+	case *ast.BinaryExpr:
+		return x.Op == token.AND && isRoomy(x.X) && isRoomy(x.Y) || x.Op == token.OR
+	}
+	return !isType(expr) && !isFailure(expr)
+}
+
+func (t *tracer) expandDisjunction(p *place, it item) {
+	all := new([]*branch)
+	slots := sides(it.slot)
+	for _, slot := range slots {
+		b := &branch{outer: it.branch, all: all, roomy: isRoomy(*slot)}
+		b.taken = t.unless(func() bool { return t.isRuledOut(p, b) })
+		*all = append(*all, b)
+	}
+	if slices.ContainsFunc(*all, func(b *branch) bool { return b.roomy }) {
+		t.makeFragile(p)
+		choice := t.newCell(func(c *cell) { t.visitChoice(c, p, all) })
+		it = it.under(&condition{exact: choice, rough: t.ask(p, roughly), pos: it.expr().Pos()})
+	}
+	for i, slot := range slots {
+		side := it.with(it.scope, slot).under((*all)[i].taken)
+		side.branch = (*all)[i]
+		t.expand(p, side)
+	}
+}
+
+func (t *tracer) makeFragile(p *place) {
+	if !p.fragile {
+		p.fragile = true
+		t.fragile = append(t.fragile, p)
+	}
+}

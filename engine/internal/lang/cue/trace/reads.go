@@ -1,0 +1,789 @@
+package trace
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/token"
+
+	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
+	"github.com/plangate/plangate/engine/internal/lang/cue/slicing"
+)
+
+// question is what a cell asks about a place.
+type question uint8
+
+const (
+	// roughly is all that the place's items mention. It does not open the place, and is the cheap first look.
+	roughly       question = iota
+	existsRoughly          // the same for whether it is there
+	exists                 // what decides whether it is there
+	itself                 // that, and what decides its value apart from its fields
+	shape                  // that, and what decides which fields it has
+	wholly                 // what decides all of its value
+	presence               // what decides whether it is a node
+	ordering               // which nodes it names
+	questions
+)
+
+func (t *tracer) ask(p *place, q question) *cell {
+	if p.cells[q] == nil {
+		p.cells[q] = t.newCell(func(c *cell) { t.answer(c, p, q) })
+	}
+	return p.cells[q]
+}
+
+func (t *tracer) answer(c *cell, p *place, q question) {
+	switch {
+	case p.of != nil:
+		t.visitView(c, p, q)
+	case q == roughly:
+		t.visitRoughly(c, p)
+	case q == exists || q == existsRoughly:
+		t.visitExists(c, p, q == existsRoughly)
+	case q == presence:
+		t.visitPresence(c, p)
+	case t.isPlain(p):
+		t.visitPlain(c, p, q)
+	case q == itself:
+		t.visitItself(c, p)
+	case q == shape:
+		t.visitShape(c, p)
+	default:
+		t.visitWholly(c, p)
+	}
+}
+
+func (c *condition) of(rough bool) *cell {
+	if rough {
+		return c.rough
+	}
+	return c.exact
+}
+
+// either returns the condition whose two cells are both visited by one function.
+func (t *tracer) either(visit func(c *cell, rough bool)) *condition {
+	return &condition{
+		exact: t.newCell(func(c *cell) { visit(c, false) }),
+		rough: t.newCell(func(c *cell) { visit(c, true) }),
+	}
+}
+
+// unless returns a condition that reads nothing, and ends an item if the test holds.
+func (t *tracer) unless(test func() bool) *condition {
+	return &condition{exact: t.nothing, rough: t.nothing, test: test}
+}
+
+func (t *tracer) existence(p *place) *condition {
+	return &condition{exact: t.ask(p, exists), rough: t.ask(p, existsRoughly)}
+}
+
+// reading returns the condition for the value of an expression.
+func (t *tracer) reading(s *scope, slot *ast.Expr) *condition {
+	expr := *slot
+	exact := t.newCell(func(c *cell) {
+		t.noteSyntax(c, expr)
+		t.visitExpr(c, s, slot, new(int))
+	})
+	return &condition{exact: exact, rough: t.mentioned(s, expr), pos: expr.Pos()}
+}
+
+// deciding is reading for a guard, a label or an index.
+func (t *tracer) deciding(s *scope, slot *ast.Expr) *condition {
+	c := t.reading(s, slot)
+	c.exact.decides = true
+	return c
+}
+
+// mentioned returns the cell for all that an expression refers to.
+func (t *tracer) mentioned(s *scope, expr ast.Expr) *cell {
+	return t.newCell(func(c *cell) { t.visitMentions(c, s, expr) })
+}
+
+func (t *tracer) visitMentions(c *cell, s *scope, expr ast.Expr) {
+	t.noteSyntax(c, expr)
+	for i, reference := range t.free(expr) {
+		if p := t.resolve(s, reference); p != nil {
+			t.use(c, strconv.Itoa(i), t.ask(p, roughly))
+		}
+	}
+}
+
+// alive reports whether an item under those guards can count. A guard that is false and reads nothing ends it.
+func (t *tracer) alive(g *guard, rough bool) bool {
+	for one := g; one != nil && !rough; one = one.outer {
+		if one.exact == t.nothing && one.isOff() {
+			return false
+		}
+	}
+	return t.passes(g, rough)
+}
+
+func (t *tracer) passes(g *guard, rough bool) bool {
+	if g == nil {
+		return true
+	}
+	if !t.passes(g.outer, rough) {
+		return false
+	}
+	if rough && !g.ghost {
+		return true
+	}
+	return g.test == nil && !g.off || !t.isStatic(g.of(rough)) || !g.isOff()
+}
+
+// useGuards makes c depend on the guards of an item, and reports whether the item is alive.
+func (t *tracer) useGuards(c *cell, g *guard, rough bool) bool {
+	alive := t.alive(g, rough)
+	for ; g != nil; g = g.outer {
+		if alive || !rough && g.exact.done && g.exact.decided {
+			t.use(c, "", g.of(rough))
+		}
+	}
+	return alive
+}
+
+// isCertain reports whether an item is alive whatever is read.
+func (t *tracer) isCertain(g *guard, rough bool) bool {
+	for one := g; one != nil; one = one.outer {
+		if !t.isStatic(one.of(rough)) || one.of(rough).decided || one.ghost {
+			return false
+		}
+	}
+	return g == nil || !rough && t.alive(g, false)
+}
+
+func (t *tracer) visitRoughly(c *cell, p *place) {
+	if p.library != nil {
+		c.note(p.library.Digest + string(p.name()))
+		c.marked = p.library.Declares
+		for _, path := range p.library.Paths {
+			t.emit(c, fact{kind: drawsOn, file: path})
+		}
+		return
+	}
+	c.marked = t.families[p] != nil || t.families[p.parent] != nil
+	for _, it := range p.items {
+		if !t.useGuards(c, it.guard, true) {
+			continue
+		}
+		switch {
+		case it.link != nil:
+			t.use(c, "", t.ask(it.link, roughly))
+		case it.from != nil:
+			t.use(c, "", t.ask(it.from, roughly))
+		case it.opaque != nil:
+			t.use(c, "", it.opaque.rough)
+		case it.marker != nil:
+			c.marked = c.marked || it.marker.owner == nil || len(p.items) == 1
+		default:
+			t.use(c, "", t.mentioned(it.scope, it.expr()))
+		}
+	}
+	if p.node == nil {
+		for _, node := range t.nodesIn(p) {
+			t.emit(c, fact{kind: reads, view: t.enter(node)})
+		}
+	}
+}
+
+// isPlain reports whether a place has nothing to do with nodes, so that there is no need to look into it.
+func (t *tracer) isPlain(p *place) bool {
+	rough := t.ask(p, roughly)
+	return t.isStatic(rough) && !rough.marked
+}
+
+func (t *tracer) visitPlain(c *cell, p *place, q question) {
+	if q == itself {
+		return
+	}
+	rough := t.ask(p, roughly)
+	if q == shape {
+		c.note(fmt.Sprint(labels(p)))
+	} else if v, ok := p.value(); ok && !p.chosen && v.Kind()&(cue.StringKind|cue.NumberKind|cue.BoolKind) != 0 {
+		// Its value says more than its source, which may be all of a table.
+		text, _ := v.MarshalJSON()
+		c.note(string(text))
+	} else {
+		t.use(c, "", rough)
+		return
+	}
+	rough.each(func(f *fact) { c.own = append(c.own, f) })
+}
+
+func (t *tracer) visitExists(c *cell, p *place, rough bool) {
+	declares := func(it item) bool { return !it.optional && it.guard == nil }
+	if slices.ContainsFunc(p.items, declares) && t.picks[p] == nil || p.library != nil {
+		return
+	}
+	for _, it := range p.items {
+		if !it.optional && it.opaque == nil && t.isCertain(it.guard, rough) {
+			return
+		}
+	}
+	for _, it := range p.items {
+		if it.optional && it.expr() != nil || !t.useGuards(c, it.guard, rough) {
+			continue
+		}
+		switch {
+		case it.opaque != nil:
+			t.use(c, "", it.opaque.of(rough))
+		case it.link != nil:
+			t.use(c, "", t.ask(it.link, pick(rough, existsRoughly, exists)))
+		case it.from != nil:
+			t.use(c, "", t.ask(it.from, pick(rough, existsRoughly, exists)))
+		case it.marker != nil && it.marker.owner != nil && !rough:
+			t.visitAttribute(c, p, it)
+		}
+	}
+}
+
+// visitAttribute deals with a read of an attribute of a struct that has a node's type, and is no node.
+func (t *tracer) visitAttribute(c *cell, p *place, it item) {
+	owner := it.marker.owner
+	if owner.node != nil || p.label == anyLabel {
+		return
+	}
+	if owner.placed || it.via != nil {
+		if !t.isStatic(t.ask(owner, presence)) {
+			t.emit(c, fact{kind: pending})
+		}
+		return
+	}
+	names, _ := t.program.Attributes(it.marker.Identity)
+	isMarker := func(other item) bool { return other.marker != nil }
+	if it.branch == nil && slices.Contains(names, p.label.Name) && countFunc(p.items, isMarker) == len(p.items) {
+		name := string(owner.name())
+		if t.topOf(owner) != t.root {
+			name = "this value"
+		}
+		t.blame(c, token.NoPos, "%s is a template, not a resource, so it never gets a value for %s; "+
+			"read the regular field that declares the resource instead", name, p.label.Name)
+	}
+}
+
+func (t *tracer) topOf(p *place) *place {
+	for p.parent != nil {
+		p = p.parent
+	}
+	return p
+}
+
+func countFunc[T any](all []T, counts func(T) bool) (count int) {
+	for _, one := range all {
+		if counts(one) {
+			count++
+		}
+	}
+	return count
+}
+
+func (t *tracer) blame(c *cell, pos token.Pos, format string, args ...any) {
+	t.emit(c, fact{kind: mistake, problem: new(outline.Diagnose(slicing.Position(pos), "", format, args...))})
+}
+
+// isContainer reports whether an atom makes its place a struct or a list.
+func isContainer(it item) bool {
+	switch it.expr().(type) {
+	case *ast.StructLit, *ast.ListLit, *ast.CallExpr:
+		return !isFailure(it.expr())
+	}
+	return it.marker.isNode() || it.link != nil && len(it.link.steps) == 0 && it.link.label != anyLabel
+}
+
+// isFirm reports whether a place is a struct or a list whatever is read.
+func (t *tracer) isFirm(p *place) bool {
+	t.open(p)
+	return slices.ContainsFunc(p.atoms, func(it item) bool {
+		return it.branch == nil && isContainer(it) && t.isCertain(it.guard, false)
+	})
+}
+
+func (t *tracer) visitItself(c *cell, p *place) {
+	t.open(p)
+	t.use(c, "exists", t.ask(p, exists))
+	firm := t.isFirm(p)
+	c.marked = p.node != p && slices.ContainsFunc(p.atoms, func(it item) bool { return it.marker.isNode() && t.alive(it.guard, false) })
+	for _, it := range p.atoms {
+		if firm && (isContainer(it) || it.branch != nil && it.expr() != nil) || it.marker != nil && !it.marker.isNode() {
+			continue
+		}
+		if t.useGuards(c, it.guard, false) {
+			t.visitAtom(c, it, itself)
+		}
+	}
+	for _, r := range t.referred[p] {
+		if r.source.of == nil && (!firm || r.branch == nil) && t.useGuards(c, r.guard, false) {
+			t.use(c, "", t.ask(r.source, exists))
+		}
+	}
+	isAlive := func(it item) bool { return t.alive(it.guard, false) }
+	if p.parent != nil && p.node != p.parent && p.isReal() && !slices.ContainsFunc(p.items, isAlive) {
+		// CUE has a field that nothing here accounts for.
+		t.use(c, "", t.ask(t.accountable(p.parent), roughly))
+	}
+}
+
+func (t *tracer) accountable(p *place) *place {
+	for len(p.items) == 0 && p.parent != nil {
+		p = p.parent
+	}
+	return p
+}
+
+func (t *tracer) visitAtom(c *cell, it item, q question) {
+	switch {
+	case it.link != nil:
+		t.use(c, "", t.ask(it.link, q))
+	case it.opaque != nil:
+		t.use(c, "", it.opaque.exact)
+	case it.marker != nil:
+		c.marked = true
+	case isContainer(it):
+		t.noteFile(c, it.expr())
+	default:
+		t.use(c, "", t.newCell(func(c *cell) { t.noteSyntax(c, it.expr()) }))
+	}
+}
+
+// members returns the fields of an open place that are data, in CUE's order, and then those that CUE lacks.
+func (t *tracer) members(p *place) []*place {
+	var kids []*place
+	met := map[*place]bool{}
+	for _, l := range labels(p) {
+		kids = append(kids, t.kid(p, l))
+		met[t.kid(p, l)] = true
+	}
+	count := len(kids)
+	clouded := slices.ContainsFunc(p.atoms, func(it item) bool { return it.expr() == nil && it.marker == nil && !it.soft })
+	for _, k := range p.order {
+		declared := func(it item) bool {
+			return (it.expr() != nil || !it.optional) && (!it.optional || clouded) && t.isPossible(it.guard)
+		}
+		if k.label.IsData() && !met[k] && slices.ContainsFunc(k.items, declared) {
+			kids = append(kids, k)
+		}
+	}
+	slices.SortFunc(kids[count:], func(a, b *place) int { return compareLabels(a.label, b.label) })
+	return slices.DeleteFunc(kids, func(k *place) bool { return p.node == p && k.label.Name == "$depends_on" })
+}
+
+// isPossible is alive, but also true of an item that only a given value has ended.
+func (t *tracer) isPossible(g *guard) bool {
+	for ; g != nil; g = g.outer {
+		if !t.alive(&guard{condition: g.condition}, false) && !g.exact.decided {
+			return false
+		}
+	}
+	return true
+}
+
+func (t *tracer) visitShape(c *cell, p *place) {
+	t.use(c, "itself", t.ask(p, itself))
+	for _, it := range p.atoms {
+		if it.link != nil && t.alive(it.guard, false) {
+			t.use(c, "", t.ask(it.link, shape))
+		}
+	}
+	for _, k := range t.members(p) {
+		c.note(k.label.Key())
+		t.use(c, k.label.Key(), t.ask(k, exists))
+	}
+}
+
+func (t *tracer) visitWholly(c *cell, p *place) {
+	t.use(c, "itself", t.ask(p, itself))
+	isNode := false
+	for _, it := range p.atoms {
+		if it.link != nil && t.useGuards(c, it.guard, false) {
+			t.use(c, "", t.ask(it.link, wholly))
+			isNode = isNode || isContainer(it)
+			if t.unselected[p] && len(it.link.steps) == 1 {
+				t.visitWritten(c, it.link.of, it.link.label)
+			}
+		}
+	}
+	for _, r := range t.referred[p] {
+		// The name of a definition stands for its closedness.
+		if r.source.label.Kind == outline.Definition && t.isPlain(r.source) && t.alive(r.guard, false) {
+			t.use(c, "", t.ask(r.source, roughly))
+		}
+	}
+	for _, k := range t.members(p) {
+		written := func(it item) bool { return it.expr() != nil }
+		if k.label.IsMeta() && k.label != importLabel && (isNode || p.node == p) || isNode && !slices.ContainsFunc(k.items, written) {
+			continue
+		}
+		c.note(k.label.Key())
+		t.use(c, k.label.Key(), t.ask(t.enter(k), wholly))
+	}
+}
+
+// visitWritten makes c read what an attribute's source reads. CUE needs that where it gets at the attribute
+// by no selector, since it is at selectors that a recorded value takes the place of a written one.
+func (t *tracer) visitWritten(c *cell, node *place, l label) {
+	if !t.program.StandsAlone(node.path()) && t.isWritten(node, l) {
+		t.use(c, "written "+l.Name, t.ask(t.child(node, l), wholly))
+	}
+}
+
+// isWritten reports whether a node's source may set an attribute.
+func (t *tracer) isWritten(node *place, l label) bool {
+	k := t.child(node, l)
+	return slices.ContainsFunc(k.items, func(it item) bool {
+		if it.opaque != nil {
+			return !t.isStatic(it.opaque.exact) || it.opaque.exact.decided || k.isReal() && !t.isFed(node, l)
+		}
+		return it.expr() != nil && t.isPossible(it.guard)
+	})
+}
+
+// original returns the node that a regular field only refers to, or nil if the field declares a node of its own.
+func (t *tracer) original(node *place) *item {
+	t.open(node)
+	for i, it := range node.atoms {
+		if it.link != nil && isContainer(it) && it.link.of != node && t.alive(it.guard, false) {
+			if _, ok := t.Stubs[node.identity.Addr]; !ok && it.link.of.identity.Kind == node.identity.Kind {
+				return &node.atoms[i]
+			}
+		}
+	}
+	return nil
+}
+
+func (t *tracer) visitView(c *cell, view *place, q question) {
+	node := view.of
+	if q == roughly || q == existsRoughly {
+		t.emit(c, fact{kind: reads, view: view})
+		return
+	}
+	if link := t.original(node); link != nil {
+		other := link.link
+		for _, l := range view.path() {
+			other = t.child(other, l)
+		}
+		t.useGuards(c, link.guard, false)
+		t.use(c, "", t.ask(other, q))
+		return
+	}
+	there := t.ask(node, presence)
+	t.use(c, "", there)
+	isWhole := len(view.steps) == 0 && view.label != anyLabel
+	c.note(fmt.Sprint(node.identity, view.steps))
+	switch {
+	case there.done && there.dynamic:
+		t.emit(c, fact{kind: pending})
+	case isWhole && q != wholly && q != shape:
+	case t.lacks(view):
+		if q == wholly {
+			names, _ := t.program.Attributes(node.identity)
+			name := view.steps[0].Label
+			t.blame(c, token.NoPos, "%s has no attribute %s%s", node.identity.Addr, name, outline.Suggest(name, names))
+		}
+	case len(view.steps) == 0:
+		t.emit(c, fact{kind: reads, view: t.enter(node)})
+		t.wholeNodes[node] = true
+		for _, k := range t.members(node) {
+			if k.label.Kind == outline.Regular && !k.label.IsMeta() {
+				t.visitWritten(c, node, k.label)
+			}
+		}
+	default:
+		t.emit(c, fact{kind: reads, view: view})
+	}
+}
+
+func (t *tracer) visitPresence(c *cell, p *place) {
+	t.open(p)
+	t.use(c, "", t.ask(p, exists))
+	isMarker := func(it item) bool { return it.marker.isNode() || it.link != nil && isContainer(it) }
+	if _, stubbed := t.Stubs[p.identity.Addr]; stubbed {
+		return
+	}
+	if slices.ContainsFunc(p.atoms, func(it item) bool { return isMarker(it) && t.isCertain(it.guard, false) }) {
+		return
+	}
+	opaque := !slices.ContainsFunc(p.atoms, isMarker)
+	for _, it := range p.atoms {
+		if isMarker(it) {
+			t.useGuards(c, it.guard, false)
+		} else if it.opaque != nil && (opaque || t.mayYield(it)) && t.useGuards(c, it.guard, false) {
+			settled := t.newCell(func(c *cell) { t.use(c, "", it.opaque.exact) })
+			settled.decides = true
+			t.use(c, "", settled)
+		}
+	}
+}
+
+// mayYield reports whether an opaque atom can be a node: it is a builtin's result, or picked by an index.
+func (t *tracer) mayYield(it item) bool {
+	if it.opaque == nil || it.soft && it.slot != nil || !t.solve(it.opaque.exact).marked {
+		return false
+	}
+	if it.slot == nil {
+		return it.opaque.pos.IsValid()
+	}
+	name := callee(*it.slot)
+	return name == "or" || name == "and" || len(name) > 5 && name[:5] == "list."
+}
+
+// visitExpr visits the operands of an expression. Each gets its number, for the digest.
+func (t *tracer) visitExpr(c *cell, s *scope, slot *ast.Expr, count *int) {
+	operand := func(slot *ast.Expr, q question) *place {
+		*count++
+		p := t.operand(s, slot)
+		t.use(c, strconv.Itoa(*count), t.ask(p, q))
+		return p
+	}
+	switch x := (*slot).(type) {
+	case nil, *ast.BasicLit, *ast.BottomLit:
+	case *ast.ParenExpr:
+		t.visitExpr(c, s, &x.X, count)
+	case *ast.UnaryExpr:
+		t.visitExpr(c, s, &x.X, count)
+	case *ast.Interpolation:
+		for i := range x.Elts {
+			t.visitExpr(c, s, &x.Elts[i], count)
+		}
+	case *ast.SliceExpr:
+		for _, part := range []*ast.Expr{&x.X, &x.Low, &x.High} {
+			t.visitExpr(c, s, part, count)
+		}
+	case *ast.CallExpr:
+		if _, isBuiltin := x.Fun.(*ast.Ident); !isBuiltin || callee(x) == "" {
+			t.visitExpr(c, s, &x.Fun, count)
+		}
+		for i := range x.Args {
+			if callee(x) == "len" {
+				operand(&x.Args[i], shape)
+			} else {
+				t.visitExpr(c, s, &x.Args[i], count)
+			}
+			if p := t.resolved[site{s, x.Args[i]}]; p != nil {
+				t.arguments = append(t.arguments, argument{&x.Args[i], p})
+			}
+		}
+	case *ast.BinaryExpr:
+		if x.Op == token.AND || x.Op == token.OR {
+			operand(slot, wholly)
+		} else if tested, against := probe(x); tested != nil {
+			t.visitProbe(c, s, x, tested, against, operand)
+		} else {
+			t.visitExpr(c, s, &x.X, count)
+			t.visitExpr(c, s, &x.Y, count)
+		}
+	default:
+		operand(slot, wholly)
+	}
+}
+
+// probe returns the operand that is compared with _|_ or null.
+func probe(x *ast.BinaryExpr) (tested *ast.Expr, against ast.Expr) {
+	if x.Op != token.EQL && x.Op != token.NEQ {
+		return nil, nil
+	}
+	for _, pair := range [][2]*ast.Expr{{&x.X, &x.Y}, {&x.Y, &x.X}} {
+		lit, isLiteral := (*pair[1]).(*ast.BasicLit)
+		if _, isBottom := (*pair[1]).(*ast.BottomLit); isBottom || isLiteral && lit.Kind == token.NULL {
+			return pair[0], *pair[1]
+		}
+	}
+	return nil, nil
+}
+
+// visitProbe asks of a struct, a list or a node only whether it is there.
+func (t *tracer) visitProbe(
+	c *cell, s *scope, x *ast.BinaryExpr, tested *ast.Expr, against ast.Expr, operand func(*ast.Expr, question) *place,
+) {
+	p := t.unalias(t.operand(s, tested))
+	_, isBottom := against.(*ast.BottomLit)
+	top := t.topOf(p)
+	switch {
+	case p.of != nil && t.lacks(p):
+		operand(tested, exists)
+	case p.of == nil && top != t.root && top.pkg == nil && len(top.items) == 1 && t.isUnification(top):
+		// (a & b).y fails if any part of a & b does.
+		t.use(c, "all", t.ask(top, wholly))
+		operand(tested, wholly)
+	case t.isFirm(p) && (p.of != nil || top == t.root || !isBottom):
+		if !isBottom && p.of == nil {
+			t.promises = append(t.promises, promise{x, tested, p})
+		}
+		operand(tested, itself)
+	case isBottom && p.of == nil && t.promised(p) != nil:
+		t.promises = append(t.promises, promise{x, tested, t.promised(p)})
+		operand(tested, exists)
+	default:
+		operand(tested, wholly)
+	}
+}
+
+func (t *tracer) isUnification(p *place) bool {
+	switch x := p.items[0].expr().(type) {
+	case *ast.BinaryExpr:
+		return x.Op == token.AND
+	case *ast.StructLit, *ast.ParenExpr:
+		return true
+	}
+	return false
+}
+
+// promised returns the computed attribute that a place is set to, if it has no other constraint than a type.
+// Such a place is there, although its value is not known.
+func (t *tracer) promised(p *place) (view *place) {
+	for _, it := range p.atoms {
+		if !t.alive(it.guard, false) || isType(it.expr()) {
+			continue
+		}
+		if view != nil || it.link == nil || len(it.link.steps) != 1 || it.branch != nil || !t.isCertain(it.guard, false) {
+			return nil
+		}
+		view = it.link
+	}
+	if view == nil || t.lacks(view) || t.original(view.of) != nil || t.sets(view.of, view.label) {
+		return nil
+	}
+	return view
+}
+
+// sets is isWritten, also for a node that a stub stands in for.
+func (t *tracer) sets(node *place, l label) bool {
+	if stub, ok := t.Stubs[node.identity.Addr]; ok {
+		return slices.Contains(stub.Written, l.Name)
+	}
+	return t.isWritten(node, l)
+}
+
+// visitChoice finds what can decide between the branches of a disjunction.
+func (t *tracer) visitChoice(c *cell, p *place, all *[]*branch) {
+	left := slices.DeleteFunc(slices.Clone(*all), func(b *branch) bool { return b.taken.isOff() })
+	roomy := countFunc(left, func(b *branch) bool { return b.roomy })
+	firm := slices.ContainsFunc(p.atoms, func(it item) bool { return it.branch.within(all) == nil && isContainer(it) })
+	if len(left) < 2 || roomy == 0 || roomy == 1 && firm {
+		return
+	}
+	inBranch := func(it item) bool { return it.branch.within(all) != nil }
+	holdsNodes := p.placed && p.node == nil && len(t.nodesIn(p)) > 0 ||
+		p.node == p && slices.ContainsFunc(p.atoms, func(it item) bool { return it.marker.isNode() && inBranch(it) })
+	if holdsNodes && (!p.chosen || p.node == p) {
+		return // What the source says has left one branch.
+	}
+	for _, it := range p.atoms {
+		if it.marker == nil && (it.expr() == nil || isFailure(it.expr())) && t.useGuards(c, it.guard, false) {
+			t.visitAtom(c, it, itself)
+		}
+	}
+	for _, k := range t.members(p) {
+		constrains := func(it item) bool { return inBranch(it) && it.expr() != nil && !(holdsNodes && isType(it.expr())) }
+		switch {
+		case holdsNodes && t.holdsMarker(k):
+		case slices.ContainsFunc(k.items, constrains):
+			t.use(c, k.label.Key(), t.ask(k, wholly))
+		case !slices.ContainsFunc(k.items, inBranch):
+			t.use(c, k.label.Key(), t.ask(k, exists))
+		}
+	}
+}
+
+// isRuledOut reports whether a branch has a literal field that the rest of the struct sets otherwise:
+// {kind: "a", …} in a struct with kind: "b".
+func (t *tracer) isRuledOut(p *place, b *branch) bool {
+	for i := 0; b.roomy && i < len(p.order); i++ {
+		for _, own := range p.order[i].items {
+			if _, isLiteral := own.expr().(*ast.BasicLit); !isLiteral || own.branch != b || own.guard.condition != b.taken {
+				continue
+			}
+			for _, other := range p.order[i].items {
+				if other.expr() == nil || other.branch != nil || other.optional || !t.isCertain(other.guard, false) {
+					continue
+				}
+				if t.isStatic(t.mentioned(other.scope, other.expr())) && t.conflict(own, other) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+func (t *tracer) conflict(literal, other item) bool {
+	fixed, _ := t.evaluate(literal.scope, literal.expr())
+	holder := t.inline(other.scope, new(ast.Expr(ast.NewList(other.expr()))))
+	v, ok := holder.value()
+	return ok && v.Err() == nil && v.LookupPath(cue.MakePath(cue.Index(0))).Unify(fixed).Validate() != nil
+}
+
+// syntaxDigest is what is kept of an expression's syntax: no layout, and no comments.
+type syntaxDigest struct {
+	sum    [sha256.Size]byte
+	embeds []*ast.Attribute
+}
+
+func (t *tracer) noteSyntax(c *cell, expr ast.Expr) {
+	digest, ok := t.digests[expr]
+	if !ok {
+		digest = digestSyntax(expr)
+		t.digests[expr] = digest
+	}
+	c.text = append(c.text, digest.sum[:]...)
+	t.noteFile(c, expr)
+	for _, attribute := range digest.embeds {
+		t.noteEmbedded(c, attribute)
+	}
+}
+
+func (t *tracer) noteFile(c *cell, node ast.Node) {
+	if pos := node.Pos(); pos.Filename() != "" && !slicing.IsGenerated(pos) {
+		if t.paths[pos.Filename()] == "" {
+			t.paths[pos.Filename()] = t.program.PathOf(pos.Filename())
+		}
+		t.emit(c, fact{kind: drawsOn, file: t.paths[pos.Filename()]})
+	}
+}
+
+func (t *tracer) noteEmbedded(c *cell, attribute *ast.Attribute) {
+	paths, digest := t.program.Embedded(attribute.Pos().Filename())
+	c.note(attribute.Text + digest)
+	for _, path := range paths {
+		t.emit(c, fact{kind: drawsOn, file: path})
+	}
+}
+
+func digestSyntax(expr ast.Expr) (digest syntaxDigest) {
+	var text []byte
+	ast.Walk(expr, func(node ast.Node) bool {
+		switch x := node.(type) {
+		case *ast.CommentGroup:
+			return false
+		case *ast.Ident:
+			text = append(text, x.Name...)
+			if spec, ok := x.Node.(*ast.ImportSpec); ok {
+				text = append(text, spec.Path.Value...)
+			}
+		case *ast.BasicLit:
+			text = strconv.AppendQuote(text, x.Value)
+		case *ast.BinaryExpr:
+			text = append(text, "binary "+x.Op.String()...)
+		case *ast.UnaryExpr:
+			text = append(text, "unary "+x.Op.String()...)
+		case *ast.Field:
+			text = append(text, "field "+x.Constraint.String()...)
+		case *ast.SliceExpr:
+			text = strconv.AppendBool(append(text, "slice "...), x.Low == nil)
+		case *ast.Attribute:
+			if x.Name() == "embed" {
+				digest.embeds = append(digest.embeds, x)
+			}
+		default:
+			text = fmt.Appendf(text, "%T", node)
+		}
+		text = append(text, '(')
+		return true
+	}, func(ast.Node) { text = append(text, ')') })
+	digest.sum = sha256.Sum256(text)
+	return digest
+}

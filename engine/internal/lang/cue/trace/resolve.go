@@ -1,0 +1,443 @@
+package trace
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+
+	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/token"
+
+	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
+	"github.com/plangate/plangate/engine/internal/lang/cue/slicing"
+)
+
+// scope binds the names that one struct, clause or alias declares.
+type scope struct {
+	outer  *scope
+	syntax ast.Node
+	// place is the struct, or the value of the clause's variable.
+	place, key *place
+	top        *place
+}
+
+func (s *scope) push(syntax ast.Node, p *place) *scope {
+	return &scope{outer: s, syntax: syntax, place: p, top: s.top}
+}
+
+// pkgID names the package that hidden labels belong to here.
+func (s *scope) pkgID() string {
+	if s.top.pkg == nil {
+		return ""
+	}
+	return s.top.pkg.ID()
+}
+
+// openFiles gives the root of a package its declarations.
+func (t *tracer) openFiles(top *place, files []*ast.File) {
+	top.open = true
+	var decls []ast.Decl
+	names := map[string]bool{}
+	for _, f := range files {
+		decls = append(decls, f.Decls...)
+		for _, decl := range f.Decls {
+			if field, ok := decl.(*ast.Field); ok {
+				if ident, ok := labelExpr(field).(*ast.Ident); ok {
+					names[ident.Name] = true
+				}
+			}
+		}
+	}
+	t.names[top] = names
+	s := &scope{place: top, top: top}
+	// As a value, the package is a struct of all its declarations.
+	var whole ast.Expr = &ast.StructLit{Elts: decls}
+	t.wholes[whole] = true
+	top.items = []item{{scope: s, slot: &whole}}
+	top.atoms = top.items[:1:1]
+	for _, f := range files {
+		for i, decl := range f.Decls {
+			t.declared[decl] = &f.Decls[i]
+		}
+	}
+	t.expandDecls(top, item{scope: s}, decls)
+}
+
+func (t *tracer) packagePlace(pkg *slicing.Package) *place {
+	if p := t.packages[pkg]; p != nil {
+		return p
+	}
+	p := &place{pkg: pkg, library: pkg}
+	p.find = func() (cue.Value, bool) { return t.context.BuildInstance(pkg.Instance), true }
+	t.packages[pkg] = p
+	if !pkg.Own {
+		t.openFiles(p, pkg.Files)
+		return p
+	}
+	p.open = true
+	mark := func(name string, id outline.Identity) {
+		k := t.kid(p, outline.Identifier(name, ""))
+		k.library = nil
+		t.add(k, item{marker: &marker{Identity: id}})
+	}
+	if pkg.Source != "" {
+		mark("#Provider", outline.Identity{Kind: "provider", Source: pkg.Source})
+		return p
+	}
+	for name, kind := range slicing.PravoKinds {
+		mark(name, outline.Identity{Kind: kind})
+	}
+	return p
+}
+
+var types = regexp.MustCompile(`^(__)?(string|bytes|bool|float(32|64)?|number|u?int(8|16|32|64|128)?|rune)$`)
+
+// isType reports whether an expression is one of CUE's names for a type.
+func isType(expr ast.Expr) bool {
+	ident, ok := expr.(*ast.Ident)
+	return ok && ident.Node == nil && types.MatchString(ident.Name)
+}
+
+// callee returns the name of the builtin that an expression calls, such as len or list.Concat.
+func callee(expr ast.Expr) string {
+	call, ok := expr.(*ast.CallExpr)
+	if !ok {
+		return ""
+	}
+	switch fun := call.Fun.(type) {
+	case *ast.Ident:
+		if fun.Node == nil {
+			return fun.Name
+		}
+	case *ast.SelectorExpr:
+		if pkg, ok := fun.X.(*ast.Ident); ok {
+			if spec, ok := pkg.Node.(*ast.ImportSpec); ok {
+				name, _ := outline.Written(fun.Sel, "")
+				return slicing.ImportPath(spec) + "." + name.Name
+			}
+		}
+	}
+	return ""
+}
+
+// resolve returns the place that a reference leads to, or nil for something that CUE itself declares.
+func (t *tracer) resolve(s *scope, expr ast.Expr) *place {
+	key := site{s, expr}
+	p, ok := t.resolved[key]
+	if ok {
+		return p
+	}
+	switch x := expr.(type) {
+	case *ast.Ident:
+		p = t.resolveIdent(s, x)
+	case *ast.SelectorExpr:
+		if base := t.operand(s, &x.X); base != t.builtin {
+			l, _ := outline.Written(x.Sel, s.pkgID())
+			p = t.member(s, x, base, l)
+		}
+	case *ast.IndexExpr:
+		p = t.index(s, x, t.operand(s, &x.X), &x.Index)
+	}
+	t.resolved[key] = p
+	return p
+}
+
+type site struct {
+	scope *scope
+	expr  ast.Expr
+}
+
+// member selects a field. From within a node, its own name leads to its source and not to a view.
+func (t *tracer) member(s *scope, expr ast.Expr, base *place, l label) *place {
+	if l.Kind == outline.Regular && expr != nil {
+		t.selections = append(t.selections, selection{expr, base, l})
+	}
+	k := t.child(base, l)
+	if slicing.Families[l.Name] != "" {
+		t.families[k] = base
+	}
+	if k.node != k {
+		return k
+	}
+	for ; s != nil; s = s.outer {
+		if s.place != nil && s.place.node == k {
+			return k
+		}
+	}
+	return t.enter(k)
+}
+
+func (t *tracer) resolveIdent(from *scope, x *ast.Ident) *place {
+	if spec, ok := x.Node.(*ast.ImportSpec); ok {
+		if pkg := t.program.Imported(from.top.pkg, spec); pkg != nil {
+			return t.packagePlace(pkg)
+		}
+		return nil
+	}
+	if x.Node == nil && !t.names[from.top][x.Name] {
+		return nil
+	}
+	_, atTop := x.Scope.(*ast.File)
+	atTop = atTop || x.Scope == nil
+	s := from
+	for s.outer != nil && (atTop && !t.isWhole(s.syntax) || !atTop && s.syntax != x.Scope) {
+		s = s.outer
+	}
+	switch binder := x.Scope.(type) {
+	case *ast.ForClause:
+		if x.Node == ast.Node(binder.Key) {
+			return s.key
+		}
+		return s.place
+	case *ast.LetClause:
+		return s.place
+	case *ast.Field:
+		switch x.Node.(type) {
+		case *ast.Alias, *ast.Field:
+			return s.place
+		}
+		for s.key == nil && s.outer != nil {
+			s = s.outer // The field has an alias for its value too.
+		}
+		return s.key
+	}
+	l := outline.Identifier(x.Name, s.pkgID())
+	switch binder := x.Node.(type) {
+	case *ast.LetClause:
+		return t.inline(s, &binder.Expr)
+	case *ast.Field:
+		var written bool
+		if l, written = outline.Written(binder.Label, s.pkgID()); !written {
+			return t.index(s, nil, s.place, new(labelExpr(binder)))
+		}
+	}
+	k := t.member(from, nil, s.place, l)
+	if len(s.place.atoms) > 1 {
+		t.unselected[k] = true
+	}
+	return k
+}
+
+func (t *tracer) isWhole(syntax ast.Node) bool {
+	expr, ok := syntax.(*ast.StructLit)
+	return ok && t.wholes[expr]
+}
+
+// operand returns the place of any expression.
+func (t *tracer) operand(s *scope, slot *ast.Expr) *place {
+	switch x := (*slot).(type) {
+	case *ast.ParenExpr:
+		return t.operand(s, &x.X)
+	case *ast.Ident, *ast.SelectorExpr, *ast.IndexExpr:
+		if p := t.resolve(s, x); p != nil {
+			return p
+		}
+		return t.builtin
+	}
+	return t.inline(s, slot)
+}
+
+// inline returns a place that holds just an expression.
+func (t *tracer) inline(s *scope, slot *ast.Expr) *place {
+	key := site{s, *slot}
+	if p := t.inlined[key]; p != nil {
+		return p
+	}
+	p := &place{items: []item{{scope: s, slot: slot}}}
+	p.find = func() (cue.Value, bool) { return t.evaluate(s, *slot) }
+	for outer := s; outer != nil; outer = outer.outer {
+		p.depth = max(p.depth, outer.place.depth+inlineDepth)
+		p.ghosts = max(p.ghosts, outer.place.ghosts)
+	}
+	t.inlined[key] = p
+	return p
+}
+
+func (t *tracer) index(s *scope, expr ast.Expr, base *place, slot *ast.Expr) *place {
+	l, known := t.labelOf(s, *slot)
+	if _, literal := (*slot).(*ast.BasicLit); literal && known {
+		return t.member(s, expr, base, l)
+	}
+	key := t.deciding(s, slot)
+	p := &place{depth: base.depth + 1, ghosts: base.ghosts}
+	picked := t.either(func(c *cell, rough bool) {
+		t.use(c, "key", key.of(rough))
+		if !known || !t.isStatic(key.of(rough)) {
+			t.use(c, "", t.ask(base, pick(rough, roughly, wholly)))
+		}
+	})
+	picked.pos = (*slot).Pos()
+	p.items = []item{{opaque: picked, soft: known, optional: known}}
+	if !known {
+		t.picks[p] = base
+		return p
+	}
+	k := t.member(s, expr, base, l)
+	p.find = k.value
+	p.items = append(p.items, item{from: k, optional: true})
+	t.aliases[p] = k
+	return p
+}
+
+func (t *tracer) labelOf(s *scope, expr ast.Expr) (label, bool) {
+	if lit, ok := expr.(*ast.BasicLit); ok && lit.Kind == token.STRING {
+		return outline.Written(lit, "")
+	}
+	v, ok := t.evaluate(s, expr)
+	if !ok {
+		return label{}, false
+	}
+	if name, err := v.String(); err == nil {
+		return outline.Named(name), true
+	}
+	i, err := v.Int64()
+	return label{Kind: outline.Element, Index: int(i)}, err == nil && i >= 0 && i < 1<<27
+}
+
+// free returns the longest references within an expression that do not depend on a name which it declares.
+func (t *tracer) free(expr ast.Expr) []ast.Expr {
+	found, ok := t.frees[expr]
+	if ok {
+		return found
+	}
+	bound := map[ast.Node]bool{}
+	var isFree func(ast.Expr) bool
+	isFree = func(expr ast.Expr) bool {
+		switch x := expr.(type) {
+		case *ast.Ident:
+			return !bound[x.Scope]
+		case *ast.SelectorExpr:
+			return isFree(x.X)
+		case *ast.IndexExpr:
+			_, isLiteral := x.Index.(*ast.BasicLit)
+			return isFree(x.X) && (isLiteral || isFree(x.Index))
+		}
+		return false
+	}
+	var visit func(ast.Node) bool
+	visit = func(node ast.Node) bool {
+		switch x := node.(type) {
+		case *ast.StructLit:
+			bound[x] = true
+			return true
+		case *ast.Field:
+			bound[x] = true
+			if _, written := outline.Written(x.Label, ""); !written {
+				ast.Walk(x.Label, visit, nil)
+			}
+			ast.Walk(x.Value, visit, nil)
+		case *ast.Alias:
+			ast.Walk(x.Expr, visit, nil)
+		case *ast.LetClause:
+			ast.Walk(x.Expr, visit, nil)
+			bound[x] = true
+		case *ast.ForClause:
+			ast.Walk(x.Source, visit, nil)
+			bound[x] = true
+		case *ast.Ident, *ast.SelectorExpr, *ast.IndexExpr:
+			if isFree(x.(ast.Expr)) {
+				found = append(found, x.(ast.Expr))
+			} else if selector, ok := x.(*ast.SelectorExpr); ok {
+				ast.Walk(selector.X, visit, nil)
+			} else {
+				return true
+			}
+		default:
+			return true
+		}
+		return false
+	}
+	ast.Walk(expr, visit, nil)
+	t.frees[expr] = found
+	return found
+}
+
+// evaluate asks CUE for the value of an expression, with each reference in it bound to what CUE has for it.
+// It reports false if CUE has no value for one of those, and cannot say that there is none.
+func (t *tracer) evaluate(s *scope, expr ast.Expr) (cue.Value, bool) {
+	switch x := expr.(type) {
+	case *ast.ParenExpr:
+		return t.evaluate(s, x.X)
+	case *ast.Ident, *ast.SelectorExpr, *ast.IndexExpr:
+		if p := t.resolve(s, x); p != nil {
+			return t.valueAsRead(p)
+		}
+	}
+	t.allowance -= evaluationCost * (1 + s.place.depth/inlineDepth)
+	if t.allowance < 0 {
+		return t.empty, false
+	}
+	arguments := t.empty
+	var bound []ast.Expr
+	for _, reference := range t.free(expr) {
+		p := t.resolve(s, reference)
+		if p == nil {
+			continue
+		}
+		v, ok := t.valueAsRead(p)
+		if !ok && !t.unalias(p).isAbsent() {
+			return t.empty, false
+		}
+		if !ok {
+			v = t.missing
+		} else if p.chosen {
+			v, _ = p.find()
+		}
+		selectors := []cue.Selector{cue.Str(argumentName(len(bound)))}
+		if _, isIdent := reference.(*ast.Ident); !isIdent {
+			selectors = append(selectors, cue.Str("v"))
+		}
+		arguments = arguments.FillPath(cue.MakePath(selectors...), v)
+		bound = append(bound, reference)
+	}
+	for i, reference := range bound {
+		defer rename(reference, argumentName(i))()
+	}
+	defer t.applyMutes()()
+	options := []cue.BuildOption{cue.Scope(arguments), cue.ImportPath(outline.RootPackage)}
+	if id := s.pkgID(); id != "" {
+		options[1] = cue.ImportPath(id)
+	}
+	v, _ := t.context.BuildExpr(expr, options...).Default()
+	return v, true
+}
+
+func argumentName(i int) string { return "argument$" + strconv.Itoa(i) }
+
+// rename makes a reference lead to an argument, until undo is called.
+func rename(reference ast.Expr, name string) (undo func()) {
+	switch x := reference.(type) {
+	case *ast.Ident:
+		return set(x, ast.Ident{NamePos: x.NamePos, Name: name})
+	case *ast.SelectorExpr:
+		return set(x, ast.SelectorExpr{X: ast.NewIdent(name), Sel: ast.NewIdent("v")})
+	case *ast.IndexExpr:
+		return set(x, ast.IndexExpr{X: ast.NewIdent(name), Index: ast.NewString("v")})
+	}
+	panic(fmt.Sprintf("a %T is no reference", reference))
+}
+
+func set[T any](slot *T, value T) (undo func()) {
+	old := *slot
+	*slot = value
+	return func() { *slot = old }
+}
+
+// unalias returns the field that an index leads to.
+func (t *tracer) unalias(p *place) *place {
+	for t.aliases[p] != nil {
+		p = t.aliases[p]
+	}
+	return p
+}
+
+// valueAsRead returns the value of a place: for an attribute of a node, the recorded one.
+func (t *tracer) valueAsRead(p *place) (cue.Value, bool) {
+	for _, it := range p.items {
+		if it.link != nil && len(it.link.steps) > 0 && it.branch == nil && len(p.items) == 1 && it.guard == nil {
+			return it.link.value()
+		}
+	}
+	return p.value()
+}

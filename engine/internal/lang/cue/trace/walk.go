@@ -1,0 +1,605 @@
+package trace
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/errors"
+
+	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
+	"github.com/plangate/plangate/engine/internal/lang/cue/slicing"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+)
+
+// Outcome is what a site declares.
+type Outcome struct {
+	Nodes              []*outline.Node
+	Shapes             []outline.Shape
+	Settings           *outline.Value
+	Problems, Warnings []fault.Diagnostic
+}
+
+// Outline is what a run found at its sites.
+type Outline struct {
+	Outcomes []Outcome
+	// Shared holds the lists of reads that the formulas refer to.
+	Shared [][]outline.Read
+	// Mixed says that a mistake lies in no one site, so that the outcomes hold only if there is one site.
+	Mixed bool
+}
+
+// Outline finds the nodes and the mistakes of the sites, which the slice must hold.
+func (r *Run) Outline(sites []slicing.Path) (found Outline) {
+	err := r.settle(func(t *tracer) {
+		found = Outline{Outcomes: make([]Outcome, len(sites))}
+		w := &walker{tracer: t, Outline: &found, lists: map[*facts]*sharedList{}, wrong: map[*place]error{}}
+		for i, site := range sites {
+			w.Outcome = &found.Outcomes[i]
+			w.visitSite(site)
+		}
+	})
+	if err != nil {
+		outcome := Outcome{Problems: slicing.Diagnostics(err)}
+		return Outline{Outcomes: slices.Repeat([]Outcome{outcome}, len(sites)), Mixed: true}
+	}
+	return found
+}
+
+// walker finds nodes and mistakes.
+type walker struct {
+	*tracer
+	*Outline
+	*Outcome
+	// lists holds the long lists of facts.
+	lists map[*facts]*sharedList
+	// wrong holds the errors of the plain structs around the sites.
+	wrong map[*place]error
+	// files and givens gather those of the node being outlined.
+	files  map[string]bool
+	givens map[*place]bool
+	node   *place
+}
+
+func (w *walker) visitSite(site slicing.Path) {
+	p := w.at(site)
+	if slices.Equal(site, []label{settingsLabel}) {
+		w.visitSettings(p)
+	} else {
+		w.visit(p, true)
+	}
+	for outer := p.parent; outer != nil; outer = outer.parent {
+		err := w.ownError(outer)
+		if err == nil {
+			continue
+		}
+		w.Mixed = true
+		if v, _ := outer.value(); len(w.Problems) == 0 && (v.Validate() != nil || outer.placed && outer != w.root || w.solve(w.ask(p, roughly)).marked) {
+			w.report(outer, err)
+		}
+	}
+	w.Shapes = widest(w.Shapes)
+}
+
+var settingsLabel = outline.Named("$settings")
+
+func (w *walker) visitSettings(p *place) {
+	if p.isReal() || !w.isStatic(w.ask(p, exists)) {
+		w.begin(nil)
+		w.Settings = new(w.outline(p))
+	}
+}
+
+// ownError returns the error of a plain struct that is not that of one of its fields.
+func (w *walker) ownError(p *place) error {
+	err, ok := w.wrong[p]
+	if v, real := p.value(); !ok && real && v.Err() != nil {
+		if isOwn(v) {
+			err = v.Err()
+		}
+		for _, e := range errors.Errors(v.Validate()) {
+			if len(e.Path()) == len(p.path()) && err == nil {
+				err = e
+			}
+		}
+	}
+	w.wrong[p] = err
+	return err
+}
+
+func (w *walker) problem(p *place, at fault.Position, format string, args ...any) {
+	message := fmt.Sprintf(format, args...)
+	if name := p.name(); name != "" {
+		message = string(name) + ": " + message
+	}
+	if at.Line == 0 {
+		at = w.declaration(p)
+	}
+	w.Problems = append(w.Problems, outline.Diagnose(at, p.name(), "%s", message))
+}
+
+func (w *walker) report(p *place, err error) {
+	invalid := slicing.Describe(err)
+	if hidden, ok := w.hiding(p); ok {
+		invalid = hidden
+	} else {
+		invalid.Text += w.hint(p, invalid.Text)
+	}
+	w.problem(p, invalid.Pos, "%s", invalid.Text)
+	w.Problems[len(w.Problems)-1].Related = invalid.Related
+}
+
+// declaration returns where a place is first declared.
+func (w *walker) declaration(p *place) fault.Position {
+	for _, optional := range []bool{false, true} {
+		for _, it := range p.items {
+			if it.optional != optional || it.expr() == nil || !w.alive(it.guard, true) {
+				continue
+			}
+			if it.field != nil && slicing.Position(it.field.Pos()).Line > 0 {
+				return slicing.Position(it.field.Pos())
+			}
+			if at := slicing.Position(it.expr().Pos()); at.Line > 0 {
+				return at
+			}
+		}
+	}
+	if p.parent == nil {
+		return fault.Position{}
+	}
+	return w.declaration(p.parent)
+}
+
+// visit looks for nodes and mistakes at a place. Only what lies in no definition is live, and has assertions.
+func (w *walker) visit(p *place, live bool) {
+	live = live && p.label.Kind != outline.Definition && !strings.HasPrefix(p.label.Name, "_#")
+	v, real := p.value()
+	switch {
+	case p.label == orderingLabel || p.label == movedLabel || p.label.Kind == outline.Let:
+		return
+	case p.placed && p.node == nil && p.label == outline.Named("$kind") && real:
+		w.problem(p, fault.Position{}, "cannot be written by hand; unify the struct with a type, as in $random.#Resource.random_pet")
+		return
+	case p.parent == w.root && p.label == settingsLabel:
+		w.visitSettings(p)
+		return
+	case p.node == p:
+		w.visitNode(p)
+		return
+	}
+	rough := w.solve(w.ask(p, roughly))
+	searched := p.placed && (rough.marked || rough.dynamic || w.mentionsKind(p)) || live && rough.dynamic
+	if !searched && (!real || v.Validate() == nil && (!p.placed || v.Validate(cue.Concrete(true)) == nil)) {
+		return
+	}
+	w.open(p)
+	if p.placed && w.visitCandidate(p) {
+		return
+	}
+	if live && rough.dynamic && w.visitAssertion(p) {
+		return
+	}
+	before := len(w.Problems)
+	for _, k := range w.fields(p, searched) {
+		w.visit(k, live)
+	}
+	if real && len(w.Problems) == before {
+		w.checkOwn(p, v)
+	}
+	if p.placed {
+		w.checkHidden(p)
+	}
+}
+
+func (w *walker) mentionsKind(p *place) bool {
+	v, ok := p.value()
+	return ok && outline.Named("$kind").In(v).Exists()
+}
+
+// fields returns those that CUE has at a place and, if asked, those that an unknown value may yet add.
+func (w *walker) fields(p *place, ghosts bool) (kids []*place) {
+	met := map[*place]bool{}
+	for _, l := range labels(p, cue.Definitions(true)) {
+		kids = append(kids, w.child(p, l))
+		met[w.kid(p, l)] = true
+	}
+	if !ghosts || p.ghosts > mostGhosts {
+		return kids
+	}
+	count := len(kids)
+	for _, k := range p.order {
+		isSource := func(it item) bool { return it.expr() != nil || it.from != nil && !it.optional }
+		if met[k] || k.label.Kind == outline.Definition || !slices.ContainsFunc(k.items, isSource) {
+			continue
+		}
+		if there := w.solve(w.ask(k, exists)); there.dynamic || there.decided || w.isRequired(k) {
+			kids = append(kids, k)
+		}
+	}
+	slices.SortFunc(kids[count:], func(a, b *place) int { return compareLabels(a.label, b.label) })
+	return kids
+}
+
+func (w *walker) isRequired(p *place) bool {
+	return p.placed && !p.isReal() && p.parent.isReal() && slices.ContainsFunc(p.items, func(it item) bool {
+		return it.field != nil && it.field.Constraint.String() == "!" && it.branch == nil && w.alive(it.guard.outer, false)
+	})
+}
+
+// holdsMarker reports whether a node's type may be unified at or beneath a place.
+func (t *tracer) holdsMarker(p *place) bool {
+	if p.node == p {
+		return true
+	}
+	if p.ghosts > mostGhosts || !t.solve(t.ask(p, roughly)).marked {
+		return false
+	}
+	t.open(p)
+	return slices.ContainsFunc(p.atoms, func(it item) bool { return t.mayBeNode(it) }) ||
+		slices.ContainsFunc(p.order, func(k *place) bool {
+			return k.label.IsData() && slices.ContainsFunc(k.items, func(it item) bool { return !it.optional }) && t.holdsMarker(k)
+		})
+}
+
+func (t *tracer) mayBeNode(it item) bool {
+	return (it.marker.isNode() || t.mayYield(it)) && t.isPossible(it.guard)
+}
+
+// visitCandidate deals with a regular field that is no node to CUE, and reports whether it is done with it.
+func (w *walker) visitCandidate(p *place) bool {
+	i := slices.IndexFunc(p.atoms, w.mayBeNode)
+	if i < 0 || p.node != nil {
+		return false
+	}
+	if w.isRequired(p) && w.isStatic(w.ask(p, exists)) {
+		w.problem(p, w.declaration(p.parent), "is required, and is not set")
+		return true
+	}
+	if w.addShape(p) {
+		return !p.isReal()
+	}
+	m := p.atoms[i].marker
+	if m == nil || !p.isReal() {
+		return false
+	}
+	if _, exists := w.program.Attributes(m.Identity); m.Type != "" && !exists && p.atoms[i].branch == nil {
+		// The catalog knows the names of all types, and words the mistake.
+		node := &outline.Node{Identity: m.Identity, Pos: w.declaration(p)}
+		node.Addr = p.name()
+		w.Nodes = append(w.Nodes, node)
+		return true
+	}
+	return false
+}
+
+// addShape notes what decides whether a place is a node, and reports whether anything does.
+func (w *walker) addShape(p *place) bool {
+	there := w.solve(w.ask(p, presence))
+	if !there.dynamic && !there.decided {
+		w.reportBlame(p, there)
+		return false
+	}
+	shape := outline.Shape{Pos: w.declaration(p), Under: under(p)}
+	for _, it := range slices.Concat(p.atoms, p.items) {
+		for g := it.guard; g != nil; g = g.outer {
+			if g.pos.IsValid() && g.exact.done && (g.exact.dynamic || g.exact.decided) && !it.optional {
+				shape.Pos = slicing.Position(g.pos)
+			}
+		}
+	}
+	var views []*place
+	isPending := false
+	there.each(func(f *fact) {
+		isPending = isPending || f.kind == pending
+		if (f.kind == reads || f.kind == given) && !slices.Contains(views[max(0, len(views)-longList):], f.view) {
+			views = append(views, f.view)
+		}
+	})
+	slices.SortFunc(views, compareViews)
+	for _, view := range slices.Compact(views) {
+		shape.Reads = append(shape.Reads, readOf(view))
+	}
+	if there.dynamic {
+		shape.Open = w.whyOpen(views)
+	} else {
+		w.reportBlame(p, there)
+	}
+	w.Shapes = append(w.Shapes, shape)
+	return true
+}
+
+func (w *walker) reportBlame(p *place, c *cell) {
+	c.each(func(f *fact) {
+		if f.kind == mistake {
+			w.problem(p, f.problem.Position(), "%s", f.problem.Message)
+		}
+	})
+}
+
+// under returns the address that covers all which a place may turn out to be.
+func under(p *place) addr.Addr {
+	path := p.path()
+	if i := slices.Index(path, anyLabel); i >= 0 {
+		path = path[:i]
+	} else if p.label.Kind == outline.Element {
+		path = path[:len(path)-1]
+	}
+	return outline.Address(path)
+}
+
+// widest leaves out each shape that another from the same position covers.
+func widest(shapes []outline.Shape) (kept []outline.Shape) {
+	slices.SortStableFunc(shapes, func(a, b outline.Shape) int { return len(a.Under) - len(b.Under) })
+	for _, shape := range shapes {
+		i := slices.IndexFunc(kept, func(other outline.Shape) bool {
+			return other.Pos == shape.Pos && other.Under.Covers(shape.Under) && (other.Open != "" || shape.Open == "")
+		})
+		if i < 0 {
+			kept = append(kept, shape)
+			continue
+		}
+		for _, read := range shape.Reads {
+			if !slices.ContainsFunc(kept[i].Reads, func(other outline.Read) bool { return other.Name() == read.Name() }) {
+				kept[i].Reads = append(kept[i].Reads, read)
+			}
+		}
+	}
+	return kept
+}
+
+func (w *walker) whyOpen(views []*place) string {
+	var unknown, upstream []string
+	for _, view := range views {
+		name := readOf(view).Name()
+		switch value := w.known(view); {
+		case value.Holds(outline.Secret):
+			return "which resources exist would depend on " + name + ", which is secret; a secret may not shape addresses"
+		case value.Holds(outline.Unknown):
+			unknown = append(unknown, name)
+			upstream = append(upstream, string(view.of.identity.Addr))
+		}
+	}
+	if len(unknown) == 0 {
+		return "which resources exist depends on resources that cannot be told yet"
+	}
+	return fmt.Sprintf("this loop, guard or label decides which resources exist, and reads %s, which is not known "+
+		"until apply; apply %s first with `only`, then plan again",
+		strings.Join(slices.Compact(unknown), ", "), strings.Join(slices.Compact(upstream), ", "))
+}
+
+// checkOwn reports what is wrong with a place itself. What is only incomplete is wrong if it may hold nodes,
+// or is a reference that leads nowhere: a misspelt template would otherwise drop its resources.
+func (w *walker) checkOwn(p *place, v cue.Value) {
+	mayHold := p.placed && p.node == nil && w.holdsMarker(p)
+	if v.Err() == nil {
+		if mayHold && !v.IsConcrete() && !w.hasOpenShape(p) {
+			w.problem(p, fault.Position{}, "a disjunction or a builtin here may yield resources, and which it yields "+
+				"cannot be told; give it a default, or declare them with `if` or `for`")
+		}
+		return
+	}
+	if !isOwn(v) {
+		return
+	}
+	isHard := v.Validate() != nil
+	if isHard && isNotAllowed(v.Err()) && w.isSurelyRefused(p) {
+		w.report(p, v.Err())
+		return
+	}
+	deciding := itself
+	if w.calls[p] || p.fragile {
+		deciding = wholly
+	}
+	if !w.isStatic(w.ask(p, deciding)) && (!mayHold || !isHard && w.hasOpenShape(p)) {
+		return // It is judged once its inputs are known.
+	}
+	if isHard || mayHold || p.placed && p.node == nil && (w.leadsNowhere(p) || isUnsatisfied(v.Err())) {
+		w.report(p, v.Err())
+	}
+}
+
+func isUnsatisfied(err error) bool { return strings.Contains(err.Error(), "does not satisfy") }
+
+// isSurelyRefused reports whether no unknown value can make a closed struct allow a field, or take the field away.
+func (t *tracer) isSurelyRefused(p *place) bool {
+	if p.parent == nil || !t.isStatic(t.ask(p, exists)) {
+		return false
+	}
+	return !slices.ContainsFunc(p.items, func(it item) bool { return it.optional && t.mayAllow(it) })
+}
+
+func (t *tracer) mayAllow(it item) bool {
+	if it.opaque != nil {
+		return !t.isStatic(it.opaque.exact)
+	}
+	return it.link != nil || it.expr() != nil && !t.isCertain(it.guard, false) && t.alive(it.guard, false)
+}
+
+func (w *walker) hasOpenShape(p *place) bool {
+	a := outline.Address(p.path())
+	return slices.ContainsFunc(w.Shapes, func(s outline.Shape) bool { return s.Open != "" && s.Under.Overlaps(a) })
+}
+
+func (w *walker) leadsNowhere(p *place) bool {
+	return slices.ContainsFunc(w.referred[p], func(r reference) bool {
+		source := w.unalias(r.source)
+		missing := source.isAbsent() && len(source.items) == 0 || w.families[source.parent] != nil
+		return r.branch == nil && source.of == nil && w.alive(r.guard, false) && missing
+	})
+}
+
+// checkHidden warns of `lib.#App & {_aws: $west}`. A hidden field belongs to its package, so that sets nothing.
+func (w *walker) checkHidden(p *place) {
+	for _, own := range p.order {
+		if own.label.Kind != outline.Hidden || own.label.Package != "" || len(own.items) == 0 {
+			continue
+		}
+		for _, theirs := range p.order {
+			if theirs.label.Kind == outline.Hidden && theirs.label.Name == own.label.Name && theirs != own && len(theirs.items) > 0 {
+				name := strings.TrimLeft(own.label.Name, "_#")
+				w.Warnings = append(w.Warnings, outline.Diagnose(w.declaration(own), p.name(),
+					"%s does not reach the template, since a hidden field belongs to the package that it is written in; "+
+						"declare the parameter as #%s in the template, and set that", own.name(), name))
+			}
+		}
+	}
+}
+
+// visitAssertion adds an assertion for a constraint that reads nodes, and reports whether it has dealt with the place.
+func (w *walker) visitAssertion(p *place) bool {
+	if slices.Contains(p.path(), anyLabel) {
+		return false
+	}
+	c := w.constraint(p)
+	if c == nil || w.isStatic(c) {
+		return false
+	}
+	w.begin(nil)
+	formula, isPending := w.formula(c)
+	var names []string
+	constants := !isPending
+	ephemeral := false
+	c.each(func(f *fact) {
+		if f.kind == reads {
+			constants = w.isConstant(f.view) && constants
+			kind := f.view.of.identity.Kind
+			ephemeral = ephemeral || kind == "ephemeral" || kind == "secret_env"
+			names = append(names, readOf(f.view).Name())
+		}
+	})
+	if ephemeral && slices.ContainsFunc(p.atoms, func(it item) bool { return isFailure(it.expr()) }) {
+		w.problem(p, w.position(p), "this assertion would never run, since it reads an ephemeral value; "+
+			"put the constraint on a value that a node reads, as in port: int & >=1024")
+		return true
+	}
+	if constants {
+		invalid := w.verdict(p)
+		if invalid.Kind != outline.Invalid {
+			return false
+		}
+		// An attribute may be sensitive, so no value that was read is quoted.
+		slices.Sort(names)
+		w.problem(p, invalid.Pos, "this constraint fails on the values that the source gives to %s",
+			addr.Join(addrsOf(slices.Compact(names))))
+		return true
+	}
+	if w.reportBlame(p, c); isPending {
+		return false
+	}
+	node := &outline.Node{Pos: w.position(p), Path: p.path()}
+	node.Kind = assertionKind
+	node.Addr = outline.Address(node.Path).Field("$assertion")
+	node.Body = outline.Value{Kind: outline.Expression, Formula: formula, Pos: node.Pos}
+	w.finishNode(node)
+	return false
+}
+
+func addrsOf(names []string) (addrs []addr.Addr) {
+	for _, name := range names {
+		addrs = append(addrs, addr.Addr(name))
+	}
+	return addrs
+}
+
+// isConstant reports whether the source gives a scalar for what a view reads.
+func (w *walker) isConstant(view *place) bool {
+	node := view.of
+	if len(view.steps) == 0 || results[node.identity.Kind] != "" || !w.sets(node, view.path()[0]) {
+		return false
+	}
+	w.Peeked[node.identity.Addr] = true
+	return w.isSetToConstant(view)
+}
+
+// constraint returns what an assertion on a place would read, if it demands more of its inputs than a type.
+func (w *walker) constraint(p *place) *cell {
+	var failing []*guard
+	values, containers, dynamic := 0, 0, false
+	for _, it := range p.atoms {
+		isInherited := it.optional && it.expr() == nil
+		switch {
+		case !w.alive(it.guard, false) || it.marker != nil || isInherited || it.soft:
+		case it.link != nil && isContainer(it):
+			return nil
+		case isFailure(it.expr()) && it.branch == nil:
+			failing = append(failing, it.guard)
+		case isType(it.expr()):
+			if it.branch != nil {
+				values -= len(*it.branch.all) - 1 // A default beside a type constrains no more than the type.
+			}
+		case isContainer(it):
+			containers++
+		default:
+			values++
+			dynamic = dynamic || it.link != nil || it.opaque != nil && !w.isStatic(it.opaque.exact)
+		}
+	}
+	hasKeys := slices.ContainsFunc(p.keys, func(g *guard) bool { return w.alive(g, false) && !w.isStatic(g.exact) })
+	constrained := values > 1 || values > 0 && containers > 0 && (dynamic || !p.placed || !w.holdsMarker(p)) || hasKeys
+	if v, ok := p.value(); ok && p.fragile && v.Validate() != nil && isOwn(v) {
+		constrained = true // It may only be failing for want of a value.
+	}
+	switch {
+	case constrained && p.isReal() && p != w.root && !(p.placed && w.holdsMarker(p) && (hasKeys || dynamic)):
+		return w.ask(p, wholly)
+	case p.placed && w.calls[p] && containers > 0 && w.holdsMarker(p):
+		return w.configured(p)
+	case len(failing) > 0:
+		return w.newCell(func(c *cell) {
+			for _, g := range failing {
+				w.useGuards(c, g, false)
+			}
+		})
+	}
+	return nil
+}
+
+// configured returns what the source of a group reads. A validator on the group sees that, and not its records.
+func (w *walker) configured(p *place) *cell {
+	return w.newCell(func(c *cell) {
+		for _, k := range w.members(p) {
+			if k.node == nil && w.holdsMarker(k) {
+				w.use(c, k.label.Key(), w.configured(k))
+			} else {
+				w.use(c, k.label.Key(), w.ask(k, wholly))
+			}
+		}
+		for _, it := range p.atoms {
+			if it.opaque != nil {
+				w.use(c, "", it.opaque.exact)
+			}
+		}
+	})
+}
+
+// isLoopOverItself reports whether a field's only declaration loops over the field itself.
+func isLoopOverItself(p *place) (found bool) {
+	field := onlyField(p)
+	if field == nil {
+		return false
+	}
+	value := field.Value
+	var parts []ast.Node
+	switch x := value.(type) {
+	case *ast.ListLit:
+		for _, element := range x.Elts {
+			parts = append(parts, element)
+		}
+	case *ast.StructLit:
+		for _, decl := range x.Elts {
+			parts = append(parts, decl)
+		}
+	}
+	if len(parts) == 1 {
+		if loop, ok := parts[0].(*ast.Comprehension); ok {
+			if clause, ok := loop.Clauses[0].(*ast.ForClause); ok {
+				source, _ := clause.Source.(*ast.Ident)
+				return source != nil && source.Node == ast.Node(value)
+			}
+		}
+	}
+	return false
+}
