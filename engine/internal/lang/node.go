@@ -52,6 +52,9 @@ type Node struct {
 	// From is the address the object had before: the node's $from, or its place beneath a group's.
 	From      addr.Addr
 	Lifecycle Lifecycle
+	// Reordered says that the node is in a list made from a struct whose order is not that of its source.
+	// Earlier releases followed the source, so they may have recorded its object under another index.
+	Reordered bool
 
 	// Fingerprint digests the source that determines the node. Nodes with equal fingerprints
 	// evaluate alike on equal inputs. Layout, comments and unrelated edits leave it alone.

@@ -216,7 +216,8 @@ func (c *catalog) nodes(delta *outline.Delta) ([]*lang.Node, [][]fault.Diagnosti
 func (c *catalog) node(o *outline.Node) (*lang.Node, []fault.Diagnostic) {
 	n := &lang.Node{
 		Addr: o.Addr, Kind: lang.Kind(o.Kind), Pos: o.Pos, Type: o.Type, Source: o.Source, Instance: o.Instance,
-		From: o.From, Files: o.Files, Fingerprint: o.Fingerprint + c.packages[o.Source].SchemaHash,
+		From: o.From, Reordered: o.Reordered,
+		Files: o.Files, Fingerprint: o.Fingerprint + c.packages[o.Source].SchemaHash,
 		Recipe: &recipe{path: o.Path, lists: c.lists, given: o.Given, block: c.block(o.Identity)},
 	}
 	if recipeOf(n).block == nil {

@@ -222,6 +222,9 @@ func (w *pass) noteReached(s *subject) error {
 	if err := w.checkAbandoned(s, record); err != nil {
 		return err
 	}
+	if err := w.checkSwap(s, record); err != nil {
+		return err
+	}
 	if c.Destroys() {
 		if err := w.protect(c, eval.Protected(s.node, record)); err != nil {
 			return err

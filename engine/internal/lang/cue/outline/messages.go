@@ -81,6 +81,8 @@ type Node struct {
 	Meta Value
 	// From is the node's place beneath a group's $from.
 	From addr.Addr
+	// Reordered is that of lang.Node.
+	Reordered bool
 	// After holds the dependencies whose values the node does not need.
 	After Formula
 	// Given holds the reads that LoadRequest.Given answered. CUE needs them again to arrive at the node.

@@ -40,6 +40,7 @@ func (t *tracer) clauses(p *place, it item, x *ast.Comprehension, i int, yield f
 		next(it)
 	case *ast.ForClause:
 		source := t.operand(s, &clause.Source)
+		p.ranges = append(p.ranges, source)
 		c := t.shapeOf(source)
 		c.pos = clause.Pos()
 		t.verify(c, clause, it, length(clause.Source))

@@ -52,6 +52,7 @@ func (w *walker) visitNode(p *place) {
 	w.begin(p)
 	w.allowance = max(w.allowance, budget)
 	node := &outline.Node{Identity: p.identity, Pos: w.declaration(p), Path: p.path(), From: w.groupFrom(p)}
+	node.Reordered = w.isReordered(p)
 	w.noteDeclarations(p)
 	w.formula(w.ask(p, presence))
 	if p.identity.Type != "" {

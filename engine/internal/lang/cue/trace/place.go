@@ -48,6 +48,9 @@ type place struct {
 	copied map[copyKey]bool
 	// keys and gates hold the computed labels and the clauses of its declarations.
 	keys, gates []*guard
+	// ranges holds what its loops range over, and reordered whether one of those is out of the source's order.
+	ranges    []*place
+	reordered *bool
 	// fragile says that CUE gives up on all of the place if a part of it is incomplete.
 	fragile bool
 
