@@ -55,6 +55,10 @@ var shapes = []shape{
 		name: "fanout", about: "every file also reads the first integer, and an edit changes that one",
 		cue: each(cuePair("", shared)), hcl: each(hclPair(shared)), edited: func(estate, int) int { return 0 },
 	},
+	{
+		name: "group", about: "the integers are one group, and every file prints one join over all of it",
+		whole: true, cue: cueGroup, hcl: hclGroup,
+	},
 }
 
 func shapeNames() []string {
@@ -160,6 +164,36 @@ resource "local_file" "f" {
   content  = "port = ${random_integer.n[each.key].result}\n"
 }
 `
+}
+
+func cueGroup(e estate, from, to int) string {
+	const pair = `ports: n%[1]d: $random.#Resource.random_integer & {min: 20000, max: %[2]d, seed: "s%[1]d"}
+f%[1]d: $local.#Resource.local_file & {filename: "out/f%[1]d.conf", content: _digest}
+`
+	return `import (
+	"crypto/sha1"
+	"encoding/hex"
+	"strings"
+)
+
+_digest: hex.Encode(sha1.Sum(strings.Join([for port in ports {"\(port.result)"}], ",")))
+` + each(func(i, most int) string { return fmt.Sprintf(pair, i, most) })(e, from, to)
+}
+
+func hclGroup(e estate, from, to int) string {
+	const pair = `resource "random_integer" "n%[1]d" {
+  min  = 20000
+  max  = %[2]d
+  seed = "s%[1]d"
+}
+resource "local_file" "f%[1]d" {
+  filename = "out/f%[1]d.conf"
+  content  = local.digest
+}
+`
+	results := each(func(i, _ int) string { return fmt.Sprintf("    random_integer.n%d.result,\n", i) })(e, from, to)
+	return "locals {\n  digest = sha1(join(\",\", [\n" + results + "  ]))\n}\n" +
+		each(func(i, most int) string { return fmt.Sprintf(pair, i, most) })(e, from, to)
 }
 
 const cueProviders = `package estate

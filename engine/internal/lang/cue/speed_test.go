@@ -45,6 +45,11 @@ var shapes = map[string]func(pairs int) files{
 		estate["z.cue"] = `f: #F & {content: strings.Join([for p in ports {p.id}], ",")}`
 		return estate
 	},
+	"group": func(pairs int) files {
+		estate := spread(pairs, "ports: p%[1]d: #P & {max: 1000}\nf%[1]d: #F & {content: _all}\n")
+		estate["z.cue"] = `_all: "\(len(strings.Join([for p in ports {p.id}], ",")))"`
+		return estate
+	},
 	"chain": func(pairs int) files {
 		var b strings.Builder
 		for i := range 2 * pairs {
