@@ -40,7 +40,8 @@ func (e *Evaluator) Eval(
 	configs := make([]lang.Config, len(nodes))
 	for i, node := range nodes {
 		configs[i] = ev.config(node)
-		if len(configs[i].Diagnostics) == 0 || len(q.Targets) < 2 || ev.results[node.Addr] == nil || retries == mostRetries {
+		if len(configs[i].Diagnostics) == 0 || len(q.Targets) < 2 || ev.results[node.Addr] == nil ||
+			retries == mostRetries {
 			continue
 		}
 		// The mistake of another node may have spread to this one, or that one's secrets may be withholding its words.

@@ -50,10 +50,14 @@ func (q *query) add(n *lang.Node) {
 		q.take(read, q.graph.Given[read.Node.Addr], true)
 		reads = append(slices.Clip(reads), read.Node.Addr)
 	}
-	number, ok := q.numbers[&reads[0]]
+	var identity *addr.Addr
+	if len(reads) > 0 {
+		identity = &reads[0]
+	}
+	number, ok := q.numbers[identity]
 	if !ok {
 		number = len(q.ReadLists)
-		q.numbers[&reads[0]] = number
+		q.numbers[identity] = number
 		q.ReadLists = append(q.ReadLists, reads)
 	}
 	q.Targets = append(q.Targets, outline.Target{Identity: identityOf(n), Path: r.path, Reads: number})

@@ -16,7 +16,8 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/fault"
 )
 
-// batchSize is how many sites one build takes, unless they share more than that. Wide structs build worse than linearly.
+// batchSize is how many sites one build takes, unless they share more than that. Wide structs build worse than
+// linearly.
 const batchSize = 50
 
 // load is one call of Load.
@@ -88,7 +89,9 @@ func (l *load) run() error {
 			l.invalidate(change, round < mostRounds)
 		}
 		for _, change := range forced {
-			l.program.Readers(change, func(path slicing.Path) { l.invalidate(slicing.Change{Path: path}, round < mostRounds) })
+			l.program.Readers(change, func(path slicing.Path) {
+				l.invalidate(slicing.Change{Path: path}, round < mostRounds)
+			})
 			if site, _ := l.program.Site(change.Path); round == 0 {
 				l.invalidate(slicing.Change{Path: site}, true)
 			}
@@ -162,7 +165,8 @@ func (l *load) invalidate(change slicing.Change, mayShield bool) {
 			continue
 		}
 		l.spread[id] = true
-		shielded := old != nil && old.stub != nil && mayShield && l.peeked[old.stub.Addr] == 0 && l.given[old.stub.Addr].Keys == nil
+		shielded := old != nil && old.stub != nil && mayShield && l.peeked[old.stub.Addr] == 0 &&
+			l.given[old.stub.Addr].Keys == nil
 		if shielded {
 			l.shielded[id] = shield{region, old.stub, old.first}
 		}
@@ -440,7 +444,8 @@ func (l *load) record(e *entry, outcome trace.Outcome, shared *[][]outline.Read)
 		return
 	}
 	node := e.Nodes[0]
-	if slices.Equal(node.Path, e.path) && canStub(node.Kind) && node.Body.Kind == outline.Struct && l.program.StandsAlone(e.path) {
+	if slices.Equal(node.Path, e.path) && canStub(node.Kind) && node.Body.Kind == outline.Struct &&
+		l.program.StandsAlone(e.path) {
 		e.stub = &outline.Input{Identity: node.Identity, Written: slices.Sorted(slices.Values(node.Body.Keys))}
 	}
 }

@@ -128,7 +128,8 @@ func (p *Program) load(candidates []*file) []fault.Diagnostic {
 		return problems
 	}
 	// The package has this file whatever the tags select, so that a root may be empty.
-	config.Overlay[filepath.Join(config.Dir, "plangate-"+rand.Text()+".cue")] = load.FromString("package " + config.Package + "\n")
+	config.Overlay[filepath.Join(config.Dir, "plangate-"+rand.Text()+".cue")] = load.FromString("package " +
+		config.Package + "\n")
 	root := load.Instances([]string{"."}, config)[0]
 	if root.Err != nil {
 		return p.explain(root.Err)
@@ -252,15 +253,17 @@ func (p *Program) explain(err error) []fault.Diagnostic {
 		}
 		if at := oddCondition.FindIndex(f.Data); at != nil && strings.Contains(err.Error(), "build attribute") {
 			line := fault.Position{File: f.name, Line: 1 + bytes.Count(f.Data[:at[0]], []byte("\n")), Column: 1}
-			problems = append(problems, outline.Diagnose(line, "", "%s; @if takes names of tags, with !, && and ||", Message(err)))
+			problems = append(problems,
+				outline.Diagnose(line, "", "%s; @if takes names of tags, with !, && and ||", Message(err)))
 		}
 		for _, imported := range (cuefiles.Layout{}).Scan(f.Data).Imports {
 			at := fault.Position{File: f.name, Line: imported.Line, Column: imported.Column}
 			provider, isProvider := strings.CutPrefix(imported.Path, providerImport)
 			switch {
 			case isProvider && !slices.Contains(p.source.Providers, provider):
-				problems = append(problems, outline.Diagnose(at, "", "provider %s is not installed; run plangate init%s",
-					provider, outline.Suggest(provider, p.source.Providers)))
+				problems = append(problems,
+					outline.Diagnose(at, "", "provider %s is not installed; run plangate init%s",
+						provider, outline.Suggest(provider, p.source.Providers)))
 			case strings.Contains(err.Error(), "cannot find package \""+imported.Path):
 				problems = append(problems, outline.Diagnose(at, "", "cannot find package %q in this module; "+
 					"a plan downloads nothing, so run plangate init if cue.mod/module.cue lists it", imported.Path))

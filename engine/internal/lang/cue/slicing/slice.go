@@ -240,7 +240,8 @@ func (s *Slice) declaration(u *unit, aliased map[*ast.Field]bool) ast.Decl {
 	switch stub := s.stubs[u]; {
 	case hasAlias && !aliased[field] && u.role != rule && alias.Ident.Name != "_":
 		label, _ := alias.Expr.(ast.Label)
-		return &ast.Field{Label: label, Constraint: field.Constraint, Value: cmp.Or(stub, field.Value), Attrs: field.Attrs}
+		return &ast.Field{Label: label, Constraint: field.Constraint, Value: cmp.Or(stub, field.Value),
+			Attrs: field.Attrs}
 	case stub != nil:
 		return &ast.Field{Label: field.Label, Constraint: field.Constraint, Value: stub}
 	}

@@ -24,7 +24,8 @@ const (
 )
 
 // Families maps the definitions of a provider to the kinds of nodes that they hold.
-var Families = map[string]string{"#Resource": "resource", "#Data": "data", "#Ephemeral": "ephemeral", "#Function": "call"}
+var Families = map[string]string{"#Resource": "resource", "#Data": "data", "#Ephemeral": "ephemeral",
+	"#Function": "call"}
 
 // PravoKinds maps the definitions of pravo.dev/pravo to the kinds of nodes that they declare.
 var PravoKinds = map[string]string{

@@ -124,7 +124,8 @@ func plainStruct(decl ast.Decl, path Path) (outline.Label, *ast.StructLit) {
 	label, written := outline.Written(field.Label, "")
 	_, aliased := field.Label.(*ast.Alias)
 	body, _ := field.Value.(*ast.StructLit)
-	isDefinition := label.Kind == outline.Definition || label.Kind == outline.Hidden && len(label.Name) > 1 && label.Name[1] == '#'
+	isDefinition := label.Kind == outline.Definition ||
+		label.Kind == outline.Hidden && len(label.Name) > 1 && label.Name[1] == '#'
 	if !written || aliased || isDefinition || len(path) == 0 && label == outline.Named("$settings") {
 		return label, nil
 	}

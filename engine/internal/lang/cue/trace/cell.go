@@ -64,7 +64,8 @@ func (u *union) isNew(key any) bool {
 }
 
 func (u *union) add(f *fact) {
-	if len(u.own) < 8 && slices.Contains(u.own, f) || len(u.own) >= 8 && (slices.Contains(u.own[:8], f) || !u.isNew(f)) {
+	if len(u.own) < 8 && slices.Contains(u.own, f) ||
+		len(u.own) >= 8 && (slices.Contains(u.own[:8], f) || !u.isNew(f)) {
 		return
 	}
 	u.own = append(u.own, f)

@@ -10,6 +10,6 @@
 // of reads behind one question about a place (reads.go).
 //
 // A Run (run.go) builds a slice and traces it. If the trace shows that CUE needs a value, or that an unknown
-// value keeps it from answering about known ones, the run feeds or mutes (rewrite.go) and builds again.
-// Then walk.go finds the nodes and the mistakes, and node.go outlines each node.
+// value keeps it from answering about known ones, the run feeds or mutes (feed.go, rewrite.go) and builds again.
+// Then walk.go finds the nodes and the mistakes, and outline.go outlines each node.
 package trace

@@ -77,7 +77,8 @@ func (t *tracer) cloud(p *place, it item, c *condition, soft bool) {
 func (t *tracer) expand(p *place, it item) {
 	t.nesting++
 	t.allowance--
-	tooMuch := t.allowance < 0 || t.nesting > mostNested || p.depth > deepest || p.ghosts > mostGhosts || it.copies > mostCopies
+	tooMuch := t.allowance < 0 || t.nesting > mostNested || p.depth > deepest || p.ghosts > mostGhosts ||
+		it.copies > mostCopies
 	switch {
 	case it.from != nil && !tooMuch:
 		t.copy(p, it, it.from)
@@ -117,7 +118,8 @@ func (t *tracer) giveUp(p *place, it item) {
 	t.cloud(p, item{copies: it.copies}, &condition{exact: rough, rough: rough}, false)
 }
 
-// isRepeated ends an atom that goes round a cycle of references. A link would get longer each time, so it is made opaque.
+// isRepeated ends an atom that goes round a cycle of references. A link would get longer each time, so it is made
+// opaque.
 func (t *tracer) isRepeated(p *place, it *item) bool {
 	if it.link != nil && it.copies > mostCopies {
 		all := t.enter(it.link.of)
@@ -162,7 +164,8 @@ func (t *tracer) inherit(k *place, it item) {
 	t.add(k, it)
 }
 
-// withSource adds to an opaque value what a hidden field reads in each node that the value may be: pool[p.result]._note.
+// withSource adds to an opaque value what a hidden field reads in each node that the value may be:
+// pool[p.result]._note.
 func (t *tracer) withSource(value *condition, l label) *condition {
 	return &condition{rough: value.rough, exact: t.newCell(func(c *cell) {
 		t.use(c, "", value.exact)
@@ -445,78 +448,4 @@ func (t *tracer) expandPattern(p *place, it item, field *ast.Field, pattern *ast
 		}
 		t.addField(k, applied, field)
 	})
-}
-
-// branch is one side of a disjunction.
-type branch struct {
-	outer *branch
-	// all lists the sides of the same disjunction.
-	all *[]*branch
-	// roomy says that it can hold fields or elements.
-	roomy bool
-	taken *condition
-}
-
-func (b *branch) within(all *[]*branch) *branch {
-	for b != nil && b.all != all {
-		b = b.outer
-	}
-	return b
-}
-
-func sides(slot *ast.Expr) []*ast.Expr {
-	switch x := (*slot).(type) {
-	case *ast.BinaryExpr:
-		if x.Op == token.OR {
-			return slices.Concat(sides(&x.X), sides(&x.Y))
-		}
-	case *ast.UnaryExpr:
-		if x.Op == token.MUL {
-			return sides(&x.X)
-		}
-	case *ast.ParenExpr:
-		return sides(&x.X)
-	}
-	return []*ast.Expr{slot}
-}
-
-func isRoomy(expr ast.Expr) bool {
-	switch x := expr.(type) {
-	case *ast.ListLit:
-		return len(x.Elts) > 0
-	case *ast.StructLit:
-		return len(x.Elts) > 0
-	case *ast.BasicLit, *ast.BottomLit, *ast.UnaryExpr, *ast.Interpolation:
-		return false
-	case *ast.BinaryExpr:
-		return x.Op == token.AND && isRoomy(x.X) && isRoomy(x.Y) || x.Op == token.OR
-	}
-	return !isType(expr) && !isFailure(expr)
-}
-
-func (t *tracer) expandDisjunction(p *place, it item) {
-	all := new([]*branch)
-	slots := sides(it.slot)
-	for _, slot := range slots {
-		b := &branch{outer: it.branch, all: all, roomy: isRoomy(*slot)}
-		b.taken = t.unless(func() bool { return t.isRuledOut(p, b) })
-		*all = append(*all, b)
-	}
-	if slices.ContainsFunc(*all, func(b *branch) bool { return b.roomy }) {
-		t.makeFragile(p)
-		choice := t.newCell(func(c *cell) { t.visitChoice(c, p, all) })
-		it = it.under(&condition{exact: choice, rough: t.ask(p, roughly), pos: it.expr().Pos()})
-	}
-	for i, slot := range slots {
-		side := it.with(it.scope, slot).under((*all)[i].taken)
-		side.branch = (*all)[i]
-		t.expand(p, side)
-	}
-}
-
-func (t *tracer) makeFragile(p *place) {
-	if !p.fragile {
-		p.fragile = true
-		t.fragile = append(t.fragile, p)
-	}
 }

@@ -207,7 +207,8 @@ func (t *tracer) kid(p *place, l label) *place {
 	if k := p.kids[l]; k != nil {
 		return k
 	}
-	k := &place{parent: p, label: l, node: p.node, placed: p.placed && l.IsData(), depth: p.depth + 1, library: p.library}
+	k := &place{parent: p, label: l, node: p.node, placed: p.placed &&
+		l.IsData(), depth: p.depth + 1, library: p.library}
 	k.find = func() (cue.Value, bool) {
 		around, ok := p.value()
 		if !ok || l == anyLabel {

@@ -1,10 +1,8 @@
 package trace
 
 import (
-	"crypto/sha256"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
@@ -56,105 +54,6 @@ func (t *tracer) answer(c *cell, p *place, q question) {
 	default:
 		t.visitWholly(c, p)
 	}
-}
-
-func (c *condition) of(rough bool) *cell {
-	if rough {
-		return c.rough
-	}
-	return c.exact
-}
-
-// either returns the condition whose two cells are both visited by one function.
-func (t *tracer) either(visit func(c *cell, rough bool)) *condition {
-	return &condition{
-		exact: t.newCell(func(c *cell) { visit(c, false) }),
-		rough: t.newCell(func(c *cell) { visit(c, true) }),
-	}
-}
-
-// unless returns a condition that reads nothing, and ends an item if the test holds.
-func (t *tracer) unless(test func() bool) *condition {
-	return &condition{exact: t.nothing, rough: t.nothing, test: test}
-}
-
-func (t *tracer) existence(p *place) *condition {
-	return &condition{exact: t.ask(p, exists), rough: t.ask(p, existsRoughly)}
-}
-
-// reading returns the condition for the value of an expression.
-func (t *tracer) reading(s *scope, slot *ast.Expr) *condition {
-	expr := *slot
-	exact := t.newCell(func(c *cell) {
-		t.noteSyntax(c, expr)
-		t.visitExpr(c, s, slot, new(int))
-	})
-	return &condition{exact: exact, rough: t.mentioned(s, expr), pos: expr.Pos()}
-}
-
-// deciding is reading for a guard, a label or an index.
-func (t *tracer) deciding(s *scope, slot *ast.Expr) *condition {
-	c := t.reading(s, slot)
-	c.exact.decides = true
-	return c
-}
-
-// mentioned returns the cell for all that an expression refers to.
-func (t *tracer) mentioned(s *scope, expr ast.Expr) *cell {
-	return t.newCell(func(c *cell) { t.visitMentions(c, s, expr) })
-}
-
-func (t *tracer) visitMentions(c *cell, s *scope, expr ast.Expr) {
-	t.noteSyntax(c, expr)
-	for i, reference := range t.free(expr) {
-		if p := t.resolve(s, reference); p != nil {
-			t.use(c, strconv.Itoa(i), t.ask(p, roughly))
-		}
-	}
-}
-
-// alive reports whether an item under those guards can count. A guard that is false and reads nothing ends it.
-func (t *tracer) alive(g *guard, rough bool) bool {
-	for one := g; one != nil && !rough; one = one.outer {
-		if one.exact == t.nothing && one.isOff() {
-			return false
-		}
-	}
-	return t.passes(g, rough)
-}
-
-func (t *tracer) passes(g *guard, rough bool) bool {
-	if g == nil {
-		return true
-	}
-	if !t.passes(g.outer, rough) {
-		return false
-	}
-	if rough && !g.ghost {
-		return true
-	}
-	return g.test == nil && !g.off || !t.isStatic(g.of(rough)) || !g.isOff()
-}
-
-// useGuards makes c depend on the guards of an item, and reports whether the item is alive.
-func (t *tracer) useGuards(c *cell, g *guard, rough bool) bool {
-	alive := t.alive(g, rough)
-	for ; g != nil; g = g.outer {
-		if alive || !rough && g.exact.done && g.exact.decided {
-			t.use(c, "", g.of(rough))
-		}
-	}
-	return alive
-}
-
-// isCertain reports whether an item is alive whatever is read.
-func (t *tracer) isCertain(g *guard, rough bool) bool {
-	for one := g; one != nil; one = one.outer {
-		if !t.isStatic(one.of(rough)) || one.of(rough).decided || one.ghost {
-			return false
-		}
-	}
-	return g == nil || !rough && t.alive(g, false)
 }
 
 func (t *tracer) visitRoughly(c *cell, p *place) {
@@ -307,9 +206,12 @@ func (t *tracer) visitItself(c *cell, p *place) {
 	t.open(p)
 	t.use(c, "exists", t.ask(p, exists))
 	firm := t.isFirm(p)
-	c.marked = p.node != p && slices.ContainsFunc(p.atoms, func(it item) bool { return it.marker.isNode() && t.alive(it.guard, false) })
+	c.marked = p.node != p && slices.ContainsFunc(p.atoms, func(it item) bool {
+		return it.marker.isNode() && t.alive(it.guard, false)
+	})
 	for _, it := range p.atoms {
-		if firm && (isContainer(it) || it.branch != nil && it.expr() != nil) || it.marker != nil && !it.marker.isNode() {
+		if firm && (isContainer(it) || it.branch != nil && it.expr() != nil) ||
+			it.marker != nil && !it.marker.isNode() {
 			continue
 		}
 		if t.useGuards(c, it.guard, false) {
@@ -359,7 +261,9 @@ func (t *tracer) members(p *place) []*place {
 		met[t.kid(p, l)] = true
 	}
 	count := len(kids)
-	clouded := slices.ContainsFunc(p.atoms, func(it item) bool { return it.expr() == nil && it.marker == nil && !it.soft })
+	clouded := slices.ContainsFunc(p.atoms, func(it item) bool {
+		return it.expr() == nil && it.marker == nil && !it.soft
+	})
 	for _, k := range p.order {
 		declared := func(it item) bool {
 			return (it.expr() != nil || !it.optional) && (!it.optional || clouded) && t.isPossible(it.guard)
@@ -415,7 +319,8 @@ func (t *tracer) visitWholly(c *cell, p *place) {
 	}
 	for _, k := range t.members(p) {
 		written := func(it item) bool { return it.expr() != nil }
-		if k.label.IsMeta() && k.label != importLabel && (isNode || p.node == p) || isNode && !slices.ContainsFunc(k.items, written) {
+		if k.label.IsMeta() && k.label != importLabel && (isNode || p.node == p) ||
+			isNode && !slices.ContainsFunc(k.items, written) {
 			continue
 		}
 		c.note(k.label.Key())
@@ -529,261 +434,4 @@ func (t *tracer) mayYield(it item) bool {
 	}
 	name := callee(*it.slot)
 	return name == "or" || name == "and" || len(name) > 5 && name[:5] == "list."
-}
-
-// visitExpr visits the operands of an expression. Each gets its number, for the digest.
-func (t *tracer) visitExpr(c *cell, s *scope, slot *ast.Expr, count *int) {
-	operand := func(slot *ast.Expr, q question) *place {
-		*count++
-		p := t.operand(s, slot)
-		t.use(c, strconv.Itoa(*count), t.ask(p, q))
-		return p
-	}
-	switch x := (*slot).(type) {
-	case nil, *ast.BasicLit, *ast.BottomLit:
-	case *ast.ParenExpr:
-		t.visitExpr(c, s, &x.X, count)
-	case *ast.UnaryExpr:
-		t.visitExpr(c, s, &x.X, count)
-	case *ast.Interpolation:
-		for i := range x.Elts {
-			t.visitExpr(c, s, &x.Elts[i], count)
-		}
-	case *ast.SliceExpr:
-		for _, part := range []*ast.Expr{&x.X, &x.Low, &x.High} {
-			t.visitExpr(c, s, part, count)
-		}
-	case *ast.CallExpr:
-		if _, isBuiltin := x.Fun.(*ast.Ident); !isBuiltin || callee(x) == "" {
-			t.visitExpr(c, s, &x.Fun, count)
-		}
-		for i := range x.Args {
-			if callee(x) == "len" {
-				operand(&x.Args[i], shape)
-			} else {
-				t.visitExpr(c, s, &x.Args[i], count)
-			}
-			if p := t.resolved[site{s, x.Args[i]}]; p != nil {
-				t.arguments = append(t.arguments, argument{&x.Args[i], p})
-			}
-		}
-	case *ast.BinaryExpr:
-		if x.Op == token.AND || x.Op == token.OR {
-			operand(slot, wholly)
-		} else if tested, against := probe(x); tested != nil {
-			t.visitProbe(c, s, x, tested, against, operand)
-		} else {
-			t.visitExpr(c, s, &x.X, count)
-			t.visitExpr(c, s, &x.Y, count)
-		}
-	default:
-		operand(slot, wholly)
-	}
-}
-
-// probe returns the operand that is compared with _|_ or null.
-func probe(x *ast.BinaryExpr) (tested *ast.Expr, against ast.Expr) {
-	if x.Op != token.EQL && x.Op != token.NEQ {
-		return nil, nil
-	}
-	for _, pair := range [][2]*ast.Expr{{&x.X, &x.Y}, {&x.Y, &x.X}} {
-		lit, isLiteral := (*pair[1]).(*ast.BasicLit)
-		if _, isBottom := (*pair[1]).(*ast.BottomLit); isBottom || isLiteral && lit.Kind == token.NULL {
-			return pair[0], *pair[1]
-		}
-	}
-	return nil, nil
-}
-
-// visitProbe asks of a struct, a list or a node only whether it is there.
-func (t *tracer) visitProbe(
-	c *cell, s *scope, x *ast.BinaryExpr, tested *ast.Expr, against ast.Expr, operand func(*ast.Expr, question) *place,
-) {
-	p := t.unalias(t.operand(s, tested))
-	_, isBottom := against.(*ast.BottomLit)
-	top := t.topOf(p)
-	switch {
-	case p.of != nil && t.lacks(p):
-		operand(tested, exists)
-	case p.of == nil && top != t.root && top.pkg == nil && len(top.items) == 1 && t.isUnification(top):
-		// (a & b).y fails if any part of a & b does.
-		t.use(c, "all", t.ask(top, wholly))
-		operand(tested, wholly)
-	case t.isFirm(p) && (p.of != nil || top == t.root || !isBottom):
-		if !isBottom && p.of == nil {
-			t.promises = append(t.promises, promise{x, tested, p})
-		}
-		operand(tested, itself)
-	case isBottom && p.of == nil && t.promised(p) != nil:
-		t.promises = append(t.promises, promise{x, tested, t.promised(p)})
-		operand(tested, exists)
-	default:
-		operand(tested, wholly)
-	}
-}
-
-func (t *tracer) isUnification(p *place) bool {
-	switch x := p.items[0].expr().(type) {
-	case *ast.BinaryExpr:
-		return x.Op == token.AND
-	case *ast.StructLit, *ast.ParenExpr:
-		return true
-	}
-	return false
-}
-
-// promised returns the computed attribute that a place is set to, if it has no other constraint than a type.
-// Such a place is there, although its value is not known.
-func (t *tracer) promised(p *place) (view *place) {
-	for _, it := range p.atoms {
-		if !t.alive(it.guard, false) || isType(it.expr()) {
-			continue
-		}
-		if view != nil || it.link == nil || len(it.link.steps) != 1 || it.branch != nil || !t.isCertain(it.guard, false) {
-			return nil
-		}
-		view = it.link
-	}
-	if view == nil || t.lacks(view) || t.original(view.of) != nil || t.sets(view.of, view.label) {
-		return nil
-	}
-	return view
-}
-
-// sets is isWritten, also for a node that a stub stands in for.
-func (t *tracer) sets(node *place, l label) bool {
-	if stub, ok := t.Stubs[node.identity.Addr]; ok {
-		return slices.Contains(stub.Written, l.Name)
-	}
-	return t.isWritten(node, l)
-}
-
-// visitChoice finds what can decide between the branches of a disjunction.
-func (t *tracer) visitChoice(c *cell, p *place, all *[]*branch) {
-	left := slices.DeleteFunc(slices.Clone(*all), func(b *branch) bool { return b.taken.isOff() })
-	roomy := countFunc(left, func(b *branch) bool { return b.roomy })
-	firm := slices.ContainsFunc(p.atoms, func(it item) bool { return it.branch.within(all) == nil && isContainer(it) })
-	if len(left) < 2 || roomy == 0 || roomy == 1 && firm {
-		return
-	}
-	inBranch := func(it item) bool { return it.branch.within(all) != nil }
-	holdsNodes := p.placed && p.node == nil && len(t.nodesIn(p)) > 0 ||
-		p.node == p && slices.ContainsFunc(p.atoms, func(it item) bool { return it.marker.isNode() && inBranch(it) })
-	if holdsNodes && (!p.chosen || p.node == p) {
-		return // What the source says has left one branch.
-	}
-	for _, it := range p.atoms {
-		if it.marker == nil && (it.expr() == nil || isFailure(it.expr())) && t.useGuards(c, it.guard, false) {
-			t.visitAtom(c, it, itself)
-		}
-	}
-	for _, k := range t.members(p) {
-		constrains := func(it item) bool { return inBranch(it) && it.expr() != nil && !(holdsNodes && isType(it.expr())) }
-		switch {
-		case holdsNodes && t.holdsMarker(k):
-		case slices.ContainsFunc(k.items, constrains):
-			t.use(c, k.label.Key(), t.ask(k, wholly))
-		case !slices.ContainsFunc(k.items, inBranch):
-			t.use(c, k.label.Key(), t.ask(k, exists))
-		}
-	}
-}
-
-// isRuledOut reports whether a branch has a literal field that the rest of the struct sets otherwise:
-// {kind: "a", …} in a struct with kind: "b".
-func (t *tracer) isRuledOut(p *place, b *branch) bool {
-	for i := 0; b.roomy && i < len(p.order); i++ {
-		for _, own := range p.order[i].items {
-			if _, isLiteral := own.expr().(*ast.BasicLit); !isLiteral || own.branch != b || own.guard.condition != b.taken {
-				continue
-			}
-			for _, other := range p.order[i].items {
-				if other.expr() == nil || other.branch != nil || other.optional || !t.isCertain(other.guard, false) {
-					continue
-				}
-				if t.isStatic(t.mentioned(other.scope, other.expr())) && t.conflict(own, other) {
-					return true
-				}
-			}
-		}
-	}
-	return false
-}
-
-func (t *tracer) conflict(literal, other item) bool {
-	fixed, _ := t.evaluate(literal.scope, literal.expr())
-	holder := t.inline(other.scope, new(ast.Expr(ast.NewList(other.expr()))))
-	v, ok := holder.value()
-	return ok && v.Err() == nil && v.LookupPath(cue.MakePath(cue.Index(0))).Unify(fixed).Validate() != nil
-}
-
-// syntaxDigest is what is kept of an expression's syntax: no layout, and no comments.
-type syntaxDigest struct {
-	sum    [sha256.Size]byte
-	embeds []*ast.Attribute
-}
-
-func (t *tracer) noteSyntax(c *cell, expr ast.Expr) {
-	digest, ok := t.digests[expr]
-	if !ok {
-		digest = digestSyntax(expr)
-		t.digests[expr] = digest
-	}
-	c.text = append(c.text, digest.sum[:]...)
-	t.noteFile(c, expr)
-	for _, attribute := range digest.embeds {
-		t.noteEmbedded(c, attribute)
-	}
-}
-
-func (t *tracer) noteFile(c *cell, node ast.Node) {
-	if pos := node.Pos(); pos.Filename() != "" && !slicing.IsGenerated(pos) {
-		if t.paths[pos.Filename()] == "" {
-			t.paths[pos.Filename()] = t.program.PathOf(pos.Filename())
-		}
-		t.emit(c, fact{kind: drawsOn, file: t.paths[pos.Filename()]})
-	}
-}
-
-func (t *tracer) noteEmbedded(c *cell, attribute *ast.Attribute) {
-	paths, digest := t.program.Embedded(attribute.Pos().Filename())
-	c.note(attribute.Text + digest)
-	for _, path := range paths {
-		t.emit(c, fact{kind: drawsOn, file: path})
-	}
-}
-
-func digestSyntax(expr ast.Expr) (digest syntaxDigest) {
-	var text []byte
-	ast.Walk(expr, func(node ast.Node) bool {
-		switch x := node.(type) {
-		case *ast.CommentGroup:
-			return false
-		case *ast.Ident:
-			text = append(text, x.Name...)
-			if spec, ok := x.Node.(*ast.ImportSpec); ok {
-				text = append(text, spec.Path.Value...)
-			}
-		case *ast.BasicLit:
-			text = strconv.AppendQuote(text, x.Value)
-		case *ast.BinaryExpr:
-			text = append(text, "binary "+x.Op.String()...)
-		case *ast.UnaryExpr:
-			text = append(text, "unary "+x.Op.String()...)
-		case *ast.Field:
-			text = append(text, "field "+x.Constraint.String()...)
-		case *ast.SliceExpr:
-			text = strconv.AppendBool(append(text, "slice "...), x.Low == nil)
-		case *ast.Attribute:
-			if x.Name() == "embed" {
-				digest.embeds = append(digest.embeds, x)
-			}
-		default:
-			text = fmt.Appendf(text, "%T", node)
-		}
-		text = append(text, '(')
-		return true
-	}, func(ast.Node) { text = append(text, ')') })
-	digest.sum = sha256.Sum256(text)
-	return digest
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/lang/cue/slicing"
-	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 )
 
@@ -77,7 +76,8 @@ func (w *walker) visitSite(site slicing.Path) {
 			continue
 		}
 		w.Mixed = true
-		if v, _ := outer.value(); len(w.Problems) == 0 && (v.Validate() != nil || outer.placed && outer != w.root || w.solve(w.ask(p, roughly)).marked) {
+		if v, _ := outer.value(); len(w.Problems) == 0 &&
+			(v.Validate() != nil || outer.placed && outer != w.root || w.solve(w.ask(p, roughly)).marked) {
 			w.report(outer, err)
 		}
 	}
@@ -161,7 +161,8 @@ func (w *walker) visit(p *place, live bool) {
 	case p.label == orderingLabel || p.label == movedLabel || p.label.Kind == outline.Let:
 		return
 	case p.placed && p.node == nil && p.label == outline.Named("$kind") && real:
-		w.problem(p, fault.Position{}, "cannot be written by hand; unify the struct with a type, as in $random.#Resource.random_pet")
+		w.problem(p, fault.Position{},
+			"cannot be written by hand; unify the struct with a type, as in $random.#Resource.random_pet")
 		return
 	case p.parent == w.root && p.label == settingsLabel:
 		w.visitSettings(p)
@@ -225,7 +226,8 @@ func (w *walker) fields(p *place, ghosts bool) (kids []*place) {
 
 func (w *walker) isRequired(p *place) bool {
 	return p.placed && !p.isReal() && p.parent.isReal() && slices.ContainsFunc(p.items, func(it item) bool {
-		return it.field != nil && it.field.Constraint.String() == "!" && it.branch == nil && w.alive(it.guard.outer, false)
+		return it.field != nil && it.field.Constraint.String() == "!" && it.branch == nil &&
+			w.alive(it.guard.outer, false)
 	})
 }
 
@@ -240,7 +242,9 @@ func (t *tracer) holdsMarker(p *place) bool {
 	t.open(p)
 	return slices.ContainsFunc(p.atoms, func(it item) bool { return t.mayBeNode(it) }) ||
 		slices.ContainsFunc(p.order, func(k *place) bool {
-			return k.label.IsData() && slices.ContainsFunc(k.items, func(it item) bool { return !it.optional }) && t.holdsMarker(k)
+			return k.label.IsData() && slices.ContainsFunc(k.items, func(it item) bool {
+				return !it.optional
+			}) && t.holdsMarker(k)
 		})
 }
 
@@ -273,101 +277,6 @@ func (w *walker) visitCandidate(p *place) bool {
 		return true
 	}
 	return false
-}
-
-// addShape notes what decides whether a place is a node, and reports whether anything does.
-func (w *walker) addShape(p *place) bool {
-	there := w.solve(w.ask(p, presence))
-	if !there.dynamic && !there.decided {
-		w.reportBlame(p, there)
-		return false
-	}
-	shape := outline.Shape{Pos: w.declaration(p), Under: under(p)}
-	for _, it := range slices.Concat(p.atoms, p.items) {
-		for g := it.guard; g != nil; g = g.outer {
-			if g.pos.IsValid() && g.exact.done && (g.exact.dynamic || g.exact.decided) && !it.optional {
-				shape.Pos = slicing.Position(g.pos)
-			}
-		}
-	}
-	var views []*place
-	isPending := false
-	there.each(func(f *fact) {
-		isPending = isPending || f.kind == pending
-		if (f.kind == reads || f.kind == given) && !slices.Contains(views[max(0, len(views)-longList):], f.view) {
-			views = append(views, f.view)
-		}
-	})
-	slices.SortFunc(views, compareViews)
-	for _, view := range slices.Compact(views) {
-		shape.Reads = append(shape.Reads, readOf(view))
-	}
-	if there.dynamic {
-		shape.Open = w.whyOpen(views)
-	} else {
-		w.reportBlame(p, there)
-	}
-	w.Shapes = append(w.Shapes, shape)
-	return true
-}
-
-func (w *walker) reportBlame(p *place, c *cell) {
-	c.each(func(f *fact) {
-		if f.kind == mistake {
-			w.problem(p, f.problem.Position(), "%s", f.problem.Message)
-		}
-	})
-}
-
-// under returns the address that covers all which a place may turn out to be.
-func under(p *place) addr.Addr {
-	path := p.path()
-	if i := slices.Index(path, anyLabel); i >= 0 {
-		path = path[:i]
-	} else if p.label.Kind == outline.Element {
-		path = path[:len(path)-1]
-	}
-	return outline.Address(path)
-}
-
-// widest leaves out each shape that another from the same position covers.
-func widest(shapes []outline.Shape) (kept []outline.Shape) {
-	slices.SortStableFunc(shapes, func(a, b outline.Shape) int { return len(a.Under) - len(b.Under) })
-	for _, shape := range shapes {
-		i := slices.IndexFunc(kept, func(other outline.Shape) bool {
-			return other.Pos == shape.Pos && other.Under.Covers(shape.Under) && (other.Open != "" || shape.Open == "")
-		})
-		if i < 0 {
-			kept = append(kept, shape)
-			continue
-		}
-		for _, read := range shape.Reads {
-			if !slices.ContainsFunc(kept[i].Reads, func(other outline.Read) bool { return other.Name() == read.Name() }) {
-				kept[i].Reads = append(kept[i].Reads, read)
-			}
-		}
-	}
-	return kept
-}
-
-func (w *walker) whyOpen(views []*place) string {
-	var unknown, upstream []string
-	for _, view := range views {
-		name := readOf(view).Name()
-		switch value := w.known(view); {
-		case value.Holds(outline.Secret):
-			return "which resources exist would depend on " + name + ", which is secret; a secret may not shape addresses"
-		case value.Holds(outline.Unknown):
-			unknown = append(unknown, name)
-			upstream = append(upstream, string(view.of.identity.Addr))
-		}
-	}
-	if len(unknown) == 0 {
-		return "which resources exist depends on resources that cannot be told yet"
-	}
-	return fmt.Sprintf("this loop, guard or label decides which resources exist, and reads %s, which is not known "+
-		"until apply; apply %s first with `only`, then plan again",
-		strings.Join(slices.Compact(unknown), ", "), strings.Join(slices.Compact(upstream), ", "))
 }
 
 // checkOwn reports what is wrong with a place itself. What is only incomplete is wrong if it may hold nodes,
@@ -438,7 +347,8 @@ func (w *walker) checkHidden(p *place) {
 			continue
 		}
 		for _, theirs := range p.order {
-			if theirs.label.Kind == outline.Hidden && theirs.label.Name == own.label.Name && theirs != own && len(theirs.items) > 0 {
+			if theirs.label.Kind == outline.Hidden && theirs.label.Name == own.label.Name && theirs != own &&
+				len(theirs.items) > 0 {
 				name := strings.TrimLeft(own.label.Name, "_#")
 				w.Warnings = append(w.Warnings, outline.Diagnose(w.declaration(own), p.name(),
 					"%s does not reach the template, since a hidden field belongs to the package that it is written in; "+
@@ -446,133 +356,6 @@ func (w *walker) checkHidden(p *place) {
 			}
 		}
 	}
-}
-
-// visitAssertion adds an assertion for a constraint that reads nodes, and reports whether it has dealt with the place.
-func (w *walker) visitAssertion(p *place) bool {
-	if slices.Contains(p.path(), anyLabel) {
-		return false
-	}
-	c := w.constraint(p)
-	if c == nil || w.isStatic(c) {
-		return false
-	}
-	w.begin(nil)
-	formula, isPending := w.formula(c)
-	var names []string
-	constants := !isPending
-	ephemeral := false
-	c.each(func(f *fact) {
-		if f.kind == reads {
-			constants = w.isConstant(f.view) && constants
-			kind := f.view.of.identity.Kind
-			ephemeral = ephemeral || kind == "ephemeral" || kind == "secret_env"
-			names = append(names, readOf(f.view).Name())
-		}
-	})
-	if ephemeral && slices.ContainsFunc(p.atoms, func(it item) bool { return isFailure(it.expr()) }) {
-		w.problem(p, w.position(p), "this assertion would never run, since it reads an ephemeral value; "+
-			"put the constraint on a value that a node reads, as in port: int & >=1024")
-		return true
-	}
-	if constants {
-		invalid := w.verdict(p)
-		if invalid.Kind != outline.Invalid {
-			return false
-		}
-		// An attribute may be sensitive, so no value that was read is quoted.
-		slices.Sort(names)
-		w.problem(p, invalid.Pos, "this constraint fails on the values that the source gives to %s",
-			addr.Join(addrsOf(slices.Compact(names))))
-		return true
-	}
-	if w.reportBlame(p, c); isPending {
-		return false
-	}
-	node := &outline.Node{Pos: w.position(p), Path: p.path()}
-	node.Kind = assertionKind
-	node.Addr = outline.Address(node.Path).Field("$assertion")
-	node.Body = outline.Value{Kind: outline.Expression, Formula: formula, Pos: node.Pos}
-	w.finishNode(node)
-	return false
-}
-
-func addrsOf(names []string) (addrs []addr.Addr) {
-	for _, name := range names {
-		addrs = append(addrs, addr.Addr(name))
-	}
-	return addrs
-}
-
-// isConstant reports whether the source gives a scalar for what a view reads.
-func (w *walker) isConstant(view *place) bool {
-	node := view.of
-	if len(view.steps) == 0 || results[node.identity.Kind] != "" || !w.sets(node, view.path()[0]) {
-		return false
-	}
-	w.Peeked[node.identity.Addr] = true
-	return w.isSetToConstant(view)
-}
-
-// constraint returns what an assertion on a place would read, if it demands more of its inputs than a type.
-func (w *walker) constraint(p *place) *cell {
-	var failing []*guard
-	values, containers, dynamic := 0, 0, false
-	for _, it := range p.atoms {
-		isInherited := it.optional && it.expr() == nil
-		switch {
-		case !w.alive(it.guard, false) || it.marker != nil || isInherited || it.soft:
-		case it.link != nil && isContainer(it):
-			return nil
-		case isFailure(it.expr()) && it.branch == nil:
-			failing = append(failing, it.guard)
-		case isType(it.expr()):
-			if it.branch != nil {
-				values -= len(*it.branch.all) - 1 // A default beside a type constrains no more than the type.
-			}
-		case isContainer(it):
-			containers++
-		default:
-			values++
-			dynamic = dynamic || it.link != nil || it.opaque != nil && !w.isStatic(it.opaque.exact)
-		}
-	}
-	hasKeys := slices.ContainsFunc(p.keys, func(g *guard) bool { return w.alive(g, false) && !w.isStatic(g.exact) })
-	constrained := values > 1 || values > 0 && containers > 0 && (dynamic || !p.placed || !w.holdsMarker(p)) || hasKeys
-	if v, ok := p.value(); ok && p.fragile && v.Validate() != nil && isOwn(v) {
-		constrained = true // It may only be failing for want of a value.
-	}
-	switch {
-	case constrained && p.isReal() && p != w.root && !(p.placed && w.holdsMarker(p) && (hasKeys || dynamic)):
-		return w.ask(p, wholly)
-	case p.placed && w.calls[p] && containers > 0 && w.holdsMarker(p):
-		return w.configured(p)
-	case len(failing) > 0:
-		return w.newCell(func(c *cell) {
-			for _, g := range failing {
-				w.useGuards(c, g, false)
-			}
-		})
-	}
-	return nil
-}
-
-// configured returns what the source of a group reads. A validator on the group sees that, and not its records.
-func (w *walker) configured(p *place) *cell {
-	return w.newCell(func(c *cell) {
-		for _, k := range w.members(p) {
-			if k.node == nil && w.holdsMarker(k) {
-				w.use(c, k.label.Key(), w.configured(k))
-			} else {
-				w.use(c, k.label.Key(), w.ask(k, wholly))
-			}
-		}
-		for _, it := range p.atoms {
-			if it.opaque != nil {
-				w.use(c, "", it.opaque.exact)
-			}
-		}
-	})
 }
 
 // isLoopOverItself reports whether a field's only declaration loops over the field itself.

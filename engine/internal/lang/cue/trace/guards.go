@@ -1,0 +1,106 @@
+package trace
+
+import (
+	"strconv"
+
+	"cuelang.org/go/cue/ast"
+)
+
+func (c *condition) of(rough bool) *cell {
+	if rough {
+		return c.rough
+	}
+	return c.exact
+}
+
+// either returns the condition whose two cells are both visited by one function.
+func (t *tracer) either(visit func(c *cell, rough bool)) *condition {
+	return &condition{
+		exact: t.newCell(func(c *cell) { visit(c, false) }),
+		rough: t.newCell(func(c *cell) { visit(c, true) }),
+	}
+}
+
+// unless returns a condition that reads nothing, and ends an item if the test holds.
+func (t *tracer) unless(test func() bool) *condition {
+	return &condition{exact: t.nothing, rough: t.nothing, test: test}
+}
+
+func (t *tracer) existence(p *place) *condition {
+	return &condition{exact: t.ask(p, exists), rough: t.ask(p, existsRoughly)}
+}
+
+// reading returns the condition for the value of an expression.
+func (t *tracer) reading(s *scope, slot *ast.Expr) *condition {
+	expr := *slot
+	exact := t.newCell(func(c *cell) {
+		t.noteSyntax(c, expr)
+		t.visitExpr(c, s, slot, new(int))
+	})
+	return &condition{exact: exact, rough: t.mentioned(s, expr), pos: expr.Pos()}
+}
+
+// deciding is reading for a guard, a label or an index.
+func (t *tracer) deciding(s *scope, slot *ast.Expr) *condition {
+	c := t.reading(s, slot)
+	c.exact.decides = true
+	return c
+}
+
+// mentioned returns the cell for all that an expression refers to.
+func (t *tracer) mentioned(s *scope, expr ast.Expr) *cell {
+	return t.newCell(func(c *cell) { t.visitMentions(c, s, expr) })
+}
+
+func (t *tracer) visitMentions(c *cell, s *scope, expr ast.Expr) {
+	t.noteSyntax(c, expr)
+	for i, reference := range t.free(expr) {
+		if p := t.resolve(s, reference); p != nil {
+			t.use(c, strconv.Itoa(i), t.ask(p, roughly))
+		}
+	}
+}
+
+// alive reports whether an item under those guards can count. A guard that is false and reads nothing ends it.
+func (t *tracer) alive(g *guard, rough bool) bool {
+	for one := g; one != nil && !rough; one = one.outer {
+		if one.exact == t.nothing && one.isOff() {
+			return false
+		}
+	}
+	return t.passes(g, rough)
+}
+
+func (t *tracer) passes(g *guard, rough bool) bool {
+	if g == nil {
+		return true
+	}
+	if !t.passes(g.outer, rough) {
+		return false
+	}
+	if rough && !g.ghost {
+		return true
+	}
+	return g.test == nil && !g.off || !t.isStatic(g.of(rough)) || !g.isOff()
+}
+
+// useGuards makes c depend on the guards of an item, and reports whether the item is alive.
+func (t *tracer) useGuards(c *cell, g *guard, rough bool) bool {
+	alive := t.alive(g, rough)
+	for ; g != nil; g = g.outer {
+		if alive || !rough && g.exact.done && g.exact.decided {
+			t.use(c, "", g.of(rough))
+		}
+	}
+	return alive
+}
+
+// isCertain reports whether an item is alive whatever is read.
+func (t *tracer) isCertain(g *guard, rough bool) bool {
+	for one := g; one != nil; one = one.outer {
+		if !t.isStatic(one.of(rough)) || one.of(rough).decided || one.ghost {
+			return false
+		}
+	}
+	return g == nil || !rough && t.alive(g, false)
+}

@@ -1,0 +1,137 @@
+package trace
+
+import (
+	"slices"
+	"strconv"
+
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/token"
+)
+
+// visitExpr visits the operands of an expression. Each gets its number, for the digest.
+func (t *tracer) visitExpr(c *cell, s *scope, slot *ast.Expr, count *int) {
+	operand := func(slot *ast.Expr, q question) *place {
+		*count++
+		p := t.operand(s, slot)
+		t.use(c, strconv.Itoa(*count), t.ask(p, q))
+		return p
+	}
+	switch x := (*slot).(type) {
+	case nil, *ast.BasicLit, *ast.BottomLit:
+	case *ast.ParenExpr:
+		t.visitExpr(c, s, &x.X, count)
+	case *ast.UnaryExpr:
+		t.visitExpr(c, s, &x.X, count)
+	case *ast.Interpolation:
+		for i := range x.Elts {
+			t.visitExpr(c, s, &x.Elts[i], count)
+		}
+	case *ast.SliceExpr:
+		for _, part := range []*ast.Expr{&x.X, &x.Low, &x.High} {
+			t.visitExpr(c, s, part, count)
+		}
+	case *ast.CallExpr:
+		if _, isBuiltin := x.Fun.(*ast.Ident); !isBuiltin || callee(x) == "" {
+			t.visitExpr(c, s, &x.Fun, count)
+		}
+		for i := range x.Args {
+			if callee(x) == "len" {
+				operand(&x.Args[i], shape)
+			} else {
+				t.visitExpr(c, s, &x.Args[i], count)
+			}
+			if p := t.resolved[site{s, x.Args[i]}]; p != nil {
+				t.arguments = append(t.arguments, argument{&x.Args[i], p})
+			}
+		}
+	case *ast.BinaryExpr:
+		if x.Op == token.AND || x.Op == token.OR {
+			operand(slot, wholly)
+		} else if tested, against := probe(x); tested != nil {
+			t.visitProbe(c, s, x, tested, against, operand)
+		} else {
+			t.visitExpr(c, s, &x.X, count)
+			t.visitExpr(c, s, &x.Y, count)
+		}
+	default:
+		operand(slot, wholly)
+	}
+}
+
+// probe returns the operand that is compared with _|_ or null.
+func probe(x *ast.BinaryExpr) (tested *ast.Expr, against ast.Expr) {
+	if x.Op != token.EQL && x.Op != token.NEQ {
+		return nil, nil
+	}
+	for _, pair := range [][2]*ast.Expr{{&x.X, &x.Y}, {&x.Y, &x.X}} {
+		lit, isLiteral := (*pair[1]).(*ast.BasicLit)
+		if _, isBottom := (*pair[1]).(*ast.BottomLit); isBottom || isLiteral && lit.Kind == token.NULL {
+			return pair[0], *pair[1]
+		}
+	}
+	return nil, nil
+}
+
+// visitProbe asks of a struct, a list or a node only whether it is there.
+func (t *tracer) visitProbe(
+	c *cell, s *scope, x *ast.BinaryExpr, tested *ast.Expr, against ast.Expr, operand func(*ast.Expr, question) *place,
+) {
+	p := t.unalias(t.operand(s, tested))
+	_, isBottom := against.(*ast.BottomLit)
+	top := t.topOf(p)
+	switch {
+	case p.of != nil && t.lacks(p):
+		operand(tested, exists)
+	case p.of == nil && top != t.root && top.pkg == nil && len(top.items) == 1 && t.isUnification(top):
+		// (a & b).y fails if any part of a & b does.
+		t.use(c, "all", t.ask(top, wholly))
+		operand(tested, wholly)
+	case t.isFirm(p) && (p.of != nil || top == t.root || !isBottom):
+		if !isBottom && p.of == nil {
+			t.promises = append(t.promises, promise{x, tested, p})
+		}
+		operand(tested, itself)
+	case isBottom && p.of == nil && t.promised(p) != nil:
+		t.promises = append(t.promises, promise{x, tested, t.promised(p)})
+		operand(tested, exists)
+	default:
+		operand(tested, wholly)
+	}
+}
+
+func (t *tracer) isUnification(p *place) bool {
+	switch x := p.items[0].expr().(type) {
+	case *ast.BinaryExpr:
+		return x.Op == token.AND
+	case *ast.StructLit, *ast.ParenExpr:
+		return true
+	}
+	return false
+}
+
+// promised returns the computed attribute that a place is set to, if it has no other constraint than a type.
+// Such a place is there, although its value is not known.
+func (t *tracer) promised(p *place) (view *place) {
+	for _, it := range p.atoms {
+		if !t.alive(it.guard, false) || isType(it.expr()) {
+			continue
+		}
+		if view != nil || it.link == nil || len(it.link.steps) != 1 || it.branch != nil ||
+			!t.isCertain(it.guard, false) {
+			return nil
+		}
+		view = it.link
+	}
+	if view == nil || t.lacks(view) || t.original(view.of) != nil || t.sets(view.of, view.label) {
+		return nil
+	}
+	return view
+}
+
+// sets is isWritten, also for a node that a stub stands in for.
+func (t *tracer) sets(node *place, l label) bool {
+	if stub, ok := t.Stubs[node.identity.Addr]; ok {
+		return slices.Contains(stub.Written, l.Name)
+	}
+	return t.isWritten(node, l)
+}

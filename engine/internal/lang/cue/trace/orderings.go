@@ -1,0 +1,90 @@
+package trace
+
+import (
+	"slices"
+
+	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
+)
+
+// addOrderings finds what the $depends_on of a node and of the groups around it name.
+func (w *walker) addOrderings(p *place, node *outline.Node) {
+	for at := p; at != w.root; at = at.parent {
+		for _, l := range []label{orderingLabel, outline.Named("$depends_on")} {
+			if k := at.kids[l]; k != nil && slices.ContainsFunc(k.items, func(it item) bool {
+				return it.expr() != nil && !it.optional
+			}) {
+				w.checkOrdering(at, k)
+				formula, _ := w.formula(w.orderings(k))
+				node.After.Reads = append(node.After.Reads, formula.Reads...)
+				node.After.Shared = append(node.After.Shared, formula.Shared...)
+			}
+		}
+	}
+}
+
+// orderings returns the cell for the nodes that a place names.
+func (w *walker) orderings(p *place) *cell {
+	if p.cells[ordering] != nil {
+		return p.cells[ordering]
+	}
+	p.cells[ordering] = w.newCell(func(c *cell) {
+		if p.of != nil {
+			w.use(c, "", w.ask(p, exists))
+			if node := w.linked(w.enter(p.of))[0]; w.isStatic(w.ask(node, presence)) {
+				w.emit(c, fact{kind: reads, view: w.enter(node)})
+			}
+			return
+		}
+		// A group's cell serves all who name it.
+		if it := p.items; len(it) == 1 && it[0].expr() != nil && it[0].guard == nil {
+			if group := w.resolve(it[0].scope, it[0].expr()); group != nil {
+				w.use(c, "", w.orderings(w.enter(w.unalias(group))))
+				return
+			}
+		}
+		w.use(c, "", w.ask(p, itself))
+		w.open(p)
+		for _, it := range p.atoms {
+			if it.link != nil && w.alive(it.guard, false) {
+				w.use(c, "", w.orderings(it.link))
+				return
+			}
+		}
+		for _, k := range w.members(p) {
+			if !k.label.IsMeta() && p.ghosts <= mostGhosts {
+				w.use(c, "", w.orderings(w.enter(k)))
+			}
+		}
+	})
+	return p.cells[ordering]
+}
+
+// checkOrdering refuses an element of a $depends_on that names no node.
+func (w *walker) checkOrdering(owner, p *place) {
+	refuse := func(at *place, format string, args ...any) {
+		w.problem(owner, w.position(at), "$depends_on "+format, args...)
+	}
+	w.open(p)
+	for _, k := range w.members(p) {
+		named := w.solve(w.orderings(k))
+		if named.dynamic || named.decided || !slices.ContainsFunc(k.items, func(it item) bool {
+			return w.alive(it.guard, false)
+		}) {
+			continue
+		}
+		w.open(k)
+		isGroup := slices.ContainsFunc(k.atoms, isContainer) && !slices.ContainsFunc(k.atoms, func(it item) bool {
+			return it.marker != nil
+		})
+		if w.leadsNowhere(k) {
+			refuse(k, "names a field that is not there%s",
+				w.hint(k, "undefined field "+w.unalias(w.referred[k][0].source).label.Name))
+		} else if !isGroup {
+			refuse(k, "has an element that is not a resource or a group of resources; write a reference, without quotes")
+		}
+	}
+	isList := func(it item) bool { return it.expr() == nil || isContainer(it) || it.branch != nil }
+	if !slices.ContainsFunc(p.atoms, isList) {
+		refuse(p, "must be a list of references to resources, such as [a, b]")
+	}
+}

@@ -1,0 +1,109 @@
+package trace
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
+	"github.com/plangate/plangate/engine/internal/lang/cue/slicing"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+)
+
+// addShape notes what decides whether a place is a node, and reports whether anything does.
+func (w *walker) addShape(p *place) bool {
+	there := w.solve(w.ask(p, presence))
+	if !there.dynamic && !there.decided {
+		w.reportBlame(p, there)
+		return false
+	}
+	shape := outline.Shape{Pos: w.declaration(p), Under: under(p)}
+	for _, it := range slices.Concat(p.atoms, p.items) {
+		for g := it.guard; g != nil; g = g.outer {
+			if g.pos.IsValid() && g.exact.done && (g.exact.dynamic || g.exact.decided) && !it.optional {
+				shape.Pos = slicing.Position(g.pos)
+			}
+		}
+	}
+	var views []*place
+	isPending := false
+	there.each(func(f *fact) {
+		isPending = isPending || f.kind == pending
+		if (f.kind == reads || f.kind == given) && !slices.Contains(views[max(0, len(views)-longList):], f.view) {
+			views = append(views, f.view)
+		}
+	})
+	slices.SortFunc(views, compareViews)
+	for _, view := range slices.Compact(views) {
+		shape.Reads = append(shape.Reads, readOf(view))
+	}
+	if there.dynamic {
+		shape.Open = w.whyOpen(views)
+	} else {
+		w.reportBlame(p, there)
+	}
+	w.Shapes = append(w.Shapes, shape)
+	return true
+}
+
+func (w *walker) reportBlame(p *place, c *cell) {
+	c.each(func(f *fact) {
+		if f.kind == mistake {
+			w.problem(p, f.problem.Position(), "%s", f.problem.Message)
+		}
+	})
+}
+
+// under returns the address that covers all which a place may turn out to be.
+func under(p *place) addr.Addr {
+	path := p.path()
+	if i := slices.Index(path, anyLabel); i >= 0 {
+		path = path[:i]
+	} else if p.label.Kind == outline.Element {
+		path = path[:len(path)-1]
+	}
+	return outline.Address(path)
+}
+
+// widest leaves out each shape that another from the same position covers.
+func widest(shapes []outline.Shape) (kept []outline.Shape) {
+	slices.SortStableFunc(shapes, func(a, b outline.Shape) int { return len(a.Under) - len(b.Under) })
+	for _, shape := range shapes {
+		i := slices.IndexFunc(kept, func(other outline.Shape) bool {
+			return other.Pos == shape.Pos && other.Under.Covers(shape.Under) && (other.Open != "" || shape.Open == "")
+		})
+		if i < 0 {
+			kept = append(kept, shape)
+			continue
+		}
+		for _, read := range shape.Reads {
+			if !slices.ContainsFunc(kept[i].Reads, func(other outline.Read) bool {
+				return other.Name() == read.Name()
+			}) {
+				kept[i].Reads = append(kept[i].Reads, read)
+			}
+		}
+	}
+	return kept
+}
+
+func (w *walker) whyOpen(views []*place) string {
+	var unknown, upstream []string
+	for _, view := range views {
+		name := readOf(view).Name()
+		switch value := w.known(view); {
+		case value.Holds(outline.Secret):
+			return "which resources exist would depend on " + name +
+				", which is secret; a secret may not shape addresses"
+		case value.Holds(outline.Unknown):
+			unknown = append(unknown, name)
+			upstream = append(upstream, string(view.of.identity.Addr))
+		}
+	}
+	if len(unknown) == 0 {
+		return "which resources exist depends on resources that cannot be told yet"
+	}
+	return fmt.Sprintf("this loop, guard or label decides which resources exist, and reads %s, which is not known "+
+		"until apply; apply %s first with `only`, then plan again",
+		strings.Join(slices.Compact(unknown), ", "), strings.Join(slices.Compact(upstream), ", "))
+}
