@@ -174,7 +174,7 @@ func TestAListThatCUEOrdersOtherwiseIsNotReplacedInSilence(t *testing.T) {
 	// This is the order in which earlier releases made the second struct.
 	e := newEstate(t, []string{"builtin"}, `_names: {b: 1, a: 1}`+pool)
 	e.converge("create pool[0]", "create pool[1]")
-	e.source(`_names: _first & {b: 1, a: 1}` + "\n_first: a: 1" + pool)
+	e.source(`_names: b: 1` + "\nif true {_names: a: 1}" + pool)
 	_, err := e.tryPlan(engine.PlanRequest{})
 	expectError(t, err, engine.InvalidSpec, "pool[0] is now configured as pool[1]")
 	e.source(`_names: {a: 1, b: 1}` + pool)

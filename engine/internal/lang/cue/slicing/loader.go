@@ -161,7 +161,7 @@ func (p *Program) packageName(candidates []*file) string {
 func (p *Program) configure(files map[string][]byte, candidates []*file) (*load.Config, []fault.Diagnostic) {
 	config := &load.Config{
 		ModuleRoot: nowhere, Dir: filepath.Join(nowhere, p.source.Dir), Package: "_", Overlay: map[string]load.Source{},
-		Registry: noRegistry{}, Env: []string{}, TagVars: map[string]load.TagVar{},
+		Registry: noRegistry{}, Env: []string{},
 	}
 	config.ParseFile = func(name string, text any, options parser.Config) (*ast.File, error) {
 		if relative, err := filepath.Rel(config.Dir, name); err == nil {
@@ -184,7 +184,10 @@ func (p *Program) configure(files map[string][]byte, candidates []*file) (*load.
 				"a root holds one package: start this file with `package %s`, like the others", name))
 		}
 	}
-	for variable := range load.DefaultTagVars() {
+	if len(p.source.System) > 0 {
+		config.TagVars = load.DefaultTagVars()
+	}
+	for variable := range config.TagVars {
 		config.TagVars[variable] = load.TagVar{Func: func() (ast.Expr, error) { return p.systemValue(variable), nil }}
 	}
 	tags, more := p.tags()
