@@ -61,6 +61,26 @@ var pitfalls = []struct{ name, text, want string }{
 	{"a disjunction is recursive", `t: {a: 0, o: 1} | {a: [_], o: (t & {a: a[0]}).o} | {a: [_], o: (t & {a: a[0]}).o}
 		w: #F & {size: (t & {a: 0}).o}`, `w {"size":1}`},
 	{"structs loop over each other", `y: s & {m: "t"}, s: {n: 1, for k, v in y if k != "m" {(k): v}}, w: #F & {size: y.n}`, `w {"size":1}`},
+	{"a guard fails for want of a field", `p: #P, _c: close({})
+		w: #F & {keepers: {if ({} & {s: [for y in _c.none {}]}) != _|_ {a: p.id}, b: "b"}}`,
+		`p {"id":"id1","list":["x1","y"],"map":{"k":"v1"},"result":2} w {"keepers":{"b":"b"}}`},
+	{"a pattern that no field meets reads a node", `p: #P, w: #F & {keepers: [=~p.id]: "x"}`,
+		`p {"id":"id1","list":["x1","y"],"map":{"k":"v1"},"result":2} w {"keepers":{}}`},
+	{"an embedded default is a scalar", `p: #P
+		w: #F & {any: {#y: *1 | {a: p.id}, #y}}`,
+		`p {"id":"id1","list":["x1","y"],"map":{"k":"v1"},"result":2} w {"any":1}`},
+	{"a validator waits for a field", `p: #P
+		_m: matchIf({x!: >2}, {y!: 5}, {y!: 1}) & {x: p.result, y: 1}, w: #F & {any: _m}`,
+		`p {"id":"id1","list":["x1","y"],"map":{"k":"v1"},"result":2} w {"any":{"x":2,"y":1}}`},
+	{"two disjunctions leave a scalar", `p: #P
+		_x: {a: p.result & 3} | null, _x: {b: 1} | null, w: #F & {any: [_x]}`,
+		`p {"id":"id1","list":["x1","y"],"map":{"k":"v1"},"result":2} w {"any":[null]}`},
+	{"a pattern of a definition reads a node", `p: #P
+		#C: [=~p.id]: int, c: #C & {id1: 3}, w: #F & {size: c.id1}`,
+		`p {"id":"id1","list":["x1","y"],"map":{"k":"v1"},"result":2} w {"size":3}`},
+	{"an inline struct loops over an unknown", `p: #P
+		c: {_l: [p.id], {m: _l, o: [for x in m {x}]}.o}, w: #F & {lines: c}`,
+		`p {"id":"id1","list":["x1","y"],"map":{"k":"v1"},"result":2} w {"lines":["id1"]}`},
 	{"a validator is not met", `s: matchN(1, [{a!: string, ...}, {b!: string, ...}]), s: n: 2, w: #F & {size: s.n}`, ""},
 	{"a guard reads a struct that has no room for a field", `#B: on: *true | bool, _b: x: no: false
 		for k, b in _b if (#B & b).on {w: (k): #F}`, ""},

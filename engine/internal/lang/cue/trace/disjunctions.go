@@ -86,7 +86,10 @@ func (t *tracer) makeFragile(p *place) {
 func (t *tracer) visitChoice(c *cell, p *place, all *[]*branch) {
 	left := slices.DeleteFunc(slices.Clone(*all), func(b *branch) bool { return b.taken.isOff() })
 	roomy := countFunc(left, func(b *branch) bool { return b.roomy })
-	firm := slices.ContainsFunc(p.atoms, func(it item) bool { return it.branch.within(all) == nil && isContainer(it) })
+	isAround := func(it item) bool {
+		return (it.branch == nil || it.branch == (*all)[0].outer) && t.alive(it.guard, false)
+	}
+	firm := slices.ContainsFunc(p.atoms, func(it item) bool { return isAround(it) && isContainer(it) })
 	if len(left) < 2 || roomy == 0 || roomy == 1 && firm {
 		return
 	}

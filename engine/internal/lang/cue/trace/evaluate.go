@@ -85,6 +85,7 @@ func (t *tracer) evaluate(s *scope, expr ast.Expr) (cue.Value, bool) {
 	}
 	arguments := t.empty
 	var bound []ast.Expr
+	lacking := map[ast.Expr]bool{}
 	for _, reference := range t.free(expr) {
 		p := t.resolve(s, reference)
 		if p == nil {
@@ -93,6 +94,15 @@ func (t *tracer) evaluate(s *scope, expr ast.Expr) (cue.Value, bool) {
 		v, ok := t.valueAsRead(p)
 		if !ok && !t.unalias(p).isAbsent() {
 			return t.empty, false
+		}
+		selector, isSelector := reference.(*ast.SelectorExpr)
+		if !ok && isSelector && p.parent.isReal() {
+			// Whether a missing field is an error or only incomplete depends on the struct that lacks it.
+			v, _ = p.parent.value()
+			arguments = arguments.FillPath(cue.MakePath(cue.Str(argumentName(len(bound)))), v)
+			bound = append(bound, reference)
+			lacking[selector] = true
+			continue
 		}
 		if !ok {
 			v = t.missing
@@ -107,9 +117,13 @@ func (t *tracer) evaluate(s *scope, expr ast.Expr) (cue.Value, bool) {
 		bound = append(bound, reference)
 	}
 	for i, reference := range bound {
-		defer rename(reference, argumentName(i))()
+		if lacking[reference] {
+			defer set[ast.Expr](&reference.(*ast.SelectorExpr).X, ast.NewIdent(argumentName(i)))()
+		} else {
+			defer rename(reference, argumentName(i))()
+		}
 	}
-	defer t.applyMutes()()
+	defer apply(t.probes)()
 	options := []cue.BuildOption{cue.Scope(arguments), cue.ImportPath(outline.RootPackage)}
 	if id := s.pkgID(); id != "" {
 		options[1] = cue.ImportPath(id)

@@ -185,7 +185,9 @@ func (t *tracer) expandExpr(p *place, it item) {
 	case *ast.Alias:
 		t.expand(p, it.with(s, &x.Expr))
 	case *ast.StructLit:
-		p.atoms = append(p.atoms, it)
+		if !onlyEmbeds(x) {
+			p.atoms = append(p.atoms, it)
+		}
 		t.expandDecls(p, it.with(s.push(x, p), nil), x.Elts)
 	case *ast.ListLit:
 		p.atoms = append(p.atoms, it)
@@ -211,6 +213,21 @@ func (t *tracer) expandExpr(p *place, it item) {
 	default:
 		t.expandOpaque(p, it)
 	}
+}
+
+// onlyEmbeds reports whether a struct is whatever it embeds, which may be a scalar: {_n: 1, _n + 1}.
+func onlyEmbeds(x *ast.StructLit) (embeds bool) {
+	for _, decl := range x.Elts {
+		switch d := decl.(type) {
+		case *ast.EmbedDecl:
+			embeds = true
+		case *ast.Field:
+			if l, written := outline.Written(d.Label, ""); !written || l.IsData() {
+				return false
+			}
+		}
+	}
+	return embeds
 }
 
 func (t *tracer) expandReference(p *place, it item, x ast.Expr) {
@@ -431,6 +448,10 @@ func (t *tracer) expandPattern(p *place, it item, field *ast.Field, pattern *ast
 	ident, _ := (*filter).(*ast.Ident)
 	matchesAll := ident != nil && ident.Node == nil && (ident.Name == "string" || ident.Name == "_")
 	allowed := &place{find: func() (cue.Value, bool) { return t.evaluate(outer, *filter) }}
+	if slices.ContainsFunc(t.free(*filter), func(x ast.Expr) bool { return t.resolve(outer, x) != nil }) {
+		t.gates = append(t.gates, gate{it.under(c).guard, pattern, mutePattern(filter)})
+		t.cloud(p, it.with(outer, filter), c, true) // CUE needs the pattern even if no field meets it.
+	}
 	it.optional = true
 	t.everyKid(p, func(k *place) {
 		if k.label.Kind != outline.Regular && k.label != anyLabel {

@@ -3,6 +3,7 @@ package trace
 import (
 	"slices"
 
+	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
 
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
@@ -25,6 +26,9 @@ func (w *walker) outline(p *place) outline.Value {
 	out := w.expression(p, all)
 	if out.Kind == outline.Invalid {
 		return out
+	}
+	if p.isAbsent() && w.isStatic(w.ask(p, exists)) {
+		return outline.Value{Kind: outline.Absent}
 	}
 	if isLoopOverItself(p) {
 		out, _ = w.hiding(p)
@@ -70,7 +74,7 @@ func (w *walker) sameAs(p *place) (view *place) {
 
 func (w *walker) isSettled(g *guard) bool {
 	for ; g != nil; g = g.outer {
-		if !w.isStatic(g.exact) {
+		if !w.isStatic(g.exact) || w.undecided[g.condition] {
 			return false
 		}
 	}
@@ -97,6 +101,11 @@ func (w *walker) container(p *place) outline.Kind {
 			return outline.Invalid
 		}
 		kind = own
+	}
+	// CUE may have taken another branch, or be withholding the fields.
+	wanted := map[outline.Kind]cue.Kind{outline.Struct: cue.StructKind, outline.List: cue.ListKind}[kind]
+	if v, ok := p.value(); ok && (isOwn(v) && w.calls[p] || v.Err() == nil && v.Kind() != wanted) {
+		return outline.Invalid
 	}
 	isFixed := func(it item) bool { return it.branch == nil && isContainer(it) && w.alive(it.guard, false) }
 	if !slices.ContainsFunc(p.atoms, isFixed) && !p.isReal() {

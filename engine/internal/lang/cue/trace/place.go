@@ -214,8 +214,7 @@ func (t *tracer) kid(p *place, l label) *place {
 		if !ok || l == anyLabel {
 			return cue.Value{}, false
 		}
-		v := l.In(around)
-		return v, v.Exists()
+		return field(around, l)
 	}
 	if k.placed && k.node == nil {
 		t.identify(k)
@@ -231,10 +230,28 @@ func (t *tracer) kid(p *place, l label) *place {
 	return k
 }
 
+// field looks a label up. CUE lists the fields of a struct that fails a validator, but does not select them.
+func field(around cue.Value, l label) (cue.Value, bool) {
+	v := l.In(around)
+	if v.Exists() || around.Err() == nil {
+		return v, v.Exists()
+	}
+	fields, err := around.Fields(cue.Hidden(true), cue.Definitions(true))
+	for err == nil && fields.Next() {
+		if outline.FromSelector(fields.Selector()) == l {
+			return fields.Value(), true
+		}
+	}
+	return v, false
+}
+
 // identify notes that a place is a node, if CUE says so.
 func (t *tracer) identify(p *place) {
 	v, ok := p.value()
-	if !ok || !nodeMark.In(v).Exists() {
+	if ok {
+		_, ok = field(v, nodeMark)
+	}
+	if !ok {
 		return
 	}
 	a := outline.Address(p.path())
@@ -244,7 +261,8 @@ func (t *tracer) identify(p *place) {
 		return
 	}
 	text := func(name string) string {
-		value, _ := outline.Named(name).In(v).String()
+		mark, _ := field(v, outline.Named(name))
+		value, _ := mark.String()
 		return value
 	}
 	p.identity = outline.Identity{Addr: a, Kind: text("$kind"), Source: text("$source"), Type: text("$type")}

@@ -20,6 +20,8 @@ type rewrite func() (undo func())
 type rewrites struct {
 	// mutes keep what is not known from spoiling what is. None changes a value whose inputs are known.
 	mutes []rewrite
+	// probes make a test true of what is there but not known. They hold for the tracer's own questions too.
+	probes []rewrite
 	// overrides make readers see the record of a node whose source is in the slice.
 	overrides []rewrite
 	muted     map[any]bool
@@ -46,8 +48,9 @@ func apply(all []rewrite) (undo func()) {
 	}
 }
 
-func (r *rewrites) applyMutes() (undo func()) { return apply(r.mutes) }
-func (r *rewrites) applyAll() (undo func())   { return apply(slices.Concat(r.overrides, r.mutes)) }
+func (r *rewrites) applyAll() (undo func()) {
+	return apply(slices.Concat(r.overrides, r.probes, r.mutes))
+}
 
 // demands gathers, during a trace, what may call for another build.
 type demands struct {
@@ -250,6 +253,13 @@ func muteLabel(slot *ast.Decl, key ast.Expr) rewrite {
 	}
 }
 
+// mutePattern adds a branch that matches no field, which is what CUE is left with while the pattern is incomplete.
+func mutePattern(slot *ast.Expr) rewrite {
+	return func() func() {
+		return set[ast.Expr](slot, &ast.BinaryExpr{X: &ast.ParenExpr{X: *slot}, Op: token.OR, Y: ast.NewString("\x00")})
+	}
+}
+
 // verify keeps a mute from hiding a mistake. A template's clause is muted in every instance,
 // so one in which it reads nothing unknown is tried by itself.
 func (t *tracer) verify(c *condition, clause ast.Node, it item, test ast.Expr) {
@@ -296,7 +306,7 @@ func (t *tracer) keepPromise(p promise) {
 		return
 	}
 	t.feedField(p.view.of.identity.Addr, literal.String.Quote(p.view.label.Name), "{"+mark+": true, _}")
-	t.rewriteOnce(&t.mutes, p.test, p.test.Pos(), func() func() {
+	t.rewriteOnce(&t.probes, p.test, p.test.Pos(), func() func() {
 		x := *p.tested
 		return set(p.tested, first(
 			slicing.When(succeeds(ast.NewSel(x, mark)), ast.NewBool(true)),
@@ -309,7 +319,7 @@ func (t *tracer) keepNotNull(p promise) {
 	if t.isAnswered(t.ask(p.view, wholly)) {
 		return
 	}
-	t.rewriteOnce(&t.mutes, p.test, p.test.Pos(), func() func() {
+	t.rewriteOnce(&t.probes, p.test, p.test.Pos(), func() func() {
 		x := *p.tested
 		return set(p.tested, first(slicing.When(succeeds(length(x)), ast.NewBool(true)),
 			slicing.When(fails(length(x)), x)))
