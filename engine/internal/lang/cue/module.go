@@ -81,9 +81,9 @@ func (Language) GeneratedDir(moduleDir string) string {
 	return filepath.Join(moduleDir, "cue.mod", "gen", "pravo.dev")
 }
 
-// SupportFiles returns the package pravo.dev/pravo.
+// SupportFiles returns the packages pravo.dev/pravo and pravo.dev/pravo/cidr, for editors and the cue command.
 func (Language) SupportFiles() map[string][]byte {
-	return map[string][]byte{"pravo/pravo.cue": cuegen.Pravo()}
+	return map[string][]byte{"pravo/pravo.cue": cuegen.Pravo(), "pravo/cidr/cidr.cue": cuegen.CIDR()}
 }
 
 // ProviderFile returns a provider's whole package.

@@ -6,8 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/plangate/plangate/engine/internal/lang/cue/cuegen"
 	"github.com/plangate/plangate/engine/internal/lang/source"
 )
+
+const cidrImport = "pravo.dev/pravo/cidr"
 
 // Collect keeps the module file, the root's package, and all that it imports and embeds.
 func (Layout) Collect(tree *source.Tree) error {
@@ -137,7 +140,11 @@ func (c *collector) addImport(imported source.Import) (provided bool, err error)
 		}
 		provided = provided || c.exists[packageKey{dir, imported.Package}]
 	}
-	return provided, nil
+	if imported.Path == cidrImport && !c.exists[packageKey{path.Join(vendorDir, cidrImport), imported.Package}] {
+		// The program brings this package, so it needs no init, and a stored plan keeps the text that made it.
+		_, err = c.tree.Keep(c.tree.NewEntry(path.Join(vendorDir, cidrImport, "cidr.cue"), cuegen.CIDR()))
+	}
+	return provided, err
 }
 
 // importDirs returns the directories in which an imported package may have files.
