@@ -103,6 +103,15 @@ func TestModulesGiveWhatCUEsOwnLoaderGives(t *testing.T) {
 		"a listed version holds": {
 			[]string{"app@v1.0.0", "names@v0.1.0"}, outputOf("app.uses[1]", "app"), `"names 0.1"`,
 		},
+		"a package has no files of a module above it": {
+			[]string{"names@v0.2.0", "names/extra@v0.1.0"},
+			"import extra \"example.com/names/extra:names\"\n" + outputOf("[names.version, extra.version]", "names"),
+			`["names 0.2","extra 0.1"]`,
+		},
+		"a template uses the standard library and cidr": {
+			[]string{"app@v1.0.0"}, outputOf(`(service.#Label & {name: "api", index: 4}).out`, "app/service"),
+			`"API 10.0.0.4"`,
+		},
 		"a package has the files above it": {
 			[]string{"app@v1.0.0"}, outputOf("sizes.small", "app/sizes@v1"), `"2 GiB"`,
 		},
