@@ -83,7 +83,7 @@ func (Language) GeneratedDir(moduleDir string) string {
 
 // SupportFiles returns the packages pravo.dev/pravo and pravo.dev/pravo/cidr, for editors and the cue command.
 func (Language) SupportFiles() map[string][]byte {
-	return map[string][]byte{"pravo/pravo.cue": cuegen.Pravo(), "pravo/cidr/cidr.cue": cuegen.CIDR()}
+	return map[string][]byte{"pravo/pravo.cue": cuegen.Pravo(), "pravo/cidr/cidr.cue": cuegen.CIDR("")}
 }
 
 // ProviderFile returns a provider's whole package.

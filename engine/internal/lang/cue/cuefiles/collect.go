@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/plangate/plangate/engine/internal/lang/cue/cuegen"
+	"github.com/plangate/plangate/engine/internal/lang/cue/cuemod"
 	"github.com/plangate/plangate/engine/internal/lang/source"
 )
 
@@ -19,10 +20,9 @@ func (Layout) Collect(tree *source.Tree) error {
 	if err != nil {
 		return err
 	}
-	var moduleFile []byte
 	if module != nil {
-		moduleFile = module.Data
-		c.modulePath = ModulePath(moduleFile)
+		c.moduleFile = module.Data
+		c.modulePath = ModulePath(module.Data)
 		if _, err := tree.Keep(module); err != nil {
 			return err
 		}
@@ -30,12 +30,13 @@ func (Layout) Collect(tree *source.Tree) error {
 	if err := c.addPackage(tree.Root(), ""); err != nil {
 		return err
 	}
-	return c.addDependencies(moduleFile)
+	return c.addDependencies()
 }
 
 // collector follows imports and embeddings through a tree.
 type collector struct {
 	tree       *source.Tree
+	moduleFile []byte
 	modulePath string
 	// exists holds each package that was looked for, and whether it has files.
 	exists map[packageKey]bool
@@ -142,7 +143,8 @@ func (c *collector) addImport(imported source.Import) (provided bool, err error)
 	}
 	if imported.Path == cidrImport && !c.exists[packageKey{path.Join(vendorDir, cidrImport), imported.Package}] {
 		// The program brings this package, so it needs no init, and a stored plan keeps the text that made it.
-		_, err = c.tree.Keep(c.tree.NewEntry(path.Join(vendorDir, cidrImport, "cidr.cue"), cuegen.CIDR()))
+		text := cuegen.CIDR(cuemod.Language(c.moduleFile))
+		_, err = c.tree.Keep(c.tree.NewEntry(path.Join(vendorDir, cidrImport, "cidr.cue"), text))
 	}
 	return provided, err
 }

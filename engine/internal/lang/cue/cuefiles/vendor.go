@@ -47,11 +47,11 @@ type vendoredPackage struct {
 }
 
 // addDependencies adds the packages that c.foreign names, and all that they import and embed.
-func (c *collector) addDependencies(moduleFile []byte) error {
+func (c *collector) addDependencies() error {
 	if len(c.foreign) == 0 {
 		return nil
 	}
-	selection, err := cuemod.Select(moduleFile, c.moduleFileOf)
+	selection, err := cuemod.Select(c.moduleFile, c.moduleFileOf)
 	if err != nil {
 		for _, imported := range c.foreign {
 			c.unresolved(imported, err)

@@ -15,6 +15,7 @@ import (
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/cuecontext"
+	"cuelang.org/go/cue/parser"
 
 	"github.com/plangate/plangate/engine/enginetest"
 )
@@ -44,7 +45,7 @@ func netmask(prefix string) cidrCall {
 
 func cidrPackage(t *testing.T) cue.Value {
 	t.Helper()
-	pkg := cuecontext.New().CompileBytes(CIDR())
+	pkg := cuecontext.New().CompileBytes(CIDR(""))
 	if err := pkg.Validate(); err != nil {
 		t.Fatal(err)
 	}
@@ -172,6 +173,22 @@ func TestCIDRSaysWhyItRefuses(t *testing.T) {
 		if err := outOf(pkg, call.cue).Validate(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, want %q", call.cue, err, want)
 		}
+	}
+}
+
+func TestCIDRWorksInAModuleOfAnOldLanguageVersion(t *testing.T) {
+	const language = "v0.9.0"
+	file, err := parser.ParseFile("cidr.cue", CIDR(language), parser.Version(language))
+	if err != nil {
+		t.Fatal(err)
+	}
+	pkg := cuecontext.New().BuildFile(file)
+	if got, err := outOf(pkg, subnet("10.1.0.0/16", 8, "2").cue).String(); got != "10.1.2.0/24" {
+		t.Errorf("got %s, %v", got, err)
+	}
+	err = outOf(pkg, host("10.0.0.0/30", "4").cue).Validate()
+	if err == nil || !strings.Contains(err.Error(), "has no host number 4") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -38,6 +38,15 @@ func parse(text []byte, name string) (*modfile.File, error) {
 	return file, err
 }
 
+// Language returns the language version that a module file names. It is "" if it names none, or is not valid.
+func Language(text []byte) string {
+	file, err := parse(text, File)
+	if err != nil || file.Language == nil {
+		return ""
+	}
+	return file.Language.Version
+}
+
 // Module is the main module, or one that it depends on.
 type Module struct {
 	// Version is zero for the main module.
