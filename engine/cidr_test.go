@@ -17,6 +17,7 @@ func TestCIDRNeedsNoInit(t *testing.T) {
 	e.must(os.Remove(filepath.Join(e.dir, "cue.mod/gen/pravo.dev/pravo/cidr/cidr.cue")))
 	e.source(importCIDR + `
 prefix: "10.1.0.0/16"
+subnets: {}
 for i, zone in ["a", "b"] {
 	subnets: (zone): $builtin.#Resource.builtin_value & {
 		input: (cidr.#Subnet & {"prefix": prefix, newbits: 4, netnum: i}).out

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/zclconf/go-cty/cty"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
@@ -194,22 +195,25 @@ func typeAt(t cty.Type, step addr.Step) (cty.Type, bool) {
 }
 
 // nodes checks the nodes of a delta, on all processors if there are many.
-func (c *catalog) nodes(delta *outline.Delta) ([]*lang.Node, [][]fault.Diagnostic) {
+func (c *catalog) nodes(delta *outline.Delta) ([]*lang.Node, [][]fault.Diagnostic, error) {
 	const fewNodes = 64
 	count := len(delta.Nodes)
 	nodes := make([]*lang.Node, count)
 	problems := make([][]fault.Diagnostic, count)
 	share := max(fewNodes, count/runtime.GOMAXPROCS(0)+1)
-	var checking sync.WaitGroup
+	check := func(start int) error {
+		for i := start; i < min(count, start+share); i++ {
+			nodes[i], problems[i] = c.node(delta.Nodes[i])
+		}
+		return nil
+	}
+	var checking errgroup.Group
 	for start := 0; start < count; start += share {
-		checking.Go(func() {
-			for i := start; i < min(count, start+share); i++ {
-				nodes[i], problems[i] = c.node(delta.Nodes[i])
-			}
+		checking.Go(func() error {
+			return fault.Contain(func() error { return check(start) })
 		})
 	}
-	checking.Wait()
-	return nodes, problems
+	return nodes, problems, checking.Wait()
 }
 
 // node returns the Node of an outline, and what is wrong with it whatever it reads turns out to be.

@@ -35,7 +35,10 @@ func (h *head) apply(delta *outline.Delta, in lang.Input) error {
 	if err != nil {
 		return err
 	}
-	nodes, problems := c.nodes(delta)
+	nodes, problems, err := c.nodes(delta)
+	if err != nil {
+		return err
+	}
 	for i, o := range delta.Nodes {
 		if len(problems[i]) > 0 {
 			h.problems[o.Addr] = problems[i]
