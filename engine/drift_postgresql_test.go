@@ -37,6 +37,23 @@ survivor: $postgresql.#Resource.postgresql_role & {name: "survivor", $depends_on
 	d.survey()
 }
 
+func TestProtectedSchemasOfAReplacedDatabaseAreWarnedOf(t *testing.T) {
+	t.Parallel()
+	d := newDatabase(t)
+	d.source(importPostgreSQL + postgreSQLInstance("$inside", d.server, "database: db.name") + `
+_kept: {$lifecycle: prevent_destroy: true}
+db: $postgresql.#Resource.postgresql_database & {name: "shop"}
+reads: $postgresql.#Resource.postgresql_schema & _kept & {name: "reads", database: db.name}
+ordered: $postgresql.#Resource.postgresql_schema & _kept & {name: "ordered", database: "shop", $depends_on: [db]}
+provided: $inside.#Resource.postgresql_schema & _kept & {name: "provided"}
+apart: $postgresql.#Resource.postgresql_role & _kept & {name: "apart"}`)
+	d.apply(d.plan(engine.PlanRequest{}))
+
+	doc := d.plan(engine.PlanRequest{Replace: []string{"db"}})
+
+	expectWarning(t, doc.Warnings, "ordered, provided, reads: has prevent_destroy set, but may be lost")
+}
+
 func TestServerThatIsGoneHidesNothingElse(t *testing.T) {
 	t.Parallel()
 	d := newDatabase(t)
@@ -63,6 +80,19 @@ func TestServerThatIsGoneHidesNothingElse(t *testing.T) {
 	d.source(instance + kept)
 	d.failPlan("abandoned", "--forget")
 	d.survey("drifted kept: login", "unread abandoned")
+}
+
+// The manual gives this as its example of what drift cannot see.
+func TestPasswordChangedByHandIsNotSeen(t *testing.T) {
+	t.Parallel()
+	d := newDatabase(t)
+	d.source(`app: $postgresql.#Resource.postgresql_role & {name: "app", login: true, password: "declared"}`)
+	d.converge("create app")
+
+	d.exec("SET password_encryption = 'scram-sha-256'; ALTER ROLE app PASSWORD 'by-hand'")
+
+	d.expectRow("SELECT left(rolpassword, 5) FROM pg_authid WHERE rolname = 'app'", "SCRAM")
+	d.survey()
 }
 
 func TestPastedPasswordIsMasked(t *testing.T) {

@@ -60,6 +60,7 @@ var changeShape = object(fields{
 	"from": text, "import_id": text, "deposed": text,
 	"create_before_destroy": flag, "uncertain": flag, "lifts_prevent_destroy": flag, "applied": flag,
 	"leaves_behind": ifNamed(text), "shares_with": ifNamed(texts), "unreceived": ifNamed(flag),
-	"reverts": object(fields{"actor": text, "txn": text}),
-	"cause":   listOf(object(fields{"addr": text, "attribute": text, "file": text, "line": count})),
+	"endangers": ifNamed(texts),
+	"reverts":   object(fields{"actor": text, "txn": text}),
+	"cause":     listOf(object(fields{"addr": text, "attribute": text, "file": text, "line": count})),
 })

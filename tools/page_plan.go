@@ -61,6 +61,7 @@ type changeView struct {
 	LeavesBehind        string            `json:"leaves_behind,omitempty"`
 	SharesWith          []string          `json:"shares_with,omitempty"`
 	Unreceived          bool              `json:"unreceived,omitempty"`
+	Endangers           []string          `json:"endangers,omitempty"`
 	Applied             bool              `json:"applied,omitempty"`
 
 	// Only a change that is shown in full has these.
@@ -168,6 +169,7 @@ func viewOf(change engine.Change) changeView {
 		LeavesBehind:        change.LeavesBehind,
 		SharesWith:          change.SharesWith,
 		Unreceived:          change.Unreceived,
+		Endangers:           change.Endangers,
 		Applied:             change.Applied,
 	}
 }

@@ -64,9 +64,11 @@ func (s *session) drift(options driftOptions) error {
 	if err := s.result(report, s.style.Drift(report)); err != nil {
 		return err
 	}
+	if !s.json {
+		fmt.Fprint(s.stderr, render.Gone(report))
+	}
 	if len(report.Unread) > 0 {
-		fmt.Fprint(s.stderr, s.rename(render.Unread(report.Unread)))
-		return exitFailed
+		return engine.NewError(engine.ProviderError, report.Unread[0].Next, render.Unread(report.Unread))
 	}
 	if len(report.Drifted) > 0 {
 		return exitDiffers

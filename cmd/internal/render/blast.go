@@ -12,15 +12,20 @@ type reach struct {
 	changes map[string]engine.Change
 	// roots are the changes that depend on no other change.
 	roots []string
+	// endangered holds the protected resources that may be lost with what the plan destroys.
+	endangered map[string]bool
 }
 
 func reachOf(changes []engine.Change) reach {
 	resources, _ := splitOutputs(changes)
-	graph := reach{changes: map[string]engine.Change{}}
+	graph := reach{changes: map[string]engine.Change{}, endangered: map[string]bool{}}
 	reached := map[string]bool{}
 	for _, c := range resources {
 		for _, dependent := range c.Dependents {
 			reached[dependent] = true
+		}
+		for _, protected := range c.Endangers {
+			graph.endangered[protected] = true
 		}
 	}
 	for _, c := range resources {
@@ -36,10 +41,11 @@ func reachOf(changes []engine.Change) reach {
 }
 
 func (g reach) action(addr string) string {
+	action := "not changed"
 	if c, ok := g.changes[addr]; ok {
-		return string(c.Action)
+		action = string(c.Action)
 	}
-	return "not changed"
+	return action + pick(g.endangered[addr], ", protected, may be lost", "")
 }
 
 // tree draws a reach, each resource once.

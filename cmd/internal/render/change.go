@@ -77,6 +77,9 @@ func cautions(c engine.Change) (lines []string) {
 	if c.LiftsPreventDestroy {
 		lines = append(lines, "lifts prevent_destroy")
 	}
+	if len(c.Endangers) > 0 {
+		lines = append(lines, "may take with it what prevent_destroy protects: "+some(c.Endangers, few))
+	}
 	if c.LeavesBehind != "" {
 		lines = append(lines, "may leave behind the object that was made through "+c.LeavesBehind)
 	}

@@ -20,17 +20,40 @@ func (s Style) Drift(report *engine.DriftReport) string {
 	return p.String()
 }
 
-// Unread writes the errors of a drift run that could read only a part of the estate. The list is not empty.
+// Gone names the objects that a drift run did not find, where its report does not.
+// It is apart from that report because scripts compare the report whole.
+func Gone(report *engine.DriftReport) string {
+	if report.Records != nil {
+		return ""
+	}
+	var text strings.Builder
+	for _, item := range report.Drifted {
+		if item.Gone {
+			text.WriteString(Escape(item.Addr) + ": the object no longer exists\n")
+		}
+	}
+	return text.String()
+}
+
+// Unread words the error of a drift run that could read only a part of the estate. Its printer escapes it.
 func Unread(list []engine.Unread) string {
 	const most = 20
-	text := fmt.Sprintf("Error: %s could not be checked for drift:\n", Count(len(list), "node"))
+	text := fmt.Sprintf("%s could not be checked for drift:", Count(len(list), "node"))
 	for _, unread := range list[:min(len(list), most)] {
-		text += "  " + strings.ReplaceAll(EscapeLines(unread.Message), "\n", "\n    ") + "\n"
+		text += "\n  " + strings.ReplaceAll(unread.Message, "\n", "\n    ")
 	}
 	if len(list) > most {
-		text += fmt.Sprintf("  and %d more\n", len(list)-most)
+		text += fmt.Sprintf("\n  and %d more", len(list)-most)
 	}
-	return text + EscapeLines(list[0].Next) + "\n"
+	return text
+}
+
+// unchecked ends a heading whose counts leave out what could not be read.
+func unchecked(report *engine.DriftReport) string {
+	if len(report.Unread) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("; %s could not be checked", Count(len(report.Unread), "node"))
 }
 
 // noDrift begins the report of a run that found none.
@@ -72,7 +95,8 @@ func (p *page) fullDrift(report *engine.DriftReport) {
 			noDrift(report), Count(refreshed, "resource"), Count(number(report.PendingChanges), "pending change"))
 		return
 	}
-	p.linef(yellow, "Drift. %d of %s changed outside %s:", len(report.Drifted), Count(refreshed, "resource"), p.Program)
+	p.linef(yellow, "Drift. %d of %s changed outside %s%s:",
+		len(report.Drifted), Count(refreshed, "resource"), p.Program, unchecked(report))
 	for _, item := range report.Drifted {
 		p.linef(plain, "  %s: %s", item.Addr, item.Action)
 		for _, reason := range item.Reasons {
@@ -92,8 +116,8 @@ func (p *page) dueDrift(report *engine.DriftReport) {
 		p.linef(green, "%s %s", noDrift(report), read)
 		return
 	}
-	p.linef(yellow, "Drift. %d of %s changed outside %s. %s",
-		len(report.Drifted), Count(len(report.Read), "record"), p.Program, read)
+	p.linef(yellow, "Drift. %d of %s changed outside %s%s. %s",
+		len(report.Drifted), Count(len(report.Read), "record"), p.Program, unchecked(report), read)
 	for _, item := range report.Drifted {
 		finding := pick(item.Gone, "the object does not exist", "the object differs from its record")
 		p.linef(plain, "  %s: %s", item.Addr, finding)

@@ -38,7 +38,7 @@ func diagnose(diagnostics []*wire.Diagnostic) (warnings []string, err error) {
 		}
 	}
 	if problems != nil {
-		err = failure("Remove the cause that the provider names, then plan again.", "%s", strings.Join(problems, "\n"))
+		err = failure("Remove the cause that the provider names, then try again.", "%s", strings.Join(problems, "\n"))
 	}
 	return warnings, err
 }

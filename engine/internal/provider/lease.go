@@ -12,7 +12,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/provider/wire"
 )
 
-const nextInit = `Run "plangate init", then plan again.`
+const nextInit = `Run "plangate init", then try again.`
 
 // Lease is the use of one provider until Release. It cannot change an object.
 // Its methods may be called concurrently. It moves to a new process when its own is too old, has failed or has died.
@@ -136,7 +136,7 @@ func (l *Lease) ReadData(ctx context.Context, typ string, config cty.Value) (Obj
 
 // Call calls a provider function on known arguments.
 func (l *Lease) Call(ctx context.Context, name string, args []cty.Value) (cty.Value, error) {
-	const next = "Correct the function's arguments, then plan again."
+	const next = "Correct the function's arguments, then try again."
 	function := l.launch.Schema.Functions[name]
 	if function == nil {
 		return cty.NilVal, failure(nextInit, "provider %s has no function %s", l.launch.Source, name)

@@ -55,6 +55,7 @@ func TestVerdict(t *testing.T) {
 		{"the highest minimum", []string{"min_approvals: 3", "min_approvals: 2"}, report.Change{}, "needs_approval 3", "allow 0"},
 		{"a revert", []string{auto}, report.Change{Reverts: &report.Reverts{Actor: "bob"}}, "needs_approval 1", "allow 0"},
 		{"an uncertain operation", []string{auto}, report.Change{Uncertain: true}, "needs_approval 1", "allow 0"},
+		{"endangering", []string{auto}, report.Change{Endangers: []string{"db"}}, "needs_approval 1", "allow 0"},
 		{"lifting prevent_destroy", []string{auto}, report.Change{LiftsPreventDestroy: true}, "needs_approval 1", "allow 0"},
 	} {
 		c.change.Addr, c.change.Action = "web", report.Update

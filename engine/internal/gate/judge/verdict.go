@@ -91,6 +91,9 @@ func Holds(doc *report.Document) report.Grounds {
 		if c.LiftsPreventDestroy {
 			add(c.Addr, "lifts prevent_destroy")
 		}
+		for _, protected := range c.Endangers {
+			add(protected, "has prevent_destroy set, but may be lost with "+c.Addr)
+		}
 		if c.Action == report.Forget {
 			add(c.Addr, "forgets its record, and leaves the object unmanaged")
 		}

@@ -118,6 +118,9 @@ func (p *Plan) entries(c *Change, projection secrets.Projection) []report.Change
 	if len(c.SharesWith) > 0 {
 		entry.SharesWith = shownAddrs(c.SharesWith)
 	}
+	if len(c.Endangers) > 0 {
+		entry.Endangers = shownAddrs(c.Endangers)
+	}
 	if n := len(entry.Cause); n > maxLinks {
 		entry.Cause = slices.Concat(entry.Cause[:maxLinks-1], entry.Cause[n-1:])
 	}

@@ -77,7 +77,7 @@ func (p *Plan) needsSecondFormat() bool {
 	byAddr := Index(p.Changes)
 	for _, c := range p.Changes {
 		chain := c.From != "" && byAddr[c.From] != nil
-		held := c.LeavesBehind != "" || len(c.SharesWith) > 0 || c.Unreceived
+		held := c.LeavesBehind != "" || len(c.SharesWith) > 0 || c.Unreceived || len(c.Endangers) > 0
 		if chain || held || c.Action == report.Forget {
 			return true
 		}

@@ -125,6 +125,7 @@ type Change struct {
 	LeavesBehind        addr.Addr       `json:"leaves_behind,omitempty"`
 	SharesWith          []addr.Addr     `json:"shares_with,omitempty"`
 	Unreceived          bool            `json:"unreceived,omitempty"`
+	Endangers           []addr.Addr     `json:"endangers,omitempty"`
 
 	// Reads lists the resources that the change draws values from.
 	Reads []addr.Addr `json:"reads,omitempty"`

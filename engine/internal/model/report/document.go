@@ -191,6 +191,8 @@ type Change struct {
 	SharesWith []string `json:"shares_with,omitempty"`
 	// Unreceived says that the change undoes a proposal which the planning checkout never received.
 	Unreceived bool `json:"unreceived,omitempty"`
+	// Endangers lists the resources under prevent_destroy that depend on an object which this change deletes.
+	Endangers []string `json:"endangers,omitempty"`
 
 	// Cause leads from this node back to the edit or drift that started the change.
 	Cause []Link `json:"cause,omitempty"`

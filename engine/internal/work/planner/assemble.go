@@ -39,6 +39,7 @@ func (w *pass) assemble(ctx context.Context, proposal plan.Proposal) (*plan.Plan
 	for _, c := range changes {
 		c.Reasons = report.Sentences(c.Why)
 		links.link(c)
+		links.noteEndangered(c)
 		c.Unreceived = w.unreceived(c, proposal)
 		if c.Uncertain {
 			w.warnings.Add(c.Addr,

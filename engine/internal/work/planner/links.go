@@ -14,19 +14,21 @@ import (
 // linker finds how the changes of a pass depend on each other, through nodes that do not change.
 type linker struct {
 	*pass
-	byRecord map[addr.Addr]*plan.Change
-	needs    map[addr.Addr][]addr.Addr
-	holders  map[addr.Addr][]addr.Addr
-	late     map[addr.Addr]bool
+	byRecord  map[addr.Addr]*plan.Change
+	needs     map[addr.Addr][]addr.Addr
+	holders   map[addr.Addr][]addr.Addr
+	late      map[addr.Addr]bool
+	protected map[addr.Addr][]addr.Addr
 }
 
 func newLinker(w *pass) *linker {
 	l := &linker{
-		pass:     w,
-		byRecord: map[addr.Addr]*plan.Change{},
-		needs:    map[addr.Addr][]addr.Addr{},
-		holders:  map[addr.Addr][]addr.Addr{},
-		late:     map[addr.Addr]bool{},
+		pass:      w,
+		byRecord:  map[addr.Addr]*plan.Change{},
+		needs:     map[addr.Addr][]addr.Addr{},
+		holders:   map[addr.Addr][]addr.Addr{},
+		late:      map[addr.Addr]bool{},
+		protected: map[addr.Addr][]addr.Addr{},
 	}
 	for _, c := range w.changes {
 		l.byRecord[c.RecordAddr()] = c

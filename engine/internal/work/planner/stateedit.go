@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -58,7 +59,11 @@ func Move(request Request, from, to addr.Addr) (*plan.Plan, error) {
 			}
 		}
 	}
-	return p.stateOnly(slices.Collect(maps.Values(changes))), nil
+	made := p.stateOnly(slices.Collect(maps.Values(changes)))
+	made.Hints = []string{fmt.Sprintf(
+		"rename %s to %s in the specification too, if you have not; or the next plan will destroy %s and create %s",
+		from, to, to, from)}
+	return made, nil
 }
 
 // checkFree refuses an address that holds a resource, or lies in or around one, unless that is leaving too.
