@@ -238,6 +238,14 @@ var idioms = []string{
 	`f: a: #F & {name: "a"}, _n: f.a.name, f: a: content: "x\(_n)"`,
 	`p: #P, _x: {k: "a", v: p.id}, let B = _x & {k: "b"}, w: #F & {if B == _|_ {name: "no b"}}`,
 
+	// A loop may meet fields in another order than CUE lists them in.
+	`g: b: #P & {min: 2}, if true {g: a: #P}, w: #F & {lines: [for v in g {v.id}]}`,
+	`g: {b: #P & {min: 2}}, for k in ["a"] {g: (k): #P}, w: #F & {lines: [for v in g {v.id}]}`,
+	`g: {for k in ["z", "a"] {(k): #P & {min: len(k) + strings.Index("az", k)}}, m: #P & {min: 7}}, w: #F & {lines: [for v in g {v.id}]}`,
+	`_t: {z: #P & {min: 3}, b: #P & {min: 2}}, g: {a: #P} & _t, h: {c: #P & {min: 4}, _t, a: #P}
+	 w: #F & {lines: [for v in g {v.id}, for v in h {v.id}]}`,
+	`#G: {z: #P & {min: 3}, if true {b: #P & {min: 2}}, a?: #P}, g: #G & {a: #P}, w: #F & {lines: [for v in g {v.id}]}`,
+
 	// A struct that reads a node keeps its hidden fields, and its fields still refer to each other.
 	`p: #P, _x: [{a: *1 | int, b: a, z: p.id}], w: #F & {any: (_x | null) & [{a: 2}], content: json.Marshal(_x & [{a: 2}])}`,
 	`p: #P, #X: {a: *1 | int, b: a, z: p.id}, w: #F & {any: [for e in p.list for x in [#X] {x & {a: 2}}]}`,

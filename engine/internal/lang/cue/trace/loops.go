@@ -86,7 +86,7 @@ func (t *tracer) entries(source *place, unsure bool, it item, all *condition, vi
 		visit(it.under(there), t.keyPlace(k.label, there), t.enter(k))
 	}
 	if ok {
-		for _, l := range labels(source) {
+		for _, l := range t.loopOrder(source) {
 			met[l] = true
 			t.allowance += budgetPerPlace
 			enter(it, t.child(source, l))
@@ -106,6 +106,25 @@ func (t *tracer) entries(source *place, unsure bool, it item, all *condition, vi
 			enter(it.under(t.unless(func() bool { return !t.mayExist(k) })), k)
 		}
 	})
+}
+
+// loopOrder returns the labels of a place as a loop meets them, which is not always the order in which CUE lists them.
+func (t *tracer) loopOrder(p *place) []label {
+	all := labels(p)
+	if len(all) < 2 || all[0].Kind == outline.Element {
+		return all
+	}
+	v, _ := p.value()
+	holder := t.empty.FillPath(cue.MakePath(cue.Str("source")), v)
+	var keys []string
+	err := t.context.CompileString("[for k, _ in source {k}]", cue.Scope(holder)).Decode(&keys)
+	if err != nil || len(keys) != len(all) {
+		return all
+	}
+	for i, key := range keys {
+		all[i] = outline.Named(key)
+	}
+	return all
 }
 
 // mayExist reports whether anything could declare a place.

@@ -39,7 +39,7 @@ func (w *walker) isOutOfOrder(source *place) bool {
 		})
 	}
 	var last *place
-	for _, l := range labels(source) {
+	for _, l := range w.loopOrder(source) {
 		k := w.child(source, l)
 		if l.Kind == outline.Regular && last != nil && isWritten(k) {
 			if !isWritten(last) || outline.ComparePositions(w.declaration(last), w.declaration(k)) > 0 {
