@@ -91,7 +91,7 @@ func TestWorkOfEditingAChildDoesNotGrowWithItsSiblings(t *testing.T) {
 		e.converge("update child")
 		after, err := e.Work(t.Context())
 		e.must(err)
-		return int64(after.ProviderCalls - before.ProviderCalls)
+		return after.ProviderCalls - before.ProviderCalls
 	}
 	if few, many := calls(2), calls(40); few != many {
 		t.Errorf("the edit made %d provider calls beside 2 siblings, and %d beside 40", few, many)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -180,6 +181,29 @@ func (ev *evaluation) surveyReads(reads []outline.Read) (known bool, marks cty.V
 }
 
 func (ev *evaluation) config(n *lang.Node) lang.Config {
+	config := ev.evaluate(n)
+	for i, d := range config.Diagnostics {
+		config.Diagnostics[i] = atDeclaration(d, n)
+	}
+	return config
+}
+
+// atDeclaration starts a mistake at the node's declaration if all its places lie in dependencies,
+// as when cidr.#Host is given a number that is too large. The user could edit none of those.
+func atDeclaration(d fault.Diagnostic, n *lang.Node) fault.Diagnostic {
+	places := append([]fault.Position{{File: d.File, Line: d.Line, Column: d.Column}}, d.Related...)
+	isOwn := func(at fault.Position) bool { return !strings.Contains(at.File, "cue.mod/pkg/") }
+	if slices.ContainsFunc(places, isOwn) || !isOwn(n.Pos) {
+		return d
+	}
+	d.File = n.Pos.File
+	d.Line = n.Pos.Line
+	d.Column = n.Pos.Column
+	d.Related = places
+	return d
+}
+
+func (ev *evaluation) evaluate(n *lang.Node) lang.Config {
 	r := recipeOf(n)
 	c := newChecker(n.Addr, n.Pos, &r.body)
 	c.schema = r.block

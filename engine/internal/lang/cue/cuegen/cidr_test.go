@@ -22,6 +22,9 @@ import (
 
 const refused = "refused"
 
+// cueContext is shared, since a scope must come from the context that compiles in it. The tests run one at a time.
+var cueContext = cuecontext.New()
+
 // cidrCall is one computation, in both languages.
 type cidrCall struct{ cue, hcl string }
 
@@ -45,7 +48,7 @@ func netmask(prefix string) cidrCall {
 
 func cidrPackage(t *testing.T) cue.Value {
 	t.Helper()
-	pkg := cuecontext.New().CompileBytes(CIDR(""))
+	pkg := cueContext.CompileBytes(CIDR(""))
 	if err := pkg.Validate(); err != nil {
 		t.Fatal(err)
 	}
@@ -53,7 +56,7 @@ func cidrPackage(t *testing.T) cue.Value {
 }
 
 func outOf(pkg cue.Value, expr string) cue.Value {
-	return pkg.Context().CompileString("("+expr+").out", cue.Scope(pkg))
+	return cueContext.CompileString("("+expr+").out", cue.Scope(pkg))
 }
 
 // askTofu returns the real OpenTofu's result for each call.
@@ -206,7 +209,7 @@ func TestCIDRWaitsForAnArgumentThatIsNotKnown(t *testing.T) {
 		if text, err := out.String(); err == nil {
 			t.Errorf("%s gives %s", expr, text)
 		}
-		if err := pkg.Context().CompileString(expr, cue.Scope(pkg)).Validate(); err != nil {
+		if err := cueContext.CompileString(expr, cue.Scope(pkg)).Validate(); err != nil {
 			t.Errorf("%s is an error: %v", expr, err)
 		}
 	}

@@ -193,7 +193,8 @@ func (s *Slice) Cut() (files []*ast.File, restore func()) {
 			head := preamble(syntax)
 			imports = &ast.ImportDecl{}
 			empty(&syntax.Decls)
-			syntax.Decls = append(head, imports)
+			head = append(head, imports)
+			syntax.Decls = head
 			syntax.Unresolved = nil
 		}
 		into := &syntax.Decls

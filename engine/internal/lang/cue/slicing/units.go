@@ -197,7 +197,7 @@ func (c *cutter) addWrites(u *unit, decl ast.Decl, path Path) {
 	case *ast.Field:
 		label, written := outline.Written(x.Label, "")
 		switch {
-		case written && !(len(path) > 0 && isGroupMeta(x)):
+		case written && (len(path) == 0 || !isGroupMeta(x)):
 			_, body = plainStruct(x, path)
 			path = extend(path, label)
 		case c.isKey(x.Label):

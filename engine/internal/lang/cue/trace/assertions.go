@@ -102,7 +102,7 @@ func (w *walker) constraint(p *place) *cell {
 		constrained = true // It may only be failing for want of a value.
 	}
 	switch {
-	case constrained && p.isReal() && p != w.root && !(p.placed && w.holdsMarker(p) && (hasKeys || dynamic)):
+	case constrained && p.isReal() && p != w.root && (!p.placed || !w.holdsMarker(p) || !hasKeys && !dynamic):
 		return w.ask(p, wholly)
 	case p.placed && w.calls[p] && containers > 0 && w.holdsMarker(p):
 		return w.configured(p)

@@ -106,7 +106,7 @@ func (t *tracer) visitChoice(c *cell, p *place, all *[]*branch) {
 	}
 	for _, k := range t.members(p) {
 		constrains := func(it item) bool {
-			return inBranch(it) && it.expr() != nil && !(holdsNodes && isType(it.expr()))
+			return inBranch(it) && it.expr() != nil && (!holdsNodes || !isType(it.expr()))
 		}
 		switch {
 		case holdsNodes && t.holdsMarker(k):

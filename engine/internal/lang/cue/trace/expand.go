@@ -107,7 +107,7 @@ func (t *tracer) giveUp(p *place, it item) {
 		return
 	}
 	rough := t.newCell(func(c *cell) {
-		for i := 0; i < len(p.rest); i++ {
+		for i := 0; i < len(p.rest); i++ { //nolint:intrange // The list can grow during the loop.
 			if it := p.rest[i]; t.useGuards(c, it.guard, true) && it.from != nil {
 				t.use(c, "", t.ask(it.from, roughly))
 			} else if it.from == nil {

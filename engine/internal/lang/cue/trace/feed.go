@@ -69,14 +69,14 @@ func (t *tracer) feed() {
 			}
 		}
 	}
-	for i := 0; i < len(t.viewed); i++ {
+	for i := 0; i < len(t.viewed); i++ { //nolint:intrange // The list can grow during the loop.
 		view := t.viewed[i]
 		if value := t.known(view); t.needsRecord(view.of) && value.Kind <= outline.Struct &&
 			!t.isWritten(view.of, view.label) {
 			t.feedField(view.of.identity.Addr, literal.String.Quote(view.label.Name), string(value.AppendCUE(nil)))
 		}
 	}
-	for i := 0; i < len(t.selections); i++ {
+	for i := 0; i < len(t.selections); i++ { //nolint:intrange // The list can grow during the loop.
 		s := t.selections[i]
 		for _, node := range t.linked(s.base) {
 			if t.needsRecord(node) && t.differs(node, s.label) {

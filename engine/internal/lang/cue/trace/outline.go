@@ -264,7 +264,7 @@ func (w *walker) formula(c *cell) (formula *outline.Formula, isPending bool) {
 		case mistake:
 		}
 	}
-	for i := 0; i < len(cells); i++ {
+	for i := 0; i < len(cells); i++ { //nolint:intrange // The list can grow during the loop.
 		w.gather(cells[i], note)
 		digests = append(digests, cells[i].digest[:])
 		for _, part := range cells[i].shared {

@@ -131,7 +131,7 @@ func (t *tracer) meetDemands() bool {
 	for _, m := range t.moves {
 		t.checkMove(m)
 	}
-	for i := 0; i < len(t.promises); i++ {
+	for i := 0; i < len(t.promises); i++ { //nolint:intrange // The list can grow during the loop.
 		t.keepPromise(t.promises[i])
 	}
 	if len(t.Known) > 0 {
