@@ -185,7 +185,7 @@ func TestCIDRWorksInAModuleOfAnOldLanguageVersion(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	pkg := cuecontext.New().BuildFile(file)
+	pkg := cueContext.BuildFile(file)
 	if got, err := outOf(pkg, subnet("10.1.0.0/16", 8, "2").cue).String(); got != "10.1.2.0/24" {
 		t.Errorf("got %s, %v", got, err)
 	}

@@ -100,7 +100,7 @@ func (d db) Update(ctx context.Context, change func(kv.Reader) ([]kv.Pair, error
 			if err := putAll(r.bucket, writes); err != nil {
 				return err
 			}
-			return r.bucket.Tx().Commit()
+			return withCause(r.bucket.Tx().Commit())
 		})
 	})
 }

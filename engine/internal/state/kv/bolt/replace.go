@@ -64,7 +64,7 @@ func writeDraft(draft string, content []kv.Pair) error {
 		}
 		return putAll(bucket, content)
 	})
-	if err := errors.Join(err, file.Close()); err != nil {
+	if err := errors.Join(withCause(err), file.Close()); err != nil {
 		return errors.Join(err, os.Remove(draft))
 	}
 	return nil
