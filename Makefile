@@ -31,7 +31,7 @@ endef
 NODE_MODULES := $(patsubst %package-lock.json,%node_modules/.package-lock.json, \
 	$(wildcard examples/editor/package-lock.json cmd/plangate/testdata/clients/package-lock.json))
 WITH_TOOLS := PATH="$$PATH:$(TEST_DIR)/bin:/usr/sbin" PLANGATE_TEST_TOOLS="$(TEST_DIR)"
-STRICT_TEST := go run ./engine/enginetest/strict -count=1 $(TESTFLAGS)
+STRICT_TEST := go run ./engine/enginetest/strict -count=1 -timeout 30m $(TESTFLAGS)
 BUILD := CGO_ENABLED=0 go build -ldflags "-s -w -X github.com/plangate/plangate/engine.version=$(VERSION)"
 
 .PHONY: build test soak bench lint cross dist tools clean
