@@ -70,9 +70,9 @@ func (d *db) acquire(caller context.Context, how request) (*pgxpool.Conn, troubl
 		d.timedOut(d.bounds.connect, "a connection")
 		return nil, final, fmt.Errorf("the database gave no answer to a new connection within %s", d.bounds.connect)
 	case failedToConnect && !isRejection(err):
-		return nil, refused, err
+		return nil, refused, explainConnect(err)
 	}
-	return nil, final, err
+	return nil, final, explainConnect(err)
 }
 
 // Close does not wait long for a server that has stopped answering.
