@@ -20,14 +20,22 @@ type Encryption struct {
 	Warnings   []string `json:"warnings,omitempty"`
 }
 
-// Encrypt encrypts the state for age or SSH public keys, each given as itself or as a file that lists some.
-// On an encrypted state they take the place of the present ones. The caller must be direct.
-func (e *Engine) Encrypt(ctx context.Context, caller Caller, keysOrFiles []string) (*Encryption, error) {
+// EncryptRequest says whom to encrypt the state for.
+type EncryptRequest struct {
+	// Recipients are age or SSH public keys, each given as itself or as a file that lists some.
+	Recipients []string
+	// Force goes on although no key of the engine's own identity is among them.
+	Force bool
+}
+
+// Encrypt encrypts the state. On an encrypted state the recipients take the place of the present ones.
+// The caller must be direct.
+func (e *Engine) Encrypt(ctx context.Context, caller Caller, request EncryptRequest) (*Encryption, error) {
 	const act = "state encrypt"
 	if err := caller.atGate().RequireOperator(act); err != nil {
 		return nil, err
 	}
-	recipients, err := e.readRecipients(keysOrFiles)
+	recipients, err := e.readRecipients(request.Recipients)
 	if err != nil {
 		return nil, err
 	}
@@ -44,13 +52,22 @@ func (e *Engine) Encrypt(ctx context.Context, caller Caller, keysOrFiles []strin
 	if err := store.Identity().Check(); err != nil {
 		return nil, fault.New(fault.InvalidArgument, "Correct PLANGATE_IDENTITY. Nothing was changed.", "%w", err)
 	}
+	_, lockedOut := store.Identity().Decrypt(sample)
+	// A caller with no identity has no key to lose: it is encrypting a state in the clear for others.
+	if lockedOut != nil && store.Identity() != nil && !request.Force {
+		return nil, fault.New(fault.InvalidArgument,
+			"Add your own public key with --recipient, or a recipient's private key to that file. "+
+				"To give up your access on purpose, add --force. Nothing was changed.",
+			"this would lock you out of the state: none of the recipients has its private key in %s",
+			e.options.Identity)
+	}
 	entry := newEntry(caller, act, map[string]crypt.Recipients{"recipients": recipients})
 	if err := store.SetRecipients(ctx, recipients, entry); err != nil {
 		return nil, fault.From(err, fault.StateError)
 	}
 	result := &Encryption{Location: store.Location(), Recipients: recipients}
-	if _, err := store.Identity().Decrypt(sample); err != nil {
-		result.Warnings = append(result.Warnings, "the next command needs one of the private keys, but "+err.Error())
+	if lockedOut != nil {
+		result.Warnings = []string{"the next command needs one of the private keys, but " + lockedOut.Error()}
 	}
 	return result, nil
 }
@@ -72,6 +89,10 @@ func (e *Engine) Decrypt(ctx context.Context, caller Caller) (*Encryption, error
 	}
 	return &Encryption{Location: store.Location(), Recipients: []string{}}, nil
 }
+
+// CheckKey fails if the state is encrypted and the engine's identity does not open it. It writes nothing.
+// A state that is missing or out of reach passes; a call that needs it reports that.
+func (e *Engine) CheckKey(ctx context.Context) error { return e.states.CheckKey(ctx) }
 
 // LooksLikeKey reports whether text is an age or SSH key, public or private, rather than the name of a file.
 func LooksLikeKey(text string) bool { return crypt.LooksLikeKey(text) }

@@ -56,6 +56,12 @@ func TestATokenExpires(t *testing.T) {
 		status, answer := daemon.request(http.MethodGet, "/metrics", "", "Authorization", "Bearer "+brief)
 		return status == http.StatusUnauthorized && strings.Contains(string(answer), "the bearer token expired at")
 	})
+	eventually(t, "the log names the token", func() bool {
+		return strings.Contains(daemon.logs.String(), `"token":"brief"`)
+	})
+	if strings.Contains(daemon.logs.String(), brief) {
+		t.Error("the log holds the token's value")
+	}
 	wantContains(t, e.run("token", "list"), "[expired]")
 
 	daemon.rpcOverHTTP(e.run("token", "create", "brief")).ok("locks", nil)

@@ -82,7 +82,7 @@ func TestAStateIsEncryptedGivenNewKeysAndDecryptedWhileItIsOpen(t *testing.T) {
 
 		next := enginetest.NewAgeKey(t)
 		v.writeFile("team.txt", "# the new key\n"+next.Public+"\n")
-		v.run("state", "encrypt", "--recipient", "team.txt").succeeds()
+		v.run("state", "encrypt", "--recipient", "team.txt", "--force").succeeds("Warning: the next command needs")
 		v.run("state", "list").exits(1, "is encrypted, and no key in", next.Public)
 		wantFault(t, errorOf(v.Locks(t.Context(), operator)), engine.StateError, "no key in")
 		check(t, os.Rename(next.File, v.key.File)) // The open engine needs no restart.
@@ -94,6 +94,35 @@ func TestAStateIsEncryptedGivenNewKeysAndDecryptedWhileItIsOpen(t *testing.T) {
 		want(t, "changes", v.converge(operator).Changes, "[]")
 		v.runAs("", "transcript", "verify").succeeds("intact")
 	})
+}
+
+func TestEncryptionThatWouldLockItsCallerOutIsRefused(t *testing.T) {
+	s := newSite(t, "")
+	own := enginetest.NewAgeKey(t)
+	other := enginetest.NewAgeKey(t)
+	s.options.Identity = own.File
+	s.run("reserve", "thing").succeeds()
+	wantRefusal := func() {
+		t.Helper()
+		before := s.readFile(".plangate/state.db")
+		s.run("state", "encrypt", "--recipient", other.Public).exits(1, "would lock you out", own.File, "--force")
+		want(t, "the state is as it was", s.readFile(".plangate/state.db") == before, "true")
+	}
+	wantRefusal()
+	s.run("state", "encrypt", "--recipient", other.Public, "--recipient", own.Public).succeeds("2 recipients")
+	wantRefusal()
+
+	// With both keys in the file, the old one can be dropped without force.
+	var both []byte
+	for _, file := range []string{own.File, other.File} {
+		key, err := os.ReadFile(file)
+		check(t, err)
+		both = append(both, key...)
+	}
+	s.writeFile("both.key", string(both))
+	s.runAs(s.path("both.key"), "state", "encrypt", "--recipient", other.Public).succeeds("1 recipient")
+	s.run("state", "locks").exits(1, "no key in")
+	s.runAs(other.File, "state", "locks").succeeds("thing")
 }
 
 func TestAMissingOrWrongKeyWritesNothing(t *testing.T) {
@@ -176,8 +205,9 @@ func TestAnAgentCanNeitherReadTheKeyNorChangeTheEncryption(t *testing.T) {
 	check(t, os.Rename(key.File, s.options.Identity))
 	s.open()
 	agent := engine.Caller{Actor: "agent"}
-	wantFault(t, errorOf(s.Encrypt(t.Context(), agent, []string{key.Public})), engine.Forbidden, "direct access")
-	check(t, errorOf(s.Encrypt(t.Context(), operator, []string{key.Public})))
+	request := engine.EncryptRequest{Recipients: []string{key.Public}}
+	wantFault(t, errorOf(s.Encrypt(t.Context(), agent, request)), engine.Forbidden, "direct access")
+	check(t, errorOf(s.Encrypt(t.Context(), operator, request)))
 	wantFault(t, errorOf(s.Decrypt(t.Context(), agent)), engine.Forbidden, "direct access")
 	s.write(`key: $local.#Data.local_file & {filename: "server.key"}`)
 	wantFault(t, errorOf(s.Plan(t.Context(), agent, engine.PlanRequest{})), engine.Forbidden, "key")

@@ -2,16 +2,13 @@ package cli
 
 import (
 	"log/slog"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/plangate/plangate/cmd/internal/server/door"
 	"github.com/plangate/plangate/cmd/internal/server/mcp"
-	"github.com/plangate/plangate/cmd/internal/server/relay"
 	"github.com/plangate/plangate/cmd/internal/server/rpc"
-	"github.com/plangate/plangate/engine"
 	"github.com/plangate/plangate/tools"
 )
 
@@ -45,37 +42,15 @@ func (a *app) mcpCommand() *cobra.Command {
 				}
 				return a.serveMCPOfDaemon(front, flags)
 			}
-			return a.serveMCP(front, flags)
+			return a.serveBehindRelay(front, flags, func(life door.Lifetime, toolbox *tools.Toolbox) error {
+				return mcp.NewServer(front, toolbox.Call).ServeStdio(life, a.stdin, a.protocolOutput(), a.actor)
+			})
 		},
 	}
 	cmd.Flags().StringVar(&client, "print-config", "",
 		"print the entry that makes `CLIENT` start this server: "+strings.Join(mcpClientNames(), ", "))
-	flags.addTo(cmd, stdioMaxCalls, mcpShutdownTimeout)
+	flags.addTo(cmd, stdioMaxCalls, stdioShutdownTimeout)
 	return cmd
-}
-
-// serveMCP runs the engine behind a relay, so that a client which kills this process cuts no operation short.
-func (a *app) serveMCP(front *door.Front, flags serverFlags) error {
-	link, behind := relay.Behind()
-	if relay.Supported && !behind {
-		return a.runRelay(front)
-	}
-	return a.serveEngine(front, flags, func(life door.Lifetime, toolbox *tools.Toolbox) error {
-		if behind {
-			front.PID = link.PID
-			go link.OnBreak(life.Abort)
-		}
-		return mcp.NewServer(front, toolbox.Call).ServeStdio(life, a.stdin, a.protocolOutput(), a.actor)
-	})
-}
-
-func (a *app) runRelay(front *door.Front) error {
-	code, err := relay.Run(append([]string{os.Args[0]}, a.args...), a.stdin, a.stdout, a.stderr, front.Logger)
-	if err != nil {
-		return engine.NewError(engine.Interrupted, "Start the server again; the next plan shows what is left to do.",
-			"the engine's process failed: "+err.Error())
-	}
-	return exitCode(code)
 }
 
 // serveMCPOfDaemon serves MCP here, and has a daemon run the tools.

@@ -27,7 +27,8 @@ func (a *app) serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve the tools over JSON-RPC to an editor, or as a shared daemon",
-		Long: "With --stdio, serve JSON-RPC 2.0 to one editor, framed with Content-Length.\n" +
+		Long: "With --stdio, serve JSON-RPC 2.0 to one editor, framed with Content-Length. " +
+			"--shutdown-timeout is then 1h by default.\n" +
 			"With --socket, --http or both, run as a daemon that holds the state and the credentials. " +
 			"Its actors are\nthe OS users on the socket and the names of tokens over HTTP. " +
 			"Logs go to standard error, as JSON with --json.",
@@ -95,12 +96,15 @@ func (a *app) serveEditor(cmd *cobra.Command, f serverFlags) error {
 	if !cmd.Flags().Changed("max-concurrent-calls") {
 		f.maxCalls = stdioMaxCalls
 	}
+	if !cmd.Flags().Changed("shutdown-timeout") {
+		f.shutdownTimeout = stdioShutdownTimeout
+	}
 	front, err := a.front(cmd, f, slog.LevelWarn)
 	if err != nil {
 		return err
 	}
-	peer := rpc.Peer{Actor: cmp.Or(a.actor, front.AgentName("jsonrpc"))}
-	return a.serveEngine(front, f, func(life door.Lifetime, toolbox *tools.Toolbox) error {
+	return a.serveBehindRelay(front, f, func(life door.Lifetime, toolbox *tools.Toolbox) error {
+		peer := rpc.Peer{Actor: cmp.Or(a.actor, front.AgentName("jsonrpc"))}
 		return rpc.NewServer(front, toolbox).ServeStream(life, a.stdin, a.protocolOutput(), peer, life.Close)
 	})
 }

@@ -17,11 +17,11 @@ const (
 	stdioMaxCalls  = 1024
 )
 
-// How long running operations get to finish when a server stops. A service manager is waiting for serve.
-// Nobody waits for an MCP client's server, which is stopped whenever a user closes a window.
+// How long running operations get to finish when a server stops. A service manager is waiting for a daemon.
+// Nobody waits for a server on stdio, which is stopped whenever a user closes a window.
 const (
 	serveShutdownTimeout = 30 * time.Second
-	mcpShutdownTimeout   = time.Hour
+	stdioShutdownTimeout = time.Hour
 )
 
 // serverFlags are the flags that mcp and serve share.

@@ -13,12 +13,19 @@ import (
 	"github.com/plangate/plangate/tools"
 )
 
+// serveFunc serves a protocol until its lifetime ends.
+type serveFunc func(door.Lifetime, *tools.Toolbox) error
+
 // serveEngine gives the front an engine, runs a server on it, and closes it.
-func (a *app) serveEngine(front *door.Front, f serverFlags, serve func(door.Lifetime, *tools.Toolbox) error) error {
+func (a *app) serveEngine(front *door.Front, f serverFlags, serve serveFunc) error {
 	options := a.engineOptions()
 	options.Logger = front.Logger
 	opened, err := engine.Open(options)
 	if err != nil {
+		return err
+	}
+	if err := checkKeyAtStart(opened); err != nil {
+		_ = opened.Close(context.Background()) // It has done nothing that could be lost.
 		return err
 	}
 	front.Engine = opened
@@ -32,6 +39,14 @@ func (a *app) serveEngine(front *door.Front, f serverFlags, serve func(door.Life
 	context.AfterFunc(life.Closing, toolbox.Drain)
 	err = runServer(life, func() error { return serve(life, toolbox) })
 	return errors.Join(err, front.Engine.Close(operations))
+}
+
+// checkKeyAtStart waits only briefly: a client gives its server seconds to start, and a database may come up later.
+func checkKeyAtStart(opened *engine.Engine) error {
+	const patience = 5 * time.Second
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	return opened.CheckKey(ctx)
 }
 
 // serverLifetime closes at a signal. After the timeout, or at a signal that finds it closing,

@@ -17,8 +17,9 @@ func Authenticate(tx *state.Tx, secret string) (state.Token, error) {
 	case token == nil:
 		return state.Token{}, fault.New(fault.Forbidden, next, "the bearer token is missing, unknown or revoked")
 	case token.Expired(tx.Now()):
-		return state.Token{}, fault.New(fault.Forbidden, next,
+		expired := fault.New(fault.Forbidden, next,
 			"the bearer token expired at %s", token.Expires.UTC().Format(time.RFC3339))
+		return state.Token{}, expired.With(fault.Details{Actor: token.Name})
 	}
 	return *token, nil
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/state/kv/sealed"
 )
 
 // DefaultDir is where a root keeps its state unless it is told otherwise.
@@ -44,6 +45,22 @@ func (o *Opener) Open(ctx context.Context) (*Store, error) {
 // Create is Open, but starts a state where there is none.
 func (o *Opener) Create(ctx context.Context) (store *Store, created bool, err error) {
 	return o.open(ctx, true)
+}
+
+// CheckKey fails if the state is encrypted and the identity does not open it. It writes nothing.
+// A state that is missing or out of reach passes, since nothing is known of its key.
+func (o *Opener) CheckKey(ctx context.Context) error {
+	store, _, err := o.get(ctx, false, nil)
+	if err == nil {
+		err = store.View(ctx, func(tx *Tx) error {
+			_, err := tx.get(metaKey)
+			return err
+		})
+	}
+	if _, locked := errors.AsType[*sealed.LockedError](err); locked {
+		return err
+	}
+	return nil
 }
 
 func (o *Opener) open(ctx context.Context, create bool) (store *Store, created bool, err error) {

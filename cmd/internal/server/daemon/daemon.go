@@ -34,6 +34,7 @@ type daemon struct {
 	rpc     *rpc.Server
 	mcp     *mcp.Server
 	metrics *metrics
+	health  health
 	// work counts the goroutines that must end before the daemon does.
 	work sync.WaitGroup
 }

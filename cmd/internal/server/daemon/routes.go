@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"os"
@@ -25,7 +24,7 @@ const (
 
 func (d *daemon) routes() http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /healthz", d.serveHealth)
 	mux.Handle("GET /metrics", d.authenticated(func(w http.ResponseWriter, r *http.Request, _ engine.Caller) {
 		d.metrics.handler.ServeHTTP(w, r)
 	}))
@@ -128,17 +127,27 @@ func (d *daemon) recheckToken(life door.Lifetime, r *http.Request) {
 		case <-time.After(recheckEvery):
 		}
 		if _, failure := d.authenticate(r); failure != nil && failure.Name == engine.Forbidden {
+			d.front.Logger.Warn("request ended", refusalAttributes(r, failure)...)
 			return
 		}
 	}
 }
 
 func (d *daemon) refuse(w http.ResponseWriter, r *http.Request, status int, failure *engine.Error) {
-	d.front.Logger.Warn("request refused", "remote", r.RemoteAddr, "status", status, "reason", failure.Message)
+	d.front.Logger.Warn("request refused", append(refusalAttributes(r, failure), "status", status)...)
 	d.metrics.observeRefusal(status)
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(failure) // A client that left needs no answer.
+}
+
+// refusalAttributes describes a refusal for the log. A token that is known appears by its name.
+func refusalAttributes(r *http.Request, failure *engine.Error) []any {
+	attributes := []any{"remote", r.RemoteAddr, "reason", failure.Message}
+	if failure.Details != nil && failure.Details.Actor != "" {
+		attributes = append(attributes, "token", failure.Details.Actor)
+	}
+	return attributes
 }
 
 // timedResponse bounds each write, where the server's own timeout would bound the whole call.

@@ -1,6 +1,6 @@
 // Package relay keeps a server on stdio out of its client's reach.
 //
-// MCP clients end a server by closing its input, sending SIGTERM, and sending SIGKILL a moment later.
+// Agents and editors end a server by closing its input, sending SIGTERM, and sending SIGKILL a moment later.
 // A create that is running then would be lost. So the process that the client starts only copies the
 // standard streams, and the engine runs in a second process, in a session of its own:
 //
