@@ -18,6 +18,7 @@ type settings struct {
 	tools, work, binary, postgres string
 	resources, edits              int
 	peer, encryption, trouble     bool
+	warm                          bool
 }
 
 func main() {
@@ -26,6 +27,7 @@ func main() {
 	flag.IntVar(&s.resources, "resources", 10_000, "the size of an estate")
 	flag.IntVar(&s.edits, "edits", 15, "how many edits to plan and apply on the warm server; the median is shown")
 	flag.BoolVar(&s.peer, "peer", true, "also run OpenTofu")
+	flag.BoolVar(&s.warm, "warm", false, "leave out the cold plan and drift")
 	flag.BoolVar(&s.encryption, "encryption", false, "also compare the warm plan on an encrypted state")
 	flag.BoolVar(&s.trouble, "trouble", runtime.GOOS == "linux",
 		"also time a daemon's warm plans beside runaway proposals and a frozen provider")

@@ -42,6 +42,9 @@ func measure(ctx context.Context, s settings, sh shape) error {
 		{"Cold plan, no change", "plan -detailed-exitcode", "plan -refresh=false -detailed-exitcode"},
 		{"Drift over everything", "drift", "plan -refresh-only -detailed-exitcode"},
 	}
+	if t.warm {
+		rows = rows[:1]
+	}
 	for _, row := range rows {
 		ours, err := timed(t.plangate(ctx, strings.Fields(row.ours)...))
 		if err != nil {
