@@ -33,6 +33,8 @@ type load struct {
 	// dirty lists the sites to evaluate, and spread the paths whose readers are among them.
 	dirty  []*entry
 	spread map[string]bool
+	// around lists the structs that hold those sites.
+	around []*entry
 	// shielded holds the nodes whose readers are left alone, as long as the node stays what it was.
 	shielded map[string]shield
 }
@@ -200,7 +202,10 @@ func (l *load) renew(path slicing.Path) {
 				}
 				e.kids[label] = &entry{path: site[: i+1 : i+1]}
 			}
-			e.dirty = true
+			if !e.dirty {
+				e.dirty = true
+				l.around = append(l.around, e)
+			}
 			e.ranked = false
 			e = e.kids[label]
 		}
@@ -317,7 +322,10 @@ func (l *load) evaluateDirty() error {
 		}
 		sites = sites[count:]
 	}
-	l.clean(l.root)
+	for _, e := range l.around {
+		e.dirty = false
+	}
+	l.around = nil
 	return nil
 }
 
@@ -325,15 +333,6 @@ func (l *load) evaluateDirty() error {
 func compareLastFirst(a, b slicing.Path) func(x, y outline.Label) int {
 	return func(x, y outline.Label) int {
 		return cmp.Or(cmp.Compare(a[len(a)-1].Name, b[len(b)-1].Name), cmp.Compare(x.Name, y.Name))
-	}
-}
-
-func (l *load) clean(e *entry) {
-	if e.dirty {
-		e.dirty = false
-		for _, kid := range e.kids {
-			l.clean(kid)
-		}
 	}
 }
 

@@ -304,7 +304,7 @@ func (p *Program) addPackage(instance *build.Instance, problems *[]fault.Diagnos
 		if f := p.files[p.PathOf(syntax.Filename)]; f != nil {
 			embedded, sum := p.Embedded(f.name)
 			pkg.Paths = append(append(pkg.Paths, f.Path), embedded...)
-			pkg.Declares = pkg.Declares || family.Match(f.Data)
+			pkg.Declares = pkg.Declares || selectsFamily(syntax)
 			digest.Write([]byte(f.Path + f.Hash + sum))
 		}
 	}

@@ -3,7 +3,6 @@ package slicing
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -32,7 +31,24 @@ var PravoKinds = map[string]string{
 	"#Output": "output", "#Env": "env", "#SecretEnv": "secret_env", "#RemoteOutputs": "remote_outputs",
 }
 
-var family = regexp.MustCompile(`#(Resource|Data|Ephemeral|Function)\b`)
+// selectsFamily reports whether a file may take a type from a provider, as in p.#Data or #Data.x.
+// A library's own field of that name, as in `data: #Data`, declares no node.
+func selectsFamily(syntax *ast.File) (found bool) {
+	isFamily := func(node ast.Node) bool {
+		name, ok := node.(*ast.Ident)
+		return ok && Families[name.Name] != ""
+	}
+	ast.Walk(syntax, func(node ast.Node) bool {
+		switch x := node.(type) {
+		case *ast.SelectorExpr:
+			found = found || isFamily(x.Sel) || isFamily(x.X)
+		case *ast.IndexExpr:
+			found = found || isFamily(x.X)
+		}
+		return !found
+	}, nil)
+	return found
+}
 
 // Marks returns the fields that make a struct a node of some type.
 //
