@@ -4,13 +4,14 @@ import (
 	"context"
 	"regexp"
 	"time"
+	"unicode/utf8"
 
 	"github.com/plangate/plangate/engine/internal/gate"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/state"
 )
 
-var tokenName = regexp.MustCompile(`^[\pL\pN][\pL\pN._:@/+-]{0,127}$`)
+var tokenName = regexp.MustCompile(`^[\pL\pN][\pL\pN._:@/+-]*$`)
 
 // Token describes a bearer token. The token itself is stored only as a hash.
 type Token struct {
@@ -65,7 +66,7 @@ func (e *Engine) IssueToken(ctx context.Context, caller Caller, request TokenReq
 }
 
 func checkTokenName(name string) error {
-	if tokenName.MatchString(name) {
+	if tokenName.MatchString(name) && utf8.RuneCountInString(name) <= 128 {
 		return nil
 	}
 	return fault.New(fault.InvalidArgument, "Use up to 128 letters, digits and . _ : @ / + -, starting with a letter or digit.",

@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"runtime"
 
 	"github.com/plangate/plangate/cmd/internal/cli"
 	"github.com/plangate/plangate/engine"
@@ -9,5 +10,10 @@ import (
 
 func main() {
 	engine.RunChildProcess()
-	os.Exit(cli.Main(os.Args))
+	// The ballast is never touched, so it takes no real memory. It keeps the collector from running
+	// every few megabytes while the heap is small.
+	ballast := make([]byte, 32<<20)
+	code := cli.Main(os.Args)
+	runtime.KeepAlive(ballast)
+	os.Exit(code)
 }

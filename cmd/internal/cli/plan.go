@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"github.com/spf13/cobra"
 
 	"github.com/plangate/plangate/engine"
@@ -64,6 +65,9 @@ func (s *session) renamed(doc *engine.Document) *engine.Document {
 // printPlan prints a new plan, and then returns its denial if it was denied. out is the file that it was saved to.
 func (s *session) printPlan(doc *engine.Document, out string) error {
 	denial := engine.Denial(doc)
+	if s.json {
+		return cmp.Or(s.printJSON(doc), denial)
+	}
 	text := s.style.Plan(doc)
 	if denial == nil {
 		text += s.style.Verdict(doc)
@@ -71,7 +75,7 @@ func (s *session) printPlan(doc *engine.Document, out string) error {
 	if denial == nil && out != "" {
 		text += s.style.Saved(out)
 	}
-	if err := s.result(doc, text); err != nil {
+	if err := s.print(text); err != nil {
 		return err
 	}
 	return denial

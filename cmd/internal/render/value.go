@@ -123,10 +123,27 @@ func (v value) tall() bool {
 		breaks := strings.Count(strings.TrimSuffix(v.literal, "\n"), "\n")
 		return breaks > 1 || breaks == 1 && len(v.literal) > lineWidth
 	case list, object:
-		return len(v.String()) > lineWidth
+		return v.roomLeft(lineWidth) < 0 || len(v.String()) > lineWidth
 	default:
 		return false
 	}
+}
+
+// roomLeft takes one column off room for each value within v that is written, and stops once there is none.
+// So a large value is found to be tall without being written out again at each of its depths.
+func (v value) roomLeft(room int) int {
+	for _, item := range v.items {
+		if room < 0 {
+			break
+		}
+		room = item.roomLeft(room - 1)
+	}
+	for _, field := range v.fields {
+		if room >= 0 && field.kind != null {
+			room = field.roomLeft(room - 1)
+		}
+	}
+	return room
 }
 
 // setNames lists, in order, the fields that are not null on one side or the other.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"unicode/utf8"
 
 	"github.com/plangate/plangate/cmd/internal/server/door"
 	"github.com/plangate/plangate/engine"
@@ -87,7 +88,7 @@ func (s *session) ownHandler(method string) door.Handler {
 	}
 }
 
-var clientName = regexp.MustCompile(`^[\pL\pN\pM\pP\pS ]{1,100}$`)
+var clientName = regexp.MustCompile(`^[\pL\pN\pM\pP\pS ]+$`)
 
 // identify adds the client's name to its OS user, and with no name only says who the actor is.
 func (s *session) identify(name string) (identity, error) {
@@ -98,7 +99,7 @@ func (s *session) identify(name string) (identity, error) {
 		return identity{}, engine.NewError(engine.Forbidden, "Go on under that name.",
 			fmt.Sprintf("this connection acts as %s, and cannot choose another actor", s.peer.Actor))
 	}
-	if !clientName.MatchString(name) {
+	if !clientName.MatchString(name) || utf8.RuneCountInString(name) > 100 {
 		return identity{}, engine.NewError(engine.InvalidArgument, "Choose another name.",
 			"an actor's name is 1 to 100 printable characters")
 	}

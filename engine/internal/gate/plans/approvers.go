@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/crypto/ssh"
 
@@ -46,11 +47,11 @@ func (a Approvers) Signer(statement policy.Statement, signature []byte) (string,
 	return name, nil
 }
 
-var approverName = regexp.MustCompile(`^[\pL\pN][\pL\pN._@+-]{0,127}$`)
+var approverName = regexp.MustCompile(`^[\pL\pN][\pL\pN._@+-]*$`)
 
 // NewApprover checks a person's name and the content of their .pub file.
 func NewApprover(name string, publicKey []byte) (state.Approver, error) {
-	if !approverName.MatchString(name) {
+	if !approverName.MatchString(name) || utf8.RuneCountInString(name) > 128 {
 		const next = "Use letters, digits and . _ @ + -, such as the person's user name."
 		return state.Approver{}, fault.New(fault.InvalidArgument, next, "%q cannot be an approver's name", name)
 	}
