@@ -62,8 +62,10 @@ func TestTwoAppliesLoseNoneOfAGroupsPolicies(t *testing.T) {
 		name       string
 		twoServers bool
 		managed    bool
+		inTurn     bool
 	}{
 		{name: "one-server", managed: true},
+		{name: "one-after-the-other", managed: true, inTurn: true},
 		{name: "two-servers", twoServers: true, managed: true},
 		{name: "two-servers-and-a-written-id", twoServers: true},
 	}
@@ -94,9 +96,16 @@ func TestTwoAppliesLoseNoneOfAGroupsPolicies(t *testing.T) {
 			}
 			left := e.planOnly("left")
 			right := e.planOnly("right")
-			for _, ended := range []<-chan error{startApply(e.Engine, left), startApply(other, right)} {
-				e.must(<-ended)
+			if test.inTurn {
+				// On a busy machine one apply may have written its records before the other is admitted.
+				e.apply(left)
+				e.apply(right)
+			} else {
+				for _, ended := range []<-chan error{startApply(e.Engine, left), startApply(other, right)} {
+					e.must(<-ended)
+				}
 			}
+			e.expectDrifted()
 			vault.Call(t, "GET", "identity/group/name/"+test.name, "", &group)
 			if got := group.Data.Policies; len(got) != 30 {
 				t.Errorf("the group has %d policies: %q", len(got), slices.Sorted(slices.Values(got)))

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+
+	"github.com/plangate/plangate/engine/internal/model/addr"
 )
 
 // Amendment is what a read of a resource's object adds to its record.
@@ -55,24 +57,31 @@ func (tx *Tx) amend(txn string, amendment Amendment) (stored bool, err error) {
 	return true, nil
 }
 
-// Amend stores what the apply read, in one commit. A record that someone else has locked or written is left alone.
-func (j *Journal) Amend(amendments []Amendment) error {
+// Amend stores what the apply read, in one commit.
+// It leaves alone, and returns, the records that someone else has locked or written.
+func (j *Journal) Amend(amendments []Amendment) (refused []addr.Addr, err error) {
 	if len(amendments) == 0 {
-		return nil
+		return nil, nil
 	}
 	id := j.txn.ID
 	store := func(tx *Tx) error {
 		if running, err := tx.get(runningPrefix + id); running == nil {
 			return cmp.Or(err, error(lostLocks(id)))
 		}
+		refused = nil
 		for _, amendment := range amendments {
-			if _, err := tx.amend(id, amendment); err != nil {
+			stored, err := tx.amend(id, amendment)
+			if err != nil {
 				return err
+			}
+			if !stored {
+				refused = append(refused, amendment.Read.Addr)
 			}
 		}
 		return nil
 	}
-	return retry(func() error { return j.store.update(context.Background(), []string{runningPrefix + id}, store) })
+	err = retry(func() error { return j.store.update(context.Background(), []string{runningPrefix + id}, store) })
+	return refused, err
 }
 
 // Snapshot returns the records as they are now, with all that the apply has committed.

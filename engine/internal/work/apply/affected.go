@@ -192,7 +192,8 @@ func (j *job) markAffected(ctx context.Context, tasks []*task) error {
 			continue
 		}
 		// What looks like drift may be the work of another apply that affects the same object.
-		byAnother := current.Mark == state.MarkAffected || current.ReadAt.After(j.txn.Started)
+		byAnother := admitted.Mark == state.MarkAffected || current.Mark == state.MarkAffected ||
+			current.ReadAt.After(j.txn.Started)
 		j.affected[a].drifted = drifted[i] != nil && !byAnother
 		j.affected[a].markedBefore = current.Mark != ""
 		switch {
@@ -204,7 +205,8 @@ func (j *job) markAffected(ctx context.Context, tasks []*task) error {
 			amendments = append(amendments, state.Amendment{Read: current, Record: &marked})
 		}
 	}
-	return j.journal.Amend(amendments)
+	_, err = j.journal.Amend(amendments)
+	return err
 }
 
 // driftBeforeSteps reads an object, and returns its marked record if it has drifted. Without this read, a policy

@@ -89,14 +89,40 @@ func (j *job) unmarkUntouched(touched map[addr.Addr]bool) {
 			amendments = append(amendments, state.Amendment{Read: record, Record: &unmarked})
 		}
 	}
-	_ = j.journal.Amend(amendments) // Likewise.
+	_, _ = j.journal.Amend(amendments) // Likewise.
 }
 
+// readWave reads some resources and stores what it finds. Where another apply stores its own read first,
+// that may be the older one, and lack this apply's side effects. So such a resource is read once more.
 func (j *job) readWave(ctx context.Context, wave []addr.Addr, tasks map[addr.Addr]*task) ([]*rereading, error) {
-	records, err := j.journal.Snapshot()
-	if err != nil {
-		return nil, err
+	const mostRounds = 4
+	var results []*rereading
+	for round := 0; round < mostRounds && len(wave) > 0; round++ {
+		records, err := j.journal.Snapshot()
+		if err != nil {
+			return nil, err
+		}
+		read := j.readEach(ctx, wave, records, tasks)
+		results = append(results, read...)
+		var amendments []state.Amendment
+		for _, r := range read {
+			if r.amended != nil {
+				amendments = append(amendments, state.Amendment{Read: r.record, Record: r.amended, Raise: r.raise})
+			}
+		}
+		wave, err = j.journal.Amend(amendments)
+		if err != nil {
+			return nil, err
+		}
+		// The record of what this apply wrote is locked, so only the others can have been overtaken.
+		wave = slices.DeleteFunc(wave, func(a addr.Addr) bool { return tasks[a] != nil })
 	}
+	return results, nil
+}
+
+func (j *job) readEach(
+	ctx context.Context, wave []addr.Addr, records *state.Snapshot, tasks map[addr.Addr]*task,
+) []*rereading {
 	var list []*rereading
 	for _, a := range wave {
 		record, _ := records.Records.Get(a)
@@ -114,13 +140,7 @@ func (j *job) readWave(ctx context.Context, wave []addr.Addr, tasks map[addr.Add
 		}
 		return nil
 	})
-	var amendments []state.Amendment
-	for _, r := range list {
-		if r.amended != nil {
-			amendments = append(amendments, state.Amendment{Read: r.record, Record: r.amended, Raise: r.raise})
-		}
-	}
-	return list, j.journal.Amend(amendments)
+	return list
 }
 
 func (r *rereading) leaveToNextPlan() {
