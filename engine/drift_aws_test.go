@@ -46,7 +46,7 @@ func (a *account) iam(action string, pairs ...string) string {
 func TestDriftOnAWS(t *testing.T) {
 	moto := enginetest.Moto(t)
 	moto.Setenv(t)
-	a := &account{estate: newEstate(t, []string{"aws"}, ""), moto: moto}
+	a := &account{estate: newEstate(t, []string{"aws", "archive"}, ""), moto: moto}
 	for _, name := range []string{"read", "write", "list", "AdministratorAccess"} {
 		const document = `{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":"*","Resource":"*"}]}`
 		a.iam("CreatePolicy", "PolicyName", name, "PolicyDocument", document)
@@ -59,6 +59,8 @@ func TestDriftOnAWS(t *testing.T) {
 		{"an ignored tag is only noted", (*account).changeIgnoredTag},
 		{"a plan under other default tags leaves no trace", (*account).abandonDefaultTags},
 		{"only a plan finds default tags from the environment", (*account).tagThroughEnvironment},
+		{"a function's plan is stale once another has rewritten its archive", (*account).rewriteArchive},
+		{"objects with one id under different parents are not taken for one", (*account).shareIDs},
 	} {
 		t.Log(step.name)
 		step.run(a)

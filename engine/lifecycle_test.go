@@ -25,7 +25,7 @@ func (e *estate) operations(doc *engine.Document) (done []string, result *engine
 	return done, result
 }
 
-func expectWarning(t *testing.T, warnings []string, part string) {
+func expectWarning(t testing.TB, warnings []string, part string) {
 	t.Helper()
 	if !slices.ContainsFunc(warnings, func(warning string) bool { return strings.Contains(warning, part) }) {
 		t.Errorf("no warning holds %q: %q", part, warnings)

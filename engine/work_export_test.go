@@ -7,7 +7,7 @@ import (
 )
 
 // Work counts what an engine has done, so that tests can guard its speed without timing it.
-type Work struct{ Declarations, Records, Keys, ProviderCalls int64 }
+type Work struct{ Declarations, Records, Keys, ProviderCalls, Names int64 }
 
 // Work returns the counts since Open.
 func (e *Engine) Work(ctx context.Context) (Work, error) {
@@ -20,5 +20,8 @@ func (e *Engine) Work(ctx context.Context) (Work, error) {
 	for _, instance := range e.evaluator.Instances() {
 		declarations += instance.(*cue.Evaluator).Work().Declarations
 	}
-	return Work{int64(declarations), stored.RecordsRead, stored.KeysRead + stored.KeysWritten, e.pool.Calls()}, nil
+	return Work{
+		Declarations: int64(declarations), Records: stored.RecordsRead, Keys: stored.KeysRead + stored.KeysWritten,
+		ProviderCalls: e.pool.Calls(), Names: e.gate.NamesExamined(),
+	}, nil
 }

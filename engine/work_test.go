@@ -2,11 +2,29 @@ package engine_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/plangate/plangate/engine"
+	"github.com/plangate/plangate/engine/internal/testkit/testprovider/world"
 )
+
+// count returns the work that a function makes the engine do.
+func (e *estate) count(work func()) engine.Work {
+	before, err := e.Work(e.t.Context())
+	e.must(err)
+	work()
+	after, err := e.Work(e.t.Context())
+	e.must(err)
+	return engine.Work{
+		Declarations:  after.Declarations - before.Declarations,
+		Records:       after.Records - before.Records,
+		Keys:          after.Keys - before.Keys,
+		ProviderCalls: after.ProviderCalls - before.ProviderCalls,
+		Names:         after.Names - before.Names,
+	}
+}
 
 // workOfAnEdit applies an estate of files of 20 resources, and counts the work of planning and applying one edit while warm.
 func workOfAnEdit(t *testing.T, files int) (planning, applying engine.Work) {
@@ -24,25 +42,14 @@ func workOfAnEdit(t *testing.T, files int) (planning, applying engine.Work) {
 		write(file, 8)
 	}
 	e.apply(e.plan(engine.PlanRequest{}))
-	count := func(work func()) engine.Work {
-		before, err := e.Work(t.Context())
-		e.must(err)
-		work()
-		after, err := e.Work(t.Context())
-		e.must(err)
-		return engine.Work{
-			Declarations: after.Declarations - before.Declarations, Records: after.Records - before.Records,
-			Keys: after.Keys - before.Keys, ProviderCalls: after.ProviderCalls - before.ProviderCalls,
-		}
-	}
-	if idle := count(func() { e.expect() }); idle.ProviderCalls != 0 || idle.Declarations != 0 {
+	if idle := e.count(func() { e.expect() }); idle.ProviderCalls != 0 || idle.Declarations != 0 {
 		t.Errorf("a plan with no change did %+v", idle)
 	}
 	for file := range 2 {
 		write(file, 9)
 		var doc *engine.Document
-		planning = count(func() { doc = e.expect(fmt.Sprint("replace id", file*10), fmt.Sprint("update v", file*10)) })
-		applying = count(func() { e.apply(doc) })
+		planning = e.count(func() { doc = e.expect(fmt.Sprint("replace id", file*10), fmt.Sprint("update v", file*10)) })
+		applying = e.count(func() { e.apply(doc) })
 	}
 	return planning, applying
 }
@@ -86,15 +93,70 @@ func TestWorkOfEditingAChildDoesNotGrowWithItsSiblings(t *testing.T) {
 		e := newEstate(t, []string{"builtin"}, source+fmt.Sprintf(child, 1))
 		e.apply(e.plan(engine.PlanRequest{}))
 		e.source(source + fmt.Sprintf(child, 2))
-		before, err := e.Work(t.Context())
-		e.must(err)
-		e.converge("update child")
-		after, err := e.Work(t.Context())
-		e.must(err)
-		return after.ProviderCalls - before.ProviderCalls
+		return e.count(func() { e.converge("update child") }).ProviderCalls
 	}
 	if few, many := calls(2), calls(40); few != many {
 		t.Errorf("the edit made %d provider calls beside 2 siblings, and %d beside 40", few, many)
+	}
+}
+
+func TestWorkOfAdmittingANewFileDoesNotGrowWithTheEstate(t *testing.T) {
+	t.Parallel()
+	const file = `f%[1]d: $builtin.#Resource.builtin_file & {path: "f%[1]d.txt", content: "x"}` + "\n"
+	examined := func(files int) (names int64) {
+		var source strings.Builder
+		for i := range files {
+			fmt.Fprintf(&source, file, i)
+		}
+		e := newEstate(t, []string{"builtin"}, source.String())
+		e.apply(e.plan(engine.PlanRequest{}))
+		for i := files; i < files+2; i++ {
+			e.write(fmt.Sprintf("new%d.cue", i), fmt.Sprintf(file, i))
+			doc := e.expect(fmt.Sprint("create f", i))
+			names = e.count(func() { e.apply(doc) }).Names
+		}
+		return names
+	}
+	// Each admission examines the one record that was written since the last.
+	if few, many := examined(2), examined(60); few != 1 || many != 1 {
+		t.Errorf("admission examined %d records among 2, and %d among 60", few, many)
+	}
+}
+
+func TestAChangedParentCostsItsChildrenAndNotTheEstate(t *testing.T) {
+	t.Parallel()
+	calls := func(children, strangers int) int64 {
+		source := testThing("parent", "") + testThing("other", "")
+		for i := range children {
+			source += testThing(fmt.Sprint("child", i), "value: parent.id")
+		}
+		for i := range strangers {
+			source += testThing(fmt.Sprint("stranger", i), "value: other.id")
+		}
+		e := newEstate(t, []string{"test"}, source)
+		objects := world.World(filepath.Join(e.dir, ".testprovider"))
+		e.apply(e.plan(engine.PlanRequest{}))
+		parent, err := objects.Get(e.attribute("parent", "id"))
+		e.must(err)
+		e.source(source + testThing("late", `value: parent.id, faults: ["create:wait"]`))
+		doc := e.expect("create late")
+		return e.count(func() {
+			// The new child changes its parent, as an attachment changes its role.
+			ended := startApply(e.Engine, doc)
+			e.must(objects.Await(t.Context(), "wait", "late"))
+			parent.Size++
+			e.must(objects.Put(*parent))
+			e.must(objects.OpenGate("late"))
+			e.must(<-ended)
+		}).ProviderCalls
+	}
+	small := calls(2, 2)
+	if large := calls(2, 30); large != small {
+		t.Errorf("the apply made %d provider calls beside 2 strangers, and %d beside 30", small, large)
+	}
+	// Each child is upgraded and read.
+	if wide := calls(5, 2); wide != small+3*2 {
+		t.Errorf("the apply made %d provider calls for 2 children, and %d for 5", small, wide)
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/secrets"
 	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/sys/failpoint"
+	"github.com/plangate/plangate/engine/internal/work/eval/naming"
 )
 
 // Request asks to apply a stored plan or a plan file, whole or in part.
@@ -93,7 +94,7 @@ func newTxn(request Request, p *plan.Plan) *state.Txn {
 	return txn
 }
 
-// admission is one attempt to admit a part. Its steps fill in the last three fields, in order.
+// admission is one attempt to admit a part. Its steps fill in the last four fields, in order.
 type admission struct {
 	gate    *Gate
 	call    *state.Call
@@ -105,6 +106,7 @@ type admission struct {
 	verdict report.Verdict
 	// outdated holds the reasons for staleness that lie outside the state.
 	outdated []string
+	names    naming.Index
 }
 
 func (a *admission) attempt(ctx context.Context, judged func(Judged)) (*Ticket, error) {
@@ -141,6 +143,10 @@ func (a *admission) attempt(ctx context.Context, judged func(Judged)) (*Ticket, 
 	}
 	a.work.Graph = source.graph
 	a.outdated = source.outdated
+	a.names, err = a.gate.names.catchUp(ctx, a.work)
+	if err != nil {
+		return nil, err
+	}
 
 	if err := a.inspect(ctx); err != nil {
 		return nil, err

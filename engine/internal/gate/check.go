@@ -33,7 +33,7 @@ func (a *admission) check(tx *state.Tx) (*state.Snapshot, error) {
 		return nil, err
 	}
 	changed := plans.BasisOf(a.work.Plan, a.work.Part, a.saved.done).Changed(records)
-	reasons := slices.Concat(a.outdated, changed, takenNames(a.work, records))
+	reasons := slices.Concat(a.outdated, changed, a.takenNames(records))
 	if len(reasons) == 0 {
 		reasons = alreadyRun(head, a.work.Part)
 	}

@@ -29,6 +29,8 @@ type Gate struct {
 
 	Runner Runner
 	Logger *slog.Logger
+
+	names recentNames
 }
 
 // Catalogs gives the providers that are installed now.

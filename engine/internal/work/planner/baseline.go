@@ -10,6 +10,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/work/eval/naming"
 )
 
 // Baseline is what lets a warm plan cost only the change. It is immutable, and says this:
@@ -27,7 +28,7 @@ type Baseline struct {
 	// aged holds the resources that have a refresh age of their own.
 	aged    addr.Tree[struct{}]
 	claims  claims
-	names   nameIndex
+	names   naming.Index
 	removed removed
 	// managed counts the records of resources.
 	managed int

@@ -48,17 +48,28 @@ func (s *sharing) checkImports(ctx context.Context, changes []*plan.Change) erro
 			if imported.ID() == "" && !isImported(old, c, imported) {
 				continue
 			}
-			if old.Type == c.Type && here.same(placeOf(old)) && naming.SameScope(imported, naming.Recorded(old)) {
+			if !mayBeImported(old, c, imported) {
+				continue
+			}
+			if old.Type == c.Type && here.same(placeOf(old)) {
 				return eval.Mistake(s.run.Node(c.Addr), fmt.Sprintf(
 					"$import names the object of %s, which would be deleted; to keep it under the new address, "+
 						"write $from: %q in place of $import", old.Addr, string(old.Addr)))
 			}
-			if old.Type == c.Type || addr.SameProvider(old.Provider, c.Provider) {
-				s.share(c, old.Addr, importsDoomed, naming.ID)
-			}
+			s.share(c, old.Addr, importsDoomed, naming.ID)
 		}
 	}
 	return nil
+}
+
+// mayBeImported reports whether deleting a record's object, which has the id that a change imports, may lose that.
+// Deleting a bucket loses its versioning, and deleting its policy does not, though all three have one id.
+func mayBeImported(record *state.Record, c *plan.Change, imported naming.Texts) bool {
+	if record.Type == c.Type {
+		return naming.SameObject(record, imported)
+	}
+	return addr.SameProvider(record.Provider, c.Provider) && naming.HasNames(record.Provider, record.Type) &&
+		!naming.IsSetting(record.Type, naming.Recorded(record))
 }
 
 // isImported tells, for a type without ids, whether a record holds the object that a change imports:

@@ -87,7 +87,7 @@ func (w *pass) learned() *Baseline {
 	learned.suspects = w.suspects.Done()
 	learned.ambient = w.ambient.Done()
 	learned.given = w.Input.Given
-	if w.names.state != nil {
+	if !w.names.Empty() {
 		learned.names = w.names
 	}
 	return &learned

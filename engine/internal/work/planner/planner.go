@@ -12,6 +12,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/work/eval"
+	"github.com/plangate/plangate/engine/internal/work/eval/naming"
 )
 
 // Plan works out what an apply of the request would change.
@@ -38,7 +39,7 @@ type planner struct {
 	moves      moves
 	forgetting map[addr.Addr]bool
 	// names is the baseline's index brought up to date, once the plan has needed that.
-	names nameIndex
+	names naming.Index
 	// atRest is set once the source has turned out to be the applied one: there is a plan, and it is empty.
 	atRest bool
 	unread unreadNodes

@@ -52,9 +52,10 @@ func (l *linker) checkSharing(ctx context.Context, changes []*plan.Change) error
 	return nil
 }
 
-func (s *sharing) index() nameIndex {
-	if s.names.state == nil {
-		s.names = s.Baseline.names.advance(s.State, s.namer)
+// index brings the baseline's index up to date. Only a plan that gives or takes a name pays for that.
+func (s *sharing) index() naming.Index {
+	if s.names.Empty() {
+		s.names = s.Baseline.names.Advance(s.State, s.namer)
 	}
 	return s.names
 }
@@ -75,7 +76,7 @@ func (s *sharing) namesOf(c *plan.Change) (before, after []naming.Name) {
 	}
 	patterns := []naming.Pattern{own}
 	if (record == nil || record.Type != c.Type) && naming.FileAttribute(c.Type) == "" {
-		patterns = s.index().patterns[c.Type]
+		patterns = s.index().Patterns(c.Type)
 	}
 	return before, s.namer.Of(c.Provider, c.Type, naming.TextsOf(c.After), patterns)
 }
@@ -108,12 +109,12 @@ func (s *sharing) check(ctx context.Context, c *plan.Change) error {
 // others lists the records, apart from the change's own, whose objects have the name in the same place.
 func (s *sharing) others(c *plan.Change, here place, object naming.Texts, n naming.Name) []*state.Record {
 	var found []*state.Record
-	for _, a := range s.index().holders.Under(n.Slot()) {
-		other := s.managed(a)
-		if a == c.RecordAddr() {
+	for holder := range s.index().Holders(n) {
+		other := s.managed(holder.Addr)
+		if holder.Addr == c.RecordAddr() {
 			continue
 		}
-		if n.Kind == naming.File || (here.same(placeOf(other)) && naming.SameScope(object, naming.Recorded(other))) {
+		if n.Kind == naming.File || (here.same(placeOf(other)) && naming.SameObject(other, object)) {
 			found = append(found, other)
 		}
 		if len(found) == mostShared {

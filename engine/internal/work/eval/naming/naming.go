@@ -26,7 +26,9 @@ var fileAttributes = map[string]string{
 }
 
 // valueProviders make values and files. Their ids are hashes or random, and name nothing in the world.
-var valueProviders = []string{"builtin", "local", "archive", "random", "tls", "time", "null"}
+var valueProviders = []string{
+	"builtin", "local", "archive", "random", "tls", "time", "null", "terraform", "template", "cloudinit",
+}
 
 // placeholderIDs are what providers give an object that has no id.
 var placeholderIDs = []string{"-", "none"}
@@ -90,11 +92,9 @@ const (
 	ID   Kind = "id"
 )
 
-// Slot returns the place in a tree beneath which the name's holders stand.
-func (n Name) Slot() addr.Addr { return addr.Addr(strconv.Quote(string(n.Kind) + " " + n.key)) }
-
-// Pattern lists, sorted, the attributes that a type's ids are made of. A new object's id is seldom known
-// in its plan, but these are: if the role "app" has the id "app", a second role of that name has it too.
+// Pattern lists, sorted, the attributes that a type's ids are made of, and those that say within what an id counts.
+// A new object's id is seldom known in its plan, but these are:
+// if the role "app" has the id "app", a second role of that name has it too.
 type Pattern []string
 
 // Equal reports whether two patterns list the same attributes.
@@ -119,11 +119,13 @@ func patternOf(record *state.Record, object Texts) Pattern {
 			parts = append(parts, attribute)
 		}
 	}
-	if strings.ContainsFunc(rest, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
+	isText := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+	if len(parts) == 0 || strings.ContainsFunc(rest, isText) {
 		return nil
 	}
+	parts = append(parts, containersOf(record, object)...)
 	slices.Sort(parts)
-	return parts
+	return slices.Compact(parts)
 }
 
 // Namer finds the names of objects.
@@ -158,8 +160,7 @@ func (n Namer) Of(provider, typ string, object Texts, patterns []Pattern) []Name
 		}
 		return []Name{n.File(object[attribute])}
 	}
-	isPart := slices.ContainsFunc(partFlags, func(flag string) bool { return object[flag] == "false" })
-	if isPart || !HasNames(provider, typ) {
+	if object.isPart() || !HasNames(provider, typ) {
 		return nil
 	}
 	var names []Name
@@ -201,12 +202,7 @@ func (t Texts) ID() string {
 	return t["id"]
 }
 
-// scopeAttributes tell apart objects of one provider instance that have the same id.
-var scopeAttributes = []string{"region", "project", "namespace", "zone", "location"}
-
-// SameScope reports whether nothing, such as a region, says that two objects of one provider instance are apart.
-func SameScope(a, b Texts) bool {
-	return !slices.ContainsFunc(scopeAttributes, func(attribute string) bool {
-		return a[attribute] != "" && b[attribute] != "" && a[attribute] != b[attribute]
-	})
+// isPart reports whether the resource says that it manages only its own part of the object whose id it has.
+func (t Texts) isPart() bool {
+	return slices.ContainsFunc(partFlags, func(flag string) bool { return t[flag] == "false" })
 }
