@@ -97,6 +97,14 @@ func changesOf(action string, addrs ...string) []string {
 
 func TestTheAWSExampleLivesItsWholeLifeOverMCP(t *testing.T) {
 	t.Parallel()
+	liveAWSExample(t, func(moto *enginetest.MotoServer, queueURL string) {
+		// The provider watches for two minutes that a queue stays deleted, and no setting shortens that.
+		// So here it finds the queue gone. The soak test waits.
+		moto.JSON(t, "sqs", "AmazonSQS.DeleteQueue", object{"QueueUrl": queueURL}.String())
+	})
+}
+
+func liveAWSExample(t *testing.T, beforeDestroy func(moto *enginetest.MotoServer, queueURL string)) {
 	const zoneA, zoneB = `network.subnets."eu-west-1a"`, `network.subnets."eu-west-1b"`
 	const role = "example-orders-dev-worker"
 	common := []string{
@@ -104,19 +112,22 @@ func TestTheAWSExampleLivesItsWholeLifeOverMCP(t *testing.T) {
 	}
 	x := newAWSExample(t)
 	dev, agent := x.open("dev")
+	prod, prodAgent := x.open("prod")
 
-	t.Log("create")
+	t.Log("create both environments, each with its own state and settings")
+	prodPlan := planExactly(prodAgent, object{}, "needs_approval", changesOf("create", append(common, zoneB)...)...)
 	plan := planExactly(agent, object{}, "needs_approval", changesOf("create", common...)...)
 	plan.want(t, "warnings", "<nil>")
+	// The two applies overlap, so that the provider's wait for a new queue is paid once.
+	prodAgent.ok("apply-saved-plan", object{"plan_id": approvePlan(prod, prodPlan)["plan_id"], "wait": "1s"})
 	applyPlan(agent, approvePlan(dev, plan))
+	applyPlan(prodAgent, prodPlan)
 	wantContains(t, x.moto.Query(t, "iam", "GetRolePolicy", url.Values{"RoleName": {role}, "PolicyName": {"access"}}),
-		"example-orders-dev-uploads/")
+		"example-orders-dev-uploads/", url.QueryEscape("arn:aws:sqs:eu-west-1:123456789012:"+role))
+	wantContains(t, x.moto.Query(t, "ec2", "DescribeSubnets", nil), "10.10.0.0/24", "10.20.0.0/24", "10.20.1.0/24")
 	wantSettled(agent)
-
-	t.Log("the other environment has its own state and settings")
-	_, prodAgent := x.open("prod")
-	plan = planExactly(prodAgent, object{}, "needs_approval", changesOf("create", append(common, zoneB)...)...)
-	wantContains(t, plan.String(), "10.20.1.0/24", "example-orders-prod-uploads")
+	wantSettled(prodAgent)
+	wantContains(t, prodAgent.fails("forbidden", "plan", object{"destroy": true}).String(), "uploads.store")
 
 	t.Log("the policy")
 	source := dev.read("main.cue")
@@ -146,15 +157,14 @@ func TestTheAWSExampleLivesItsWholeLifeOverMCP(t *testing.T) {
 	wantContains(t, x.moto.Query(t, "iam", "GetRole", url.Values{"RoleName": {role}}), "<MaxSessionDuration>3600<")
 
 	t.Log("destroy")
-	// The queue goes by hand, since the provider would watch for two minutes that it stays deleted.
-	queue := object{"QueueUrl": x.moto.URL + "/123456789012/" + role}
-	x.moto.JSON(t, "sqs", "AmazonSQS.DeleteQueue", queue.String())
+	beforeDestroy(x.moto, x.moto.URL+"/123456789012/"+role)
 	deletions := changesOf("delete", append(common, "archive")...)
 	plan = planExactly(agent, object{"destroy": true}, "needs_approval", deletions...)
 	applyPlan(agent, approvePlan(dev, plan))
 	left := x.moto.Query(t, "iam", "ListRoles", nil) + x.moto.Query(t, "ec2", "DescribeVpcs", nil) +
-		x.moto.REST(t, "s3", "GET", "/", "")
-	if strings.Contains(left, "example-orders") || strings.Contains(left, vpc) {
+		x.moto.REST(t, "s3", "GET", "/", "") + x.moto.JSON(t, "sqs", "AmazonSQS.ListQueues", "{}")
+	wantContains(t, left, "example-orders-prod-uploads", "example-orders-prod-worker")
+	if strings.Contains(left, "example-orders-dev") || strings.Contains(left, vpc) {
 		t.Errorf("the emulator still holds %s", left)
 	}
 }

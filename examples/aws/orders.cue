@@ -10,7 +10,7 @@ import (
 #Environment: {
 	name!: "dev" | "prod"
 	cidr!: string
-	zones!: [string]: string
+	zones!: [string]: int
 }
 
 environment: #Environment

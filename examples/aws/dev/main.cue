@@ -3,5 +3,5 @@ package orders
 environment: {
 	name: "dev"
 	cidr: "10.10.0.0/16"
-	zones: "eu-west-1a": "10.10.0.0/24"
+	zones: "eu-west-1a": 0
 }

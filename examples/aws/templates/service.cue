@@ -1,5 +1,7 @@
 package templates
 
+import "encoding/json"
+
 // A bucket that is never public.
 #Bucket: {
 	#aws:       _
@@ -49,11 +51,12 @@ package templates
 		// The quotes keep this label from hiding the role above.
 		"role": role.name
 		// An aws_iam_policy_document would be read again at apply, and so look changed, whenever the queue is tuned.
-		policy: """
-			{"Version": "2012-10-17", "Statement": [
-				{"Effect": "Allow", "Action": ["sqs:DeleteMessage", "sqs:ReceiveMessage"], "Resource": "\(queue.arn)"},
-				{"Effect": "Allow", "Action": ["s3:GetObject", "s3:PutObject"], "Resource": "\(#bucket.arn)/*"}
-			]}
-			"""
+		policy: json.Marshal({
+			Version: "2012-10-17"
+			Statement: [
+				{Effect: "Allow", Action: ["sqs:DeleteMessage", "sqs:ReceiveMessage"], Resource: queue.arn},
+				{Effect: "Allow", Action: ["s3:GetObject", "s3:PutObject"], Resource: "\(#bucket.arn)/*"},
+			]
+		})
 	}
 }
