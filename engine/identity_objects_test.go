@@ -67,8 +67,8 @@ func TestTwoRecordsOfOneRole(t *testing.T) {
 	expectWarning(t, copied.Warnings, "copy: it names the same id as old")
 	d.source(old + imported)
 	doc := d.expectHeld(engine.PlanRequest{}, "new: acts on the same file or id as old")
-	if d.apply(doc); doc.Summary.Import != 1 {
-		t.Errorf("the summary is %+v", doc.Summary)
+	if result := d.apply(doc); doc.Summary.Import != 1 || result.Imported != 1 {
+		t.Errorf("the summary is %+v, and the result %+v", doc.Summary, result)
 	}
 	d.source(imported)
 	expectWarning(t, d.expectHeld(engine.PlanRequest{}, "old: acts on").Warnings, "which deleting it would destroy")

@@ -36,9 +36,11 @@ type Record struct {
 	Revision        uint64     `json:"revision"`
 	Attributes      Attributes `json:"attributes"`
 	DependsOn       []string   `json:"depends_on,omitempty"`
-	Actor           string     `json:"actor,omitempty"`
-	Txn             string     `json:"txn,omitempty"`
-	ReadAt          time.Time  `json:"read_at,omitzero"`
+	// Actor and Txn say who last changed the resource's configuration or address.
+	// A repair of drift or a replacement on request keeps both, and is found in the log.
+	Actor  string    `json:"actor,omitempty"`
+	Txn    string    `json:"txn,omitempty"`
+	ReadAt time.Time `json:"read_at,omitzero"`
 	// Drift is changed or gone when a read has marked the record, and restless when it does not converge.
 	// It is outdated when only its provider's plan found a change,
 	// and affected until an apply's side effects on it have been read.

@@ -170,6 +170,29 @@ func TestUndoingAMoveRevertsItsAuthor(t *testing.T) {
 	expectError(t, err, engine.InvalidSpec, "$from names a")
 }
 
+func TestAReplacementOnRequestKeepsTheAuthorOfTheConfiguration(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, []string{"builtin"}, "a: "+anID+" & {bytes: 4}")
+	e.converge("create a")
+	e.source("a: " + anID + " & {bytes: 8}")
+	written := e.converge("replace a")
+	bob := engine.Caller{Actor: "bob", Direct: true}
+	doc, err := e.Plan(t.Context(), bob, engine.PlanRequest{Replace: []string{"a"}})
+	e.must(err)
+	e.apply(doc)
+	if record := e.record("a"); record.Actor != operator.Actor || record.Txn != written.Txn {
+		t.Errorf("the record names %s and %s", record.Actor, record.Txn)
+	}
+
+	// Otherwise a replacement would let anyone undo another's edit unremarked.
+	e.source("a: " + anID + " & {bytes: 4}")
+	doc, err = e.Plan(t.Context(), bob, engine.PlanRequest{})
+	e.must(err)
+	if reverts := doc.Changes[0].Reverts; reverts == nil || reverts.Actor != operator.Actor {
+		t.Errorf("the plan reverts %+v", reverts)
+	}
+}
+
 func TestDriftFoundMeanwhileDoesNotStaleThePlanThatFindsItToo(t *testing.T) {
 	t.Parallel()
 	e := newEstate(t, []string{"builtin"}, `f: $builtin.#Resource.builtin_file & {path: "f.txt", content: "x"}`)

@@ -12,7 +12,7 @@ var stateTool = define(Tool{
 	Name:  "state",
 	Title: "Read the state",
 	Description: "List what plangate has recorded for each resource: " +
-		"attributes, revision, last writer and drift mark. " +
+		"attributes, revision, the author of its configuration and drift mark. " +
 		"Secrets are masked. It reads no provider; use drift for that. " +
 		"Long values are cut in a listing; ask for one address to see more of them.",
 	ReadOnly: true, Idempotent: true,

@@ -12,9 +12,10 @@ func (s Style) Applied(result *engine.ApplyResult, source string) string {
 	p.warnings(result.Warnings)
 	verb := pick(result.Destroy, "Destroy", "Apply")
 	txn := pick(result.Txn == "", "", " [txn "+result.Txn+"]")
-	forgotten := pick(result.Forgotten == 0, "", fmt.Sprintf(", %d forgotten", result.Forgotten))
+	others := andCount(result.Imported, "imported") + andCount(result.Moved, "moved") +
+		andCount(result.Forgotten, "forgotten")
 	p.linef(green, "%s complete! Resources: %d added, %d changed, %d destroyed%s.%s",
-		verb, result.Added, result.Changed, result.Destroyed, forgotten, txn)
+		verb, result.Added, result.Changed, result.Destroyed, others, txn)
 	if n := result.Remaining; n > 0 {
 		command := engine.ApplyCommand(s.Program, source, s.Policies)
 		p.linef(plain, `%s %s in %s; apply with "%s".`,

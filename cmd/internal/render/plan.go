@@ -80,11 +80,19 @@ func (s Style) noChanges(doc *engine.Document) string {
 	return line
 }
 
-// Counts writes how many objects a plan adds, changes and destroys, and how many it forgets if any.
+// Counts writes how many objects a plan adds, changes and destroys, and what else it does to records.
 func Counts(s engine.Summary) string {
 	counts := fmt.Sprintf("%d to add, %d to change, %d to destroy", s.Add, s.Change, s.Destroy)
-	return counts + pick(s.Forget == 0, "", fmt.Sprintf(", %d to forget", s.Forget))
+	return counts + recordCounts(s)
 }
+
+// recordCounts continues a list of counts with a plan's imports, moves and forgotten records.
+func recordCounts(s engine.Summary) string {
+	return andCount(s.Import, "to import") + andCount(s.Move, "to move") + andCount(s.Forget, "to forget")
+}
+
+// andCount continues a list of counts, unless the count is zero.
+func andCount(n int, what string) string { return pick(n == 0, "", fmt.Sprintf(", %d %s", n, what)) }
 
 // stats leaves out what was not read when the plan was asked to read nothing.
 func stats(doc *engine.Document) engine.Stats {

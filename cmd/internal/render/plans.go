@@ -2,6 +2,8 @@ package render
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/plangate/plangate/engine"
 )
@@ -15,6 +17,14 @@ func (s Style) Plans(plans []engine.PlanListing) string {
 			fmt.Sprint(plan.Summary.Add), fmt.Sprint(plan.Summary.Change), fmt.Sprint(plan.Summary.Destroy),
 			clip(plan.Reason, lineWidth),
 		})
+	}
+	// A plan that only moves, imports or forgets would otherwise look as if it did nothing.
+	if slices.ContainsFunc(plans, func(plan engine.PlanListing) bool { return recordCounts(plan.Summary) != "" }) {
+		beforeReason := len(rows[0]) - 1
+		rows[0] = slices.Insert(rows[0], beforeReason, "ALSO")
+		for i, plan := range plans {
+			rows[i+1] = slices.Insert(rows[i+1], beforeReason, strings.TrimPrefix(recordCounts(plan.Summary), ", "))
+		}
 	}
 	return Table(rows)
 }

@@ -84,7 +84,7 @@ func (s Style) Records(records []engine.Record) string {
 		p.gap()
 		p.linef(bold, "# %s (%s), revision %d, %s v%s", r.Addr, r.Type, r.Revision, r.Provider, r.ProviderVersion)
 		if r.Actor != "" {
-			p.linef(faint, "# written by %s in txn %s", r.Actor, r.Txn)
+			p.linef(faint, "# configuration written by %s in txn %s", r.Actor, r.Txn)
 		}
 		if len(r.DependsOn) > 0 {
 			p.linef(faint, "# depends on %s", strings.Join(r.DependsOn, ", "))

@@ -2,10 +2,12 @@ package apply
 
 import (
 	"context"
+	"slices"
 
 	"github.com/plangate/plangate/engine/internal/gate"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/model/secrets"
 	"github.com/plangate/plangate/engine/internal/state"
@@ -19,6 +21,9 @@ type Result struct {
 	Changed   int           `json:"changed"`
 	Destroyed int           `json:"destroyed"`
 	Forgotten int           `json:"forgotten,omitempty"`
+	// Imported and Moved count an object also when it changed too.
+	Imported int `json:"imported,omitempty"`
+	Moved    int `json:"moved,omitempty"`
 	// Destroy is set when the plan was made to destroy.
 	Destroy bool `json:"destroy,omitempty"`
 	// Remaining counts the plan's changes that are not applied yet.
@@ -58,7 +63,7 @@ func readResult(ctx context.Context, ticket *gate.Ticket) (*Result, error) {
 		for name, output := range records.Outputs {
 			result.Outputs[string(name)] = secrets.Projection{}.Output(output.Value, output.Sensitive)
 		}
-		return nil
+		return result.countRearranged(tx, work.Plan)
 	})
 	if err != nil {
 		return nil, err
@@ -67,6 +72,30 @@ func readResult(ctx context.Context, ticket *gate.Ticket) (*Result, error) {
 		return nil, failure
 	}
 	return result, nil
+}
+
+// countRearranged counts the imports and moves that the result's transaction has finished.
+func (r *Result) countRearranged(tx *state.Tx, p *plan.Plan) error {
+	if !slices.ContainsFunc(p.Changes, func(c *plan.Change) bool { return c.ImportID != "" || c.Moves() }) {
+		return nil
+	}
+	entries, err := tx.Entries(r.Txn)
+	if err != nil {
+		return err
+	}
+	done := map[addr.Addr]bool{}
+	for _, entry := range entries {
+		done[entry.Addr] = entry.Done
+	}
+	for _, c := range p.Changes {
+		if done[c.Addr] && c.ImportID != "" {
+			r.Imported++
+		}
+		if done[c.Addr] && c.Moves() {
+			r.Moved++
+		}
+	}
+	return nil
 }
 
 func unfinished(txn *state.Txn, entries []state.Entry, remaining int) *fault.Error {
