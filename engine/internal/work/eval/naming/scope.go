@@ -63,7 +63,9 @@ func containersOf(record *state.Record, object Texts) []string {
 	}
 	var identity map[string]json.RawMessage
 	if record.Object != nil && json.Unmarshal(record.Object.Identity, &identity) == nil {
-		identifying := slices.DeleteFunc(slices.Clone(configured), func(name string) bool { return identity[name] == nil })
+		identifying := slices.DeleteFunc(slices.Clone(configured), func(name string) bool {
+			return identity[name] == nil
+		})
 		if len(identifying) > 0 {
 			return identifying
 		}
