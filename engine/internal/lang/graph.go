@@ -13,11 +13,23 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/fault"
 )
 
+// Dialect says whose rules hold where the languages differ, and whose words a message uses.
+type Dialect int
+
+// The dialects.
+const (
+	CUE Dialect = iota
+	OpenTofu
+)
+
 // Graph is the nodes of one version of a specification. It is immutable.
 type Graph struct {
 	Nodes    addr.Tree[*Node]
 	Shapes   []Shape
 	Settings Settings
+	Dialect  Dialect
+	// Refactoring must not be changed once a graph has it.
+	Refactoring Refactoring
 	// FindOutsideInput is set by the front end. It names what the source takes from outside its own text,
 	// such as a tag or an embedded file, or returns "" for nothing. Ask OutsideInput instead.
 	FindOutsideInput func() string

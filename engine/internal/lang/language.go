@@ -6,6 +6,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plangate/plangate/engine/internal/lang/source"
+	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/schema"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/sys/worker"
@@ -83,6 +84,8 @@ type Generator interface {
 
 // Syntax spells the parts of a provider's documentation that a reader copies into a specification.
 type Syntax interface {
+	// ParseAddress reads an address as the language's users write it.
+	ParseAddress(text string) (addr.Addr, error)
 	// Declaration returns the name that a provider is imported by, and the text that declares it in a root.
 	Declaration(provider string) (importPath, text string)
 	// Skeleton returns a declaration of one type, with its attributes' types in place of values.

@@ -24,6 +24,8 @@ const (
 	RemoteOutputs Kind = "remote_outputs" // {path: string}; {outputs: object}
 	// Assertion is no $kind. It stands for the constraints on a field that reads nodes, whether or not a node reads it.
 	Assertion Kind = "assertion" // {}
+	// Value is no $kind either. It only computes, so that many readers share one list of dependencies and one result.
+	Value Kind = "value" // {value}
 )
 
 // Node is what is known of a declaration without the values of other nodes. It is immutable.
@@ -48,6 +50,18 @@ type Node struct {
 	Reads []addr.Addr
 	// Attributes describes the top-level attributes and blocks that the source sets, sorted by name.
 	Attributes []Attribute
+	// Awaits is the part of Deps whose pending changes put off reading a data source or opening an ephemeral.
+	// It counts only in the dialect OpenTofu: in CUE, all of Deps do that.
+	Awaits []addr.Addr
+	// Whole is set on a Value that depends on every resource beneath that address.
+	// The records of its dependents hold this one address in place of all those.
+	Whole addr.Addr
+	// Checks is set on an Assertion that is a postcondition. What depends on that node waits for the assertion.
+	Checks addr.Addr
+	// Warns makes the failure of an Assertion or data source a warning.
+	Warns bool
+	// Impure says that the node's configuration depends on the Occasion, so that every plan evaluates it.
+	Impure bool
 
 	// From is the address the object had before: the node's $from, or its place beneath a group's.
 	From      addr.Addr
@@ -97,6 +111,18 @@ type Lifecycle struct {
 	IgnoreAll     bool
 	// Refresh is a valid refresh age, or empty.
 	Refresh string
+	// Keep makes a plan forget the object where it would otherwise delete it.
+	Keep bool
+	// ReplaceTriggeredBy lists the changes that replace the resource. What they name is upstream of it.
+	ReplaceTriggeredBy []Trigger
+}
+
+// Trigger names the planned changes of other resources.
+type Trigger struct {
+	// Addr is one instance, or covers several.
+	Addr addr.Addr
+	// Path narrows it to a change of one value, and is spelt as in IgnoreChanges.
+	Path addr.Addr
 }
 
 // Config is a node evaluated against the values of the nodes it reads.
@@ -106,6 +132,10 @@ type Config struct {
 	Value cty.Value
 	// Import is the resource's $import.
 	Import string
+	// ImportIdentity, unless it is cty.NilVal, names the object to import in place of Import.
+	ImportIdentity cty.Value
+	// ImportUnknown says that the resource is to be imported, by an id or identity that is not known yet.
+	ImportUnknown bool
 	// Diagnostics is not empty when the node does not evaluate on these inputs, and Value is then unusable.
 	Diagnostics []fault.Diagnostic
 }

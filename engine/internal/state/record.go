@@ -60,6 +60,7 @@ type Record struct {
 	Deps                []addr.Addr       `json:"deps,omitempty"`
 	CreateBeforeDestroy bool              `json:"create_before_destroy,omitempty"`
 	PreventDestroy      bool              `json:"prevent_destroy,omitempty"`
+	Keep                bool              `json:"keep,omitempty"`
 	Refresh             string            `json:"refresh,omitempty"`
 
 	Revision uint64    `json:"revision"`

@@ -8,8 +8,12 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plangate/plangate/engine/internal/lang/cue/cuegen"
+	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/schema"
 )
+
+// ParseAddress reads a path of CUE.
+func (Language) ParseAddress(text string) (addr.Addr, error) { return addr.Parse(text) }
 
 // Declaration returns the import of a provider's package, and an instance of the provider.
 func (Language) Declaration(provider string) (importPath, text string) {

@@ -15,6 +15,8 @@ type Step struct {
 	Label   string
 	Index   int
 	IsIndex bool
+	// IsKey says that Label stands in brackets, as a key of for_each does in OpenTofu's spelling.
+	IsKey bool
 }
 
 // Parse reads an address as a user writes it. It also takes svc["a-b"] for svc."a-b".
@@ -22,31 +24,34 @@ func Parse(text string) (Addr, error) {
 	if len(text) > maxLength {
 		return "", fmt.Errorf("an address of %d bytes is longer than the limit of %d", len(text), maxLength)
 	}
-	steps, err := split(strings.TrimSpace(text))
+	steps, err := split(strings.TrimSpace(text), readLabel, readIndex)
 	if err != nil {
 		return "", fmt.Errorf("%q is not an address: %w", text, err)
 	}
 	return Addr("").Append(steps...), nil
 }
 
-// Steps returns the elements of a's path; the root has none.
+// Steps returns the elements of a's path, in either spelling; the root has none.
 func (a Addr) Steps() []Step {
-	steps, _ := split(string(a)) // Only the root fails: every other Addr is canonical.
+	steps, _ := split(string(a), readAnyLabel, readKey) // Only the root fails: every other Addr is canonical.
 	return steps
 }
 
-func split(text string) ([]Step, error) {
+// stepReader reads one step, and returns the text after it.
+type stepReader func(text string) (step Step, rest string, err error)
+
+func split(text string, afterDot, afterBracket stepReader) ([]Step, error) {
 	if !utf8.ValidString(text) {
 		return nil, errors.New("it is not valid UTF-8")
 	}
-	step, rest, err := readLabel(text)
+	step, rest, err := afterDot(text)
 	steps := []Step{step}
 	for err == nil && rest != "" {
 		switch rest[0] {
 		case '.':
-			step, rest, err = readLabel(rest[1:])
+			step, rest, err = afterDot(rest[1:])
 		case '[':
-			step, rest, err = readIndex(rest[1:])
+			step, rest, err = afterBracket(rest[1:])
 		default:
 			err = fmt.Errorf("expected . or [ before %q", rest)
 		}
@@ -62,11 +67,7 @@ func readLabel(text string) (Step, string, error) {
 	if strings.HasPrefix(text, `"`) {
 		return readQuoted(text)
 	}
-	end := strings.IndexAny(text, ".[")
-	if end < 0 {
-		end = len(text)
-	}
-	label := text[:end]
+	label, rest := cutLabel(text)
 	switch {
 	case label == "":
 		return Step{}, "", errors.New("a name is missing")
@@ -75,7 +76,24 @@ func readLabel(text string) (Step, string, error) {
 	case !isBare(label):
 		return Step{}, "", fmt.Errorf("a name such as %q needs its quotes", label)
 	}
-	return Step{Label: label}, text[end:], nil
+	return Step{Label: label}, rest, nil
+}
+
+// readAnyLabel reads a label of an address that is known to be canonical.
+func readAnyLabel(text string) (Step, string, error) {
+	if text == "" || text[0] == '"' {
+		return readLabel(text)
+	}
+	label, rest := cutLabel(text)
+	return Step{Label: label}, rest, nil
+}
+
+func cutLabel(text string) (label, rest string) {
+	end := strings.IndexAny(text, ".[")
+	if end < 0 {
+		return text, ""
+	}
+	return text[:end], text[end:]
 }
 
 func readQuoted(text string) (Step, string, error) {

@@ -2,6 +2,9 @@ package addr
 
 import "strings"
 
+// TerraformProvider is the source of the provider that OpenTofu has built in. Our binary serves it.
+const TerraformProvider = "terraform.io/builtin/terraform"
+
 // defaultHosts are the registries that a provider's source need not name. They serve the same providers.
 var defaultHosts = []string{"registry.opentofu.org/", "registry.terraform.io/"}
 
