@@ -64,8 +64,8 @@ type Mistakes struct {
 
 func (m *Mistakes) Error() string { return m.text("") }
 
-// text words the first few mistakes, with prefix before the name of each file.
-func (m *Mistakes) text(prefix string) string {
+// text words the first few mistakes. If root is not empty, it names each file by way of that directory.
+func (m *Mistakes) text(root string) string {
 	var lines []string
 	for _, d := range m.Diagnostics[:min(len(m.Diagnostics), mostPrinted)] {
 		if d.File == "" {
@@ -74,7 +74,10 @@ func (m *Mistakes) text(prefix string) string {
 		}
 		lines = append(lines, d.Message+":")
 		for _, at := range append([]fault.Position{d.Position()}, d.Related...) {
-			lines = append(lines, fmt.Sprintf("    %s%s:%d:%d", prefix, at.File, at.Line, at.Column))
+			if root != "" {
+				at.File = asTyped(filepath.Join(root, at.File))
+			}
+			lines = append(lines, fmt.Sprintf("    %s:%d:%d", at.File, at.Line, at.Column))
 		}
 	}
 	if more := len(m.Diagnostics) - mostPrinted; more > 0 {
@@ -93,14 +96,20 @@ func Located(err error, typedRoot string) error {
 	if failure.Details == nil || len(failure.Details.Diagnostics) == 0 {
 		return failure
 	}
-	dir := filepath.ToSlash(filepath.Clean(typedRoot))
-	if filepath.IsLocal(typedRoot) && dir != "." {
-		dir = "./" + dir
-	}
+	dir := asTyped(typedRoot)
 	if mistakes, ok := errors.AsType[*Mistakes](err); ok {
 		// Whatever context was put around the mistakes stays.
-		failure.Message = strings.Replace(failure.Message, mistakes.Error(), mistakes.text(dir+"/"), 1)
+		failure.Message = strings.Replace(failure.Message, mistakes.Error(), mistakes.text(dir), 1)
 	}
 	failure.Message = fmt.Sprintf("evaluating %s:\n%s", dir, failure.Message)
 	return failure.AsVerbatim()
+}
+
+// asTyped spells a path in its shortest form, and starts one beneath the working directory with "./".
+func asTyped(path string) string {
+	clean := filepath.ToSlash(filepath.Clean(path))
+	if filepath.IsLocal(path) && clean != "." {
+		return "./" + clean
+	}
+	return clean
 }

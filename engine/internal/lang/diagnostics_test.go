@@ -19,7 +19,7 @@ loading: first
     ./shop/a.cue:1:5
 second:
     ./shop/b.tf:2:1
-    ./shop/../c.tf:3:4`
+    ./c.tf:3:4`
 	if got.Message != want || !got.Verbatim || got.Details.Diagnostics[0].File != "a.cue" {
 		t.Errorf("got %+v", *got)
 	}
