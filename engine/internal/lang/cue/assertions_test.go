@@ -29,13 +29,14 @@ func TestAnAssertionThatNoNodeReadsIsCheckedOnceItsValuesAreKnown(t *testing.T) 
 		`_ok: true & (p.result > 100)`:     "_ok: conflicting values",
 		`version: p.id & =~"^v2"`:          `version: invalid value "5"`,
 		`if p.result < 100 {error("low")}`: "low",
-		`#M: {n: int, if n < 1024 {_err: error("low")}, r: #F}, m: #M & {n: p.result}`: "m._err: low",
-		`w: #F & {_ok: true & (p.result > 100)}`:                                       "w._ok: conflicting values",
-		`_l: list.MinItems(2) & p.list`:                                                "does not satisfy list.MinItems(2)",
-		`_l: [...!="x"] & p.list`:                                                      `_l: [0]: invalid value "x"`,
-		`c: list.UniqueItems() & ["5", p.id], w: #F & {name: c[0]}`:                    "does not satisfy list.UniqueItems",
-		`_u: {for k, v in {a: p.id, b: "\(5 + 0 * p.result)"} {(v): k}}`:               "_u: ",
-		`#C: {v2?: int, name: string}, _c: #C & yaml.Unmarshal("\"\(p.id)\": 1")`:      "field not allowed",
+		`#M: {n: int, if n < 1024 {_err: error("low")}, r: #F}, m: #M & {n: p.result}`:  "m._err: low",
+		`#M: {n: int, r: #F} & matchIf({...}, {n: >10, ...}, _), m: #M & {n: p.result}`: "out of bound >10",
+		`w: #F & {_ok: true & (p.result > 100)}`:                                        "w._ok: conflicting values",
+		`_l: list.MinItems(2) & p.list`:                                                 "does not satisfy list.MinItems(2)",
+		`_l: [...!="x"] & p.list`:                                                       `_l: [0]: invalid value "x"`,
+		`c: list.UniqueItems() & ["5", p.id], w: #F & {name: c[0]}`:                     "does not satisfy list.UniqueItems",
+		`_u: {for k, v in {a: p.id, b: "\(5 + 0 * p.result)"} {(v): k}}`:                "_u: ",
+		`#C: {v2?: int, name: string}, _c: #C & yaml.Unmarshal("\"\(p.id)\": 1")`:       "field not allowed",
 	} {
 		t.Run(text, func(t *testing.T) {
 			g := load(t, "p: #P, "+text)
@@ -79,5 +80,12 @@ func TestAMistakeOutlastsTheFieldThatMetItFirst(t *testing.T) {
 		if err := refusal(t, in); !strings.Contains(err.Message, "field not allowed") {
 			t.Errorf("beside %s the error is %v", reader, err)
 		}
+	}
+}
+
+func TestAValidatorOnANodeIsJudgedOnceItsValuesAreKnown(t *testing.T) {
+	g := load(t, `p: #P, w: #P & matchN(1, [{min!: >9, ...}, {seed!: _, ...}]) & {min: p.result}`)
+	if got := show(evalWith(t, g, "w", applied)); !strings.Contains(got, "does not satisfy matchN") {
+		t.Errorf("got %s", got)
 	}
 }

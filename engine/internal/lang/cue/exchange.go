@@ -130,8 +130,14 @@ func (s *sent) newTypes(in lang.Input, changed []snapshot.File) (types []outline
 		}
 		if block := c.block(id); block != nil {
 			s.types[id] = true
-			attributes := slices.Sorted(maps.Keys(block.ImpliedType().AttributeTypes()))
-			types = append(types, outline.Type{Kind: id.Kind, Source: source, Name: name, Attributes: attributes})
+			attributes := block.ImpliedType().AttributeTypes()
+			t := outline.Type{Kind: id.Kind, Source: source, Name: name, Attributes: slices.Sorted(maps.Keys(attributes))}
+			for _, attribute := range t.Attributes {
+				if lang.IsKeyed(attributes[attribute]) || lang.IsSequence(attributes[attribute]) {
+					t.Collections = append(t.Collections, attribute)
+				}
+			}
+			types = append(types, t)
 		}
 	}
 	for _, p := range in.Providers {

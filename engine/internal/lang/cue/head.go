@@ -88,7 +88,8 @@ func (h *head) result(delta *outline.Delta, maxNodes int) (*lang.Graph, error) {
 	if delta.Stopped {
 		return nil, lang.Invalid(delta.Diagnostics)
 	}
-	problems := slices.Concat(delta.Diagnostics, h.general, slices.Concat(slices.Collect(maps.Values(h.problems))...))
+	problems := withoutEchoes(delta.Diagnostics, slices.Concat(slices.Collect(maps.Values(h.problems))...))
+	problems = append(problems, h.general...)
 	if len(problems) > 0 {
 		// A warning may name the cause.
 		return nil, lang.Invalid(append(problems, delta.Warnings...))

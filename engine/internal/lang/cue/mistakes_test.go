@@ -60,6 +60,16 @@ func TestMistakesAreRefusedWhereTheyAreWritten(t *testing.T) {
 		`w: #F & {any: ^json.Unmarshal("{a")}`:                                      "the text given to json.Unmarshal is not valid JSON",
 		`f: ^a: #F, _n: f.a.id, f: a: name: _n`:                                     "dependency cycle: f.a -> f.a",
 		"w: #F & {content: \"\"\" \n\ta \n\t\"\"\" \n}":                             "this line ends in spaces or tabs",
+		`p: #P, w: #F & {content: ^"\(p.list)"}`:                                    "invalid interpolation: p.list is a list or a struct",
+		`p: #P, c: {n: 1, ^$depends_on: [p]}`:                                       "c: $depends_on orders nothing here",
+		`p: #P, g: r: #F, gg: ^$depends_on: [p]`:                                    "gg: $depends_on orders nothing here",
+		`p: #P, g: r: #F, c: {ids: [for r in g {r.id}], ^$depends_on: [p]}`:         "c: $depends_on orders nothing here",
+		`p: #P, #C: {n: int}, c: #C & {n: 1, ^$depends_on: [p]}`:                    "c: $depends_on orders nothing here",
+		`p: #P, ^$depends_on: [p]`:                                                  "cannot order a whole root",
+		`p: #P, w: #F & {any: {a: p.id, $depends_on: [p]}}`:                         "belongs on a resource or a group",
+		`#A: {#cloud: test.#Provider, f: #cloud.#Resource.file}, ^a: #A`:            "a: its parameter #cloud is given no provider",
+		`#A: {#cloud: _, f: #cloud.#Resource.file}, a: #A`:                          "; a.#cloud has no value",
+		`#A: {#cloud!: test.#Provider, f: #cloud.#Resource.file}, a: #A`:            "; a.#cloud has no value",
 		`w: #F & {size: ^"1"}`:                                                      "w.size: must be a number, but is a string",
 		`w: #F & {keepers: a: ^1}`:                                                  "w.keepers.a: must be a string",
 		`w: #F & {rule: ^{port: 1}}`:                                                "must be a list, but is a struct; write [{...}]",
@@ -134,6 +144,36 @@ func TestMistakesAreRefusedWhereTheyAreWritten(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAMistakeInDataIsReportedOnceAndNotUnderItsReaders(t *testing.T) {
+	const estate = `#S: {env: "dev" | "prod", n: <5, note: string}
+		s: #S & {env: "dev", n: 1, note: "x"}
+		twice: s.n * 2
+		#App: {settings: _, f: #F & {name: "\(settings.env)-\(settings.n)"}}
+		app: #App & {settings: s}
+		o: pravo.#Output & {value: s.note}
+		w: #F & {size: "another mistake"}`
+	for sound, wrong := range map[string]string{`env: "dev",`: `env: "qa",`, "n: 1": "n: 7"} {
+		var got []string
+		for _, d := range refusal(t, files{"main.cue": strings.Replace(estate, sound, wrong, 1)}.input()).Details.Diagnostics {
+			got = append(got, d.Addr)
+		}
+		if name, _, _ := strings.Cut(wrong, ":"); strings.Join(got, " ") != "s."+name+" w" {
+			t.Errorf("%s gave mistakes in %v", wrong, got)
+		}
+	}
+}
+
+func TestAGroupThatIsEmptyForNowKeepsItsDependsOn(t *testing.T) {
+	acceptsEach(t,
+		`g: {$depends_on: [p], on: false, if on {f: #F}}`,
+		`g: {$depends_on: [p], for name in [] {(name): #F}}`,
+		`_names: {}, g: $depends_on: [p], for name, _ in _names {g: (name): #F}`,
+		`_names: {a: false}, g: $depends_on: [p], for name, on in _names if on {g: (name): #F}`,
+		`#G: {n: int, pool: [for i in list.Range(0, n, 1) {#F}]}, g: #G & {n: 0, $depends_on: [p]}`,
+		`_late: {name: "n", $depends_on: [p]}, w: #F & _late`,
+	)
 }
 
 func TestQuotingTheLabelCuresTheHiding(t *testing.T) {

@@ -238,6 +238,24 @@ var idioms = []string{
 	`f: a: #F & {name: "a"}, _n: f.a.name, f: a: content: "x\(_n)"`,
 	`p: #P, _x: {k: "a", v: p.id}, let B = _x & {k: "b"}, w: #F & {if B == _|_ {name: "no b"}}`,
 
+	// Recursive definitions, and structs that embed a part of themselves.
+	`p: #P, #Chain: {N=n: int, R=rest: #Chain | *null, if R == null {total: N}, if R != null {total: N + R.total}}
+	 _c: #Chain & {n: 1, rest: {n: 2, rest: {n: 3, rest: n: p.result}}}, w: #F & {size: _c.total}`,
+	`p: #P, #Show: S={#t!: "leaf", text: "x"} | {#t!: ["a", _], text: "a" + (#Show & {#t: S.#t[1]}).text} |
+		{#t!: ["b", _], text: "b" + (#Show & {#t: S.#t[1]}).text} | {#t!: [p.id, _], text: (#Show & {#t: S.#t[1]}).text}
+	 w: #F & {content: (#Show & {#t: ["a", "leaf"]}).text}`,
+	`p: #P, #Source: {from: =~"^\(p.id)" | #Source}, w: #F & {any: #Source & {from: from: "id1!"}}`,
+	`#Tree: {f: #F & {name: id}, id: string, next: *null | #Tree}, p: #P, t: #Tree & {id: "a", next: id: p.id}`,
+	`p: #P, _v: {_all: list.MinItems(1) & [p.id, ...], _all[0]}, w: #F & {content: _v}`,
+	`_v: {_all: list.MinItems(1) & ["a", ...], _all[0]}, w: #F & {content: _v}`,
+	`p: #F & {any: 3}, _v: n: [*n[0] | p.any][0], w: #F & {size: _v.n}`,
+
+	// Bounds and labels that read a node.
+	`p: #P, #R: {low: int | *p.result, high: >low | *(low + 1)}, w: #F & {any: #R & {high: 9}}`,
+	`p: #P, #D: {key: p.id, (key): int}, d: #D & {id1: 3}, w: #F & {size: d.id1}`,
+	`p: #P, g: {key: p.id, (key): size: 3, id1: #F, other: #F}`,
+	`p: #P, key: p.id, (key): 5, w: #F & {name: key}`,
+
 	// A loop may meet fields in another order than CUE lists them in.
 	`g: b: #P & {min: 2}, if true {g: a: #P}, w: #F & {lines: [for v in g {v.id}]}`,
 	`g: {b: #P & {min: 2}}, for k in ["a"] {g: (k): #P}, w: #F & {lines: [for v in g {v.id}]}`,

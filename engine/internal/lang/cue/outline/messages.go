@@ -34,7 +34,8 @@ type Source struct {
 // Type is a provider's configuration, or one of its types or functions.
 type Type struct {
 	Kind, Source, Name string
-	Attributes         []string
+	// Attributes names them all, and Collections those that are lists or structs.
+	Attributes, Collections []string
 }
 
 // LoadRequest asks for the nodes of a specification.

@@ -130,6 +130,7 @@ func (l *load) answer() {
 			l.delta.Settings = e.Settings
 		}
 	}
+	l.checkGroups()
 	l.suggestNames()
 }
 

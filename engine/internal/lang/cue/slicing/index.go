@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/token"
 
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/model/fault"
@@ -73,6 +74,8 @@ type index struct {
 	indexed          map[string]*sourceFile
 	// binders counts the fields at the top of a file that declare each name.
 	binders map[outline.Label]int
+	// orderings holds the $depends_on of each plain struct.
+	orderings map[*unit]bool
 	// loadKey is the key of the load whose packages the units refer to.
 	loadKey [sha256.Size]byte
 	// Changes gathers what Update has changed, until its caller clears it.
@@ -81,7 +84,7 @@ type index struct {
 
 func newIndex() index {
 	return index{writes: &cell{}, mentions: &cell{}, indexed: map[string]*sourceFile{},
-		binders: map[outline.Label]int{}}
+		binders: map[outline.Label]int{}, orderings: map[*unit]bool{}}
 }
 
 func (p *Program) reindex(files map[*file]*ast.File) (problems []fault.Diagnostic) {
@@ -173,6 +176,11 @@ func (p *Program) add(f *sourceFile) {
 		}
 	}
 	for _, u := range f.units {
+		if field, ok := u.decl.(*ast.Field); ok && u.role == rule {
+			if _, ok := Ordering(field); ok {
+				p.orderings[u] = true
+			}
+		}
 		for _, path := range u.writes {
 			enter(p.writes.ensure(path), u.role, u)
 		}
@@ -186,6 +194,7 @@ func (p *Program) remove(f *sourceFile) {
 	delete(p.indexed, f.Path)
 	cells := map[*cell]bool{}
 	for _, u := range f.units {
+		delete(p.orderings, u)
 		for _, path := range u.writes {
 			cells[p.writes.find(path)] = true
 		}
@@ -205,4 +214,11 @@ func (p *Program) Names() (names []string) {
 	}
 	slices.Sort(names)
 	return names
+}
+
+// Orderings visits the plain structs that have a $depends_on, and where each is written.
+func (p *Program) Orderings(visit func(group Path, at token.Pos)) {
+	for u := range p.orderings {
+		visit(u.writes[0], u.decl.Pos())
+	}
 }

@@ -140,6 +140,12 @@ func (p *Program) Attributes(id outline.Identity) ([]string, bool) {
 	return t.Attributes, ok
 }
 
+// IsCollection reports whether an attribute of a provider's type is a list or a struct.
+func (p *Program) IsCollection(id outline.Identity, attribute string) bool {
+	id.Addr = ""
+	return slices.Contains(p.types[id].Collections, attribute)
+}
+
 // Imported returns the package that an import of a package names, or nil for one of the standard library.
 // The root's package is nil.
 func (p *Program) Imported(from *Package, spec *ast.ImportSpec) *Package {

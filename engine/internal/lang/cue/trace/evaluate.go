@@ -80,7 +80,7 @@ func (t *tracer) evaluate(s *scope, expr ast.Expr) (cue.Value, bool) {
 		}
 	}
 	t.allowance -= evaluationCost * (1 + s.place.depth/inlineDepth)
-	if t.allowance < 0 {
+	if t.allowance < 0 || t.abandoned {
 		return t.empty, false
 	}
 	arguments := t.empty

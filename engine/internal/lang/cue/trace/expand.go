@@ -17,6 +17,7 @@ import (
 const (
 	deepest    = 120
 	mostGhosts = 8
+	fewCopies  = 3
 	mostCopies = 40
 	mostNested = 600
 	// budget is the number of expansions for a build, beside those for each of its places in CUE.
@@ -85,7 +86,7 @@ func (t *tracer) expand(p *place, it item) {
 	case it.from != nil:
 		t.giveUp(p, it)
 	case it.marker != nil && it.marker.owner != nil:
-	case it.expr() == nil && tooMuch && t.isRepeated(p, &it):
+	case it.expr() == nil && it.copies > fewCopies && t.isRepeated(p, &it, tooMuch):
 	case it.expr() == nil:
 		p.atoms = append(p.atoms, it)
 		if it.marker == nil && !it.soft {
@@ -107,6 +108,8 @@ func (t *tracer) giveUp(p *place, it item) {
 		return
 	}
 	rough := t.newCell(func(c *cell) {
+		// An item may refer to fields of the place that the other items set.
+		t.use(c, "", t.ask(p, roughly))
 		for i := 0; i < len(p.rest); i++ { //nolint:intrange // The list can grow during the loop.
 			if it := p.rest[i]; t.useGuards(c, it.guard, true) && it.from != nil {
 				t.use(c, "", t.ask(it.from, roughly))
@@ -120,16 +123,23 @@ func (t *tracer) giveUp(p *place, it item) {
 
 // isRepeated ends an atom that goes round a cycle of references. A link would get longer each time, so it is made
 // opaque.
-func (t *tracer) isRepeated(p *place, it *item) bool {
-	if it.link != nil && it.copies > mostCopies {
-		all := t.enter(it.link.of)
+func (t *tracer) isRepeated(p *place, it *item, tooMuch bool) bool {
+	if it.link != nil && tooMuch {
+		all := it.link
+		for len(all.steps) > 1 {
+			all = all.parent
+		}
 		it.opaque = &condition{exact: t.ask(all, wholly), rough: t.ask(all, roughly)}
 		it.link = nil
 	}
 	return slices.ContainsFunc(p.atoms, func(other item) bool {
-		same := it.opaque != nil && other.opaque != nil && other.opaque.exact == it.opaque.exact ||
-			it.marker != nil && other.marker != nil && *other.marker == *it.marker
-		return same && (other.guard == nil || it.copies > mostCopies)
+		same := it.opaque != nil && other.opaque != nil && other.opaque.rough == it.opaque.rough ||
+			it.marker != nil && other.marker != nil && *other.marker == *it.marker ||
+			it.link != nil && other.link == it.link
+		if !same || it.copies > mostCopies {
+			return same
+		}
+		return it.guard.implies(other.guard) && (tooMuch || other.branch == it.branch && other.soft == it.soft)
 	})
 }
 
@@ -185,6 +195,10 @@ func (t *tracer) expandExpr(p *place, it item) {
 	case *ast.Alias:
 		t.expand(p, it.with(s, &x.Expr))
 	case *ast.StructLit:
+		if t.isOpaque(p, it, x) {
+			t.giveUp(p, it)
+			return
+		}
 		if !onlyEmbeds(x) {
 			p.atoms = append(p.atoms, it)
 		}
@@ -404,9 +418,17 @@ func (t *tracer) expandComputed(p *place, it item, slot *ast.Decl) {
 	}
 	value := t.mentioned(it.scope, field.Value)
 	t.kid(p, anyLabel)
+	mayName := func(l label) bool {
+		return l.Kind == outline.Regular && !l.IsMeta() && strings.HasPrefix(l.Name, prefix)
+	}
+	mayNameNode := func(l label) bool { return mayName(l) && len(t.nodesIn(t.kid(p, l))) > 0 }
+	if p.placed && p.node == nil && slices.ContainsFunc(labels(p), mayNameNode) {
+		t.contested[p] = append(t.contested[p], it.under(c).guard)
+		t.addField(t.kid(p, anyLabel), it.under(c), field)
+		return
+	}
 	t.everyKid(p, func(k *place) {
-		isField := k.label.Kind == outline.Regular && !k.label.IsMeta() && strings.HasPrefix(k.label.Name, prefix)
-		if !isField && k.label != anyLabel {
+		if !mayName(k.label) && k.label != anyLabel {
 			return
 		}
 		landed := it.under(c)

@@ -13,7 +13,10 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/fault"
 )
 
-const assertionKind = "assertion"
+const (
+	assertionKind  = "assertion"
+	orderingInData = `$depends_on belongs on a resource or a group; as data, write it in quotes: "$depends_on"`
+)
 
 var orderingLabel = outline.Identifier("#$depends_on", "")
 
@@ -101,7 +104,7 @@ func exportItems(v cue.Value, out outline.Value, err error) outline.Value {
 			}
 			return plainly("a resource cannot be declared inside another; declare it beside, and refer to it")
 		case l == orderingLabel:
-			return plainly(`$depends_on belongs on a resource or a group; as data, write it in quotes: "$depends_on"`)
+			return plainly(orderingInData)
 		case l.IsData():
 			item := export(fields.Value(), err == nil)
 			anyInvalid = anyInvalid || err != nil && item.Holds(outline.Invalid)

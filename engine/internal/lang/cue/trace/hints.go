@@ -97,6 +97,9 @@ func (t *tracer) hint(p *place, message string) string {
 			return outline.Suggest(at.label.Name, t.siblings(at))
 		case i > 0 && isIncomplete && at.node == nil && t.topOf(at) == t.root &&
 			(!ok || v.Err() == nil && !v.IsConcrete()):
+			for at.parent != t.root && (len(at.items) == 0 || !at.parent.isReal()) {
+				at = at.parent // It is a.#cloud that lacks a value, and not a.#cloud.#Resource.
+			}
 			return "; " + string(at.name()) + " has no value: set it, or give it a default"
 		}
 		for _, it := range at.items {

@@ -35,6 +35,7 @@ func (w *walker) begin(node *place) {
 }
 
 func (w *walker) visitNode(p *place) {
+	w.allowance = max(w.allowance, budget)
 	if link := w.original(p); link != nil {
 		w.checkCopy(p, link)
 		return
@@ -43,7 +44,6 @@ func (w *walker) visitNode(p *place) {
 		return
 	}
 	w.begin(p)
-	w.allowance = max(w.allowance, budget)
 	node := &outline.Node{Identity: p.identity, Pos: w.declaration(p), Path: p.path(), From: w.groupFrom(p)}
 	node.Reordered = w.isReordered(p)
 	w.noteDeclarations(p)
@@ -177,6 +177,9 @@ func (w *walker) instance(p *place) addr.Addr {
 	case len(sure) == 1:
 		w.checkParameters(p, sure[0])
 		return sure[0].identity.Addr
+	case len(sure) == 0 && template != nil && template.parent != w.root && template.parent.placed:
+		w.problem(template.parent, fault.Position{}, "its parameter %[1]s is given no provider; set it, as in %[1]s: $p",
+			template.label.Name)
 	case len(sure) == 0 && template != nil:
 		w.problem(p, w.position(p), "%s is a template; a provider must be a regular field, as in $p: pkg.#Provider",
 			template.name())

@@ -25,6 +25,12 @@ func (t *tracer) visitExpr(c *cell, s *scope, slot *ast.Expr, count *int) {
 	case *ast.Interpolation:
 		for i := range x.Elts {
 			t.visitExpr(c, s, &x.Elts[i], count)
+			// CUE would say so only when the value is known, halfway through an apply.
+			if p := t.resolved[site{s, x.Elts[i]}]; p != nil && p.of != nil && len(p.steps) == 1 &&
+				t.program.IsCollection(p.of.identity, p.label.Name) {
+				t.blame(c, x.Pos(), "invalid interpolation: %s is a list or a struct; select from it, or use json.Marshal",
+					readOf(p).Name())
+			}
 		}
 	case *ast.SliceExpr:
 		for _, part := range []*ast.Expr{&x.X, &x.Low, &x.High} {

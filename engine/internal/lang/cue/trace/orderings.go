@@ -88,3 +88,32 @@ func (w *walker) checkOrdering(owner, p *place) {
 		refuse(p, "must be a list of references to resources, such as [a, b]")
 	}
 }
+
+// IdleOrdering is the mistake of a $depends_on in a struct without nodes.
+const IdleOrdering = "$depends_on orders nothing here, since this struct holds no resource; " +
+	"put it on the resources that must wait, or on a struct around them"
+
+// checkGroup refuses a $depends_on on plain data.
+func (w *walker) checkGroup(p *place) {
+	if k := p.kids[orderingLabel]; k != nil && k.isReal() && !w.mayDeclare(p) {
+		w.problem(p, w.declaration(k), IdleOrdering)
+	}
+}
+
+// mayDeclare reports whether a place holds a node, or may under other settings: a group can be empty for a time.
+func (t *tracer) mayDeclare(p *place) bool {
+	if p.node == p {
+		return true
+	}
+	t.open(p)
+	for around := p; around != nil; around = around.parent {
+		if slices.ContainsFunc(around.ranges, func(source *place) bool { return len(labels(source)) == 0 }) {
+			return true
+		}
+	}
+	if p.ghosts > mostGhosts || !t.solve(t.ask(p, roughly)).marked {
+		return false
+	}
+	return slices.ContainsFunc(p.atoms, func(it item) bool { return it.marker.isNode() || t.mayYield(it) }) ||
+		slices.ContainsFunc(p.order, func(k *place) bool { return k.label.IsData() && t.mayDeclare(k) })
+}

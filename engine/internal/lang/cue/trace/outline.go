@@ -121,6 +121,9 @@ func (w *walker) container(p *place) outline.Kind {
 }
 
 func (w *walker) outlineItems(p *place, kind outline.Kind) outline.Value {
+	if k := p.kids[orderingLabel]; k != nil && k.isReal() {
+		return plainly(orderingInData)
+	}
 	out := outline.Value{Kind: kind, Pos: w.position(p)}
 	if there := w.ask(p, exists); !w.isStatic(there) {
 		gate := w.expression(p, there)

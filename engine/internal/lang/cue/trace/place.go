@@ -137,6 +137,14 @@ func (g *guard) has(c *condition) bool {
 	return g != nil
 }
 
+// implies reports whether g has every condition of another guard.
+func (g *guard) implies(other *guard) bool {
+	for other != nil && g.has(other.condition) {
+		other = other.outer
+	}
+	return other == nil
+}
+
 func (it item) under(c *condition) item {
 	it.guard = &guard{c, it.guard}
 	return it

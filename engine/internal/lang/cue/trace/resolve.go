@@ -243,7 +243,12 @@ func (t *tracer) inline(s *scope, slot *ast.Expr) *place {
 		return p
 	}
 	p := &place{items: []item{{scope: s, slot: slot}}}
-	p.find = func() (cue.Value, bool) { return t.evaluate(s, *slot) }
+	p.find = func() (cue.Value, bool) {
+		if p.fragile && len(p.rest) > 0 {
+			return t.empty, false // Out of its context, a recursive disjunction takes CUE very long.
+		}
+		return t.evaluate(s, *slot)
+	}
 	for outer := s; outer != nil; outer = outer.outer {
 		p.depth = max(p.depth, outer.place.depth+inlineDepth)
 		p.ghosts = max(p.ghosts, outer.place.ghosts)

@@ -137,6 +137,7 @@ func (t *tracer) meetDemands() bool {
 	if len(t.Known) > 0 {
 		t.feed()
 	}
+	t.endRecursions()
 	return t.changed
 }
 
@@ -205,7 +206,11 @@ func (t *tracer) checkValue(w watched) {
 	if harmful && !t.isAnswered(w.cell()) {
 		slot := w.item.slot
 		t.rewriteOnce(&t.mutes, slot, (*slot).Pos(), func() func() {
-			return set(slot, first(slicing.When(succeeds(*slot), *slot), ast.NewIdent("_")))
+			tested := *slot
+			if bound, ok := tested.(*ast.UnaryExpr); ok {
+				tested = bound.X // CUE does not compile (>n) != _|_.
+			}
+			return set(slot, first(slicing.When(succeeds(tested), *slot), ast.NewIdent("_")))
 		})
 	}
 }
@@ -307,10 +312,11 @@ func (t *tracer) keepPromise(p promise) {
 	}
 	t.feedField(p.view.of.identity.Addr, literal.String.Quote(p.view.label.Name), "{"+mark+": true, _}")
 	t.rewriteOnce(&t.probes, p.test, p.test.Pos(), func() func() {
-		x := *p.tested
-		return set(p.tested, first(
-			slicing.When(succeeds(ast.NewSel(x, mark)), ast.NewBool(true)),
-			slicing.When(fails(ast.NewSel(x, mark)), x)))
+		marked := ast.NewSel(*p.tested, mark)
+		if p.test.Op == token.NEQ {
+			return set(p.test, ast.BinaryExpr{X: succeeds(marked), Op: token.LOR, Y: new(*p.test)})
+		}
+		return set(p.test, ast.BinaryExpr{X: fails(marked), Op: token.LAND, Y: new(*p.test)})
 	})
 }
 

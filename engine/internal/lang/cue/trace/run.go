@@ -27,6 +27,8 @@ type Run struct {
 
 	targets map[addr.Addr]bool
 	rewrites
+	// opaque holds the recursive structs that are not looked into.
+	opaque  map[*ast.StructLit]bool
 	frees   map[ast.Expr][]ast.Expr
 	digests map[ast.Expr]syntaxDigest
 	paths   map[string]string
@@ -36,7 +38,7 @@ type Run struct {
 func NewRun(program *slicing.Program, known map[addr.Addr]outline.Input) *Run {
 	return &Run{
 		Slice: program.NewSlice(), Known: known, Stubs: map[addr.Addr]outline.Input{}, Peeked: map[addr.Addr]bool{},
-		targets: map[addr.Addr]bool{}, rewrites: newRewrites(),
+		targets: map[addr.Addr]bool{}, rewrites: newRewrites(), opaque: map[*ast.StructLit]bool{},
 		frees: map[ast.Expr][]ast.Expr{}, digests: map[ast.Expr]syntaxDigest{}, paths: map[string]string{},
 	}
 }
@@ -72,9 +74,14 @@ type tracer struct {
 	referred map[*place][]reference
 	// calls holds the places that have a builtin among their atoms, and unselected those that a bare name leads to.
 	calls, unselected map[*place]bool
-	undecided         map[*condition]bool
-	nesting           int
-	allowance         int
+	// contested holds, for a group, the guards of the computed labels that may name one of its nodes. They are shapes.
+	contested map[*place][]*guard
+	undecided map[*condition]bool
+	// recurring holds the structs met within themselves, and abandoned says that one has just become opaque.
+	recurring map[*ast.StructLit]bool
+	abandoned bool
+	nesting   int
+	allowance int
 
 	nothing  *cell
 	interned map[fact]*fact
@@ -99,8 +106,9 @@ func (r *Run) newTracer(context *cue.Context, root cue.Value, files []*ast.File)
 		declared: map[ast.Decl]*ast.Decl{}, resolved: map[site]*place{}, inlined: map[site]*place{},
 		aliases: map[*place]*place{}, picks: map[*place]*place{}, families: map[*place]*place{},
 		referred: map[*place][]reference{}, calls: map[*place]bool{}, unselected: map[*place]bool{},
-		undecided: map[*condition]bool{}, interned: map[fact]*fact{},
+		undecided: map[*condition]bool{}, interned: map[fact]*fact{}, contested: map[*place][]*guard{},
 	}
+	t.recurring = map[*ast.StructLit]bool{}
 	t.wholeNodes = map[*place]bool{}
 	t.empty = context.BuildExpr(ast.NewStruct())
 	t.missing = context.BuildExpr(ast.NewSel(ast.NewStruct(), "absent"))

@@ -11,8 +11,20 @@ import (
 )
 
 // addShape notes what decides whether a place is a node, and reports whether anything does.
-func (w *walker) addShape(p *place) bool {
-	there := w.solve(w.ask(p, presence))
+func (w *walker) addShape(p *place) bool { return w.addShapeOf(p, w.ask(p, presence)) }
+
+// addLabels notes the computed labels of a group that may add to its nodes, and reports whether one is unknown.
+func (w *walker) addLabels(p *place) (isOpen bool) {
+	labels := w.newCell(func(c *cell) {
+		for _, g := range w.contested[p] {
+			w.useGuards(c, g, false)
+		}
+	})
+	return len(w.contested[p]) > 0 && w.addShapeOf(w.kid(p, anyLabel), labels) && labels.dynamic
+}
+
+func (w *walker) addShapeOf(p *place, there *cell) bool {
+	w.solve(there)
 	if !there.dynamic && !there.decided {
 		w.reportBlame(p, there)
 		return false

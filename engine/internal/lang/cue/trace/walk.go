@@ -20,6 +20,8 @@ type Outcome struct {
 	Shapes             []outline.Shape
 	Settings           *outline.Value
 	Problems, Warnings []fault.Diagnostic
+	// Ordered says that a struct around the site has a $depends_on, and that the site may hold nodes for it to order.
+	Ordered bool
 }
 
 // Outline is what a run found at its sites.
@@ -64,6 +66,7 @@ type walker struct {
 }
 
 func (w *walker) visitSite(site slicing.Path) {
+	w.allowance = max(w.allowance, budget)
 	p := w.at(site)
 	if slices.Equal(site, []label{settingsLabel}) {
 		w.visitSettings(p)
@@ -71,6 +74,7 @@ func (w *walker) visitSite(site slicing.Path) {
 		w.visit(p, true)
 	}
 	for outer := p.parent; outer != nil; outer = outer.parent {
+		w.Ordered = w.Ordered || outer.kids[orderingLabel] != nil && p.placed && w.mayDeclare(p)
 		err := w.ownError(outer)
 		if err == nil {
 			continue
@@ -158,6 +162,9 @@ func (w *walker) visit(p *place, live bool) {
 	live = live && p.label.Kind != outline.Definition && !strings.HasPrefix(p.label.Name, "_#")
 	v, real := p.value()
 	switch {
+	case p.label == orderingLabel && p.parent == w.root:
+		w.problem(w.root, w.declaration(p), "$depends_on cannot order a whole root; put it on a resource or a group")
+		return
 	case p.label == orderingLabel || p.label == movedLabel || p.label.Kind == outline.Let:
 		return
 	case p.placed && p.node == nil && p.label == outline.Named("$kind") && real:
@@ -187,11 +194,12 @@ func (w *walker) visit(p *place, live bool) {
 	for _, k := range w.fields(p, searched) {
 		w.visit(k, live)
 	}
-	if real && len(w.Problems) == before {
+	if !w.addLabels(p) && real && len(w.Problems) == before {
 		w.checkOwn(p, v)
 	}
 	if p.placed {
 		w.checkHidden(p)
+		w.checkGroup(p)
 	}
 }
 
@@ -317,14 +325,14 @@ func (t *tracer) isSurelyRefused(p *place) bool {
 	if p.parent == nil || !t.isStatic(t.ask(p, exists)) {
 		return false
 	}
-	return !slices.ContainsFunc(p.items, func(it item) bool { return it.optional && t.mayAllow(it) })
+	return !slices.ContainsFunc(p.items, t.mayAllow)
 }
 
 func (t *tracer) mayAllow(it item) bool {
-	if it.opaque != nil {
-		return !t.isStatic(it.opaque.exact)
+	if it.expr() != nil {
+		return !t.isCertain(it.guard, false) && t.alive(it.guard, false)
 	}
-	return it.link != nil || it.expr() != nil && !t.isCertain(it.guard, false) && t.alive(it.guard, false)
+	return it.optional && (it.link != nil || it.opaque != nil && !t.isStatic(it.opaque.exact))
 }
 
 func (w *walker) hasOpenShape(p *place) bool {

@@ -1,0 +1,72 @@
+package trace
+
+import (
+	"slices"
+
+	"cuelang.org/go/cue/ast"
+)
+
+// isOpaque reports whether to give up on a struct at a place, because it recurs in a way that CUE ends only by
+// noticing the cycle. A mute can keep CUE from noticing. A struct that may declare nodes is always looked into.
+func (t *tracer) isOpaque(p *place, it item, x *ast.StructLit) bool {
+	if it.copies == 0 || t.opaque[x] {
+		return t.opaque[x]
+	}
+	// A call is `#F: {out: (#F & {…}).out}`, and a branch `#L: {tail: #L | *null}`.
+	isCall := t.isCalledFrom(p, x)
+	isBranch := it.branch != nil && liesWithin(p, x)
+	if !isCall && !isBranch || t.solve(t.mentioned(it.scope, x)).marked {
+		return false
+	}
+	if isCall {
+		t.opaque[x] = true
+		t.abandoned = true
+	}
+	t.recurring[x] = true
+	return isCall || p.ghosts > 1
+}
+
+func liesWithin(p *place, x ast.Expr) bool {
+	for p = p.parent; p != nil; p = p.parent {
+		if slices.ContainsFunc(p.atoms, func(it item) bool { return it.expr() == x }) {
+			return true
+		}
+	}
+	return false
+}
+
+// isCalledFrom reports whether a place is part of an inline value that a struct calls for, directly or not.
+func (t *tracer) isCalledFrom(p *place, x ast.Node) bool {
+	top := t.topOf(p)
+	if top == t.root || top.pkg != nil || len(top.items) == 0 {
+		return false
+	}
+	var caller *place
+	for s := top.items[0].scope; s != nil; s = s.outer {
+		if s.syntax == x {
+			return true
+		}
+		if _, isStruct := s.syntax.(*ast.StructLit); isStruct && caller == nil {
+			caller = s.place
+		}
+	}
+	return caller != nil && t.isCalledFrom(caller, x)
+}
+
+// endRecursions starts over without the mutes if there is a further struct to give up on.
+func (t *tracer) endRecursions() {
+	for x := range t.recurring {
+		ast.Walk(x, nil, func(node ast.Node) {
+			if _, isClause := node.(ast.Clause); isClause && t.muted[node] {
+				t.opaque[x] = true
+				t.abandoned = true
+			}
+		})
+	}
+	if t.abandoned {
+		fed := t.fed
+		t.rewrites = newRewrites()
+		t.fed = fed
+		t.changed = true
+	}
+}
