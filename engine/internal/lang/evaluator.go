@@ -31,6 +31,22 @@ type Input struct {
 	Providers []Package
 	// System holds the values for @tag(name,var=now) and the like.
 	Tags, System map[string]string
+	// Settings holds what the environment and the command line say of variables, in the order given.
+	Settings []snapshot.Setting
+	// KeepSecrets makes a function that declares a secret public return it as it is.
+	KeepSecrets bool
 	// Given holds the values of the nodes that Shapes read.
 	Given map[addr.Addr]cty.Value
+}
+
+// NeedsFiles is the error of a Load or an Eval that asked about files which its snapshot says nothing of.
+// The same call can succeed on a snapshot that has the answers.
+type NeedsFiles struct {
+	Lookups []snapshot.Lookup
+}
+
+// Error is seen only where no more files may be fetched. It names no path, since one can hold a secret.
+func (*NeedsFiles) Error() string {
+	return "a function reads a file whose path was not known when the plan was made, so the plan does not hold it; " +
+		"plan again, now that the path is known"
 }
