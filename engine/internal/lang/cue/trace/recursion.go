@@ -53,6 +53,13 @@ func (t *tracer) isCalledFrom(p *place, x ast.Node) bool {
 	return caller != nil && t.isCalledFrom(caller, x)
 }
 
+// isInRecursiveCall reports whether a place is part of an inline disjunction that was given up on.
+// CUE takes very long over one that is muted, or evaluated by itself.
+func (t *tracer) isInRecursiveCall(p *place) bool {
+	top := t.topOf(p)
+	return top != t.root && top.fragile && len(top.rest) > 0
+}
+
 // endRecursions starts over without the mutes if there is a further struct to give up on.
 func (t *tracer) endRecursions() {
 	for x := range t.recurring {

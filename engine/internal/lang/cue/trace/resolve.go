@@ -244,8 +244,8 @@ func (t *tracer) inline(s *scope, slot *ast.Expr) *place {
 	}
 	p := &place{items: []item{{scope: s, slot: slot}}}
 	p.find = func() (cue.Value, bool) {
-		if p.fragile && len(p.rest) > 0 {
-			return t.empty, false // Out of its context, a recursive disjunction takes CUE very long.
+		if t.isInRecursiveCall(p) {
+			return t.empty, false
 		}
 		return t.evaluate(s, *slot)
 	}

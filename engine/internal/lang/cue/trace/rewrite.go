@@ -183,7 +183,10 @@ func (t *tracer) isSetToConstant(view *place) bool {
 // an incomplete value, and selects nothing from a struct that holds an error or embeds something incomplete.
 func (t *tracer) checkValue(w watched) {
 	p := w.place
-	if w.item.slot == nil || t.muted[w.item.slot] {
+	if w.item.slot == nil || t.muted[w.item.slot] || t.isInRecursiveCall(p) {
+		return
+	}
+	if source := t.resolved[site{w.item.scope, *w.item.slot}]; source != nil && t.isInRecursiveCall(source) {
 		return
 	}
 	isEmbedded := slices.ContainsFunc(p.atoms, isContainer) && len(p.atoms) > 1
