@@ -179,6 +179,8 @@ func TestAGuardNeedsNoValueWhereTheStructureAnswersIt(t *testing.T) {
 		`#M: {t: *{} | {[string]: string}, for k, x in t {(k): #F, r?: _}}, m: #M & {t: r: p.id}`:             true,
 		`#M: {db: *null | {h: string}, if db != null {r: #F}}, m: #M & {db: h: p.id}`:                         true,
 		`#M: {_db: *null | #P, if _db != null {r: #F}}, m: #M & {_db: p}`:                                     true,
+		`#O: {by: string, sub: *null | {[string]: #O}, if by != "" {note: by}}
+		 _o: #O & {by: "a", sub: r: by: p.id}, for k, _ in _o.sub {m: (k): #F}`: true,
 		`if len([p.id]) > 0 {m: r: #F}`:                                                           true,
 		`g: a: #P, if len(g) > 0 if g.a != _|_ {m: r: #F}`:                                        true,
 		`#M: {ids: *["a"] | [...string], for x in ids {r: #F}}, m: #M & {ids: [p.id]}`:            true,
@@ -193,4 +195,11 @@ func TestAGuardNeedsNoValueWhereTheStructureAnswersIt(t *testing.T) {
 			t.Errorf("%s has the nodes %v and the shapes %+v", text, addresses(g), g.Shapes)
 		}
 	}
+}
+
+func TestWhatIsOnlyIncompleteAndDecidesNothingIsAccepted(t *testing.T) {
+	acceptsEach(t,
+		`base: tags: struct.MinFields(1) & {[string]: string}, w: #F & {keepers: (base & {tags: a: "b"}).tags}`,
+		`w: #F & {name: *"\(p.list)" | "x"}`,
+	)
 }

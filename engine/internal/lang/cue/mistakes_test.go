@@ -172,6 +172,7 @@ func TestAGroupThatIsEmptyForNowKeepsItsDependsOn(t *testing.T) {
 		`_names: {}, g: $depends_on: [p], for name, _ in _names {g: (name): #F}`,
 		`_names: {a: false}, g: $depends_on: [p], for name, on in _names if on {g: (name): #F}`,
 		`#G: {n: int, pool: [for i in list.Range(0, n, 1) {#F}]}, g: #G & {n: 0, $depends_on: [p]}`,
+		`g: {$depends_on: [p], [string]: #F}`,
 		`_late: {name: "n", $depends_on: [p]}, w: #F & _late`,
 	)
 }

@@ -254,6 +254,8 @@ var idioms = []string{
 	`p: #P, #R: {low: int | *p.result, high: >low | *(low + 1)}, w: #F & {any: #R & {high: 9}}`,
 	`p: #P, #D: {key: p.id, (key): int}, d: #D & {id1: 3}, w: #F & {size: d.id1}`,
 	`p: #P, g: {key: p.id, (key): size: 3, id1: #F, other: #F}`,
+	`p: #P, g: {(p.id): "x", r: #F}, w: #F & {name: g.id1}`,
+	`p: #P, g: {(p.id): "x", id1: string, r: #F}, w: #F & {name: g.id1}`,
 	`p: #P, key: p.id, (key): 5, w: #F & {name: key}`,
 
 	// A loop may meet fields in another order than CUE lists them in.

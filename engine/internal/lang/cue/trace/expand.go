@@ -264,6 +264,9 @@ func (t *tracer) expandOpaque(p *place, it item) {
 	c := t.reading(it.scope, it.slot)
 	t.watched = append(t.watched, watched{p, it, func() *cell { return c.exact }})
 	t.cloud(p, it, c, false)
+	if text, ok := it.expr().(*ast.Interpolation); ok && it.branch == nil && p.node != nil {
+		t.checkInterpolation(p, it, text)
+	}
 }
 
 func isFailure(x ast.Expr) bool {
@@ -422,10 +425,9 @@ func (t *tracer) expandComputed(p *place, it item, slot *ast.Decl) {
 		return l.Kind == outline.Regular && !l.IsMeta() && strings.HasPrefix(l.Name, prefix)
 	}
 	mayNameNode := func(l label) bool { return mayName(l) && len(t.nodesIn(t.kid(p, l))) > 0 }
-	if p.placed && p.node == nil && slices.ContainsFunc(labels(p), mayNameNode) {
+	isShape := p.placed && p.node == nil && slices.ContainsFunc(labels(p), mayNameNode)
+	if isShape {
 		t.contested[p] = append(t.contested[p], it.under(c).guard)
-		t.addField(t.kid(p, anyLabel), it.under(c), field)
-		return
 	}
 	t.everyKid(p, func(k *place) {
 		if !mayName(k.label) && k.label != anyLabel {
@@ -436,7 +438,12 @@ func (t *tracer) expandComputed(p *place, it item, slot *ast.Decl) {
 			// A label that yields nodes is a shape, and nothing is planned beneath it until it is known.
 			landed = landed.under(t.unless(func() bool { return t.solve(value).marked }))
 		}
-		t.addField(k, landed, field)
+		switch {
+		case !isShape || !k.isReal():
+			t.addField(k, landed, field)
+		case len(t.nodesIn(k)) == 0:
+			t.add(k, item{opaque: c, guard: landed.guard, optional: true})
+		}
 	})
 }
 

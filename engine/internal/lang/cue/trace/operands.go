@@ -25,12 +25,6 @@ func (t *tracer) visitExpr(c *cell, s *scope, slot *ast.Expr, count *int) {
 	case *ast.Interpolation:
 		for i := range x.Elts {
 			t.visitExpr(c, s, &x.Elts[i], count)
-			// CUE would say so only when the value is known, halfway through an apply.
-			if p := t.resolved[site{s, x.Elts[i]}]; p != nil && p.of != nil && len(p.steps) == 1 &&
-				t.program.IsCollection(p.of.identity, p.label.Name) {
-				t.blame(c, x.Pos(), "invalid interpolation: %s is a list or a struct; select from it, or use json.Marshal",
-					readOf(p).Name())
-			}
 		}
 	case *ast.SliceExpr:
 		for _, part := range []*ast.Expr{&x.X, &x.Low, &x.High} {
@@ -140,4 +134,18 @@ func (t *tracer) sets(node *place, l label) bool {
 		return slices.Contains(stub.Written, l.Name)
 	}
 	return t.isWritten(node, l)
+}
+
+// checkInterpolation refuses "\(p.list)" in an attribute. CUE would do so only halfway through an apply.
+func (t *tracer) checkInterpolation(p *place, it item, text *ast.Interpolation) {
+	for _, part := range text.Elts {
+		view := t.resolve(it.scope, part)
+		if view != nil && len(view.steps) == 1 && t.program.IsCollection(view.of.identity, view.label.Name) {
+			wrong := t.newCell(func(c *cell) {
+				t.blame(c, text.Pos(), "invalid interpolation: %s is a list or a struct; "+
+					"select from it, or use json.Marshal", readOf(view).Name())
+			})
+			t.cloud(p, it, &condition{exact: wrong, rough: wrong}, false)
+		}
+	}
 }

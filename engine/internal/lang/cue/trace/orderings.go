@@ -114,6 +114,7 @@ func (t *tracer) mayDeclare(p *place) bool {
 	if p.ghosts > mostGhosts || !t.solve(t.ask(p, roughly)).marked {
 		return false
 	}
+	t.kid(p, anyLabel) // A pattern may give the members to come.
 	return slices.ContainsFunc(p.atoms, func(it item) bool { return it.marker.isNode() || t.mayYield(it) }) ||
 		slices.ContainsFunc(p.order, func(k *place) bool { return k.label.IsData() && t.mayDeclare(k) })
 }

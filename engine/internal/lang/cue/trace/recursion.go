@@ -63,12 +63,20 @@ func (t *tracer) isInRecursiveCall(p *place) bool {
 // endRecursions starts over without the mutes if there is a further struct to give up on.
 func (t *tracer) endRecursions() {
 	for x := range t.recurring {
+		// It takes both, as in `if tail != null`, to keep CUE from ending a recursive branch.
+		hasMute, hasProbe := false, false
 		ast.Walk(x, nil, func(node ast.Node) {
-			if _, isClause := node.(ast.Clause); isClause && t.muted[node] {
-				t.opaque[x] = true
-				t.abandoned = true
+			switch node.(type) {
+			case ast.Clause:
+				hasMute = hasMute || t.muted[node]
+			case *ast.BinaryExpr:
+				hasProbe = hasProbe || t.muted[node]
 			}
 		})
+		if hasMute && hasProbe {
+			t.opaque[x] = true
+			t.abandoned = true
+		}
 	}
 	if t.abandoned {
 		fed := t.fed

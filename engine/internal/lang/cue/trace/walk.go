@@ -313,12 +313,10 @@ func (w *walker) checkOwn(p *place, v cue.Value) {
 	if !w.isStatic(w.ask(p, deciding)) && (!mayHold || !isHard && w.hasOpenShape(p)) {
 		return // It is judged once its inputs are known.
 	}
-	if isHard || mayHold || p.placed && p.node == nil && (w.leadsNowhere(p) || isUnsatisfied(v.Err())) {
+	if isHard || mayHold || p.placed && p.node == nil && w.leadsNowhere(p) {
 		w.report(p, v.Err())
 	}
 }
-
-func isUnsatisfied(err error) bool { return strings.Contains(err.Error(), "does not satisfy") }
 
 // isSurelyRefused reports whether no unknown value can make a closed struct allow a field, or take the field away.
 func (t *tracer) isSurelyRefused(p *place) bool {
