@@ -39,6 +39,7 @@ func TestAClosedStructRefusesAFieldThatReadsANode(t *testing.T) {
 		`#B: {a?: int}, #M: {#B, c?: int}, m: #M & {b: p.result}`:                                                    "m.b: field not allowed",
 		`#M: {a?: int}, g: [string]: #M, g: m: b: p.result`:                                                          "g.m.b: field not allowed",
 		`#M: {[=~"^a"]: int}, _m: #M & {b: p.result}`:                                                                "_m.b: field not allowed",
+		`#M: {a?: int}, g: r: #F, _m: #M & {b: g}`:                                                                   "_m.b: field not allowed",
 		`#M: {a: *1 | int}, #G: {m: #M & {b: p.result}}, g: #G`:                                                      "g.m.b: field not allowed",
 		`#M: {a: *1 | int, r: #F}, #G: {n: int, m: #M & {b: n}}, g: #G & {n: p.result}`:                              "b: field not allowed",
 		`#M: {a?: int, r: #F}, g: {#M & {b: p.result}, c: 1}`:                                                        "g.b: field not allowed",

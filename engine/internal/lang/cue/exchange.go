@@ -8,6 +8,7 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
+	"github.com/plangate/plangate/engine/internal/lang/cue/slicing"
 	"github.com/plangate/plangate/engine/internal/model/schema"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
@@ -86,13 +87,8 @@ func difference(old, next []snapshot.File) (changed []snapshot.File, removed []s
 	return changed, removed
 }
 
-var (
-	familyKinds = map[string]lang.Kind{
-		"#Resource": lang.Resource, "#Data": lang.Data, "#Ephemeral": lang.Ephemeral, "#Function": lang.Call,
-	}
-	// selectedType matches what follows a family when one type is selected by its name.
-	selectedType = regexp.MustCompile(`^(?:\.\s*([\pL_$][\pL\pN_$]*)|\."([\w-]+)"|\["([\w-]+)"\])`)
-)
+// selectedType matches what follows a family when one type is selected by its name.
+var selectedType = regexp.MustCompile(`^(?:\.\s*([\pL_$][\pL\pN_$]*)|\."([\w-]+)"|\["([\w-]+)"\])`)
 
 // namedTypes returns the names that files select from a family such as #Resource. It has "" if they may select any.
 func namedTypes(files []snapshot.File, family string) map[string]bool {
@@ -146,7 +142,8 @@ func (s *sent) newTypes(in lang.Input, changed []snapshot.File) (types []outline
 		}
 		describe(lang.Provider, p.Source, "")
 	}
-	for family, kind := range familyKinds {
+	for family, kindName := range slicing.Families {
+		kind := lang.Kind(kindName)
 		names := namedTypes(changed, family)
 		for source, provider := range c.schemas {
 			candidates := slices.Collect(maps.Keys(names))

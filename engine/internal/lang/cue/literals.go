@@ -13,6 +13,7 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/cuefiles"
+	"github.com/plangate/plangate/engine/internal/lang/cue/slicing"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
@@ -123,7 +124,7 @@ func providerOf(expr ast.Expr) string {
 	name, _, _ := ast.LabelName(selector.Sel)
 	if ident, ok := selector.X.(*ast.Ident); ok && name == "#Provider" {
 		if spec, ok := ident.Node.(*ast.ImportSpec); ok {
-			text, _ := literal.Unquote(spec.Path.Value)
+			text := slicing.ImportPath(spec)
 			if source, ok := strings.CutPrefix(ast.ParseImportPath(text).Path, "pravo.dev/providers/"); ok {
 				return source
 			}

@@ -124,6 +124,28 @@ func TestAnyEvaluatorEvaluatesAnyGraph(t *testing.T) {
 	}
 }
 
+// Copying the group for each reader would use up the tracer's budget, and with it the precision of later nodes.
+func TestManyReadersMayWaitForALargeGroup(t *testing.T) {
+	const size = 400
+	const group = `#A: {_after: _, f: #F & {$depends_on: [_after]}}, g: {}, _all: list.Range(0, 400, 1)
+		for i in _all {g: "p\(i)": #P}
+		`
+	for _, readers := range []string{
+		`for i in _all {r: "\(i)": f: #F & {$depends_on: [g]}}`,
+		`for i in _all {r: "\(i)": #A & {_after: g}}`,
+	} {
+		g := load(t, group+readers)
+		if count := g.Count(lang.Resource); count != 2*size || len(g.Shapes) > 0 {
+			t.Fatalf("%s gave %d resources and %d shapes", readers, count, len(g.Shapes))
+		}
+		first := nodeAt(t, g, `r."0".f`).Deps
+		last := nodeAt(t, g, `r."399".f`).Deps
+		if len(first) != size+1 || &first[0] != &last[0] {
+			t.Errorf("%s: the readers wait for %d and %d nodes, want one list of them all", readers, len(first), len(last))
+		}
+	}
+}
+
 func TestTheReadersOfAGroupShareItsList(t *testing.T) {
 	const size = 200
 	g := load(t, lines(0, size, "g: p%d: #P\n")+`_ids: strings.Join([for p in g {p.id}], "")`+"\n"+

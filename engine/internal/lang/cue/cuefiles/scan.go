@@ -1,7 +1,6 @@
 package cuefiles
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -56,7 +55,9 @@ func ImportedProviders(src *snapshot.Snapshot) []string {
 // Scan returns a file's package, imports and @embed attributes.
 func (Layout) Scan(text []byte) source.Head {
 	head := scanHead(text)
-	head.Embeds = scanEmbeddings(text)
+	for _, attribute := range attributes(text, "embed") {
+		head.Embeds = append(head.Embeds, embeddingsOf(attribute)...)
+	}
 	return head
 }
 
@@ -108,25 +109,6 @@ func importAt(path string, pos token.Pos) source.Import {
 	return source.Import{
 		Path: parts.Path, Package: parts.Qualifier, Version: parts.Version, Line: pos.Line(), Column: pos.Column(),
 	}
-}
-
-func scanEmbeddings(data []byte) []source.Embed {
-	if !bytes.Contains(data, []byte("@embed(")) {
-		return nil
-	}
-	// A syntax error is the evaluator's to report.
-	file, _ := parser.ParseFile("", data)
-	if file == nil {
-		return nil
-	}
-	var found []source.Embed
-	ast.Walk(file, func(node ast.Node) bool {
-		if attribute, ok := node.(*ast.Attribute); ok && strings.HasPrefix(attribute.Text, "@embed(") {
-			found = append(found, embeddingsOf(attribute)...)
-		}
-		return true
-	}, nil)
-	return found
 }
 
 // embeddingsOf has CUE read the attribute's arguments, so that quoting means what it means to the evaluator.

@@ -3,8 +3,10 @@ package cuefiles
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 
+	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/scanner"
 	"cuelang.org/go/cue/token"
 )
@@ -22,21 +24,31 @@ var (
 
 // ScanTags finds the names in a file's @tag and @if attributes.
 func ScanTags(data []byte) (found Tags) {
-	if !bytes.Contains(data, []byte("@tag(")) && !bytes.Contains(data, []byte("@if(")) {
-		return found
+	for _, attribute := range attributes(data, "tag", "if") {
+		found.add(attribute.Text)
+	}
+	return found
+}
+
+// attributes returns those of a file that have one of the names. The file need not parse.
+func attributes(data []byte, names ...string) (found []*ast.Attribute) {
+	if !slices.ContainsFunc(names, func(name string) bool { return bytes.Contains(data, []byte("@"+name)) }) {
+		return nil
 	}
 	var s scanner.Scanner
 	s.Init(token.NewFile("", -1, len(data)), data, func(token.Pos, string, []any) {}, 0)
 	// depths holds, for each open interpolation, how many parentheses are open within it.
 	var depths []int
 	for {
-		_, tok, text := s.Scan()
+		pos, tok, text := s.Scan()
 		last := len(depths) - 1
 		switch {
 		case tok == token.EOF:
 			return found
 		case tok == token.ATTRIBUTE:
-			found.add(text)
+			if attribute := (&ast.Attribute{At: pos, Text: text}); slices.Contains(names, attribute.Name()) {
+				found = append(found, attribute)
+			}
 		case tok == token.INTERPOLATION:
 			depths = append(depths, 0)
 		case tok == token.LPAREN && last >= 0:

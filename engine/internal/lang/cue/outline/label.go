@@ -67,6 +67,15 @@ func Written(label ast.Node, pkg string) (Label, bool) {
 	return Label{}, false
 }
 
+// LabelOf returns the label of a field without its alias: a name, a string, a computed label or a pattern.
+func LabelOf(field *ast.Field) ast.Expr {
+	if alias, ok := field.Label.(*ast.Alias); ok {
+		return alias.Expr
+	}
+	label, _ := field.Label.(ast.Expr)
+	return label
+}
+
 // FromSelector converts CUE's spelling of a label.
 func FromSelector(s cue.Selector) Label {
 	switch s.LabelType() {

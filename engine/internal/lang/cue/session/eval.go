@@ -103,8 +103,8 @@ func (e *evaluation) add(b *batch, i int) bool {
 	for _, a := range reads {
 		b.run.Known[a] = e.Inputs[a]
 	}
-	if !b.sites[key(site)] {
-		b.sites[key(site)] = true
+	if !b.sites[slicing.Key(site)] {
+		b.sites[slicing.Key(site)] = true
 		b.run.Slice.Add(site)
 	}
 	return true
@@ -116,7 +116,7 @@ func (e *evaluation) evaluate(waiting []int) (rest []int) {
 	b := e.newBatch(nil)
 	for ; len(waiting) > 0 && len(rest) < mostSkipped; waiting = waiting[1:] {
 		site, _ := e.program.Site(e.Targets[waiting[0]].Path)
-		if len(b.indexes) >= batchSize && 4*len(b.indexes) >= b.run.Slice.Size() && !b.sites[key(site)] {
+		if len(b.indexes) >= batchSize && 4*len(b.indexes) >= b.run.Slice.Size() && !b.sites[slicing.Key(site)] {
 			break
 		}
 		if !e.add(b, waiting[0]) {

@@ -27,7 +27,7 @@ type load struct {
 	delta   *outline.Delta
 	known   map[addr.Addr]outline.Input
 	// before holds the nodes of the outcomes that were replaced, and evaluated the sites that replace them.
-	before    map[addr.Addr]former
+	before    map[addr.Addr]*outline.Node
 	evaluated map[*entry]bool
 
 	// dirty lists the sites to evaluate, and spread the paths whose readers are among them.
@@ -43,13 +43,6 @@ type shield struct {
 	path  slicing.Path
 	stub  *outline.Input
 	first fault.Position
-}
-
-func key(path slicing.Path) (text string) {
-	for _, l := range path {
-		text += l.Key() + "\x01"
-	}
-	return text
 }
 
 func (l *load) run() error {
@@ -162,7 +155,7 @@ func (l *load) invalidate(change slicing.Change, mayShield bool) {
 		if !isSite || !slices.Equal(region, change.Path) && len(region) > 0 {
 			change.Shallow = shallow
 		}
-		id := fmt.Sprint(shallow, key(region))
+		id := fmt.Sprint(shallow, slicing.Key(region))
 		if l.spread[id] {
 			continue
 		}
@@ -223,7 +216,7 @@ func (l *load) retire(e *entry) {
 	}
 	for _, node := range e.Nodes {
 		if !l.evaluated[e] {
-			l.before[node.Addr] = former{node, e.shared}
+			l.before[node.Addr] = node
 		}
 		if node.Kind == "resource" {
 			l.resources--
@@ -375,12 +368,17 @@ func (l *load) evaluate(sites []*entry, gather bool) (rest []*entry) {
 		l.evaluate(batch[len(batch)/2:], false)
 		return sites
 	}
+	shares := len(found.Shared) > len(l.delta.Shared)
+	if shares {
+		l.delta.Shared = found.Shared
+	}
 	for i, e := range batch {
+		e.shares = shares
 		e.peeks = run.Peeked
 		for a := range e.peeks {
 			l.peeked[a]++
 		}
-		l.record(e, found.Outcomes[i], &found.Shared)
+		l.record(e, found.Outcomes[i])
 	}
 	return sites
 }
@@ -421,15 +419,14 @@ func (l *load) outline(run *trace.Run, batch []*entry) (found trace.Outline) {
 			found = trace.Outline{Outcomes: slices.Repeat([]trace.Outcome{outcome}, len(batch)), Mixed: true}
 		}
 	}()
-	return run.Outline(paths)
+	return run.Outline(paths, l.delta.Shared)
 }
 
-func (l *load) record(e *entry, outcome trace.Outcome, shared *[][]outline.Read) {
+func (l *load) record(e *entry, outcome trace.Outcome) {
 	l.delta.Work.Declarations++
 	l.evaluated[e] = true
 	e.dirty = false
 	e.Outcome = outcome
-	e.shared = shared
 	e.declares = e.declares || len(outcome.Nodes) > 0
 	if len(e.Shapes)+len(e.Problems)+len(e.Warnings) > 0 || e.Settings != nil {
 		l.noted[e] = true

@@ -48,7 +48,8 @@ type entry struct {
 // result is the outcome of a site.
 type result struct {
 	trace.Outcome
-	shared *[][]outline.Read
+	// shares says that its nodes may refer to Delta.Shared, whose numbers hold for one answer only.
+	shares bool
 	peeks  map[addr.Addr]bool
 	// stub is set if the site is one node that its readers can do without.
 	stub *outline.Input
@@ -88,7 +89,10 @@ func (s *Session) Load(request *outline.LoadRequest) (*outline.Delta, error) {
 	if len(problems) > 0 {
 		return &outline.Delta{Stopped: true, Diagnostics: problems, Work: delta.Work}, nil
 	}
-	l := &load{Session: s, request: request, delta: delta, before: map[addr.Addr]former{}, evaluated: map[*entry]bool{}}
+	l := &load{
+		Session: s, request: request, delta: delta,
+		before: map[addr.Addr]*outline.Node{}, evaluated: map[*entry]bool{},
+	}
 	if err := l.run(); err != nil {
 		s.root = nil
 		return nil, err
@@ -97,28 +101,13 @@ func (s *Session) Load(request *outline.LoadRequest) (*outline.Delta, error) {
 	return delta, nil
 }
 
-// former is a node as the last answer had it.
-type former struct {
-	node   *outline.Node
-	shared *[][]outline.Read
-}
-
 func (l *load) answer() {
-	offsets := map[*[][]outline.Read]int{}
 	for e := range l.evaluated {
 		for _, node := range e.Nodes {
-			old := l.before[node.Addr]
+			if e.shares || !reflect.DeepEqual(l.before[node.Addr], node) {
+				l.delta.Nodes = append(l.delta.Nodes, node)
+			}
 			delete(l.before, node.Addr)
-			if old.node != nil && len(*old.shared)+len(*e.shared) == 0 && reflect.DeepEqual(old.node, node) {
-				continue
-			}
-			if _, ok := offsets[e.shared]; !ok {
-				offsets[e.shared] = len(l.delta.Shared)
-				l.delta.Shared = append(l.delta.Shared, *e.shared...)
-			}
-			// The node is kept only to be compared, and one with shared reads never is.
-			shift(node, offsets[e.shared])
-			l.delta.Nodes = append(l.delta.Nodes, node)
 		}
 	}
 	l.delta.Removed = slices.Collect(maps.Keys(l.before))
@@ -132,25 +121,6 @@ func (l *load) answer() {
 	}
 	l.checkGroups()
 	l.suggestNames()
-}
-
-// shift makes a node's formulas refer to the lists of a whole answer.
-func shift(node *outline.Node, offset int) {
-	move := func(formula *outline.Formula) {
-		if formula == nil {
-			return
-		}
-		for i := range formula.Shared {
-			formula.Shared[i] += offset
-		}
-	}
-	for _, v := range []*outline.Value{&node.Body, &node.Meta} {
-		v.Walk(func(part *outline.Value) {
-			move(part.Formula)
-			move(part.Check)
-		})
-	}
-	move(&node.After)
 }
 
 // undefined matches CUE's words for a name that nothing declares.

@@ -17,7 +17,6 @@ import (
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/build"
-	"cuelang.org/go/cue/cuecontext"
 	"cuelang.org/go/cue/literal"
 	"cuelang.org/go/cue/load"
 	"cuelang.org/go/cue/parser"
@@ -47,8 +46,6 @@ type loaded struct {
 
 // nowhere is the directory that the loader is told the module is in. It does not exist, so no file is read from disk.
 var nowhere, _ = filepath.Abs(filepath.Join(string(filepath.Separator), "plangate-"+rand.Text()))
-
-func newContext() *cue.Context { return cuecontext.New() }
 
 // ImportPath returns the path that an import names.
 func ImportPath(spec *ast.ImportSpec) string {

@@ -10,6 +10,7 @@ import (
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/build"
+	"cuelang.org/go/cue/cuecontext"
 	"cuelang.org/go/cue/token"
 	"golang.org/x/sync/errgroup"
 
@@ -186,7 +187,7 @@ func (p *Program) Context(units int) *cue.Context {
 	const mostUnits, perBuild = 4000, 20
 	p.used += units + perBuild
 	if p.context == nil || p.used > mostUnits {
-		p.context = newContext()
+		p.context = cuecontext.New()
 		p.used = units
 	}
 	return p.context

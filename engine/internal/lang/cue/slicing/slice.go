@@ -53,7 +53,7 @@ func (s *Slice) Size() int { return len(s.taken) + len(s.stubs) }
 
 // Add adds a site, and all that it needs.
 func (s *Slice) Add(site Path) {
-	s.asked[string(appendPath(nil, site))] = true
+	s.asked[Key(site)] = true
 	s.units(site, s.take)
 	for len(s.queue) > 0 {
 		for ; len(s.queue) > 0; s.queue = s.queue[1:] {
@@ -72,7 +72,7 @@ func (s *Slice) Add(site Path) {
 
 func (s *Slice) need(path Path) {
 	path, isSite := s.Site(path)
-	id := string(appendPath(nil, path))
+	id := Key(path)
 	if s.asked[id] {
 		return
 	}

@@ -174,11 +174,7 @@ func (c *cutter) findWrites(u *unit, path Path) {
 }
 
 func isPattern(field *ast.Field) bool {
-	var label ast.Node = field.Label
-	if alias, ok := label.(*ast.Alias); ok {
-		label = alias.Expr
-	}
-	_, ok := label.(*ast.ListLit)
+	_, ok := outline.LabelOf(field).(*ast.ListLit)
 	return ok
 }
 
@@ -348,9 +344,13 @@ func (c *cutter) identify(u *unit, text []byte) {
 	u.identity = sha256.Sum256(append(data, text...))
 }
 
+// Key returns a text that differs for any two paths of sites.
+func Key(path Path) string { return string(appendPath(nil, path)) }
+
 func appendPath(data []byte, path Path) []byte {
 	for _, l := range path {
 		data = append(append(append(data, byte(l.Kind)), l.Name...), 0)
+		data = append(append(data, l.Package...), 0)
 	}
 	return append(data, 0xff)
 }
@@ -361,10 +361,6 @@ func binds(u *unit) bool {
 	if !ok || u.parent != nil {
 		return false
 	}
-	var label ast.Node = field.Label
-	if alias, ok := label.(*ast.Alias); ok {
-		label = alias.Expr
-	}
-	_, ok = label.(*ast.Ident)
+	_, ok = outline.LabelOf(field).(*ast.Ident)
 	return ok
 }

@@ -18,7 +18,7 @@ func (w *walker) visitAssertion(p *place) bool {
 	}
 	w.begin(nil)
 	formula, isPending := w.formula(c)
-	var names []string
+	var names []addr.Addr
 	constants := !isPending
 	ephemeral := false
 	c.each(func(f *fact) {
@@ -26,7 +26,7 @@ func (w *walker) visitAssertion(p *place) bool {
 			constants = w.isConstant(f.view) && constants
 			kind := f.view.of.identity.Kind
 			ephemeral = ephemeral || kind == "ephemeral" || kind == "secret_env"
-			names = append(names, readOf(f.view).Name())
+			names = append(names, addr.Addr(readOf(f.view).Name()))
 		}
 	})
 	if ephemeral && slices.ContainsFunc(p.atoms, func(it item) bool { return isFailure(it.expr()) }) {
@@ -42,7 +42,7 @@ func (w *walker) visitAssertion(p *place) bool {
 		// An attribute may be sensitive, so no value that was read is quoted.
 		slices.Sort(names)
 		w.problem(p, invalid.Pos, "this constraint fails on the values that the source gives to %s",
-			addr.Join(addrsOf(slices.Compact(names))))
+			addr.Join(slices.Compact(names)))
 		return true
 	}
 	if w.reportBlame(p, c); isPending {
@@ -54,13 +54,6 @@ func (w *walker) visitAssertion(p *place) bool {
 	node.Body = outline.Value{Kind: outline.Expression, Formula: formula, Pos: node.Pos}
 	w.finishNode(node)
 	return false
-}
-
-func addrsOf(names []string) (addrs []addr.Addr) {
-	for _, name := range names {
-		addrs = append(addrs, addr.Addr(name))
-	}
-	return addrs
 }
 
 // isConstant reports whether the source gives a scalar for what a view reads.
@@ -104,7 +97,7 @@ func (w *walker) constraint(p *place) *cell {
 	switch {
 	case constrained && p.isReal() && p != w.root && (!p.placed || !w.holdsMarker(p) || !hasKeys && !dynamic):
 		return w.ask(p, wholly)
-	case p.placed && w.calls[p] && containers > 0 && w.holdsMarker(p):
+	case p.placed && p.calls && containers > 0 && w.holdsMarker(p):
 		return w.configured(p)
 	case len(failing) > 0:
 		return w.newCell(func(c *cell) {

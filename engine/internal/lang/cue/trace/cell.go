@@ -46,6 +46,13 @@ func (f *facts) each(visit func(*fact)) {
 	}
 }
 
+// readsOnly reports whether every read passes a test, and no node is pending.
+func (f *facts) readsOnly(passes func(view *place) bool) bool {
+	fails := func(one *fact) bool { return one.kind == pending || one.kind == reads && !passes(one.view) }
+	holdsFailure := func(part *facts) bool { return slices.ContainsFunc(part.own, fails) }
+	return !f.dynamic || !holdsFailure(f) && !slices.ContainsFunc(f.shared, holdsFailure)
+}
+
 // union gathers facts.
 type union struct {
 	facts
@@ -123,11 +130,13 @@ func (t *tracer) newCell(visit func(*cell)) *cell { return &cell{visit: visit} }
 // note adds to what the digest covers.
 func (c *cell) note(text string) { c.text = append(append(c.text, text...), 0) }
 
-func (t *tracer) emit(c *cell, f fact) {
+func (t *tracer) emit(c *cell, f fact) { c.own = append(c.own, t.intern(f)) }
+
+func (t *tracer) intern(f fact) *fact {
 	if t.interned[f] == nil {
 		t.interned[f] = &f
 	}
-	c.own = append(c.own, t.interned[f])
+	return t.interned[f]
 }
 
 // use makes the answer of another cell a part of that of c.
@@ -210,7 +219,7 @@ func hash(text []byte, parts [][]byte) []byte {
 
 // decide turns the reads of a guard into given ones, if all are known.
 func (t *tracer) decide(all facts) facts {
-	if !all.dynamic || !t.allKnown(&all) {
+	if !all.dynamic || len(t.Known) == 0 || !all.readsOnly(t.isKnown) {
 		return all
 	}
 	var decided union
@@ -220,23 +229,9 @@ func (t *tracer) decide(all facts) facts {
 		if f.kind == reads {
 			settled.kind = given
 		}
-		if t.interned[settled] == nil {
-			t.interned[settled] = &settled
-		}
-		decided.add(t.interned[settled])
+		decided.add(t.intern(settled))
 	})
 	return decided.done()
-}
-
-func (t *tracer) allKnown(all *facts) bool {
-	if len(t.Known) == 0 {
-		return !all.dynamic
-	}
-	known := true
-	all.each(func(f *fact) {
-		known = known && f.kind != pending && (f.kind != reads || t.isKnown(f.view))
-	})
-	return known
 }
 
 func (t *tracer) isKnown(view *place) bool {

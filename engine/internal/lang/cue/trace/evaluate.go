@@ -155,8 +155,8 @@ func set[T any](slot *T, value T) (undo func()) {
 
 // unalias returns the field that an index leads to.
 func (t *tracer) unalias(p *place) *place {
-	for t.aliases[p] != nil {
-		p = t.aliases[p]
+	for p.alias != nil {
+		p = p.alias
 	}
 	return p
 }

@@ -56,7 +56,7 @@ func (t *tracer) add(k *place, it item) {
 		}
 	}
 	if it.optional && it.expr() != nil {
-		it = it.under(t.existence(k))
+		it = it.under(t.asking(k, exists))
 	}
 	k.items = append(k.items, it)
 	if k.open {
@@ -129,7 +129,7 @@ func (t *tracer) isRepeated(p *place, it *item, tooMuch bool) bool {
 		for len(all.steps) > 1 {
 			all = all.parent
 		}
-		it.opaque = &condition{exact: t.ask(all, wholly), rough: t.ask(all, roughly)}
+		it.opaque = t.asking(all, wholly)
 		it.link = nil
 	}
 	return slices.ContainsFunc(p.atoms, func(other item) bool {
@@ -247,13 +247,13 @@ func onlyEmbeds(x *ast.StructLit) (embeds bool) {
 func (t *tracer) expandReference(p *place, it item, x ast.Expr) {
 	source := t.resolve(it.scope, x)
 	if source == nil {
-		if ident, ok := x.(*ast.Ident); !ok || ident.Name != "_" {
+		if !isTop(x) {
 			p.atoms = append(p.atoms, it)
 		}
 		return
 	}
 	t.watched = append(t.watched, watched{p, it, func() *cell { return t.ask(source, itself) }})
-	t.referred[p] = append(t.referred[p], reference{it, source})
+	p.referred = append(p.referred, reference{it, source})
 	if source.of != nil || source.placed && source.node == nil {
 		it.origin = &origin{p, source, x.Pos()}
 	}
@@ -399,7 +399,7 @@ func (t *tracer) embed(p *place, it item, attribute *ast.Attribute) {
 
 func (t *tracer) expandComputed(p *place, it item, slot *ast.Decl) {
 	field := (*slot).(*ast.Field)
-	key := labelExpr(field)
+	key := outline.LabelOf(field)
 	if pattern, ok := key.(*ast.ListLit); ok {
 		t.expandPattern(p, it, field, pattern)
 		return
@@ -447,14 +447,6 @@ func (t *tracer) expandComputed(p *place, it item, slot *ast.Decl) {
 	})
 }
 
-func labelExpr(field *ast.Field) ast.Expr {
-	if alias, ok := field.Label.(*ast.Alias); ok {
-		return alias.Expr
-	}
-	key, _ := field.Label.(ast.Expr)
-	return key
-}
-
 // plainPrefix returns what an interpolation starts with, as far as that has no escape.
 func plainPrefix(text *ast.Interpolation) string {
 	start, ok := strings.CutPrefix(text.Elts[0].(*ast.BasicLit).Value, `"`)
@@ -488,7 +480,7 @@ func (t *tracer) expandPattern(p *place, it item, field *ast.Field, pattern *ast
 		}
 		applied := it
 		applied.scope = outer.push(field, k)
-		applied.scope.key = t.keyPlace(k.label, t.existence(k))
+		applied.scope.key = t.keyPlace(k.label, t.asking(k, exists))
 		if !matchesAll {
 			applied = applied.under(&condition{exact: c.exact, rough: c.rough, pos: c.pos, test: func() bool {
 				v, ok := allowed.value()

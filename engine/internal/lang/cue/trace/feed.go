@@ -2,6 +2,7 @@ package trace
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -135,9 +136,7 @@ func recordOf(x ast.Expr) ast.Expr {
 	return &ast.SelectorExpr{X: x, Sel: ast.NewIdent(stateLabel.Name)}
 }
 
-func recordOr(x ast.Expr) ast.Expr {
-	return first(slicing.When(succeeds(recordOf(x)), recordOf(x)), slicing.When(fails(recordOf(x)), x))
-}
+func recordOr(x ast.Expr) ast.Expr { return choose(recordOf(x), recordOf(x), x) }
 
 // overrideSelection makes x.a select from the record of x where that has an a, and from x as before elsewhere.
 func overrideSelection(s selection) rewrite {
@@ -152,8 +151,7 @@ func overrideSelection(s selection) rewrite {
 			return &ast.StructLit{Elts: []ast.Decl{&ast.Field{Label: ast.NewString(s.label.Name), Value: value}}}
 		}
 		recorded := &ast.SelectorExpr{X: recordOf(x.X), Sel: x.Sel}
-		return set(&x.X, first(
-			slicing.When(succeeds(recorded), holding(recordOf(x.X))), slicing.When(fails(recorded), holding(x.X))))
+		return set(&x.X, choose(recorded, holding(recordOf(x.X)), holding(x.X)))
 	}
 }
 
@@ -174,9 +172,8 @@ func (r *Run) Stub(node outline.Input) ast.Expr {
 
 // feeding is the tree of the paths that lead to fed nodes.
 type feeding struct {
-	fields   map[string]*feeding
-	elements map[int]*feeding
-	text     string
+	kids map[addr.Step]*feeding
+	text string
 }
 
 // overlay returns a file of patterns that adds the fed fields. A pattern declares no field, so it changes no order.
@@ -184,11 +181,14 @@ func (r *rewrites) overlay() []*ast.File {
 	if len(r.fed) == 0 {
 		return nil
 	}
-	root := &feeding{}
+	root := &feeding{kids: map[addr.Step]*feeding{}}
 	for a, fields := range r.fed {
 		at := root
 		for _, step := range a.Steps() {
-			at = at.step(step)
+			if at.kids[step] == nil {
+				at.kids[step] = &feeding{kids: map[addr.Step]*feeding{}}
+			}
+			at = at.kids[step]
 		}
 		for _, name := range slices.Sorted(maps.Keys(fields)) {
 			at.text += name + ": " + fields[name] + "\n"
@@ -199,45 +199,31 @@ func (r *rewrites) overlay() []*ast.File {
 	return []*ast.File{slicing.MustParse("package estate\n" + text + "\n" + strings.Join(tables, "\n"))}
 }
 
-func (f *feeding) step(step addr.Step) *feeding {
-	if f.fields == nil {
-		f.fields = map[string]*feeding{}
-		f.elements = map[int]*feeding{}
-	}
-	if step.IsIndex {
-		if f.elements[step.Index] == nil {
-			f.elements[step.Index] = &feeding{}
-		}
-		return f.elements[step.Index]
-	}
-	if f.fields[step.Label] == nil {
-		f.fields[step.Label] = &feeding{}
-	}
-	return f.fields[step.Label]
-}
-
 // write returns the declarations of a struct. A wide one gets one pattern and a table, since
 // CUE matches every pattern against every field.
 func (f *feeding) write(tables *[]string) string {
 	const narrow = 8
-	if len(f.elements) > 0 {
-		elements := slices.Repeat([]string{"_"}, slices.Max(slices.Collect(maps.Keys(f.elements)))+1)
-		for i, element := range f.elements {
-			elements[i] = "{" + element.write(tables) + "}"
+	steps := slices.SortedFunc(maps.Keys(f.kids), func(a, b addr.Step) int {
+		return cmp.Or(cmp.Compare(a.Index, b.Index), cmp.Compare(a.Label, b.Label))
+	})
+	if len(steps) > 0 && steps[0].IsIndex {
+		elements := slices.Repeat([]string{"_"}, steps[len(steps)-1].Index+1)
+		for _, step := range steps {
+			elements[step.Index] = "{" + f.kids[step].write(tables) + "}"
 		}
 		return "[" + strings.Join(elements, ", ") + ", ...]"
 	}
 	var text strings.Builder
 	var names []string
-	for _, name := range slices.Sorted(maps.Keys(f.fields)) {
-		key := literal.String.Quote(name)
-		if len(f.fields) <= narrow {
+	for _, step := range steps {
+		key := literal.String.Quote(step.Label)
+		if len(steps) <= narrow {
 			key = "[" + key + "]"
 		}
-		text.WriteString(key + ": {" + f.fields[name].write(tables) + "}\n")
-		names = append(names, regexp.QuoteMeta(name))
+		text.WriteString(key + ": {" + f.kids[step].write(tables) + "}\n")
+		names = append(names, regexp.QuoteMeta(step.Label))
 	}
-	if len(f.fields) <= narrow {
+	if len(steps) <= narrow {
 		return f.text + text.String()
 	}
 	table := "table$" + strconv.Itoa(len(*tables))

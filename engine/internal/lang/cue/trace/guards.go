@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/token"
 )
 
 func (c *condition) of(rough bool) *cell {
@@ -21,13 +22,25 @@ func (t *tracer) either(visit func(c *cell, rough bool)) *condition {
 	}
 }
 
+// asking returns the condition for one question about a place.
+func (t *tracer) asking(p *place, q question) *condition {
+	if q == exists {
+		return &condition{exact: t.ask(p, exists), rough: t.ask(p, existsRoughly)}
+	}
+	return &condition{exact: t.ask(p, q), rough: t.ask(p, roughly)}
+}
+
+// decidedBy is asking for what a loop meets, which known values can settle.
+func (t *tracer) decidedBy(p *place, q question, pos token.Pos) *condition {
+	c := t.either(func(c *cell, rough bool) { t.use(c, "", t.asking(p, q).of(rough)) })
+	c.exact.decides = true
+	c.pos = pos
+	return c
+}
+
 // unless returns a condition that reads nothing, and ends an item if the test holds.
 func (t *tracer) unless(test func() bool) *condition {
 	return &condition{exact: t.nothing, rough: t.nothing, test: test}
-}
-
-func (t *tracer) existence(p *place) *condition {
-	return &condition{exact: t.ask(p, exists), rough: t.ask(p, existsRoughly)}
 }
 
 // reading returns the condition for the value of an expression.

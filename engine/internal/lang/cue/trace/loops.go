@@ -26,11 +26,11 @@ func (t *tracer) clauses(p *place, it item, x *ast.Comprehension, i int, yield f
 		c.test = func() bool {
 			v, ok := t.evaluate(s, clause.Condition)
 			if !ok {
-				t.undecided[c] = true
+				c.undecided = true
 				return false
 			}
 			holds, err := v.Bool()
-			t.undecided[c] = err != nil
+			c.undecided = err != nil
 			return err == nil && !holds
 		}
 		watch(c)
@@ -41,8 +41,7 @@ func (t *tracer) clauses(p *place, it item, x *ast.Comprehension, i int, yield f
 	case *ast.ForClause:
 		source := t.operand(s, &clause.Source)
 		p.ranges = append(p.ranges, source)
-		c := t.shapeOf(source)
-		c.pos = clause.Pos()
+		c := t.decidedBy(source, shape, clause.Pos())
 		t.verify(c, clause, it, length(clause.Source))
 		watch(c)
 		t.entries(source, t.unsure[clause], it, c, func(it item, key, value *place) {
@@ -51,19 +50,6 @@ func (t *tracer) clauses(p *place, it item, x *ast.Comprehension, i int, yield f
 			next(it)
 		})
 	}
-}
-
-// shapeOf returns the condition for which fields or elements a place has.
-func (t *tracer) shapeOf(p *place) *condition {
-	c := t.either(func(c *cell, rough bool) {
-		if rough {
-			t.use(c, "", t.ask(p, roughly))
-		} else {
-			t.use(c, "", t.ask(p, shape))
-		}
-	})
-	c.exact.decides = true
-	return c
 }
 
 // entries visits those that CUE has at a place. If the place is unsure, or CUE has no value for it,
@@ -76,10 +62,7 @@ func (t *tracer) entries(source *place, unsure bool, it item, all *condition, vi
 	}
 	met := map[label]bool{}
 	enter := func(it item, k *place) {
-		exists := t.existence(k)
-		there := t.either(func(c *cell, rough bool) { t.use(c, "", exists.of(rough)) })
-		there.exact.decides = true
-		there.pos = all.pos
+		there := t.decidedBy(k, exists, all.pos)
 		if source.of != nil {
 			there = all
 		}
@@ -184,7 +167,7 @@ func (l *listing) put(it item) {
 		present = present && !g.isOff()
 	}
 	for g := it.guard; g != l.base.guard && present; g = g.outer {
-		l.lost = l.lost || g.ghost || l.undecided[g.condition]
+		l.lost = l.lost || g.ghost || g.undecided
 	}
 	if it.guard != l.base.guard {
 		l.movers = append(l.movers, it.guard)
@@ -225,10 +208,8 @@ func (l *listing) end() {
 			if element == nil {
 				element = l.inline(it.scope, it.slot)
 			}
-			if l.alive(it.guard, rough) && rough {
-				l.use(c, "", l.ask(element, roughly))
-			} else if !rough && l.alive(it.guard, rough) {
-				l.use(c, "", l.ask(element, wholly))
+			if l.alive(it.guard, rough) {
+				l.use(c, "", l.asking(element, wholly).of(rough))
 			}
 		}
 	}), true)
@@ -273,7 +254,7 @@ func (t *tracer) expandCall(p *place, it item, x *ast.CallExpr) {
 	}
 	depth, times, ok := t.rearrangement(it.scope, name, x)
 	if !ok {
-		t.calls[p] = true
+		p.calls = true
 		t.expandOpaque(p, it)
 		return
 	}
@@ -314,8 +295,7 @@ func (t *tracer) rearrangement(s *scope, name string, x *ast.CallExpr) (depth, t
 }
 
 func (t *tracer) flatten(l *listing, it item, source *place, depth int64, call *ast.CallExpr) {
-	all := t.shapeOf(source)
-	all.pos = call.Pos()
+	all := t.decidedBy(source, shape, call.Pos())
 	l.movers = append(l.movers, it.under(all).guard)
 	t.gates = append(t.gates, gate{it.under(all).guard, call, nil})
 	t.entries(source, t.unsure[call], it, all, func(it item, _, element *place) {
@@ -325,19 +305,10 @@ func (t *tracer) flatten(l *listing, it item, source *place, depth int64, call *
 			return
 		}
 		if depth > 0 {
-			// It may turn out to be a list.
-			kind := t.either(func(c *cell, rough bool) { t.use(c, "", t.ask(element, pick(rough, roughly, itself))) })
-			it = it.under(kind)
+			it = it.under(t.asking(element, itself)) // It may turn out to be a list.
 		}
 		it = it.with(nil, nil)
 		it.from = element
 		l.put(it)
 	})
-}
-
-func pick(rough bool, ifRough, otherwise question) question {
-	if rough {
-		return ifRough
-	}
-	return otherwise
 }

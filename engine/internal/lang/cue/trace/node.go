@@ -68,7 +68,7 @@ func (w *walker) visitNode(p *place) {
 // noteDeclarations notes the files that declare a node, or the templates that it is made of.
 func (w *walker) noteDeclarations(p *place) {
 	items := slices.Clone(p.items)
-	for _, r := range w.referred[p] {
+	for _, r := range p.referred {
 		items = append(items, r.item)
 	}
 	for _, it := range slices.Concat(items, p.atoms) {
@@ -94,7 +94,7 @@ func (w *walker) isBroken(p *place) bool {
 	if !isOwn(v) || !w.isStatic(w.ask(p, itself)) {
 		return false
 	}
-	if w.calls[p] && v.Validate() == nil && !w.isStatic(w.ask(p, wholly)) {
+	if p.calls && v.Validate() == nil && !w.isStatic(w.ask(p, wholly)) {
 		return false
 	}
 	w.report(p, v.Err())
@@ -191,7 +191,7 @@ func (w *walker) instance(p *place) addr.Addr {
 
 // checkParameters refuses `_p: $p & {region: "x"}`, which would seem to configure a provider, and does not.
 func (w *walker) checkParameters(p, provider *place) {
-	for _, r := range w.referred[p] {
+	for _, r := range p.referred {
 		parameter := w.families[w.unalias(r.source).parent]
 		if parameter != nil && parameter.of == nil && parameter.node == nil && w.addsTo(parameter, provider) {
 			w.problem(p, slicing.Position((*r.slot).Pos()),
@@ -247,7 +247,7 @@ func (w *walker) addFields(p *place, node *outline.Node) {
 	}
 	if whole {
 		node.Body = w.expression(p, w.ask(p, wholly))
-	} else if w.calls[p] {
+	} else if p.calls {
 		node.Body.Check = w.check(p)
 	}
 }

@@ -36,11 +36,11 @@ func (w *walker) orderings(p *place) *cell {
 			return
 		}
 		// A group's cell serves all who name it.
-		if it := p.items; len(it) == 1 && it[0].expr() != nil && it[0].guard == nil {
-			if group := w.resolve(it[0].scope, it[0].expr()); group != nil {
+		if it, group := w.soleReference(p); group != nil {
+			if w.useGuards(c, it.guard, false) {
 				w.use(c, "", w.orderings(w.enter(w.unalias(group))))
-				return
 			}
+			return
 		}
 		w.use(c, "", w.ask(p, itself))
 		w.open(p)
@@ -78,7 +78,7 @@ func (w *walker) checkOrdering(owner, p *place) {
 		})
 		if w.leadsNowhere(k) {
 			refuse(k, "names a field that is not there%s",
-				w.hint(k, "undefined field "+w.unalias(w.referred[k][0].source).label.Name))
+				w.hint(k, "undefined field "+w.unalias(k.referred[0].source).label.Name))
 		} else if !isGroup {
 			refuse(k, "has an element that is not a resource or a group of resources; write a reference, without quotes")
 		}

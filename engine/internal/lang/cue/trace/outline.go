@@ -74,7 +74,7 @@ func (w *walker) sameAs(p *place) (view *place) {
 
 func (w *walker) isSettled(g *guard) bool {
 	for ; g != nil; g = g.outer {
-		if !w.isStatic(g.exact) || w.undecided[g.condition] {
+		if !w.isStatic(g.exact) || g.undecided {
 			return false
 		}
 	}
@@ -104,7 +104,7 @@ func (w *walker) container(p *place) outline.Kind {
 	}
 	// CUE may have taken another branch, or be withholding the fields.
 	wanted := map[outline.Kind]cue.Kind{outline.Struct: cue.StructKind, outline.List: cue.ListKind}[kind]
-	if v, ok := p.value(); ok && (isOwn(v) && w.calls[p] || v.Err() == nil && v.Kind() != wanted) {
+	if v, ok := p.value(); ok && (isOwn(v) && p.calls || v.Err() == nil && v.Kind() != wanted) {
 		return outline.Invalid
 	}
 	isFixed := func(it item) bool { return it.branch == nil && isContainer(it) && w.alive(it.guard, false) }
@@ -148,7 +148,7 @@ func (w *walker) outlineItems(p *place, kind outline.Kind) outline.Value {
 	hasHidden := slices.ContainsFunc(p.order, func(k *place) bool {
 		return k.label.Kind == outline.Hidden && len(k.items) > 0
 	})
-	if w.calls[p] || hasHidden || len(p.gates) > 0 || p.fragile || slices.ContainsFunc(p.order, w.isRequired) {
+	if p.calls || hasHidden || len(p.gates) > 0 || p.fragile || slices.ContainsFunc(p.order, w.isRequired) {
 		out.Check = w.check(p)
 	} else if v, ok := p.value(); ok && isOwn(v) {
 		return slicing.Describe(v.Err())

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"slices"
 
 	"cuelang.org/go/cue"
@@ -35,6 +36,12 @@ type place struct {
 	view  *place
 	// pkg is set for a package, and library for all that lies within one.
 	pkg, library *slicing.Package
+	// The top of a package has the names that any of its files can use, and a struct of all its declarations.
+	names map[string]bool
+	whole ast.Expr
+	// The place of a[k] is an alias of that field, or is picked if k is not known.
+	alias  *place
+	picked bool
 
 	// items are those that the struct around hands in. atoms are what they come to once it is open.
 	items, atoms []item
@@ -53,6 +60,10 @@ type place struct {
 	reordered *bool
 	// fragile says that CUE gives up on all of the place if a part of it is incomplete.
 	fragile bool
+	// referred holds the references among its items.
+	referred []reference
+	// calls says that a builtin is among its atoms, and unselected that a bare name leads to it.
+	calls, unselected bool
 
 	find        func() (cue.Value, bool)
 	found       cue.Value
@@ -111,6 +122,8 @@ type condition struct {
 	// test reports whether CUE finds it false. It is nil for one that never is.
 	test        func() bool
 	off, tested bool
+	// undecided says that the test found it neither true nor false.
+	undecided bool
 	// ghost says that it stands for the entries that a loop has yet to meet.
 	ghost bool
 	pos   token.Pos
@@ -306,6 +319,22 @@ func labels(p *place, options ...cue.Option) (all []label) {
 		}
 	}
 	return all
+}
+
+// listKids returns the fields that CUE has, in its order, and then by label those of the others that may yet come.
+func (t *tracer) listKids(p *place, present []label, mayCome func(*place) bool) (kids []*place) {
+	met := map[*place]bool{}
+	for _, l := range present {
+		kids = append(kids, t.kid(p, l))
+		met[t.kid(p, l)] = true
+	}
+	for _, k := range p.order {
+		if !met[k] && mayCome(k) {
+			kids = append(kids, k)
+		}
+	}
+	slices.SortFunc(kids[len(present):], func(a, b *place) int { return cmp.Compare(a.label.Key(), b.label.Key()) })
+	return kids
 }
 
 // enter returns the view of a node, or any other place as it is.

@@ -57,10 +57,16 @@ func (t *tracer) answer(c *cell, p *place, q question) {
 }
 
 func (t *tracer) visitRoughly(c *cell, p *place) {
-	if p.library != nil {
-		c.note(p.library.Digest + string(p.name()))
-		c.marked = p.library.Declares
-		for _, path := range p.library.Paths {
+	if p.library != nil && p.pkg == nil {
+		c.note(string(p.name()))
+		t.use(c, "", t.ask(t.packagePlace(p.library), roughly))
+		return
+	}
+	if p.pkg != nil {
+		// A package reads no node, so it is not entered. All that lies in it shares this one list of files.
+		c.note(p.pkg.Digest)
+		c.marked = p.pkg.Declares
+		for _, path := range p.pkg.Paths {
 			t.emit(c, fact{kind: drawsOn, file: path})
 		}
 		return
@@ -116,7 +122,7 @@ func (t *tracer) visitPlain(c *cell, p *place, q question) {
 
 func (t *tracer) visitExists(c *cell, p *place, rough bool) {
 	declares := func(it item) bool { return !it.optional && it.guard == nil }
-	if slices.ContainsFunc(p.items, declares) && t.picks[p] == nil || p.library != nil {
+	if slices.ContainsFunc(p.items, declares) && !p.picked || p.library != nil {
 		return
 	}
 	for _, it := range p.items {
@@ -132,9 +138,9 @@ func (t *tracer) visitExists(c *cell, p *place, rough bool) {
 		case it.opaque != nil:
 			t.use(c, "", it.opaque.of(rough))
 		case it.link != nil:
-			t.use(c, "", t.ask(it.link, pick(rough, existsRoughly, exists)))
+			t.use(c, "", t.asking(it.link, exists).of(rough))
 		case it.from != nil:
-			t.use(c, "", t.ask(it.from, pick(rough, existsRoughly, exists)))
+			t.use(c, "", t.asking(it.from, exists).of(rough))
 		case it.marker != nil && it.marker.owner != nil && !rough:
 			t.visitAttribute(c, p, it)
 		}
@@ -218,7 +224,7 @@ func (t *tracer) visitItself(c *cell, p *place) {
 			t.visitAtom(c, it, itself)
 		}
 	}
-	for _, r := range t.referred[p] {
+	for _, r := range p.referred {
 		if r.source.of == nil && (!firm || r.branch == nil) && t.useGuards(c, r.guard, false) {
 			t.use(c, "", t.ask(r.source, exists))
 		}
@@ -252,27 +258,17 @@ func (t *tracer) visitAtom(c *cell, it item, q question) {
 	}
 }
 
-// members returns the fields of an open place that are data, in CUE's order, and then those that CUE lacks.
+// members returns the fields of an open place that are data.
 func (t *tracer) members(p *place) []*place {
-	var kids []*place
-	met := map[*place]bool{}
-	for _, l := range labels(p) {
-		kids = append(kids, t.kid(p, l))
-		met[t.kid(p, l)] = true
-	}
-	count := len(kids)
 	clouded := slices.ContainsFunc(p.atoms, func(it item) bool {
 		return it.expr() == nil && it.marker == nil && !it.soft
 	})
-	for _, k := range p.order {
-		declared := func(it item) bool {
-			return (it.expr() != nil || !it.optional) && (!it.optional || clouded) && t.isPossible(it.guard)
-		}
-		if k.label.IsData() && !met[k] && slices.ContainsFunc(k.items, declared) {
-			kids = append(kids, k)
-		}
+	declares := func(it item) bool {
+		return (!it.optional || clouded && it.expr() != nil) && t.isPossible(it.guard)
 	}
-	slices.SortFunc(kids[count:], func(a, b *place) int { return compareLabels(a.label, b.label) })
+	kids := t.listKids(p, labels(p), func(k *place) bool {
+		return k.label.IsData() && slices.ContainsFunc(k.items, declares)
+	})
 	return slices.DeleteFunc(kids, func(k *place) bool { return p.node == p && k.label.Name == "$depends_on" })
 }
 
@@ -306,12 +302,12 @@ func (t *tracer) visitWholly(c *cell, p *place) {
 		if it.link != nil && t.useGuards(c, it.guard, false) {
 			t.use(c, "", t.ask(it.link, wholly))
 			isNode = isNode || isContainer(it)
-			if t.unselected[p] && len(it.link.steps) == 1 {
+			if p.unselected && len(it.link.steps) == 1 {
 				t.visitWritten(c, it.link.of, it.link.label)
 			}
 		}
 	}
-	for _, r := range t.referred[p] {
+	for _, r := range p.referred {
 		// The name of a definition stands for its closedness.
 		if r.source.label.Kind == outline.Definition && t.isPlain(r.source) && t.alive(r.guard, false) {
 			t.use(c, "", t.ask(r.source, roughly))

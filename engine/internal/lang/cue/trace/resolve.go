@@ -2,6 +2,7 @@ package trace
 
 import (
 	"regexp"
+	"slices"
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
@@ -36,29 +37,23 @@ func (s *scope) pkgID() string {
 func (t *tracer) openFiles(top *place, files []*ast.File) {
 	top.open = true
 	var decls []ast.Decl
-	names := map[string]bool{}
+	top.names = map[string]bool{}
 	for _, f := range files {
 		decls = append(decls, f.Decls...)
-		for _, decl := range f.Decls {
+		for i, decl := range f.Decls {
+			t.declared[decl] = &f.Decls[i]
 			if field, ok := decl.(*ast.Field); ok {
-				if ident, ok := labelExpr(field).(*ast.Ident); ok {
-					names[ident.Name] = true
+				if ident, ok := outline.LabelOf(field).(*ast.Ident); ok {
+					top.names[ident.Name] = true
 				}
 			}
 		}
 	}
-	t.names[top] = names
 	s := &scope{place: top, top: top}
 	// As a value, the package is a struct of all its declarations.
-	var whole ast.Expr = &ast.StructLit{Elts: decls}
-	t.wholes[whole] = true
-	top.items = []item{{scope: s, slot: &whole}}
+	top.whole = &ast.StructLit{Elts: decls}
+	top.items = []item{{scope: s, slot: &top.whole}}
 	top.atoms = top.items[:1:1]
-	for _, f := range files {
-		for i, decl := range f.Decls {
-			t.declared[decl] = &f.Decls[i]
-		}
-	}
 	t.expandDecls(top, item{scope: s}, decls)
 }
 
@@ -173,13 +168,13 @@ func (t *tracer) resolveIdent(from *scope, x *ast.Ident) *place {
 		}
 		return nil
 	}
-	if x.Node == nil && !t.names[from.top][x.Name] {
+	if x.Node == nil && !from.top.names[x.Name] {
 		return nil
 	}
 	_, atTop := x.Scope.(*ast.File)
 	atTop = atTop || x.Scope == nil
 	s := from
-	for s.outer != nil && (atTop && !t.isWhole(s.syntax) || !atTop && s.syntax != x.Scope) {
+	for s.outer != nil && (atTop && s.syntax != ast.Node(s.top.whole) || !atTop && s.syntax != x.Scope) {
 		s = s.outer
 	}
 	switch binder := x.Scope.(type) {
@@ -207,19 +202,14 @@ func (t *tracer) resolveIdent(from *scope, x *ast.Ident) *place {
 	case *ast.Field:
 		var written bool
 		if l, written = outline.Written(binder.Label, s.pkgID()); !written {
-			return t.index(s, nil, s.place, new(labelExpr(binder)))
+			return t.index(s, nil, s.place, new(outline.LabelOf(binder)))
 		}
 	}
 	k := t.member(from, nil, s.place, l)
 	if len(s.place.atoms) > 1 {
-		t.unselected[k] = true
+		k.unselected = true
 	}
 	return k
-}
-
-func (t *tracer) isWhole(syntax ast.Node) bool {
-	expr, ok := syntax.(*ast.StructLit)
-	return ok && t.wholes[expr]
 }
 
 // operand returns the place of any expression.
@@ -267,19 +257,19 @@ func (t *tracer) index(s *scope, expr ast.Expr, base *place, slot *ast.Expr) *pl
 	picked := t.either(func(c *cell, rough bool) {
 		t.use(c, "key", key.of(rough))
 		if !known || !t.isStatic(key.of(rough)) {
-			t.use(c, "", t.ask(base, pick(rough, roughly, wholly)))
+			t.use(c, "", t.asking(base, wholly).of(rough))
 		}
 	})
 	picked.pos = (*slot).Pos()
 	p.items = []item{{opaque: picked, soft: known, optional: known}}
 	if !known {
-		t.picks[p] = base
+		p.picked = true
 		return p
 	}
 	k := t.member(s, expr, base, l)
 	p.find = k.value
 	p.items = append(p.items, item{from: k, optional: true})
-	t.aliases[p] = k
+	p.alias = k
 	return p
 }
 
@@ -296,4 +286,19 @@ func (t *tracer) labelOf(s *scope, expr ast.Expr) (label, bool) {
 	}
 	i, err := v.Int64()
 	return label{Kind: outline.Element, Index: int(i)}, err == nil && i >= 0 && i < 1<<27
+}
+
+// soleReference returns the item of a place and where it leads, if the place is that one reference and no more.
+// Such a place need not be opened, which for a reference to a group would copy every member.
+func (t *tracer) soleReference(p *place) (item, *place) {
+	items := slices.DeleteFunc(slices.Clone(p.items), func(it item) bool { return isTop(it.expr()) })
+	if len(items) != 1 || items[0].expr() == nil {
+		return item{}, nil
+	}
+	return items[0], t.resolve(items[0].scope, items[0].expr())
+}
+
+func isTop(expr ast.Expr) bool {
+	ident, ok := expr.(*ast.Ident)
+	return ok && ident.Name == "_"
 }

@@ -157,16 +157,7 @@ func (t *tracer) checkGate(g gate) {
 
 // isAnswered reports whether CUE has all that a cell reads: it is known, or a constant in the slice.
 func (t *tracer) isAnswered(c *cell) bool {
-	if !t.solve(c).dynamic {
-		return true
-	}
-	answered := true
-	for _, part := range append([]*facts{&c.facts}, c.shared...) {
-		answered = answered && !slices.ContainsFunc(part.own, func(f *fact) bool {
-			return f.kind == pending || f.kind == reads && !t.isKnown(f.view) && !t.isSetToConstant(f.view)
-		})
-	}
-	return answered
+	return t.solve(c).readsOnly(func(view *place) bool { return t.isKnown(view) || t.isSetToConstant(view) })
 }
 
 func (t *tracer) isSetToConstant(view *place) bool {
@@ -193,7 +184,7 @@ func (t *tracer) checkValue(w watched) {
 	harmful := isEmbedded
 	if w.item.branch == nil || !p.fragile {
 		for outer := p.parent; outer != nil && !harmful; outer = outer.parent {
-			harmful = outer.fragile || t.calls[outer]
+			harmful = outer.fragile || outer.calls
 		}
 	}
 	if !harmful && p.parent != nil && p.parent.node != p.parent && len(p.parent.atoms) > 1 &&
@@ -228,6 +219,11 @@ func succeeds(x ast.Expr) ast.Expr {
 
 func fails(x ast.Expr) ast.Expr {
 	return &ast.BinaryExpr{X: &ast.ParenExpr{X: x}, Op: token.EQL, Y: &ast.BottomLit{}}
+}
+
+// choose returns [if test != _|_ {then}, if test == _|_ {otherwise}][0].
+func choose(test, then, otherwise ast.Expr) ast.Expr {
+	return first(slicing.When(succeeds(test), then), slicing.When(fails(test), otherwise))
 }
 
 func asCondition(x ast.Expr) ast.Expr {
@@ -329,8 +325,6 @@ func (t *tracer) keepNotNull(p promise) {
 		return
 	}
 	t.rewriteOnce(&t.probes, p.test, p.test.Pos(), func() func() {
-		x := *p.tested
-		return set(p.tested, first(slicing.When(succeeds(length(x)), ast.NewBool(true)),
-			slicing.When(fails(length(x)), x)))
+		return set(p.tested, choose(length(*p.tested), ast.NewBool(true), *p.tested))
 	})
 }

@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 
@@ -62,21 +61,13 @@ type tracer struct {
 
 	root, builtin *place
 	packages      map[*slicing.Package]*place
-	names         map[*place]map[string]bool
-	wholes        map[ast.Expr]bool
 	// declared holds where the files keep their top-level declarations.
 	declared          map[ast.Decl]*ast.Decl
 	resolved, inlined map[site]*place
-	// aliases maps the place of a[k] to that of the field, and picks to a if k is not known.
-	aliases, picks map[*place]*place
 	// families maps a place such as p.#Resource to p.
 	families map[*place]*place
-	referred map[*place][]reference
-	// calls holds the places that have a builtin among their atoms, and unselected those that a bare name leads to.
-	calls, unselected map[*place]bool
 	// contested holds, for a group, the guards of the computed labels that may name one of its nodes. They are shapes.
 	contested map[*place][]*guard
-	undecided map[*condition]bool
 	// recurring holds the structs met within themselves, and abandoned says that one has just become opaque.
 	recurring map[*ast.StructLit]bool
 	abandoned bool
@@ -102,11 +93,9 @@ func (r *Run) newTracer(context *cue.Context, root cue.Value, files []*ast.File)
 		Run: r, program: r.Slice.Program, context: context, allowance: budget + budgetPerPlace*r.Slice.Size(),
 		root:    &place{placed: true, find: func() (cue.Value, bool) { return root, true }},
 		builtin: &place{open: true}, nothing: &cell{visit: func(*cell) {}},
-		packages: map[*slicing.Package]*place{}, names: map[*place]map[string]bool{}, wholes: map[ast.Expr]bool{},
+		packages: map[*slicing.Package]*place{}, families: map[*place]*place{},
 		declared: map[ast.Decl]*ast.Decl{}, resolved: map[site]*place{}, inlined: map[site]*place{},
-		aliases: map[*place]*place{}, picks: map[*place]*place{}, families: map[*place]*place{},
-		referred: map[*place][]reference{}, calls: map[*place]bool{}, unselected: map[*place]bool{},
-		undecided: map[*condition]bool{}, interned: map[fact]*fact{}, contested: map[*place][]*guard{},
+		interned: map[fact]*fact{}, contested: map[*place][]*guard{},
 	}
 	t.recurring = map[*ast.StructLit]bool{}
 	t.wholeNodes = map[*place]bool{}
@@ -158,8 +147,6 @@ func (t *tracer) peek(node *place, l label) {
 		t.Peeked[node.identity.Addr] = true
 	}
 }
-
-func compareLabels(a, b label) int { return cmp.Compare(a.Key(), b.Key()) }
 
 // Evaluate returns the fields of each target that is a node, and Null or Invalid for each that is an assertion.
 func (r *Run) Evaluate(targets []outline.Target) []outline.Value {

@@ -38,17 +38,14 @@ func (w *walker) addShapeOf(p *place, there *cell) bool {
 		}
 	}
 	var views []*place
-	isPending := false
 	there.each(func(f *fact) {
-		isPending = isPending || f.kind == pending
-		if (f.kind == reads || f.kind == given) && !slices.Contains(views[max(0, len(views)-longList):], f.view) {
+		if f.kind == reads || f.kind == given {
 			views = append(views, f.view)
 		}
 	})
 	slices.SortFunc(views, compareViews)
-	for _, view := range slices.Compact(views) {
-		shape.Reads = append(shape.Reads, readOf(view))
-	}
+	views = slices.Compact(views)
+	shape.Reads = readsOf(views)
 	if there.dynamic {
 		shape.Open = w.whyOpen(views)
 	} else {

@@ -27,16 +27,16 @@ type Outcome struct {
 // Outline is what a run found at its sites.
 type Outline struct {
 	Outcomes []Outcome
-	// Shared holds the lists of reads that the formulas refer to.
+	// Shared holds the lists of reads that the formulas refer to: those given to Run.Outline, and then its own.
 	Shared [][]outline.Read
 	// Mixed says that a mistake lies in no one site, so that the outcomes hold only if there is one site.
 	Mixed bool
 }
 
 // Outline finds the nodes and the mistakes of the sites, which the slice must hold.
-func (r *Run) Outline(sites []slicing.Path) (found Outline) {
+func (r *Run) Outline(sites []slicing.Path, shared [][]outline.Read) (found Outline) {
 	err := r.settle(func(t *tracer) {
-		found = Outline{Outcomes: make([]Outcome, len(sites))}
+		found = Outline{Outcomes: make([]Outcome, len(sites)), Shared: shared}
 		w := &walker{tracer: t, Outline: &found, lists: map[*facts]*sharedList{}, wrong: map[*place]error{}}
 		for i, site := range sites {
 			w.Outcome = &found.Outcomes[i]
@@ -177,6 +177,8 @@ func (w *walker) visit(p *place, live bool) {
 	case p.node == p:
 		w.visitNode(p)
 		return
+	case !p.placed && real && v.Err() == nil && w.namesGroup(p):
+		return // The group is searched where it is declared.
 	}
 	rough := w.solve(w.ask(p, roughly))
 	searched := p.placed && (rough.marked || rough.dynamic || w.mentionsKind(p)) || live && rough.dynamic
@@ -203,33 +205,28 @@ func (w *walker) visit(p *place, live bool) {
 	}
 }
 
+// namesGroup reports whether a place is only another name for a group of nodes, as in _members: servers.
+func (w *walker) namesGroup(p *place) bool {
+	_, source := w.soleReference(p)
+	return source != nil && len(w.nodesIn(source)) > 0
+}
+
 func (w *walker) mentionsKind(p *place) bool {
 	v, ok := p.value()
 	return ok && outline.Named("$kind").In(v).Exists()
 }
 
-// fields returns those that CUE has at a place and, if asked, those that an unknown value may yet add.
-func (w *walker) fields(p *place, ghosts bool) (kids []*place) {
-	met := map[*place]bool{}
-	for _, l := range labels(p, cue.Definitions(true)) {
-		kids = append(kids, w.child(p, l))
-		met[w.kid(p, l)] = true
-	}
-	if !ghosts || p.ghosts > mostGhosts {
-		return kids
-	}
-	count := len(kids)
-	for _, k := range p.order {
-		isSource := func(it item) bool { return it.expr() != nil || it.from != nil && !it.optional }
-		if met[k] || k.label.Kind == outline.Definition || !slices.ContainsFunc(k.items, isSource) {
-			continue
+// fields returns those that CUE has at an open place and, if asked, those that an unknown value may yet add.
+func (w *walker) fields(p *place, ghosts bool) []*place {
+	isSource := func(it item) bool { return it.expr() != nil || it.from != nil && !it.optional }
+	return w.listKids(p, labels(p, cue.Definitions(true)), func(k *place) bool {
+		if !ghosts || p.ghosts > mostGhosts || k.label.Kind == outline.Definition ||
+			!slices.ContainsFunc(k.items, isSource) {
+			return false
 		}
-		if there := w.solve(w.ask(k, exists)); there.dynamic || there.decided || w.isRequired(k) {
-			kids = append(kids, k)
-		}
-	}
-	slices.SortFunc(kids[count:], func(a, b *place) int { return compareLabels(a.label, b.label) })
-	return kids
+		there := w.solve(w.ask(k, exists))
+		return there.dynamic || there.decided || w.isRequired(k)
+	})
 }
 
 func (w *walker) isRequired(p *place) bool {
@@ -307,7 +304,7 @@ func (w *walker) checkOwn(p *place, v cue.Value) {
 		return
 	}
 	deciding := itself
-	if w.calls[p] || p.fragile {
+	if p.calls || p.fragile {
 		deciding = wholly
 	}
 	if !w.isStatic(w.ask(p, deciding)) && (!mayHold || !isHard && w.hasOpenShape(p)) {
@@ -339,7 +336,7 @@ func (w *walker) hasOpenShape(p *place) bool {
 }
 
 func (w *walker) leadsNowhere(p *place) bool {
-	return slices.ContainsFunc(w.referred[p], func(r reference) bool {
+	return slices.ContainsFunc(p.referred, func(r reference) bool {
 		source := w.unalias(r.source)
 		missing := source.isAbsent() && len(source.items) == 0 || w.families[source.parent] != nil
 		return r.branch == nil && source.of == nil && w.alive(r.guard, false) && missing
