@@ -48,6 +48,35 @@ func TestATemplateOfAnotherPackageTakesAProviderAndAResource(t *testing.T) {
 	}
 }
 
+// The tracer does not follow the references of a library's instance that is given only constants.
+func TestALibraryOfPlainDataHidesNoReadAndNoEdit(t *testing.T) {
+	const data = `package lib
+		#T: {n: _, part: {m: *"m" | string, o: ["\(n)\(m)"]}, each: {for k in ["a", "b"] {(k): [k + "\(n)"]}}}`
+	root := func(text string) *lang.Graph {
+		return mustLoad(t, files{"main.cue": "p: #P, " + text, "lib/lib.cue": data}.input())
+	}
+	for text, want := range map[string]string{
+		`t: lib.#T & {n: 1}, w: #F & {lines: t.part.o}`:                              `{lines:["1m"]} {lines:["1m"]}`,
+		`t: lib.#T & {n: p.id}, w: #F & {lines: t.part.o}`:                           `{lines:[?]} {lines:["5m"]}`,
+		`t: lib.#T & {n: 1}, t: part: m: p.id, w: #F & {lines: t.part.o}`:            `{lines:[?]} {lines:["15"]}`,
+		`t: lib.#T & {n: 1}, w: #F & {lines: (t.part & {m: p.id}).o}`:                `{lines:[?]} {lines:["15"]}`,
+		`t: lib.#T & {n: 1}, u: t.part & {m: p.id}, w: #F & {lines: u.o}`:            `{lines:[?]} {lines:["15"]}`,
+		`t: lib.#T & {n: 1, part: m: p.id + t.each.a[0]}, w: #F & {lines: t.each.b}`: `{lines:["b1"]} {lines:["b1"]}`,
+	} {
+		g := root(text)
+		if got := show(evalWith(t, g, "w", planned)) + " " + show(evalWith(t, g, "w", applied)); got != want {
+			t.Errorf("%s gave %s before and after apply, want %s", text, got, want)
+		}
+	}
+	fingerprints := map[string]bool{}
+	for _, text := range []string{`t: lib.#T & {n: 1}, _l: t.each.a`, `t: lib.#T & {n: 2}, _l: t.each.a`, `t: lib.#T & {n: 1}, _l: t.each.b`} {
+		fingerprints[nodeAt(t, root(text+`, w: #F & {content: strings.Join(_l, p.id)}`), "w").Fingerprint] = true
+	}
+	if len(fingerprints) != 3 {
+		t.Errorf("three meanings have %d fingerprints", len(fingerprints))
+	}
+}
+
 func TestAHiddenFieldThatCannotReachATemplateIsNamed(t *testing.T) {
 	if err := refusal(t, withTemplates(`app: lib.#Hidden & {_cloud: $west}`)); !strings.Contains(err.Message, "declare the parameter as #cloud") {
 		t.Errorf("got %v", err)

@@ -67,11 +67,26 @@ func (t *tracer) mentioned(s *scope, expr ast.Expr) *cell {
 
 func (t *tracer) visitMentions(c *cell, s *scope, expr ast.Expr) {
 	t.noteSyntax(c, expr)
+	if s.top.pkg != nil && t.isPlainScope(s) {
+		for depth := 0; s != nil; s, depth = s.outer, depth+1 {
+			t.use(c, "scope "+strconv.Itoa(depth), t.ask(s.place, roughly))
+			if s.key != nil {
+				t.use(c, "key "+strconv.Itoa(depth), t.ask(s.key, roughly))
+			}
+		}
+		return
+	}
 	for i, reference := range t.free(expr) {
 		if p := t.resolve(s, reference); p != nil {
 			t.use(c, strconv.Itoa(i), t.ask(p, roughly))
 		}
 	}
+}
+
+// isPlainScope reports whether no name of a scope can lead to a node. That is so throughout lib.#App & {name: "a"},
+// if lib declares none. The references of a large library then need not be followed.
+func (t *tracer) isPlainScope(s *scope) bool {
+	return s == nil || t.isPlainScope(s.outer) && t.isPlain(s.place) && (s.key == nil || t.isPlain(s.key))
 }
 
 // alive reports whether an item under those guards can count. A guard that is false and reads nothing ends it.
