@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"maps"
@@ -128,17 +129,18 @@ func (g *Graph) Edit(set []*Node, removed []addr.Addr) *Graph {
 		from:   g,
 		nodes:  g.Nodes.Edit(),
 		others: map[Kind]addr.Editor[*Node]{},
-		edges:  map[addr.Addr]map[addr.Addr]bool{},
+		edges:  addr.Relinks{},
 	}
 	touched := slices.Clone(removed)
 	for _, a := range removed {
 		e.replace(a, nil)
 	}
-	for _, node := range set {
+	byAddr := func(a, b *Node) int { return cmp.Compare(a.Addr, b.Addr) }
+	for _, node := range slices.SortedStableFunc(slices.Values(set), byAddr) {
 		e.replace(node.Addr, node)
 		touched = append(touched, node.Addr)
 	}
-	next := &Graph{Nodes: e.nodes.Done(), dependents: e.dependents(), others: map[Kind]addr.Tree[*Node]{}}
+	next := &Graph{Nodes: e.nodes.Done(), dependents: e.edges.Apply(g.dependents), others: map[Kind]addr.Tree[*Node]{}}
 	next.history = g.history.then(touched)
 	maps.Copy(next.others, g.others)
 	for kind, editor := range e.others {
@@ -151,18 +153,14 @@ type graphEdit struct {
 	from   *Graph
 	nodes  addr.Editor[*Node]
 	others map[Kind]addr.Editor[*Node]
-	// edges holds, for each dependency, the dependents that it gains (true) and loses.
-	edges map[addr.Addr]map[addr.Addr]bool
+	edges  addr.Relinks
 }
 
 func (e *graphEdit) replace(a addr.Addr, node *Node) {
 	old, _ := e.nodes.Get(a)
-	rewired := old == nil || node == nil || !slices.Equal(old.Deps, node.Deps)
+	e.edges.Change(a, depsOf(old), depsOf(node))
 	if old != nil && old.Kind != Resource {
 		e.ofKind(old.Kind).Delete(a)
-	}
-	if old != nil && rewired {
-		e.link(old, false)
 	}
 	if node == nil {
 		e.nodes.Delete(a)
@@ -172,9 +170,13 @@ func (e *graphEdit) replace(a addr.Addr, node *Node) {
 	if node.Kind != Resource {
 		e.ofKind(node.Kind).Set(a, node)
 	}
-	if rewired {
-		e.link(node, true)
+}
+
+func depsOf(node *Node) []addr.Addr {
+	if node == nil {
+		return nil
 	}
+	return node.Deps
 }
 
 func (e *graphEdit) ofKind(kind Kind) addr.Editor[*Node] {
@@ -182,42 +184,4 @@ func (e *graphEdit) ofKind(kind Kind) addr.Editor[*Node] {
 		e.others[kind] = e.from.others[kind].Edit()
 	}
 	return e.others[kind]
-}
-
-func (e *graphEdit) link(node *Node, linked bool) {
-	for _, dep := range node.Deps {
-		if e.edges[dep] == nil {
-			e.edges[dep] = map[addr.Addr]bool{}
-		}
-		e.edges[dep][node.Addr] = linked
-	}
-}
-
-func (e *graphEdit) dependents() addr.Tree[[]addr.Addr] {
-	editor := e.from.dependents.Edit()
-	for dep, changes := range e.edges {
-		if dependents := merged(e.from.Dependents(dep), changes); len(dependents) > 0 {
-			editor.Set(dep, dependents)
-		} else {
-			editor.Delete(dep)
-		}
-	}
-	return editor.Done()
-}
-
-// merged returns a sorted list with the addresses that changes maps to true, and without the others.
-func merged(old []addr.Addr, changes map[addr.Addr]bool) []addr.Addr {
-	out := make([]addr.Addr, 0, len(old)+len(changes))
-	for _, a := range slices.Sorted(maps.Keys(changes)) {
-		at, present := slices.BinarySearch(old, a)
-		out = append(out, old[:at]...)
-		old = old[at:]
-		if present {
-			old = old[1:]
-		}
-		if changes[a] {
-			out = append(out, a)
-		}
-	}
-	return append(out, old...)
 }

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	iradix "github.com/hashicorp/go-immutable-radix/v2"
-
 	"github.com/plangate/plangate/engine/internal/model/addr"
 )
 
@@ -21,9 +19,9 @@ type Snapshot struct {
 
 	head    feedHead
 	deleted addr.Tree[uint64]
-	// edges holds a key for each dependency: its address, a zero byte, the dependent's address.
-	edges *iradix.Tree[struct{}]
-	step  *step
+	// dependents lists, for each address, the records whose Deps name it.
+	dependents addr.Tree[[]addr.Addr]
+	step       *step
 }
 
 // step leads from one snapshot to the next. It keeps no snapshot alive.
@@ -73,19 +71,10 @@ func (s *Snapshot) Revision(a addr.Addr) uint64 {
 }
 
 // Dependents returns, in order, the records whose Deps name a.
-func (s *Snapshot) Dependents(a addr.Addr) (dependents []addr.Addr) {
-	if s.edges == nil {
-		return nil
-	}
-	prefix := edge(a, "")
-	s.edges.Root().WalkPrefix(prefix, func(key []byte, _ struct{}) bool {
-		dependents = append(dependents, addr.Addr(key[len(prefix):]))
-		return false
-	})
-	return dependents
+func (s *Snapshot) Dependents(a addr.Addr) []addr.Addr {
+	dependents, _ := s.dependents.Get(a)
+	return slices.Clone(dependents)
 }
-
-func edge(dependency, dependent addr.Addr) []byte { return []byte(dependency + "\x00" + dependent) }
 
 // Since returns, in order, the records written or deleted since old.
 // Any old, or nil, gives a correct answer; a recent one costs only the change.
@@ -121,10 +110,7 @@ func (s *Snapshot) differences(old *Snapshot) (different []addr.Addr) {
 func (s *Snapshot) with(head feedHead, slots []slot, outputs map[addr.Addr]Output) *Snapshot {
 	records := s.Records.Edit()
 	deleted := s.deleted.Edit()
-	edges := iradix.New[struct{}]().Txn()
-	if s.edges != nil {
-		edges = s.edges.Txn()
-	}
+	relinks := addr.Relinks{}
 	for _, slot := range slots {
 		var before, after []addr.Addr
 		if old, ok := s.Records.Get(slot.addr); ok {
@@ -137,23 +123,11 @@ func (s *Snapshot) with(head feedHead, slots []slot, outputs map[addr.Addr]Outpu
 			records.Set(slot.addr, slot.record)
 			after = slot.record.Deps
 		}
-		relink(edges, slot.addr, before, after)
+		relinks.Change(slot.addr, before, after)
 	}
 	return &Snapshot{
 		Records: records.Done(), Outputs: outputs, Seq: head.Seq,
-		head: head, deleted: deleted.Done(), edges: edges.CommitOnly(), step: s.step.then(slots),
-	}
-}
-
-func relink(edges *iradix.Txn[struct{}], a addr.Addr, before, after []addr.Addr) {
-	if slices.Equal(before, after) {
-		return
-	}
-	for _, dependency := range before {
-		edges.Delete(edge(dependency, a))
-	}
-	for _, dependency := range after {
-		edges.Insert(edge(dependency, a), struct{}{})
+		head: head, deleted: deleted.Done(), dependents: relinks.Apply(s.dependents), step: s.step.then(slots),
 	}
 }
 

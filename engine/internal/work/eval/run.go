@@ -32,12 +32,12 @@ type Run struct {
 	environment memo[struct{}, *secrets.Index]
 
 	mu       sync.Mutex
-	set      map[addr.Addr]cty.Value   // guarded by mu
-	upstream map[addr.Addr][]addr.Addr // guarded by mu
-	leases   []Provider                // guarded by mu
-	closers  []func() error            // guarded by mu
-	calls    []*state.Record           // guarded by mu
-	counts   Counts                    // guarded by mu
+	set      map[addr.Addr]cty.Value     // guarded by mu
+	upstream map[addr.ListID][]addr.Addr // guarded by mu; by a node's Deps
+	leases   []Provider                  // guarded by mu
+	closers  []func() error              // guarded by mu
+	calls    []*state.Record             // guarded by mu
+	counts   Counts                      // guarded by mu
 }
 
 // Counts says what a run has resolved through providers.
@@ -47,7 +47,7 @@ type Counts struct{ EphemeralOpened, FunctionsCalled int }
 func New(world *World, graph *lang.Graph, record func(addr.Addr) *state.Record, warnings *Warnings) *Run {
 	return &Run{
 		World: world, Graph: graph, record: record, warnings: warnings,
-		set: map[addr.Addr]cty.Value{}, upstream: map[addr.Addr][]addr.Addr{},
+		set: map[addr.Addr]cty.Value{}, upstream: map[addr.ListID][]addr.Addr{},
 	}
 }
 
@@ -72,8 +72,12 @@ func (r *Run) Upstream(a addr.Addr) []addr.Addr {
 }
 
 func (r *Run) upstreamLocked(a addr.Addr) []addr.Addr {
-	found, ok := r.upstream[a]
-	if node := r.Node(a); !ok && node != nil {
+	node := r.Node(a)
+	if node == nil {
+		return nil
+	}
+	found, ok := r.upstream[addr.IDOf(node.Deps)]
+	if !ok {
 		for _, dep := range node.Deps {
 			if other := r.Node(dep); other != nil && other.Kind == lang.Resource {
 				found = append(found, dep)
@@ -81,8 +85,8 @@ func (r *Run) upstreamLocked(a addr.Addr) []addr.Addr {
 				found = append(found, r.upstreamLocked(dep)...)
 			}
 		}
-		found = addr.Sorted(found)
-		r.upstream[a] = found
+		found = slices.Clip(addr.Sorted(found))
+		r.upstream[addr.IDOf(node.Deps)] = found
 	}
 	return found
 }

@@ -85,11 +85,14 @@ func (w *pass) sourcesOf(c *plan.Change) []addr.Addr {
 // freeze keeps in the plan every value at or upstream of a that no change gives,
 // so that the apply uses what was planned and not what it would find then.
 func (w *pass) freeze(ctx context.Context, made *plan.Plan, a addr.Addr, seen map[addr.Addr]bool) error {
-	node := w.run.Node(a)
-	if node == nil || seen[a] {
+	if seen[a] {
 		return nil
 	}
 	seen[a] = true
+	node := w.run.Node(a)
+	if node == nil {
+		return nil
+	}
 	if node.Source != "" {
 		made.Providers[node.Source] = w.World.Version(node.Source)
 	}

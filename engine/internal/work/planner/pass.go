@@ -32,7 +32,7 @@ type pass struct {
 	suspects addr.Editor[struct{}]
 	ambient  addr.Editor[string]
 
-	levels map[addr.Addr]int
+	levels map[addr.ListID]int // by a node's Deps
 	queue  [][]addr.Addr
 	// queued says, of each node that was queued, whether it needs evaluating and not only reading.
 	queued map[addr.Addr]bool
@@ -59,7 +59,7 @@ func (p *planner) newPass(graph *lang.Graph, covered scope) *pass {
 		run:      eval.New(p.World, graph, p.recordOf, &p.warnings),
 		before:   eval.New(p.World, graph, p.recordOf, &p.warnings),
 		suspects: p.Baseline.suspects.Edit(), ambient: p.Baseline.ambient.Edit(),
-		levels: map[addr.Addr]int{}, queued: map[addr.Addr]bool{}, differs: map[addr.Addr]bool{},
+		levels: map[addr.ListID]int{}, queued: map[addr.Addr]bool{}, differs: map[addr.Addr]bool{},
 		changes: map[addr.Addr]*plan.Change{},
 		outputs: map[addr.Addr]*plan.Change{},
 		causes:  map[addr.Addr]plan.Cause{},
@@ -177,15 +177,15 @@ func (w *pass) among(set addr.Tree[struct{}]) []addr.Addr {
 }
 
 func (w *pass) push(a addr.Addr, evaluate bool) {
+	if already, queued := w.queued[a]; queued {
+		w.queued[a] = already || evaluate
+		return
+	}
 	node := w.run.Node(a)
 	if node == nil || !w.includes(node) {
 		return
 	}
-	already, queued := w.queued[a]
-	w.queued[a] = already || evaluate
-	if queued {
-		return
-	}
+	w.queued[a] = evaluate
 	level := w.level(node)
 	for len(w.queue) <= level {
 		w.queue = append(w.queue, nil)
@@ -208,12 +208,12 @@ func (w *pass) includes(node *lang.Node) bool {
 }
 
 func (w *pass) level(node *lang.Node) int {
-	level, ok := w.levels[node.Addr]
+	level, ok := w.levels[addr.IDOf(node.Deps)]
 	if !ok {
 		for _, dep := range node.Deps {
 			level = max(level, w.level(w.run.Node(dep))+1)
 		}
-		w.levels[node.Addr] = level
+		w.levels[addr.IDOf(node.Deps)] = level
 	}
 	return level
 }

@@ -165,6 +165,7 @@ func (w *pass) newChange(s *subject, record *state.Record) *plan.Change {
 func (w *pass) readReached(ctx context.Context, reached []*subject) error {
 	var reads []readRequest
 	var inputs []addr.Addr
+	taken := map[addr.ListID]bool{}
 	for _, s := range reached {
 		how := asReached
 		record := w.managed(s.at)
@@ -173,7 +174,10 @@ func (w *pass) readReached(ctx context.Context, reached []*subject) error {
 			how = forced
 		}
 		reads = w.want(reads, s.node.Addr, record, how)
-		inputs = append(inputs, w.run.Upstream(s.node.Addr)...)
+		if upstream := w.run.Upstream(s.node.Addr); !taken[addr.IDOf(upstream)] {
+			taken[addr.IDOf(upstream)] = true
+			inputs = append(inputs, upstream...)
+		}
 	}
 	own := len(reads)
 	for _, a := range addr.Sorted(inputs) {
