@@ -43,8 +43,16 @@ func main() {
 func benchmark(s settings, names string) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	if s.resources < 2*chainDepth || s.edits < 1 || s.edits >= chainDepth {
-		return fmt.Errorf("give at least %d resources, and between 1 and %d edits", 2*chainDepth, chainDepth-1)
+	chosen := strings.Split(names, ",")
+	if names == "all" {
+		chosen = shapeNames()
+	}
+	fewest := 2 * pairsPerFile
+	if slices.Contains(chosen, "chain") {
+		fewest = 2 * chainDepth
+	}
+	if s.resources < fewest || s.edits < 1 || s.edits >= chainDepth {
+		return fmt.Errorf("give at least %d resources, and between 1 and %d edits", fewest, chainDepth-1)
 	}
 	s.work, err = os.MkdirTemp("", "bench")
 	if err != nil {
@@ -55,10 +63,6 @@ func benchmark(s settings, names string) (err error) {
 	build := exec.CommandContext(ctx, "go", "build", "-o", s.binary, "github.com/plangate/plangate/cmd/plangate")
 	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("building plangate: %w\n%s", err, out)
-	}
-	chosen := strings.Split(names, ",")
-	if names == "all" {
-		chosen = shapeNames()
 	}
 	for _, name := range chosen {
 		at := slices.Index(shapeNames(), name)
