@@ -22,7 +22,7 @@ type memoryGuard struct{ ticker *time.Ticker }
 var ballast []byte
 
 func guardMemory(limit int64) memoryGuard {
-	const mostBallast = 64 << 20
+	const mostBallast = 32 << 20
 	ballast = make([]byte, min(limit/32, mostBallast))
 
 	// The collector works harder as the limit nears, so garbage seldom reaches it.
