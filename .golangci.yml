@@ -110,6 +110,10 @@ linters:
           files: ["$all", "!$test", "!**/engine/internal/lang/cue/**", "!**/engine/engine.go"]
           deny:
             - {pkg: github.com/plangate/plangate/engine/internal/lang/cue, desc: go through lang.Language}
+        hcl:
+          files: ["$all", "!$test", "!**/engine/internal/lang/hcl/**"]
+          deny:
+            - {pkg: github.com/hashicorp/hcl, desc: only its front end knows HCL}
         providers:
           files: ["**/engine/internal/provider/**"]
           deny:

@@ -109,7 +109,7 @@ func (e *Engine) checkProvider(catalog *install.Catalog, name string) Finding {
 	installed, ok := catalog.Get(name)
 	if !ok {
 		return failedCheck("providers", fault.New(fault.InvalidSpec, "Run plangate init.",
-			"%s is imported, but not installed", name))
+			"the root uses %s, which is not installed", name))
 	}
 	if _, err := installed.Schema(); err != nil {
 		return failedCheck("providers", err)

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -43,6 +44,7 @@ type Engine struct {
 	runner *apply.Runner
 
 	baseline atomic.Pointer[estateBaseline]
+	lookups  rootLookups
 }
 
 // RunChildProcess returns at once, unless the engine started this process as a child.
@@ -93,8 +95,8 @@ func Open(options Options) (*Engine, error) {
 	policyJudge := judge.New(workerLimits, options.Limits.EvalWorkers, e.catalogs)
 	policyFiles := judge.Files{Dir: options.Root, Names: options.Policies}
 	e.gate = &gate.Gate{
-		Root: root, Evaluator: e.evaluator, Catalogs: e.catalogs,
-		Private: options.privatePaths(), StatePath: declaredState,
+		Root: root, Evaluator: e.evaluator, Catalogs: e.catalogs, Auditor: root.Auditor(),
+		Private: slices.Concat(options.privatePaths(), options.variableFiles()), StatePath: declaredState,
 		Judge: policyJudge, Files: policyFiles, Plans: plans.NewRegistry(policyJudge, policyFiles),
 		Runner: e.runner, Logger: options.Logger,
 	}
@@ -106,7 +108,7 @@ func (e *Engine) providerOptions() provider.Options {
 		Root:      e.options.Root,
 		Record:    e.options.Record,
 		Replay:    e.options.Replay,
-		Protected: e.options.guardedPaths(),
+		Protected: slices.Concat(e.options.guardedPaths(), e.options.variableFiles()),
 		Logger:    e.options.Logger,
 		Timeout:   e.options.Limits.ProviderTimeout,
 		Waits:     e.waits,
@@ -116,6 +118,9 @@ func (e *Engine) providerOptions() provider.Options {
 
 // Root returns the absolute path of the root.
 func (e *Engine) Root() string { return e.options.Root }
+
+// Language names the language that the root is written in: "CUE" or "HCL".
+func (e *Engine) Language() string { return e.root.Language.Name() }
 
 // Drain makes running applies start nothing new, and refuses new ones.
 func (e *Engine) Drain() { e.runner.Drain() }

@@ -62,7 +62,7 @@ func (e *Engine) Init(ctx context.Context, caller Caller, request InitRequest) (
 		return nil, err
 	}
 	// A module may import providers, so it comes first.
-	if err := e.downloadModules(ctx, caller, result); err != nil {
+	if err := e.downloadModules(ctx, caller, request.Upgrade, result); err != nil {
 		return nil, err
 	}
 	src, err := e.root.Read()

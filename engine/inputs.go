@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/plangate/plangate/engine/internal/gate"
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/fault"
-	"github.com/plangate/plangate/engine/internal/model/snapshot"
-	"github.com/plangate/plangate/engine/internal/provider/install"
 	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/work/eval"
 )
@@ -24,23 +23,24 @@ type Inputs struct {
 }
 
 // read snapshots the source, with the proposed files in place. The store is nil where there is no state.
-func (e *Engine) read(
-	ctx context.Context, store *state.Store, inputs Inputs, catalog *install.Catalog,
-) (lang.Input, []snapshot.Edit, error) {
+func (e *Engine) read(ctx context.Context, store *state.Store, inputs Inputs, terms gate.Terms) (*gate.Screened, error) {
 	src, edits, err := e.gate.Propose(ctx, store, inputs.Files)
 	if err != nil {
-		return lang.Input{}, nil, err
+		return nil, err
 	}
 	if !inputs.mayBeEmpty {
 		if err := e.root.CheckNotEmpty(src); err != nil {
-			return lang.Input{}, nil, err
+			return nil, err
 		}
 	}
-	input := lang.Input{Source: src, Providers: eval.Packages(catalog), Tags: inputs.Tags}
+	input := lang.Input{Source: src, Providers: eval.Packages(terms.Catalog), Tags: inputs.Tags}
 	if inputs.SystemTags {
 		input.System = e.root.Language.SystemVariables()
 	}
-	return input, edits, nil
+	if err := e.setVariables(&input); err != nil {
+		return nil, err
+	}
+	return e.gate.Screen(terms, store, input, edits)
 }
 
 // checkNotEmpty refuses an empty root to a call that has not read it, and may propose its first file.

@@ -33,6 +33,8 @@ type Options struct {
 	ProviderLog string
 	// Policies are policy files, read anew for every judgement.
 	Policies []string
+	// Variables sets variables of an OpenTofu root, the last one winning. A call's tags outrank them all.
+	Variables []Variable
 	// Parallelism bounds the provider calls that one plan or apply makes at once. The default is 10.
 	Parallelism int
 	Limits      Limits
@@ -120,10 +122,23 @@ func (o Options) privatePaths() []string {
 }
 
 // guardedPaths adds the policies: none of these is source, or for a specification to write.
-func (o Options) guardedPaths() []string {
-	paths := o.privatePaths()
+func (o Options) guardedPaths() []string { return append(o.privatePaths(), o.policyPaths()...) }
+
+func (o Options) policyPaths() []string {
+	var paths []string
 	for _, name := range o.Policies {
 		paths = append(paths, o.absolute(name))
+	}
+	return paths
+}
+
+// variableFiles lists the files of -var-file, which may have any name.
+func (o Options) variableFiles() []string {
+	var paths []string
+	for _, variable := range o.Variables {
+		if variable.File != "" {
+			paths = append(paths, o.absolute(variable.File))
+		}
 	}
 	return paths
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/plangate/plangate/engine/internal/gate"
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/plan"
@@ -23,6 +24,8 @@ type planning struct {
 	engine *Engine
 	call   *state.Call
 	terms  gate.Terms
+	// screened is the source, which grows as the evaluation asks for files.
+	screened *gate.Screened
 	// caller and inputs decide which workers evaluate, and in whose turn.
 	caller Caller
 	inputs Inputs
@@ -46,7 +49,7 @@ func (e *Engine) planned(
 	var listeners report.Listeners
 	leave := listeners.Join(caller.Progress)
 	defer leave()
-	err := e.call(ctx, caller, act, arguments, func(c *state.Call) error {
+	err := e.call(ctx, caller, act, e.withoutSecretTags(arguments, inputs), func(c *state.Call) error {
 		if len(inputs.Files) > 0 {
 			c.Entry.Message = "proposes " + strings.Join(slices.Sorted(maps.Keys(inputs.Files)), ", ")
 		}
@@ -67,7 +70,7 @@ func (e *Engine) newPlanning(ctx context.Context, caller Caller, c *state.Call, 
 	if err != nil {
 		return nil, err
 	}
-	input, edits, err := e.read(ctx, c.Store, inputs, terms.Catalog)
+	screened, err := e.read(ctx, c.Store, inputs, terms)
 	if err != nil {
 		return nil, err
 	}
@@ -82,41 +85,55 @@ func (e *Engine) newPlanning(ctx context.Context, caller Caller, c *state.Call, 
 	}
 	request := planner.Request{
 		World:    eval.NewWorld(terms.Bind(e.parts, c.Store)),
-		Input:    input,
+		Input:    screened.Input,
 		State:    records,
 		Baseline: baseline,
 		Estate:   c.Store.Estate(),
 		Actor:    caller.Actor,
 		Command:  caller.Command,
 		Now:      time.Now().UTC(),
-		Edits:    edits,
+		Edits:    screened.Edits,
 		Root:     e.gate.Root.Dir(),
 		Checkout: e.gate.Checkout(),
 	}
-	return &planning{engine: e, call: c, terms: terms, caller: caller, inputs: inputs, request: request}, nil
+	return &planning{
+		engine: e, call: c, terms: terms, screened: screened, caller: caller, inputs: inputs, request: request,
+	}, nil
 }
 
-// checked returns the finished request, with the gate's checks in it.
-func (p *planning) checked() planner.Request {
-	request := p.request
-	request.Checker = p.engine.gate.Checker(p.terms, request.Input, request.Edits, request.Only)
-	return request
+// run hands the finished request to the planner, with the gate's checks in it, and again if it asks for files.
+func (p *planning) run(ctx context.Context, work func(context.Context, planner.Request) error) error {
+	ctx = p.caller.evaluating(ctx, p.inputs)
+	return p.engine.withFiles(ctx, p.screened, func(input lang.Input) error {
+		p.request.Input = input
+		p.request.Checker = p.screened.Checker(p.request.Only)
+		return work(ctx, p.request)
+	})
 }
 
 // plan makes the plan, and keeps what it learned for the next.
 func (p *planning) plan(ctx context.Context) (planner.Result, error) {
-	result, err := planner.Plan(p.caller.evaluating(ctx, p.inputs), p.checked())
+	var result planner.Result
+	err := p.run(ctx, func(ctx context.Context, request planner.Request) (err error) {
+		result, err = planner.Plan(ctx, request)
+		return err
+	})
 	p.reads = result.Reads
 	if err != nil {
 		return planner.Result{}, err
 	}
+	result.Plan.SecretTags = p.engine.gate.SecretTags(p.request.Input.Source, p.request.Input.Tags)
 	p.engine.baseline.Store(&estateBaseline{p.request.Estate, result.Baseline})
 	return result, nil
 }
 
 // sweep reads the overdue records.
 func (p *planning) sweep(ctx context.Context, limit int) (planner.SweepResult, error) {
-	result, err := planner.Sweep(p.caller.evaluating(ctx, p.inputs), p.checked(), limit)
+	var result planner.SweepResult
+	err := p.run(ctx, func(ctx context.Context, request planner.Request) (err error) {
+		result, err = planner.Sweep(ctx, request, limit)
+		return err
+	})
 	p.reads = result.Reads
 	return result, err
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/plangate/plangate/engine/internal/gate"
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/state"
@@ -30,7 +31,7 @@ type Validation struct {
 func (e *Engine) Validate(ctx context.Context, caller Caller, inputs Inputs) (*Validation, error) {
 	ctx = caller.evaluating(ctx, inputs)
 	result := &Validation{Diagnostics: []Diagnostic{}}
-	err := fault.Contain(func() error { return e.validate(ctx, inputs, result) })
+	err := fault.Contain(func() error { return e.validate(ctx, caller, inputs, result) })
 	if fault.Is(err, fault.InvalidSpec) {
 		result.Error = fault.From(e.explain(err, inputs), fault.InvalidSpec)
 		err = nil
@@ -44,7 +45,7 @@ func (e *Engine) Validate(ctx context.Context, caller Caller, inputs Inputs) (*V
 		failure = fault.From(err, fault.InvalidSpec)
 	}
 	if !caller.atGate().Untranscribed {
-		arguments, _ := json.Marshal(inputs) // Strings always marshal.
+		arguments, _ := json.Marshal(e.withoutSecretTags(inputs, inputs)) // Strings always marshal.
 		e.RecordCall(ctx, caller, "validate", arguments, cmp.Or(failure, result.Error))
 	}
 	if failure != nil {
@@ -53,26 +54,16 @@ func (e *Engine) Validate(ctx context.Context, caller Caller, inputs Inputs) (*V
 	return result, nil
 }
 
-func (e *Engine) validate(ctx context.Context, inputs Inputs, result *Validation) error {
-	catalog, err := e.catalogs.Catalog()
+func (e *Engine) validate(ctx context.Context, caller Caller, inputs Inputs, result *Validation) error {
+	store, terms, err := e.validationTerms(ctx, caller, inputs)
 	if err != nil {
 		return err
 	}
-	// Only proposed files are compared with the secrets in the state, if there is one.
-	var store *state.Store
-	if len(inputs.Files) > 0 {
-		store, err = e.states.Open(ctx)
-		if fault.Is(err, fault.StateMissing) {
-			store = nil
-		} else if err != nil {
-			return err
-		}
-	}
-	input, _, err := e.read(ctx, store, inputs, catalog)
+	screened, err := e.read(ctx, store, inputs, terms)
 	if err != nil {
 		return err
 	}
-	graph, err := e.evaluator.Load(ctx, input)
+	graph, err := e.load(ctx, screened)
 	if err != nil {
 		return err
 	}
@@ -88,4 +79,25 @@ func (e *Engine) validate(ctx context.Context, inputs Inputs, result *Validation
 		Providers:   graph.Count(lang.Provider),
 	}
 	return nil
+}
+
+// validationTerms opens the state, if there is one, only where it has a say: proposed files are compared with its
+// secrets, and its policy may permit a tool's evaluation to read more files.
+func (e *Engine) validationTerms(ctx context.Context, caller Caller, inputs Inputs) (*state.Store, gate.Terms, error) {
+	limited := e.root.Auditor() != nil && !caller.atGate().Unlimited
+	var store *state.Store
+	if limited || len(inputs.Files) > 0 {
+		opened, err := e.states.Open(ctx)
+		if err == nil {
+			store = opened
+		} else if !fault.Is(err, fault.StateMissing) {
+			return nil, gate.Terms{}, err
+		}
+	}
+	if limited {
+		terms, err := e.gate.Terms(ctx, store, caller.atGate())
+		return store, terms, err
+	}
+	catalog, err := e.catalogs.Catalog()
+	return store, gate.Terms{Catalog: catalog}, err
 }

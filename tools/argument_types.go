@@ -181,8 +181,8 @@ func decodeChoice(choice *string, value json.RawMessage, choices []string) error
 
 // specification holds the arguments that say what is evaluated.
 type specification struct {
-	Tags  tags  `json:"tags,omitempty" jsonschema:"Values for @tag(name) attributes."`
-	Files files `json:"files,omitempty" jsonschema:"Edits that are not on disk: a .cue path relative to the root, mapped to the file's whole new text, or to null to remove it."`
+	Tags  tags  `json:"tags,omitempty" jsonschema:"Values for @tag(name) attributes, or for a .tf root's variables."`
+	Files files `json:"files,omitempty" jsonschema:"Edits that are not on disk: a .cue or .tf path relative to the root, mapped to the file's whole new text, or to null to remove it."`
 }
 
 func (s specification) inputs() engine.Inputs { return engine.Inputs{Tags: s.Tags, Files: s.Files} }

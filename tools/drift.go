@@ -25,7 +25,7 @@ type driftInput struct {
 	Only  selection `json:"only,omitempty" jsonschema:"Read only the resources under these addresses. Leave out to read all."`
 	Due   flag      `json:"due,omitempty" jsonschema:"Read only records that are older than their refresh age, oldest first, and plan nothing."`
 	Limit count     `json:"limit,omitempty" jsonschema:"With due: read at most this many."`
-	Tags  tags      `json:"tags,omitempty" jsonschema:"Values for @tag(name) attributes."`
+	Tags  tags      `json:"tags,omitempty" jsonschema:"Values for @tag(name) attributes, or for a .tf root's variables."`
 	continuation
 }
 

@@ -16,8 +16,8 @@ var schemaTool = define(Tool{
 	Name:  "schema",
 	Title: "Look up types and the language",
 	Description: "Look up what you can write. " +
-		"`type: \"guide\"` gives a short guide to the CUE specification language: " +
-		"read it before your first edit, because this is not HCL. " +
+		"`type: \"guide\"` gives a short guide to the root's language, CUE or HCL: " +
+		"read it before your first edit. " +
 		"Any other `type` gives that type's attributes and a `skeleton` to fill in. " +
 		"`search`, or no argument, lists the types of the installed providers.",
 	ReadOnly: true, Idempotent: true,
@@ -66,12 +66,12 @@ func fetchSchema(ctx context.Context, c call, in schemaInput) (*engine.Schema, e
 func presentSchema(c call, in schemaInput, found *engine.Schema) schemaPage {
 	switch {
 	case in.wantsGuide():
-		return schemaPage{Guide: guide}
+		return schemaPage{Guide: GuideTo(c.Language())}
 	case found.Type != nil:
 		return presentType(c, in, found.Type)
 	}
 	page := schemaPage{
-		Next: `Call schema with one of these names as type. New to CUE? Call it with type "guide" first.`,
+		Next: `Call schema with one of these names as type. Before your first edit, call it with type "guide".`,
 	}
 	if len(found.Matches) == 0 {
 		page.Next = `No installed type matches. Search with fewer words, or read type "guide" on adding a provider.`

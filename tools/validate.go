@@ -11,7 +11,7 @@ const diagnosticsListing = "diagnostics"
 var validateTool = define(Tool{
 	Name:  "validate",
 	Title: "Check the specification",
-	Description: "Check the CUE specification against the providers' schemas, without starting a provider. " +
+	Description: "Check the specification against the providers' schemas, without starting a provider. " +
 		"Mistakes are a result: `valid` is false, and each diagnostic has a file, line and column. " +
 		"Pass `files` to check edits that are not on disk.",
 	ReadOnly: true, Idempotent: true,

@@ -25,6 +25,7 @@ type app struct {
 	providerLog                 string
 	json, noColor, verbose      bool
 	policies                    []string
+	variables                   []engine.Variable
 	parallelism                 int
 	limits                      engine.Limits
 }
@@ -61,6 +62,7 @@ func (a *app) engineOptions() engine.Options {
 		Replay:      env("REPLAY"),
 		ProviderLog: a.providerLog,
 		Policies:    a.policies,
+		Variables:   a.variables,
 		Parallelism: a.parallelism,
 		Limits:      a.limits,
 	}
@@ -82,7 +84,8 @@ func osUser() string {
 	return cmp.Or(os.Getenv("USER"), "uid-"+strconv.Itoa(os.Getuid()))
 }
 
-// commandLine is the command as plans, locks and the log show it. A webhook's URL is often its secret.
+// commandLine is the command as plans, locks and the log show it.
+// A webhook's URL is often its secret, and so is a variable's value.
 func (a *app) commandLine() string {
 	words := []string{a.name}
 	for i, arg := range a.args {
@@ -91,6 +94,10 @@ func (a *app) commandLine() string {
 			arg = "--webhook=URL"
 		case i > 0 && a.args[i-1] == "--webhook":
 			arg = "URL"
+		case strings.HasPrefix(arg, "--var="):
+			arg = "--var=" + withoutValue(strings.TrimPrefix(arg, "--var="))
+		case i > 0 && a.args[i-1] == "--var":
+			arg = withoutValue(arg)
 		}
 		words = append(words, arg)
 	}

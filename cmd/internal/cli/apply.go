@@ -14,7 +14,7 @@ import (
 func (a *app) applyCommand() *cobra.Command {
 	var request engine.PlanRequest
 	var autoApprove bool
-	planning := planningFlags(&request)
+	planning := a.planningFlags(&request)
 	cmd := &cobra.Command{
 		Use:     "apply [FILE|PLAN_ID]",
 		Short:   "Apply a saved plan, or make a plan and apply it",

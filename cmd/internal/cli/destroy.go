@@ -16,6 +16,6 @@ func (a *app) destroyCommand() *cobra.Command {
 		Args:    arguments(0, 0),
 		RunE:    a.served(func(s *session, _ []string) error { return s.planAndApply(request, autoApprove) }),
 	}
-	addApplyFlags(cmd.Flags(), planningFlags(&request), &request, &autoApprove)
+	addApplyFlags(cmd.Flags(), a.planningFlags(&request), &request, &autoApprove)
 	return cmd
 }

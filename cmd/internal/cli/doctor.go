@@ -9,7 +9,7 @@ import (
 )
 
 func (a *app) doctorCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "doctor",
 		Short:   "Check the root, providers, state, policy and approvers",
 		Example: "plangate doctor --policy policy.cue",
@@ -33,4 +33,6 @@ func (a *app) doctorCommand() *cobra.Command {
 			return nil
 		}),
 	}
+	a.addVariableFlags(cmd.Flags())
+	return cmd
 }

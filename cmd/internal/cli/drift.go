@@ -29,7 +29,7 @@ func (a *app) driftCommand() *cobra.Command {
 		RunE:    a.served(func(s *session, _ []string) error { return s.drift(options) }),
 	}
 	flags := cmd.Flags()
-	addTagFlags(flags, &options.request.Inputs)
+	a.addInputFlags(flags, &options.request.Inputs)
 	addOnlyFlag(flags, &options.request.Only)
 	flags.BoolVar(&options.request.Due, "due", false,
 		"read only the records older than their refresh age, oldest first, and plan nothing")

@@ -7,13 +7,15 @@ import (
 	"github.com/plangate/plangate/engine"
 )
 
-func addTagFlags(flags *pflag.FlagSet, inputs *engine.Inputs) {
-	flags.VarP((*tagsValue)(&inputs.Tags), "tag", "t", "set a @tag, as `NAME=VALUE` (repeatable)")
+func (a *app) addInputFlags(flags *pflag.FlagSet, inputs *engine.Inputs) {
+	flags.VarP((*tagsValue)(&inputs.Tags), "tag", "t", "set a @tag or a variable, as `NAME=VALUE` (repeatable)")
 	flags.BoolVarP(&inputs.SystemTags, "system-tags", "T", false, "inject CUE's system variables")
+	a.addVariableFlags(flags)
 }
 
 func addOnlyFlag(flags *pflag.FlagSet, only *[]string) {
 	flags.Var((*addressesValue)(only), "only", "cover only `ADDR` and what lies beneath it (repeatable)")
+	flags.Var((*addressesValue)(only), "target", "the same as --only `ADDR`")
 }
 
 func addRefreshFlag(flags *pflag.FlagSet, mode *string) *pflag.Flag {
@@ -26,9 +28,9 @@ func addSensitiveFlag(flags *pflag.FlagSet, show *bool) {
 }
 
 // planningFlags returns the flags that decide what a new plan holds.
-func planningFlags(request *engine.PlanRequest) *pflag.FlagSet {
+func (a *app) planningFlags(request *engine.PlanRequest) *pflag.FlagSet {
 	flags := pflag.NewFlagSet("planning", pflag.ContinueOnError)
-	addTagFlags(flags, &request.Inputs)
+	a.addInputFlags(flags, &request.Inputs)
 	addRefreshFlag(flags, &request.Refresh).NoOptDefVal = "all"
 	flags.Var((*addressesValue)(&request.Forget), "forget",
 		"drop the records at and beneath `ADDR`, and leave their objects (repeatable)")

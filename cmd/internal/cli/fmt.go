@@ -10,7 +10,7 @@ func (a *app) formatCommand() *cobra.Command {
 	var check bool
 	cmd := &cobra.Command{
 		Use:     "fmt",
-		Short:   "Rewrite the .cue files in the standard layout, and name those that changed",
+		Short:   "Rewrite the .cue or .tf files in the standard layout, and name those that changed",
 		Example: "plangate fmt\nplangate fmt --check",
 		Args:    arguments(0, 0),
 		RunE: a.direct(func(s *session, _ []string) error {

@@ -13,7 +13,7 @@ func (a *app) initCommand() *cobra.Command {
 	var request engine.InitRequest
 	cmd := &cobra.Command{
 		Use:     "init",
-		Short:   "Install the modules and providers that the specification imports, and create the state",
+		Short:   "Install the modules and providers that the specification uses, and create the state",
 		Example: "plangate init\nplangate init --example",
 		Args:    arguments(0, 0),
 		PreRunE: func(*cobra.Command, []string) error {
@@ -37,6 +37,7 @@ func (a *app) initCommand() *cobra.Command {
 		"move each provider to the newest version that the specification allows")
 	cmd.Flags().BoolVar(&request.Example, "example", false,
 		"first write a small specification that needs no download, creating the root if need be")
+	a.addVariableFlags(cmd.Flags())
 	return cmd
 }
 

@@ -43,12 +43,14 @@ func (a *app) mcpCommand() *cobra.Command {
 				return a.serveMCPOfDaemon(front, flags)
 			}
 			return a.serveBehindRelay(front, flags, func(life door.Lifetime, toolbox *tools.Toolbox) error {
-				return mcp.NewServer(front, toolbox.Call).ServeStdio(life, a.stdin, a.protocolOutput(), a.actor)
+				server := mcp.NewServer(front, toolbox.Call, toolbox.Language())
+				return server.ServeStdio(life, a.stdin, a.protocolOutput(), a.actor)
 			})
 		},
 	}
 	cmd.Flags().StringVar(&client, "print-config", "",
 		"print the entry that makes `CLIENT` start this server: "+strings.Join(mcpClientNames(), ", "))
+	a.addVariableFlags(cmd.Flags())
 	flags.addTo(cmd, stdioMaxCalls, stdioShutdownTimeout)
 	return cmd
 }
@@ -63,6 +65,6 @@ func (a *app) serveMCPOfDaemon(front *door.Front, flags serverFlags) error {
 	life, _, release := serverLifetime(flags.shutdownTimeout)
 	defer release()
 	return runServer(life, func() error {
-		return mcp.NewServer(front, client.Call).ServeStdio(life, a.stdin, a.protocolOutput(), a.actor)
+		return mcp.NewServer(front, client.Call, "").ServeStdio(life, a.stdin, a.protocolOutput(), a.actor)
 	})
 }

@@ -105,8 +105,16 @@ func (a *app) serverEntry(cmd *cobra.Command) (entry serverEntry, secrets []stri
 	for _, policy := range a.policies {
 		entry.Args = append(entry.Args, "--policy", absolute(a.path(policy)))
 	}
+	for _, variable := range a.variables {
+		if variable.File != "" {
+			entry.Args = append(entry.Args, "--var-file", absolute(a.path(variable.File)))
+		} else {
+			entry.Args = append(entry.Args, "--var", variable.Name+"="+variable.Value)
+		}
+	}
+	handled := []string{"chdir", "connect", "policy", "var", "var-file", "print-config", "json", "no-color"}
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		if !slices.Contains([]string{"chdir", "connect", "policy", "print-config", "json", "no-color"}, flag.Name) {
+		if !slices.Contains(handled, flag.Name) {
 			entry.Args = append(entry.Args, "--"+flag.Name+"="+flag.Value.String())
 		}
 	})

@@ -30,7 +30,7 @@ func (a *app) planCommand() *cobra.Command {
 		}),
 	}
 	flags := cmd.Flags()
-	flags.AddFlagSet(planningFlags(&request))
+	flags.AddFlagSet(a.planningFlags(&request))
 	addOnlyFlag(flags, &request.Only)
 	addSensitiveFlag(flags, &request.ShowSensitive)
 	flags.StringVar(&request.Out, "out", "", "save the plan to `FILE`")

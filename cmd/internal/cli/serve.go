@@ -58,6 +58,7 @@ func (a *app) serveCommand() *cobra.Command {
 		"accept requests that carry the Origin `URL` (repeatable)")
 	flags.Var((*durationValue)(&f.daemon.DriftEvery), "drift-every", "read the records that are due every `DURATION`")
 	flags.StringVar(&f.daemon.Webhook, "webhook", "", "post the report of a sweep that finds drift to `URL`")
+	a.addVariableFlags(cmd.Flags())
 	f.addTo(cmd, sharedMaxCalls, serveShutdownTimeout)
 	return cmd
 }

@@ -24,6 +24,6 @@ func (a *app) validateCommand() *cobra.Command {
 			return s.result(validation, s.style.Validation(validation))
 		}),
 	}
-	addTagFlags(cmd.Flags(), &inputs)
+	a.addInputFlags(cmd.Flags(), &inputs)
 	return cmd
 }

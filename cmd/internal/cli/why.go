@@ -24,7 +24,7 @@ func (a *app) whyCommand() *cobra.Command {
 			return s.result(whyObjects(answers), s.style.Why(answers))
 		}),
 	}
-	addTagFlags(cmd.Flags(), &request.Inputs)
+	a.addInputFlags(cmd.Flags(), &request.Inputs)
 	addRefreshFlag(cmd.Flags(), &request.Refresh)
 	return cmd
 }

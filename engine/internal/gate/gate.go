@@ -18,6 +18,8 @@ type Gate struct {
 	Root      Root
 	Evaluator lang.Evaluator
 	Catalogs  Catalogs
+	// Auditor is nil for a language that is none.
+	Auditor lang.Auditor
 	// Private lists the paths that planning may never read: the state and recordings.
 	Private []string
 	// StatePath is the place of the open state as the root's settings gave it, or nil if an option overrode them.
@@ -65,17 +67,19 @@ type Terms struct {
 	Limits *limits.Limits
 }
 
-// Terms returns the terms that bind the caller now.
+// Terms returns the terms that bind the caller now. The store is nil where there is no state.
 func (g *Gate) Terms(ctx context.Context, store *state.Store, caller Caller) (Terms, error) {
 	catalog, err := g.Catalogs.Catalog()
 	if err != nil {
 		return Terms{}, err
 	}
 	terms := Terms{Catalog: catalog}
-	err = store.View(ctx, func(tx *state.Tx) (err error) {
-		terms.Stored, err = judge.Stored(tx)
-		return err
-	})
+	if store != nil {
+		err = store.View(ctx, func(tx *state.Tx) (err error) {
+			terms.Stored, err = judge.Stored(tx)
+			return err
+		})
+	}
 	if err != nil {
 		return Terms{}, err
 	}
@@ -92,6 +96,7 @@ func (g *Gate) Terms(ctx context.Context, store *state.Store, caller Caller) (Te
 	}
 	terms.Limits = &limits.Limits{
 		Permit: permit, Catalog: catalog, Evaluator: g.Evaluator, Root: g.Root.Dir(), Private: g.Private,
+		Auditor: g.Auditor,
 	}
 	return terms, nil
 }

@@ -71,9 +71,13 @@ type root struct {
 func (r root) Dir() string                          { return r.site.dir }
 func (r root) Read() (*snapshot.Snapshot, error)    { return fake.Source(r.site.things...), nil }
 func (root) CheckNotEmpty(*snapshot.Snapshot) error { return nil }
-func (root) ChangedSince([]snapshot.Edit) []string  { return nil }
-func (root) Located(err error) error                { return err }
-func (r root) Catalog() (*install.Catalog, error)   { return r.site.Catalog, nil }
+func (root) Extend(src *snapshot.Snapshot, _ []snapshot.Edit, _ []snapshot.Lookup) (*snapshot.Snapshot, error) {
+	return src, nil
+}
+
+func (root) ChangedSince([]snapshot.Edit) []string { return nil }
+func (root) Located(err error) error               { return err }
+func (r root) Catalog() (*install.Catalog, error)  { return r.site.Catalog, nil }
 
 // server is one process's gate.
 type server struct {

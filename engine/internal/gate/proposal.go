@@ -47,10 +47,7 @@ func (g *Gate) Propose(
 }
 
 func (g *Gate) newlyEmbedded(proposed *snapshot.Snapshot) []snapshot.File {
-	current, err := g.Root.Read()
-	if err != nil {
-		current = snapshot.New(proposed.Dir, nil) // The proposal may be what mends the root.
-	}
+	current := g.readOrEmpty(proposed.Dir)
 	var embedded []snapshot.File
 	for _, file := range proposed.Files {
 		_, before := current.File(file.Path)
@@ -62,14 +59,25 @@ func (g *Gate) newlyEmbedded(proposed *snapshot.Snapshot) []snapshot.File {
 }
 
 // Checker returns what checks each graph of one plan before the planner starts a provider for it.
-func (g *Gate) Checker(terms Terms, input lang.Input, edits []snapshot.Edit, only []addr.Addr) *limits.Checker {
+func (s *Screened) Checker(only []addr.Addr) *limits.Checker {
+	g := s.gate
 	checker := &limits.Checker{
-		Limits: terms.Limits, Evaluator: g.Evaluator, Input: input, Only: only, StatePath: g.StatePath,
+		Limits: s.limits, Evaluator: g.fetching(), Input: s.Input, Only: only, StatePath: g.StatePath, Audit: s.audit,
 	}
-	if len(edits) > 0 {
-		checker.ReadRoot = g.Root.Read
+	if len(s.Edits) > 0 {
+		lookups := s.Input.Source.Lookups()
+		checker.ReadRoot = func() (*snapshot.Snapshot, error) { return readWith(g.Root, lookups) }
 	}
 	return checker
+}
+
+// readWith returns the root's source, with what the disk now says to the lookups of another version of it.
+func readWith(root Root, lookups []snapshot.Lookup) (*snapshot.Snapshot, error) {
+	current, err := root.Read()
+	if err != nil {
+		return nil, err
+	}
+	return root.Extend(current, nil, lookups)
 }
 
 // proposal is the files of an admitted plan, on their way to the root.
@@ -77,19 +85,38 @@ type proposal struct {
 	root  Root
 	plan  *plan.Plan
 	check limits.ProposalCheck
+	// auditor is nil for a language that is none.
+	auditor lang.Auditor
 }
 
 // changed lists the reasons why the files may no longer be written to the root.
 func (p *proposal) changed(ctx context.Context) ([]string, error) {
 	proposed, _, err := p.root.Propose(p.plan.ProposedFiles())
+	if err == nil {
+		proposed, err = p.root.Extend(proposed, p.plan.Edits, p.plan.Files)
+	}
 	if err != nil {
 		return nil, err
 	}
-	current, err := p.root.Read()
+	current, err := readWith(p.root, p.plan.Files)
 	if err != nil && !fault.Is(err, fault.InvalidSpec) {
 		return nil, err
 	}
+	if doubt := p.newDoubt(current, proposed); doubt != "" {
+		return []string{"the root has changed, and the proposed files need a human now: " + doubt}, nil
+	}
 	return p.check.Changed(ctx, current, proposed)
+}
+
+// newDoubt audits files that nobody has read against the root as it is now. An unused local value is harmless
+// until another proposal passes it to nonsensitive.
+func (p *proposal) newDoubt(current, proposed *snapshot.Snapshot) string {
+	input := p.check.Input
+	if p.auditor == nil || !p.check.Unattended || current == nil || proposed.Digest == input.Source.Digest {
+		return ""
+	}
+	input.Source = proposed
+	return limits.Doubt(p.auditor.Audit(current, input))
 }
 
 // write checks the files once more and writes them, with no other proposal in between.

@@ -25,6 +25,8 @@ type Root interface {
 	Read() (*snapshot.Snapshot, error)
 	// Propose returns the source with those files in place. A nil text removes its file.
 	Propose(files map[string]*string) (*snapshot.Snapshot, []snapshot.Edit, error)
+	// Extend returns a snapshot, proposed with those edits, that also answers the lookups.
+	Extend(source *snapshot.Snapshot, edits []snapshot.Edit, lookups []snapshot.Lookup) (*snapshot.Snapshot, error)
 	// CheckNotEmpty refuses a source without a file in the root's language.
 	CheckNotEmpty(source *snapshot.Snapshot) error
 	// IsSource tells a source file from one that is only embedded.
@@ -67,7 +69,10 @@ func (g *Gate) checkSource(ctx context.Context, work Work, file *plan.File, unat
 		return checkedSource{outdated: outdated}, err
 	}
 
-	input := lang.Input{Providers: eval.Packages(work.Terms.Catalog), Tags: p.Tags, System: p.System, Given: p.Given}
+	input := lang.Input{
+		Providers: eval.Packages(work.Terms.Catalog), Tags: p.Tags, System: p.System, Given: p.Given,
+		Settings: p.Settings, KeepSecrets: p.KeepSecrets,
+	}
 	input.Source, err = plannedSource(ctx, work, file, current)
 	if err != nil {
 		return checkedSource{}, err
@@ -83,7 +88,7 @@ func (g *Gate) checkSource(ctx context.Context, work Work, file *plan.File, unat
 
 	checked := checkedSource{graph: graph}
 	comparison := sourceComparison{
-		evaluator: g.Evaluator, input: input, graph: graph, part: work.Part,
+		evaluator: g.fetching(), input: input, graph: graph, part: work.Part,
 		determinants: determinants(graph, work.Part, records),
 	}
 	checked.outdated, err = comparison.changed(ctx, current)
@@ -91,8 +96,8 @@ func (g *Gate) checkSource(ctx context.Context, work Work, file *plan.File, unat
 		return checkedSource{}, err
 	}
 	if len(p.Edits) > 0 && len(checked.outdated) == 0 {
-		checked.proposal = &proposal{root: g.Root, plan: p, check: limits.ProposalCheck{
-			Evaluator: g.Evaluator, Input: input, Graph: graph, Edited: p.Edited, Unattended: unattended,
+		checked.proposal = &proposal{root: g.Root, plan: p, auditor: g.Auditor, check: limits.ProposalCheck{
+			Evaluator: g.fetching(), Input: input, Graph: graph, Edited: p.Edited, Unattended: unattended,
 		}}
 		checked.outdated, err = checked.proposal.changed(ctx)
 		if err != nil {
@@ -107,6 +112,9 @@ func (g *Gate) checkSource(ctx context.Context, work Work, file *plan.File, unat
 	if err := bounds.CheckPermitted(graph, p.Permitted); err != nil {
 		return checkedSource{}, err
 	}
+	if err := bounds.CheckLookups(input.Source, g.Root.IsSource); err != nil {
+		return checkedSource{}, err
+	}
 	return checked, bounds.Vet(ctx, graph, func(a addr.Addr) bool { return comparison.determinants[a] })
 }
 
@@ -114,6 +122,9 @@ func (g *Gate) checkSource(ctx context.Context, work Work, file *plan.File, unat
 // A source that was read but is refused is returned beside the error.
 func (g *Gate) currentSource(ctx context.Context, work Work) (*snapshot.Snapshot, error) {
 	current, _, err := g.Propose(ctx, work.Store, work.Plan.ProposedFiles())
+	if err == nil {
+		current, err = g.Root.Extend(current, work.Plan.Edits, work.Plan.Files)
+	}
 	if err != nil {
 		return nil, err
 	}

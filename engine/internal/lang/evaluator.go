@@ -43,6 +43,9 @@ type Input struct {
 // The same call can succeed on a snapshot that has the answers.
 type NeedsFiles struct {
 	Lookups []snapshot.Lookup
+	// Late is set if the values of nodes may have gone into the paths. Finding those values can write the files,
+	// as an archive_file does, so the next plan must not read them in advance.
+	Late bool
 }
 
 // Error is seen only where no more files may be fetched. It names no path, since one can hold a secret.

@@ -63,6 +63,16 @@ type Requirement struct {
 	Versions []string
 	// Path names a program to use in place of a release. A relative one starts at the root.
 	Path string
+	// Pinned is the release that another tool's lock file has chosen, if any.
+	Pinned *ForeignPin
+}
+
+// ForeignPin is an entry of a lock file that plangate follows and never writes.
+type ForeignPin struct {
+	// File names the lock file, and Host the registry whose packages the hashes are of.
+	File, Host string
+	Version    string
+	Hashes     []string
 }
 
 // Generator makes the files that init puts into a module.
@@ -71,14 +81,14 @@ type Generator interface {
 	WriteExample(root string) (string, error)
 	// CreateModule makes dir a module, and returns the path of the file that it wrote for that, or "".
 	CreateModule(dir string) (string, error)
-	// DownloadModules fetches the libraries that the module in dir depends on. Nothing else in a language uses
-	// the network.
-	DownloadModules(ctx context.Context, dir string, progress func(string)) (Downloads, error)
+	// DownloadModules fetches the libraries that a module depends on. Nothing else in a language uses the network.
+	DownloadModules(ctx context.Context, request DownloadRequest) (Downloads, error)
 	// GeneratedDir returns where in a module generated and downloaded files go.
 	GeneratedDir(moduleDir string) string
 	// SupportFiles returns the files that every module needs, by their paths within GeneratedDir.
 	SupportFiles() map[string][]byte
 	// ProviderFile returns the file that declares a provider's types, and its name in the provider's directory.
+	// The name is empty in a language that needs no such file.
 	ProviderFile(provider string, types *schema.Provider) (name string, text []byte)
 }
 

@@ -1,10 +1,12 @@
 package lang
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
 	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
 // Module is a version of a library that a specification depends on.
@@ -14,6 +16,21 @@ type Module struct {
 	Version string `json:"version"`
 }
 
+// Compare orders modules by path.
+func (m Module) Compare(other Module) int {
+	return cmp.Or(cmp.Compare(m.Path, other.Path), cmp.Compare(m.Version, other.Version))
+}
+
+// DownloadRequest asks for the dependencies of the module in Dir.
+type DownloadRequest struct {
+	Dir string
+	// Upgrade moves each to the newest version allowed, in a language where the source does not fix that.
+	Upgrade bool
+	// Settings gives the variables that a module's source may be made of.
+	Settings []snapshot.Setting
+	Progress func(string)
+}
+
 // Downloads says what a module has once its dependencies are downloaded.
 type Downloads struct {
 	// Modules lists them all, direct and indirect, sorted.
@@ -21,6 +38,8 @@ type Downloads struct {
 	// Created is the path of the file that pins them, if it is new.
 	Created  string
 	Warnings []string
+	// Needed is set beside an error if the root is known to use what could not be downloaded.
+	Needed bool
 }
 
 // ExplainImports replaces an evaluation's complaints about missing packages with the reasons why they are missing.

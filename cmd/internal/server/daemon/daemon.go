@@ -46,7 +46,7 @@ func Run(life door.Lifetime, front *door.Front, toolbox *tools.Toolbox, options 
 		life:    life,
 		front:   front,
 		rpc:     rpc.NewServer(front, toolbox),
-		mcp:     mcp.NewServer(front, toolbox.Call),
+		mcp:     mcp.NewServer(front, toolbox.Call, toolbox.Language()),
 		metrics: newMetrics(front),
 	}
 	front.Observe = d.metrics.observeCall

@@ -10,7 +10,6 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/plangate/plangate/engine"
-	"github.com/plangate/plangate/tools"
 )
 
 const (
@@ -24,10 +23,10 @@ const (
 func (s *Server) addResources() {
 	s.protocol.AddResource(
 		mcpgo.NewResource(guideURI, "guide", mcpgo.WithMIMEType(markdownType),
-			mcpgo.WithResourceDescription(
-				"How to write a specification in CUE, for a reader who knows HCL or neither.")),
-		func(context.Context, mcpgo.ReadResourceRequest) ([]mcpgo.ResourceContents, error) {
-			return contents(guideURI, markdownType, tools.Guide()), nil
+			mcpgo.WithResourceDescription("How to write this root's specification.")),
+		func(ctx context.Context, _ mcpgo.ReadResourceRequest) ([]mcpgo.ResourceContents, error) {
+			guide, err := s.guide(ctx)
+			return contents(guideURI, markdownType, guide), err
 		})
 	s.protocol.AddResource(
 		mcpgo.NewResource(plansURI, "plans", mcpgo.WithMIMEType(jsonType),
@@ -100,9 +99,13 @@ func (s *Server) addPrompt() {
 					`the argument "goal" is required`)
 				return nil, protocolError(ctx, failure)
 			}
+			guide, err := s.guide(ctx)
+			if err != nil {
+				return nil, err
+			}
 			text := fmt.Sprintf("Make this change with the plangate tools, and no other change:\n\n%s\n\n"+
 				"Before it is applied, tell me what the plan deletes or replaces.\n\n%s\n%s",
-				goal, instructions, tools.Guide())
+				goal, s.instructions(), guide)
 			return mcpgo.NewGetPromptResult(description, []mcpgo.PromptMessage{
 				mcpgo.NewPromptMessage(mcpgo.RoleUser, mcpgo.NewTextContent(text)),
 			}), nil

@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"context"
-	_ "embed" // for the instructions
 	"encoding/json"
 	"strings"
 
@@ -14,22 +13,21 @@ import (
 	"github.com/plangate/plangate/tools"
 )
 
-//go:embed instructions.md
-var instructions string
-
 // Server answers MCP requests by calling tools.
 type Server struct {
 	front    *door.Front
 	tools    door.Handler
+	language string
 	protocol *server.MCPServer
 	inFlight inFlight
 }
 
 // NewServer returns a server whose tools are run by call, here or in a daemon.
-func NewServer(front *door.Front, call door.Handler) *Server {
-	s := &Server{front: front, tools: call}
+// The language is the root's, or "" if only the daemon knows it.
+func NewServer(front *door.Front, call door.Handler, language string) *Server {
+	s := &Server{front: front, tools: call, language: language}
 	s.protocol = server.NewMCPServer("plangate", engine.Version(),
-		server.WithInstructions(instructions),
+		server.WithInstructions(s.instructions()),
 		server.WithToolCapabilities(false),
 		server.WithResourceCapabilities(false, false),
 		server.WithPromptCapabilities(false),

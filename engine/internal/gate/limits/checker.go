@@ -1,7 +1,9 @@
 package limits
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
@@ -22,10 +24,12 @@ type Checker struct {
 	StatePath *string
 	// ReadRoot reads the source without the proposed files. It is nil if there are none.
 	ReadRoot func() (*snapshot.Snapshot, error)
+	// Audit is what their text shows.
+	Audit lang.Audit
 
-	// proposal and permitted are what the last CheckPass found of the files.
-	proposal  Proposal
-	permitted []plan.Permitted
+	// proposal and permitted are what the last CheckPass found of the files, and tagged what it permitted the tags.
+	proposal          Proposal
+	permitted, tagged []plan.Permitted
 }
 
 // CheckPass refuses what is forbidden among the covered nodes, or in the proposed files.
@@ -41,6 +45,10 @@ func (c *Checker) CheckPass(ctx context.Context, graph *lang.Graph, covers func(
 	}
 	if c.Limits == nil {
 		return nil
+	}
+	var err error
+	if c.tagged, err = c.Limits.vetTags(ctx, c.Input, graph); err != nil {
+		return err
 	}
 	return c.Limits.Vet(ctx, graph, covers)
 }
@@ -62,13 +70,14 @@ func (c *Checker) checkFiles(ctx context.Context, proposed *lang.Graph) error {
 		return nil
 	}
 	c.permitted, err = c.Limits.vetProposal(ctx, c.proposal)
+	c.permitted = append(c.permitted, permittedBy(c.Audit)...)
 	return err
 }
 
 // CheckFinal refuses files that change a node outside the plan, and says what they do.
 func (c *Checker) CheckFinal(_ context.Context, graph *lang.Graph, covers func(addr.Addr) bool) (plan.Proposal, error) {
 	if c.ReadRoot == nil {
-		return plan.Proposal{}, nil
+		return plan.Proposal{Permitted: c.tagged}, nil
 	}
 	inScope := func(a addr.Addr) bool { return covers(a) || addr.AnyCovers(c.Only, a) }
 	if err := c.proposal.checkScope(inScope); err != nil {
@@ -76,7 +85,7 @@ func (c *Checker) CheckFinal(_ context.Context, graph *lang.Graph, covers func(a
 	}
 	return plan.Proposal{
 		Edited:    graph.Since(c.proposal.Current),
-		Unchecked: c.proposal.unchecked(),
-		Permitted: c.permitted,
+		Unchecked: cmp.Or(Doubt(c.Audit), c.proposal.unchecked()),
+		Permitted: slices.Concat(c.permitted, c.tagged),
 	}, nil
 }

@@ -28,6 +28,8 @@ type Limits struct {
 	Root      string
 	// Private lists paths that may never be read, wherever they are: the state and recordings.
 	Private []string
+	// Auditor is nil for a language that is none.
+	Auditor lang.Auditor
 }
 
 // reachingProviders run a command, or fetch a file or URL, in each of their data sources and ephemerals.
@@ -56,8 +58,12 @@ func pathOf(node *lang.Node) string {
 	}
 }
 
+func permitNext(permit string) string {
+	return "Leave it out, or ask an operator to add `permit: " + permit + "` to a policy."
+}
+
 func forbidden(node *lang.Node, permit, format string, args ...any) error {
-	return fault.New(fault.Forbidden, "Leave it out, or ask an operator to add `permit: "+permit+"` to a policy.",
+	return fault.New(fault.Forbidden, permitNext(permit),
 		"%s (%s:%d) %s", node.Addr, node.Pos.File, node.Pos.Line, fmt.Sprintf(format, args...)).
 		With(fault.Details{Addr: string(node.Addr)})
 }
@@ -144,7 +150,13 @@ func (l *Limits) checkType(node *lang.Node) error {
 func (l *Limits) checkPath(node *lang.Node, named string) error {
 	inside := false
 	if !state.IsURL(named) {
+		written := named
 		named = realpath.Of(realpath.Under(l.Root, named))
+		if l.isPrivateByName(written) || l.isPrivateByName(named) {
+			return fault.New(fault.Forbidden, privateNext,
+				"%s (%s:%d) would read a state, variable or lock file", node.Addr, node.Pos.File, node.Pos.Line).
+				With(fault.Details{Addr: string(node.Addr)})
+		}
 		if l.isPrivate(node, named) {
 			return fault.New(fault.Forbidden, "Refer to the resource itself, or to an output.",
 				"%s (%s:%d) would read inside the state", node.Addr, node.Pos.File, node.Pos.Line).
@@ -161,11 +173,24 @@ func (l *Limits) checkPath(node *lang.Node, named string) error {
 // isPrivate reports whether a real path lies in a state or a recording.
 // Only RemoteOutputs may name another root's state.
 func (l *Limits) isPrivate(node *lang.Node, path string) bool {
-	names := strings.Split(strings.ToLower(filepath.ToSlash(path)), "/")
-	if node.Kind != lang.RemoteOutputs && slices.Contains(names, state.DefaultDir) {
-		return true
-	}
+	return (node.Kind != lang.RemoteOutputs && hasPart(path, state.DefaultDir)) || l.isListedPrivate(path)
+}
+
+// isPrivateFile is isPrivate for a function, which may not read a repository's credentials either.
+func (l *Limits) isPrivateFile(path string) bool {
+	return hasPart(path, state.DefaultDir) || hasPart(path, ".git") || l.isListedPrivate(path) || l.isPrivateByName(path)
+}
+
+func (l *Limits) isListedPrivate(path string) bool {
 	return slices.ContainsFunc(l.Private, func(dir string) bool { return realpath.Within(realpath.Of(dir), path) })
+}
+
+func (l *Limits) isPrivateByName(path string) bool {
+	return l.Auditor != nil && l.Auditor.IsPrivate(filepath.ToSlash(path))
+}
+
+func hasPart(path, name string) bool {
+	return slices.Contains(strings.Split(strings.ToLower(filepath.ToSlash(path)), "/"), name)
 }
 
 func allUnknown(addr.Addr) cty.Value { return cty.DynamicVal }

@@ -66,17 +66,8 @@ func (l *Limits) vetProposal(ctx context.Context, p Proposal) ([]plan.Permitted,
 	if p.Current != nil && p.Current.Settings.StatePath != p.Proposed.Settings.StatePath {
 		return nil, fault.New(fault.Forbidden, "Leave $settings.state as it is.", "proposed files may not move the state")
 	}
-	changed := map[addr.Addr]bool{}
-	for _, a := range p.edited() {
-		changed[a] = true
-	}
-	var needed []plan.Permitted
-	for node := range p.Proposed.OfKind(lang.Provider) {
-		if p.reconfigures(node, changed) {
-			needed = append(needed, plan.Permitted{Addr: node.Addr})
-		}
-	}
-	reads, err := l.newVariables(ctx, p, changed)
+	needed := p.reconfigured()
+	reads, err := l.newVariables(ctx, p, p.changed())
 	if err != nil {
 		return nil, err
 	}
@@ -101,6 +92,26 @@ func (l *Limits) CheckPermitted(proposed *lang.Graph, needed []plan.Permitted) e
 		}
 	}
 	return nil
+}
+
+func (p Proposal) changed() map[addr.Addr]bool {
+	changed := map[addr.Addr]bool{}
+	for _, a := range p.edited() {
+		changed[a] = true
+	}
+	return changed
+}
+
+// reconfigured lists the providers whose configuration changes.
+func (p Proposal) reconfigured() []plan.Permitted {
+	changed := p.changed()
+	var providers []plan.Permitted
+	for node := range p.Proposed.OfKind(lang.Provider) {
+		if p.reconfigures(node, changed) {
+			providers = append(providers, plan.Permitted{Addr: node.Addr})
+		}
+	}
+	return providers
 }
 
 func (p Proposal) reconfigures(node *lang.Node, changed map[addr.Addr]bool) bool {

@@ -90,6 +90,9 @@ func publicTags(p *plan.Plan, tags state.Tags, source *snapshot.Snapshot, applie
 			return a.Tags[name].Digest == tags[name].Digest && a.Tags[name].Value != nil
 		})
 		plain := value == "" || value == "true" || value == "false"
+		if slices.Contains(p.SecretTags, name) {
+			continue
+		}
 		if plain || wasPublic || inSource(source, value) || inChanges(p.Changes, value) {
 			public = append(public, name)
 		}
@@ -99,7 +102,11 @@ func publicTags(p *plan.Plan, tags state.Tags, source *snapshot.Snapshot, applie
 
 func inSource(source *snapshot.Snapshot, value string) bool {
 	quoted := []byte(`"` + value + `"`)
-	return slices.ContainsFunc(source.Files, func(file snapshot.File) bool { return bytes.Contains(file.Data, quoted) })
+	return slices.ContainsFunc(source.Files, func(file snapshot.File) bool {
+		// No caller can read a variable file, or what the snapshot keeps for functions.
+		hidden := strings.Contains(file.Path, ".tfvars") || strings.HasPrefix(file.Path, ".plangate/")
+		return !hidden && bytes.Contains(file.Data, quoted)
+	})
 }
 
 func inChanges(changes []*plan.Change, value string) bool {

@@ -72,7 +72,8 @@ func (Language) CreateModule(dir string) (string, error) {
 }
 
 // DownloadModules fetches the deps of cue.mod/module.cue, and theirs.
-func (Language) DownloadModules(ctx context.Context, dir string, progress func(string)) (lang.Downloads, error) {
+func (Language) DownloadModules(ctx context.Context, request lang.DownloadRequest) (lang.Downloads, error) {
+	dir, progress := request.Dir, request.Progress
 	return cuemod.Download(ctx, dir, progress)
 }
 

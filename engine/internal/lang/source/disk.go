@@ -73,7 +73,7 @@ func (t *Tree) locate(name string) (string, fs.FileInfo, error) {
 		return "", nil, t.unreadable(name, err)
 	case !info.Mode().IsRegular():
 		return "", nil, nil
-	case !realpath.Within(t.module, location):
+	case !t.open && !realpath.Within(t.module, location):
 		return "", nil, invalidFile(snapshot.Rel(t.dir, name), 1, "Copy the file into the module, or remove the link.",
 			"a link leads outside the "+t.layout.Name()+" module, and is not followed")
 	case t.hidden(location):
@@ -113,7 +113,13 @@ func (t *Tree) base(rel string) (*Entry, error) {
 	return t.Load(name)
 }
 
-func (t *Tree) onDisk(name string) string { return filepath.Join(t.module, filepath.FromSlash(name)) }
+func (t *Tree) onDisk(name string) string {
+	name = filepath.FromSlash(name)
+	if t.open && filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(t.module, name)
+}
 
 func (t *Tree) unreadable(name string, err error) error {
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {

@@ -3,4 +3,5 @@
 //
 // A snapshot is all that an evaluation can see. A language's [Layout] picks its files.
 // Whatever that picks, a snapshot never holds the state or anything outside the module.
+// Only an [OpenLayout], whose language has no such directory, reaches further.
 package source

@@ -23,10 +23,13 @@ type Entry struct {
 // NewEntry examines the content of the file at a module-relative path.
 func (t *Tree) NewEntry(path string, data []byte) *Entry {
 	e := &Entry{File: snapshot.File{Path: path, Hash: snapshot.Hash(data), Data: data}}
-	if t.layout.IsSource(path) {
-		e.Data, e.Err = cleanText(snapshot.Rel(t.dir, path), data)
-		e.Head = t.layout.Scan(e.Data)
+	if !t.layout.IsSource(path) {
+		return e
 	}
+	if !t.open {
+		e.Data, e.Err = cleanText(snapshot.Rel(t.dir, path), data)
+	}
+	e.Head = t.layout.Scan(e.Data)
 	return e
 }
 

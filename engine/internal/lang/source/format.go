@@ -55,7 +55,7 @@ func rewrite(path string, text []byte) error {
 	if err != nil {
 		return err
 	}
-	if bytes.Contains(old, []byte("\r\n")) {
+	if bytes.Contains(old, []byte("\r\n")) && !bytes.Contains(text, []byte("\r\n")) {
 		text = bytes.ReplaceAll(text, []byte("\n"), []byte("\r\n"))
 	}
 	return atomicfile.Update(path, text)

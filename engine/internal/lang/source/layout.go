@@ -23,6 +23,14 @@ type Layout interface {
 	ProposalProblem(path string) string
 }
 
+// OpenLayout is the Layout of a language that has no module to keep its files in. A path or a link may lead out of
+// the root, a file's bytes count as they are, and an evaluation may ask for more: see [Reader.Extend].
+type OpenLayout interface {
+	Layout
+	// CollectDir keeps the source files of a directory, and what they call for.
+	CollectDir(tree *Tree, dir string) error
+}
+
 // Head is what a source file says of its place among other files.
 type Head struct {
 	// Package is the name of the package that the file belongs to, if it gives one.

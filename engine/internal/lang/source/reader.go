@@ -19,6 +19,9 @@ type Reader struct {
 	mu    sync.Mutex
 	cache map[string]*Entry  // guarded by mu; the files on disk that the last read met
 	last  *snapshot.Snapshot // guarded by mu
+
+	// lookedUp has a lock of its own, so that a large file keeps no Read waiting.
+	lookedUp lookupCache
 }
 
 // NewReader returns a reader of root. The excluded files and directories, such as the
@@ -83,6 +86,9 @@ func (r *Reader) checkUsed(proposed *snapshot.Snapshot, edits []snapshot.Edit) e
 			_, _ = before.collect() // The proposal may be what mends it; what was reached is enough.
 		}
 		if _, used := before.kept[name]; !used || edit.Text != nil {
+			if before.open {
+				return badPath(r.layout, edit.Path, "no module block has its directory as source")
+			}
 			return badPath(r.layout, edit.Path, "the specification does not import its package")
 		}
 	}
@@ -100,6 +106,7 @@ func (r *Reader) newTree() *Tree {
 		kept:   map[string]snapshot.File{},
 		dirs:   map[string]string{},
 	}
+	_, t.open = r.layout.(OpenLayout)
 	if rel, err := filepath.Rel(t.module, root); err == nil {
 		t.dir = filepath.ToSlash(rel)
 	}

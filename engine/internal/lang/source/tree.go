@@ -15,6 +15,8 @@ import (
 // Its paths are relative to the module, with slashes.
 type Tree struct {
 	layout Layout
+	// open is set for an OpenLayout.
+	open bool
 	// module and exclude are absolute, with links resolved.
 	module  string
 	exclude []string
@@ -80,5 +82,7 @@ func (t *Tree) collect() ([]snapshot.File, error) {
 	if err := t.layout.Collect(t); err != nil {
 		return nil, err
 	}
-	return slices.Collect(maps.Values(t.kept)), nil
+	return t.files(), nil
 }
+
+func (t *Tree) files() []snapshot.File { return slices.Collect(maps.Values(t.kept)) }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
@@ -19,7 +20,8 @@ const maxLinks = 8
 func (p *Plan) Document(changes []*Change, projection secrets.Projection) *report.Document {
 	doc := &report.Document{
 		PlanID: p.ID, Actor: p.Actor, Reason: p.Reason, Command: p.Command, CreatedAt: p.Created,
-		Destroy: p.Destroy, Refresh: p.Refresh, Tags: p.Tags, Only: addr.Strings(p.Only), Unchecked: p.Unchecked,
+		Destroy: p.Destroy, Refresh: p.Refresh, Only: addr.Strings(p.Only), Unchecked: p.Unchecked,
+		Tags:    MaskTags(p.Tags, p.SecretTags),
 		Summary: p.Summary(changes), Stats: p.Stats, Hints: p.Hints, Warnings: slices.Clip(p.Warnings),
 		Verdict: report.Verdict{Reasons: []string{}}, Changes: make([]report.Change, 0, len(changes)),
 	}
@@ -37,6 +39,15 @@ func (p *Plan) Document(changes []*Change, projection secrets.Projection) *repor
 		doc.Files = append(doc.Files, report.FileEdit{Path: edit.Path, Diff: edit.Diff})
 	}
 	return doc
+}
+
+// MaskTags returns the tags without the values of the secret ones.
+func MaskTags(tags map[string]string, secret []string) map[string]string {
+	masked := maps.Clone(tags)
+	for _, name := range secret {
+		masked[name] = "(sensitive)"
+	}
+	return masked
 }
 
 // CoveredBy reports whether one of the roots covers the change's address, old or new.

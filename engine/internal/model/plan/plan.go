@@ -33,6 +33,12 @@ type Plan struct {
 	Edits        []snapshot.Edit   `json:"edits,omitempty"`
 	Tags         map[string]string `json:"tags,omitempty"`
 	System       map[string]string `json:"system,omitempty"`
+	// Settings and KeepSecrets are those of the input that was evaluated, and Files is what it asked of the disk.
+	Settings    []snapshot.Setting `json:"settings,omitempty"`
+	KeepSecrets bool               `json:"keep_secrets,omitempty"`
+	Files       []snapshot.Lookup  `json:"files,omitempty"`
+	// SecretTags names the tags that set a variable which the source declares secret.
+	SecretTags []string `json:"secret_tags,omitempty"`
 	// PublicTags names the tags whose values are known to be no secrets.
 	PublicTags  []string            `json:"public_tags,omitempty"`
 	ChangedTags *report.ChangedTags `json:"changed_tags,omitempty"`

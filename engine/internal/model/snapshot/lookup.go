@@ -3,6 +3,7 @@ package snapshot
 import (
 	"cmp"
 	"encoding/json"
+	"iter"
 	"slices"
 )
 
@@ -72,6 +73,22 @@ func (s *Snapshot) Lookups() []Lookup {
 		lookups = append(lookups, answer.Lookup)
 	}
 	return lookups
+}
+
+// Contents yields the content of each file that the lookups asked for, and that could be read.
+func (s *Snapshot) Contents(lookups []Lookup) iter.Seq2[Lookup, []byte] {
+	asked := map[Lookup]bool{}
+	for _, lookup := range lookups {
+		asked[lookup] = lookup.Kind == Content
+	}
+	return func(yield func(Lookup, []byte) bool) {
+		for _, answer := range s.Answers() {
+			file, held := s.File(ContentPath(answer.Hash))
+			if held && asked[answer.Lookup] && !yield(answer.Lookup, file.Data) {
+				return
+			}
+		}
+	}
 }
 
 // Compare orders lookups by path.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/plangate/plangate/engine/internal/lang/hcl/hclfiles"
 	"github.com/plangate/plangate/engine/internal/sys/realpath"
 )
 
@@ -38,10 +39,18 @@ func (c confinement) check(path string) (string, error) {
 		return "", fmt.Errorf("%q may be another file's alias on Windows; choose another path", path)
 	}
 	isReserved := func(name string) bool { return slices.Contains(reserved, name) || strings.HasSuffix(name, ".cue") }
-	if slices.ContainsFunc(names, isReserved) || c.protects(clean) {
+	if slices.ContainsFunc(names, isReserved) || c.protects(clean) || c.isOpenTofus(clean) {
 		return "", fmt.Errorf("%q is part of the specification, its state or its repository; choose another path", path)
 	}
 	return clean, nil
+}
+
+// isOpenTofus reports whether a path is part of an OpenTofu root, or holds its secrets.
+// A CUE root may write such files, for an OpenTofu root beneath it.
+func (c confinement) isOpenTofus(clean string) bool {
+	name := strings.ToLower(filepath.ToSlash(clean))
+	isSpecial := hclfiles.IsSource(name) || hclfiles.IsPrivate(name) || strings.Contains("/"+name, "/.terraform/")
+	return isSpecial && hclfiles.IsRoot(c.root, c.protected...)
 }
 
 func isWindowsAlias(name string) bool {

@@ -76,6 +76,9 @@ func (in *Installer) install(ctx context.Context, request Request, old Pin) (Pin
 	case old.Path != "":
 		old = Pin{}
 	}
+	if request.Pinned != nil {
+		return in.follow(ctx, a, request, old)
+	}
 	release, err := in.choose(ctx, a, request, old)
 	if err != nil {
 		return Pin{}, "", err
@@ -83,10 +86,15 @@ func (in *Installer) install(ctx context.Context, request Request, old Pin) (Pin
 	if release != old.Version {
 		old = Pin{Version: release}
 	}
+	return in.installPinned(ctx, a, request, old)
+}
+
+// installPinned is install for a version that has been chosen.
+func (in *Installer) installPinned(ctx context.Context, a address, request Request, old Pin) (Pin, string, error) {
 	if program, err := newInstalled(in.Module, in.Home, request.Source, old).Binary(); err == nil {
 		return old, program, nil
 	}
-	pin, err := in.store(ctx, a, old)
+	pin, err := in.store(ctx, a, old, request.Pinned)
 	if err != nil {
 		return Pin{}, "", err
 	}
@@ -107,7 +115,7 @@ func (in *Installer) replayed(request Request, old Pin, recorded string) (Pin, e
 		return old, nil
 	case err != nil || !allowed.AllowsPin(release):
 		return Pin{}, fault.New(fault.ProviderError, next,
-			"the recording of %s is of version %q, which $version does not allow", request.Source, recorded)
+			"the recording of %s is of version %q, which its version constraints do not allow", request.Source, recorded)
 	case old.Version != "" && !in.Upgrade:
 		return Pin{}, fault.New(fault.ProviderError, next,
 			"the recording of %s is of version %s, but %s pins %s", request.Source, recorded, lockName, old.Version)
@@ -132,7 +140,7 @@ func (in *Installer) origin(a address) origin {
 func parseImport(source string) (address, error) {
 	a, err := parseSource(source)
 	if err != nil {
-		return address{}, fault.New(fault.InvalidSpec, "Import pravo.dev/providers/NAMESPACE/TYPE.", "%w", err)
+		return address{}, fault.New(fault.InvalidSpec, "Name the provider as NAMESPACE/TYPE.", "%w", err)
 	}
 	return a, nil
 }
@@ -142,7 +150,7 @@ func parseConstraints(request Request) (all constraint.Set, err error) {
 		all, err = all.With(text)
 		if err != nil {
 			return all, fault.New(fault.InvalidSpec, `Write a constraint such as "3.6.0", "~> 3.6" or ">= 3.6, < 4".`,
-				"provider %s: $version %q is not a version constraint", request.Source, text)
+				"provider %s: %q is not a version constraint", request.Source, text)
 		}
 	}
 	return all, nil
@@ -157,7 +165,7 @@ func (in *Installer) choose(ctx context.Context, a address, request Request, old
 	if pinned, err := version.NewVersion(old.Version); err == nil && (!in.Upgrade || request.Retired) {
 		if !allowed.AllowsPin(pinned) {
 			return "", fault.New(fault.InvalidSpec, "Run plangate init -upgrade to move the pin.",
-				"%s pins provider %s at %s, which $version %q does not allow", lockName, a, old.Version, allowed)
+				"%s pins provider %s at %s, which the constraint %q does not allow", lockName, a, old.Version, allowed)
 		}
 		return old.Version, nil
 	}
@@ -173,13 +181,13 @@ func (in *Installer) choose(ctx context.Context, a address, request Request, old
 		}
 		newest = append(newest, release.Original())
 	}
-	return "", fault.New(fault.ProviderError, "Set $version to allow one of them.",
-		"no release of provider %s for %s meets $version %q; the newest are %s",
+	return "", fault.New(fault.ProviderError, "Change the constraint to allow one of them.",
+		"no release of provider %s for %s meets the constraint %q; the newest are %s",
 		a, platform, allowed, strings.Join(newest[:min(len(newest), 5)], ", "))
 }
 
 // store fetches the pinned release. Its directory appears only when it is whole and verified.
-func (in *Installer) store(ctx context.Context, a address, pin Pin) (Pin, error) {
+func (in *Installer) store(ctx context.Context, a address, pin Pin, foreign *lang.ForeignPin) (Pin, error) {
 	dir := a.storeDir(in.Home, pin.Version)
 	if err := os.MkdirAll(filepath.Dir(dir), 0o755); err != nil {
 		return Pin{}, storeError(err)
@@ -201,6 +209,9 @@ func (in *Installer) store(ctx context.Context, a address, pin Pin) (Pin, error)
 			"installing provider %s %s: %w", a, pin.Version, err)
 	}
 	pinned := pin.has(hash) || len(hashes) > 0 && pin.has(hashes[0])
+	if len(pin.Hashes) > 0 && !pinned && foreign != nil && in.hashesApply(a, foreign) {
+		return Pin{}, foreignMismatch(a, foreign)
+	}
 	if len(pin.Hashes) > 0 && !pinned && !in.Upgrade {
 		return Pin{}, fault.New(fault.ProviderError,
 			"Find out why it differs. If you trust it, as on a platform that the lock file has not seen, "+

@@ -135,6 +135,11 @@ func (in *Installer) obtain(ctx context.Context, request Request, old Pin) (Pin,
 
 func (p *Package) write(generator lang.Generator) error {
 	name, text := generator.ProviderFile(p.Source, p.Schema)
+	if name == "" {
+		old, _ := os.ReadFile(filepath.Join(p.Dir, schemaName)) // One that is missing differs.
+		p.Replaced = !bytes.Equal(old, p.stored)
+		return atomicfile.Update(filepath.Join(p.Dir, schemaName), p.stored)
+	}
 	path := filepath.Join(p.Dir, name)
 	old, err := os.ReadFile(path)
 	p.New = err != nil

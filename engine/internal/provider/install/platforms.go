@@ -86,7 +86,11 @@ func (in *Installer) pinMissing(ctx context.Context, lock *lockFile, requests []
 		if err != nil {
 			return err
 		}
-		release, err := in.choose(ctx, a, request, Pin{})
+		var old Pin
+		if request.Pinned != nil {
+			old.Version = request.Pinned.Version
+		}
+		release, err := in.choose(ctx, a, request, old)
 		if err != nil {
 			return err
 		}
@@ -156,7 +160,7 @@ func (in *Installer) hashRelease(ctx context.Context, a address, pin Pin, forPla
 	if signed && pinsArchives && !pin.has(hash) && !pin.hasOnlyArchivesOf(archives) {
 		return nil, fault.New(fault.ProviderError,
 			"Find out why it was published again. If you trust it, remove its entry from "+lockName+
-				", and run plangate init with that version as its $version.",
+				", and run plangate init with a constraint that allows only that version.",
 			"its signed checksums are not those that %s pins", lockName)
 	}
 	return append(archives, hash), nil

@@ -12,18 +12,19 @@ import (
 	"github.com/hashicorp/go-version"
 
 	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/sys/web"
 )
 
 // registry speaks the provider registry protocol to the host that one source names.
 type registry struct {
-	web  *web
+	web  *web.Client
 	warn func(string)
 	// listed is set once the provider's versions were asked for, and with them its warnings.
 	listed bool
 }
 
 func newRegistry(in *Installer, host string) *registry {
-	return &registry{web: newWeb(in.Transport, host, in.Progress), warn: in.Warn}
+	return &registry{web: web.New(in.Transport, host, in.Progress), warn: in.Warn}
 }
 
 // endpoint returns the URL of a path beneath a provider's.
@@ -32,9 +33,9 @@ func (r *registry) endpoint(ctx context.Context, a address, path ...string) (*ur
 		Providers string `json:"providers.v1"`
 	}
 	discovery := &url.URL{Scheme: "https", Host: a.host, Path: "/.well-known/terraform.json"}
-	at, err := r.web.getJSON(ctx, discovery, &services)
-	if errors.Is(err, errNotFound) || err == nil && services.Providers == "" {
-		return nil, fault.New(fault.ProviderError, "Check the host in the import.",
+	at, err := r.web.GetJSON(ctx, discovery, &services)
+	if errors.Is(err, web.ErrNotFound) || err == nil && services.Providers == "" {
+		return nil, fault.New(fault.ProviderError, "Check the host in the provider's source.",
 			"%s is not a provider registry", a.host)
 	}
 	if err != nil {
@@ -51,8 +52,8 @@ func unreachable(err error) error {
 	if errors.Is(err, context.Canceled) {
 		return err
 	}
-	if refusal, ok := errors.AsType[unauthorizedError](err); ok {
-		return fault.New(fault.ProviderError, refusal.advice, "%w", err)
+	if refusal, ok := errors.AsType[web.UnauthorizedError](err); ok {
+		return fault.New(fault.ProviderError, refusal.Advice, "%w", err)
 	}
 	return fault.New(fault.ProviderError, "Try again, or set PLANGATE_PLUGIN_DIR to a local mirror.", "%w", err)
 }
@@ -88,8 +89,8 @@ func (r *registry) versions(ctx context.Context, a address) ([]*version.Version,
 		Warnings []string        `json:"warnings"`
 	}
 	r.listed = true
-	if _, err := r.web.getJSON(ctx, at, &listing); errors.Is(err, errNotFound) {
-		return nil, fault.New(fault.ProviderError, "Check the namespace and type in the import.",
+	if _, err := r.web.GetJSON(ctx, at, &listing); errors.Is(err, web.ErrNotFound) {
+		return nil, fault.New(fault.ProviderError, "Check the namespace and type in the provider's source.",
 			"%s has no provider %s/%s", a.host, a.namespace, a.name)
 	} else if err != nil {
 		return nil, unreachable(err)
@@ -104,7 +105,7 @@ func (r *registry) versions(ctx context.Context, a address) ([]*version.Version,
 		}
 	}
 	if len(versions) == 0 {
-		return nil, fault.New(fault.ProviderError, "Build the provider yourself, and name it with $path.",
+		return nil, fault.New(fault.ProviderError, "Build the provider yourself, and put it into a mirror.",
 			"provider %s has no release for %s that speaks protocol 5 or 6", a, platform)
 	}
 	return versions, nil
@@ -134,8 +135,8 @@ func (r *registry) fetch(ctx context.Context, a address, release, forPlatform, d
 		return nil, err
 	}
 	var o offer
-	o.at, err = r.web.getJSON(ctx, at, &o)
-	if errors.Is(err, errNotFound) {
+	o.at, err = r.web.GetJSON(ctx, at, &o)
+	if errors.Is(err, web.ErrNotFound) {
 		return nil, fault.New(fault.ProviderError, "Run plangate init -upgrade to choose another version.",
 			"%s does not have it for %s", a.host, forPlatform)
 	} else if err != nil {
@@ -153,7 +154,7 @@ func (r *registry) fetch(ctx context.Context, a address, release, forPlatform, d
 		return nil, err
 	}
 	archive := dir + ".zip"
-	sum, err := r.web.download(ctx, from, archive, a.String()+" "+release)
+	sum, err := r.web.Download(ctx, from, archive, a.String()+" "+release)
 	if err != nil {
 		return nil, unreachable(err)
 	}

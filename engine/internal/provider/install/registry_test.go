@@ -22,10 +22,12 @@ import (
 	"github.com/ProtonMail/go-crypto/openpgp"
 	"github.com/ProtonMail/go-crypto/openpgp/armor"
 	"github.com/ProtonMail/go-crypto/openpgp/packet"
+
+	"github.com/plangate/plangate/engine/internal/sys/web"
 )
 
 func TestMain(m *testing.M) {
-	firstPause = time.Millisecond
+	web.FirstPause = time.Millisecond
 	os.Exit(m.Run())
 }
 
@@ -198,7 +200,7 @@ func TestRegistryRefuses(t *testing.T) {
 		"a bad signature by an expired key": {
 			func(r *release) { r.keys, r.signature = []string{expired.armor(t)}, expired.sign(t, nil) }, "is not valid",
 		},
-		"a download that is always cut": {func(r *release) { r.faults = slices.Repeat([]http.HandlerFunc{cut}, attempts) }, "unexpected EOF"},
+		"a download that is always cut": {func(r *release) { r.faults = slices.Repeat([]http.HandlerFunc{cut}, web.Attempts) }, "unexpected EOF"},
 		"a refusal, at once":            {func(r *release) { r.faults = []http.HandlerFunc{status(http.StatusForbidden)} }, "403 Forbidden"},
 		"a plain link":                  {func(r *release) { r.downloadURL = "http://registry.test/demo.zip" }, "does not use HTTPS"},
 		"a redirect to a plain link": {
@@ -242,8 +244,8 @@ func TestRegistryRetriesACutDownloadAndABusyServer(t *testing.T) {
 }
 
 func TestRegistryRetriesAStalledDownload(t *testing.T) {
-	defer func(old time.Duration) { stallLimit = old }(stallLimit)
-	stallLimit = time.Second
+	defer func(old time.Duration) { web.StallLimit = old }(web.StallLimit)
+	web.StallLimit = time.Second
 	r := newRelease(t, newPublisher(t, 0))
 	r.faults = []http.HandlerFunc{func(w http.ResponseWriter, request *http.Request) {
 		cut(w, request)

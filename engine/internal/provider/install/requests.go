@@ -15,6 +15,8 @@ type Request struct {
 	Constraints []string
 	// Path is its $path, made absolute.
 	Path string
+	// Pinned is its entry in OpenTofu's lock file, if it has one.
+	Pinned *lang.ForeignPin
 	// Retired is set for a provider that only the state still needs. Its pin never moves.
 	Retired bool
 }
@@ -23,7 +25,7 @@ type Request struct {
 func Requests(requirements []lang.Requirement, root string) []Request {
 	var requests []Request
 	for _, required := range requirements {
-		request := Request{Source: required.Source, Constraints: required.Versions}
+		request := Request{Source: required.Source, Constraints: required.Versions, Pinned: required.Pinned}
 		if required.Path != "" {
 			request.Path = resolvePath(realpath.Of(root), required.Path)
 		}

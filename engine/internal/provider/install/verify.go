@@ -71,11 +71,11 @@ func (r *registry) getLinked(ctx context.Context, o *offer, reference string) ([
 	if err != nil {
 		return nil, err
 	}
-	data, _, err := r.web.get(ctx, link)
+	page, err := r.web.Get(ctx, link)
 	if err != nil {
 		return nil, unreachable(err)
 	}
-	return data, nil
+	return page.Body, nil
 }
 
 func untrusted(format string, args ...any) error {

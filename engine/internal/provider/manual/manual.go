@@ -146,7 +146,7 @@ func find(providers []Provider, name string) (entry, string, error) {
 	}
 	return entry{}, "", notFound("no installed provider has a type", name, names,
 		"Search for it. The types of another provider appear once "+
-			"the specification imports it and plangate init has run.")
+			"the root uses it and plangate init has run.")
 }
 
 func notFound(what, name string, candidates []string, next string) error {

@@ -14,7 +14,6 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
-// Each digest serves two functions, one of a string and one of a file: md5 and filemd5.
 var (
 	hexMD5       = digest(md5.New, hex.EncodeToString)
 	hexSHA1      = digest(sha1.New, hex.EncodeToString)

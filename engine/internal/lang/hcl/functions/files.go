@@ -1,6 +1,7 @@
 package functions
 
 import (
+	"encoding/hex"
 	"errors"
 	"io/fs"
 	"path"
@@ -17,6 +18,8 @@ import (
 type Files interface {
 	// ReadFile returns a file's bytes. For a missing file its error is fs.ErrNotExist.
 	ReadFile(path string) ([]byte, error)
+	// Checksum returns a file's digest by "md5", "sha1", "sha256" or "sha512", which may be of a very large file.
+	Checksum(path, algorithm string) ([]byte, error)
 	// Exists reports whether there is such a file. It is an error if the path is a directory's.
 	Exists(path string) (bool, error)
 	// Glob lists the regular files whose paths from dir [Match] the pattern, by those paths, with slashes.
@@ -30,14 +33,14 @@ func (env Env) fileFunctions() map[string]function.Function {
 	return map[string]function.Function{
 		"file":             ofString(env.readText),
 		"filebase64":       env.ofFile(toBase64),
-		"filebase64sha256": env.ofFile(base64SHA256),
-		"filebase64sha512": env.ofFile(base64SHA512),
+		"filebase64sha256": env.ofChecksum("sha256", toBase64),
+		"filebase64sha512": env.ofChecksum("sha512", toBase64),
 		"fileexists":       define(cty.Bool, stringParams("path"), env.fileExists),
-		"filemd5":          env.ofFile(hexMD5),
+		"filemd5":          env.ofChecksum("md5", hex.EncodeToString),
 		"fileset":          define(cty.Set(cty.String), stringParams("path", "pattern"), env.fileSet),
-		"filesha1":         env.ofFile(hexSHA1),
-		"filesha256":       env.ofFile(hexSHA256),
-		"filesha512":       env.ofFile(hexSHA512),
+		"filesha1":         env.ofChecksum("sha1", hex.EncodeToString),
+		"filesha256":       env.ofChecksum("sha256", hex.EncodeToString),
+		"filesha512":       env.ofChecksum("sha512", hex.EncodeToString),
 	}
 }
 
@@ -75,11 +78,26 @@ func (env Env) read(name string) ([]byte, error) {
 		return nil, err
 	}
 	data, err := env.Files.ReadFile(name)
+	return data, explainMissing(err)
+}
+
+func (env Env) ofChecksum(algorithm string, spell func([]byte) string) function.Function {
+	return ofString(func(name string) (string, error) {
+		name, err := env.expandHome(name)
+		if err != nil {
+			return "", err
+		}
+		sum, err := env.Files.Checksum(name, algorithm)
+		return spell(sum), explainMissing(err)
+	})
+}
+
+func explainMissing(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, function.NewArgErrorf(0, "there is no such file. A relative path starts at the root, "+
+		return function.NewArgErrorf(0, "there is no such file. A relative path starts at the root, "+
 			"so begin a module's with ${path.module}. If a resource writes the file, read that resource's attributes")
 	}
-	return data, err
+	return err
 }
 
 func (env Env) readText(name string) (string, error) {

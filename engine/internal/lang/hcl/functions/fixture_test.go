@@ -1,6 +1,7 @@
 package functions_test
 
 import (
+	"crypto"
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/x509"
@@ -77,6 +78,15 @@ func (d disk) write(t *testing.T, name, text string) {
 }
 
 func (d disk) ReadFile(name string) ([]byte, error) { return os.ReadFile(d.path(name)) }
+
+func (d disk) Checksum(name, algorithm string) ([]byte, error) {
+	data, err := d.ReadFile(name)
+	sum := map[string]crypto.Hash{
+		"md5": crypto.MD5, "sha1": crypto.SHA1, "sha256": crypto.SHA256, "sha512": crypto.SHA512,
+	}[algorithm].New()
+	sum.Write(data)
+	return sum.Sum(nil), err
+}
 
 func (d disk) Exists(name string) (bool, error) {
 	info, err := os.Stat(d.path(name))

@@ -31,6 +31,8 @@ type Installed struct {
 	Version string `json:"Version,omitempty"`
 	// Dir starts at the root.
 	Dir string `json:"Dir"`
+	// Computed is ours. It marks a source that is no plain string, so that a scan of the caller does not find it.
+	Computed bool `json:"Computed,omitempty"`
 }
 
 // ParseManifest reads modules.json. One that is damaged lists nothing, so that init installs everything anew.
@@ -63,7 +65,7 @@ func (m Manifest) Find(key, source, versions string) (Installed, error) {
 		if installed.Key != key {
 			continue
 		}
-		if canonicalSource(installed.Source) != canonicalSource(source) {
+		if !sameSource(installed.Source, source) {
 			return Installed{}, fmt.Errorf("module %q was installed from another source; %w", key, ErrNotInstalled)
 		}
 		if !allows(versions, installed.Version) {
@@ -88,8 +90,20 @@ func allows(versions, installed string) bool {
 	return err == nil && allowed.AllowsPin(release)
 }
 
-// canonicalSource makes a source as it is written equal to what OpenTofu or Terraform notes of it.
-func canonicalSource(source string) string {
-	source = strings.TrimPrefix(source, "registry.opentofu.org/")
-	return strings.TrimPrefix(source, "registry.terraform.io/")
+// unscannedDirs lists the directories of the modules that only the list leads to.
+func (m Manifest) unscannedDirs() []string {
+	var dirs []string
+	for _, installed := range m.Modules {
+		if installed.Key != "" && (installed.Computed || !IsLocal(installed.Source)) {
+			dirs = append(dirs, LocalDir(".", installed.Dir))
+		}
+	}
+	return dirs
+}
+
+// sameSource reports whether a source as it is written is the one that OpenTofu or Terraform has noted.
+func sameSource(noted, written string) bool {
+	a, errA := ParseSource(noted)
+	b, errB := ParseSource(written)
+	return noted == written || (errA == nil && errB == nil && a.sameAs(b))
 }

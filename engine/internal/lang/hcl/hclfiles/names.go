@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
@@ -65,10 +66,8 @@ func isShadowed(src *snapshot.Snapshot, name string) bool {
 // ProviderSource spells a provider's source as the lock file does: "hashicorp/aws" for "aws",
 // "HashiCorp/aws" and "registry.terraform.io/hashicorp/aws".
 func ProviderSource(written string) string {
-	source := strings.ToLower(written)
-	if !strings.Contains(source, "/") {
-		return "hashicorp/" + source
+	if !strings.Contains(written, "/") {
+		written = "hashicorp/" + written
 	}
-	source = strings.TrimPrefix(source, "registry.opentofu.org/")
-	return strings.TrimPrefix(source, "registry.terraform.io/")
+	return addr.ProviderKey(written)
 }

@@ -1,4 +1,4 @@
-package install
+package web
 
 import (
 	"cmp"
@@ -36,7 +36,7 @@ type authorizer struct {
 
 func (a authorizer) covers(request *http.Request) bool {
 	to := request.URL
-	return to.Scheme == "https" && strings.EqualFold(to.Hostname(), a.host) && cmp.Or(to.Port(), "443") == "443"
+	return to.Scheme == "https" && strings.EqualFold(strings.TrimSuffix(to.Host, ":443"), a.host)
 }
 
 // RoundTrip implements http.RoundTripper.

@@ -1,7 +1,6 @@
-package install
+package web
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -17,47 +16,55 @@ import (
 	"github.com/hashicorp/go-retryablehttp"
 )
 
+// Attempts is how often a transfer is tried.
+const Attempts = 4
+
 const (
-	attempts         = 4
 	maxDocumentBytes = 32 << 20
+	maxDownloadBytes = 4 << 30
 	progressInterval = 2 * time.Second
 )
 
-// Tests shorten these.
+// FirstPause is the wait before a second attempt, and StallLimit the longest silence. Tests shorten them.
 var (
-	firstPause = 500 * time.Millisecond
-	stallLimit = time.Minute
+	FirstPause = 500 * time.Millisecond
+	StallLimit = time.Minute
 )
 
+// ErrNotFound is the answer 404.
+var ErrNotFound = errors.New("not found")
+
 var (
-	errNotFound = errors.New("not found")
-	errStalled  = errors.New("the server stopped sending")
-	errPlain    = errors.New("the link does not use HTTPS")
+	errStalled = errors.New("the server stopped sending")
+	errPlain   = errors.New("the link does not use HTTPS")
 )
 
-// web fetches over HTTPS. It retries whole transfers, because a connection is most often lost in the body.
-type web struct {
+// Client fetches over HTTPS. It retries whole transfers, because a connection is most often lost in the body.
+type Client struct {
+	// AllowPlain lets a link use HTTP. One that uses HTTPS is still never redirected to HTTP.
+	AllowPlain bool
+
 	client     *http.Client
 	authorizer authorizer
 	progress   func(string)
 }
 
-// unauthorizedError is a registry's refusal that a token may mend.
-type unauthorizedError struct {
+// UnauthorizedError is a registry's refusal that a token may mend.
+type UnauthorizedError struct {
 	error
-	advice string
+	Advice string
 }
 
-// newWeb returns a client for the registry at host, and for wherever that sends it.
-func newWeb(transport http.RoundTripper, host string, progress func(string)) *web {
-	w := &web{progress: progress}
+// New returns a client for the registry at host, and for wherever that sends it.
+func New(transport http.RoundTripper, host string, progress func(string)) *Client {
+	w := &Client{progress: progress}
 	w.authorizer = authorizer{next: cmp.Or(transport, http.DefaultTransport), host: host, token: tokenFor(host)}
 	w.client = &http.Client{Transport: w.authorizer, CheckRedirect: checkRedirect}
 	return w
 }
 
 func checkRedirect(next *http.Request, earlier []*http.Request) error {
-	if next.URL.Scheme != "https" {
+	if next.URL.Scheme != "https" && earlier[len(earlier)-1].URL.Scheme == "https" {
 		return errPlain
 	}
 	if len(earlier) >= 10 {
@@ -66,33 +73,40 @@ func checkRedirect(next *http.Request, earlier []*http.Request) error {
 	return nil
 }
 
-// getJSON decodes a document, and returns the URL that redirects led to.
-func (w *web) getJSON(ctx context.Context, from *url.URL, into any) (*url.URL, error) {
-	data, at, err := w.get(ctx, from)
+// GetJSON decodes a document, and returns the URL that redirects led to.
+func (w *Client) GetJSON(ctx context.Context, from *url.URL, into any) (*url.URL, error) {
+	page, err := w.Get(ctx, from)
 	if err != nil {
 		return nil, err
 	}
-	if err := json.Unmarshal(data, into); err != nil {
+	if err := json.Unmarshal(page.Body, into); err != nil {
 		return nil, fmt.Errorf("%s did not answer in the registry's format: %w", display(from), err)
 	}
-	return at, nil
+	return page.URL, nil
 }
 
-func (w *web) get(ctx context.Context, from *url.URL) (data []byte, at *url.URL, err error) {
+// Page is a small document.
+type Page struct {
+	// URL is where redirects led.
+	URL    *url.URL
+	Header http.Header
+	Body   []byte
+}
+
+// Get fetches a document.
+func (w *Client) Get(ctx context.Context, from *url.URL) (page Page, err error) {
 	err = w.transfer(ctx, from, maxDocumentBytes, func(response *http.Response, body io.Reader) error {
-		var buffer bytes.Buffer
-		_, err := buffer.ReadFrom(body)
-		data = buffer.Bytes()
-		at = response.Request.URL
+		data, err := io.ReadAll(body)
+		page = Page{URL: response.Request.URL, Header: response.Header, Body: data}
 		return err
 	})
-	return data, at, err
+	return page, err
 }
 
-// download writes a file, and returns its SHA-256.
-func (w *web) download(ctx context.Context, from *url.URL, path, what string) (string, error) {
+// Download writes a file, and returns its SHA-256.
+func (w *Client) Download(ctx context.Context, from *url.URL, path, what string) (string, error) {
 	sum := sha256.New()
-	err := w.transfer(ctx, from, maxPackageBytes, func(response *http.Response, body io.Reader) error {
+	err := w.transfer(ctx, from, maxDownloadBytes, func(response *http.Response, body io.Reader) error {
 		file, err := os.Create(path)
 		if err != nil {
 			return err
@@ -108,7 +122,7 @@ func (w *web) download(ctx context.Context, from *url.URL, path, what string) (s
 
 type consumer func(response *http.Response, body io.Reader) error
 
-func (w *web) transfer(ctx context.Context, from *url.URL, limit int64, consume consumer) error {
+func (w *Client) transfer(ctx context.Context, from *url.URL, limit int64, consume consumer) error {
 	for attempt := 0; ; attempt++ {
 		retry, pause, err := w.attempt(ctx, from, limit, consume, attempt)
 		switch {
@@ -116,7 +130,7 @@ func (w *web) transfer(ctx context.Context, from *url.URL, limit int64, consume 
 			return nil
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case !retry || attempt+1 == attempts:
+		case !retry || attempt+1 == Attempts:
 			return fmt.Errorf("fetching %s: %w", display(from), err)
 		}
 		w.progress(fmt.Sprintf("Trying %s again: %v", display(from), err))
@@ -128,15 +142,15 @@ func (w *web) transfer(ctx context.Context, from *url.URL, limit int64, consume 
 }
 
 // attempt makes one request, and says whether and when a failed one is worth repeating.
-func (w *web) attempt(
+func (w *Client) attempt(
 	ctx context.Context, from *url.URL, limit int64, consume consumer, number int,
 ) (bool, time.Duration, error) {
-	if from.Scheme != "https" {
+	if from.Scheme != "https" && !w.AllowPlain {
 		return false, 0, errPlain
 	}
 	watched, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	watchdog := time.AfterFunc(stallLimit, func() { cancel(errStalled) })
+	watchdog := time.AfterFunc(StallLimit, func() { cancel(errStalled) })
 	defer watchdog.Stop()
 
 	request, err := http.NewRequestWithContext(watched, http.MethodGet, from.String(), nil)
@@ -146,15 +160,15 @@ func (w *web) attempt(
 	request.Header.Set("User-Agent", "plangate")
 	response, err := w.client.Do(request)
 	retry, _ := retryablehttp.DefaultRetryPolicy(ctx, response, err)
-	pause := retryablehttp.DefaultBackoff(firstPause, time.Minute, number, response)
+	pause := retryablehttp.DefaultBackoff(FirstPause, time.Minute, number, response)
 	if err != nil {
 		return retry && !errors.Is(err, errPlain), pause, withoutURL(err)
 	}
 	defer response.Body.Close()
 	switch response.StatusCode {
-	case http.StatusOK:
+	case http.StatusOK, http.StatusNoContent:
 	case http.StatusNotFound:
-		return false, 0, errNotFound
+		return false, 0, ErrNotFound
 	default:
 		return retry, pause, w.refusal(response)
 	}
@@ -165,12 +179,12 @@ func (w *web) attempt(
 	return true, pause, err
 }
 
-func (w *web) refusal(response *http.Response) error {
+func (w *Client) refusal(response *http.Response) error {
 	code := response.StatusCode
 	err := fmt.Errorf("the server answered %d %s", code, http.StatusText(code))
 	advice := w.authorizer.advice(response.Request)
 	if advice != "" && (code == http.StatusUnauthorized || code == http.StatusForbidden) {
-		return unauthorizedError{err, advice}
+		return UnauthorizedError{err, advice}
 	}
 	return err
 }
@@ -194,7 +208,7 @@ type watchedReader struct {
 }
 
 func (r watchedReader) Read(p []byte) (int, error) {
-	r.watchdog.Reset(stallLimit)
+	r.watchdog.Reset(StallLimit)
 	return r.Reader.Read(p)
 }
 

@@ -1,0 +1,98 @@
+package engine
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/plan"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
+)
+
+// Variable is one -var, or one -var-file if File is set.
+type Variable struct {
+	Name, Value string
+	File        string
+}
+
+// setVariables gives the input what the environment and the options say of variables. The files are read anew.
+// A CUE root has only tags, so there a variable is one.
+func (e *Engine) setVariables(input *lang.Input) error {
+	auditor := e.root.Auditor()
+	if auditor == nil {
+		return e.setAsTags(input)
+	}
+	input.Settings = auditor.Settings(input.Source, os.Environ())
+	for _, variable := range e.options.Variables {
+		setting := snapshot.Setting{From: snapshot.FromFlag, Name: variable.Name, Text: variable.Value}
+		if variable.File != "" {
+			data, err := os.ReadFile(e.options.absolute(variable.File))
+			if failure, ok := errors.AsType[*fs.PathError](err); ok {
+				return fault.New(fault.InvalidArgument, "Correct -var-file. A relative path starts at the root.",
+					"the variable file %s cannot be read: %w", variable.File, failure.Err)
+			}
+			setting = snapshot.Setting{From: snapshot.FromFile, Name: filepath.ToSlash(variable.File), Text: string(data)}
+		}
+		input.Settings = append(input.Settings, setting)
+	}
+	return nil
+}
+
+// settings returns what gives the variables of the root on disk their values.
+func (e *Engine) settings() ([]snapshot.Setting, error) {
+	if e.root.Auditor() == nil {
+		return nil, nil
+	}
+	src, err := e.root.Read()
+	if err != nil {
+		return nil, err
+	}
+	input := lang.Input{Source: src}
+	err = e.setVariables(&input)
+	return input.Settings, err
+}
+
+func (e *Engine) setAsTags(input *lang.Input) error {
+	if len(e.options.Variables) == 0 {
+		return nil
+	}
+	tags := map[string]string{}
+	for _, variable := range e.options.Variables {
+		if variable.File != "" {
+			return fault.New(fault.InvalidArgument, "Give each value with -t NAME=VALUE.",
+				"-var-file is for a root of .tf files, and this one is in CUE")
+		}
+		tags[variable.Name] = variable.Value
+	}
+	maps.Copy(tags, input.Tags)
+	input.Tags = tags
+	return nil
+}
+
+// withoutSecretTags returns the arguments of a call for the transcript, with the tags of secret variables masked.
+func (e *Engine) withoutSecretTags(arguments any, inputs Inputs) any {
+	if e.root.Auditor() == nil || len(inputs.Tags) == 0 {
+		return arguments
+	}
+	src, _, err := e.root.Propose(inputs.Files)
+	if err != nil {
+		src, err = e.root.Read()
+	}
+	var secret []string
+	if err == nil {
+		secret = e.gate.SecretTags(src, inputs.Tags)
+	}
+	if len(secret) == 0 {
+		return arguments
+	}
+	var members map[string]json.RawMessage
+	encoded, _ := json.Marshal(arguments) // Arguments are plain data, and an object.
+	_ = json.Unmarshal(encoded, &members)
+	members["tags"], _ = json.Marshal(plan.MaskTags(inputs.Tags, secret))
+	return members
+}
