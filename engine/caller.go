@@ -59,7 +59,7 @@ func (e *Engine) transcribed(
 ) error {
 	store, err := e.states.Open(ctx)
 	if err != nil {
-		return fault.From(err, fault.StateError)
+		return fault.From(e.blameMissingImport(err), fault.StateError)
 	}
 	c := &state.Call{Store: store, Entry: newEntry(caller, act, arguments), Wanted: !caller.atGate().Untranscribed}
 	var outcome error

@@ -41,7 +41,7 @@ func (e *Engine) Doctor(ctx context.Context, caller Caller) ([]Finding, error) {
 	findings = append(findings, e.checkProviders()...)
 	store, err := e.states.Open(ctx)
 	if err != nil {
-		findings = append(findings, failedCheck("state", err))
+		findings = append(findings, failedCheck("state", e.blameMissingImport(err)))
 		if !fault.Is(err, fault.StateMissing) && len(e.options.Policies) == 0 {
 			return findings, nil // The state may hold a policy, so nothing can be said of that.
 		}
@@ -135,6 +135,7 @@ func (e *Engine) checkState(ctx context.Context, caller Caller, store *state.Sto
 	findings := []Finding{passedCheck("state", "%s is readable; records: %d", store.Location(), snapshot.Records.Len())}
 	findings = append(findings, checkEncryption(ctx, store)...)
 	findings = append(findings, checkRecoveryFiles(ctx, store)...)
+	findings = append(findings, e.checkStateFile(ctx, store, snapshot)...)
 	var uncertain, stale []addr.Addr
 	for address, record := range snapshot.Records.Under("") {
 		if record.Uncertain != nil {

@@ -20,6 +20,8 @@ type InitRequest struct {
 	Upgrade bool `json:"upgrade,omitempty"`
 	// Example first writes a small specification into a root that has none.
 	Example bool `json:"example,omitempty"`
+	// EmptyState starts an empty state although the root has a terraform.tfstate, or a backend or cloud block.
+	EmptyState bool `json:"empty_state,omitempty"`
 }
 
 // Initialization says what Init did. Paths are relative to the root, with slashes.
@@ -33,7 +35,9 @@ type Initialization struct {
 	// Providers lists the imported providers, sorted by name.
 	Providers    []ProviderPackage `json:"providers"`
 	StateCreated bool              `json:"state_created"`
-	Warnings     []string          `json:"warnings,omitempty"`
+	// AwaitsImport names the sign of an estate whose state has to be imported before the root can be planned.
+	AwaitsImport string   `json:"awaits_import,omitempty"`
+	Warnings     []string `json:"warnings,omitempty"`
 }
 
 // ProviderPackage is a pinned provider and its generated package.
@@ -92,8 +96,7 @@ func (e *Engine) Init(ctx context.Context, caller Caller, request InitRequest) (
 		result.Providers = append(result.Providers, e.describePackage(p))
 	}
 	slices.SortStableFunc(result.Providers, func(a, b ProviderPackage) int { return cmp.Compare(a.Name, b.Name) })
-	_, result.StateCreated, err = e.states.Create(ctx)
-	if err != nil {
+	if err := e.initState(ctx, caller, request, result); err != nil {
 		return nil, err
 	}
 	return result, nil

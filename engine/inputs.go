@@ -71,7 +71,8 @@ func (e *Engine) explain(mistake error, inputs Inputs) error {
 	return e.root.Located(e.root.ExplainImports(mistake, inputs.Files))
 }
 
-// startState gives an operator an empty state where there is none, and says so. An empty root gets none.
+// startState gives an operator an empty state where there is none, and says so.
+// An empty root gets none, nor does one that OpenTofu may have applied.
 func (e *Engine) startState(ctx context.Context, caller Caller, inputs Inputs) error {
 	if !caller.atGate().Operate {
 		return nil
@@ -81,6 +82,9 @@ func (e *Engine) startState(ctx context.Context, caller Caller, inputs Inputs) e
 	}
 	if err := e.checkNotEmpty(inputs); err != nil {
 		return err
+	}
+	if gate.SignOfEstate(e.root) != "" {
+		return nil // The call finds no state, and says how to import one.
 	}
 	store, created, err := e.states.Create(ctx)
 	if err != nil {

@@ -83,6 +83,9 @@ func (e *Engine) newPlanning(ctx context.Context, caller Caller, c *state.Call, 
 	if err != nil {
 		return nil, err
 	}
+	if err := e.checkImported(ctx, c.Store, records); err != nil {
+		return nil, err
+	}
 	request := planner.Request{
 		World:    eval.NewWorld(terms.Bind(e.parts, c.Store)),
 		Input:    screened.Input,

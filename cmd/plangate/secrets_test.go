@@ -19,8 +19,8 @@ import (
 )
 
 // The commands, tools, methods, resources and prompts are those that the program itself lists,
-// so a new one fails this test until it is tried. Only --show-sensitive, plan files and backups may hold a secret,
-// and once the state is encrypted, no byte of it or of those files does.
+// so a new one fails this test until it is tried. Only --show-sensitive, plan files, backups and exports may
+// hold a secret, and once the state is encrypted, no byte of it or of those files does.
 func TestNoSecretLeavesThroughAnyToolOrCommand(t *testing.T) {
 	t.Parallel()
 	files := map[string]string{
@@ -52,6 +52,7 @@ func TestNoSecretLeavesThroughAnyToolOrCommand(t *testing.T) {
 	s.lookAround()
 	s.sweep()
 	s.operate()
+	s.handOver()
 	s.encrypt(canaries)
 	s.visitDoors(agent)
 	s.failProviders(agent.toolClient)
@@ -152,6 +153,7 @@ func (s *secretsTrial) operate() {
 	id := parseObject(s.t, []byte(s.read("plan.json"))).text("plan_id")
 	s.cli("policy show", "plan --policy policy/denying.cue", "policy test policy/asking.cue plan.json",
 		"policy test policy/denying.cue plan.json",
+		"show "+id+" --tofu-json", "show secrets.plan --tofu-json",
 		"show "+id, "show "+id+" --markdown", "show "+id+" --mermaid", "reject "+id+" --reason no --key "+s.key,
 		"apply "+id)
 	s.cli("policy unset", "policy set policy/plain.cue", "approvers remove alice", "approvers add alice "+s.key+".pub",
@@ -163,6 +165,20 @@ func (s *secretsTrial) operate() {
 		s.write("cut/"+file, whole[:len(whole)-1-len(whole)/100])
 		s.cli("show cut/"+file, "state restore cut/"+file, "policy test policy/asking.cue "+file,
 			"approvers add mistaken "+file)
+	}
+}
+
+// handOver exports the state, and looks at what importing that file makes of it. The backup then puts all back.
+func (s *secretsTrial) handOver() {
+	s.cli("state backup before.backup", "state export secrets.tfstate", "state export secrets.cue")
+	whole := s.read("secrets.tfstate")
+	s.write("cut.tfstate", whole[:len(whole)/2])
+	s.write("unquoted.tfstate", strings.ReplaceAll(whole, `"`+environmentCanary, environmentCanary))
+	s.cli("state import cut.tfstate", "state import unquoted.tfstate", "state import secrets.tfstate",
+		"state import secrets.tfstate --force", "state show", "output", "state log", "doctor",
+		"state restore before.backup --force")
+	for _, file := range []string{"before.backup", "secrets.tfstate", "cut.tfstate", "unquoted.tfstate"} {
+		s.remove(file)
 	}
 }
 

@@ -38,6 +38,8 @@ func (a *app) initCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&request.Example, "example", false,
 		"first write a small specification that needs no download, creating the root if need be")
 	a.addVariableFlags(cmd.Flags())
+	cmd.Flags().BoolVar(&request.EmptyState, "empty-state", false,
+		"start with an empty state although the root has a terraform.tfstate, or a backend or cloud block")
 	return cmd
 }
 

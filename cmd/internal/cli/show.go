@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"encoding/json"
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"github.com/plangate/plangate/cmd/internal/render"
@@ -8,7 +11,7 @@ import (
 )
 
 // showOptions says in what form a plan is shown.
-type showOptions struct{ full, markdown, mermaid, sensitive bool }
+type showOptions struct{ full, markdown, mermaid, tofuJSON, sensitive bool }
 
 func (a *app) showCommand() *cobra.Command {
 	var options showOptions
@@ -24,6 +27,7 @@ func (a *app) showCommand() *cobra.Command {
 	addSensitiveFlag(flags, &options.sensitive)
 	flags.BoolVar(&options.markdown, "markdown", false, "write the review as Markdown, for a pull request")
 	flags.BoolVar(&options.mermaid, "mermaid", false, "draw the changes as a Mermaid flowchart")
+	flags.BoolVar(&options.tofuJSON, "tofu-json", false, "write the plan as tofu show -json does, with secrets masked")
 	return cmd
 }
 
@@ -34,6 +38,9 @@ func (s *session) show(name string, addrs []string, options showOptions) error {
 	isFile, err := s.isPlanFile(name)
 	if err != nil {
 		return err
+	}
+	if options.tofuJSON {
+		return s.showTofuJSON(name, isFile, addrs, options)
 	}
 	doc, err := s.loadPlan(name, isFile, addrs, options.sensitive)
 	if err != nil {
@@ -56,6 +63,27 @@ func (s *session) show(name string, addrs []string, options showOptions) error {
 	default:
 		return s.print(s.style.Review(doc, full) + s.style.Next(doc))
 	}
+}
+
+func (s *session) showTofuJSON(name string, isFile bool, addrs []string, options showOptions) error {
+	switch {
+	case options.markdown || options.mermaid || len(addrs) > 0:
+		return usageError(s.cmd, "--tofu-json shows a whole plan, and takes no address, --markdown or --mermaid")
+	case s.engine == nil:
+		return engine.NewError(engine.InvalidArgument, "Run it where the daemon runs, as the daemon's user.",
+			"--tofu-json cannot be used with --connect")
+	}
+	request := engine.TofuJSONRequest{PlanID: name, ShowSensitive: options.sensitive}
+	if isFile {
+		request = engine.TofuJSONRequest{File: name, ShowSensitive: options.sensitive}
+	}
+	caller := s.caller
+	caller.Progress = func(note engine.Event) { _, _ = fmt.Fprintln(s.stderr, note.Message) }
+	data, err := s.engine.TofuJSON(s.ctx, caller, request)
+	if err != nil {
+		return err
+	}
+	return s.printJSONLine(json.RawMessage(data))
 }
 
 func (s *session) loadPlan(name string, isFile bool, addrs []string, sensitive bool) (doc *engine.Document, err error) {

@@ -34,6 +34,13 @@ func (s Style) Initialization(made *engine.Initialization) string {
 	}
 	p.warnings(made.Warnings)
 	p.gap()
+	if made.AwaitsImport != "" {
+		p.linef(yellow, "The root has %s, so its estate may exist already. Import its state before you plan:",
+			made.AwaitsImport)
+		p.linef(plain, "  tofu state pull | %s state import -", s.Program)
+		p.linef(plain, `If nothing was ever applied, run "%s init --empty-state".`, s.Program)
+		return p.String()
+	}
 	p.linef(green, `%[1]s has been initialised. Run "%[1]s plan" to see what it would do.`, s.Program)
 	return p.String()
 }

@@ -43,7 +43,7 @@ func (s Style) Log(transactions []engine.Transaction) string {
 		for line := range strings.Lines(t.Message) {
 			p.linef(plain, "    %s", strings.TrimSuffix(line, "\n"))
 		}
-		if t.Status != engine.StatusRejected {
+		if t.Status != engine.StatusRejected && t.Kind != "import" {
 			p.linef(plain, "    %d added, %d changed, %d destroyed", t.Added, t.Changed, t.Destroyed)
 		}
 		for _, c := range t.Changes {

@@ -46,7 +46,7 @@ func (tx *Tx) amend(txn string, amendment Amendment) (stored bool, err error) {
 	}
 	current, ok := snapshot.Records.Get(read.Addr)
 	if !ok || current.Revision != read.Revision || current.Mark != read.Mark || current.Object == nil ||
-		!bytes.Equal(current.Object.Attributes, read.Object.Attributes) {
+		current.Imported != read.Imported || !bytes.Equal(current.Object.Attributes, read.Object.Attributes) {
 		return false, nil
 	}
 	revision := current.Revision

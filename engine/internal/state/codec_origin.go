@@ -13,6 +13,8 @@ const (
 	fromEntry        = "$from"
 	checkoutsEntry   = "$checkouts"
 	beforeDriftEntry = "$before_drift"
+	// importedEntry is there if the record is Imported, and holds Checked.
+	importedEntry = "$imported"
 )
 
 // hashesAndOrigin reads or writes the attribute hashes and those members as one table.
@@ -37,13 +39,15 @@ func (c *codec) hashesAndOrigin(r *Record) {
 		c.failed = c.failed || inner.failed
 		delete(r.AttributeHashes, beforeDriftEntry)
 	}
+	r.Checked, r.Imported = r.AttributeHashes[importedEntry]
+	delete(r.AttributeHashes, importedEntry)
 	if len(r.AttributeHashes) == 0 {
 		r.AttributeHashes = nil
 	}
 }
 
 func withOrigin(r *Record) map[string]string {
-	if r.From == "" && len(r.Checkouts) == 0 && r.BeforeDrift == nil {
+	if r.From == "" && len(r.Checkouts) == 0 && r.BeforeDrift == nil && !r.Imported {
 		return r.AttributeHashes
 	}
 	entries := map[string]string{}
@@ -53,6 +57,9 @@ func withOrigin(r *Record) map[string]string {
 	}
 	if len(r.Checkouts) > 0 {
 		entries[checkoutsEntry] = strings.Join(r.Checkouts, " ")
+	}
+	if r.Imported {
+		entries[importedEntry] = r.Checked
 	}
 	if r.BeforeDrift != nil {
 		inner := codec{writing: true}

@@ -19,6 +19,7 @@ const (
 	outputsKey  = "outputs"  // address to Output
 	proposedKey = "proposed" // addresses that proposals declared, and that may have no record yet
 
+	originKey      = "origin"      // Origin
 	appliedTagsKey = "appliedtags" // a list of AppliedTags
 	unfinishedKey  = "unfinished"  // empty; there from an encryption's commit until the old copies are gone
 

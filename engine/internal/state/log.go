@@ -14,7 +14,7 @@ import (
 // Txn is one apply in the log.
 type Txn struct {
 	ID string `json:"id"`
-	// Kind is "apply" or "destroy".
+	// Kind is "apply", "destroy" or "import".
 	Kind    string        `json:"kind"`
 	PlanID  string        `json:"plan_id,omitempty"`
 	Actor   string        `json:"actor"`

@@ -79,6 +79,11 @@ type Record struct {
 	From addr.Addr `json:"from,omitempty"`
 	// Checkouts is set once a proposal has written the node's declaration. It lists those known to hold that.
 	Checkouts []string `json:"checkouts,omitempty"`
+
+	// Imported is set on a record from a state file of OpenTofu, until it is known which source it was made from.
+	Imported bool `json:"imported,omitempty"`
+	// Checked is the hash of a configuration for which the provider planned no change to an Imported record.
+	Checked string `json:"checked,omitempty"`
 }
 
 // Intent is an operation that a provider is about to be asked for.
@@ -96,4 +101,8 @@ type Output struct {
 	Type        json.RawMessage `json:"type"`
 	Sensitive   bool            `json:"sensitive,omitempty"`
 	Description string          `json:"description,omitempty"`
+	// Imported is set on an output from a state file of OpenTofu, until it is known which source gave it.
+	Imported bool `json:"imported,omitempty"`
+	// Echoes says that an Imported output is Sensitive only because it repeats a secret.
+	Echoes bool `json:"echoes,omitempty"`
 }

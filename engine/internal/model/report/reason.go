@@ -29,6 +29,7 @@ type ReasonKind string
 const (
 	NewResource             ReasonKind = "new_resource"
 	Imported                ReasonKind = "imported"
+	StateImported           ReasonKind = "state_imported"
 	Moved                   ReasonKind = "moved"                     // From
 	TypeChanged             ReasonKind = "type_changed"              // From, To
 	SpecificationChanged    ReasonKind = "specification_changed"     // From, To: hashes
@@ -108,6 +109,7 @@ const (
 var sentences = map[ReasonKind]string{
 	NewResource:           "not in the state: a new resource",
 	Imported:              "not in the state: an existing object is imported",
+	StateImported:         "its record is from an imported state, which does not say what source it was made from",
 	ProviderConfigChanged: "the non-sensitive configuration of its provider changed",
 	DependenciesChanged:   "its dependencies changed",
 	LifecycleChanged:      "its lifecycle changed",

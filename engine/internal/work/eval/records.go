@@ -12,6 +12,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/model/schema"
+	"github.com/plangate/plangate/engine/internal/model/secrets"
 	"github.com/plangate/plangate/engine/internal/model/values"
 	"github.com/plangate/plangate/engine/internal/state"
 )
@@ -90,6 +91,21 @@ func Decode(object *state.Object, t *schema.Type) (cty.Value, bool) {
 		return cty.UnknownVal(t.Block.ImpliedType()), false
 	}
 	return values.MarkSensitive(v, object.Sensitive), true
+}
+
+// StoredValue is Decode for showing an object. Where t is nil or does not fit, it goes by the JSON alone,
+// and marks the whole of each attribute that holds a secret.
+func StoredValue(object *state.Object, t *schema.Type) cty.Value {
+	if t != nil {
+		if value, ok := Decode(object, t); ok {
+			return value
+		}
+	}
+	var attributes []values.Path
+	for _, path := range object.Sensitive {
+		attributes = append(attributes, path[:min(len(path), 1)])
+	}
+	return secrets.OfStored(object.Attributes, attributes)
 }
 
 // DataRecord returns the record of what a data source answered at some time.

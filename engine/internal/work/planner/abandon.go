@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/model/report"
@@ -25,7 +26,7 @@ func (w *pass) checkAbandoned(s *subject, record *state.Record) error {
 	if !eval.Holds(record, s.node) || (!record.ProviderConfigured && !s.setup.Configured) {
 		return nil
 	}
-	if w.goneBefore(record) {
+	if w.goneBefore(record) || w.lacksSetup(record, s.node.Instance) {
 		return nil
 	}
 	otherInstance := record.Instance != s.node.Instance
@@ -44,7 +45,7 @@ func (w *pass) checkAbandoned(s *subject, record *state.Record) error {
 
 // checkAbandonedByDeletion does the same for a deletion that finds nothing to delete.
 func (w *pass) checkAbandonedByDeletion(ctx context.Context, c *plan.Change, record *state.Record) error {
-	if record.Mark != state.MarkGone || w.goneBefore(record) {
+	if record.Mark != state.MarkGone || w.goneBefore(record) || w.lacksSetup(record, record.Instance) {
 		return nil
 	}
 	instance := w.run.Node(record.Instance)
@@ -69,6 +70,12 @@ func (w *pass) checkAbandonedByDeletion(ctx context.Context, c *plan.Change, rec
 // A read under another configuration than the record's is never stored.
 func (w *pass) goneBefore(record *state.Record) bool {
 	return w.stored(record.Addr).Mark == state.MarkGone
+}
+
+// lacksSetup reports whether nothing tells the instance from the one that an imported record was made through.
+// A state file names the instance, and does not say how it was configured.
+func (w *pass) lacksSetup(record *state.Record, instance addr.Addr) bool {
+	return record.Imported && (record.Instance == instance || w.graph.Dialect != lang.OpenTofu)
 }
 
 // abandon takes the node that the record is handed to, or nil for a deletion.

@@ -123,7 +123,7 @@ func countManaged(record *state.Record) int {
 // onlyRead reports whether nothing but a clean read lies between two versions of a record.
 func onlyRead(a, b *state.Record) bool {
 	return a != nil && b != nil && a.Object != nil && b.Object != nil && a.Revision == b.Revision &&
-		a.ConfigHash == b.ConfigHash && a.Mark == b.Mark && a.Mode == b.Mode &&
+		a.ConfigHash == b.ConfigHash && a.Mark == b.Mark && a.Mode == b.Mode && a.Imported == b.Imported &&
 		a.ProviderVersion == b.ProviderVersion &&
 		bytes.Equal(a.Object.Attributes, b.Object.Attributes)
 }

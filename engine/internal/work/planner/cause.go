@@ -26,6 +26,11 @@ func (w *pass) resourceCause(s *subject, record *state.Record) plan.Cause {
 			changed = append(changed, name)
 		}
 	}
+	if record.Imported {
+		// It has no hashes, so only the plan tells which attributes have changed.
+		differing := plan.Differing(s.change.Before, s.change.After)
+		changed = slices.DeleteFunc(changed, func(name string) bool { return !slices.Contains(differing, name) })
+	}
 	slices.Sort(changed)
 	if len(changed) == 0 {
 		if read := w.reading(s.at); read != nil {

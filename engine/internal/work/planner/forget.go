@@ -13,8 +13,6 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/model/schema"
-	"github.com/plangate/plangate/engine/internal/model/secrets"
-	"github.com/plangate/plangate/engine/internal/model/values"
 	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/sys/suggest"
 	"github.com/plangate/plangate/engine/internal/work/eval"
@@ -107,16 +105,8 @@ func (p *planner) storedValue(record *state.Record) cty.Value {
 	if record.Object == nil {
 		return cty.NilVal
 	}
-	if t, err := p.World.Schema(record.Provider, schema.Resource, record.Type); err == nil {
-		if value, ok := eval.Decode(record.Object, t); ok {
-			return value
-		}
-	}
-	var attributes []values.Path
-	for _, path := range record.Object.Sensitive {
-		attributes = append(attributes, path[:min(len(path), 1)])
-	}
-	return secrets.OfStored(record.Object.Attributes, attributes)
+	t, _ := p.World.Schema(record.Provider, schema.Resource, record.Type) // Its provider may be gone.
+	return eval.StoredValue(record.Object, t)
 }
 
 // orForget adds, to the failure to reach a record's object, the way out for when that will never work again.

@@ -16,9 +16,16 @@ import (
 // planOutput reports whether the output is as recorded, and plans to record it if not.
 func (w *pass) planOutput(node *lang.Node, config cty.Value) (bool, error) {
 	recorded, exists := w.State.Outputs[node.Addr]
+	if !exists && w.isUnsetOutput(config) {
+		return true, nil
+	}
 	if exists && config.IsWhollyKnown() {
-		if output, err := eval.StoreOutput(config); err != nil || sameOutput(output, recorded) {
-			return err == nil, err
+		output, err := eval.StoreOutput(config)
+		if err != nil || w.adoptsOutput(node.Addr, output) {
+			return false, err
+		}
+		if sameOutput(output, recorded) {
+			return true, nil
 		}
 	}
 	c := &plan.Change{

@@ -49,6 +49,7 @@ type pass struct {
 	withinAge map[addr.Addr]bool
 	// hashes holds the configurations of new resources, for rename hints.
 	hashes    map[addr.Addr]eval.Hash
+	adopting  adoptions
 	dataReads int
 	removed   int
 }
@@ -64,6 +65,7 @@ func (p *planner) newPass(graph *lang.Graph, covered scope) *pass {
 		outputs: map[addr.Addr]*plan.Change{},
 		causes:  map[addr.Addr]plan.Cause{},
 		reached: map[addr.Addr]reasons{}, withinAge: map[addr.Addr]bool{}, hashes: map[addr.Addr]eval.Hash{},
+		adopting: newAdoptions(),
 	}
 	w.run.Waits = func(node *lang.Node) bool { return len(w.pendingUpstream(node.Addr)) > 0 }
 	storedOf := func(a addr.Addr) *state.Record { return p.stored(p.moves.recordAddr(a)) }

@@ -43,6 +43,8 @@ type planner struct {
 	// atRest is set once the source has turned out to be the applied one: there is a plan, and it is empty.
 	atRest bool
 	unread unreadNodes
+	// adoptions is that of the final pass, once there is a plan.
+	adoptions adoptions
 
 	mu       sync.Mutex
 	readings map[addr.Addr]*reading      // guarded by mu; by the record's address
@@ -106,6 +108,7 @@ func (p *planner) plan(ctx context.Context) (Result, error) {
 		return Result{}, err
 	}
 	p.atRest = len(made.Changes) == 0 && len(made.Edits) == 0
+	p.adoptions = final.adopting
 	made.Warnings = p.warnings.List() // Closing an ephemeral may have added one.
 
 	return Result{

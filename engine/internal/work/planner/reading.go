@@ -78,7 +78,7 @@ func (w *pass) read(ctx context.Context, request readRequest) (*reading, error) 
 		read.reason = driftReason(read.record)
 	}
 	foreign := !resource.AsRecorded(ctx, request.record)
-	if foreign && w.Survey {
+	if foreign && w.Survey && !request.record.Imported {
 		w.warnings.Add(request.node, "its provider has another version or configuration than was applied, "+
 			"which may explain a difference; what was read is not stored")
 	}
@@ -139,7 +139,7 @@ func (w *pass) judgedByUnappliedSource(ctx context.Context, read *reading, store
 
 // weighPlanned decides what the provider's plan means for the record of a resource whose source is as applied.
 func (w *pass) weighPlanned(s *subject) {
-	if s.outdated || slices.Contains(w.Replace, s.node.Addr) {
+	if s.outdated || slices.Contains(w.Replace, s.node.Addr) || (w.isImported(s) && !s.doubtful) {
 		return
 	}
 	c := s.change

@@ -22,6 +22,8 @@ type Reads struct {
 	records []readRecord
 	// forgotten lists the records of data sources and calls that are no longer declared.
 	forgotten []addr.Addr
+	// outputs take the place of imported ones.
+	outputs map[addr.Addr]state.Output
 }
 
 // readRecord is the record of a data source or call as a read left it.
@@ -33,7 +35,9 @@ type readRecord struct {
 }
 
 // Empty reports whether there is nothing to store.
-func (r Reads) Empty() bool { return len(r.resources)+len(r.records)+len(r.forgotten) == 0 }
+func (r Reads) Empty() bool {
+	return len(r.resources)+len(r.records)+len(r.forgotten)+len(r.outputs) == 0
+}
 
 // Raises reports whether Store may raise a revision. A plan pins revisions, so such
 // reads are stored before it is, and it is stored as [plan.Plan.Repinned] returns it.
@@ -71,7 +75,7 @@ func (r Reads) Store(tx *state.Tx) (raised []addr.Addr, err error) {
 			return nil, err
 		}
 	}
-	return raised, nil
+	return raised, tx.AdoptOutputs(r.outputs)
 }
 
 // storedByAnother reports whether another call's read has just stored the same difference.
@@ -108,6 +112,7 @@ func (p *planner) reads() Reads {
 	if p.atRest && !p.Hypothetical {
 		reads.forgotten = p.forgotten
 	}
+	p.addAdoptions(&reads)
 	return reads
 }
 

@@ -29,7 +29,10 @@ func fromTo(kind report.ReasonKind, from, to string) report.Reason {
 // classify finds the reasons why a resource is reached. One that has none, and no drift mark, is skipped.
 func (w *pass) classify(s *subject) {
 	record := w.managed(s.at)
+	imported := w.isImported(s)
 	switch {
+	case imported:
+		w.classifyImported(s)
 	case record == nil || (record.Object == nil && record.Uncertain == nil):
 		s.reasons = because(report.NewResource)
 		if to := w.moves.to[s.node.Addr]; to != "" && s.at == "" {
@@ -42,7 +45,9 @@ func (w *pass) classify(s *subject) {
 	default:
 		s.reasons = slices.Concat(w.configReasons(s, record), w.providerReasons(s, record), recordReasons(record))
 	}
-	s.outdated = len(s.reasons) > 0 || record.Mark.Lasts()
+	if !imported {
+		s.outdated = len(s.reasons) > 0 || record.Mark.Lasts()
+	}
 	if w.Full {
 		s.reasons = s.reasons.and(report.FullRequested)
 	}
@@ -132,6 +137,9 @@ func (w *pass) bookkeeping(s *subject, record *state.Record) reasons {
 	}
 	if w.moves.displaced(s.node.Addr) {
 		found = found.and(report.Displaces)
+	}
+	if record.Imported {
+		return found // It learns the rest when it is adopted.
 	}
 	if !slices.Equal(record.Deps, w.run.Upstream(s.node.Addr)) {
 		found = found.and(report.DependenciesChanged)

@@ -118,6 +118,9 @@ func nodesOf(subjects []*subject) []*lang.Node {
 func (w *pass) skip(s *subject) error {
 	record := w.managed(s.at)
 	why := w.bookkeeping(s, record)
+	if len(why) == 0 && record.Imported {
+		return w.noteImported(s, nil)
+	}
 	if len(why) == 0 {
 		w.settle(s.node)
 		return nil
@@ -220,8 +223,7 @@ func (w *pass) noteReached(s *subject) error {
 	w.weighPlanned(s)
 	w.reached[a] = c.Why
 	if c.Action == report.NoOp {
-		w.noteUnchanged(s)
-		return nil
+		return w.noteUnchanged(s)
 	}
 	if err := w.checkAbandoned(s, record); err != nil {
 		return err
@@ -252,15 +254,19 @@ func (w *pass) noteReached(s *subject) error {
 }
 
 // noteUnchanged passes on the value of a resource whose provider plans no change.
-func (w *pass) noteUnchanged(s *subject) {
+func (w *pass) noteUnchanged(s *subject) error {
 	if read := w.reading(s.at); read != nil && read.differs {
 		w.causes[s.node.Addr] = w.resourceCause(s, read.record)
 		w.spread(s.node.Addr, s.change.After)
+	}
+	if w.isImported(s) {
+		return w.noteImported(s, s.change) // It stays a suspect until the state has it adopted.
 	}
 	// A mark keeps it a suspect until the state has lost the mark.
 	if w.stored(s.at).Mark == "" {
 		w.settle(s.node)
 	}
+	return nil
 }
 
 // reverts names the actor who last wrote the record, unless that is the planner.
