@@ -256,6 +256,10 @@ var idioms = []string{
 	`p: #P, g: {key: p.id, (key): size: 3, id1: #F, other: #F}`,
 	`p: #P, g: {(p.id): "x", r: #F}, w: #F & {name: g.id1}`,
 	`p: #P, g: {(p.id): "x", id1: string, r: #F}, w: #F & {name: g.id1}`,
+	`p: #P, _d: {K=(p.id): 1, n: K}, w: #F & {size: _d.n, content: json.Marshal([_d.n, _d.id1])}`,
+	`p: #P, _c: {!=null, n: p.id}, w: #F & {keepers: _c}`,
+	`p: #P, _s: {p.id, #note: "n"}, w: #F & {lines: [_s, _s.#note]}`,
+	`p: #P, #S: {o?: matchN(1, [#O]), #O: e?: matchN(p.result - 1, [string])}, s: #S & {o: e: "x"}, w: #F & {name: s.o.e}`,
 	`p: #P, key: p.id, (key): 5, w: #F & {name: key}`,
 
 	// A loop may meet fields in another order than CUE lists them in.

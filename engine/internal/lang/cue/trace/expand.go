@@ -407,7 +407,7 @@ func (t *tracer) expandComputed(p *place, it item, slot *ast.Decl) {
 	c := t.deciding(it.scope, &key)
 	p.keys = append(p.keys, it.under(c).guard)
 	p.gates = append(p.gates, it.under(c).guard)
-	t.gates = append(t.gates, gate{it.under(c).guard, field, muteLabel(cmp.Or(t.declared[field], slot), key)})
+	t.gates = append(t.gates, gate{it.under(c).guard, field, muteLabel(cmp.Or(t.declared[field], slot), field)})
 	if l, ok := t.labelOf(it.scope, key); ok && l.Kind == outline.Regular {
 		t.addField(t.kid(p, l), it.under(c), field)
 		if !t.unsure[field] {

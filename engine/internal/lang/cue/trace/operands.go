@@ -37,6 +37,8 @@ func (t *tracer) visitExpr(c *cell, s *scope, slot *ast.Expr, count *int) {
 		for i := range x.Args {
 			if callee(x) == "len" {
 				operand(&x.Args[i], shape)
+			} else if callee(x) == "matchN" || callee(x) == "matchIf" {
+				operand(&x.Args[i], roughly) // In a schema, optional fields and definitions count too.
 			} else {
 				t.visitExpr(c, s, &x.Args[i], count)
 			}

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"slices"
+	"strings"
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
@@ -22,6 +23,29 @@ func (w *walker) isClouded(p *place) bool {
 
 // outline returns the value of a place, with gaps for what reads nodes.
 func (w *walker) outline(p *place) outline.Value {
+	out := w.outlineExactly(p)
+	// CUE can need more than a value is made of: a hidden field beside a scalar, or all of a struct under !=null.
+	isEarly := false
+	out.Walk(func(part *outline.Value) {
+		isEarly = isEarly || part.Kind == outline.Invalid && w.lacksRead(p, part.Text)
+	})
+	if isEarly {
+		return w.expression(p, w.ask(p, roughly))
+	}
+	return out
+}
+
+// lacksRead reports whether CUE misses an attribute that a place mentions, and that a node is yet to give.
+func (w *walker) lacksRead(p *place, message string) (lacks bool) {
+	w.solve(w.ask(p, roughly)).each(func(f *fact) {
+		if f.kind == reads && len(f.view.steps) > 0 && !w.lacks(f.view) {
+			lacks = lacks || strings.HasSuffix(message, "undefined field: "+f.view.steps[0].Label)
+		}
+	})
+	return lacks
+}
+
+func (w *walker) outlineExactly(p *place) outline.Value {
 	all := w.ask(p, wholly)
 	out := w.expression(p, all)
 	if out.Kind == outline.Invalid {

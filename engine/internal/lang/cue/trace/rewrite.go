@@ -248,8 +248,14 @@ func muteClause(x *ast.Comprehension, clause ast.Clause) rewrite {
 }
 
 // muteLabel puts a field with a computed label under `if LABEL != _|_`.
-func muteLabel(slot *ast.Decl, key ast.Expr) rewrite {
+// One with an alias must stay where its readers find it, so it gets a label that nothing else has instead.
+func muteLabel(slot *ast.Decl, field *ast.Field) rewrite {
+	key := outline.LabelOf(field)
 	return func() func() {
+		if alias, ok := field.Label.(*ast.Alias); ok {
+			either := first(slicing.When(succeeds(key), key), ast.NewString("\x00"))
+			return set[ast.Expr](&alias.Expr, &ast.ParenExpr{X: either})
+		}
 		return set[ast.Decl](slot, &ast.Comprehension{
 			Clauses: []ast.Clause{&ast.IfClause{Condition: succeeds(key)}},
 			Value:   &ast.StructLit{Elts: []ast.Decl{*slot}},
