@@ -74,11 +74,16 @@ func scripts(t *testing.T, dir, program string) testscript.Params {
 	}
 	prefix := strings.ToUpper(program) + "_"
 	testProvider := enginetest.TestProvider(t)
+	examples, err := filepath.Abs("../../examples")
+	if err != nil {
+		t.Fatal(err)
+	}
 	return testscript.Params{
 		Dir: dir,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", bin+string(os.PathListSeparator)+env.Getenv("PATH"))
 			env.Setenv("PROG", program)
+			env.Setenv("EXAMPLES", examples)
 			env.Setenv("CUE_REGISTRY", "none")
 			env.Setenv("TESTPROVIDER", testProvider)
 			env.Setenv("PREFIX", prefix)

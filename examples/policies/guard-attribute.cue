@@ -5,12 +5,20 @@ import "list"
 
 auto_approve: true
 
+// The attribute that holds the mode of each type of file. A type that is not listed is not guarded.
+_modeOf: {
+	builtin_file:         "mode"
+	local_file:           "file_permission"
+	local_sensitive_file: "file_permission"
+}
+
 changes: _
-for c in changes if c.mode == "managed" if c.type == "local_file" if c.after != null {
-	if c.before != null if list.Contains(c.changed, "file_permission") {
-		require_approval: (c.addr): "changes file_permission"
+for c in changes if c.mode == "managed" if c.after != null
+for type, mode in _modeOf if c.type == type {
+	if c.before != null if list.Contains(c.changed, mode) {
+		require_approval: (c.addr): "changes \(mode)"
 	}
-	if c.before == null if c.after.file_permission =~ "[2367]$" {
+	if c.before == null if c.after[mode] != null if c.after[mode] =~ "[2367]$" {
 		require_approval: (c.addr): "anyone could write the file"
 	}
 }
