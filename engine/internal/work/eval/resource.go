@@ -136,7 +136,12 @@ func (r *Resource) Accept(answer provider.Object, given cty.Value, others ...cty
 	_, paths := values.Split(objchange.NullWriteOnly(block, given))
 	v := objchange.NullWriteOnly(block, objchange.Normalize(block, answer.Value))
 	v = objchange.MarkSensitive(block, values.MarkSensitive(v, paths))
-	if hidden := r.secretsOf(append(others, given)...).With(v); len(hidden) > 0 {
+	// With name: "/production/stage", the secret value "production" does not make the ARN secret.
+	hidden := r.secretsOf(append(others, given)...).With(v)
+	if len(hidden) > 0 {
+		hidden = hidden.Except(markWriteOnly(block, objchange.MarkSensitive(block, given)))
+	}
+	if len(hidden) > 0 {
 		v = values.MapElements(v, func(name string, attribute cty.Value) cty.Value {
 			if !given.IsNull() && attribute.RawEquals(given.GetAttr(name)) {
 				return attribute
