@@ -48,6 +48,9 @@ func (e *Engine) Review(ctx context.Context, caller Caller, planID string) (*Rev
 	return &review, nil
 }
 
+// CheckApprovable returns the error that any approval of the plan would meet, so that nobody is asked in vain.
+func (r *Review) CheckApprovable() error { return plans.CheckApprovable(r.Plan) }
+
 // Ruling approves or rejects exactly the plan that was reviewed.
 type Ruling = plans.Ruling
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -44,10 +45,19 @@ var (
 
 func (s *session) approveOne(id string, options rulingOptions) error {
 	err := s.review(id, options)
-	if errors.Is(err, errSkipped) || errors.Is(err, errRejected) || errors.Is(err, errQuit) {
-		return engine.NewError(engine.Interrupted, "", id+" was not approved")
+	rejected := errors.Is(err, errRejected)
+	if !rejected && !errors.Is(err, errSkipped) && !errors.Is(err, errQuit) {
+		return err
 	}
-	return err
+	unapproved := engine.NewError(engine.Interrupted, "", id+" was not approved")
+	if s.json {
+		return unapproved
+	}
+	if !rejected {
+		fmt.Fprintf(s.stderr, "%s was not approved, and stays as it is.\n", render.Escape(id))
+	}
+	// Nothing went wrong, but "approve && apply" must not go on.
+	return exitCode(unapproved.Code)
 }
 
 // walkPlans puts each waiting plan before the user, oldest first. One that fails does not end the walk.
@@ -100,6 +110,9 @@ func (s *session) review(id string, options rulingOptions) error {
 	if options.yes {
 		return s.approve(review, options)
 	}
+	if err := review.CheckApprovable(); err != nil {
+		return err
+	}
 	if err := s.needPerson("--yes"); err != nil {
 		return err
 	}
@@ -115,6 +128,10 @@ func (s *session) decide(review *engine.Review, options rulingOptions) error {
 		}
 		if err != nil {
 			return err
+		}
+		letter, reason, _ := strings.Cut(answer, " ")
+		if reason != "" && (strings.EqualFold(letter, "n") || strings.EqualFold(letter, "r")) {
+			return cmp.Or(s.reject(review, strings.TrimSpace(reason), options), errRejected)
 		}
 		switch strings.ToLower(answer) {
 		case "y", "yes":
@@ -167,6 +184,9 @@ func (s *session) approve(review *engine.Review, options rulingOptions) error {
 	}
 	if plan.Status == engine.StatusNeedsApproval {
 		standing = "It needs another person's approval too."
+		if more := review.Plan.MissingApprovals() - 1; more > 1 {
+			standing = fmt.Sprintf("It needs the approval of %d more people.", more)
+		}
 	}
 	return s.done(plan, "Approved %s (%s). %s", plan.PlanID, manner, standing)
 }

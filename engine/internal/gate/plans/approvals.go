@@ -93,17 +93,7 @@ func (b *Ballot) approvals(verdict report.Verdict) []report.Approval {
 
 // missing returns how many more people must approve. One person counts once.
 func (b *Ballot) missing(verdict report.Verdict) int {
-	if verdict.Decision == report.Allow {
-		return 0
-	}
-	people := map[string]bool{}
-	for _, approval := range b.approvals(verdict) {
-		if approval.Invalid == "" {
-			people[strings.ToLower(approval.Actor)] = true
-		}
-	}
-	needed := max(verdict.MinApprovals, 1)
-	return max(needed-len(people), 0)
+	return report.MissingApprovals(verdict, b.approvals(verdict))
 }
 
 // Expired reports whether a stored plan is too old to be applied.

@@ -175,16 +175,32 @@ func authorOf(tx *state.Tx, estate string, sender Viewer, ruling Ruling) (string
 
 // checkOpen returns nil if the ruling is for this plan, and can still bear on it.
 func checkOpen(head *state.PlanHead, status report.Status, ruling Ruling) error {
-	switch {
-	case head.Digest != ruling.Digest:
+	if head.Digest != ruling.Digest {
 		return fault.New(fault.Forbidden, "Review this plan: plangate approve "+head.ID,
 			"the ruling is for another plan than %s", head.ID)
+	}
+	return checkUndecided(head.ID, status)
+}
+
+func checkUndecided(id string, status report.Status) error {
+	switch {
 	case status == report.Stale, status == report.Expired:
-		return fault.New(fault.StalePlan, "Ask its author to plan again.", "%s is %s", head.ID, status)
+		return fault.New(fault.StalePlan, "Ask its author to plan again.", "%s is %s", id, status)
 	case Settled(status), status == report.Running:
 		return fault.New(fault.InvalidArgument, `Run "plangate plans" for those that wait.`,
-			"%s can no longer be approved or rejected: its status is %s", head.ID, status)
+			"%s can no longer be approved or rejected: its status is %s", id, status)
 	default:
 		return nil
 	}
+}
+
+// CheckApprovable returns the error that Approve would give for a plan as it was shown, whoever approved it.
+func CheckApprovable(doc *report.Document) error {
+	if err := checkUndecided(doc.PlanID, doc.Status); err != nil {
+		return err
+	}
+	if doc.Verdict.Decision == report.Deny {
+		return judge.Denial(doc.Verdict, doc.PlanID)
+	}
+	return nil
 }

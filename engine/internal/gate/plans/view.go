@@ -2,6 +2,7 @@ package plans
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -200,6 +201,11 @@ func describe(doc *report.Document, head *state.PlanHead, standing Standing) {
 	doc.Approvals = standing.Ballot.approvals(standing.Verdict)
 	doc.Status = Status(standing)
 	doc.Next = nextStep(doc.Status, head.ID)
+	if needed := doc.Verdict.MinApprovals; doc.Status == report.NeedsApproval && needed > 1 {
+		given := needed - doc.MissingApprovals()
+		doc.Next = fmt.Sprintf("It has %d of the %d approvals that it needs, each from another person. ", given, needed) +
+			doc.Next
+	}
 	if doc.Status == report.Stale {
 		doc.StaleReasons = standing.Stale
 	}
