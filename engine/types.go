@@ -42,6 +42,12 @@ type (
 	Reverts = report.Reverts
 	// FileEdit is a proposed change to one source file.
 	FileEdit = report.FileEdit
+	// SourceChange is how a declaration differs from the one that some nodes were last applied with.
+	SourceChange = report.SourceChange
+	// Detail is what a review needs to know of a change beside its values.
+	Detail = report.Detail
+	// Expression is the source of an unknown or secret value.
+	Expression = report.Expression
 	// ChangedTags says how a plan's tags differ from those last applied.
 	ChangedTags = report.ChangedTags
 	// ChangedTag is one tag that differs.

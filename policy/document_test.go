@@ -37,8 +37,9 @@ func jsonPaths(prefix string, t reflect.Type) []string {
 func TestPoliciesKnowEveryFieldOfTheDocument(t *testing.T) {
 	want := jsonPaths("", reflect.TypeFor[engine.Document]())
 	// The judge takes these out: a policy that closes a struct would refuse a member that it does not list.
-	want = slices.DeleteFunc(want, func(path string) bool { return strings.HasPrefix(path, "changes.*.why") })
-	want = slices.DeleteFunc(want, func(path string) bool { return strings.HasPrefix(path, "changed_tags") })
+	for _, unseen := range []string{"changes.*.why", "changes.*.detail", "changed_tags", "sources"} {
+		want = slices.DeleteFunc(want, func(path string) bool { return strings.HasPrefix(path, unseen) })
+	}
 	slices.Sort(want)
 	if diff := cmp.Diff(want, policy.Fields()); diff != "" {
 		t.Errorf("policy/document.go does not match engine.Document (-engine +policy):\n%s", diff)

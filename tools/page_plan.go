@@ -16,28 +16,30 @@ const planListing = "plan"
 type planPage struct {
 	ChangedTags *engine.ChangedTags `json:"changed_tags,omitempty"`
 
-	PlanID            string            `json:"plan_id,omitempty"`
-	Digest            string            `json:"digest,omitempty"`
-	Status            engine.Status     `json:"status"`
-	Actor             string            `json:"actor"`
-	Reason            string            `json:"reason,omitempty"`
-	ExpiresAt         time.Time         `json:"expires_at,omitzero"`
-	Destroy           bool              `json:"destroy,omitempty"`
-	Tags              map[string]string `json:"tags,omitempty"`
-	Only              []string          `json:"only,omitempty"`
-	AddedDependencies []string          `json:"added_dependencies,omitempty"`
-	Summary           engine.Summary    `json:"summary"`
-	Stats             engine.Stats      `json:"stats"`
-	Verdict           engine.Verdict    `json:"verdict"`
-	Changes           []changeView      `json:"changes"`
-	Part              *valuePart        `json:"part,omitempty"`
-	Files             []engine.FileEdit `json:"files,omitempty"`
-	Hints             []string          `json:"hints,omitempty"`
-	Warnings          []string          `json:"warnings,omitempty"`
-	Approvals         []engine.Approval `json:"approvals,omitempty"`
-	Rejection         *engine.Rejection `json:"rejection,omitempty"`
-	StaleReasons      []string          `json:"stale_reasons,omitempty"`
-	Next              string            `json:"next"`
+	PlanID            string                `json:"plan_id,omitempty"`
+	Digest            string                `json:"digest,omitempty"`
+	Status            engine.Status         `json:"status"`
+	Actor             string                `json:"actor"`
+	Reason            string                `json:"reason,omitempty"`
+	ExpiresAt         time.Time             `json:"expires_at,omitzero"`
+	Destroy           bool                  `json:"destroy,omitempty"`
+	Tags              map[string]string     `json:"tags,omitempty"`
+	Only              []string              `json:"only,omitempty"`
+	AddedDependencies []string              `json:"added_dependencies,omitempty"`
+	Summary           engine.Summary        `json:"summary"`
+	Stats             engine.Stats          `json:"stats"`
+	Verdict           engine.Verdict        `json:"verdict"`
+	Changes           []changeView          `json:"changes"`
+	Part              *valuePart            `json:"part,omitempty"`
+	Files             []engine.FileEdit     `json:"files,omitempty"`
+	Sources           []engine.SourceChange `json:"sources,omitempty"`
+	Unusual           []unusualChange       `json:"unusual,omitempty"`
+	Hints             []string              `json:"hints,omitempty"`
+	Warnings          []string              `json:"warnings,omitempty"`
+	Approvals         []engine.Approval     `json:"approvals,omitempty"`
+	Rejection         *engine.Rejection     `json:"rejection,omitempty"`
+	StaleReasons      []string              `json:"stale_reasons,omitempty"`
+	Next              string                `json:"next"`
 	paging
 }
 
@@ -51,6 +53,8 @@ type changeView struct {
 	RequiresReplace     []string          `json:"requires_replace,omitempty"`
 	Before              engine.Attributes `json:"before"`
 	After               engine.Attributes `json:"after"`
+	Differences         []difference      `json:"differences,omitempty"`
+	Expressions         map[string]string `json:"expressions,omitempty"`
 	From                string            `json:"from,omitempty"`
 	ImportID            string            `json:"import_id,omitempty"`
 	Deposed             string            `json:"deposed,omitempty"`
@@ -111,9 +115,21 @@ func (c call) planHead(doc *engine.Document) planPage {
 	return page
 }
 
+// introduce adds to a plan's first page what is said only once.
+func (c call) introduce(page *planPage, doc *engine.Document) {
+	var cuts []string
+	page.Sources, cuts = shrink(sourcesOf(doc), c.headBytes()/2, "sources")
+	page.note(cuts)
+	page.Unusual, cuts = shrink(unusualChanges(doc), c.headBytes()/2, "unusual")
+	page.note(cuts)
+}
+
 // briefPage lists changes with only the attributes that differ.
 func (c call) briefPage(doc *engine.Document, at cursor) planPage {
 	page := c.planHead(doc)
+	if at.offset == 0 {
+		c.introduce(&page, doc)
+	}
 	changes := riskiestFirst(doc.Changes)
 	page.Changes = fillWith(from(changes, at), c.room(page), "changes", &page.paging, briefChange)
 	at.key = doc.PlanID
@@ -178,6 +194,8 @@ func briefChange(change engine.Change) changeView {
 	view := viewOf(change)
 	view.Before = cutValues(differing(change.Before, change.After, change.Changed), briefValueBytes)
 	view.After = cutValues(differing(change.After, change.Before, change.Changed), briefValueBytes)
+	view.Differences = unseenDifferences(change, view)
+	view.Expressions = expressionsOf(change, view, briefValueBytes)
 	return view
 }
 
@@ -205,6 +223,7 @@ func fullChange(change engine.Change, room int) changeView {
 	most := valueLimit(room, change.Before, change.After)
 	view.Before = cutValues(change.Before, most)
 	view.After = cutValues(change.After, most)
+	view.Expressions = expressionsOf(change, view, room/4)
 	return view
 }
 

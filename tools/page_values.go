@@ -19,6 +19,9 @@ type cutValue struct {
 	Start string `json:"start"`
 }
 
+// cutStart is how the JSON of a cutValue begins.
+var cutStart = []byte(`{"$cut":true,`)
+
 // cutValues returns attributes with each value of more than most bytes replaced by a cutValue.
 func cutValues(attributes engine.Attributes, most int) engine.Attributes {
 	short := maps.Clone(attributes)
@@ -35,7 +38,7 @@ func cut(value json.RawMessage, most int) json.RawMessage {
 	}
 	// A page that is still too long is cut again, and a cutValue must then keep the length of the original.
 	var short cutValue
-	if !bytes.HasPrefix(value, []byte(`{"$cut":true,`)) || json.Unmarshal(value, &short) != nil {
+	if !bytes.HasPrefix(value, cutStart) || json.Unmarshal(value, &short) != nil {
 		whole := valueText(value)
 		short = cutValue{Cut: true, Bytes: len(whole), Start: whole}
 	}

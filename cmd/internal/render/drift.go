@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/plangate/plangate/engine"
+	"github.com/plangate/plangate/engine/review"
 )
 
 // Drift writes what a drift run found.
@@ -74,11 +75,7 @@ func (p *page) noted(list []engine.Noted) {
 
 // difference writes each attribute that differs, as a plan would.
 func (p *page) difference(d engine.Difference) {
-	before := parseAttributes(d.Before)
-	after := parseAttributes(d.After)
-	for _, name := range d.Changed {
-		p.rows(difference(1, heading(name, d.Changed), before[name], after[name]))
-	}
+	p.rows(review.Differences(d.Changed, d.Before, d.After))
 }
 
 func number(n *int) int {

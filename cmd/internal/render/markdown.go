@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -8,15 +9,16 @@ import (
 	"unicode"
 
 	"github.com/plangate/plangate/engine"
+	"github.com/plangate/plangate/engine/review"
 )
 
-// mostMarkdown keeps the details within the 65,536 characters of a pull request's comment.
-const mostMarkdown = 40_000
+// mostMarkdown is how long a review may be. With its diagram it then fits the 65,536 characters of a comment.
+const mostMarkdown = 45_000
 
 // Markdown writes the review of a plan for a pull request.
 func (s Style) Markdown(doc *engine.Document, full bool) string {
 	s.Color = false
-	r := &review{page: s.page(), doc: doc, full: full}
+	r := s.reviewPage(doc, full)
 	r.glyphsFirst = true
 	var out strings.Builder
 	if warning := tagsWarning(doc); warning != "" {
@@ -33,26 +35,70 @@ func (s Style) Markdown(doc *engine.Document, full bool) string {
 			fmt.Fprintf(&out, "- %s\n", markdownCode(strings.TrimSpace(item)))
 		}
 	}
+	var end strings.Builder
+	collapsed(&end, blastTitle(doc), "text", Lines(blastTree(doc.Changes, full)))
 	r.details()
 	details := r.String()
-	if !full && len(details) > mostMarkdown {
-		lastBreak := strings.LastIndexByte(details[:mostMarkdown], '\n')
-		details = details[:lastBreak+1] + "... (cut)\n"
-		r.shortened = true
+	if room := mostMarkdown - out.Len() - end.Len(); !full && len(details) > room {
+		details = r.abridged(max(room, mostMarkdown/2))
+		fmt.Fprintf(&out, "\n**This review is incomplete: it is too long for a comment.** "+
+			"Before you approve, read all of it: %s\n", markdownCode(s.Program+" show "+cmp.Or(doc.PlanID, "FILE")))
 	}
 	collapsed(&out, "Changes", "diff", details)
-	collapsed(&out, blastTitle(doc), "text", Lines(blastTree(doc.Changes, full)))
+	out.WriteString(end.String())
 	if r.shortened {
 		out.WriteString("\nSome of the plan is folded or cut above; `--full` shows all of it.\n")
 	}
 	return out.String()
 }
 
+// abridged returns the details of a review that is longer than room. The changes come first, and its
+// parts share the room evenly, so that one long value cannot push the others out.
+func (r *reviewPage) abridged(room int) string {
+	part := func(write func()) string {
+		r.text.Reset()
+		write()
+		return r.String()
+	}
+	var parts []string
+	for _, group := range r.model.Groups {
+		parts = append(parts, part(func() { r.group(group) }))
+	}
+	parts = append(parts, part(func() { r.outputChanges(r.model.Outputs) }), part(r.sourceDetails))
+	parts = slices.DeleteFunc(parts, func(text string) bool { return text == "" })
+
+	const leastShare = 1000
+	share := room
+	for share > leastShare && lengthWithin(parts, share) > room {
+		share = share * 9 / 10
+	}
+	var out strings.Builder
+	for i, text := range parts {
+		if out.Len() >= room {
+			fmt.Fprintf(&out, "... (%s not shown)\n", Count(len(parts)-i, "more part"))
+			break
+		}
+		if len(text) > share {
+			end := strings.LastIndexByte(text[:share], '\n') + 1
+			text = text[:end] + "... (" + Count(strings.Count(text[end:], "\n"), "line") + " not shown)\n"
+		}
+		out.WriteString(text + "\n")
+	}
+	return out.String()
+}
+
+func lengthWithin(parts []string, share int) (length int) {
+	for _, part := range parts {
+		length += min(len(part), share)
+	}
+	return length
+}
+
 // markdownItems returns the items of a finding. A deletion goes without its glyph, which the bullet would double.
 func markdownItems(f finding) []string {
 	items := slices.Clone(f.remarks)
 	for _, change := range f.changes {
-		if change.glyph == removed {
+		if change.glyph == review.Removed {
 			items = append(items, change.text)
 		} else {
 			items = append(items, string(change.glyph)+" "+change.text)

@@ -2,9 +2,11 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/plangate/plangate/engine"
+	"github.com/plangate/plangate/engine/review"
 )
 
 // Plan writes every change of a plan in dependency order, and then its summary.
@@ -16,34 +18,48 @@ func (s Style) Plan(doc *engine.Document) string {
 		p.linef(plain, "%s will perform the following actions:", s.Program)
 	}
 	for _, c := range resources {
+		change := review.Describe(c, review.Listing)
 		p.gap()
-		p.linef(bold, "  # %s", header(c))
-		for _, caution := range cautions(c) {
-			p.linef(alarm, "    ! %s", caution)
-		}
+		p.linef(bold, "  # %s", change.Header)
+		p.cautions(change)
 		if c.Action == engine.ActionRecord {
 			p.explain(c)
-			continue
 		}
-		p.rows(fullRows(c))
+		p.block(change)
 	}
-	p.outputChanges(outputs, func(rows []row) []row { return rows })
+	var described []*review.Change
+	for _, c := range outputs {
+		described = append(described, review.Describe(c, review.Listing))
+	}
+	p.outputChanges(described)
+	p.sources(review.Sources(unseenEdits(doc)))
 	p.gap()
 	p.summary(doc)
 	return p.String()
 }
 
-func (p *page) outputChanges(outputs []engine.Change, shorten func([]row) []row) {
+// unseenEdits returns how the source differs for the changes in which an unknown or secret value hides an edit.
+func unseenEdits(doc *engine.Document) []engine.SourceChange {
+	hiding := map[string]bool{}
+	for _, c := range doc.Changes {
+		for _, expression := range c.Detail.Expressions {
+			hiding[c.Addr] = hiding[c.Addr] || expression.Edited
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(doc.Sources), func(source engine.SourceChange) bool {
+		return !slices.ContainsFunc(source.Nodes, func(addr string) bool { return hiding[addr] })
+	})
+}
+
+func (p *page) outputChanges(outputs []*review.Change) {
 	if len(outputs) == 0 {
 		return
 	}
 	p.gap()
 	p.linef(bold, "Changes to outputs:")
-	var rows []row
 	for _, c := range outputs {
-		rows = append(rows, outputRows(c)...)
+		p.rows(c.Rows)
 	}
-	p.rows(shorten(rows))
 }
 
 func (p *page) summary(doc *engine.Document) {
@@ -145,7 +161,11 @@ func (s Style) Verdict(doc *engine.Document) string {
 	p := s.page()
 	reasons, _ := verdictReasons(doc.Verdict)
 	p.section(yellow, verdictTitle(doc)+":", bullets(reasons))
-	p.linef(plain, "To approve it, another person runs: %s approve %s", s.Program, doc.PlanID)
+	who := "another person runs"
+	if people := doc.Verdict.MinApprovals; people > 1 {
+		who = fmt.Sprintf("%d other people each run", people)
+	}
+	p.linef(plain, "To approve it, %s: %s approve %s", who, s.Program, doc.PlanID)
 	return "\n" + p.String()
 }
 

@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"github.com/plangate/plangate/engine"
+	"github.com/plangate/plangate/engine/review"
 )
 
 // Review writes a plan for the person who must judge it: what it destroys and why it needs
 // approval, then each change with its cause, then what the changes reach.
-// Unless full is set, changes that are alike are folded and long values are cut; each cut is marked.
+// Unless full is set, what is the same is folded, within a value and among changes.
 func (s Style) Review(doc *engine.Document, full bool) string {
-	r := &review{page: s.page(), doc: doc, full: full}
+	r := s.reviewPage(doc, full)
 	r.changedTags(doc)
 	r.linef(bold, "%s %s: %s", planName(doc), statusWords(doc.Status), Counts(doc.Summary))
 	for _, fact := range r.facts() {
@@ -31,14 +32,21 @@ func (s Style) Review(doc *engine.Document, full bool) string {
 	return r.String()
 }
 
-type review struct {
+// unfolded is the most objects that are each named where a review lists what is destroyed.
+const unfolded = 10
+
+// reviewPage is a review that is being written.
+type reviewPage struct {
 	*page
-	doc  *engine.Document
-	full bool
+	model *review.Review
+	doc   *engine.Document
+	full  bool
 	// shortened is set once something that the plan does has been left out.
 	shortened bool
-	// listing is set once a change has been written; the first follows its title directly.
-	listing bool
+}
+
+func (s Style) reviewPage(doc *engine.Document, full bool) *reviewPage {
+	return &reviewPage{page: s.page(), model: review.Of(doc, full), doc: doc, full: full}
 }
 
 func blastTitle(doc *engine.Document) string {
@@ -67,7 +75,7 @@ func statusWords(status engine.Status) string {
 type fact struct{ name, value string }
 
 // facts says who made the plan, and what it was asked to cover.
-func (r *review) facts() []fact {
+func (r *reviewPage) facts() []fact {
 	doc := r.doc
 	var tags []string
 	for _, name := range sortedKeys(doc.Tags) {
@@ -83,7 +91,7 @@ func (r *review) facts() []fact {
 	return slices.DeleteFunc(facts, func(f fact) bool { return f.value == "" })
 }
 
-func (r *review) clip(text string, limit int) string {
+func (r *reviewPage) clip(text string, limit int) string {
 	if r.full {
 		return text
 	}
@@ -98,7 +106,13 @@ type finding struct {
 	title string
 	// A finding lists either remarks or changes, which have glyphs in place of bullets.
 	remarks []string
-	changes []row
+	changes []loss
+}
+
+// loss is one line about what a plan destroys or forgets.
+type loss struct {
+	glyph review.Glyph
+	text  string
 }
 
 // lines returns the list as a terminal shows it.
@@ -110,17 +124,17 @@ func (f finding) lines() []string {
 	return lines
 }
 
-func (r *review) findings() []finding {
+func (r *reviewPage) findings() []finding {
 	doc := r.doc
 	var care []engine.Ground
 	for _, c := range doc.Changes {
-		for _, caution := range cautions(c) {
+		for _, caution := range review.Cautions(c) {
 			care = append(care, engine.Ground{Subject: c.Addr, Remark: caution})
 		}
 	}
 	findings := []finding{
-		{color: alarm, title: "Destroys " + Count(doc.Summary.Destroy, "object"), changes: r.listed(destroys)},
-		{color: alarm, title: "Forgets " + Count(doc.Summary.Forget, "record"), changes: r.listed(forgets)},
+		{color: alarm, title: "Destroys " + Count(doc.Summary.Destroy, "object"), changes: r.listed(r.model.Destroyed)},
+		{color: alarm, title: "Forgets " + Count(doc.Summary.Forget, "record"), changes: r.listed(r.model.Forgotten)},
 		{color: yellow, title: verdictTitle(doc), remarks: r.verdictReasons()},
 		{color: alarm, title: "Take care", remarks: r.folded(care)},
 		{color: alarm, title: "Stale because", remarks: r.sentences(doc.StaleReasons)},
@@ -145,7 +159,7 @@ func verdictTitle(doc *engine.Document) string {
 }
 
 // folded words a list, and shortens it unless the review is full.
-func (r *review) folded(list []engine.Ground) []string {
+func (r *reviewPage) folded(list []engine.Ground) []string {
 	grounds := engine.Grounds{Listed: list}
 	if !r.full {
 		grounds = fold(grounds)
@@ -155,7 +169,7 @@ func (r *review) folded(list []engine.Ground) []string {
 }
 
 // sentences shortens a list, unless the review is full.
-func (r *review) sentences(lines []string) []string {
+func (r *reviewPage) sentences(lines []string) []string {
 	if r.full {
 		return lines
 	}
@@ -163,7 +177,7 @@ func (r *review) sentences(lines []string) []string {
 	return cutList(lines)
 }
 
-func (r *review) verdictReasons() []string {
+func (r *reviewPage) verdictReasons() []string {
 	if r.full {
 		return r.doc.Verdict.Reasons
 	}
@@ -177,57 +191,37 @@ func rulings(doc *engine.Document) (lines []string) {
 		line := fmt.Sprintf("approved by %s at %s (%s)", a.Actor, Time(a.At), pick(a.Signed, "signed", "unsigned"))
 		lines = append(lines, line+pick(a.Invalid == "", "", "; does not count: "+a.Invalid))
 	}
+	if missing := doc.MissingApprovals(); doc.Status == engine.StatusNeedsApproval && len(lines) > 0 {
+		lines = append(lines, fmt.Sprintf("%d more %s must approve", missing, pick(missing == 1, "person", "people")))
+	}
 	if no := doc.Rejection; no != nil {
 		lines = append(lines, fmt.Sprintf("rejected by %s at %s: %s", no.Actor, Time(no.At), no.Reason))
 	}
 	return lines
 }
 
-func forgets(c engine.Change) bool { return c.Action == engine.ActionForget }
-
-// listed names the chosen changes with their fates. The rarest kinds come first, so that they stand out.
-func (r *review) listed(chosen func(engine.Change) bool) (rows []row) {
-	doomed := slices.DeleteFunc(slices.Clone(r.doc.Changes), func(c engine.Change) bool { return !chosen(c) })
-	groups := groupBy(doomed, func(c engine.Change) string { return c.Type + fate(c) })
-	slices.SortStableFunc(groups, func(a, b []engine.Change) int { return len(a) - len(b) })
-	for _, group := range groups {
-		first := group[0]
-		if !r.full && len(doomed) > unfolded && len(group) > few {
-			title := fmt.Sprintf("%d × %s, %s:", len(group), first.Type, fate(first))
-			rows = append(rows, row{glyph: glyphOf(first), text: title}, row{text: some(addresses(group), few)})
+// listed names objects with their fates. Many of one kind are counted; the changes name them all.
+func (r *reviewPage) listed(losses []review.Loss) (lines []loss) {
+	total := 0
+	for _, l := range losses {
+		total += len(l.Addrs)
+	}
+	for _, l := range losses {
+		if !r.full && total > unfolded && len(l.Addrs) > few {
+			title := fmt.Sprintf("%d × %s, %s:", len(l.Addrs), l.Type, l.Fate)
+			lines = append(lines, loss{l.Glyph, title}, loss{text: some(l.Addrs, few)})
 			continue
 		}
-		for _, c := range group {
-			rows = append(rows, row{glyph: glyphOf(c), text: fmt.Sprintf("%s (%s), %s", c.Addr, c.Type, fate(c))})
+		for _, addr := range l.Addrs {
+			lines = append(lines, loss{l.Glyph, fmt.Sprintf("%s (%s), %s", addr, l.Type, l.Fate)})
 		}
 	}
-	return rows
-}
-
-func fate(c engine.Change) string {
-	switch {
-	case c.Action == engine.ActionDelete:
-		return "deleted"
-	case c.Action == engine.ActionForget:
-		return "left unmanaged"
-	case len(c.RequiresReplace) == 0:
-		return "replaced"
-	default:
-		return "replaced for " + some(c.RequiresReplace, few)
-	}
-}
-
-func addresses(changes []engine.Change) []string {
-	addrs := make([]string, len(changes))
-	for i, c := range changes {
-		addrs[i] = c.Addr
-	}
-	return addrs
+	return lines
 }
 
 // Changes writes only a plan's changes, each whole and with its cause.
 func (s Style) Changes(doc *engine.Document) string {
-	r := &review{page: s.page(), doc: doc, full: true}
+	r := s.reviewPage(doc, true)
 	r.details()
 	return r.String()
 }

@@ -79,7 +79,8 @@ func TestLargeReviewIsShortAndCountsEverything(t *testing.T) {
 	}
 	wantAll(t, got, "Destroys 2001 objects:\n  -/+ key (tls_private_key), replaced\n  -/+ 2000 × local_file",
 		"- and 1997 more\n",
-		"and 1999 more like it, differing in filename", "└─ and 1997 more", "--full")
+		"and 1999 more like it, each with its own name in filename:\n-/+ conf.host{1..1999}\n",
+		"└─ and 1997 more", "--full")
 	full := style.Review(fleet(t, 2000), true)
 	if strings.Count(full, "must be replaced") != 2001 || strings.Contains(full, "--full") {
 		t.Error("the full review leaves something out")
@@ -105,7 +106,7 @@ func TestFoldedListKeepsEachKindAndOneTotal(t *testing.T) {
 	wantText(t, strings.Join(folded, "; "), "w1: ends w1; w2: ends w2; w3: ends w3; z: opens port 22; and 62 more")
 }
 
-func TestLongValuesAreCutWithAMark(t *testing.T) {
+func TestWhatRepeatsIsCounted(t *testing.T) {
 	doc := &engine.Document{PlanID: "plan-1", Changes: []engine.Change{{
 		Addr: "big", Action: engine.ActionCreate,
 		After: attributes(t, map[string]any{
@@ -117,7 +118,7 @@ func TestLongValuesAreCutWithAMark(t *testing.T) {
 	if len(got) > 4096 {
 		t.Errorf("the review has %d bytes", len(got))
 	}
-	wantAll(t, got, "lines cut)", "characters cut)", "--full")
+	wantAll(t, got, "(the same line 99999 more times)", "(1048544 more of the same)", "--full")
 }
 
 func TestTextAndNestedValuesDifferLineByLine(t *testing.T) {

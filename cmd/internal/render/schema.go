@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/plangate/plangate/engine"
+	"github.com/plangate/plangate/engine/review"
 )
 
 // Schema documents a type, or lists the types that matched.
@@ -51,7 +52,7 @@ func traits(a engine.AttributeSchema) []string {
 }
 
 func (p *page) paragraph(indent, description string) {
-	for _, line := range fill(description) {
+	for _, line := range review.Wrap(strings.Fields(description)) {
 		p.linef(plain, "%s%s", indent, line)
 	}
 }

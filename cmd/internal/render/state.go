@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/plangate/plangate/engine"
+	"github.com/plangate/plangate/engine/review"
 )
 
 // Locks lists locks and reservations with their holders.
@@ -92,9 +93,8 @@ func (s Style) Records(records []engine.Record) string {
 		if marks := marks(r); len(marks) > 0 {
 			p.linef(yellow, "# %s", strings.Join(marks, ", "))
 		}
-		attributes := value{kind: object, fields: parseAttributes(r.Attributes)}
-		for _, line := range whole(kept, 0, cuePath(r.Addr)+": ", attributes) {
-			p.linef(plain, "%s%s", strings.Repeat("    ", line.depth), line.text)
+		for _, row := range review.Object(r.Addr, r.Attributes) {
+			p.linef(plain, "%s%s", strings.Repeat("    ", row.Depth), row)
 		}
 	}
 	return p.String()

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/plangate/plangate/engine"
+	"github.com/plangate/plangate/engine/review"
 	"github.com/plangate/plangate/transcripts"
 )
 
@@ -35,7 +36,7 @@ func (s Style) Transcript(entries []transcripts.Entry) string {
 	for _, e := range entries {
 		subject := pick(about(e) == "", "", "  ["+about(e)+"]")
 		p.linef(bold, "%d  %s  %s  %s: %s%s", e.Seq, Time(e.Time), e.Actor, e.Act, e.Outcome, subject)
-		if arguments := parseValue(e.Arguments); len(arguments.fields) > 0 {
+		if arguments := review.Spell(e.Arguments); strings.HasPrefix(arguments, "{") && arguments != "{}" {
 			p.linef(plain, "    with %s", arguments)
 		}
 		for line := range strings.Lines(e.Message) {

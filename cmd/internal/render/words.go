@@ -9,6 +9,9 @@ import (
 	"unicode/utf8"
 )
 
+// lineWidth is how much of a long text a listing shows.
+const lineWidth = 72
+
 // Count writes a number with its noun, in the plural unless it is one.
 func Count(n int, noun string) string {
 	return fmt.Sprint(n, " ", noun, pick(n == 1, "", "s"))
@@ -56,27 +59,6 @@ func (s Style) age(t time.Time) string {
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
-
-// fill breaks text into lines that fit a terminal when they are indented.
-func fill(text string) (lines []string) {
-	for word := range strings.FieldsSeq(text) {
-		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(word) < lineWidth-2 {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return lines
-}
-
-// opening keeps as much of the beginning of a line as fits in width, with a mark if that is not all.
-func opening(line string, width int) string {
-	const mark = "... (cut)"
-	if spelt := []rune(line); len(spelt) > width {
-		return string(spelt[:width-len(mark)]) + mark
-	}
-	return line
-}
 
 func bullets(lines []string) []string {
 	out := make([]string, len(lines))

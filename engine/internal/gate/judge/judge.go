@@ -122,7 +122,8 @@ func judgedPart(doc *report.Document) *report.Document {
 	part.Rejection = nil
 	part.StaleReasons = nil
 	part.ChangedTags = nil // A policy that closes the document would refuse a member that it does not list.
-	part.Changes = report.WithoutWhy(doc.Changes)
+	part.Sources = nil
+	part.Changes = report.ForPolicies(doc.Changes)
 	return &part
 }
 

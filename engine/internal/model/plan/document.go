@@ -113,6 +113,7 @@ func (p *Plan) entries(c *Change, projection secrets.Projection) []report.Change
 		Before:              projection.Attributes(c.Before),
 		After:               projection.Attributes(c.After),
 		Changed:             Differing(c.Before, c.After),
+		Detail:              p.detail(c),
 		ImportID:            c.ImportID,
 		CreateBeforeDestroy: c.Late && c.Action == report.Replace,
 		Reverts:             c.Reverts,

@@ -80,6 +80,9 @@ type Document struct {
 
 	// Files holds the proposed edits that admission writes to the root.
 	Files []FileEdit `json:"files,omitempty"`
+	// Sources says how the source of the changed nodes differs from what was last applied, apart from Files.
+	// Policies do not see it.
+	Sources []SourceChange `json:"sources,omitempty"`
 	// Unchecked says why the files may do more than Changes shows. Callers read it among the verdict's reasons.
 	Unchecked string `json:"-"`
 
@@ -174,6 +177,8 @@ type Change struct {
 	After  Attributes `json:"after"`
 	// Changed names the attributes that differ, which two masked values do not show.
 	Changed []string `json:"changed"`
+	// Detail is what a review needs beside the values. Policies do not see it.
+	Detail Detail `json:"detail,omitzero"`
 
 	// From and ImportID may accompany an update or a replacement, as well as a move and an import.
 	From     string `json:"from,omitempty"`

@@ -233,11 +233,12 @@ func (c Change) MainReasons() []string {
 	return main
 }
 
-// WithoutWhy returns the changes with their reasons only in words, which is how policies see them.
-func WithoutWhy(changes []Change) []Change {
+// ForPolicies returns the changes as policies see them: with their reasons only in words, and without Detail.
+func ForPolicies(changes []Change) []Change {
 	changes = slices.Clone(changes)
 	for i := range changes {
 		changes[i].Why = nil
+		changes[i].Detail = Detail{}
 	}
 	return changes
 }
