@@ -39,7 +39,7 @@ func (e *Evaluator) exchange(in lang.Input, send func(outline.Source) (lost bool
 			source.Changed = in.Source.Files
 			s.types = map[outline.Identity]bool{}
 		case s.source != in.Source:
-			source.Changed, source.Removed = difference(s.source.Files, in.Source.Files)
+			source.Changed, source.Removed = in.Source.Since(s.source)
 			fallthrough
 		default:
 			source.Base = s.version
@@ -65,26 +65,6 @@ func (e *Evaluator) exchange(in lang.Input, send func(outline.Source) (lost bool
 		}
 		s.source = nil
 	}
-}
-
-// difference compares two lists of files, both sorted by path.
-func difference(old, next []snapshot.File) (changed []snapshot.File, removed []string) {
-	for _, f := range next {
-		for ; len(old) > 0 && old[0].Path < f.Path; old = old[1:] {
-			removed = append(removed, old[0].Path)
-		}
-		known := len(old) > 0 && old[0].Path == f.Path
-		if !known || old[0].Hash != f.Hash {
-			changed = append(changed, f)
-		}
-		if known {
-			old = old[1:]
-		}
-	}
-	for _, f := range old {
-		removed = append(removed, f.Path)
-	}
-	return changed, removed
 }
 
 // selectedType matches what follows a family when one type is selected by its name.

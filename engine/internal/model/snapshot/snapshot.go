@@ -64,6 +64,27 @@ func (s *Snapshot) File(path string) (File, bool) {
 	return s.Files[i], true
 }
 
+// Since returns the files that are new or changed since an earlier snapshot, and the paths of those that are gone.
+func (s *Snapshot) Since(earlier *Snapshot) (changed []File, removed []string) {
+	old := earlier.Files
+	for _, f := range s.Files {
+		for ; len(old) > 0 && old[0].Path < f.Path; old = old[1:] {
+			removed = append(removed, old[0].Path)
+		}
+		known := len(old) > 0 && old[0].Path == f.Path
+		if !known || old[0].Hash != f.Hash {
+			changed = append(changed, f)
+		}
+		if known {
+			old = old[1:]
+		}
+	}
+	for _, f := range old {
+		removed = append(removed, f.Path)
+	}
+	return changed, removed
+}
+
 // Rel respells a path relative to the module as one relative to the root.
 func (s *Snapshot) Rel(path string) string { return Rel(s.Dir, path) }
 

@@ -1,0 +1,117 @@
+package evaluate
+
+import (
+	"context"
+	"maps"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/lang/hcl/expand"
+	"github.com/plangate/plangate/engine/internal/lang/hcl/packed"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+)
+
+// Eval implements [lang.Evaluator]. A node that does not evaluate on these inputs has Diagnostics;
+// an error means that nothing was evaluated.
+func (e *Evaluator) Eval(
+	ctx context.Context, graph *lang.Graph, addrs []addr.Addr, valueOf func(addr.Addr) cty.Value,
+) ([]lang.Config, error) {
+	configs := make([]lang.Config, len(addrs))
+	// asked holds the nodes that the worker must evaluate, and places their indexes in addrs.
+	var asked []*lang.Node
+	var places []int
+	for i, a := range addrs {
+		node, declared := graph.Nodes.Get(a)
+		if !declared {
+			return nil, fault.New(fault.NotFound, "Plan again.", "the specification does not declare %s", a)
+		}
+		if constant := recipeOf(node).constant; len(constant) > 0 {
+			configs[i] = configOf(node, expand.Result{Value: constant})
+		} else {
+			asked = append(asked, node)
+			places = append(places, i)
+		}
+	}
+	if len(asked) == 0 {
+		return configs, nil
+	}
+	results, err := e.ask(ctx, graph, asked, newEvalRequest(ctx, asked, valueOf))
+	if err != nil {
+		return nil, err
+	}
+	for i, result := range results {
+		configs[places[i]] = configOf(asked[i], result)
+	}
+	return configs, nil
+}
+
+func recipeOf(node *lang.Node) *recipe { return node.Recipe.(*recipe) }
+
+// newEvalRequest sends only the attributes that are read, and each once.
+func newEvalRequest(ctx context.Context, nodes []*lang.Node, valueOf func(addr.Addr) cty.Value) *expand.EvalRequest {
+	request := &expand.EvalRequest{Occasion: occasionOf(ctx)}
+	sent := map[lang.Reference]bool{}
+	for _, node := range nodes {
+		request.Nodes = append(request.Nodes, node.Addr)
+		for _, reference := range recipeOf(node).inputs {
+			if sent[reference] {
+				continue
+			}
+			sent[reference] = true
+			if v, isGiven := expand.Part(valueOf(reference.Addr), reference); isGiven {
+				request.Inputs = append(request.Inputs, expand.Input{Reference: reference, Value: packed.Append(nil, v)})
+			}
+		}
+	}
+	return request
+}
+
+func (e *Evaluator) ask(
+	ctx context.Context, graph *lang.Graph, nodes []*lang.Node, request *expand.EvalRequest,
+) ([]expand.Result, error) {
+	if err := e.takeTurn(ctx); err != nil {
+		return nil, err
+	}
+	defer e.endTurn()
+	for {
+		if !e.mirror.holds(graph, nodes) {
+			if _, _, err := e.load(ctx, graph.Input, e.newRequest(graph.Input)); err != nil {
+				return nil, err
+			}
+		}
+		reply, err := call[expand.EvalReply](ctx, e.process, methodEval, request)
+		switch {
+		case err != nil:
+			e.mirror = mirror{}
+			return nil, err
+		case reply.Wants.Lost:
+			e.mirror = mirror{}
+		case len(reply.Wants.Files) > 0:
+			return nil, &lang.NeedsFiles{Lookups: reply.Wants.Files}
+		case len(reply.Wants.Calls) > 0:
+			if err := answer(ctx, &request.Occasion, reply.Wants.Calls); err != nil {
+				return nil, err
+			}
+		default:
+			return reply.Results, nil
+		}
+	}
+}
+
+func configOf(node *lang.Node, result expand.Result) lang.Config {
+	if len(result.Diagnostics) > 0 {
+		return lang.Config{Diagnostics: result.Diagnostics}
+	}
+	config := lang.Config{Value: packed.Value(result.Value), Import: result.Import, ImportUnknown: result.ImportUnknown}
+	if len(result.ImportIdentity) > 0 {
+		config.ImportIdentity = packed.Value(result.ImportIdentity)
+	}
+	if unset := recipeOf(node).unset; unset != nil {
+		attributes := maps.Clone(unset)
+		maps.Copy(attributes, config.Value.AsValueMap())
+		config.Value = cty.ObjectVal(attributes)
+	}
+	return config
+}

@@ -1,0 +1,208 @@
+package expand
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/lang/hcl/term"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/fault"
+)
+
+// role says what a cell computes.
+type role uint8
+
+const (
+	ofContents  role = iota // every declaration of a module instance
+	ofBlock                 // all that one declaration makes; for a variable, local or output, its value too
+	ofExpansion             // the instances of a block
+	ofEach                  // each.value or count.index of one of them
+	ofInstance              // the nodes of one of them
+	ofWhole                 // the value of all of them
+	ofOrder                 // what a block that depends on all of them comes after
+	ofDirectory             // where the module of a call is
+	ofAfter                 // what all in a module instance comes after
+	ofAwaited               // the part of that which depends_on names
+	ofProvider              // the provider node that a module instance means by a source and an alias
+	ofImports               // the import blocks of the root
+)
+
+// cellID names a cell within a module instance.
+type cellID struct {
+	role role
+	// key is mostly that of a declaration.
+	key      string
+	instance addr.Step
+}
+
+// cell is one step of a load, with its result and all that it looked at.
+type cell struct {
+	in *instance
+	id cellID
+
+	// value is its result. That of ofExpansion is expansion, which counts as changed whenever it is computed.
+	value     *term.Term
+	expansion *expansion
+	// made is what the value of ofWhole was made from.
+	made *madeFrom
+	// version rises when the result changes.
+	version int
+	yield
+
+	inputs []input
+	// load is the last one that reached the cell.
+	load int
+	busy bool
+}
+
+// yield is what a cell adds to the graph.
+type yield struct {
+	nodes    []*node
+	shapes   []lang.Shape
+	problems []fault.Diagnostic
+	// block is the resource or module call that it declares, without keys.
+	block addr.Addr
+}
+
+// input is another cell at some version, or else any fact that can be checked again.
+type input struct {
+	cell    *cell
+	version int
+	holds   func() bool
+}
+
+// observe returns a fact, and has the current cell computed again when that changes.
+func observe[T comparable](s *Session, fact func() T) T {
+	seen := fact()
+	s.current.inputs = append(s.current.inputs, input{holds: func() bool { return fact() == seen }})
+	return seen
+}
+
+// distrust has the current cell computed again by the next load.
+func (s *Session) distrust() {
+	s.current.inputs = append(s.current.inputs, input{holds: func() bool { return false }})
+}
+
+// get returns a cell that is up to date, and has the current cell computed again when its result changes.
+func (in *instance) get(id cellID) *cell {
+	s := in.session
+	c := in.cells[id]
+	if c == nil {
+		c = &cell{in: in, id: id}
+		in.cells[id] = c
+		s.cells = append(s.cells, c)
+	}
+	if c.busy {
+		s.reportCycle(c)
+		return &cell{value: term.Unknown(), expansion: &expansion{pending: true}}
+	}
+	s.refresh(c)
+	s.current.inputs = append(s.current.inputs, input{cell: c, version: c.version})
+	return c
+}
+
+func (in *instance) valueOf(role role, key string) *term.Term {
+	return in.get(cellID{role: role, key: key}).value
+}
+
+func (s *Session) refresh(c *cell) {
+	if c.load == s.load {
+		return
+	}
+	isNew := c.load == 0
+	c.load = s.load
+	c.busy = true
+	s.stack = append(s.stack, c)
+	if isNew || !s.inputsHold(c) {
+		s.recompute(c)
+	}
+	s.stack = s.stack[:len(s.stack)-1]
+	c.busy = false
+}
+
+// inputsHold checks in the order of the computation, so that it refreshes no cell that is no longer wanted.
+func (s *Session) inputsHold(c *cell) bool {
+	for _, in := range c.inputs {
+		if in.cell == nil {
+			if !in.holds() {
+				return false
+			}
+			continue
+		}
+		if in.cell.busy || in.cell.in == nil {
+			return false
+		}
+		s.refresh(in.cell)
+		if in.cell.version != in.version {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *Session) recompute(c *cell) {
+	outer := s.current
+	s.current = c
+	old := c.yield
+	c.yield = yield{}
+	c.inputs = nil
+	value := c.in.compute(c)
+	s.current = outer
+
+	if c.id.role == ofExpansion || !term.Same(c.value, value) {
+		c.value = value
+		c.version++
+	}
+	s.graph.retain(c.yield)
+	s.graph.release(old)
+}
+
+// sweep drops the cells that the load did not reach.
+func (s *Session) sweep() {
+	s.cells = slices.DeleteFunc(s.cells, func(c *cell) bool {
+		if c.load == s.load {
+			return false
+		}
+		s.graph.release(c.yield)
+		c.in.forget(c.id)
+		*c = cell{}
+		return true
+	})
+}
+
+// reportCycle reports that the current cell needs another, which is waiting for it.
+func (s *Session) reportCycle(again *cell) {
+	s.distrust()
+	var names []string
+	places := map[string]hcl.Range{}
+	for _, c := range s.stack[slices.Index(s.stack, again):] {
+		declaration := c.in.dir.module.Get(c.id.key)
+		if declaration == nil {
+			continue
+		}
+		name := string(c.in.addr.WithoutKeys().Name(spellKey(c.id.key)))
+		names = append(names, name)
+		places[name] = declaration.Head().Range
+	}
+	names = slices.Compact(names)
+	if len(names) > 1 && names[0] == names[len(names)-1] {
+		names = names[1:]
+	}
+	// Starting at the lowest name makes the message the same wherever the search began.
+	first := slices.Index(names, slices.Min(names))
+	names = slices.Concat(names[first:], names[:first+1])
+	s.current.problems = append(s.current.problems, lang.Diagnose(positionOf(places[names[0]]), "",
+		"dependency cycle: %s; each reads or depends on the next, so remove one of those references",
+		strings.Join(names, " -> ")))
+}
+
+// spellKey returns the key of a declaration as a reference to it is written.
+func spellKey(key string) string {
+	if name, isVariable := strings.CutPrefix(key, "variable."); isVariable {
+		return "var." + name
+	}
+	return strings.TrimPrefix(key, "resource.")
+}

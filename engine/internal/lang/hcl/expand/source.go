@@ -1,0 +1,143 @@
+package expand
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+
+	"github.com/plangate/plangate/engine/internal/lang/hcl/config"
+	"github.com/plangate/plangate/engine/internal/lang/hcl/hclfiles"
+	"github.com/plangate/plangate/engine/internal/lang/hcl/term"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
+)
+
+// source is the worker's copy of a snapshot, and the modules that have been read from it.
+// It is also the files that functions read.
+type source struct {
+	files       map[string]snapshot.File
+	snapshot    *snapshot.Snapshot
+	view        *hclfiles.View
+	directories map[string]*directory
+
+	// misses counts the requests that have wanted files. What read any file before the last of those is in doubt.
+	misses int
+	// watching, if set, describes what has been asked since watch began.
+	watching *term.FilesRead
+}
+
+// directory is one module's files. It keeps its identity when they change.
+type directory struct {
+	path   string
+	module *config.Module
+	parsed map[string]parsedFile
+}
+
+type parsedFile struct {
+	hash string
+	*config.File
+}
+
+func (s *source) update(request *LoadRequest, work *Work) {
+	if s.files == nil {
+		s.files = map[string]snapshot.File{}
+		s.directories = map[string]*directory{}
+	} else if len(request.Changed)+len(request.Removed) == 0 {
+		return
+	}
+	touched := map[string]bool{}
+	for _, file := range request.Changed {
+		s.files[file.Path] = file
+		touched[path.Dir(file.Path)] = true
+	}
+	for _, name := range request.Removed {
+		delete(s.files, name)
+		touched[path.Dir(name)] = true
+	}
+	s.snapshot = snapshot.New(".", slices.Collect(maps.Values(s.files)))
+	s.view = hclfiles.NewView(s.snapshot)
+	for name := range touched {
+		if dir := s.directories[name]; dir != nil {
+			s.read(dir, work)
+		}
+	}
+}
+
+func (s *source) directory(name string, work *Work) *directory {
+	if s.directories[name] == nil {
+		s.directories[name] = &directory{path: name}
+		s.read(s.directories[name], work)
+	}
+	return s.directories[name]
+}
+
+func (s *source) read(dir *directory, work *Work) {
+	parsed := map[string]parsedFile{}
+	var files []*config.File
+	for _, file := range hclfiles.ModuleFiles(s.snapshot, dir.path) {
+		current := dir.parsed[file.Path]
+		if current.hash != file.Hash {
+			current = parsedFile{file.Hash, config.ParseFile(file.Path, file.Data, current.File)}
+			work.Files++
+		}
+		parsed[file.Path] = current
+		files = append(files, current.File)
+	}
+	if dir.module == nil || !maps.Equal(parsed, dir.parsed) {
+		dir.parsed = parsed
+		dir.module = config.Assemble(files)
+	}
+}
+
+// filesVersion changes whenever a question about a file may have another answer.
+type filesVersion struct {
+	digest string
+	misses int
+}
+
+func (s *source) version() filesVersion { return filesVersion{s.view.Digest(), s.misses} }
+
+func (s *source) takeWanted() []snapshot.Lookup {
+	wanted := s.view.Wanted()
+	if len(wanted) > 0 {
+		s.misses++
+	}
+	return wanted
+}
+
+func (s *source) watch(evaluate func()) term.FilesRead {
+	read := term.FilesRead{DigestOfAll: s.view.Digest()}
+	s.watching = &read
+	evaluate()
+	s.watching = nil
+	return read
+}
+
+var (
+	fileCall   = regexp.MustCompile(`\b(file|template)\w*\s*\(`)
+	impureCall = regexp.MustCompile(`\b(timestamp|plantimestamp|uuid|bcrypt)\s*\(`)
+)
+
+// ReadFile implements functions.Files.
+func (s *source) ReadFile(name string) ([]byte, error) {
+	data, err := s.view.ReadFile(name)
+	if read := s.watching; read != nil {
+		read.Digest += fmt.Sprintf("%x", sha256.Sum256(data))
+		read.ReadsFiles = read.ReadsFiles || fileCall.Match(data)
+		read.Impure = read.Impure || impureCall.Match(data)
+	}
+	return data, err
+}
+
+// Checksum implements functions.Files.
+func (s *source) Checksum(name, algorithm string) ([]byte, error) {
+	return s.view.Checksum(name, algorithm)
+}
+
+// Exists implements functions.Files.
+func (s *source) Exists(name string) (bool, error) { return s.view.Exists(name) }
+
+// Glob implements functions.Files.
+func (s *source) Glob(dir, pattern string) ([]string, error) { return s.view.Glob(dir, pattern) }
