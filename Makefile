@@ -5,12 +5,13 @@ PACKAGES  ?= ./...
 TESTFLAGS ?=
 
 # The real programs that the tests run against, from conda-forge. They take about 3 GB.
-# PgBouncer is not there: install your system's package pgbouncer, as .ci/run does on Debian.
 TEST_TOOLS := opentofu=1.11.5 postgresql=18.6 vault=2.0.1 moto=5.1.22 \
 	terraform-provider-archive=2.8.0 terraform-provider-aws=6.46.0 terraform-provider-vault=5.9.0 \
 	terraform-provider-local=2.9.0 terraform-provider-null=3.3.0 terraform-provider-postgresql=1.26.0 \
 	terraform-provider-random=3.9.0 terraform-provider-time=0.14.0 terraform-provider-tls=4.3.0 \
 	$(if $(shell command -v ssh-keygen),,openssh) $(if $(shell command -v npm),,nodejs)
+# These are not on conda-forge. Each is the name of a program, and of its Debian package.
+SYSTEM_TOOLS := pgbouncer chromium
 LINT_TOOLS := golangci-lint=2.12.2
 
 # A directory is named after its list, so a changed list is installed anew.
@@ -34,13 +35,13 @@ WITH_TOOLS := PATH="$$PATH:$(TEST_DIR)/bin:/usr/sbin" PLANGATE_TEST_TOOLS="$(TES
 STRICT_TEST := go run ./engine/enginetest/strict -count=1 -timeout 30m $(TESTFLAGS)
 BUILD := CGO_ENABLED=0 go build -ldflags "-s -w -X github.com/plangate/plangate/engine.version=$(VERSION)"
 
-.PHONY: build test soak bench lint cross dist tools clean
+.PHONY: build test soak bench lint cross dist tools system-tools clean
 
 build:
 	$(BUILD) -o plangate ./cmd/plangate
 
 # Every test, against the real programs. A skipped test is a failure.
-test: tools $(NODE_MODULES)
+test: tools system-tools $(NODE_MODULES)
 	$(WITH_TOOLS) $(STRICT_TEST) $(PACKAGES)
 
 # The generated and the stress tests, at length.
@@ -77,6 +78,15 @@ tools:
 ifndef PLANGATE_TEST_TOOLS
 	$(call install,$(TEST_DIR),$(TEST_TOOLS),Or install those another way and set PLANGATE_TEST_TOOLS to a directory with their bin/ and a provider mirror in plugins/.)
 endif
+
+system-tools:
+	@missing=; for name in $(SYSTEM_TOOLS); do $(WITH_TOOLS) command -v $$name >/dev/null || missing="$$missing $$name"; done; \
+	test -z "$$missing" && exit; \
+	as_root=$$(test "$$(id -u)" = 0 || echo sudo -n); \
+	command -v apt-get >/dev/null && $$as_root apt-get update -q && \
+		$$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -q --no-install-recommends $$missing || { \
+		echo "The tests need these programs on PATH:$$missing"; \
+		echo "Install your system's packages of them. On Debian: sudo apt-get install$$missing"; exit 1; } >&2
 
 %/node_modules/.package-lock.json: %/package-lock.json | tools
 	cd $* && $(WITH_TOOLS) npm ci --no-audit --no-fund

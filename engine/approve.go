@@ -3,8 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/plangate/plangate/engine/internal/gate/judge"
@@ -21,7 +19,7 @@ type Review struct {
 	Plan *Document `json:"plan"`
 	// SignatureRequired is set once approvers are listed.
 	SignatureRequired bool `json:"signature_required"`
-	// Keys holds the fingerprints of the listed keys, by which one of ssh-agent's is chosen.
+	// Keys holds the fingerprints of the listed SSH keys, by which one of ssh-agent's is chosen.
 	Keys []string `json:"keys,omitempty"`
 }
 
@@ -38,7 +36,7 @@ func (e *Engine) Review(ctx context.Context, caller Caller, planID string) (*Rev
 		return c.Store.View(ctx, func(tx *state.Tx) error {
 			approvers, err := plans.LoadApprovers(tx)
 			review.SignatureRequired = len(approvers) > 0
-			review.Keys = slices.Sorted(maps.Keys(approvers))
+			review.Keys = approvers.SSHKeys()
 			return err
 		})
 	})

@@ -8,21 +8,34 @@ import (
 	"github.com/plangate/plangate/engine/internal/state"
 )
 
-// Approver is a person whose signature counts.
+// Approver is one key of a person whose signature counts.
 type Approver struct {
 	Name string `json:"name"`
-	// Key is the public key as in authorized_keys, and Fingerprint is as "ssh-keygen -l" prints it.
-	Key         string    `json:"key"`
-	Fingerprint string    `json:"fingerprint"`
-	AddedBy     string    `json:"added_by"`
-	AddedAt     time.Time `json:"added_at"`
+	// Key is an SSH public key as in authorized_keys, and Fingerprint is as "ssh-keygen -l" prints it.
+	// A passkey has no Key, and its Fingerprint starts with "passkey:".
+	Key         string `json:"key"`
+	Fingerprint string `json:"fingerprint"`
+	// Origin is the address of the review pages at which a passkey works.
+	Origin  string    `json:"origin,omitempty"`
+	AddedBy string    `json:"added_by"`
+	AddedAt time.Time `json:"added_at"`
 }
 
-func approverOf(stored state.Approver) Approver {
-	return Approver{
-		Name: stored.Name, Key: stored.Key, Fingerprint: plans.Fingerprint(stored),
-		AddedBy: stored.Actor, AddedAt: stored.At,
+// keysOf lists a person's SSH key, and then their passkeys.
+func keysOf(stored state.Approver) (keys []Approver) {
+	if stored.Key != "" || len(stored.Passkeys) == 0 {
+		keys = append(keys, Approver{
+			Name: stored.Name, Key: stored.Key, Fingerprint: plans.Fingerprint(stored),
+			AddedBy: stored.Actor, AddedAt: stored.At,
+		})
 	}
+	for _, passkey := range stored.Passkeys {
+		keys = append(keys, Approver{
+			Name: stored.Name, Fingerprint: plans.PasskeyFingerprint(passkey.ID), Origin: passkey.Origin,
+			AddedBy: passkey.Actor, AddedAt: passkey.At,
+		})
+	}
+	return keys
 }
 
 // AddApprover lists a person with the content of their .pub file. From then on only signatures count.
@@ -44,10 +57,10 @@ func (e *Engine) AddApprover(ctx context.Context, caller Caller, name string, pu
 	if err != nil {
 		return nil, err
 	}
-	return new(approverOf(added)), nil
+	return &keysOf(added)[0], nil
 }
 
-// RemoveApprover takes a person off the list. Their approvals stop counting at once.
+// RemoveApprover takes a person off the list, or withdraws their invitation. Their approvals stop counting at once.
 func (e *Engine) RemoveApprover(ctx context.Context, caller Caller, name string) error {
 	act := operatorAct{name: "approvers remove", doing: "removing an approver"}
 	return e.operate(ctx, caller, act, map[string]string{"name": name}, func(c *state.Call) error {
@@ -55,15 +68,15 @@ func (e *Engine) RemoveApprover(ctx context.Context, caller Caller, name string)
 	})
 }
 
-// Approvers returns the list, by name.
+// Approvers returns every listed key, by name.
 func (e *Engine) Approvers(ctx context.Context, caller Caller) (approvers []Approver, err error) {
 	act := operatorAct{name: "approvers list", doing: "listing the approvers"}
 	err = e.operate(ctx, caller, act, nil, func(c *state.Call) error {
 		return c.Store.View(ctx, func(tx *state.Tx) error {
 			listed, err := tx.Approvers()
-			approvers = make([]Approver, len(listed))
-			for i, stored := range listed {
-				approvers[i] = approverOf(stored)
+			approvers = []Approver{}
+			for _, stored := range listed {
+				approvers = append(approvers, keysOf(stored)...)
 			}
 			return err
 		})

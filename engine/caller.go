@@ -76,6 +76,18 @@ func (e *Engine) transcribed(
 	return outcome
 }
 
+// view reads the state for a door's own needs, such as learning who a caller is. It is not transcribed.
+func (e *Engine) view(ctx context.Context, read func(*state.Tx) error) error {
+	store, err := e.states.Open(ctx)
+	if err == nil {
+		err = store.View(ctx, read)
+	}
+	if err != nil {
+		return fault.From(err, fault.StateError)
+	}
+	return nil
+}
+
 // operatorAct names a use case that is for operators only.
 type operatorAct struct {
 	// name is for the transcript, and doing for the refusal. Without doing, the refusal gives the name.

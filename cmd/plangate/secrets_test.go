@@ -5,9 +5,11 @@ package main_test
 import (
 	"errors"
 	"fmt"
+	"html"
 	"maps"
 	"net/http"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -51,6 +53,7 @@ func TestNoSecretLeavesThroughAnyToolOrCommand(t *testing.T) {
 	s.edit("secrets.cue", `"first"`, `"second"`)
 	s.lookAround()
 	s.sweep()
+	s.readPages()
 	s.operate()
 	s.handOver()
 	s.encrypt(canaries)
@@ -157,7 +160,7 @@ func (s *secretsTrial) operate() {
 		"show "+id, "show "+id+" --markdown", "show "+id+" --mermaid", "reject "+id+" --reason no --key "+s.key,
 		"apply "+id)
 	s.cli("policy unset", "policy set policy/plain.cue", "approvers remove alice", "approvers add alice "+s.key+".pub",
-		"approvers list",
+		"approvers invite bob --public-url http://localhost", "approvers list",
 		"token create passing", "token list", "token revoke passing", "state backup secrets.backup --force",
 		"state restore secrets.backup --force")
 	for _, file := range []string{"password.txt", "secrets.plan", "secrets.backup"} {
@@ -180,6 +183,21 @@ func (s *secretsTrial) handOver() {
 	for _, file := range []string{"before.backup", "secrets.tfstate", "cut.tfstate", "unquoted.tfstate"} {
 		s.remove(file)
 	}
+}
+
+// readPages reads every review page, while there is drift and a plan that repairs it.
+func (s *secretsTrial) readPages() {
+	ui := s.startUI("-v")
+	s.watch("the review pages", "ui", ui.server)
+	get := ui.enter()
+	paths := []string{"/plans", "/drift", "/log"}
+	for _, path := range regexp.MustCompile(`/plans/plan-\w+`).FindAllString(get("/plans")+get("/log"), -1) {
+		paths = append(paths, path, path+"?full")
+	}
+	for _, path := range paths {
+		s.hear(path, html.UnescapeString(get(path)))
+	}
+	wantContains(s.t, get(paths[3]), "(sensitive value)")
 }
 
 func (s *secretsTrial) visitDoors(agent *mcpClient) {

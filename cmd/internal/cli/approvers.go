@@ -2,10 +2,12 @@ package cli
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/plangate/plangate/cmd/internal/render"
+	"github.com/plangate/plangate/cmd/internal/server/web"
 	"github.com/plangate/plangate/engine"
 )
 
@@ -19,6 +21,7 @@ func (a *app) approversCommand() *cobra.Command {
 			Args:    arguments(2, 2),
 			RunE:    a.direct((*session).addApprover),
 		},
+		a.inviteCommand(),
 		&cobra.Command{
 			Use:     "remove NAME",
 			Short:   "Take a person off the list; their approvals stop counting",
@@ -33,6 +36,40 @@ func (a *app) approversCommand() *cobra.Command {
 			Args:    arguments(0, 0),
 			RunE:    a.direct((*session).listApprovers),
 		})
+}
+
+func (a *app) inviteCommand() *cobra.Command {
+	request := engine.InviteRequest{TTL: 24 * time.Hour}
+	cmd := &cobra.Command{
+		Use:     "invite NAME",
+		Short:   "Print a one-time link at which a person enrols a passkey, to approve in a browser",
+		Example: "plangate approvers invite alice",
+		Args:    arguments(1, 1),
+		RunE: a.direct(func(s *session, args []string) error {
+			request.Name = args[0]
+			return s.inviteApprover(request)
+		}),
+	}
+	cmd.Flags().Var((*durationValue)(&request.TTL), "ttl", "let the link expire after `DURATION`")
+	cmd.Flags().StringVar(&request.Site, "public-url", "",
+		"link to the review pages at `URL` (default: where a running server has them)")
+	return cmd
+}
+
+func (s *session) inviteApprover(request engine.InviteRequest) (err error) {
+	if request.Site != "" {
+		request.Site, err = web.ParseOrigin(request.Site)
+		if err != nil {
+			return err
+		}
+	}
+	invitation, err := s.engine.InviteApprover(s.ctx, s.caller, request)
+	if err != nil {
+		return err
+	}
+	return s.result(invitation, fmt.Sprintf(
+		"%s\n\nGive this link to %s alone: whoever opens it can approve in that name. It works once, until %s.\n",
+		invitation.Link, invitation.Name, render.Time(invitation.ExpiresAt)))
 }
 
 func (s *session) addApprover(args []string) error {
@@ -75,8 +112,11 @@ func (s *session) listApprovers([]string) error {
 	}
 	rows := [][]string{{"NAME", "KEY", "ADDED", "BY"}}
 	for _, approver := range approvers {
-		added := render.Time(approver.AddedAt)
-		rows = append(rows, []string{approver.Name, approver.Fingerprint, added, approver.AddedBy})
+		key := approver.Fingerprint
+		if approver.Origin != "" {
+			key = "passkey at " + approver.Origin
+		}
+		rows = append(rows, []string{approver.Name, key, render.Time(approver.AddedAt), approver.AddedBy})
 	}
 	return s.result(data, render.Table(rows))
 }

@@ -29,7 +29,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.initCommand(), a.validateCommand(), a.formatCommand(), a.planCommand(), a.applyCommand(),
 		a.destroyCommand(), a.cancelCommand(), a.whyCommand(), a.driftCommand(), a.reserveCommand(), a.releaseCommand())
 	addSection(root, "Review plans:",
-		a.plansCommand(), a.showCommand(), a.approveCommand(), a.rejectCommand())
+		a.plansCommand(), a.showCommand(), a.approveCommand(), a.rejectCommand(), a.uiCommand())
 	addSection(root, "Serve agents and editors:",
 		a.mcpCommand(), a.serveCommand())
 	addSection(root, "Inspect and operate:",

@@ -12,6 +12,7 @@ import (
 	"github.com/plangate/plangate/cmd/internal/server/door"
 	"github.com/plangate/plangate/cmd/internal/server/notify"
 	"github.com/plangate/plangate/cmd/internal/server/rpc"
+	"github.com/plangate/plangate/cmd/internal/server/web"
 	"github.com/plangate/plangate/tools"
 )
 
@@ -54,6 +55,8 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.StringVar(&f.daemon.TLSCert, "tls-cert", "",
 		"serve HTTPS with the certificate in `FILE` (required off loopback)")
 	flags.StringVar(&f.daemon.TLSKey, "tls-key", "", "read the certificate's key from `FILE`")
+	flags.StringVar(&f.daemon.PublicURL, "public-url", "",
+		"also serve the review pages, to approvers who open them at `URL`")
 	flags.StringArrayVar(&f.daemon.Origins, "allow-origin", nil,
 		"accept requests that carry the Origin `URL` (repeatable)")
 	flags.Var((*durationValue)(&f.daemon.DriftEvery), "drift-every", "read the records that are due every `DURATION`")
@@ -80,6 +83,7 @@ func (a *app) checkServeFlags(cmd *cobra.Command, f serveFlags) error {
 		{"tls-key", "tls-cert"},
 		{"tls-cert", "http"},
 		{"allow-origin", "http"},
+		{"public-url", "http"},
 		{"socket-mode", "socket"},
 		{"webhook", "drift-every"},
 	} {
@@ -116,6 +120,12 @@ func (a *app) serveDaemon(cmd *cobra.Command, f serveFlags) error {
 		return usageError(cmd, "--socket-mode must be octal permissions, such as 0660")
 	}
 	f.daemon.SocketMode = fs.FileMode(mode)
+	if f.daemon.PublicURL != "" {
+		f.daemon.PublicURL, err = web.ParseOrigin(f.daemon.PublicURL)
+		if err != nil {
+			return err
+		}
+	}
 	if f.daemon.TLSCert != "" {
 		f.daemon.TLSCert = a.path(f.daemon.TLSCert)
 		f.daemon.TLSKey = a.path(f.daemon.TLSKey)

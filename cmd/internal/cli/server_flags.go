@@ -31,15 +31,19 @@ type serverFlags struct {
 	shutdownTimeout           time.Duration
 }
 
-func (f *serverFlags) addTo(cmd *cobra.Command, maxCalls int, shutdownTimeout time.Duration) {
+func defaultServerFlags(maxCalls int, shutdownTimeout time.Duration) serverFlags {
 	limits := tools.DefaultLimits()
-	*f = serverFlags{
+	return serverFlags{
 		requestBytes:    int64(limits.RequestBytes),
 		resultBytes:     int64(limits.ResultBytes),
 		requestDepth:    limits.RequestDepth,
 		maxCalls:        maxCalls,
 		shutdownTimeout: shutdownTimeout,
 	}
+}
+
+func (f *serverFlags) addTo(cmd *cobra.Command, maxCalls int, shutdownTimeout time.Duration) {
+	*f = defaultServerFlags(maxCalls, shutdownTimeout)
 	flags := cmd.Flags()
 	flags.Var((*sizeValue)(&f.requestBytes), "max-request-bytes", "refuse a request longer than `SIZE`")
 	flags.Var((*countValue)(&f.requestDepth), "max-request-depth", "refuse a request nested more than `N` deep")

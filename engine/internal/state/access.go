@@ -33,37 +33,6 @@ func (tx *Tx) SetPolicy(policy *Policy) error {
 	return tx.put(policyKey, policy)
 }
 
-// Approver is a person whose signature counts. Key is a line of authorized_keys.
-type Approver struct {
-	Name  string    `json:"name"`
-	Key   string    `json:"key"`
-	Actor string    `json:"actor"`
-	At    time.Time `json:"at"`
-}
-
-// Approvers returns the list, by name.
-func (tx *Tx) Approvers() ([]Approver, error) { return loadAll[Approver](tx, approverPrefix) }
-
-// PutApprover adds an approver, or replaces the one of that name.
-func (tx *Tx) PutApprover(approver Approver) error {
-	return tx.put(named(approverPrefix, approver.Name), approver)
-}
-
-// RemoveApprover removes an approver, or returns not_found.
-func (tx *Tx) RemoveApprover(name string) error {
-	key := named(approverPrefix, name)
-	stored, err := tx.get(key)
-	if err != nil {
-		return err
-	}
-	if stored == nil {
-		return fault.New(fault.NotFound, `Run "plangate approvers list" for the names.`,
-			"there is no approver %q", name)
-	}
-	tx.kv.Delete(key)
-	return nil
-}
-
 // Token describes a bearer token. Only a hash of the token itself is stored.
 type Token struct {
 	// Name is the actor that the bearer acts as.

@@ -48,6 +48,9 @@ const (
 	approverPrefix = "approver/" // + name: Approver
 	tokenPrefix    = "token/"    // + hash, or "limited/" + hash: Token
 
+	invitationPrefix = "invitation/" // + hash: Invitation
+	sitesKey         = "sites"       // []Site
+
 	transcriptHeadKey = "transcripthead" // transcripts.Head
 	transcriptPrefix  = "transcript/"    // + number: transcripts.Entry
 	gapPrefix         = "gap/"           // + id: how many calls of that gap the transcript accounts for

@@ -9,6 +9,7 @@ import (
 	"github.com/plangate/plangate/cmd/internal/server/door"
 	"github.com/plangate/plangate/cmd/internal/server/mcp"
 	"github.com/plangate/plangate/cmd/internal/server/rpc"
+	"github.com/plangate/plangate/cmd/internal/server/web"
 	"github.com/plangate/plangate/tools"
 )
 
@@ -22,6 +23,8 @@ type Options struct {
 	TLSCert, TLSKey string
 	// Origins lists the web origins whose pages may call.
 	Origins []string
+	// PublicURL, if set, is the origin at which approvers open the review pages.
+	PublicURL string
 	// DriftEvery, if not zero, is the time between drift sweeps. Webhook receives those that find drift.
 	DriftEvery time.Duration
 	Webhook    string
@@ -33,6 +36,7 @@ type daemon struct {
 	front   *door.Front
 	rpc     *rpc.Server
 	mcp     *mcp.Server
+	site    *web.Site
 	metrics *metrics
 	health  health
 	// work counts the goroutines that must end before the daemon does.
@@ -53,6 +57,9 @@ func Run(life door.Lifetime, front *door.Front, toolbox *tools.Toolbox, options 
 	defer life.Await(&d.work)
 	defer life.Close()
 
+	if d.PublicURL != "" {
+		d.site = web.NewSite(life, front, d.PublicURL)
+	}
 	if d.HTTP != "" {
 		if err := d.start(d.listenHTTP, d.serveHTTP); err != nil {
 			return err
@@ -62,6 +69,11 @@ func Run(life door.Lifetime, front *door.Front, toolbox *tools.Toolbox, options 
 		if err := d.start(d.listenSocket, d.serveSocket); err != nil {
 			return err
 		}
+	}
+	if d.site != nil {
+		d.work.Go(func() {
+			d.site.Announce(func() { front.Logger.Info("serving the review pages", "url", d.PublicURL) })
+		})
 	}
 	if d.DriftEvery > 0 {
 		d.work.Go(d.sweepDrift)

@@ -2,13 +2,9 @@ package daemon
 
 import (
 	"crypto/tls"
-	"errors"
 	"fmt"
-	"log/slog"
 	"net"
-	"net/http"
 	"sync/atomic"
-	"time"
 
 	"github.com/plangate/plangate/cmd/internal/server/door"
 	"github.com/plangate/plangate/engine"
@@ -64,20 +60,4 @@ func (d *daemon) tlsConfig() (*tls.Config, error) {
 	}, load()
 }
 
-func (d *daemon) serveHTTP(listener net.Listener) {
-	server := &http.Server{
-		Handler:           d.routes(),
-		ReadHeaderTimeout: 10 * time.Second,
-		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    64 << 10,
-		ErrorLog:          slog.NewLogLogger(d.front.Logger.Handler(), slog.LevelWarn),
-	}
-	d.work.Go(func() {
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			d.front.Logger.Error("the HTTP server failed", "error", err)
-			d.life.Close()
-		}
-	})
-	<-d.life.Closing.Done()
-	_ = server.Shutdown(d.life.Aborted) // After an abort, the requests that are left have been cancelled.
-}
+func (d *daemon) serveHTTP(listener net.Listener) { d.front.RunHTTP(d.life, listener, d.routes()) }

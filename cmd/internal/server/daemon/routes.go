@@ -30,6 +30,9 @@ func (d *daemon) routes() http.Handler {
 	}))
 	mux.Handle("/rpc", d.authenticated(d.posted(d.rpc.ServeMessage)))
 	mux.Handle("/mcp", d.authenticated(d.posted(d.mcp.HTTPHandler())))
+	if d.site != nil {
+		mux.Handle("/", d.site.Handler())
+	}
 	return mux
 }
 
@@ -112,7 +115,7 @@ func (d *daemon) posted(next door.HTTPHandler) bearerHandler {
 		defer life.Abort()
 		defer context.AfterFunc(r.Context(), life.Abort)()
 		go d.recheckToken(life, r.Clone(life.Aborted))
-		next(life, timedResponse{w, control}, r, bearer, message)
+		next(life, door.TimedResponse(w), r, bearer, message)
 		_ = control.SetWriteDeadline(time.Time{})
 	}
 }
@@ -149,16 +152,3 @@ func refusalAttributes(r *http.Request, failure *engine.Error) []any {
 	}
 	return attributes
 }
-
-// timedResponse bounds each write, where the server's own timeout would bound the whole call.
-type timedResponse struct {
-	http.ResponseWriter
-	control *http.ResponseController
-}
-
-func (t timedResponse) Write(p []byte) (int, error) {
-	_ = t.control.SetWriteDeadline(time.Now().Add(door.WriteTimeout))
-	return t.ResponseWriter.Write(p)
-}
-
-func (t timedResponse) Flush() { _ = t.control.Flush() } // The next write reports a failure.

@@ -27,8 +27,8 @@ func TestWeigh(t *testing.T) {
 		{"the planner", approvalBy("Agent"), needsOne, nil, "cannot approve its own plan"},
 		{"expired this instant", lapsed, needsOne, nil, "expired"},
 		{"a new policy", approvalBy("alice"), underPolicy, nil, "policies have changed"},
-		{"unsigned beside a list", approvalBy("alice"), needsOne, Approvers{"SHA256:key": "alice"}, "unsigned"},
-		{"a false signature", forged, needsOne, Approvers{"SHA256:key": "alice"}, "signature"},
+		{"unsigned beside a list", approvalBy("alice"), needsOne, Approvers{"SHA256:key": {Name: "alice"}}, "unsigned"},
+		{"a false signature", forged, needsOne, Approvers{"SHA256:key": {Name: "alice"}}, "signature"},
 	} {
 		ballot := ballotAtNoon(state.PlanHead{})
 		ballot.approvers = c.approvers

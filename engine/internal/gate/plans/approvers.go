@@ -3,6 +3,7 @@ package plans
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -13,8 +14,25 @@ import (
 	"github.com/plangate/plangate/policy"
 )
 
-// Approvers maps the fingerprints of the listed keys to their owners' names.
-type Approvers map[string]string
+// Approvers holds the listed keys by their fingerprints.
+type Approvers map[string]ListedKey
+
+// ListedKey is one key of an approver: an SSH key, unless Passkey is set.
+type ListedKey struct {
+	Name    string
+	Passkey *state.Passkey
+}
+
+// SSHKeys returns the fingerprints of the SSH keys, sorted.
+func (a Approvers) SSHKeys() (fingerprints []string) {
+	for fingerprint, key := range a {
+		if key.Passkey == nil {
+			fingerprints = append(fingerprints, fingerprint)
+		}
+	}
+	slices.Sort(fingerprints)
+	return fingerprints
+}
 
 // LoadApprovers returns the list as it is now.
 func LoadApprovers(tx *state.Tx) (Approvers, error) {
@@ -24,36 +42,53 @@ func LoadApprovers(tx *state.Tx) (Approvers, error) {
 	}
 	approvers := Approvers{}
 	for _, approver := range listed {
+		for _, passkey := range approver.Passkeys {
+			approvers[PasskeyFingerprint(passkey.ID)] = ListedKey{Name: approver.Name, Passkey: &passkey}
+		}
+		if approver.Key == "" && len(approver.Passkeys) > 0 {
+			continue
+		}
 		key, err := policy.ParsePublicKey([]byte(approver.Key))
 		if err != nil {
 			return nil, fault.New(fault.StateError, `Run "plangate approvers remove" on that name, and add it again.`,
 				"the key of the approver %q is damaged: %w", approver.Name, err)
 		}
-		approvers[ssh.FingerprintSHA256(key)] = approver.Name
+		approvers[ssh.FingerprintSHA256(key)] = ListedKey{Name: approver.Name}
 	}
 	return approvers, nil
 }
 
 // Signer returns the name of the approver who signed the statement.
 func (a Approvers) Signer(statement policy.Statement, signature []byte) (string, error) {
+	if isAssertion(signature) {
+		key, err := a.Asserter(RulingChallenge(statement), signature)
+		return key.Name, err
+	}
 	key, err := statement.Verify(signature)
 	if err != nil {
 		return "", err
 	}
-	name, listed := a[ssh.FingerprintSHA256(key)]
+	owner, listed := a[ssh.FingerprintSHA256(key)]
 	if !listed {
 		return "", fmt.Errorf("the key %s is not that of a listed approver", ssh.FingerprintSHA256(key))
 	}
-	return name, nil
+	return owner.Name, nil
 }
 
 var approverName = regexp.MustCompile(`^[\pL\pN][\pL\pN._@+-]*$`)
 
-// NewApprover checks a person's name and the content of their .pub file.
-func NewApprover(name string, publicKey []byte) (state.Approver, error) {
+func checkApproverName(name string) error {
 	if !approverName.MatchString(name) || utf8.RuneCountInString(name) > 128 {
 		const next = "Use letters, digits and . _ @ + -, such as the person's user name."
-		return state.Approver{}, fault.New(fault.InvalidArgument, next, "%q cannot be an approver's name", name)
+		return fault.New(fault.InvalidArgument, next, "%q cannot be an approver's name", name)
+	}
+	return nil
+}
+
+// NewApprover checks a person's name and the content of their .pub file.
+func NewApprover(name string, publicKey []byte) (state.Approver, error) {
+	if err := checkApproverName(name); err != nil {
+		return state.Approver{}, err
 	}
 	key, err := policy.ParsePublicKey(publicKey)
 	if err != nil {
@@ -72,7 +107,7 @@ func Fingerprint(approver state.Approver) string {
 	return ssh.FingerprintSHA256(key)
 }
 
-// AddApprover lists a person. It keeps names and keys one to one, so that one person counts once.
+// AddApprover lists a person's SSH key beside any passkeys. No key gets two names, so that one person counts once.
 func AddApprover(tx *state.Tx, approver state.Approver) error {
 	listed, err := tx.Approvers()
 	if err != nil {
@@ -81,7 +116,8 @@ func AddApprover(tx *state.Tx, approver state.Approver) error {
 	for _, other := range listed {
 		next := `Run "plangate approvers remove ` + other.Name + `" first.`
 		switch {
-		case other.Name == approver.Name && other.Key == approver.Key:
+		case other.Name == approver.Name && (other.Key == approver.Key || other.Key == ""):
+			approver.Passkeys = other.Passkeys
 		case strings.EqualFold(other.Name, approver.Name):
 			return fault.New(fault.InvalidArgument, next, "%s is already an approver", other.Name)
 		case other.Key == approver.Key:

@@ -22,7 +22,7 @@ type Ruling struct {
 	ExpiresAt time.Time `json:"expires_at"`
 	// Reason is required of a rejection.
 	Reason string `json:"reason,omitempty"`
-	// Signature is an armored SSH signature, or empty.
+	// Signature is an armored SSH signature, a passkey's assertion as its browser's JSON, or empty.
 	Signature string `json:"signature,omitempty"`
 }
 
