@@ -12,6 +12,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/gate/plans"
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue"
+	"github.com/plangate/plangate/engine/internal/lang/hcl"
 	"github.com/plangate/plangate/engine/internal/provider"
 	"github.com/plangate/plangate/engine/internal/provider/builtin"
 	"github.com/plangate/plangate/engine/internal/provider/install"
@@ -23,8 +24,13 @@ import (
 	"github.com/plangate/plangate/engine/internal/work/eval"
 )
 
-// frontEnd is the language that roots are written in.
-var frontEnd lang.Language = cue.Language{}
+// languageOf returns the language that a root is written in. An empty one is in CUE.
+func languageOf(options Options) lang.Language {
+	if hcl.IsRoot(options.Root, options.policyPaths()...) {
+		return hcl.Language{}
+	}
+	return cue.Language{}
+}
 
 // Engine runs the use cases on one root.
 type Engine struct {
@@ -49,7 +55,8 @@ type Engine struct {
 
 // RunChildProcess returns at once, unless the engine started this process as a child.
 func RunChildProcess() {
-	frontEnd.ServeWorker()
+	cue.Language{}.ServeWorker()
+	hcl.Language{}.ServeWorker()
 	judge.Serve()
 	builtin.Serve()
 }
@@ -61,6 +68,7 @@ func Open(options Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	frontEnd := languageOf(options)
 	root := lang.NewRoot(frontEnd, options.Root, typedRoot, options.guardedPaths()...)
 	// The settings are read once, so that a server never changes state unnoticed.
 	var declaredState *string
