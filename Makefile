@@ -9,7 +9,8 @@ TEST_TOOLS := opentofu=1.11.5 postgresql=18.6 vault=2.0.1 moto=5.1.22 \
 	terraform-provider-archive=2.8.0 terraform-provider-aws=6.46.0 terraform-provider-vault=5.9.0 \
 	terraform-provider-local=2.9.0 terraform-provider-null=3.3.0 terraform-provider-postgresql=1.26.0 \
 	terraform-provider-random=3.9.0 terraform-provider-time=0.14.0 terraform-provider-tls=4.3.0 \
-	$(if $(shell command -v ssh-keygen),,openssh) $(if $(shell command -v npm),,nodejs)
+	$(if $(shell command -v ssh-keygen),,openssh) $(if $(shell command -v npm),,nodejs) \
+	$(if $(shell command -v git),,git)
 # These are not on conda-forge. Each is the name of a program, and of its Debian package.
 SYSTEM_TOOLS := pgbouncer chromium
 LINT_TOOLS := golangci-lint=2.12.2

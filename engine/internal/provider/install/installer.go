@@ -115,7 +115,7 @@ func (in *Installer) replayed(request Request, old Pin, recorded string) (Pin, e
 		return old, nil
 	case err != nil || !allowed.AllowsPin(release):
 		return Pin{}, fault.New(fault.ProviderError, next,
-			"the recording of %s is of version %q, which its version constraints do not allow", request.Source, recorded)
+			"the recording of %s is of version %q, which its constraint does not allow", request.Source, recorded)
 	case old.Version != "" && !in.Upgrade:
 		return Pin{}, fault.New(fault.ProviderError, next,
 			"the recording of %s is of version %s, but %s pins %s", request.Source, recorded, lockName, old.Version)

@@ -62,7 +62,7 @@ func (m mirror) lacks(a address, release, forPlatform, what string) error {
 		return fault.New(fault.ProviderError, "Set PLANGATE_PLUGIN_DIR to a provider mirror, or unset it.",
 			"the mirror cannot be read: %w", err)
 	}
-	next := fmt.Sprintf("Check the import, or unpack the provider into %s.",
+	next := fmt.Sprintf("Check its source, or unpack the provider into %s.",
 		filepath.Join(string(m), a.host, a.namespace, a.name, release, forPlatform))
 	return fault.New(fault.ProviderError, next, "the mirror %s does not have %s for %s", m, what, forPlatform)
 }
