@@ -67,7 +67,7 @@ func (e *Engine) Apply(ctx context.Context, caller Caller, request ApplyRequest)
 }
 
 func (e *Engine) admit(ctx context.Context, c *state.Call, caller Caller, request ApplyRequest) (*gate.Ticket, error) {
-	only, err := parseAddrs("only", request.Only)
+	only, err := e.parseAddrs("only", request.Only)
 	if err != nil {
 		return nil, err
 	}

@@ -19,23 +19,26 @@ func Nearest(name string, candidates []string) string { return suggest.Nearest(n
 func ParseDuration(text string) (time.Duration, error) { return age.ParseDuration(text) }
 
 // parseAddrs reads the addresses of an argument, and sorts them. Nil stays nil, and an empty list is refused.
-func parseAddrs(argument string, texts []string) ([]addr.Addr, error) {
+func (e *Engine) parseAddrs(argument string, texts []string) ([]addr.Addr, error) {
 	if texts == nil {
 		return nil, nil
 	}
-	addrs, err := parseAddrList(argument, texts)
+	addrs, err := e.parseAddrList(argument, texts)
 	return addr.Sorted(addrs), err
 }
 
 // parseAddrList reads one address or more, and keeps their order.
-func parseAddrList(argument string, texts []string) ([]addr.Addr, error) {
-	const next = `Give addresses such as web, conf.api, pool[0] or svc."a-b".`
+func (e *Engine) parseAddrList(argument string, texts []string) ([]addr.Addr, error) {
+	next := `Give addresses such as web, conf.api, pool[0] or svc."a-b".`
+	if e.root.IsSource("main.tf") {
+		next = `Give addresses such as aws_vpc.main, aws_subnet.pool[0] or module.svc["api"].`
+	}
 	if len(texts) == 0 {
 		return nil, fault.New(fault.InvalidArgument, next, "%s is an empty list", argument)
 	}
 	var addrs []addr.Addr
 	for _, text := range texts {
-		a, err := addr.Parse(text)
+		a, err := e.root.Language.ParseAddress(text)
 		if err != nil {
 			return nil, fault.New(fault.InvalidArgument, next, "%s: %v", argument, err)
 		}
@@ -45,11 +48,11 @@ func parseAddrList(argument string, texts []string) ([]addr.Addr, error) {
 }
 
 // parseRoot reads an optional address; none is the root, which covers everything.
-func parseRoot(argument, text string) (addr.Addr, error) {
+func (e *Engine) parseRoot(argument, text string) (addr.Addr, error) {
 	if text == "" {
 		return "", nil
 	}
-	addrs, err := parseAddrs(argument, []string{text})
+	addrs, err := e.parseAddrs(argument, []string{text})
 	if err != nil {
 		return "", err
 	}

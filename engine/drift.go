@@ -79,7 +79,7 @@ func (e *Engine) Drift(ctx context.Context, caller Caller, request DriftRequest)
 			return fault.New(fault.InvalidArgument, "Give a limit of 1 or more together with due, or give none.",
 				"limit bounds the records that due reads")
 		}
-		if p.request.Only, err = parseAddrs("only", request.Only); err != nil {
+		if p.request.Only, err = e.parseAddrs("only", request.Only); err != nil {
 			return err
 		}
 		p.request.Hypothetical = true

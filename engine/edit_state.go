@@ -35,7 +35,7 @@ type RenameRequest struct {
 func (e *Engine) PlanRemove(ctx context.Context, caller Caller, request RemoveRequest) (*Document, error) {
 	return e.editState(ctx, caller, "state-rm", request, func(r planner.Request) (made *plan.Plan, err error) {
 		r.Reason = request.Reason
-		r.Forget, err = parseAddrList("addrs", request.Addrs)
+		r.Forget, err = e.parseAddrList("addrs", request.Addrs)
 		if err != nil {
 			return nil, err
 		}
@@ -47,7 +47,7 @@ func (e *Engine) PlanRemove(ctx context.Context, caller Caller, request RemoveRe
 func (e *Engine) PlanMove(ctx context.Context, caller Caller, request RenameRequest) (*Document, error) {
 	return e.editState(ctx, caller, "state-mv", request, func(r planner.Request) (*plan.Plan, error) {
 		r.Reason = request.Reason
-		addrs, err := parseAddrList("address", []string{request.Old, request.New})
+		addrs, err := e.parseAddrList("address", []string{request.Old, request.New})
 		if err != nil {
 			return nil, err
 		}

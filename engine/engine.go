@@ -95,7 +95,7 @@ func Open(options Options) (*Engine, error) {
 	e.parts = eval.Parts{
 		Pool: eval.Processes(e.pool), Evaluator: e.evaluator,
 		Outputs: eval.RemoteOutputs(root, access), Parallelism: options.Parallelism,
-		Logger: options.Logger, Waits: e.waits,
+		RemoteState: eval.RemoteStates(root, access), Logger: options.Logger, Waits: e.waits,
 		Secrets: new(eval.SecretIndex),
 	}
 	e.runner = apply.NewRunner(e.parts, options.Logger, e.waits)
@@ -106,7 +106,7 @@ func Open(options Options) (*Engine, error) {
 		Root: root, Evaluator: e.evaluator, Catalogs: e.catalogs, Auditor: root.Auditor(),
 		Private: slices.Concat(options.privatePaths(), options.variableFiles()), StatePath: declaredState,
 		Judge: policyJudge, Files: policyFiles, Plans: plans.NewRegistry(policyJudge, policyFiles),
-		Runner: e.runner, Logger: options.Logger,
+		Parts: e.parts, Runner: e.runner, Logger: options.Logger,
 	}
 	return e, nil
 }

@@ -72,7 +72,7 @@ func (e *Engine) Unlock(ctx context.Context, caller Caller, addrs []string, stal
 		if len(addrs) == 0 {
 			addrs = nil
 		}
-		roots, err := parseAddrs("the addresses", addrs)
+		roots, err := e.parseAddrs("the addresses", addrs)
 		if err != nil {
 			return err
 		}

@@ -48,7 +48,7 @@ type LogEntry struct {
 func (e *Engine) Log(ctx context.Context, caller Caller, request LogRequest) ([]Transaction, error) {
 	var log []Transaction
 	err := e.call(ctx, caller, "log", request, func(c *state.Call) error {
-		root, err := parseRoot("addr", request.Addr)
+		root, err := e.parseRoot("addr", request.Addr)
 		if err := cmp.Or(err, checkLimit(request.Limit)); err != nil {
 			return err
 		}

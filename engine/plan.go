@@ -43,7 +43,7 @@ func (e *Engine) Plan(ctx context.Context, caller Caller, request PlanRequest) (
 	}
 	var doc *Document
 	err := e.planned(ctx, caller, "plan", request, request.Inputs, func(p *planning) error {
-		if err := request.configure(&p.request); err != nil {
+		if err := e.configure(request, &p.request); err != nil {
 			return err
 		}
 		if err := e.checkPlanRequest(caller, request); err != nil {
@@ -75,11 +75,11 @@ func (e *Engine) Plan(ctx context.Context, caller Caller, request PlanRequest) (
 }
 
 // configure passes on what the planner needs to know of the request.
-func (r PlanRequest) configure(to *planner.Request) (err error) {
+func (e *Engine) configure(r PlanRequest, to *planner.Request) (err error) {
 	to.Reason = r.Reason
 	to.Destroy = r.Destroy
 	to.Full = r.Full
-	to.Only, err = parseAddrs("only", r.Only)
+	to.Only, err = e.parseAddrs("only", r.Only)
 	if err != nil {
 		return err
 	}
@@ -88,13 +88,13 @@ func (r PlanRequest) configure(to *planner.Request) (err error) {
 		return err
 	}
 	if len(r.Forget) > 0 {
-		to.Forget, err = parseAddrs("forget", r.Forget)
+		to.Forget, err = e.parseAddrs("forget", r.Forget)
 		if err != nil {
 			return err
 		}
 	}
 	if len(r.Replace) > 0 {
-		to.Replace, err = parseAddrs("replace", r.Replace)
+		to.Replace, err = e.parseAddrs("replace", r.Replace)
 	}
 	return err
 }

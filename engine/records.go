@@ -55,7 +55,7 @@ type Record struct {
 func (e *Engine) Records(ctx context.Context, caller Caller, request RecordsRequest) ([]Record, error) {
 	records := []Record{}
 	err := e.call(ctx, caller, "state", request, func(c *state.Call) error {
-		root, err := parseRoot("addr", request.Addr)
+		root, err := e.parseRoot("addr", request.Addr)
 		if err != nil {
 			return err
 		}

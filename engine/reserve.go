@@ -33,7 +33,7 @@ func (e *Engine) Reserve(ctx context.Context, caller Caller, request ReserveRequ
 	ttl := cmp.Or(request.TTL, defaultReservation)
 	arguments := map[string]any{"addrs": request.Addrs, "ttl": age.Format(ttl), "reason": request.Reason}
 	err := e.call(ctx, caller, "reserve", arguments, func(c *state.Call) error {
-		addrs, err := parseAddrs("addrs", append([]string{}, request.Addrs...))
+		addrs, err := e.parseAddrs("addrs", append([]string{}, request.Addrs...))
 		if err := cmp.Or(err, e.checkReservation(ttl)); err != nil {
 			return err
 		}
@@ -68,7 +68,7 @@ func (e *Engine) checkReservation(ttl time.Duration) error {
 func (e *Engine) Release(ctx context.Context, caller Caller, addrs []string) ([]string, error) {
 	var released []addr.Addr
 	err := e.call(ctx, caller, "release", map[string][]string{"addrs": addrs}, func(c *state.Call) error {
-		roots, err := parseAddrs("addrs", addrs)
+		roots, err := e.parseAddrs("addrs", addrs)
 		if err != nil {
 			return err
 		}

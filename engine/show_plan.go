@@ -26,7 +26,7 @@ func (e *Engine) ShowPlan(ctx context.Context, caller Caller, request ShowPlanRe
 	var doc *Document
 	err := e.call(ctx, caller, "show-plan", request, func(c *state.Call) error {
 		c.Entry.PlanID = request.PlanID
-		root, err := parseRoot("addr", request.Addr)
+		root, err := e.parseRoot("addr", request.Addr)
 		if err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/gate"
 	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/lang/refactor"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/state"
 )
@@ -65,6 +66,9 @@ func (e *Engine) validate(ctx context.Context, caller Caller, inputs Inputs, res
 	}
 	graph, err := e.load(ctx, screened)
 	if err != nil {
+		return err
+	}
+	if err := refactor.Check(graph); err != nil {
 		return err
 	}
 	*result = Validation{

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 
-	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/work/planner"
@@ -37,7 +36,7 @@ func (e *Engine) Why(ctx context.Context, caller Caller, request WhyRequest) ([]
 	var answers []Answer
 	err := e.planned(ctx, caller, "why", request, request.Inputs, func(p *planning) (err error) {
 		p.request.Hypothetical = true
-		if p.request.Explain, err = parseAddrList("addrs", request.Addrs); err != nil {
+		if p.request.Explain, err = e.parseAddrList("addrs", request.Addrs); err != nil {
 			return err
 		}
 		if p.request.Refresh, err = parseRefresh(request.Refresh); err != nil {
@@ -78,7 +77,7 @@ func newAnswer(explanation planner.Explanation) Answer {
 	}
 	if c := explanation.Change; c != nil {
 		answer.Action = c.Action
-		answer.Dependents = addr.Strings(c.Dependents)
+		answer.Dependents = explanation.Dependents
 		answer.Cause = explanation.Cause
 	}
 	return answer

@@ -254,7 +254,7 @@ func (a *admission) begin(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return tx.Begin(a.txn, claimOf(a.work.Part))
+		return tx.Begin(a.txn, claimOf(a.work))
 	})
 	if err != nil {
 		a.gate.Runner.Forget(a.txn.ID)

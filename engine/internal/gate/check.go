@@ -29,7 +29,7 @@ func (a *admission) check(tx *state.Tx) (*state.Snapshot, error) {
 	if err := a.checkConsent(tx, head, records); err != nil {
 		return nil, err
 	}
-	if err := tx.CheckLocks(a.txn.Actor, claimOf(a.work.Part)); err != nil {
+	if err := tx.CheckLocks(a.txn.Actor, claimOf(a.work)); err != nil {
 		return nil, err
 	}
 	changed := plans.BasisOf(a.work.Plan, a.work.Part, a.saved.done).Changed(records)
@@ -104,10 +104,11 @@ func (a *admission) checkConsent(tx *state.Tx, head *state.PlanHead, records *st
 }
 
 // claimOf returns the locks that a part needs.
-func claimOf(part []*plan.Change) state.Claim {
-	claim := state.Claim{Writes: plan.Writes(part)}
-	for _, c := range part {
-		for _, read := range c.Reads {
+func claimOf(work Work) state.Claim {
+	claim := state.Claim{Writes: plan.Writes(work.Part)}
+	seen := map[addr.Addr]bool{}
+	for _, c := range work.Part {
+		for _, read := range work.Plan.Lists.Spread(c.Reads, seen) {
 			if _, written := slices.BinarySearch(claim.Writes, read); !written {
 				claim.Reads = append(claim.Reads, read)
 			}

@@ -20,6 +20,8 @@ type Gate struct {
 	Catalogs  Catalogs
 	// Auditor is nil for a language that is none.
 	Auditor lang.Auditor
+	// Parts starts the providers whose functions a source calls while it is loaded.
+	Parts eval.Parts
 	// Private lists the paths that planning may never read: the state and recordings.
 	Private []string
 	// StatePath is the place of the open state as the root's settings gave it, or nil if an option overrode them.

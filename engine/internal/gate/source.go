@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/plangate/plangate/engine/internal/gate/limits"
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
@@ -56,6 +58,7 @@ func (g *Gate) checkSource(ctx context.Context, work Work, file *plan.File, unat
 	if p.StateOnly {
 		return checkedSource{graph: &lang.Graph{}}, nil
 	}
+	ctx = lang.WithOccasion(ctx, lang.Occasion{PlanTime: p.Created, Call: g.functions(work)})
 	outdated := changedProviders(p, work.Part, work.Terms.Catalog)
 	outdated = append(outdated, eval.ChangedFiles(work.Root, work.Part...)...)
 	for _, path := range g.Root.ChangedSince(p.Edits) {
@@ -116,6 +119,13 @@ func (g *Gate) checkSource(ctx context.Context, work Work, file *plan.File, unat
 		return checkedSource{}, err
 	}
 	return checked, bounds.Vet(ctx, graph, func(a addr.Addr) bool { return comparison.determinants[a] })
+}
+
+// functions runs providers' functions under the work's terms.
+func (g *Gate) functions(work Work) func(context.Context, string, string, []cty.Value) (cty.Value, error) {
+	return func(ctx context.Context, source, name string, args []cty.Value) (cty.Value, error) {
+		return eval.NewWorld(work.Terms.Bind(g.Parts, work.Store)).Call(ctx, source, name, args)
+	}
 }
 
 // currentSource returns the root as it is now, with the plan's files in place.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/provider/builtin"
 )
 
@@ -26,6 +27,9 @@ func command(options Options, source, binary string) (*exec.Cmd, error) {
 	if binary == "" {
 		binary, err = os.Executable()
 		args = builtin.Arguments(append([]string{options.Record, options.Replay}, options.Protected...))
+		if source == addr.TerraformProvider {
+			args = builtin.TerraformArguments()
+		}
 	} else {
 		binary, err = filepath.Abs(binary)
 	}

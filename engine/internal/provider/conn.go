@@ -52,6 +52,7 @@ var (
 	planResource       = named("PlanResourceChange")
 	applyResource      = named("ApplyResourceChange")
 	importResource     = named("ImportResourceState")
+	moveResource       = named("MoveResourceState")
 	validateData       = renamed("ValidateDataSourceConfig", "ValidateDataResourceConfig")
 	readData           = named("ReadDataSource")
 	validateEphemeral  = named("ValidateEphemeralResourceConfig")

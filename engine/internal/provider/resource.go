@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
@@ -63,9 +64,20 @@ func (l *Lease) Plan(ctx context.Context, typ string, prior Object, proposed, co
 
 // Import returns what the provider makes of an id. The object is complete only after a Read.
 func (l *Lease) Import(ctx context.Context, typ, id string) (Object, error) {
+	return l.importObject(ctx, typ, id, nil)
+}
+
+// ImportIdentity is Import for an object that is named by its identity.
+func (l *Lease) ImportIdentity(ctx context.Context, typ string, identity json.RawMessage) (Object, error) {
+	return l.importObject(ctx, typ, "", identity)
+}
+
+func (l *Lease) importObject(ctx context.Context, typ, id string, identity json.RawMessage) (Object, error) {
 	c := l.codec(importResource, schema.Resource, typ)
 	var response wire.ImportResourceState_Response
-	request := &wire.ImportResourceState_Request{TypeName: typ, Id: id, ClientCapabilities: capabilities}
+	request := &wire.ImportResourceState_Request{
+		TypeName: typ, Id: id, Identity: c.encodeIdentity(identity), ClientCapabilities: capabilities,
+	}
 	warnings, err := l.exchange(ctx, c, request, &response)
 	if err != nil {
 		return Object{Warnings: warnings}, err
@@ -76,8 +88,8 @@ func (l *Lease) Import(ctx context.Context, typ, id string) (Object, error) {
 		return r.GetTypeName() != typ
 	})
 	if len(found) != 1 {
-		return Object{Warnings: warnings}, failure("Give $import the id of exactly one existing object.",
-			"the provider found %d objects of type %s for the id %q", len(found), typ, id)
+		return Object{Warnings: warnings}, failure("Import the id of exactly one existing object.",
+			"the provider found %d objects of type %s for the id %q", len(found), typ, id+string(identity))
 	}
 	object := Object{
 		Value: c.present(cty.UnknownAsNull(c.decode(found[0].GetState()))), Private: found[0].GetPrivate(),

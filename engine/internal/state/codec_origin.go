@@ -7,7 +7,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/addr"
 )
 
-// A record's From, Checkouts and BeforeDrift are stored among its attribute hashes, under names that no attribute
+// A record's From, Keep, Checkouts and BeforeDrift are stored among its attribute hashes, under names that no attribute
 // can have. The encoding then has the same members as ever, so every release can read the record.
 const (
 	fromEntry        = "$from"
@@ -15,6 +15,7 @@ const (
 	beforeDriftEntry = "$before_drift"
 	// importedEntry is there if the record is Imported, and holds Checked.
 	importedEntry = "$imported"
+	keepEntry     = "$keep"
 )
 
 // hashesAndOrigin reads or writes the attribute hashes and those members as one table.
@@ -41,17 +42,24 @@ func (c *codec) hashesAndOrigin(r *Record) {
 	}
 	r.Checked, r.Imported = r.AttributeHashes[importedEntry]
 	delete(r.AttributeHashes, importedEntry)
+	if _, ok := r.AttributeHashes[keepEntry]; ok {
+		r.Keep = true
+		delete(r.AttributeHashes, keepEntry)
+	}
 	if len(r.AttributeHashes) == 0 {
 		r.AttributeHashes = nil
 	}
 }
 
 func withOrigin(r *Record) map[string]string {
-	if r.From == "" && len(r.Checkouts) == 0 && r.BeforeDrift == nil && !r.Imported {
+	if r.From == "" && len(r.Checkouts) == 0 && r.BeforeDrift == nil && !r.Imported && !r.Keep {
 		return r.AttributeHashes
 	}
 	entries := map[string]string{}
 	maps.Copy(entries, r.AttributeHashes)
+	if r.Keep {
+		entries[keepEntry] = ""
+	}
 	if r.From != "" {
 		entries[fromEntry] = string(r.From)
 	}

@@ -70,12 +70,6 @@ func (s *Snapshot) Revision(a addr.Addr) uint64 {
 	return revision
 }
 
-// Dependents returns, in order, the records whose Deps name a.
-func (s *Snapshot) Dependents(a addr.Addr) []addr.Addr {
-	dependents, _ := s.dependents.Get(a)
-	return slices.Clone(dependents)
-}
-
 // Since returns, in order, the records written or deleted since old.
 // Any old, or nil, gives a correct answer; a recent one costs only the change.
 func (s *Snapshot) Since(old *Snapshot) []addr.Addr {

@@ -18,6 +18,8 @@ type Basis struct {
 	removed []removedObject
 	// planned holds every record that the whole plan writes or reads.
 	planned map[addr.Addr]uint64
+	// listed holds the dependents that the plan knew of through its lists.
+	listed map[addr.Addr]bool
 }
 
 type expectedRecord struct {
@@ -43,13 +45,14 @@ func BasisOf(p *plan.Plan, part []*plan.Change, done plan.Done) *Basis {
 			ifManaged[c.Addr] = true
 		}
 	}
-	basis := &Basis{}
+	basis := &Basis{listed: map[addr.Addr]bool{}}
+	seen := map[addr.Addr]bool{}
 	for _, c := range part {
-		relied := slices.Clone(c.Reads)
+		relied := slices.Clone(p.Lists.Spread(c.Reads, seen))
 		if c.Action != report.Read {
 			relied = append(relied, plan.Writes([]*plan.Change{c})...)
 		}
-		for _, need := range c.Needs {
+		for _, need := range p.Lists.Spread(c.Needs, seen) {
 			if done.Has(need) {
 				relied = append(relied, need)
 			}
@@ -59,6 +62,7 @@ func BasisOf(p *plan.Plan, part []*plan.Change, done plan.Done) *Basis {
 		}
 		if c.Destroys() || c.From != "" || c.Action == report.Forget {
 			basis.removed = append(basis.removed, removedObject{addr: c.RecordAddr(), dependents: c.Dependents})
+			basis.noteListed(p.Lists, c.Dependents, seen)
 		}
 	}
 	for _, a := range slices.Sorted(maps.Keys(ifManaged)) {
@@ -72,6 +76,17 @@ func BasisOf(p *plan.Plan, part []*plan.Change, done plan.Done) *Basis {
 		basis.planned = p.Revisions
 	}
 	return basis
+}
+
+func (b *Basis) noteListed(lists plan.Lists, dependents []addr.Addr, seen map[addr.Addr]bool) {
+	for _, entry := range dependents {
+		if lists[entry] == nil {
+			continue
+		}
+		for _, dependent := range lists.Spread([]addr.Addr{entry}, seen) {
+			b.listed[dependent] = true
+		}
+	}
 }
 
 // Changed lists what has happened to the records of the basis, other than by the plan itself.
@@ -89,11 +104,12 @@ func (b *Basis) Changed(records *state.Snapshot) []string {
 				expected.addr, revision, expected.revision))
 		}
 	}
+	seen := map[addr.Addr]bool{}
 	for _, removed := range b.removed {
-		for _, dependent := range records.Dependents(removed.addr) {
+		for _, dependent := range records.NewDependents(removed.addr, seen) {
 			_, known := slices.BinarySearch(removed.dependents, dependent)
 			_, planned := b.planned[dependent]
-			if !known && !planned {
+			if !known && !planned && !b.listed[dependent] {
 				reasons = append(reasons,
 					fmt.Sprintf("%s has come to depend on %s since the plan was made", dependent, removed.addr))
 			}

@@ -1,6 +1,7 @@
 package addr
 
 import (
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,6 +45,23 @@ func (a Addr) Covers(b Addr) bool {
 		return true
 	}
 	return strings.HasPrefix(string(b), string(a)) && (b[len(a)] == '.' || b[len(a)] == '[')
+}
+
+// Ancestors yields the addresses that cover a, the outermost first, without the root and a itself.
+func (a Addr) Ancestors() iter.Seq[Addr] {
+	return func(yield func(Addr) bool) {
+		quoted := false
+		for i := 0; i < len(a); i++ {
+			switch c := a[i]; {
+			case c == '\\':
+				i++
+			case c == '"':
+				quoted = !quoted
+			case !quoted && (c == '.' || c == '[') && !yield(a[:i]):
+				return
+			}
+		}
+	}
 }
 
 // Overlaps reports whether either address covers the other.

@@ -30,10 +30,9 @@ func (a Addr) Owner() Addr {
 	if !strings.Contains(string(a), "#") {
 		return a
 	}
-	steps := a.Steps()
-	for i, step := range steps {
-		if !step.IsKey && strings.HasPrefix(step.Label, "#") {
-			return Tofu(steps[:i])
+	for outer := range a.Ancestors() {
+		if strings.HasPrefix(string(a[len(outer):]), ".#") {
+			return outer
 		}
 	}
 	return a
@@ -77,6 +76,12 @@ func ProviderNode(module Addr, source, alias string) Addr {
 		return a
 	}
 	return a.Name(alias)
+}
+
+// IsProviderNode reports whether ProviderNode made a. No address of CUE has a quote after a bracket.
+func (a Addr) IsProviderNode() bool {
+	return strings.HasPrefix(string(a), `provider["`) ||
+		strings.HasPrefix(string(a), "module.") && strings.Contains(string(a), `.provider["`)
 }
 
 // ParseTofu reads an address as OpenTofu's users write it.

@@ -29,8 +29,9 @@ func (p *Plan) Document(changes []*Change, projection secrets.Projection) *repor
 		doc.ChangedTags = p.ChangedTags
 		doc.Warnings = slices.Clip(slices.Concat([]string{p.ChangedTags.Sentence()}, p.Warnings))
 	}
+	shown := p.Lists.Shown()
 	for _, c := range changes {
-		doc.Changes = append(doc.Changes, p.entries(c, projection)...)
+		doc.Changes = append(doc.Changes, p.entries(c, shown(c.Dependents), projection)...)
 		if p.Only != nil && c.Mode != report.Output && !c.CoveredBy(p.Only) {
 			doc.AddedDependencies = append(doc.AddedDependencies, string(c.ShownAddr()))
 		}
@@ -95,12 +96,15 @@ func (p *Plan) Summary(changes []*Change) report.Summary {
 			}
 		}
 	}
+	for name := range p.Lists {
+		delete(radius, name)
+	}
 	s.BlastRadius = len(radius)
 	return s
 }
 
 // entries shows a change, and each deposed object that it deletes as an entry of its own.
-func (p *Plan) entries(c *Change, projection secrets.Projection) []report.Change {
+func (p *Plan) entries(c *Change, dependents []string, projection secrets.Projection) []report.Change {
 	entry := report.Change{
 		Addr:                string(c.ShownAddr()),
 		Mode:                c.Mode,
@@ -120,7 +124,7 @@ func (p *Plan) entries(c *Change, projection secrets.Projection) []report.Change
 		Uncertain:           c.Uncertain,
 		LiftsPreventDestroy: c.LiftsPreventDestroy,
 		Cause:               p.Chain(c.Addr),
-		Dependents:          shownAddrs(c.Dependents),
+		Dependents:          dependents,
 		LeavesBehind:        string(c.LeavesBehind),
 		Unreceived:          c.Unreceived,
 	}

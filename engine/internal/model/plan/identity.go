@@ -71,7 +71,7 @@ func chained(changes []*Change) map[addr.Addr][]addr.Addr {
 
 // needsSecondFormat reports whether a program that knows only the first format would apply the plan wrongly.
 func (p *Plan) needsSecondFormat() bool {
-	if p.StateOnly {
+	if p.StateOnly || len(p.Lists) > 0 {
 		return true
 	}
 	byAddr := Index(p.Changes)

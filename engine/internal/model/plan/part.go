@@ -97,6 +97,9 @@ func (p *Plan) missing(part []*Change, done Done) []addr.Addr {
 	var missing []addr.Addr
 	queue := slices.Clone(part)
 	chains := chained(p.Changes)
+	// A list that is required for one change is not gone through again for the next.
+	required := map[addr.Addr]bool{}
+	held := map[addr.Addr]bool{}
 	require := func(a addr.Addr, when func(*Change) bool) {
 		if c := outside[a]; c != nil && !done.Has(a) && when(c) {
 			delete(outside, a)
@@ -105,17 +108,19 @@ func (p *Plan) missing(part []*Change, done Done) []addr.Addr {
 		}
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
-		for _, a := range slices.Concat(queue[0].Needs, queue[0].Awaits, chains[queue[0].Addr]) {
+		for _, a := range slices.Concat(p.Lists.Spread(queue[0].Needs, required), queue[0].Awaits, chains[queue[0].Addr]) {
 			require(a, func(*Change) bool { return true })
 		}
 		if queue[0].Late || queue[0].From != "" || queue[0].Action == report.Forget {
 			// Its dependents must stop using the old object, or the old address, in the same apply.
-			for _, a := range queue[0].Dependents {
+			for _, a := range p.Lists.Spread(queue[0].Dependents, required) {
 				require(a, func(*Change) bool { return true })
 			}
 		}
-		for _, a := range queue[0].Holders {
-			require(a, func(holder *Change) bool { return queue[0].Destroys() && holder.Action == report.Delete })
+		if queue[0].Destroys() {
+			for _, a := range p.Lists.Spread(queue[0].Holders, held) {
+				require(a, func(holder *Change) bool { return holder.Action == report.Delete })
+			}
 		}
 	}
 	return addr.Sorted(missing)

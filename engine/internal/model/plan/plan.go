@@ -64,6 +64,7 @@ type Plan struct {
 	Causes map[addr.Addr]Cause `json:"causes,omitempty"`
 	// Affected holds the direct dependents in the state of each node in the blast radius.
 	Affected map[addr.Addr][]addr.Addr `json:"affected,omitempty"`
+	Lists    Lists                     `json:"lists,omitempty"`
 	Stats    report.Stats              `json:"stats"`
 	Hints    []string                  `json:"hints,omitempty"`
 	Warnings []string                  `json:"warnings,omitempty"`
@@ -226,13 +227,20 @@ func (p *Plan) ProposedFiles() map[string]*string {
 // Chain follows the causes from a back to where its change started.
 func (p *Plan) Chain(a addr.Addr) []report.Link {
 	chain := []report.Link{}
-	for cause, ok := p.Causes[a]; ok && len(chain) < len(p.Causes); cause, ok = p.Causes[a] {
-		chain = append(chain, report.Link{
-			Addr:      string(a),
-			Attribute: cause.Attribute,
-			File:      cause.File,
-			Line:      cause.Line,
-		})
+	for range p.Causes {
+		cause, found := p.Causes[a]
+		if !found {
+			break
+		}
+		// A node that only passes a change on is nothing that its users declared.
+		if a.Owner() == a || cause.Upstream == "" {
+			chain = append(chain, report.Link{
+				Addr:      string(a.Owner()),
+				Attribute: cause.Attribute,
+				File:      cause.File,
+				Line:      cause.Line,
+			})
+		}
 		a = cause.Upstream
 	}
 	return chain

@@ -50,6 +50,10 @@ const (
 	Displaced               ReasonKind = "displaced"  // From
 	MovedAway               ReasonKind = "moved_away" // To
 	Displaces               ReasonKind = "displaces"
+	Kept                    ReasonKind = "kept"
+	Triggered               ReasonKind = "triggered" // Nodes
+	Converted               ReasonKind = "converted" // From, To
+	Unrepeatable            ReasonKind = "unrepeatable"
 	ProviderReplaced        ReasonKind = "provider_replaced" // From, To
 )
 
@@ -119,6 +123,8 @@ var sentences = map[ReasonKind]string{
 	ReplaceRequested:      "replacement requested with -replace",
 	DestroyRequested:      "destroy requested: every resource in the state is deleted",
 	ForgetRequested:       "forgetting requested: the record is dropped, and the object stays as it is",
+	Kept:                  "the source says not to destroy it: the object stays as it is, without a record",
+	Unrepeatable:          "it calls a function, such as timestamp, whose result is known only during the apply",
 	Displaces:             "the object that has this address now is deleted or forgotten",
 
 	ApplyUnfinished: "the last apply of it did not finish",
@@ -164,6 +170,10 @@ func (r Reason) String() string {
 		return "the object that has this address now moves to " + r.To
 	case ProviderReplaced:
 		return fmt.Sprintf("provider replaced (%s -> %s)", r.From, r.To)
+	case Triggered:
+		return "replace_triggered_by names a change of " + r.nodes() + "; replacement required"
+	case Converted:
+		return fmt.Sprintf("the provider takes the object over from another type (%s -> %s)", r.From, r.To)
 	case TypeChanged:
 		return fmt.Sprintf("the type changed (%s -> %s); replacement required", r.From, r.To)
 	case SpecificationChanged:

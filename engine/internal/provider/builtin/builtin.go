@@ -8,32 +8,51 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/schema"
 	"github.com/plangate/plangate/engine/internal/provider/serve"
 )
 
-// role is the first argument of a process that is to be the provider.
-const role = "__builtin-provider"
+// The first argument of a process that is to be a provider.
+const (
+	role          = "__builtin-provider"
+	terraformRole = "__terraform-provider"
+)
+
+// TerraformArguments returns the arguments that make our binary serve the provider that OpenTofu has built in.
+func TerraformArguments() []string { return []string{terraformRole} }
 
 // Arguments returns the arguments that make our binary serve the provider. Its working directory
 // is the root. The protected paths, absolute or relative to the root, are kept from builtin_file.
 func Arguments(protected []string) []string { return append([]string{role}, protected...) }
 
-// Serve returns at once unless this process was started with Arguments. Then it serves and exits.
+// Serve returns at once unless this process was started with either list of arguments. Then it serves and exits.
 func Serve() {
-	if len(os.Args) < 2 || os.Args[1] != role {
+	if len(os.Args) < 2 {
 		return
 	}
-	provider := &serve.Provider{
+	switch os.Args[1] {
+	case role:
+		run(ownProvider(os.Args[2:]), "pravo.dev/plangate/builtin")
+	case terraformRole:
+		run(terraformProvider(), addr.TerraformProvider)
+	}
+}
+
+func ownProvider(protected []string) *serve.Provider {
+	return &serve.Provider{
 		Config: &schema.Block{Description: "The provider that is part of plangate. It has no configuration."},
 		Resources: map[string]*serve.Resource{
-			"builtin_file":  fileResource(confinement{root: ".", protected: os.Args[2:]}),
+			"builtin_file":  fileResource(confinement{root: ".", protected: protected}),
 			"builtin_id":    idResource(),
 			"builtin_value": valueResource(),
 		},
 		Capabilities: schema.Capabilities{GetSchemaOptional: true},
 	}
-	if err := provider.Serve("pravo.dev/plangate/builtin"); err != nil {
+}
+
+func run(provider *serve.Provider, address string) {
+	if err := provider.Serve(address); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}

@@ -67,7 +67,7 @@ func hashSchema(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum
 // Binary returns the path of the provider's program, having checked it against its pin.
 // It is "" for the built-in provider.
 func (p *Installed) Binary() (string, error) {
-	if p.Source == Builtin {
+	if IsBuiltin(p.Source) {
 		return "", nil
 	}
 	found, err := p.contents()

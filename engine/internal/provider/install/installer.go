@@ -63,10 +63,10 @@ func (in *Installer) install(ctx context.Context, request Request, old Pin) (Pin
 	switch {
 	case err != nil:
 		return Pin{}, "", err
-	case request.Source == Builtin && request.Path != "":
+	case IsBuiltin(request.Source) && request.Path != "":
 		return Pin{}, "", fault.New(fault.InvalidSpec, "Remove $path.",
-			"provider %s is part of plangate, and takes no $path", Builtin)
-	case request.Source == Builtin:
+			"provider %s is part of plangate, and takes no $path", request.Source)
+	case IsBuiltin(request.Source):
 		return Pin{Version: unversioned}, "", nil
 	case request.Path != "":
 		return in.pinProgram(request, old)

@@ -108,7 +108,7 @@ func (in *Installer) prepare(ctx context.Context, request Request, old Pin) (*Pa
 	p.stored, err = os.ReadFile(filepath.Join(p.Dir, schemaName))
 	current := err == nil && hashSchema(p.stored) == pin.Schema
 	// The built-in provider's schema changes with plangate.
-	if !current || in.AlwaysDescribe || p.Source == Builtin {
+	if !current || in.AlwaysDescribe || IsBuiltin(p.Source) {
 		definition, err := in.Describe(ctx, p.Source, p.Version, program)
 		if err != nil {
 			return nil, err

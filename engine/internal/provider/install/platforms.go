@@ -43,7 +43,7 @@ func (in *Installer) Lock(ctx context.Context, requests []Request, platforms []s
 	}
 	var all []Locked
 	for _, source := range slices.Sorted(maps.Keys(lock.Providers)) {
-		if source == Builtin {
+		if IsBuiltin(source) {
 			continue
 		}
 		old := lock.Providers[source]
@@ -79,7 +79,7 @@ func checkPlatforms(platforms []string) ([]string, error) {
 // pinMissing chooses a version for each published provider that has no pin yet. Init adds its schema.
 func (in *Installer) pinMissing(ctx context.Context, lock *lockFile, requests []Request) error {
 	for _, request := range requests {
-		if _, pinned := lock.Providers[request.Source]; pinned || request.Source == Builtin || request.Path != "" {
+		if _, pinned := lock.Providers[request.Source]; pinned || IsBuiltin(request.Source) || request.Path != "" {
 			continue
 		}
 		a, err := parseImport(request.Source)

@@ -7,10 +7,15 @@ import (
 	"regexp"
 	"runtime"
 	"strings"
+
+	"github.com/plangate/plangate/engine/internal/model/addr"
 )
 
 // Builtin is the source of the provider that plangate serves itself.
 const Builtin = "plangate/builtin"
+
+// IsBuiltin reports whether our own binary serves a provider.
+func IsBuiltin(source string) bool { return source == Builtin || source == addr.TerraformProvider }
 
 const (
 	defaultHost = "registry.opentofu.org"

@@ -60,6 +60,44 @@ func KeepIgnored(prior, planned cty.Value, paths []addr.Addr, all bool) cty.Valu
 	return planned
 }
 
+// WithoutIgnored returns a configuration with nothing at each of the paths. Marks on the way are kept.
+func WithoutIgnored(config cty.Value, paths []addr.Addr) cty.Value {
+	for _, path := range paths {
+		config = without(config, ctyPath(path))
+	}
+	return config
+}
+
+func without(marked cty.Value, path cty.Path) cty.Value {
+	if len(path) == 0 {
+		return cty.NullVal(marked.Type())
+	}
+	v, marks := marked.Unmark()
+	key := stepKey(path[0])
+	inner, found := element(v, key)
+	if !found || !v.IsKnown() {
+		return marked
+	}
+	if !isKeyed(v.Type()) {
+		elements := v.AsValueSlice()
+		index, _ := key.AsBigFloat().Int64()
+		elements[index] = without(inner, path[1:])
+		return sequenceLike(v, elements).WithMarks(marks)
+	}
+	elements := v.AsValueMap()
+	elements[key.AsString()] = without(inner, path[1:])
+	if v.Type().IsMapType() && len(path) == 1 {
+		delete(elements, key.AsString())
+	}
+	return keyedLike(v, elements).WithMarks(marks)
+}
+
+// DiffersAt reports whether the value at a path changes, or is unknown afterwards.
+func DiffersAt(before, after cty.Value, path addr.Addr) bool {
+	planned := valueAt(after, ctyPath(path))
+	return !planned.IsWhollyKnown() || !same(valueAt(before, ctyPath(path)), planned)
+}
+
 func isWriteOnly(a *schema.Attribute) bool { return a.WriteOnly }
 
 func ctyPath(a addr.Addr) cty.Path {

@@ -177,10 +177,26 @@ func (s server) ImportResourceState(
 	return out, nil
 }
 
-func (server) MoveResourceState(
-	context.Context, *tfprotov6.MoveResourceStateRequest,
+func (s server) MoveResourceState(
+	ctx context.Context, in *tfprotov6.MoveResourceStateRequest,
 ) (*tfprotov6.MoveResourceStateResponse, error) {
-	return nil, errors.ErrUnsupported
+	r := s.Resources[in.TargetTypeName]
+	if r == nil {
+		return nil, unknownType(in.TargetTypeName)
+	}
+	c := &Call{Context: ctx}
+	out := &tfprotov6.MoveResourceStateResponse{}
+	var object Object
+	err := fmt.Errorf("%s cannot take over objects of other types", in.TargetTypeName)
+	if r.Move != nil {
+		object, err = r.Move(in.SourceTypeName, in.SourceState.JSON)
+	}
+	c.check(err)
+	if !c.failed {
+		out.TargetState, out.TargetPrivate, out.TargetIdentity = c.encodeObject(object, r)
+	}
+	out.Diagnostics = c.diagnostics
+	return out, nil
 }
 
 func (server) GenerateResourceConfig(

@@ -52,6 +52,8 @@ type Resource struct {
 	// The rest are optional.
 	Validate func(c *Call, config cty.Value) error
 	Import   func(c *Call, id string) (Object, error)
+	// Move takes over the stored JSON of an object of another type.
+	Move func(fromType string, stored []byte) (Object, error)
 	// Upgrade and UpgradeIdentity rewrite the JSON of an older version.
 	Upgrade, UpgradeIdentity func(c *Call, version int64, stored []byte) ([]byte, error)
 }

@@ -1400,6 +1400,42 @@ func (*ImportResourceState) Descriptor() ([]byte, []int) {
 	return file_plangate_wire_proto_rawDescGZIP(), []int{23}
 }
 
+type MoveResourceState struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MoveResourceState) Reset() {
+	*x = MoveResourceState{}
+	mi := &file_plangate_wire_proto_msgTypes[24]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MoveResourceState) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MoveResourceState) ProtoMessage() {}
+
+func (x *MoveResourceState) ProtoReflect() protoreflect.Message {
+	mi := &file_plangate_wire_proto_msgTypes[24]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MoveResourceState.ProtoReflect.Descriptor instead.
+func (*MoveResourceState) Descriptor() ([]byte, []int) {
+	return file_plangate_wire_proto_rawDescGZIP(), []int{24}
+}
+
 type ReadDataSource struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -1408,7 +1444,7 @@ type ReadDataSource struct {
 
 func (x *ReadDataSource) Reset() {
 	*x = ReadDataSource{}
-	mi := &file_plangate_wire_proto_msgTypes[24]
+	mi := &file_plangate_wire_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1420,7 +1456,7 @@ func (x *ReadDataSource) String() string {
 func (*ReadDataSource) ProtoMessage() {}
 
 func (x *ReadDataSource) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[24]
+	mi := &file_plangate_wire_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1433,7 +1469,7 @@ func (x *ReadDataSource) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadDataSource.ProtoReflect.Descriptor instead.
 func (*ReadDataSource) Descriptor() ([]byte, []int) {
-	return file_plangate_wire_proto_rawDescGZIP(), []int{24}
+	return file_plangate_wire_proto_rawDescGZIP(), []int{25}
 }
 
 type CallFunction struct {
@@ -1444,7 +1480,7 @@ type CallFunction struct {
 
 func (x *CallFunction) Reset() {
 	*x = CallFunction{}
-	mi := &file_plangate_wire_proto_msgTypes[25]
+	mi := &file_plangate_wire_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1456,7 +1492,7 @@ func (x *CallFunction) String() string {
 func (*CallFunction) ProtoMessage() {}
 
 func (x *CallFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[25]
+	mi := &file_plangate_wire_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1469,7 +1505,7 @@ func (x *CallFunction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallFunction.ProtoReflect.Descriptor instead.
 func (*CallFunction) Descriptor() ([]byte, []int) {
-	return file_plangate_wire_proto_rawDescGZIP(), []int{25}
+	return file_plangate_wire_proto_rawDescGZIP(), []int{26}
 }
 
 type ValidateEphemeralResourceConfig struct {
@@ -1480,7 +1516,7 @@ type ValidateEphemeralResourceConfig struct {
 
 func (x *ValidateEphemeralResourceConfig) Reset() {
 	*x = ValidateEphemeralResourceConfig{}
-	mi := &file_plangate_wire_proto_msgTypes[26]
+	mi := &file_plangate_wire_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1492,7 +1528,7 @@ func (x *ValidateEphemeralResourceConfig) String() string {
 func (*ValidateEphemeralResourceConfig) ProtoMessage() {}
 
 func (x *ValidateEphemeralResourceConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[26]
+	mi := &file_plangate_wire_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1505,7 +1541,7 @@ func (x *ValidateEphemeralResourceConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValidateEphemeralResourceConfig.ProtoReflect.Descriptor instead.
 func (*ValidateEphemeralResourceConfig) Descriptor() ([]byte, []int) {
-	return file_plangate_wire_proto_rawDescGZIP(), []int{26}
+	return file_plangate_wire_proto_rawDescGZIP(), []int{27}
 }
 
 type OpenEphemeralResource struct {
@@ -1516,7 +1552,7 @@ type OpenEphemeralResource struct {
 
 func (x *OpenEphemeralResource) Reset() {
 	*x = OpenEphemeralResource{}
-	mi := &file_plangate_wire_proto_msgTypes[27]
+	mi := &file_plangate_wire_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1528,7 +1564,7 @@ func (x *OpenEphemeralResource) String() string {
 func (*OpenEphemeralResource) ProtoMessage() {}
 
 func (x *OpenEphemeralResource) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[27]
+	mi := &file_plangate_wire_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1541,7 +1577,7 @@ func (x *OpenEphemeralResource) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenEphemeralResource.ProtoReflect.Descriptor instead.
 func (*OpenEphemeralResource) Descriptor() ([]byte, []int) {
-	return file_plangate_wire_proto_rawDescGZIP(), []int{27}
+	return file_plangate_wire_proto_rawDescGZIP(), []int{28}
 }
 
 type RenewEphemeralResource struct {
@@ -1552,7 +1588,7 @@ type RenewEphemeralResource struct {
 
 func (x *RenewEphemeralResource) Reset() {
 	*x = RenewEphemeralResource{}
-	mi := &file_plangate_wire_proto_msgTypes[28]
+	mi := &file_plangate_wire_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1564,7 +1600,7 @@ func (x *RenewEphemeralResource) String() string {
 func (*RenewEphemeralResource) ProtoMessage() {}
 
 func (x *RenewEphemeralResource) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[28]
+	mi := &file_plangate_wire_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1577,7 +1613,7 @@ func (x *RenewEphemeralResource) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenewEphemeralResource.ProtoReflect.Descriptor instead.
 func (*RenewEphemeralResource) Descriptor() ([]byte, []int) {
-	return file_plangate_wire_proto_rawDescGZIP(), []int{28}
+	return file_plangate_wire_proto_rawDescGZIP(), []int{29}
 }
 
 type CloseEphemeralResource struct {
@@ -1588,7 +1624,7 @@ type CloseEphemeralResource struct {
 
 func (x *CloseEphemeralResource) Reset() {
 	*x = CloseEphemeralResource{}
-	mi := &file_plangate_wire_proto_msgTypes[29]
+	mi := &file_plangate_wire_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1600,7 +1636,7 @@ func (x *CloseEphemeralResource) String() string {
 func (*CloseEphemeralResource) ProtoMessage() {}
 
 func (x *CloseEphemeralResource) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[29]
+	mi := &file_plangate_wire_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1613,7 +1649,7 @@ func (x *CloseEphemeralResource) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CloseEphemeralResource.ProtoReflect.Descriptor instead.
 func (*CloseEphemeralResource) Descriptor() ([]byte, []int) {
-	return file_plangate_wire_proto_rawDescGZIP(), []int{29}
+	return file_plangate_wire_proto_rawDescGZIP(), []int{30}
 }
 
 type GetResourceIdentitySchemas struct {
@@ -1624,7 +1660,7 @@ type GetResourceIdentitySchemas struct {
 
 func (x *GetResourceIdentitySchemas) Reset() {
 	*x = GetResourceIdentitySchemas{}
-	mi := &file_plangate_wire_proto_msgTypes[30]
+	mi := &file_plangate_wire_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1636,7 +1672,7 @@ func (x *GetResourceIdentitySchemas) String() string {
 func (*GetResourceIdentitySchemas) ProtoMessage() {}
 
 func (x *GetResourceIdentitySchemas) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[30]
+	mi := &file_plangate_wire_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1649,7 +1685,7 @@ func (x *GetResourceIdentitySchemas) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetResourceIdentitySchemas.ProtoReflect.Descriptor instead.
 func (*GetResourceIdentitySchemas) Descriptor() ([]byte, []int) {
-	return file_plangate_wire_proto_rawDescGZIP(), []int{30}
+	return file_plangate_wire_proto_rawDescGZIP(), []int{31}
 }
 
 type UpgradeResourceIdentity struct {
@@ -1660,7 +1696,7 @@ type UpgradeResourceIdentity struct {
 
 func (x *UpgradeResourceIdentity) Reset() {
 	*x = UpgradeResourceIdentity{}
-	mi := &file_plangate_wire_proto_msgTypes[31]
+	mi := &file_plangate_wire_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1672,7 +1708,7 @@ func (x *UpgradeResourceIdentity) String() string {
 func (*UpgradeResourceIdentity) ProtoMessage() {}
 
 func (x *UpgradeResourceIdentity) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[31]
+	mi := &file_plangate_wire_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1685,7 +1721,7 @@ func (x *UpgradeResourceIdentity) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpgradeResourceIdentity.ProtoReflect.Descriptor instead.
 func (*UpgradeResourceIdentity) Descriptor() ([]byte, []int) {
-	return file_plangate_wire_proto_rawDescGZIP(), []int{31}
+	return file_plangate_wire_proto_rawDescGZIP(), []int{32}
 }
 
 type AttributePath_Step struct {
@@ -1702,7 +1738,7 @@ type AttributePath_Step struct {
 
 func (x *AttributePath_Step) Reset() {
 	*x = AttributePath_Step{}
-	mi := &file_plangate_wire_proto_msgTypes[32]
+	mi := &file_plangate_wire_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1714,7 +1750,7 @@ func (x *AttributePath_Step) String() string {
 func (*AttributePath_Step) ProtoMessage() {}
 
 func (x *AttributePath_Step) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[32]
+	mi := &file_plangate_wire_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1794,7 +1830,7 @@ type StopProvider_Request struct {
 
 func (x *StopProvider_Request) Reset() {
 	*x = StopProvider_Request{}
-	mi := &file_plangate_wire_proto_msgTypes[33]
+	mi := &file_plangate_wire_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1806,7 +1842,7 @@ func (x *StopProvider_Request) String() string {
 func (*StopProvider_Request) ProtoMessage() {}
 
 func (x *StopProvider_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[33]
+	mi := &file_plangate_wire_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1831,7 +1867,7 @@ type StopProvider_Response struct {
 
 func (x *StopProvider_Response) Reset() {
 	*x = StopProvider_Response{}
-	mi := &file_plangate_wire_proto_msgTypes[34]
+	mi := &file_plangate_wire_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1843,7 +1879,7 @@ func (x *StopProvider_Response) String() string {
 func (*StopProvider_Response) ProtoMessage() {}
 
 func (x *StopProvider_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[34]
+	mi := &file_plangate_wire_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1881,7 +1917,7 @@ type Schema_Block struct {
 
 func (x *Schema_Block) Reset() {
 	*x = Schema_Block{}
-	mi := &file_plangate_wire_proto_msgTypes[36]
+	mi := &file_plangate_wire_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1893,7 +1929,7 @@ func (x *Schema_Block) String() string {
 func (*Schema_Block) ProtoMessage() {}
 
 func (x *Schema_Block) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[36]
+	mi := &file_plangate_wire_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1978,7 +2014,7 @@ type Schema_Attribute struct {
 
 func (x *Schema_Attribute) Reset() {
 	*x = Schema_Attribute{}
-	mi := &file_plangate_wire_proto_msgTypes[37]
+	mi := &file_plangate_wire_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1990,7 +2026,7 @@ func (x *Schema_Attribute) String() string {
 func (*Schema_Attribute) ProtoMessage() {}
 
 func (x *Schema_Attribute) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[37]
+	mi := &file_plangate_wire_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2103,7 +2139,7 @@ type Schema_NestedBlock struct {
 
 func (x *Schema_NestedBlock) Reset() {
 	*x = Schema_NestedBlock{}
-	mi := &file_plangate_wire_proto_msgTypes[38]
+	mi := &file_plangate_wire_proto_msgTypes[39]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2115,7 +2151,7 @@ func (x *Schema_NestedBlock) String() string {
 func (*Schema_NestedBlock) ProtoMessage() {}
 
 func (x *Schema_NestedBlock) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[38]
+	mi := &file_plangate_wire_proto_msgTypes[39]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2180,7 +2216,7 @@ type Schema_Object struct {
 
 func (x *Schema_Object) Reset() {
 	*x = Schema_Object{}
-	mi := &file_plangate_wire_proto_msgTypes[39]
+	mi := &file_plangate_wire_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2192,7 +2228,7 @@ func (x *Schema_Object) String() string {
 func (*Schema_Object) ProtoMessage() {}
 
 func (x *Schema_Object) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[39]
+	mi := &file_plangate_wire_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2251,7 +2287,7 @@ type ResourceIdentitySchema_IdentityAttribute struct {
 
 func (x *ResourceIdentitySchema_IdentityAttribute) Reset() {
 	*x = ResourceIdentitySchema_IdentityAttribute{}
-	mi := &file_plangate_wire_proto_msgTypes[40]
+	mi := &file_plangate_wire_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2263,7 +2299,7 @@ func (x *ResourceIdentitySchema_IdentityAttribute) String() string {
 func (*ResourceIdentitySchema_IdentityAttribute) ProtoMessage() {}
 
 func (x *ResourceIdentitySchema_IdentityAttribute) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[40]
+	mi := &file_plangate_wire_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2328,7 +2364,7 @@ type Function_Parameter struct {
 
 func (x *Function_Parameter) Reset() {
 	*x = Function_Parameter{}
-	mi := &file_plangate_wire_proto_msgTypes[41]
+	mi := &file_plangate_wire_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2340,7 +2376,7 @@ func (x *Function_Parameter) String() string {
 func (*Function_Parameter) ProtoMessage() {}
 
 func (x *Function_Parameter) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[41]
+	mi := &file_plangate_wire_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2407,7 +2443,7 @@ type Function_Return struct {
 
 func (x *Function_Return) Reset() {
 	*x = Function_Return{}
-	mi := &file_plangate_wire_proto_msgTypes[42]
+	mi := &file_plangate_wire_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2419,7 +2455,7 @@ func (x *Function_Return) String() string {
 func (*Function_Return) ProtoMessage() {}
 
 func (x *Function_Return) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[42]
+	mi := &file_plangate_wire_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2450,7 +2486,7 @@ type GetProviderSchema_Request struct {
 
 func (x *GetProviderSchema_Request) Reset() {
 	*x = GetProviderSchema_Request{}
-	mi := &file_plangate_wire_proto_msgTypes[43]
+	mi := &file_plangate_wire_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2462,7 +2498,7 @@ func (x *GetProviderSchema_Request) String() string {
 func (*GetProviderSchema_Request) ProtoMessage() {}
 
 func (x *GetProviderSchema_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[43]
+	mi := &file_plangate_wire_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2497,7 +2533,7 @@ type GetProviderSchema_Response struct {
 
 func (x *GetProviderSchema_Response) Reset() {
 	*x = GetProviderSchema_Response{}
-	mi := &file_plangate_wire_proto_msgTypes[44]
+	mi := &file_plangate_wire_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2509,7 +2545,7 @@ func (x *GetProviderSchema_Response) String() string {
 func (*GetProviderSchema_Response) ProtoMessage() {}
 
 func (x *GetProviderSchema_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[44]
+	mi := &file_plangate_wire_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2611,7 +2647,7 @@ type ValidateProviderConfig_Request struct {
 
 func (x *ValidateProviderConfig_Request) Reset() {
 	*x = ValidateProviderConfig_Request{}
-	mi := &file_plangate_wire_proto_msgTypes[52]
+	mi := &file_plangate_wire_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2623,7 +2659,7 @@ func (x *ValidateProviderConfig_Request) String() string {
 func (*ValidateProviderConfig_Request) ProtoMessage() {}
 
 func (x *ValidateProviderConfig_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[52]
+	mi := &file_plangate_wire_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2655,7 +2691,7 @@ type ValidateProviderConfig_Response struct {
 
 func (x *ValidateProviderConfig_Response) Reset() {
 	*x = ValidateProviderConfig_Response{}
-	mi := &file_plangate_wire_proto_msgTypes[53]
+	mi := &file_plangate_wire_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2667,7 +2703,7 @@ func (x *ValidateProviderConfig_Response) String() string {
 func (*ValidateProviderConfig_Response) ProtoMessage() {}
 
 func (x *ValidateProviderConfig_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[53]
+	mi := &file_plangate_wire_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2701,7 +2737,7 @@ type UpgradeResourceState_Request struct {
 
 func (x *UpgradeResourceState_Request) Reset() {
 	*x = UpgradeResourceState_Request{}
-	mi := &file_plangate_wire_proto_msgTypes[54]
+	mi := &file_plangate_wire_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2713,7 +2749,7 @@ func (x *UpgradeResourceState_Request) String() string {
 func (*UpgradeResourceState_Request) ProtoMessage() {}
 
 func (x *UpgradeResourceState_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[54]
+	mi := &file_plangate_wire_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2760,7 +2796,7 @@ type UpgradeResourceState_Response struct {
 
 func (x *UpgradeResourceState_Response) Reset() {
 	*x = UpgradeResourceState_Response{}
-	mi := &file_plangate_wire_proto_msgTypes[55]
+	mi := &file_plangate_wire_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2772,7 +2808,7 @@ func (x *UpgradeResourceState_Response) String() string {
 func (*UpgradeResourceState_Response) ProtoMessage() {}
 
 func (x *UpgradeResourceState_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[55]
+	mi := &file_plangate_wire_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2813,7 +2849,7 @@ type ValidateResourceConfig_Request struct {
 
 func (x *ValidateResourceConfig_Request) Reset() {
 	*x = ValidateResourceConfig_Request{}
-	mi := &file_plangate_wire_proto_msgTypes[56]
+	mi := &file_plangate_wire_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2825,7 +2861,7 @@ func (x *ValidateResourceConfig_Request) String() string {
 func (*ValidateResourceConfig_Request) ProtoMessage() {}
 
 func (x *ValidateResourceConfig_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[56]
+	mi := &file_plangate_wire_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2871,7 +2907,7 @@ type ValidateResourceConfig_Response struct {
 
 func (x *ValidateResourceConfig_Response) Reset() {
 	*x = ValidateResourceConfig_Response{}
-	mi := &file_plangate_wire_proto_msgTypes[57]
+	mi := &file_plangate_wire_proto_msgTypes[58]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2883,7 +2919,7 @@ func (x *ValidateResourceConfig_Response) String() string {
 func (*ValidateResourceConfig_Response) ProtoMessage() {}
 
 func (x *ValidateResourceConfig_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[57]
+	mi := &file_plangate_wire_proto_msgTypes[58]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2916,7 +2952,7 @@ type ValidateDataResourceConfig_Request struct {
 
 func (x *ValidateDataResourceConfig_Request) Reset() {
 	*x = ValidateDataResourceConfig_Request{}
-	mi := &file_plangate_wire_proto_msgTypes[58]
+	mi := &file_plangate_wire_proto_msgTypes[59]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2928,7 +2964,7 @@ func (x *ValidateDataResourceConfig_Request) String() string {
 func (*ValidateDataResourceConfig_Request) ProtoMessage() {}
 
 func (x *ValidateDataResourceConfig_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[58]
+	mi := &file_plangate_wire_proto_msgTypes[59]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2967,7 +3003,7 @@ type ValidateDataResourceConfig_Response struct {
 
 func (x *ValidateDataResourceConfig_Response) Reset() {
 	*x = ValidateDataResourceConfig_Response{}
-	mi := &file_plangate_wire_proto_msgTypes[59]
+	mi := &file_plangate_wire_proto_msgTypes[60]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2979,7 +3015,7 @@ func (x *ValidateDataResourceConfig_Response) String() string {
 func (*ValidateDataResourceConfig_Response) ProtoMessage() {}
 
 func (x *ValidateDataResourceConfig_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[59]
+	mi := &file_plangate_wire_proto_msgTypes[60]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3013,7 +3049,7 @@ type ConfigureProvider_Request struct {
 
 func (x *ConfigureProvider_Request) Reset() {
 	*x = ConfigureProvider_Request{}
-	mi := &file_plangate_wire_proto_msgTypes[60]
+	mi := &file_plangate_wire_proto_msgTypes[61]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3025,7 +3061,7 @@ func (x *ConfigureProvider_Request) String() string {
 func (*ConfigureProvider_Request) ProtoMessage() {}
 
 func (x *ConfigureProvider_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[60]
+	mi := &file_plangate_wire_proto_msgTypes[61]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3071,7 +3107,7 @@ type ConfigureProvider_Response struct {
 
 func (x *ConfigureProvider_Response) Reset() {
 	*x = ConfigureProvider_Response{}
-	mi := &file_plangate_wire_proto_msgTypes[61]
+	mi := &file_plangate_wire_proto_msgTypes[62]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3083,7 +3119,7 @@ func (x *ConfigureProvider_Response) String() string {
 func (*ConfigureProvider_Response) ProtoMessage() {}
 
 func (x *ConfigureProvider_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[61]
+	mi := &file_plangate_wire_proto_msgTypes[62]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3120,7 +3156,7 @@ type ReadResource_Request struct {
 
 func (x *ReadResource_Request) Reset() {
 	*x = ReadResource_Request{}
-	mi := &file_plangate_wire_proto_msgTypes[62]
+	mi := &file_plangate_wire_proto_msgTypes[63]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3132,7 +3168,7 @@ func (x *ReadResource_Request) String() string {
 func (*ReadResource_Request) ProtoMessage() {}
 
 func (x *ReadResource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[62]
+	mi := &file_plangate_wire_proto_msgTypes[63]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3203,7 +3239,7 @@ type ReadResource_Response struct {
 
 func (x *ReadResource_Response) Reset() {
 	*x = ReadResource_Response{}
-	mi := &file_plangate_wire_proto_msgTypes[63]
+	mi := &file_plangate_wire_proto_msgTypes[64]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3215,7 +3251,7 @@ func (x *ReadResource_Response) String() string {
 func (*ReadResource_Response) ProtoMessage() {}
 
 func (x *ReadResource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[63]
+	mi := &file_plangate_wire_proto_msgTypes[64]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3282,7 +3318,7 @@ type PlanResourceChange_Request struct {
 
 func (x *PlanResourceChange_Request) Reset() {
 	*x = PlanResourceChange_Request{}
-	mi := &file_plangate_wire_proto_msgTypes[64]
+	mi := &file_plangate_wire_proto_msgTypes[65]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3294,7 +3330,7 @@ func (x *PlanResourceChange_Request) String() string {
 func (*PlanResourceChange_Request) ProtoMessage() {}
 
 func (x *PlanResourceChange_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[64]
+	mi := &file_plangate_wire_proto_msgTypes[65]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3381,7 +3417,7 @@ type PlanResourceChange_Response struct {
 
 func (x *PlanResourceChange_Response) Reset() {
 	*x = PlanResourceChange_Response{}
-	mi := &file_plangate_wire_proto_msgTypes[65]
+	mi := &file_plangate_wire_proto_msgTypes[66]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3393,7 +3429,7 @@ func (x *PlanResourceChange_Response) String() string {
 func (*PlanResourceChange_Response) ProtoMessage() {}
 
 func (x *PlanResourceChange_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[65]
+	mi := &file_plangate_wire_proto_msgTypes[66]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3473,7 +3509,7 @@ type ApplyResourceChange_Request struct {
 
 func (x *ApplyResourceChange_Request) Reset() {
 	*x = ApplyResourceChange_Request{}
-	mi := &file_plangate_wire_proto_msgTypes[66]
+	mi := &file_plangate_wire_proto_msgTypes[67]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3485,7 +3521,7 @@ func (x *ApplyResourceChange_Request) String() string {
 func (*ApplyResourceChange_Request) ProtoMessage() {}
 
 func (x *ApplyResourceChange_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[66]
+	mi := &file_plangate_wire_proto_msgTypes[67]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3563,7 +3599,7 @@ type ApplyResourceChange_Response struct {
 
 func (x *ApplyResourceChange_Response) Reset() {
 	*x = ApplyResourceChange_Response{}
-	mi := &file_plangate_wire_proto_msgTypes[67]
+	mi := &file_plangate_wire_proto_msgTypes[68]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3575,7 +3611,7 @@ func (x *ApplyResourceChange_Response) String() string {
 func (*ApplyResourceChange_Response) ProtoMessage() {}
 
 func (x *ApplyResourceChange_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[67]
+	mi := &file_plangate_wire_proto_msgTypes[68]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3638,7 +3674,7 @@ type ImportResourceState_Request struct {
 
 func (x *ImportResourceState_Request) Reset() {
 	*x = ImportResourceState_Request{}
-	mi := &file_plangate_wire_proto_msgTypes[68]
+	mi := &file_plangate_wire_proto_msgTypes[69]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3650,7 +3686,7 @@ func (x *ImportResourceState_Request) String() string {
 func (*ImportResourceState_Request) ProtoMessage() {}
 
 func (x *ImportResourceState_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[68]
+	mi := &file_plangate_wire_proto_msgTypes[69]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3706,7 +3742,7 @@ type ImportResourceState_ImportedResource struct {
 
 func (x *ImportResourceState_ImportedResource) Reset() {
 	*x = ImportResourceState_ImportedResource{}
-	mi := &file_plangate_wire_proto_msgTypes[69]
+	mi := &file_plangate_wire_proto_msgTypes[70]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3718,7 +3754,7 @@ func (x *ImportResourceState_ImportedResource) String() string {
 func (*ImportResourceState_ImportedResource) ProtoMessage() {}
 
 func (x *ImportResourceState_ImportedResource) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[69]
+	mi := &file_plangate_wire_proto_msgTypes[70]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3773,7 +3809,7 @@ type ImportResourceState_Response struct {
 
 func (x *ImportResourceState_Response) Reset() {
 	*x = ImportResourceState_Response{}
-	mi := &file_plangate_wire_proto_msgTypes[70]
+	mi := &file_plangate_wire_proto_msgTypes[71]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3785,7 +3821,7 @@ func (x *ImportResourceState_Response) String() string {
 func (*ImportResourceState_Response) ProtoMessage() {}
 
 func (x *ImportResourceState_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[70]
+	mi := &file_plangate_wire_proto_msgTypes[71]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3822,6 +3858,174 @@ func (x *ImportResourceState_Response) GetDeferred() *Deferred {
 	return nil
 }
 
+type MoveResourceState_Request struct {
+	state                       protoimpl.MessageState `protogen:"open.v1"`
+	SourceProviderAddress       string                 `protobuf:"bytes,1,opt,name=source_provider_address,json=sourceProviderAddress,proto3" json:"source_provider_address,omitempty"`
+	SourceTypeName              string                 `protobuf:"bytes,2,opt,name=source_type_name,json=sourceTypeName,proto3" json:"source_type_name,omitempty"`
+	SourceSchemaVersion         int64                  `protobuf:"varint,3,opt,name=source_schema_version,json=sourceSchemaVersion,proto3" json:"source_schema_version,omitempty"`
+	SourceState                 *RawState              `protobuf:"bytes,4,opt,name=source_state,json=sourceState,proto3" json:"source_state,omitempty"`
+	TargetTypeName              string                 `protobuf:"bytes,5,opt,name=target_type_name,json=targetTypeName,proto3" json:"target_type_name,omitempty"`
+	SourcePrivate               []byte                 `protobuf:"bytes,6,opt,name=source_private,json=sourcePrivate,proto3" json:"source_private,omitempty"`
+	SourceIdentity              *RawState              `protobuf:"bytes,7,opt,name=source_identity,json=sourceIdentity,proto3" json:"source_identity,omitempty"`
+	SourceIdentitySchemaVersion int64                  `protobuf:"varint,8,opt,name=source_identity_schema_version,json=sourceIdentitySchemaVersion,proto3" json:"source_identity_schema_version,omitempty"`
+	unknownFields               protoimpl.UnknownFields
+	sizeCache                   protoimpl.SizeCache
+}
+
+func (x *MoveResourceState_Request) Reset() {
+	*x = MoveResourceState_Request{}
+	mi := &file_plangate_wire_proto_msgTypes[72]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MoveResourceState_Request) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MoveResourceState_Request) ProtoMessage() {}
+
+func (x *MoveResourceState_Request) ProtoReflect() protoreflect.Message {
+	mi := &file_plangate_wire_proto_msgTypes[72]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MoveResourceState_Request.ProtoReflect.Descriptor instead.
+func (*MoveResourceState_Request) Descriptor() ([]byte, []int) {
+	return file_plangate_wire_proto_rawDescGZIP(), []int{24, 0}
+}
+
+func (x *MoveResourceState_Request) GetSourceProviderAddress() string {
+	if x != nil {
+		return x.SourceProviderAddress
+	}
+	return ""
+}
+
+func (x *MoveResourceState_Request) GetSourceTypeName() string {
+	if x != nil {
+		return x.SourceTypeName
+	}
+	return ""
+}
+
+func (x *MoveResourceState_Request) GetSourceSchemaVersion() int64 {
+	if x != nil {
+		return x.SourceSchemaVersion
+	}
+	return 0
+}
+
+func (x *MoveResourceState_Request) GetSourceState() *RawState {
+	if x != nil {
+		return x.SourceState
+	}
+	return nil
+}
+
+func (x *MoveResourceState_Request) GetTargetTypeName() string {
+	if x != nil {
+		return x.TargetTypeName
+	}
+	return ""
+}
+
+func (x *MoveResourceState_Request) GetSourcePrivate() []byte {
+	if x != nil {
+		return x.SourcePrivate
+	}
+	return nil
+}
+
+func (x *MoveResourceState_Request) GetSourceIdentity() *RawState {
+	if x != nil {
+		return x.SourceIdentity
+	}
+	return nil
+}
+
+func (x *MoveResourceState_Request) GetSourceIdentitySchemaVersion() int64 {
+	if x != nil {
+		return x.SourceIdentitySchemaVersion
+	}
+	return 0
+}
+
+type MoveResourceState_Response struct {
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	TargetState    *DynamicValue          `protobuf:"bytes,1,opt,name=target_state,json=targetState,proto3" json:"target_state,omitempty"`
+	Diagnostics    []*Diagnostic          `protobuf:"bytes,2,rep,name=diagnostics,proto3" json:"diagnostics,omitempty"`
+	TargetPrivate  []byte                 `protobuf:"bytes,3,opt,name=target_private,json=targetPrivate,proto3" json:"target_private,omitempty"`
+	TargetIdentity *ResourceIdentityData  `protobuf:"bytes,4,opt,name=target_identity,json=targetIdentity,proto3" json:"target_identity,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *MoveResourceState_Response) Reset() {
+	*x = MoveResourceState_Response{}
+	mi := &file_plangate_wire_proto_msgTypes[73]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MoveResourceState_Response) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MoveResourceState_Response) ProtoMessage() {}
+
+func (x *MoveResourceState_Response) ProtoReflect() protoreflect.Message {
+	mi := &file_plangate_wire_proto_msgTypes[73]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MoveResourceState_Response.ProtoReflect.Descriptor instead.
+func (*MoveResourceState_Response) Descriptor() ([]byte, []int) {
+	return file_plangate_wire_proto_rawDescGZIP(), []int{24, 1}
+}
+
+func (x *MoveResourceState_Response) GetTargetState() *DynamicValue {
+	if x != nil {
+		return x.TargetState
+	}
+	return nil
+}
+
+func (x *MoveResourceState_Response) GetDiagnostics() []*Diagnostic {
+	if x != nil {
+		return x.Diagnostics
+	}
+	return nil
+}
+
+func (x *MoveResourceState_Response) GetTargetPrivate() []byte {
+	if x != nil {
+		return x.TargetPrivate
+	}
+	return nil
+}
+
+func (x *MoveResourceState_Response) GetTargetIdentity() *ResourceIdentityData {
+	if x != nil {
+		return x.TargetIdentity
+	}
+	return nil
+}
+
 type ReadDataSource_Request struct {
 	state              protoimpl.MessageState `protogen:"open.v1"`
 	TypeName           string                 `protobuf:"bytes,1,opt,name=type_name,json=typeName,proto3" json:"type_name,omitempty"`
@@ -3834,7 +4038,7 @@ type ReadDataSource_Request struct {
 
 func (x *ReadDataSource_Request) Reset() {
 	*x = ReadDataSource_Request{}
-	mi := &file_plangate_wire_proto_msgTypes[71]
+	mi := &file_plangate_wire_proto_msgTypes[74]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3846,7 +4050,7 @@ func (x *ReadDataSource_Request) String() string {
 func (*ReadDataSource_Request) ProtoMessage() {}
 
 func (x *ReadDataSource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[71]
+	mi := &file_plangate_wire_proto_msgTypes[74]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3859,7 +4063,7 @@ func (x *ReadDataSource_Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadDataSource_Request.ProtoReflect.Descriptor instead.
 func (*ReadDataSource_Request) Descriptor() ([]byte, []int) {
-	return file_plangate_wire_proto_rawDescGZIP(), []int{24, 0}
+	return file_plangate_wire_proto_rawDescGZIP(), []int{25, 0}
 }
 
 func (x *ReadDataSource_Request) GetTypeName() string {
@@ -3901,7 +4105,7 @@ type ReadDataSource_Response struct {
 
 func (x *ReadDataSource_Response) Reset() {
 	*x = ReadDataSource_Response{}
-	mi := &file_plangate_wire_proto_msgTypes[72]
+	mi := &file_plangate_wire_proto_msgTypes[75]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3913,7 +4117,7 @@ func (x *ReadDataSource_Response) String() string {
 func (*ReadDataSource_Response) ProtoMessage() {}
 
 func (x *ReadDataSource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[72]
+	mi := &file_plangate_wire_proto_msgTypes[75]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3926,7 +4130,7 @@ func (x *ReadDataSource_Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadDataSource_Response.ProtoReflect.Descriptor instead.
 func (*ReadDataSource_Response) Descriptor() ([]byte, []int) {
-	return file_plangate_wire_proto_rawDescGZIP(), []int{24, 1}
+	return file_plangate_wire_proto_rawDescGZIP(), []int{25, 1}
 }
 
 func (x *ReadDataSource_Response) GetState() *DynamicValue {
@@ -3960,7 +4164,7 @@ type CallFunction_Request struct {
 
 func (x *CallFunction_Request) Reset() {
 	*x = CallFunction_Request{}
-	mi := &file_plangate_wire_proto_msgTypes[73]
+	mi := &file_plangate_wire_proto_msgTypes[76]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3972,7 +4176,7 @@ func (x *CallFunction_Request) String() string {
 func (*CallFunction_Request) ProtoMessage() {}
 
 func (x *CallFunction_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[73]
+	mi := &file_plangate_wire_proto_msgTypes[76]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3985,7 +4189,7 @@ func (x *CallFunction_Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallFunction_Request.ProtoReflect.Descriptor instead.
 func (*CallFunction_Request) Descriptor() ([]byte, []int) {
-	return file_plangate_wire_proto_rawDescGZIP(), []int{25, 0}
+	return file_plangate_wire_proto_rawDescGZIP(), []int{26, 0}
 }
 
 func (x *CallFunction_Request) GetName() string {
@@ -4012,7 +4216,7 @@ type CallFunction_Response struct {
 
 func (x *CallFunction_Response) Reset() {
 	*x = CallFunction_Response{}
-	mi := &file_plangate_wire_proto_msgTypes[74]
+	mi := &file_plangate_wire_proto_msgTypes[77]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4024,7 +4228,7 @@ func (x *CallFunction_Response) String() string {
 func (*CallFunction_Response) ProtoMessage() {}
 
 func (x *CallFunction_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[74]
+	mi := &file_plangate_wire_proto_msgTypes[77]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4037,7 +4241,7 @@ func (x *CallFunction_Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallFunction_Response.ProtoReflect.Descriptor instead.
 func (*CallFunction_Response) Descriptor() ([]byte, []int) {
-	return file_plangate_wire_proto_rawDescGZIP(), []int{25, 1}
+	return file_plangate_wire_proto_rawDescGZIP(), []int{26, 1}
 }
 
 func (x *CallFunction_Response) GetResult() *DynamicValue {
@@ -4064,7 +4268,7 @@ type ValidateEphemeralResourceConfig_Request struct {
 
 func (x *ValidateEphemeralResourceConfig_Request) Reset() {
 	*x = ValidateEphemeralResourceConfig_Request{}
-	mi := &file_plangate_wire_proto_msgTypes[75]
+	mi := &file_plangate_wire_proto_msgTypes[78]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4076,7 +4280,7 @@ func (x *ValidateEphemeralResourceConfig_Request) String() string {
 func (*ValidateEphemeralResourceConfig_Request) ProtoMessage() {}
 
 func (x *ValidateEphemeralResourceConfig_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[75]
+	mi := &file_plangate_wire_proto_msgTypes[78]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4089,7 +4293,7 @@ func (x *ValidateEphemeralResourceConfig_Request) ProtoReflect() protoreflect.Me
 
 // Deprecated: Use ValidateEphemeralResourceConfig_Request.ProtoReflect.Descriptor instead.
 func (*ValidateEphemeralResourceConfig_Request) Descriptor() ([]byte, []int) {
-	return file_plangate_wire_proto_rawDescGZIP(), []int{26, 0}
+	return file_plangate_wire_proto_rawDescGZIP(), []int{27, 0}
 }
 
 func (x *ValidateEphemeralResourceConfig_Request) GetTypeName() string {
@@ -4115,7 +4319,7 @@ type ValidateEphemeralResourceConfig_Response struct {
 
 func (x *ValidateEphemeralResourceConfig_Response) Reset() {
 	*x = ValidateEphemeralResourceConfig_Response{}
-	mi := &file_plangate_wire_proto_msgTypes[76]
+	mi := &file_plangate_wire_proto_msgTypes[79]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4127,7 +4331,7 @@ func (x *ValidateEphemeralResourceConfig_Response) String() string {
 func (*ValidateEphemeralResourceConfig_Response) ProtoMessage() {}
 
 func (x *ValidateEphemeralResourceConfig_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[76]
+	mi := &file_plangate_wire_proto_msgTypes[79]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4140,7 +4344,7 @@ func (x *ValidateEphemeralResourceConfig_Response) ProtoReflect() protoreflect.M
 
 // Deprecated: Use ValidateEphemeralResourceConfig_Response.ProtoReflect.Descriptor instead.
 func (*ValidateEphemeralResourceConfig_Response) Descriptor() ([]byte, []int) {
-	return file_plangate_wire_proto_rawDescGZIP(), []int{26, 1}
+	return file_plangate_wire_proto_rawDescGZIP(), []int{27, 1}
 }
 
 func (x *ValidateEphemeralResourceConfig_Response) GetDiagnostics() []*Diagnostic {
@@ -4161,7 +4365,7 @@ type OpenEphemeralResource_Request struct {
 
 func (x *OpenEphemeralResource_Request) Reset() {
 	*x = OpenEphemeralResource_Request{}
-	mi := &file_plangate_wire_proto_msgTypes[77]
+	mi := &file_plangate_wire_proto_msgTypes[80]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4173,7 +4377,7 @@ func (x *OpenEphemeralResource_Request) String() string {
 func (*OpenEphemeralResource_Request) ProtoMessage() {}
 
 func (x *OpenEphemeralResource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[77]
+	mi := &file_plangate_wire_proto_msgTypes[80]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4186,7 +4390,7 @@ func (x *OpenEphemeralResource_Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenEphemeralResource_Request.ProtoReflect.Descriptor instead.
 func (*OpenEphemeralResource_Request) Descriptor() ([]byte, []int) {
-	return file_plangate_wire_proto_rawDescGZIP(), []int{27, 0}
+	return file_plangate_wire_proto_rawDescGZIP(), []int{28, 0}
 }
 
 func (x *OpenEphemeralResource_Request) GetTypeName() string {
@@ -4223,7 +4427,7 @@ type OpenEphemeralResource_Response struct {
 
 func (x *OpenEphemeralResource_Response) Reset() {
 	*x = OpenEphemeralResource_Response{}
-	mi := &file_plangate_wire_proto_msgTypes[78]
+	mi := &file_plangate_wire_proto_msgTypes[81]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4235,7 +4439,7 @@ func (x *OpenEphemeralResource_Response) String() string {
 func (*OpenEphemeralResource_Response) ProtoMessage() {}
 
 func (x *OpenEphemeralResource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[78]
+	mi := &file_plangate_wire_proto_msgTypes[81]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4248,7 +4452,7 @@ func (x *OpenEphemeralResource_Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenEphemeralResource_Response.ProtoReflect.Descriptor instead.
 func (*OpenEphemeralResource_Response) Descriptor() ([]byte, []int) {
-	return file_plangate_wire_proto_rawDescGZIP(), []int{27, 1}
+	return file_plangate_wire_proto_rawDescGZIP(), []int{28, 1}
 }
 
 func (x *OpenEphemeralResource_Response) GetDiagnostics() []*Diagnostic {
@@ -4296,7 +4500,7 @@ type RenewEphemeralResource_Request struct {
 
 func (x *RenewEphemeralResource_Request) Reset() {
 	*x = RenewEphemeralResource_Request{}
-	mi := &file_plangate_wire_proto_msgTypes[79]
+	mi := &file_plangate_wire_proto_msgTypes[82]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4308,7 +4512,7 @@ func (x *RenewEphemeralResource_Request) String() string {
 func (*RenewEphemeralResource_Request) ProtoMessage() {}
 
 func (x *RenewEphemeralResource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[79]
+	mi := &file_plangate_wire_proto_msgTypes[82]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4321,7 +4525,7 @@ func (x *RenewEphemeralResource_Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenewEphemeralResource_Request.ProtoReflect.Descriptor instead.
 func (*RenewEphemeralResource_Request) Descriptor() ([]byte, []int) {
-	return file_plangate_wire_proto_rawDescGZIP(), []int{28, 0}
+	return file_plangate_wire_proto_rawDescGZIP(), []int{29, 0}
 }
 
 func (x *RenewEphemeralResource_Request) GetTypeName() string {
@@ -4349,7 +4553,7 @@ type RenewEphemeralResource_Response struct {
 
 func (x *RenewEphemeralResource_Response) Reset() {
 	*x = RenewEphemeralResource_Response{}
-	mi := &file_plangate_wire_proto_msgTypes[80]
+	mi := &file_plangate_wire_proto_msgTypes[83]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4361,7 +4565,7 @@ func (x *RenewEphemeralResource_Response) String() string {
 func (*RenewEphemeralResource_Response) ProtoMessage() {}
 
 func (x *RenewEphemeralResource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[80]
+	mi := &file_plangate_wire_proto_msgTypes[83]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4374,7 +4578,7 @@ func (x *RenewEphemeralResource_Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenewEphemeralResource_Response.ProtoReflect.Descriptor instead.
 func (*RenewEphemeralResource_Response) Descriptor() ([]byte, []int) {
-	return file_plangate_wire_proto_rawDescGZIP(), []int{28, 1}
+	return file_plangate_wire_proto_rawDescGZIP(), []int{29, 1}
 }
 
 func (x *RenewEphemeralResource_Response) GetDiagnostics() []*Diagnostic {
@@ -4408,7 +4612,7 @@ type CloseEphemeralResource_Request struct {
 
 func (x *CloseEphemeralResource_Request) Reset() {
 	*x = CloseEphemeralResource_Request{}
-	mi := &file_plangate_wire_proto_msgTypes[81]
+	mi := &file_plangate_wire_proto_msgTypes[84]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4420,7 +4624,7 @@ func (x *CloseEphemeralResource_Request) String() string {
 func (*CloseEphemeralResource_Request) ProtoMessage() {}
 
 func (x *CloseEphemeralResource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[81]
+	mi := &file_plangate_wire_proto_msgTypes[84]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4433,7 +4637,7 @@ func (x *CloseEphemeralResource_Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CloseEphemeralResource_Request.ProtoReflect.Descriptor instead.
 func (*CloseEphemeralResource_Request) Descriptor() ([]byte, []int) {
-	return file_plangate_wire_proto_rawDescGZIP(), []int{29, 0}
+	return file_plangate_wire_proto_rawDescGZIP(), []int{30, 0}
 }
 
 func (x *CloseEphemeralResource_Request) GetTypeName() string {
@@ -4459,7 +4663,7 @@ type CloseEphemeralResource_Response struct {
 
 func (x *CloseEphemeralResource_Response) Reset() {
 	*x = CloseEphemeralResource_Response{}
-	mi := &file_plangate_wire_proto_msgTypes[82]
+	mi := &file_plangate_wire_proto_msgTypes[85]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4471,7 +4675,7 @@ func (x *CloseEphemeralResource_Response) String() string {
 func (*CloseEphemeralResource_Response) ProtoMessage() {}
 
 func (x *CloseEphemeralResource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[82]
+	mi := &file_plangate_wire_proto_msgTypes[85]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4484,7 +4688,7 @@ func (x *CloseEphemeralResource_Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CloseEphemeralResource_Response.ProtoReflect.Descriptor instead.
 func (*CloseEphemeralResource_Response) Descriptor() ([]byte, []int) {
-	return file_plangate_wire_proto_rawDescGZIP(), []int{29, 1}
+	return file_plangate_wire_proto_rawDescGZIP(), []int{30, 1}
 }
 
 func (x *CloseEphemeralResource_Response) GetDiagnostics() []*Diagnostic {
@@ -4502,7 +4706,7 @@ type GetResourceIdentitySchemas_Request struct {
 
 func (x *GetResourceIdentitySchemas_Request) Reset() {
 	*x = GetResourceIdentitySchemas_Request{}
-	mi := &file_plangate_wire_proto_msgTypes[83]
+	mi := &file_plangate_wire_proto_msgTypes[86]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4514,7 +4718,7 @@ func (x *GetResourceIdentitySchemas_Request) String() string {
 func (*GetResourceIdentitySchemas_Request) ProtoMessage() {}
 
 func (x *GetResourceIdentitySchemas_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[83]
+	mi := &file_plangate_wire_proto_msgTypes[86]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4527,7 +4731,7 @@ func (x *GetResourceIdentitySchemas_Request) ProtoReflect() protoreflect.Message
 
 // Deprecated: Use GetResourceIdentitySchemas_Request.ProtoReflect.Descriptor instead.
 func (*GetResourceIdentitySchemas_Request) Descriptor() ([]byte, []int) {
-	return file_plangate_wire_proto_rawDescGZIP(), []int{30, 0}
+	return file_plangate_wire_proto_rawDescGZIP(), []int{31, 0}
 }
 
 type GetResourceIdentitySchemas_Response struct {
@@ -4540,7 +4744,7 @@ type GetResourceIdentitySchemas_Response struct {
 
 func (x *GetResourceIdentitySchemas_Response) Reset() {
 	*x = GetResourceIdentitySchemas_Response{}
-	mi := &file_plangate_wire_proto_msgTypes[84]
+	mi := &file_plangate_wire_proto_msgTypes[87]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4552,7 +4756,7 @@ func (x *GetResourceIdentitySchemas_Response) String() string {
 func (*GetResourceIdentitySchemas_Response) ProtoMessage() {}
 
 func (x *GetResourceIdentitySchemas_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[84]
+	mi := &file_plangate_wire_proto_msgTypes[87]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4565,7 +4769,7 @@ func (x *GetResourceIdentitySchemas_Response) ProtoReflect() protoreflect.Messag
 
 // Deprecated: Use GetResourceIdentitySchemas_Response.ProtoReflect.Descriptor instead.
 func (*GetResourceIdentitySchemas_Response) Descriptor() ([]byte, []int) {
-	return file_plangate_wire_proto_rawDescGZIP(), []int{30, 1}
+	return file_plangate_wire_proto_rawDescGZIP(), []int{31, 1}
 }
 
 func (x *GetResourceIdentitySchemas_Response) GetIdentitySchemas() map[string]*ResourceIdentitySchema {
@@ -4593,7 +4797,7 @@ type UpgradeResourceIdentity_Request struct {
 
 func (x *UpgradeResourceIdentity_Request) Reset() {
 	*x = UpgradeResourceIdentity_Request{}
-	mi := &file_plangate_wire_proto_msgTypes[86]
+	mi := &file_plangate_wire_proto_msgTypes[89]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4605,7 +4809,7 @@ func (x *UpgradeResourceIdentity_Request) String() string {
 func (*UpgradeResourceIdentity_Request) ProtoMessage() {}
 
 func (x *UpgradeResourceIdentity_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[86]
+	mi := &file_plangate_wire_proto_msgTypes[89]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4618,7 +4822,7 @@ func (x *UpgradeResourceIdentity_Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpgradeResourceIdentity_Request.ProtoReflect.Descriptor instead.
 func (*UpgradeResourceIdentity_Request) Descriptor() ([]byte, []int) {
-	return file_plangate_wire_proto_rawDescGZIP(), []int{31, 0}
+	return file_plangate_wire_proto_rawDescGZIP(), []int{32, 0}
 }
 
 func (x *UpgradeResourceIdentity_Request) GetTypeName() string {
@@ -4652,7 +4856,7 @@ type UpgradeResourceIdentity_Response struct {
 
 func (x *UpgradeResourceIdentity_Response) Reset() {
 	*x = UpgradeResourceIdentity_Response{}
-	mi := &file_plangate_wire_proto_msgTypes[87]
+	mi := &file_plangate_wire_proto_msgTypes[90]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4664,7 +4868,7 @@ func (x *UpgradeResourceIdentity_Response) String() string {
 func (*UpgradeResourceIdentity_Response) ProtoMessage() {}
 
 func (x *UpgradeResourceIdentity_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_plangate_wire_proto_msgTypes[87]
+	mi := &file_plangate_wire_proto_msgTypes[90]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4677,7 +4881,7 @@ func (x *UpgradeResourceIdentity_Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpgradeResourceIdentity_Response.ProtoReflect.Descriptor instead.
 func (*UpgradeResourceIdentity_Response) Descriptor() ([]byte, []int) {
-	return file_plangate_wire_proto_rawDescGZIP(), []int{31, 1}
+	return file_plangate_wire_proto_rawDescGZIP(), []int{32, 1}
 }
 
 func (x *UpgradeResourceIdentity_Response) GetUpgradedIdentity() *ResourceIdentityData {
@@ -4975,7 +5179,22 @@ const file_plangate_wire_proto_rawDesc = "" +
 	"\bResponse\x12b\n" +
 	"\x12imported_resources\x18\x01 \x03(\v23.plangate.wire.ImportResourceState.ImportedResourceR\x11importedResources\x12;\n" +
 	"\vdiagnostics\x18\x02 \x03(\v2\x19.plangate.wire.DiagnosticR\vdiagnostics\x123\n" +
-	"\bdeferred\x18\x03 \x01(\v2\x17.plangate.wire.DeferredR\bdeferred\"\xb6\x03\n" +
+	"\bdeferred\x18\x03 \x01(\v2\x17.plangate.wire.DeferredR\bdeferred\"\xc8\x05\n" +
+	"\x11MoveResourceState\x1a\xb3\x03\n" +
+	"\aRequest\x126\n" +
+	"\x17source_provider_address\x18\x01 \x01(\tR\x15sourceProviderAddress\x12(\n" +
+	"\x10source_type_name\x18\x02 \x01(\tR\x0esourceTypeName\x122\n" +
+	"\x15source_schema_version\x18\x03 \x01(\x03R\x13sourceSchemaVersion\x12:\n" +
+	"\fsource_state\x18\x04 \x01(\v2\x17.plangate.wire.RawStateR\vsourceState\x12(\n" +
+	"\x10target_type_name\x18\x05 \x01(\tR\x0etargetTypeName\x12%\n" +
+	"\x0esource_private\x18\x06 \x01(\fR\rsourcePrivate\x12@\n" +
+	"\x0fsource_identity\x18\a \x01(\v2\x17.plangate.wire.RawStateR\x0esourceIdentity\x12C\n" +
+	"\x1esource_identity_schema_version\x18\b \x01(\x03R\x1bsourceIdentitySchemaVersion\x1a\xfc\x01\n" +
+	"\bResponse\x12>\n" +
+	"\ftarget_state\x18\x01 \x01(\v2\x1b.plangate.wire.DynamicValueR\vtargetState\x12;\n" +
+	"\vdiagnostics\x18\x02 \x03(\v2\x19.plangate.wire.DiagnosticR\vdiagnostics\x12%\n" +
+	"\x0etarget_private\x18\x03 \x01(\fR\rtargetPrivate\x12L\n" +
+	"\x0ftarget_identity\x18\x04 \x01(\v2#.plangate.wire.ResourceIdentityDataR\x0etargetIdentity\"\xb6\x03\n" +
 	"\x0eReadDataSource\x1a\xf1\x01\n" +
 	"\aRequest\x12\x1b\n" +
 	"\ttype_name\x18\x01 \x01(\tR\btypeName\x123\n" +
@@ -5068,7 +5287,7 @@ func file_plangate_wire_proto_rawDescGZIP() []byte {
 }
 
 var file_plangate_wire_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_plangate_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 88)
+var file_plangate_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 91)
 var file_plangate_wire_proto_goTypes = []any{
 	(StringKind)(0),                                  // 0: plangate.wire.StringKind
 	(Diagnostic_Severity)(0),                         // 1: plangate.wire.Diagnostic.Severity
@@ -5099,107 +5318,110 @@ var file_plangate_wire_proto_goTypes = []any{
 	(*PlanResourceChange)(nil),                       // 26: plangate.wire.PlanResourceChange
 	(*ApplyResourceChange)(nil),                      // 27: plangate.wire.ApplyResourceChange
 	(*ImportResourceState)(nil),                      // 28: plangate.wire.ImportResourceState
-	(*ReadDataSource)(nil),                           // 29: plangate.wire.ReadDataSource
-	(*CallFunction)(nil),                             // 30: plangate.wire.CallFunction
-	(*ValidateEphemeralResourceConfig)(nil),          // 31: plangate.wire.ValidateEphemeralResourceConfig
-	(*OpenEphemeralResource)(nil),                    // 32: plangate.wire.OpenEphemeralResource
-	(*RenewEphemeralResource)(nil),                   // 33: plangate.wire.RenewEphemeralResource
-	(*CloseEphemeralResource)(nil),                   // 34: plangate.wire.CloseEphemeralResource
-	(*GetResourceIdentitySchemas)(nil),               // 35: plangate.wire.GetResourceIdentitySchemas
-	(*UpgradeResourceIdentity)(nil),                  // 36: plangate.wire.UpgradeResourceIdentity
-	(*AttributePath_Step)(nil),                       // 37: plangate.wire.AttributePath.Step
-	(*StopProvider_Request)(nil),                     // 38: plangate.wire.StopProvider.Request
-	(*StopProvider_Response)(nil),                    // 39: plangate.wire.StopProvider.Response
-	nil,                                              // 40: plangate.wire.RawState.FlatmapEntry
-	(*Schema_Block)(nil),                             // 41: plangate.wire.Schema.Block
-	(*Schema_Attribute)(nil),                         // 42: plangate.wire.Schema.Attribute
-	(*Schema_NestedBlock)(nil),                       // 43: plangate.wire.Schema.NestedBlock
-	(*Schema_Object)(nil),                            // 44: plangate.wire.Schema.Object
-	(*ResourceIdentitySchema_IdentityAttribute)(nil), // 45: plangate.wire.ResourceIdentitySchema.IdentityAttribute
-	(*Function_Parameter)(nil),                       // 46: plangate.wire.Function.Parameter
-	(*Function_Return)(nil),                          // 47: plangate.wire.Function.Return
-	(*GetProviderSchema_Request)(nil),                // 48: plangate.wire.GetProviderSchema.Request
-	(*GetProviderSchema_Response)(nil),               // 49: plangate.wire.GetProviderSchema.Response
-	nil,                                              // 50: plangate.wire.GetProviderSchema.Response.ResourceSchemasEntry
-	nil,                                              // 51: plangate.wire.GetProviderSchema.Response.DataSourceSchemasEntry
-	nil,                                              // 52: plangate.wire.GetProviderSchema.Response.FunctionsEntry
-	nil,                                              // 53: plangate.wire.GetProviderSchema.Response.EphemeralResourceSchemasEntry
-	nil,                                              // 54: plangate.wire.GetProviderSchema.Response.ListResourceSchemasEntry
-	nil,                                              // 55: plangate.wire.GetProviderSchema.Response.StateStoreSchemasEntry
-	nil,                                              // 56: plangate.wire.GetProviderSchema.Response.ActionSchemasEntry
-	(*ValidateProviderConfig_Request)(nil),           // 57: plangate.wire.ValidateProviderConfig.Request
-	(*ValidateProviderConfig_Response)(nil),          // 58: plangate.wire.ValidateProviderConfig.Response
-	(*UpgradeResourceState_Request)(nil),             // 59: plangate.wire.UpgradeResourceState.Request
-	(*UpgradeResourceState_Response)(nil),            // 60: plangate.wire.UpgradeResourceState.Response
-	(*ValidateResourceConfig_Request)(nil),           // 61: plangate.wire.ValidateResourceConfig.Request
-	(*ValidateResourceConfig_Response)(nil),          // 62: plangate.wire.ValidateResourceConfig.Response
-	(*ValidateDataResourceConfig_Request)(nil),       // 63: plangate.wire.ValidateDataResourceConfig.Request
-	(*ValidateDataResourceConfig_Response)(nil),      // 64: plangate.wire.ValidateDataResourceConfig.Response
-	(*ConfigureProvider_Request)(nil),                // 65: plangate.wire.ConfigureProvider.Request
-	(*ConfigureProvider_Response)(nil),               // 66: plangate.wire.ConfigureProvider.Response
-	(*ReadResource_Request)(nil),                     // 67: plangate.wire.ReadResource.Request
-	(*ReadResource_Response)(nil),                    // 68: plangate.wire.ReadResource.Response
-	(*PlanResourceChange_Request)(nil),               // 69: plangate.wire.PlanResourceChange.Request
-	(*PlanResourceChange_Response)(nil),              // 70: plangate.wire.PlanResourceChange.Response
-	(*ApplyResourceChange_Request)(nil),              // 71: plangate.wire.ApplyResourceChange.Request
-	(*ApplyResourceChange_Response)(nil),             // 72: plangate.wire.ApplyResourceChange.Response
-	(*ImportResourceState_Request)(nil),              // 73: plangate.wire.ImportResourceState.Request
-	(*ImportResourceState_ImportedResource)(nil),     // 74: plangate.wire.ImportResourceState.ImportedResource
-	(*ImportResourceState_Response)(nil),             // 75: plangate.wire.ImportResourceState.Response
-	(*ReadDataSource_Request)(nil),                   // 76: plangate.wire.ReadDataSource.Request
-	(*ReadDataSource_Response)(nil),                  // 77: plangate.wire.ReadDataSource.Response
-	(*CallFunction_Request)(nil),                     // 78: plangate.wire.CallFunction.Request
-	(*CallFunction_Response)(nil),                    // 79: plangate.wire.CallFunction.Response
-	(*ValidateEphemeralResourceConfig_Request)(nil),  // 80: plangate.wire.ValidateEphemeralResourceConfig.Request
-	(*ValidateEphemeralResourceConfig_Response)(nil), // 81: plangate.wire.ValidateEphemeralResourceConfig.Response
-	(*OpenEphemeralResource_Request)(nil),            // 82: plangate.wire.OpenEphemeralResource.Request
-	(*OpenEphemeralResource_Response)(nil),           // 83: plangate.wire.OpenEphemeralResource.Response
-	(*RenewEphemeralResource_Request)(nil),           // 84: plangate.wire.RenewEphemeralResource.Request
-	(*RenewEphemeralResource_Response)(nil),          // 85: plangate.wire.RenewEphemeralResource.Response
-	(*CloseEphemeralResource_Request)(nil),           // 86: plangate.wire.CloseEphemeralResource.Request
-	(*CloseEphemeralResource_Response)(nil),          // 87: plangate.wire.CloseEphemeralResource.Response
-	(*GetResourceIdentitySchemas_Request)(nil),       // 88: plangate.wire.GetResourceIdentitySchemas.Request
-	(*GetResourceIdentitySchemas_Response)(nil),      // 89: plangate.wire.GetResourceIdentitySchemas.Response
-	nil,                                      // 90: plangate.wire.GetResourceIdentitySchemas.Response.IdentitySchemasEntry
-	(*UpgradeResourceIdentity_Request)(nil),  // 91: plangate.wire.UpgradeResourceIdentity.Request
-	(*UpgradeResourceIdentity_Response)(nil), // 92: plangate.wire.UpgradeResourceIdentity.Response
-	(*timestamppb.Timestamp)(nil),            // 93: google.protobuf.Timestamp
+	(*MoveResourceState)(nil),                        // 29: plangate.wire.MoveResourceState
+	(*ReadDataSource)(nil),                           // 30: plangate.wire.ReadDataSource
+	(*CallFunction)(nil),                             // 31: plangate.wire.CallFunction
+	(*ValidateEphemeralResourceConfig)(nil),          // 32: plangate.wire.ValidateEphemeralResourceConfig
+	(*OpenEphemeralResource)(nil),                    // 33: plangate.wire.OpenEphemeralResource
+	(*RenewEphemeralResource)(nil),                   // 34: plangate.wire.RenewEphemeralResource
+	(*CloseEphemeralResource)(nil),                   // 35: plangate.wire.CloseEphemeralResource
+	(*GetResourceIdentitySchemas)(nil),               // 36: plangate.wire.GetResourceIdentitySchemas
+	(*UpgradeResourceIdentity)(nil),                  // 37: plangate.wire.UpgradeResourceIdentity
+	(*AttributePath_Step)(nil),                       // 38: plangate.wire.AttributePath.Step
+	(*StopProvider_Request)(nil),                     // 39: plangate.wire.StopProvider.Request
+	(*StopProvider_Response)(nil),                    // 40: plangate.wire.StopProvider.Response
+	nil,                                              // 41: plangate.wire.RawState.FlatmapEntry
+	(*Schema_Block)(nil),                             // 42: plangate.wire.Schema.Block
+	(*Schema_Attribute)(nil),                         // 43: plangate.wire.Schema.Attribute
+	(*Schema_NestedBlock)(nil),                       // 44: plangate.wire.Schema.NestedBlock
+	(*Schema_Object)(nil),                            // 45: plangate.wire.Schema.Object
+	(*ResourceIdentitySchema_IdentityAttribute)(nil), // 46: plangate.wire.ResourceIdentitySchema.IdentityAttribute
+	(*Function_Parameter)(nil),                       // 47: plangate.wire.Function.Parameter
+	(*Function_Return)(nil),                          // 48: plangate.wire.Function.Return
+	(*GetProviderSchema_Request)(nil),                // 49: plangate.wire.GetProviderSchema.Request
+	(*GetProviderSchema_Response)(nil),               // 50: plangate.wire.GetProviderSchema.Response
+	nil,                                              // 51: plangate.wire.GetProviderSchema.Response.ResourceSchemasEntry
+	nil,                                              // 52: plangate.wire.GetProviderSchema.Response.DataSourceSchemasEntry
+	nil,                                              // 53: plangate.wire.GetProviderSchema.Response.FunctionsEntry
+	nil,                                              // 54: plangate.wire.GetProviderSchema.Response.EphemeralResourceSchemasEntry
+	nil,                                              // 55: plangate.wire.GetProviderSchema.Response.ListResourceSchemasEntry
+	nil,                                              // 56: plangate.wire.GetProviderSchema.Response.StateStoreSchemasEntry
+	nil,                                              // 57: plangate.wire.GetProviderSchema.Response.ActionSchemasEntry
+	(*ValidateProviderConfig_Request)(nil),           // 58: plangate.wire.ValidateProviderConfig.Request
+	(*ValidateProviderConfig_Response)(nil),          // 59: plangate.wire.ValidateProviderConfig.Response
+	(*UpgradeResourceState_Request)(nil),             // 60: plangate.wire.UpgradeResourceState.Request
+	(*UpgradeResourceState_Response)(nil),            // 61: plangate.wire.UpgradeResourceState.Response
+	(*ValidateResourceConfig_Request)(nil),           // 62: plangate.wire.ValidateResourceConfig.Request
+	(*ValidateResourceConfig_Response)(nil),          // 63: plangate.wire.ValidateResourceConfig.Response
+	(*ValidateDataResourceConfig_Request)(nil),       // 64: plangate.wire.ValidateDataResourceConfig.Request
+	(*ValidateDataResourceConfig_Response)(nil),      // 65: plangate.wire.ValidateDataResourceConfig.Response
+	(*ConfigureProvider_Request)(nil),                // 66: plangate.wire.ConfigureProvider.Request
+	(*ConfigureProvider_Response)(nil),               // 67: plangate.wire.ConfigureProvider.Response
+	(*ReadResource_Request)(nil),                     // 68: plangate.wire.ReadResource.Request
+	(*ReadResource_Response)(nil),                    // 69: plangate.wire.ReadResource.Response
+	(*PlanResourceChange_Request)(nil),               // 70: plangate.wire.PlanResourceChange.Request
+	(*PlanResourceChange_Response)(nil),              // 71: plangate.wire.PlanResourceChange.Response
+	(*ApplyResourceChange_Request)(nil),              // 72: plangate.wire.ApplyResourceChange.Request
+	(*ApplyResourceChange_Response)(nil),             // 73: plangate.wire.ApplyResourceChange.Response
+	(*ImportResourceState_Request)(nil),              // 74: plangate.wire.ImportResourceState.Request
+	(*ImportResourceState_ImportedResource)(nil),     // 75: plangate.wire.ImportResourceState.ImportedResource
+	(*ImportResourceState_Response)(nil),             // 76: plangate.wire.ImportResourceState.Response
+	(*MoveResourceState_Request)(nil),                // 77: plangate.wire.MoveResourceState.Request
+	(*MoveResourceState_Response)(nil),               // 78: plangate.wire.MoveResourceState.Response
+	(*ReadDataSource_Request)(nil),                   // 79: plangate.wire.ReadDataSource.Request
+	(*ReadDataSource_Response)(nil),                  // 80: plangate.wire.ReadDataSource.Response
+	(*CallFunction_Request)(nil),                     // 81: plangate.wire.CallFunction.Request
+	(*CallFunction_Response)(nil),                    // 82: plangate.wire.CallFunction.Response
+	(*ValidateEphemeralResourceConfig_Request)(nil),  // 83: plangate.wire.ValidateEphemeralResourceConfig.Request
+	(*ValidateEphemeralResourceConfig_Response)(nil), // 84: plangate.wire.ValidateEphemeralResourceConfig.Response
+	(*OpenEphemeralResource_Request)(nil),            // 85: plangate.wire.OpenEphemeralResource.Request
+	(*OpenEphemeralResource_Response)(nil),           // 86: plangate.wire.OpenEphemeralResource.Response
+	(*RenewEphemeralResource_Request)(nil),           // 87: plangate.wire.RenewEphemeralResource.Request
+	(*RenewEphemeralResource_Response)(nil),          // 88: plangate.wire.RenewEphemeralResource.Response
+	(*CloseEphemeralResource_Request)(nil),           // 89: plangate.wire.CloseEphemeralResource.Request
+	(*CloseEphemeralResource_Response)(nil),          // 90: plangate.wire.CloseEphemeralResource.Response
+	(*GetResourceIdentitySchemas_Request)(nil),       // 91: plangate.wire.GetResourceIdentitySchemas.Request
+	(*GetResourceIdentitySchemas_Response)(nil),      // 92: plangate.wire.GetResourceIdentitySchemas.Response
+	nil,                                      // 93: plangate.wire.GetResourceIdentitySchemas.Response.IdentitySchemasEntry
+	(*UpgradeResourceIdentity_Request)(nil),  // 94: plangate.wire.UpgradeResourceIdentity.Request
+	(*UpgradeResourceIdentity_Response)(nil), // 95: plangate.wire.UpgradeResourceIdentity.Response
+	(*timestamppb.Timestamp)(nil),            // 96: google.protobuf.Timestamp
 }
 var file_plangate_wire_proto_depIdxs = []int32{
 	1,   // 0: plangate.wire.Diagnostic.severity:type_name -> plangate.wire.Diagnostic.Severity
 	8,   // 1: plangate.wire.Diagnostic.attribute:type_name -> plangate.wire.AttributePath
-	37,  // 2: plangate.wire.AttributePath.steps:type_name -> plangate.wire.AttributePath.Step
-	40,  // 3: plangate.wire.RawState.flatmap:type_name -> plangate.wire.RawState.FlatmapEntry
-	41,  // 4: plangate.wire.Schema.block:type_name -> plangate.wire.Schema.Block
-	45,  // 5: plangate.wire.ResourceIdentitySchema.identity_attributes:type_name -> plangate.wire.ResourceIdentitySchema.IdentityAttribute
+	38,  // 2: plangate.wire.AttributePath.steps:type_name -> plangate.wire.AttributePath.Step
+	41,  // 3: plangate.wire.RawState.flatmap:type_name -> plangate.wire.RawState.FlatmapEntry
+	42,  // 4: plangate.wire.Schema.block:type_name -> plangate.wire.Schema.Block
+	46,  // 5: plangate.wire.ResourceIdentitySchema.identity_attributes:type_name -> plangate.wire.ResourceIdentitySchema.IdentityAttribute
 	5,   // 6: plangate.wire.ResourceIdentityData.identity_data:type_name -> plangate.wire.DynamicValue
-	46,  // 7: plangate.wire.Function.parameters:type_name -> plangate.wire.Function.Parameter
-	46,  // 8: plangate.wire.Function.variadic_parameter:type_name -> plangate.wire.Function.Parameter
-	47,  // 9: plangate.wire.Function.return:type_name -> plangate.wire.Function.Return
+	47,  // 7: plangate.wire.Function.parameters:type_name -> plangate.wire.Function.Parameter
+	47,  // 8: plangate.wire.Function.variadic_parameter:type_name -> plangate.wire.Function.Parameter
+	48,  // 9: plangate.wire.Function.return:type_name -> plangate.wire.Function.Return
 	0,   // 10: plangate.wire.Function.description_kind:type_name -> plangate.wire.StringKind
 	11,  // 11: plangate.wire.ActionSchema.schema:type_name -> plangate.wire.Schema
 	4,   // 12: plangate.wire.Deferred.reason:type_name -> plangate.wire.Deferred.Reason
-	42,  // 13: plangate.wire.Schema.Block.attributes:type_name -> plangate.wire.Schema.Attribute
-	43,  // 14: plangate.wire.Schema.Block.block_types:type_name -> plangate.wire.Schema.NestedBlock
+	43,  // 13: plangate.wire.Schema.Block.attributes:type_name -> plangate.wire.Schema.Attribute
+	44,  // 14: plangate.wire.Schema.Block.block_types:type_name -> plangate.wire.Schema.NestedBlock
 	0,   // 15: plangate.wire.Schema.Block.description_kind:type_name -> plangate.wire.StringKind
-	44,  // 16: plangate.wire.Schema.Attribute.nested_type:type_name -> plangate.wire.Schema.Object
+	45,  // 16: plangate.wire.Schema.Attribute.nested_type:type_name -> plangate.wire.Schema.Object
 	0,   // 17: plangate.wire.Schema.Attribute.description_kind:type_name -> plangate.wire.StringKind
-	41,  // 18: plangate.wire.Schema.NestedBlock.block:type_name -> plangate.wire.Schema.Block
+	42,  // 18: plangate.wire.Schema.NestedBlock.block:type_name -> plangate.wire.Schema.Block
 	2,   // 19: plangate.wire.Schema.NestedBlock.nesting:type_name -> plangate.wire.Schema.NestedBlock.NestingMode
-	42,  // 20: plangate.wire.Schema.Object.attributes:type_name -> plangate.wire.Schema.Attribute
+	43,  // 20: plangate.wire.Schema.Object.attributes:type_name -> plangate.wire.Schema.Attribute
 	3,   // 21: plangate.wire.Schema.Object.nesting:type_name -> plangate.wire.Schema.Object.NestingMode
 	0,   // 22: plangate.wire.Function.Parameter.description_kind:type_name -> plangate.wire.StringKind
 	11,  // 23: plangate.wire.GetProviderSchema.Response.provider:type_name -> plangate.wire.Schema
-	50,  // 24: plangate.wire.GetProviderSchema.Response.resource_schemas:type_name -> plangate.wire.GetProviderSchema.Response.ResourceSchemasEntry
-	51,  // 25: plangate.wire.GetProviderSchema.Response.data_source_schemas:type_name -> plangate.wire.GetProviderSchema.Response.DataSourceSchemasEntry
+	51,  // 24: plangate.wire.GetProviderSchema.Response.resource_schemas:type_name -> plangate.wire.GetProviderSchema.Response.ResourceSchemasEntry
+	52,  // 25: plangate.wire.GetProviderSchema.Response.data_source_schemas:type_name -> plangate.wire.GetProviderSchema.Response.DataSourceSchemasEntry
 	6,   // 26: plangate.wire.GetProviderSchema.Response.diagnostics:type_name -> plangate.wire.Diagnostic
 	11,  // 27: plangate.wire.GetProviderSchema.Response.provider_meta:type_name -> plangate.wire.Schema
 	16,  // 28: plangate.wire.GetProviderSchema.Response.server_capabilities:type_name -> plangate.wire.ServerCapabilities
-	52,  // 29: plangate.wire.GetProviderSchema.Response.functions:type_name -> plangate.wire.GetProviderSchema.Response.FunctionsEntry
-	53,  // 30: plangate.wire.GetProviderSchema.Response.ephemeral_resource_schemas:type_name -> plangate.wire.GetProviderSchema.Response.EphemeralResourceSchemasEntry
-	54,  // 31: plangate.wire.GetProviderSchema.Response.list_resource_schemas:type_name -> plangate.wire.GetProviderSchema.Response.ListResourceSchemasEntry
-	55,  // 32: plangate.wire.GetProviderSchema.Response.state_store_schemas:type_name -> plangate.wire.GetProviderSchema.Response.StateStoreSchemasEntry
-	56,  // 33: plangate.wire.GetProviderSchema.Response.action_schemas:type_name -> plangate.wire.GetProviderSchema.Response.ActionSchemasEntry
+	53,  // 29: plangate.wire.GetProviderSchema.Response.functions:type_name -> plangate.wire.GetProviderSchema.Response.FunctionsEntry
+	54,  // 30: plangate.wire.GetProviderSchema.Response.ephemeral_resource_schemas:type_name -> plangate.wire.GetProviderSchema.Response.EphemeralResourceSchemasEntry
+	55,  // 31: plangate.wire.GetProviderSchema.Response.list_resource_schemas:type_name -> plangate.wire.GetProviderSchema.Response.ListResourceSchemasEntry
+	56,  // 32: plangate.wire.GetProviderSchema.Response.state_store_schemas:type_name -> plangate.wire.GetProviderSchema.Response.StateStoreSchemasEntry
+	57,  // 33: plangate.wire.GetProviderSchema.Response.action_schemas:type_name -> plangate.wire.GetProviderSchema.Response.ActionSchemasEntry
 	11,  // 34: plangate.wire.GetProviderSchema.Response.ResourceSchemasEntry.value:type_name -> plangate.wire.Schema
 	11,  // 35: plangate.wire.GetProviderSchema.Response.DataSourceSchemasEntry.value:type_name -> plangate.wire.Schema
 	14,  // 36: plangate.wire.GetProviderSchema.Response.FunctionsEntry.value:type_name -> plangate.wire.Function
@@ -5251,40 +5473,45 @@ var file_plangate_wire_proto_depIdxs = []int32{
 	13,  // 82: plangate.wire.ImportResourceState.Request.identity:type_name -> plangate.wire.ResourceIdentityData
 	5,   // 83: plangate.wire.ImportResourceState.ImportedResource.state:type_name -> plangate.wire.DynamicValue
 	13,  // 84: plangate.wire.ImportResourceState.ImportedResource.identity:type_name -> plangate.wire.ResourceIdentityData
-	74,  // 85: plangate.wire.ImportResourceState.Response.imported_resources:type_name -> plangate.wire.ImportResourceState.ImportedResource
+	75,  // 85: plangate.wire.ImportResourceState.Response.imported_resources:type_name -> plangate.wire.ImportResourceState.ImportedResource
 	6,   // 86: plangate.wire.ImportResourceState.Response.diagnostics:type_name -> plangate.wire.Diagnostic
 	18,  // 87: plangate.wire.ImportResourceState.Response.deferred:type_name -> plangate.wire.Deferred
-	5,   // 88: plangate.wire.ReadDataSource.Request.config:type_name -> plangate.wire.DynamicValue
-	5,   // 89: plangate.wire.ReadDataSource.Request.provider_meta:type_name -> plangate.wire.DynamicValue
-	17,  // 90: plangate.wire.ReadDataSource.Request.client_capabilities:type_name -> plangate.wire.ClientCapabilities
-	5,   // 91: plangate.wire.ReadDataSource.Response.state:type_name -> plangate.wire.DynamicValue
-	6,   // 92: plangate.wire.ReadDataSource.Response.diagnostics:type_name -> plangate.wire.Diagnostic
-	18,  // 93: plangate.wire.ReadDataSource.Response.deferred:type_name -> plangate.wire.Deferred
-	5,   // 94: plangate.wire.CallFunction.Request.arguments:type_name -> plangate.wire.DynamicValue
-	5,   // 95: plangate.wire.CallFunction.Response.result:type_name -> plangate.wire.DynamicValue
-	7,   // 96: plangate.wire.CallFunction.Response.error:type_name -> plangate.wire.FunctionError
-	5,   // 97: plangate.wire.ValidateEphemeralResourceConfig.Request.config:type_name -> plangate.wire.DynamicValue
-	6,   // 98: plangate.wire.ValidateEphemeralResourceConfig.Response.diagnostics:type_name -> plangate.wire.Diagnostic
-	5,   // 99: plangate.wire.OpenEphemeralResource.Request.config:type_name -> plangate.wire.DynamicValue
-	17,  // 100: plangate.wire.OpenEphemeralResource.Request.client_capabilities:type_name -> plangate.wire.ClientCapabilities
-	6,   // 101: plangate.wire.OpenEphemeralResource.Response.diagnostics:type_name -> plangate.wire.Diagnostic
-	93,  // 102: plangate.wire.OpenEphemeralResource.Response.renew_at:type_name -> google.protobuf.Timestamp
-	5,   // 103: plangate.wire.OpenEphemeralResource.Response.result:type_name -> plangate.wire.DynamicValue
-	18,  // 104: plangate.wire.OpenEphemeralResource.Response.deferred:type_name -> plangate.wire.Deferred
-	6,   // 105: plangate.wire.RenewEphemeralResource.Response.diagnostics:type_name -> plangate.wire.Diagnostic
-	93,  // 106: plangate.wire.RenewEphemeralResource.Response.renew_at:type_name -> google.protobuf.Timestamp
-	6,   // 107: plangate.wire.CloseEphemeralResource.Response.diagnostics:type_name -> plangate.wire.Diagnostic
-	90,  // 108: plangate.wire.GetResourceIdentitySchemas.Response.identity_schemas:type_name -> plangate.wire.GetResourceIdentitySchemas.Response.IdentitySchemasEntry
-	6,   // 109: plangate.wire.GetResourceIdentitySchemas.Response.diagnostics:type_name -> plangate.wire.Diagnostic
-	12,  // 110: plangate.wire.GetResourceIdentitySchemas.Response.IdentitySchemasEntry.value:type_name -> plangate.wire.ResourceIdentitySchema
-	10,  // 111: plangate.wire.UpgradeResourceIdentity.Request.raw_identity:type_name -> plangate.wire.RawState
-	13,  // 112: plangate.wire.UpgradeResourceIdentity.Response.upgraded_identity:type_name -> plangate.wire.ResourceIdentityData
-	6,   // 113: plangate.wire.UpgradeResourceIdentity.Response.diagnostics:type_name -> plangate.wire.Diagnostic
-	114, // [114:114] is the sub-list for method output_type
-	114, // [114:114] is the sub-list for method input_type
-	114, // [114:114] is the sub-list for extension type_name
-	114, // [114:114] is the sub-list for extension extendee
-	0,   // [0:114] is the sub-list for field type_name
+	10,  // 88: plangate.wire.MoveResourceState.Request.source_state:type_name -> plangate.wire.RawState
+	10,  // 89: plangate.wire.MoveResourceState.Request.source_identity:type_name -> plangate.wire.RawState
+	5,   // 90: plangate.wire.MoveResourceState.Response.target_state:type_name -> plangate.wire.DynamicValue
+	6,   // 91: plangate.wire.MoveResourceState.Response.diagnostics:type_name -> plangate.wire.Diagnostic
+	13,  // 92: plangate.wire.MoveResourceState.Response.target_identity:type_name -> plangate.wire.ResourceIdentityData
+	5,   // 93: plangate.wire.ReadDataSource.Request.config:type_name -> plangate.wire.DynamicValue
+	5,   // 94: plangate.wire.ReadDataSource.Request.provider_meta:type_name -> plangate.wire.DynamicValue
+	17,  // 95: plangate.wire.ReadDataSource.Request.client_capabilities:type_name -> plangate.wire.ClientCapabilities
+	5,   // 96: plangate.wire.ReadDataSource.Response.state:type_name -> plangate.wire.DynamicValue
+	6,   // 97: plangate.wire.ReadDataSource.Response.diagnostics:type_name -> plangate.wire.Diagnostic
+	18,  // 98: plangate.wire.ReadDataSource.Response.deferred:type_name -> plangate.wire.Deferred
+	5,   // 99: plangate.wire.CallFunction.Request.arguments:type_name -> plangate.wire.DynamicValue
+	5,   // 100: plangate.wire.CallFunction.Response.result:type_name -> plangate.wire.DynamicValue
+	7,   // 101: plangate.wire.CallFunction.Response.error:type_name -> plangate.wire.FunctionError
+	5,   // 102: plangate.wire.ValidateEphemeralResourceConfig.Request.config:type_name -> plangate.wire.DynamicValue
+	6,   // 103: plangate.wire.ValidateEphemeralResourceConfig.Response.diagnostics:type_name -> plangate.wire.Diagnostic
+	5,   // 104: plangate.wire.OpenEphemeralResource.Request.config:type_name -> plangate.wire.DynamicValue
+	17,  // 105: plangate.wire.OpenEphemeralResource.Request.client_capabilities:type_name -> plangate.wire.ClientCapabilities
+	6,   // 106: plangate.wire.OpenEphemeralResource.Response.diagnostics:type_name -> plangate.wire.Diagnostic
+	96,  // 107: plangate.wire.OpenEphemeralResource.Response.renew_at:type_name -> google.protobuf.Timestamp
+	5,   // 108: plangate.wire.OpenEphemeralResource.Response.result:type_name -> plangate.wire.DynamicValue
+	18,  // 109: plangate.wire.OpenEphemeralResource.Response.deferred:type_name -> plangate.wire.Deferred
+	6,   // 110: plangate.wire.RenewEphemeralResource.Response.diagnostics:type_name -> plangate.wire.Diagnostic
+	96,  // 111: plangate.wire.RenewEphemeralResource.Response.renew_at:type_name -> google.protobuf.Timestamp
+	6,   // 112: plangate.wire.CloseEphemeralResource.Response.diagnostics:type_name -> plangate.wire.Diagnostic
+	93,  // 113: plangate.wire.GetResourceIdentitySchemas.Response.identity_schemas:type_name -> plangate.wire.GetResourceIdentitySchemas.Response.IdentitySchemasEntry
+	6,   // 114: plangate.wire.GetResourceIdentitySchemas.Response.diagnostics:type_name -> plangate.wire.Diagnostic
+	12,  // 115: plangate.wire.GetResourceIdentitySchemas.Response.IdentitySchemasEntry.value:type_name -> plangate.wire.ResourceIdentitySchema
+	10,  // 116: plangate.wire.UpgradeResourceIdentity.Request.raw_identity:type_name -> plangate.wire.RawState
+	13,  // 117: plangate.wire.UpgradeResourceIdentity.Response.upgraded_identity:type_name -> plangate.wire.ResourceIdentityData
+	6,   // 118: plangate.wire.UpgradeResourceIdentity.Response.diagnostics:type_name -> plangate.wire.Diagnostic
+	119, // [119:119] is the sub-list for method output_type
+	119, // [119:119] is the sub-list for method input_type
+	119, // [119:119] is the sub-list for extension type_name
+	119, // [119:119] is the sub-list for extension extendee
+	0,   // [0:119] is the sub-list for field type_name
 }
 
 func init() { file_plangate_wire_proto_init() }
@@ -5293,22 +5520,22 @@ func file_plangate_wire_proto_init() {
 		return
 	}
 	file_plangate_wire_proto_msgTypes[2].OneofWrappers = []any{}
-	file_plangate_wire_proto_msgTypes[32].OneofWrappers = []any{
+	file_plangate_wire_proto_msgTypes[33].OneofWrappers = []any{
 		(*AttributePath_Step_AttributeName)(nil),
 		(*AttributePath_Step_ElementKeyString)(nil),
 		(*AttributePath_Step_ElementKeyInt)(nil),
 	}
-	file_plangate_wire_proto_msgTypes[78].OneofWrappers = []any{}
-	file_plangate_wire_proto_msgTypes[79].OneofWrappers = []any{}
-	file_plangate_wire_proto_msgTypes[80].OneofWrappers = []any{}
 	file_plangate_wire_proto_msgTypes[81].OneofWrappers = []any{}
+	file_plangate_wire_proto_msgTypes[82].OneofWrappers = []any{}
+	file_plangate_wire_proto_msgTypes[83].OneofWrappers = []any{}
+	file_plangate_wire_proto_msgTypes[84].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_plangate_wire_proto_rawDesc), len(file_plangate_wire_proto_rawDesc)),
 			NumEnums:      5,
-			NumMessages:   88,
+			NumMessages:   91,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -2,6 +2,7 @@ package fake
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -215,6 +216,14 @@ func (l *lease) Import(_ context.Context, _, id string) (provider.Object, error)
 	return l.p.call("import", id, func() cty.Value {
 		return object(cty.StringVal(id), cty.StringVal(id), cty.StringVal(""))
 	})
+}
+
+func (*lease) ImportIdentity(context.Context, string, json.RawMessage) (provider.Object, error) {
+	return provider.Object{}, errors.New("the fake provider has no identities")
+}
+
+func (*lease) Move(context.Context, string, provider.Foreign) (provider.Object, error) {
+	return provider.Object{}, errors.New("the fake provider has only one type")
 }
 
 // ReadData answers with the id of an object of that name.

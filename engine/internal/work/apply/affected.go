@@ -27,10 +27,23 @@ type relatives struct {
 	found    map[addr.Addr]bool
 	// swept holds the resources whose dependents have been followed to the end.
 	swept map[addr.Addr]bool
+	// met holds the groups and lists that each search has been through.
+	met map[search]map[addr.Addr]bool
 	// afterSteps is set once the steps have run. Only the tasks that called their provider count then.
 	afterSteps bool
 	// withNew takes in the objects that the part makes, which what came before them cannot have affected.
 	withNew bool
+}
+
+// search is a kind of relative, among the resources of one provider or of all.
+type search struct{ kind, provider string }
+
+func (r *relatives) metBy(kind, provider string) map[addr.Addr]bool {
+	key := search{kind, provider}
+	if r.met[key] == nil {
+		r.met[key] = map[addr.Addr]bool{}
+	}
+	return r.met[key]
 }
 
 func (j *job) newRelatives() *relatives {
@@ -39,6 +52,7 @@ func (j *job) newRelatives() *relatives {
 		byRecord: map[addr.Addr]*plan.Change{},
 		found:    map[addr.Addr]bool{},
 		swept:    map[addr.Addr]bool{},
+		met:      map[search]map[addr.Addr]bool{},
 	}
 	for _, c := range j.Part {
 		if c.Mode == report.Managed {
@@ -79,7 +93,7 @@ func (r *relatives) addStandingOn(a addr.Addr) {
 		return
 	}
 	r.swept[a] = true
-	for _, dependent := range r.dependents(a) {
+	for _, dependent := range r.dependents(a, r.metBy("standing", "")) {
 		r.addSurvivor(dependent)
 		r.addStandingOn(dependent)
 	}
@@ -87,7 +101,7 @@ func (r *relatives) addStandingOn(a addr.Addr) {
 
 // addChildren adds the resources of the same provider that refer to a.
 func (r *relatives) addChildren(a addr.Addr) {
-	for _, dependent := range r.dependents(a) {
+	for _, dependent := range r.dependents(a, r.metBy("children", r.providerOf(a))) {
 		if r.providerOf(dependent) == r.providerOf(a) {
 			r.addSurvivor(dependent)
 		}
@@ -96,10 +110,17 @@ func (r *relatives) addChildren(a addr.Addr) {
 
 // addParents adds the resources of the same provider that the task's object refers to, or did.
 func (r *relatives) addParents(t *task) {
-	parents := slices.Clone(t.Reads)
+	met := r.metBy("parents", addr.ProviderKey(t.Provider))
+	parents := slices.Clone(r.Plan.Lists.Spread(t.Reads, met))
 	if t.original != nil {
 		for _, dep := range t.original.Deps {
-			parents = append(parents, r.addrOf(dep))
+			if met[dep] {
+				continue
+			}
+			met[dep] = true
+			for _, member := range r.State.Members(dep) {
+				parents = append(parents, r.addrOf(member))
+			}
 		}
 	}
 	for _, parent := range parents {
@@ -117,8 +138,8 @@ func (r *relatives) addSurvivor(a addr.Addr) {
 	}
 }
 
-func (r *relatives) dependents(a addr.Addr) []addr.Addr {
-	dependents := r.State.Dependents(r.recordAddr(a))
+func (r *relatives) dependents(a addr.Addr, met map[addr.Addr]bool) []addr.Addr {
+	dependents := r.State.NewDependents(r.recordAddr(a), met)
 	for i, dependent := range dependents {
 		dependents[i] = r.addrOf(dependent)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/model/values"
@@ -90,7 +91,7 @@ func (j *job) priorOfUpdate(ctx context.Context, w *writing, resource *eval.Reso
 func (j *job) planAgain(
 	ctx context.Context, w *writing, resource *eval.Resource, prior eval.Object,
 ) (eval.Object, cty.Value, error) {
-	if w.ConfigHash == "" || eval.IsEphemeral(w.config) {
+	if w.ConfigHash == "" || eval.IsEphemeral(w.config) || j.hashOmits(w.node) {
 		if err := resource.Validate(ctx, w.config); err != nil {
 			return eval.Object{}, cty.NilVal, err
 		}
@@ -107,6 +108,11 @@ func (j *job) planAgain(
 	problems := objchange.CheckCompatible(w.schema.Block, w.expected, values.Plain(planned.Value))
 	const breach = "a final plan that differs from the saved one"
 	return planned.Object, sent, resource.Check("planning again", breach, problems, false, w.config, prior.Value)
+}
+
+// hashOmits reports whether the node's hash leaves out what it ignores, which the plan may then not have known.
+func (j *job) hashOmits(node *lang.Node) bool {
+	return j.Graph.Dialect == lang.OpenTofu && (node.Lifecycle.IgnoreAll || len(node.Lifecycle.IgnoreChanges) > 0)
 }
 
 func (j *job) applyChange(w *writing, op operation, prior cty.Value) (eval.Object, error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/gate"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/plan"
+	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/work/eval"
 )
@@ -18,6 +19,7 @@ func (r *Runner) Inspect(ctx context.Context, work gate.Work) ([]gate.ChangedObj
 	world := eval.NewWorld(work.Terms.Bind(r.parts, work.Store))
 	j := newJob(work, world, nil, nil)
 	defer j.Close()
+	ctx = j.onOccasion(ctx, true)
 
 	changes := slices.DeleteFunc(slices.Clone(j.Part), func(c *plan.Change) bool { return !c.Overwrites() })
 	found := make([]gate.ChangedObject, len(changes))
@@ -65,7 +67,7 @@ func (j *job) inspect(ctx context.Context, c *plan.Change) (gate.ChangedObject, 
 		}
 		reason = fmt.Sprintf("%s was changed outside plangate since the plan was made (%s)", c.Addr, names)
 	}
-	if record == nil || !resource.AsRecorded(ctx, record) {
+	if record == nil || c.Has(report.Converted) || !resource.AsRecorded(ctx, record) {
 		return gate.ChangedObject{Reason: reason}, nil
 	}
 	record, err = resource.Drifted(record, now)

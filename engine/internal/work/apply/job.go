@@ -33,6 +33,10 @@ type job struct {
 	// affected holds the resources that the steps may change by changing others. It is fixed before the first step.
 	affected map[addr.Addr]*affected
 
+	// converted holds the records that move to another type, as that type has them.
+	converted  map[addr.Addr]*state.Record
+	conditions conditions
+
 	halted  atomic.Bool
 	stopped atomic.Bool
 	// cancelled is set if a cancellation is what halted the job.
@@ -53,6 +57,8 @@ func newJob(work gate.Work, world *eval.World, appliers *eval.Appliers, emit fun
 		outputs: map[addr.Addr]*state.Output{},
 		deleted: map[string]int{},
 	}
+	j.convertRecords()
+	j.findConditions()
 	j.after = eval.New(j.World, j.Graph, j.recordOf, &j.warnings)
 	j.before = eval.New(j.World, j.Graph, j.recordOf, &j.warnings)
 	for a, value := range j.Plan.Inputs {
@@ -63,8 +69,16 @@ func newJob(work gate.Work, world *eval.World, appliers *eval.Appliers, emit fun
 }
 
 func (j *job) record(a addr.Addr) *state.Record {
+	if converted := j.converted[a]; converted != nil {
+		return converted
+	}
 	record, _ := j.State.Records.Get(a)
 	return record
+}
+
+// onOccasion tells evaluations of the plan's time, and whether this is the moment to draw what differs each time.
+func (j *job) onOccasion(ctx context.Context, applying bool) context.Context {
+	return lang.WithOccasion(ctx, lang.Occasion{PlanTime: j.Plan.Created, Applying: applying, Call: j.World.Call})
 }
 
 // Halt makes the job start nothing new.
@@ -92,6 +106,7 @@ func (j *job) Calls() []*state.Record { return j.after.Calls() }
 
 // Run carries out every step whose predecessors succeed, and says how the transaction ends.
 func (j *job) Run(ctx context.Context, txn *state.Txn, journal *state.Journal) state.Ending {
+	ctx = j.onOccasion(ctx, true)
 	j.txn = txn
 	j.journal = journal
 	steps, tasks := j.steps()
@@ -104,6 +119,7 @@ func (j *job) Run(ctx context.Context, txn *state.Txn, journal *state.Journal) s
 	failures, unrun := j.schedule(ctx, steps)
 	j.readAgain(ctx, tasks)
 	if len(failures) == 0 && unrun == 0 {
+		failures = j.checkLastConditions(ctx)
 		j.checkAssertions(ctx)
 	}
 	ending := state.Ending{Status: report.Applied, Outputs: j.outputs}

@@ -8,6 +8,8 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/schema"
 )
 
@@ -25,7 +27,7 @@ func (j *job) parents(t *task, op operation) []string {
 		keys = append(keys, base64.RawURLEncoding.EncodeToString(sum[:9]))
 	}
 	// What it depends on, or did, among the resources of its provider.
-	upstream := slices.Clone(j.after.Upstream(t.Addr))
+	upstream := j.someUpstream(t.Addr)
 	if t.original != nil {
 		upstream = append(upstream, t.original.Deps...)
 	}
@@ -44,6 +46,25 @@ func (j *job) parents(t *task, op operation) []string {
 	}
 	slices.Sort(keys)
 	return slices.Compact(keys)
+}
+
+// someUpstream lists the resources that the node at a depends on. Of a whole resource or module it takes the first few,
+// which all its readers then have in common.
+func (j *job) someUpstream(a addr.Addr) []addr.Addr {
+	const most = 32
+	var found []addr.Addr
+	for _, dep := range j.after.Dependencies(a) {
+		before := len(found)
+		for member, node := range j.Graph.Nodes.Under(dep) {
+			if node.Kind == lang.Resource {
+				found = append(found, member)
+			}
+			if len(found) == before+most {
+				break
+			}
+		}
+	}
+	return found
 }
 
 // namesIn returns the texts by which an object names itself or another.

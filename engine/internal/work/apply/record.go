@@ -38,11 +38,12 @@ func (j *job) newRecord(w *writing, object eval.Object) (*state.Record, error) {
 		return record, nil
 	}
 	record.AttributeHashes = w.hash.Attributes
-	record.Deps = j.after.Upstream(w.Addr)
+	record.Deps = j.after.Dependencies(w.Addr)
 	record.Actor = j.Plan.Actor
 	record.From = w.node.From
 	record.Checkouts = j.checkouts(w.task)
 	record.CreateBeforeDestroy = w.node.Lifecycle.CreateBeforeDestroy
+	record.Keep = w.node.Lifecycle.Keep
 	record.Refresh = w.node.Lifecycle.Refresh
 	record.PreventDestroy = eval.Protected(w.node, w.original)
 	if j.affected[w.Addr] != nil {

@@ -114,7 +114,7 @@ func (r *Runner) execute(ctx context.Context, ticket *gate.Ticket, journal *stat
 		ctx, done := r.heedCancel(ctx, j, txn.ID, journal)
 		defer done()
 		defer j.Close()
-		if err := ticket.WriteSource(ctx); err != nil {
+		if err := ticket.WriteSource(j.onOccasion(ctx, false)); err != nil {
 			return err
 		}
 		failpoint.Hit("admit-after-files")

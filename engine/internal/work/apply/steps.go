@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -89,10 +90,11 @@ func (j *job) steps() ([]*step, []*task) {
 		tasks[i] = t
 		byAddr[c.Addr] = t
 	}
+	o := &ordering{tasks: byAddr, lists: j.Plan.Lists, barriers: map[barrierKey]*step{}}
 	for _, t := range tasks {
-		t.order(byAddr)
+		o.order(t)
 	}
-	return append(steps, clearNamesFirst(tasks)...), tasks
+	return slices.Concat(steps, o.steps, clearNamesFirst(tasks)), tasks
 }
 
 // operations counts the provider calls that the task reports progress for.
@@ -110,38 +112,6 @@ func (t *task) operations() int {
 // unevaluated reports whether the step will need its node's configuration, and lacks it.
 func (s *step) unevaluated() bool {
 	return !s.blocked && s.task != nil && s == s.task.write && s.task.After != cty.NilVal && s.task.config == nil
-}
-
-func (t *task) order(tasks map[addr.Addr]*task) {
-	t.early.before(t.write)
-	t.early.before(t.late)
-	t.write.before(t.late)
-	for _, a := range t.Needs {
-		if upstream := tasks[a]; upstream != nil {
-			upstream.write.before(t.write)
-		}
-	}
-	for _, a := range t.Awaits {
-		if previous := tasks[a]; previous != nil {
-			previous.early.before(t.write)
-		}
-	}
-	for _, a := range t.Holders {
-		// A dependent's old object goes before what it depends on is deleted or changed.
-		if holder := tasks[a]; holder != nil {
-			holder.early.before(t.early)
-			holder.early.before(t.write)
-			holder.early.before(t.late)
-			holder.late.before(t.late)
-		}
-	}
-	for _, a := range t.Dependents {
-		// An object deleted late outlives the writes that stop using it.
-		if dependent := tasks[a]; dependent != nil {
-			t.early.before(dependent.write)
-			dependent.write.before(t.late)
-		}
-	}
 }
 
 // clearNamesFirst makes new resources wait for the early deletions of their provider. A renamed

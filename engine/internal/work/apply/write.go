@@ -31,6 +31,22 @@ func (j *job) writeNode(ctx context.Context, t *task) error {
 	if t.After == cty.NilVal {
 		return j.setOutput(t, cty.NilVal)
 	}
+	if err := j.checkPreconditions(ctx, t.Addr); err != nil {
+		return err
+	}
+	err := j.writeDeclared(ctx, t)
+	if err != nil && t.Action == report.Read && j.after.Node(t.Addr).Warns && !j.halted.Load() {
+		j.warnings.Add("", "a check could not be made: "+err.Error())
+		j.after.Set(t.Addr, t.After)
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return j.checkPostconditions(ctx, t.Addr)
+}
+
+func (j *job) writeDeclared(ctx context.Context, t *task) error {
 	config, err := j.finalConfig(ctx, t)
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -64,6 +65,14 @@ func (r *Resource) ReadData(ctx context.Context, node *lang.Node, config cty.Val
 	if err := r.run.limits.Guard(node, config); err != nil {
 		return Object{}, err
 	}
+	if isRemoteState(node) {
+		value, err := r.run.readRemoteState(ctx, node, values.Plain(config))
+		if err != nil {
+			return Object{}, r.Report("reading", nil, err, config)
+		}
+		_, secret := values.Split(config)
+		return Object{Value: values.MarkSensitive(value, secret)}, nil
+	}
 	if err := r.Validate(ctx, config); err != nil {
 		return Object{}, err
 	}
@@ -78,17 +87,48 @@ func (r *Resource) ReadData(ctx context.Context, node *lang.Node, config cty.Val
 	return r.markDataSecrets(ctx, object, config)
 }
 
+// Move has the provider take over the object of a record of another type.
+func (r *Resource) Move(ctx context.Context, record *state.Record) (Object, error) {
+	stored := record.Object
+	answer, err := r.Provider.Move(ctx, r.Type, provider.Foreign{
+		Source: record.Provider, Type: record.Type,
+		Stored: provider.Stored{
+			Attributes: stored.Attributes, SchemaVersion: stored.SchemaVersion,
+			Private: stored.Private, Identity: stored.Identity, IdentityVersion: stored.IdentityVersion,
+		},
+	})
+	hidden := r.Provider.secrets.With(secrets.OfStored(stored.Attributes, stored.Sensitive))
+	r.warn(hidden, answer.Warnings)
+	if err != nil {
+		return Object{}, failure(r.Addr, "moving from "+string(record.Addr), hidden.ScrubError(err))
+	}
+	v := values.MarkSensitive(objchange.Normalize(r.Schema.Block, answer.Value), stored.Sensitive)
+	return Object{hidden.MarkEchoes(objchange.MarkSensitive(r.Schema.Block, v)), answer.Private, answer.Identity}, nil
+}
+
 // Import finds an existing object by its id, and reads it.
 func (r *Resource) Import(ctx context.Context, id string) (Object, error) {
 	answer, err := r.Provider.Import(ctx, r.Type, id)
+	return r.readImported(ctx, id, answer, err)
+}
+
+// ImportIdentity finds an existing object by its identity, and reads it.
+func (r *Resource) ImportIdentity(ctx context.Context, identity json.RawMessage) (Object, error) {
+	answer, err := r.Provider.ImportIdentity(ctx, r.Type, identity)
+	return r.readImported(ctx, string(identity), answer, err)
+}
+
+func (r *Resource) readImported(ctx context.Context, id string, answer provider.Object, err error) (Object, error) {
 	if err = r.Report("importing", answer.Warnings, err); err != nil {
 		return Object{}, err
 	}
 	object, err := r.Read(ctx, r.Accept(answer, r.Absent().Value))
 	if err == nil && object.Value.IsNull() {
-		err = failure(r.Addr, "importing",
-			fault.New(fault.NotFound, "Correct $import, or remove it to create the object.",
-				"no object has the id %q", id))
+		next := "Correct $import, or remove it to create the object."
+		if r.run.Graph.Dialect == lang.OpenTofu {
+			next = "Correct the import block, or remove it to create the object."
+		}
+		err = failure(r.Addr, "importing", fault.New(fault.NotFound, next, "no object has the id %q", id))
 	}
 	if err != nil {
 		return object, err

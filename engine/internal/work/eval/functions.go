@@ -2,12 +2,14 @@ package eval
 
 import (
 	"context"
+	"path"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/model/secrets"
 	"github.com/plangate/plangate/engine/internal/model/values"
@@ -45,6 +47,24 @@ func (r *Run) call(ctx context.Context, node *lang.Node, config cty.Value) (cty.
 		r.calls = append(r.calls, record)
 	}
 	return wrap(result), nil
+}
+
+// Call runs a function for an evaluator. It is a [lang.Occasion]'s Call.
+func (w *World) Call(ctx context.Context, source, name string, args []cty.Value) (cty.Value, error) {
+	node := &lang.Node{Addr: addr.Addr("provider::" + path.Base(source) + "::" + name), Kind: lang.Call, Type: name}
+	if err := w.limits.Guard(node, cty.ObjectVal(map[string]cty.Value{"args": cty.TupleVal(args)})); err != nil {
+		return cty.NilVal, err
+	}
+	launch, err := w.launch(source)
+	if err != nil {
+		return cty.NilVal, err
+	}
+	started, err := w.startProvider(ctx, launch, cty.NilVal)
+	if err != nil {
+		return cty.NilVal, err
+	}
+	defer started.Release()
+	return started.Call(ctx, name, args)
 }
 
 // Calls returns records of the results of the functions that were called, where those may be stored.

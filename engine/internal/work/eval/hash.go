@@ -58,7 +58,15 @@ func (r *Run) Hash(config cty.Value) Hash {
 // HashResource digests what decides a resource's object: its storable configuration, and which
 // parts of that are ignored.
 func (r *Run) HashResource(node *lang.Node, block *schema.Block, config cty.Value) Hash {
-	hash := r.Hash(objchange.NullWriteOnly(block, config))
+	config = objchange.NullWriteOnly(block, config)
+	if r.Graph.Dialect == lang.OpenTofu {
+		// What is ignored may differ each time, as timestamp() does, and still asks for nothing.
+		config = objchange.WithoutIgnored(config, node.Lifecycle.IgnoreChanges)
+		if node.Lifecycle.IgnoreAll {
+			config = cty.EmptyObjectVal
+		}
+	}
+	hash := r.Hash(config)
 	ignored := addr.Strings(addr.Sorted(slices.Clone(node.Lifecycle.IgnoreChanges)))
 	if node.Lifecycle.IgnoreAll {
 		ignored = []string{"*"}

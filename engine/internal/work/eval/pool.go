@@ -2,6 +2,7 @@ package eval
 
 import (
 	"context"
+	"encoding/json"
 	"sync"
 
 	"github.com/zclconf/go-cty/cty"
@@ -17,6 +18,8 @@ type Provider interface {
 	Read(ctx context.Context, typ string, prior provider.Object) (provider.Object, error)
 	Plan(ctx context.Context, typ string, prior provider.Object, proposed, config cty.Value) (provider.Planned, error)
 	Import(ctx context.Context, typ, id string) (provider.Object, error)
+	ImportIdentity(ctx context.Context, typ string, identity json.RawMessage) (provider.Object, error)
+	Move(ctx context.Context, typ string, from provider.Foreign) (provider.Object, error)
 	ReadData(ctx context.Context, typ string, config cty.Value) (provider.Object, error)
 	Open(ctx context.Context, typ string, config cty.Value) (provider.Object, func() error, error)
 	Call(ctx context.Context, name string, args []cty.Value) (cty.Value, error)

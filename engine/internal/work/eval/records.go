@@ -132,6 +132,29 @@ func (w *World) DataRecord(node *lang.Node, asked plan.Lookup, answer cty.Value,
 	}, nil
 }
 
+// Converted returns a record as it is once the node's type has taken its object over.
+func (w *World) Converted(record *state.Record, node *lang.Node, object Object) (*state.Record, error) {
+	t, err := w.Schema(node.Source, schema.Resource, node.Type)
+	if err != nil {
+		return nil, err
+	}
+	converted := *record
+	converted.Object, err = Store(t, object)
+	if err != nil {
+		return nil, err
+	}
+	converted.Object.Tainted = record.Object.Tainted
+	converted.Type = node.Type
+	converted.Provider = node.Source
+	converted.ProviderVersion = w.Version(node.Source)
+	converted.Instance = node.Instance
+	converted.ConfigHash = ""
+	converted.AttributeHashes = nil
+	converted.BeforeDrift = nil
+	converted.Imported = false
+	return &converted, nil
+}
+
 // Protected reports whether prevent_destroy holds once the node is applied.
 // Silence in the source leaves it as recorded.
 func Protected(node *lang.Node, record *state.Record) bool {

@@ -26,7 +26,7 @@ func RemoteOutputs(from *lang.Root, access state.Access) func(ctx context.Contex
 
 // outputsOf reads the outputs of a state that are not sensitive.
 func outputsOf(ctx context.Context, access state.Access, location string) (cty.Value, error) {
-	store, _, err := access.Open(ctx, location, false)
+	recorded, err := recordedOutputs(ctx, access, location)
 	if fault.Is(err, fault.StateMissing) {
 		return cty.NilVal, fault.New(fault.NotFound, "Correct state.path, or apply that root first.",
 			"there is no state at the path that it names")
@@ -34,18 +34,26 @@ func outputsOf(ctx context.Context, access state.Access, location string) (cty.V
 	if err != nil {
 		return cty.NilVal, err
 	}
-	defer store.Close()
-	snapshot, err := store.Snapshot(ctx)
-	if err != nil {
-		return cty.NilVal, err
-	}
 	outputs := map[string]cty.Value{}
-	for a, output := range snapshot.Outputs {
+	for a, output := range recorded {
 		if !output.Sensitive {
 			outputs[outputName(a)] = LoadOutput(output)
 		}
 	}
 	return cty.ObjectVal(outputs), nil
+}
+
+func recordedOutputs(ctx context.Context, access state.Access, location string) (map[addr.Addr]state.Output, error) {
+	store, _, err := access.Open(ctx, location, false)
+	if err != nil {
+		return nil, err
+	}
+	defer store.Close()
+	snapshot, err := store.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return snapshot.Outputs, nil
 }
 
 // stateOfRoot returns where the root at dir keeps its state.

@@ -33,7 +33,7 @@ type Run struct {
 
 	mu       sync.Mutex
 	set      map[addr.Addr]cty.Value     // guarded by mu
-	upstream map[addr.ListID][]addr.Addr // guarded by mu; by a node's Deps
+	upstream map[upstreamKey][]addr.Addr // guarded by mu
 	leases   []Provider                  // guarded by mu
 	closers  []func() error              // guarded by mu
 	calls    []*state.Record             // guarded by mu
@@ -47,7 +47,7 @@ type Counts struct{ EphemeralOpened, FunctionsCalled int }
 func New(world *World, graph *lang.Graph, record func(addr.Addr) *state.Record, warnings *Warnings) *Run {
 	return &Run{
 		World: world, Graph: graph, record: record, warnings: warnings,
-		set: map[addr.Addr]cty.Value{}, upstream: map[addr.ListID][]addr.Addr{},
+		set: map[addr.Addr]cty.Value{}, upstream: map[upstreamKey][]addr.Addr{},
 	}
 }
 
@@ -62,33 +62,6 @@ func (r *Run) Counts() Counts {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.counts
-}
-
-// Upstream lists the nearest resources that the node at a depends on, through any other kinds of node.
-func (r *Run) Upstream(a addr.Addr) []addr.Addr {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.upstreamLocked(a)
-}
-
-func (r *Run) upstreamLocked(a addr.Addr) []addr.Addr {
-	node := r.Node(a)
-	if node == nil {
-		return nil
-	}
-	found, ok := r.upstream[addr.IDOf(node.Deps)]
-	if !ok {
-		for _, dep := range node.Deps {
-			if other := r.Node(dep); other != nil && other.Kind == lang.Resource {
-				found = append(found, dep)
-			} else {
-				found = append(found, r.upstreamLocked(dep)...)
-			}
-		}
-		found = slices.Clip(addr.Sorted(found))
-		r.upstream[addr.IDOf(node.Deps)] = found
-	}
-	return found
 }
 
 func (r *Run) started() []Provider {

@@ -27,7 +27,9 @@ type Parts struct {
 	// Limits is nil for a caller who has none.
 	Limits Limits
 	// Outputs reads the outputs of the root or state at a path, without the sensitive ones.
-	Outputs     func(ctx context.Context, path string) (cty.Value, error)
+	Outputs func(ctx context.Context, path string) (cty.Value, error)
+	// RemoteState reads what terraform_remote_state finds at a path.
+	RemoteState func(ctx context.Context, path string) (RemoteState, error)
 	Parallelism int
 	// Logger and Waits may be nil.
 	Logger *slog.Logger
@@ -63,6 +65,8 @@ type World struct {
 	outputs func(ctx context.Context, path string) (cty.Value, error)
 	acquire func(context.Context, provider.Launch, cty.Value) (Provider, error)
 	secrets *SecretIndex
+
+	remoteState func(ctx context.Context, path string) (RemoteState, error)
 	// catchUpSecrets comes before each search of secrets.
 	catchUpSecrets func(context.Context) error
 }
@@ -104,6 +108,7 @@ func newWorld(parts Parts) *World {
 		key:         parts.Store.Key(),
 		limits:      parts.Limits,
 		outputs:     parts.Outputs,
+		remoteState: parts.RemoteState,
 		secrets:     cmp.Or(parts.Secrets, new(SecretIndex)),
 	}
 	if world.limits == nil {

@@ -116,7 +116,7 @@ func (w *pass) adopted(s *subject, record state.Record) *state.Record {
 	record.Provider = s.node.Source
 	record.Instance = s.node.Instance
 	record.ProviderConfigured = s.setup.Configured
-	record.Deps = w.run.Upstream(s.node.Addr)
+	record.Deps = w.run.Dependencies(s.node.Addr)
 	record.CreateBeforeDestroy = s.node.Lifecycle.CreateBeforeDestroy
 	record.PreventDestroy = eval.Protected(s.node, &record)
 	record.Keep = s.node.Lifecycle.Keep

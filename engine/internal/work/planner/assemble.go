@@ -37,6 +37,7 @@ func (w *pass) assemble(ctx context.Context, proposal plan.Proposal) (*plan.Plan
 	}
 	links := newLinker(w)
 	seen := map[addr.Addr]bool{}
+	pinned := map[addr.Addr]bool{}
 	for _, c := range changes {
 		c.Reasons = report.Sentences(c.Why)
 		links.link(c)
@@ -46,11 +47,11 @@ func (w *pass) assemble(ctx context.Context, proposal plan.Proposal) (*plan.Plan
 			w.warnings.Add(c.Addr,
 				"an interrupted apply may already have acted here; check the real object before you apply")
 		}
-		for _, a := range slices.Concat(plan.Writes([]*plan.Change{c}), c.Reads) {
+		for _, a := range slices.Concat(plan.Writes([]*plan.Change{c}), links.lists.Spread(c.Reads, pinned)) {
 			made.Revisions[a] = w.State.Revision(a)
 		}
 		if c.Material() {
-			w.noteAffected(made, c.RecordAddr())
+			links.noteAffected(made, c.RecordAddr())
 		}
 		for _, root := range w.sourcesOf(c) {
 			if err := w.freeze(ctx, made, root, seen); err != nil {
@@ -61,7 +62,8 @@ func (w *pass) assemble(ctx context.Context, proposal plan.Proposal) (*plan.Plan
 			made.Providers[c.Provider] = w.World.Version(c.Provider)
 		}
 	}
-	made.Changes = order(changes, w.Destroy)
+	made.Lists = links.lists
+	made.Changes = order(changes, made.Lists, w.Destroy)
 	if len(made.Changes) > 0 || len(made.Edits) > 0 {
 		w.carryLookups(made)
 	}
@@ -123,15 +125,6 @@ func (w *pass) freeze(ctx context.Context, made *plan.Plan, a addr.Addr, seen ma
 		}
 	}
 	return nil
-}
-
-func (p *planner) noteAffected(made *plan.Plan, a addr.Addr) {
-	if dependents := p.State.Dependents(a); len(dependents) > 0 && made.Affected[a] == nil {
-		made.Affected[a] = dependents
-		for _, dependent := range dependents {
-			p.noteAffected(made, dependent)
-		}
-	}
 }
 
 func (w *pass) stats() report.Stats {

@@ -2,6 +2,7 @@ package planner
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/plangate/plangate/engine/internal/lang"
@@ -12,11 +13,11 @@ import (
 // bearsOn reports whether the pass checks an assertion that its scope does not name: one that reads
 // a covered node and otherwise only resources, which the apply leaves as they are recorded.
 func (w *pass) bearsOn(assertion *lang.Node) bool {
-	if !slices.ContainsFunc(assertion.Deps, w.covered.has) {
+	if !slices.ContainsFunc(assertion.Deps, w.keepsUp) {
 		return false
 	}
 	for _, dep := range assertion.Deps {
-		if !w.covered.has(dep) && (w.run.Node(dep).Kind != lang.Resource || !w.run.AtHand(dep)) {
+		if !w.keepsUp(dep) && (w.run.Node(dep).Kind != lang.Resource || !w.run.AtHand(dep)) {
 			return false
 		}
 	}
@@ -42,9 +43,13 @@ func (w *pass) visitAssertions(ctx context.Context, nodes []*lang.Node) error {
 	}
 	var broken []fault.Diagnostic
 	for i, config := range configs {
-		broken = append(broken, config.Diagnostics...)
-		if len(config.Diagnostics) == 0 {
+		switch {
+		case len(config.Diagnostics) == 0:
 			w.settle(nodes[i])
+		case nodes[i].Warns:
+			w.warnOfCheck(nodes[i], config.Diagnostics)
+		default:
+			broken = append(broken, config.Diagnostics...)
 		}
 	}
 	err = eval.Invalid(broken)
@@ -53,4 +58,12 @@ func (w *pass) visitAssertions(ctx context.Context, nodes []*lang.Node) error {
 		return nil
 	}
 	return err
+}
+
+// warnOfCheck reports a check that fails. It stays a suspect, so that every plan does.
+func (w *pass) warnOfCheck(node *lang.Node, failures []fault.Diagnostic) {
+	w.suspects.Set(node.Addr, struct{}{})
+	for _, d := range failures {
+		w.warnings.Add("", fmt.Sprintf("%s:%d:%d: %s", d.File, d.Line, d.Column, d.Message))
+	}
 }

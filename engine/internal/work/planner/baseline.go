@@ -26,7 +26,11 @@ type Baseline struct {
 	// ambient holds a hash of the last value of each node that has no record.
 	ambient addr.Tree[string]
 	// aged holds the resources that have a refresh age of their own.
-	aged    addr.Tree[struct{}]
+	aged addr.Tree[struct{}]
+	// impure holds the nodes that every plan evaluates.
+	impure addr.Tree[struct{}]
+	// strays holds, in an OpenTofu root, the resources that have a record and no declaration.
+	strays  addr.Tree[struct{}]
 	claims  claims
 	names   naming.Index
 	removed removed
@@ -46,21 +50,40 @@ func (b *Baseline) advance(graph *lang.Graph, snapshot *state.Snapshot) *Baselin
 	next.graph = graph
 	next.state = snapshot
 	suspects := b.suspects.Edit()
-	suspect := func(a addr.Addr) { suspects.Set(a, struct{}{}) }
+	strays := b.strays.Edit()
+	suspect := func(a addr.Addr) {
+		suspects.Set(a, struct{}{})
+		if next.isStray(a) {
+			strays.Set(a, struct{}{})
+		} else {
+			strays.Delete(a)
+		}
+	}
 	next.followSource(b.graph, suspect)
 	next.followState(b.state, suspect)
 	next.suspects = suspects.Done()
+	next.strays = strays.Done()
 	return &next
+}
+
+func (b *Baseline) isStray(a addr.Addr) bool {
+	if b.graph.Dialect != lang.OpenTofu || nodeAt(b.graph, a) != nil {
+		return false
+	}
+	record, _ := b.state.Records.Get(a)
+	return countManaged(record) > 0
 }
 
 func (b *Baseline) followSource(old *lang.Graph, suspect func(addr.Addr)) {
 	aged := b.aged.Edit()
+	impure := b.impure.Edit()
 	ambient := b.ambient.Edit()
 	changed := b.graph.Since(old)
 	b.claims = b.claims.followSource(old, b.graph, changed, b.state)
 	for _, a := range changed {
 		suspect(a)
 		aged.Delete(a)
+		impure.Delete(a)
 		before := nodeAt(old, a)
 		node := nodeAt(b.graph, a)
 		if node == nil {
@@ -70,6 +93,9 @@ func (b *Baseline) followSource(old *lang.Graph, suspect func(addr.Addr)) {
 		if node.Lifecycle.Refresh != "" {
 			aged.Set(a, struct{}{})
 		}
+		if node.Impure {
+			impure.Set(a, struct{}{})
+		}
 		// A record lists the resources it depends on through nodes of other kinds.
 		if before != nil && (before.Kind != node.Kind || before.Type != node.Type ||
 			(node.Kind != lang.Resource && !slices.Equal(before.Deps, node.Deps))) {
@@ -78,6 +104,7 @@ func (b *Baseline) followSource(old *lang.Graph, suspect func(addr.Addr)) {
 		}
 	}
 	b.aged = aged.Done()
+	b.impure = impure.Done()
 	b.ambient = ambient.Done()
 }
 

@@ -33,6 +33,7 @@ func (w *pass) resourceCause(s *subject, record *state.Record) plan.Cause {
 	}
 	slices.Sort(changed)
 	if len(changed) == 0 {
+		here.Upstream = s.trigger
 		if read := w.reading(s.at); read != nil {
 			here.Attribute = read.attribute()
 		}
@@ -56,6 +57,12 @@ func (w *pass) resourceCause(s *subject, record *state.Record) plan.Cause {
 // An attribute that was edited here is preferred to one that follows a change upstream.
 func (w *pass) cause(node *lang.Node, attributes []string) plan.Cause {
 	cause := plan.Cause{File: node.Pos.File, Line: node.Pos.Line}
+	if node.Kind == lang.Value {
+		if at := slices.IndexFunc(node.Reads, func(a addr.Addr) bool { return w.differs[a] }); at >= 0 {
+			cause.Upstream = node.Reads[at]
+		}
+		return cause
+	}
 	if len(attributes) > 0 {
 		cause.Attribute = attributes[0] // It may be one that the source no longer sets.
 	}

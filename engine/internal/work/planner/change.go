@@ -18,6 +18,8 @@ import (
 	"github.com/plangate/plangate/engine/internal/work/eval"
 )
 
+const typeIsBusy = "its type cannot change while an old object is still to be deleted; apply the old declaration first"
+
 // planResource asks the provider what would become of a reached resource.
 func (w *pass) planResource(ctx context.Context, s *subject) error {
 	record := w.managed(s.at)
@@ -54,7 +56,7 @@ func (w *pass) planResource(ctx context.Context, s *subject) error {
 		c.Action = report.Create
 	case doomed:
 		c.Action = report.Replace
-	case len(c.RequiresReplace) > 0 || slices.Contains(w.Replace, c.Addr):
+	case len(c.RequiresReplace) > 0 || s.trigger != "" || slices.Contains(w.Replace, c.Addr):
 		return w.planReplacement(ctx, s, resource, planned.Private)
 	case !values.Plain(c.Before).RawEquals(values.Plain(c.After)):
 		c.Action = report.Update
@@ -72,8 +74,7 @@ func (w *pass) findPrior(ctx context.Context, s *subject, resource *eval.Resourc
 			c.Why = append(c.Why, report.Reason{Kind: w.refreshReason(record)})
 		}
 		if len(record.Deposed) > 0 && (record.Type != c.Type || !addr.SameProvider(record.Provider, c.Provider)) {
-			return eval.Mistake(s.node,
-				"its type cannot change while an old object is still to be deleted; apply the old declaration first")
+			return eval.Mistake(s.node, typeIsBusy)
 		}
 		if err := w.loadRecord(ctx, c, record); err != nil {
 			return err
@@ -84,28 +85,13 @@ func (w *pass) findPrior(ctx context.Context, s *subject, resource *eval.Resourc
 			c.Identity = nil
 		}
 	}
-	if err := checkImportOverRecord(s, record); err != nil {
+	if err := w.checkImportOverRecord(s, record); err != nil {
 		return err
 	}
-	if s.config.Import == "" || (record != nil && record.Object != nil) {
+	if record != nil && record.Object != nil {
 		return nil
 	}
-	if !resource.Provider.Known {
-		return eval.Mistake(s.node,
-			"$import needs its provider's configuration, which is known only after apply; "+
-				"apply what that reads first, with only")
-	}
-	object, err := resource.Import(ctx, s.config.Import)
-	if err != nil {
-		return err
-	}
-	// The import must not show what the configuration keeps secret.
-	c.Before = resource.Accept(object.Wire(), s.config.Value, object.Value).Value
-	c.Private = object.Private
-	c.Identity = object.Identity
-	c.ImportID = s.config.Import
-	c.Why = because(report.Imported)
-	return nil
+	return w.importPrior(ctx, s, resource)
 }
 
 // loadRecord puts a record's objects, in the provider's current schema, into the change.
@@ -208,7 +194,7 @@ func (w *pass) protect(c *plan.Change, protected bool) error {
 	}
 	return fault.New(fault.Forbidden,
 		"Keep the resource as it was. "+
-			"To destroy it, first declare it with $lifecycle: prevent_destroy: false and apply that.",
+			"To destroy it, first declare it with "+w.words().unprotected+" and apply that.",
 		"%s has prevent_destroy set, and this plan would %s it (%s)", c.ShownAddr(), c.Action, c.Why[0],
 	).With(fault.Details{Addr: string(c.ShownAddr()), Reasons: report.Sentences(c.Why)})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/model/schema"
@@ -24,7 +25,13 @@ func (w *pass) resolveData(ctx context.Context, node *lang.Node, config cty.Valu
 	if err != nil {
 		return resolved{}, err
 	}
-	if pending := w.pendingUpstream(node.Addr); len(pending) > 0 || !config.IsWhollyKnown() {
+	pending := w.awaited(node)
+	if len(pending) == 0 && w.graph.Dialect == lang.OpenTofu {
+		if pending, err = w.awaitedByProvider(ctx, node); err != nil {
+			return resolved{}, err
+		}
+	}
+	if len(pending) > 0 || !config.IsWhollyKnown() {
 		return w.deferRead(node, t, config, pending)
 	}
 	setup, err := w.run.Setup(ctx, node.Instance)
@@ -50,6 +57,11 @@ func (w *pass) resolveData(ctx context.Context, node *lang.Node, config cty.Valu
 	}
 	result.value, err = w.readData(ctx, w.run, node, config)
 	result.read = err == nil
+	if err != nil && node.Warns && ctx.Err() == nil && !fault.Is(err, fault.Forbidden) {
+		w.warnings.Add("", "a check could not be made: "+err.Error())
+		result.value = cty.UnknownVal(t.Block.ImpliedType())
+		return result, nil
+	}
 	if err != nil {
 		result.value = result.recorded
 	}

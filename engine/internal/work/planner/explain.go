@@ -19,6 +19,8 @@ type Explanation struct {
 	// Change is nil when the plan does nothing there.
 	Change  *plan.Change
 	Reasons []string
+	// Dependents spells the change's.
+	Dependents []string
 	// Cause leads from a change back to the edit or drift that started it.
 	Cause []report.Link
 	// Drift is how its object has drifted, as this plan or an earlier one found. Noted is what else this one found.
@@ -57,10 +59,11 @@ func (w *pass) withDiffs(e Explanation) Explanation {
 
 func (w *pass) explainUnder(made *plan.Plan, root addr.Addr) []Explanation {
 	var found []Explanation
+	shown := made.Lists.Shown()
 	for _, a := range w.under(w.graph, root) {
 		if c := cmp.Or(w.changes[a], w.outputs[a]); c != nil {
 			found = append(found, Explanation{
-				Addr: a, Found: true, Change: c, Reasons: c.Reasons, Cause: made.Chain(a),
+				Addr: a, Found: true, Change: c, Reasons: c.Reasons, Cause: made.Chain(a), Dependents: shown(c.Dependents),
 			})
 		} else if idle := w.idleReasons(a); idle != nil {
 			found = append(found, Explanation{Addr: a, Found: true, Reasons: idle})
@@ -83,7 +86,9 @@ func (w *pass) idleReasons(a addr.Addr) []string {
 		return []string{"moved to " + string(cmp.Or(w.moves.to[a], claimants[0]))}
 	}
 	switch {
-	case node == nil || node.Kind == lang.Assertion:
+	case node == nil && w.moves.to[a] != "":
+		return []string{"moved to " + string(w.moves.to[a])}
+	case node == nil || node.Kind == lang.Assertion || node.Kind == lang.Value:
 		return nil
 	case node.Kind == lang.Output:
 		return []string{"the output is as recorded"}

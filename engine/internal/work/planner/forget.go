@@ -63,6 +63,9 @@ func (p *planner) checkForgetting(covered scope) error {
 		switch {
 		case !covered.has(a):
 			return fault.New(fault.InvalidArgument, "Add it to only.", "cannot forget %s: only leaves it out", a)
+		case p.moves.ends[a] != "" && p.moves.to[a] != "":
+			return fault.New(fault.InvalidArgument, "Apply the move first, or use plangate state rm.",
+				"cannot forget %s: it moves to %s", a, p.moves.to[a])
 		case p.moves.to[a] != "":
 			return fault.New(fault.InvalidArgument, "Remove that $from first.",
 				"cannot forget %s: the $from of %s moves it", a, p.moves.to[a])
@@ -82,7 +85,7 @@ func (w *pass) planForgetting() {
 			c.From = a
 		} else if node := w.run.Node(a); node != nil && eval.ModeOf(node) == report.Managed {
 			w.warnings.Add(a, "it is still declared, so the next plan creates it anew; "+
-				"remove the declaration, or give it $import")
+				"remove the declaration, or give it "+w.words().anImport)
 		}
 		w.changes[c.Addr] = c
 	}

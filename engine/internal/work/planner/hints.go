@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/state"
@@ -31,7 +32,7 @@ func (w *pass) renameHints() []string {
 		candidates := deleted[w.changes[a].Type]
 		at := slices.IndexFunc(candidates, func(record *state.Record) bool { return alike(w.hashes[a], record) })
 		if at >= 0 {
-			hints = append(hints, renameHint(a, candidates[at].Addr))
+			hints = append(hints, w.renameHint(a, candidates[at].Addr))
 			deleted[w.changes[a].Type] = slices.Delete(candidates, at, at+1)
 		}
 		compared += len(candidates)
@@ -42,9 +43,13 @@ func (w *pass) renameHints() []string {
 	return hints
 }
 
-func renameHint(to, from addr.Addr) string {
-	const hint = "%s looks like %s under a new address; to keep the existing object, add $from: %q to %s"
-	return fmt.Sprintf(hint, to, from, string(from), to)
+func (w *pass) renameHint(to, from addr.Addr) string {
+	const format = "%s looks like %s under a new address; to keep the existing object, add %s"
+	hint := fmt.Sprintf(format, to, from, w.words().move(from, to))
+	if w.graph.Dialect == lang.CUE {
+		hint += " to " + string(to)
+	}
+	return hint
 }
 
 // alike reports whether the same attributes are set, and those that are known are equal.

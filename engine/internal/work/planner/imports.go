@@ -3,20 +3,95 @@ package planner
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/plan"
+	"github.com/plangate/plangate/engine/internal/model/report"
+	"github.com/plangate/plangate/engine/internal/model/schema"
+	"github.com/plangate/plangate/engine/internal/model/values"
 	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/work/eval"
 	"github.com/plangate/plangate/engine/internal/work/eval/naming"
 )
 
-const importsDoomed = "it imports the same %s as %s has, which is to be deleted; " +
-	"if they are one object, forget that record or use $from"
+func (s *sharing) importsDoomed() string {
+	return "it imports the same %s as %s has, which is to be deleted; " +
+		"if they are one object, forget that record or use " + s.words().moving
+}
+
+// importPrior sets the change's Before to the object that the source says to import, if it names one.
+func (w *pass) importPrior(ctx context.Context, s *subject, resource *eval.Resource) error {
+	config := s.config
+	switch {
+	case config.ImportUnknown:
+		return eval.Mistake(s.node, "the id or identity in its import block is known only after apply; "+
+			"apply what that reads first, with only")
+	case config.Import == "" && config.ImportIdentity == cty.NilVal:
+		return nil
+	case !resource.Provider.Known:
+		return eval.Mistake(s.node, w.words().importing+" needs its provider's configuration, "+
+			"which is known only after apply; apply what that reads first, with only")
+	}
+	id, object, err := findImported(ctx, s, resource)
+	if err != nil {
+		return err
+	}
+	c := s.change
+	// The import must not show what the configuration keeps secret.
+	c.Before = resource.Accept(object.Wire(), config.Value, object.Value).Value
+	c.Private = object.Private
+	c.Identity = object.Identity
+	c.ImportID = id
+	c.Why = because(report.Imported)
+	return nil
+}
+
+// findImported returns the object to import and its id, which for an identity is that as JSON.
+func findImported(ctx context.Context, s *subject, resource *eval.Resource) (string, eval.Object, error) {
+	if s.config.Import != "" {
+		object, err := resource.Import(ctx, s.config.Import)
+		return s.config.Import, object, err
+	}
+	identity, err := encodeIdentity(s.schema, s.config.ImportIdentity)
+	if err != nil {
+		return "", eval.Object{}, eval.Mistake(s.node, "the identity in its import block "+err.Error())
+	}
+	object, err := resource.ImportIdentity(ctx, identity)
+	return string(identity), object, err
+}
+
+// encodeIdentity gives null for the attributes that are left out. The provider says if it needs one of them.
+func encodeIdentity(t *schema.Type, given cty.Value) ([]byte, error) {
+	if t.Identity == nil {
+		return nil, errors.New("cannot be used, since its type has no identity; give an id")
+	}
+	if values.Marked(given) || given.IsNull() || !lang.IsKeyed(given.Type()) {
+		return nil, errors.New("must be an object without secrets")
+	}
+	types := t.Identity.Type.AttributeTypes()
+	for name := range given.AsValueMap() {
+		if !t.Identity.Type.HasAttribute(name) {
+			return nil, fmt.Errorf("has %s, and takes only %q", name, slices.Sorted(maps.Keys(types)))
+		}
+	}
+	identity, err := convert.Convert(given, cty.ObjectWithOptionalAttrs(types, slices.Collect(maps.Keys(types))))
+	if err != nil {
+		return nil, fmt.Errorf("does not fit: %w", err)
+	}
+	return ctyjson.Marshal(identity, t.Identity.Type)
+}
 
 // checkImportOverRecord refuses to replace the very object that a declaration of another type means to adopt.
-func checkImportOverRecord(s *subject, record *state.Record) error {
+func (w *pass) checkImportOverRecord(s *subject, record *state.Record) error {
 	if s.config.Import == "" || record == nil || eval.Holds(record, s.node) {
 		return nil
 	}
@@ -24,8 +99,8 @@ func checkImportOverRecord(s *subject, record *state.Record) error {
 		return nil
 	}
 	return eval.Mistake(s.node, fmt.Sprintf(
-		"$import names its own object, which the change of type would delete; "+
-			"to keep it, first drop its record with plan --forget %s", record.Addr))
+		"%s names its own object, which the change of type would delete; "+
+			"to keep it, first drop its record with plan --forget %s", w.words().importing, record.Addr))
 }
 
 // checkImports refuses to import an object that is about to be deleted under its old address, by this plan or,
@@ -53,10 +128,10 @@ func (s *sharing) checkImports(ctx context.Context, changes []*plan.Change) erro
 			}
 			if old.Type == c.Type && here.same(placeOf(old)) {
 				return eval.Mistake(s.run.Node(c.Addr), fmt.Sprintf(
-					"$import names the object of %s, which would be deleted; to keep it under the new address, "+
-						"write $from: %q in place of $import", old.Addr, string(old.Addr)))
+					"%[1]s names the object of %[2]s, which would be deleted; to keep it under the new address, "+
+						"write %[3]s in place of %[1]s", s.words().importing, old.Addr, s.words().move(old.Addr, c.Addr)))
 			}
-			s.share(c, old.Addr, importsDoomed, naming.ID)
+			s.share(c, old.Addr, s.importsDoomed(), naming.ID)
 		}
 	}
 	return nil
@@ -101,7 +176,7 @@ func (s *sharing) doomedByID(changes []*plan.Change) map[string][]*state.Record 
 		}
 	}
 	for a := range s.Baseline.suspects.Under("") {
-		if s.undeclared(a) {
+		if s.undeclared(a) && !s.isKept(s.managed(a)) {
 			addrs = append(addrs, a)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 // linker finds how the changes of a pass depend on each other, through nodes that do not change.
 type linker struct {
 	*pass
+	sharer
 	byRecord  map[addr.Addr]*plan.Change
 	needs     map[addr.Addr][]addr.Addr
 	holders   map[addr.Addr][]addr.Addr
@@ -24,6 +25,7 @@ type linker struct {
 func newLinker(w *pass) *linker {
 	l := &linker{
 		pass:      w,
+		sharer:    newSharer(w.State),
 		byRecord:  map[addr.Addr]*plan.Change{},
 		needs:     map[addr.Addr][]addr.Addr{},
 		holders:   map[addr.Addr][]addr.Addr{},
@@ -38,10 +40,11 @@ func newLinker(w *pass) *linker {
 
 func (l *linker) link(c *plan.Change) {
 	if c.After != cty.NilVal {
-		c.Reads = l.run.Upstream(c.Addr)
+		c.Reads = l.readsOf(c.Addr)
 		c.Needs = l.needsOf(c.Addr)
 	}
 	if c.Mode == report.Output {
+		c.Needs = addr.Sorted(l.lists.Spread(c.Needs, nil)) // An output follows the changes that it names.
 		return
 	}
 	c.Dependents = l.dependents(c.Addr, c.RecordAddr())
@@ -53,7 +56,7 @@ func (l *linker) link(c *plan.Change) {
 	if !c.Destroys() {
 		return
 	}
-	c.Reads = slices.Concat(c.Reads, l.run.Upstream(record.Instance))
+	c.Reads = slices.Concat(c.Reads, l.readsOf(record.Instance))
 	for _, shape := range l.graph.Shapes {
 		for _, read := range shape.Reads {
 			// What decided that the node is gone must still hold when it is deleted.
@@ -79,6 +82,9 @@ func (l *linker) needsOf(a addr.Addr) []addr.Addr {
 			}
 		}
 		found = addr.Sorted(found)
+		if l.run.Node(a).Kind == lang.Value {
+			found = l.share(a, "needs", func() []addr.Addr { return found })
+		}
 		l.needs[a] = found
 	}
 	return found
@@ -88,34 +94,30 @@ func (l *linker) holdersOf(record addr.Addr) []addr.Addr {
 	found, ok := l.holders[record]
 	if !ok {
 		l.holders[record] = nil // Records written by different plans can form a cycle.
-		for _, dependent := range l.State.Dependents(record) {
+		found = addr.Sorted(l.recordedDependents(record, "holders", func(dependent addr.Addr) []addr.Addr {
 			if c := l.byRecord[dependent]; c != nil && c.Destroys() {
-				found = append(found, c.Addr)
-			} else {
-				found = append(found, l.holdersOf(dependent)...)
+				return []addr.Addr{c.Addr}
 			}
-		}
-		found = addr.Sorted(found)
+			return l.holdersOf(dependent)
+		}))
 		l.holders[record] = found
 	}
 	return found
 }
 
 // dependents lists the resources that depend directly on a node in the source, or on its record in the state.
+// For the name of a list, it gives the members.
 func (l *linker) dependents(a, record addr.Addr) []addr.Addr {
-	var found []addr.Addr
-	for _, dependent := range l.State.Dependents(record) {
+	if list, isName := l.lists[a]; isName {
+		return list
+	}
+	recorded := l.recordedDependents(record, "dependents", func(dependent addr.Addr) []addr.Addr {
 		if c := l.byRecord[dependent]; c != nil {
 			dependent = c.Addr
 		}
-		found = append(found, dependent)
-	}
-	l.graph.Downstream(a, map[addr.Addr]bool{}, func(node *lang.Node) {
-		if node.Kind == lang.Resource {
-			found = append(found, node.Addr)
-		}
+		return []addr.Addr{dependent}
 	})
-	return addr.Sorted(found)
+	return addr.Sorted(append(recorded, l.readersOf(a)...))
 }
 
 // isLate reports whether create_before_destroy holds for a node. It spreads from dependents to what they depend on.

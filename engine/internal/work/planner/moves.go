@@ -20,6 +20,8 @@ type moves struct {
 	disputed map[addr.Addr]addr.Addr
 	// idle maps a node to the reason why its $from moves nothing, unless that is plainly because it did so before.
 	idle map[addr.Addr]string
+	// ends maps each record that moved blocks move to where they take it, whether or not a node is there.
+	ends map[addr.Addr]addr.Addr
 }
 
 // recordAddr returns where the record of the node at a is, or "" if another node takes the one at its address.
@@ -80,6 +82,7 @@ func (p *planner) coverMoves(graph *lang.Graph, covered scope) {
 	if covered == nil {
 		return
 	}
+	groups := map[addr.Addr]bool{}
 	for size := 0; size != len(covered); {
 		size = len(covered)
 		for record, node := range p.moves.disputed {
@@ -89,19 +92,19 @@ func (p *planner) coverMoves(graph *lang.Graph, covered scope) {
 		}
 		for node := range p.moves.from {
 			if covered[node] || covered[p.moves.from[node]] {
-				p.coverMove(graph, covered, node)
+				p.coverMove(graph, covered, node, groups)
 			}
 		}
 	}
 }
 
-func (p *planner) coverMove(graph *lang.Graph, covered scope, node addr.Addr) {
+func (p *planner) coverMove(graph *lang.Graph, covered scope, node addr.Addr, groups map[addr.Addr]bool) {
 	record := p.moves.from[node]
 	covered.add(graph, node)
 	if nodeAt(graph, record) != nil {
 		covered.add(graph, record)
 	}
-	for _, dependent := range slices.Concat(p.State.Dependents(record), p.State.Dependents(node)) {
+	for _, dependent := range slices.Concat(p.State.NewDependents(record, groups), p.State.NewDependents(node, groups)) {
 		covered.add(graph, dependent)
 	}
 }

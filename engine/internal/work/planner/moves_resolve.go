@@ -36,6 +36,9 @@ type resolver struct {
 }
 
 func (p *planner) resolveMoves(ctx context.Context, graph *lang.Graph) (moves, error) {
+	if graph.Dialect == lang.OpenTofu {
+		return p.followMoved(graph), nil
+	}
 	if p.Baseline.claims.recorded.Len() == 0 {
 		return moves{}, nil
 	}

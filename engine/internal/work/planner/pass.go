@@ -3,6 +3,7 @@ package planner
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -52,6 +53,14 @@ type pass struct {
 	adopting  adoptions
 	dataReads int
 	removed   int
+
+	// overwritten maps an address to an update or replacement at or beneath it.
+	// alerted holds the nodes downstream of those.
+	overwritten map[addr.Addr]*plan.Change
+	alerted     map[addr.Addr]bool
+	// pending holds what pendingAt has found, and following what follows has.
+	pending   sync.Map
+	following map[addr.Addr]bool
 }
 
 func (p *planner) newPass(graph *lang.Graph, covered scope) *pass {
@@ -65,9 +74,10 @@ func (p *planner) newPass(graph *lang.Graph, covered scope) *pass {
 		outputs: map[addr.Addr]*plan.Change{},
 		causes:  map[addr.Addr]plan.Cause{},
 		reached: map[addr.Addr]reasons{}, withinAge: map[addr.Addr]bool{}, hashes: map[addr.Addr]eval.Hash{},
-		adopting: newAdoptions(),
+		adopting:    newAdoptions(),
+		overwritten: map[addr.Addr]*plan.Change{}, alerted: map[addr.Addr]bool{}, following: map[addr.Addr]bool{},
 	}
-	w.run.Waits = func(node *lang.Node) bool { return len(w.pendingUpstream(node.Addr)) > 0 }
+	w.run.Waits = func(node *lang.Node) bool { return len(w.awaited(node)) > 0 }
 	storedOf := func(a addr.Addr) *state.Record { return p.stored(p.moves.recordAddr(a)) }
 	w.applied = eval.New(p.World, graph, storedOf, &p.warnings)
 	w.run.Reread = w.rereadForProviders()
@@ -125,6 +135,9 @@ func (w *pass) walk(ctx context.Context) error {
 // seed queues what the baseline cannot vouch for, what the request names, and what is due to be read.
 func (w *pass) seed() {
 	for _, a := range w.among(w.Baseline.suspects) {
+		w.push(a, true)
+	}
+	for _, a := range w.among(w.Baseline.impure) {
 		w.push(a, true)
 	}
 	w.seedMoves()
@@ -203,10 +216,27 @@ func (w *pass) includes(node *lang.Node) bool {
 	case node.Kind == lang.Assertion:
 		return w.final && w.bearsOn(node)
 	case node.Kind == lang.Output:
-		return !slices.ContainsFunc(node.Deps, func(dep addr.Addr) bool { return !w.covered.has(dep) })
+		// OpenTofu's outputs may be judged only once their values are final.
+		return w.follows(node) && (w.final || w.graph.Dialect == lang.CUE)
 	default:
-		return false
+		return node.Kind == lang.Value && w.final && w.follows(node)
 	}
+}
+
+// follows reports whether all that a node depends on is covered, or only computes from what is.
+func (w *pass) follows(node *lang.Node) bool {
+	follows, known := w.following[node.Addr]
+	if !known {
+		follows = !slices.ContainsFunc(node.Deps, func(dep addr.Addr) bool { return !w.keepsUp(dep) })
+		w.following[node.Addr] = follows
+	}
+	return follows
+}
+
+// keepsUp reports whether the node at a is covered, or only computes from what is.
+func (w *pass) keepsUp(a addr.Addr) bool {
+	node := w.run.Node(a)
+	return w.covered.has(a) || ((node.Kind == lang.Value || node.Kind == lang.Assertion) && w.follows(node))
 }
 
 func (w *pass) level(node *lang.Node) int {

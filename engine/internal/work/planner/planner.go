@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/lang/refactor"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/plan"
@@ -19,6 +20,7 @@ import (
 // Beside an error, the result holds only Reads.
 func Plan(ctx context.Context, request Request) (Result, error) {
 	p := newPlanner(request)
+	ctx = p.onOccasion(ctx)
 	var result Result
 	err := fault.Contain(func() (err error) {
 		result, err = p.plan(ctx)
@@ -49,6 +51,8 @@ type planner struct {
 	mu       sync.Mutex
 	readings map[addr.Addr]*reading      // guarded by mu; by the record's address
 	kept     map[addr.Addr]*state.Record // guarded by mu; data sources and calls to remember
+	// converted holds the records that move to another type, as that type has them.
+	converted map[addr.Addr]*state.Record // guarded by mu
 }
 
 // errRedo abandons a pass: a read found drift upstream of nodes that were planned already.
@@ -66,7 +70,12 @@ func newPlanner(request Request) *planner {
 		forgetting: map[addr.Addr]bool{},
 		readings:   map[addr.Addr]*reading{},
 		kept:       map[addr.Addr]*state.Record{},
+		converted:  map[addr.Addr]*state.Record{},
 	}
+}
+
+func (p *planner) onOccasion(ctx context.Context) context.Context {
+	return lang.WithOccasion(ctx, lang.Occasion{PlanTime: p.Now, Call: p.World.Call})
 }
 
 func (p *planner) plan(ctx context.Context) (Result, error) {
@@ -75,6 +84,9 @@ func (p *planner) plan(ctx context.Context) (Result, error) {
 	}
 	graph, err := p.expand(ctx, !p.Destroy)
 	if err != nil {
+		return Result{}, err
+	}
+	if err := refactor.Check(graph); err != nil {
 		return Result{}, err
 	}
 	p.warnings.Add("", graph.WarningTexts()...)
@@ -150,6 +162,9 @@ func (p *planner) walk(ctx context.Context, graph *lang.Graph, covered scope, fi
 func (p *planner) record(a addr.Addr) *state.Record {
 	if read := p.reading(a); read != nil {
 		return read.record
+	}
+	if converted := p.conversion(a); converted != nil {
+		return converted
 	}
 	return p.stored(a)
 }

@@ -82,7 +82,7 @@ func (w *pass) read(ctx context.Context, request readRequest) (*reading, error) 
 		w.warnings.Add(request.node, "its provider has another version or configuration than was applied, "+
 			"which may explain a difference; what was read is not stored")
 	}
-	read.private = foreign || w.judgedByUnappliedSource(ctx, read, request.record)
+	read.private = foreign || w.conversion(record.Addr) != nil || w.judgedByUnappliedSource(ctx, read, request.record)
 	return read, nil
 }
 
@@ -139,7 +139,7 @@ func (w *pass) judgedByUnappliedSource(ctx context.Context, read *reading, store
 
 // weighPlanned decides what the provider's plan means for the record of a resource whose source is as applied.
 func (w *pass) weighPlanned(s *subject) {
-	if s.outdated || slices.Contains(w.Replace, s.node.Addr) || (w.isImported(s) && !s.doubtful) {
+	if s.outdated || s.trigger != "" || slices.Contains(w.Replace, s.node.Addr) || (w.isImported(s) && !s.doubtful) {
 		return
 	}
 	c := s.change

@@ -40,6 +40,8 @@ func (w *pass) classify(s *subject) {
 		}
 	case record.Object == nil:
 		s.reasons = reasons{uncertainReason(record)}
+	case w.conversion(s.at) != nil:
+		s.reasons = append(recordReasons(record), fromTo(report.Converted, w.stored(s.at).Type, s.node.Type))
 	case !eval.Holds(record, s.node):
 		s.reasons = reasons{fromTo(report.TypeChanged, record.Provider+" "+record.Type, s.node.Source+" "+s.node.Type)}
 	default:
@@ -54,6 +56,10 @@ func (w *pass) classify(s *subject) {
 	if slices.Contains(w.Replace, s.node.Addr) && record != nil {
 		s.reasons = s.reasons.and(report.ReplaceRequested)
 	}
+	s.trigger = w.triggeredBy(s.node)
+	if s.trigger != "" && record != nil {
+		s.reasons = append(s.reasons, triggerReason(s.trigger))
+	}
 	if !s.outdated && len(s.reasons) == 0 {
 		read := w.reading(s.at)
 		s.doubtful = record.Mark != "" || (read != nil && (read.differs || w.Survey))
@@ -63,7 +69,11 @@ func (w *pass) classify(s *subject) {
 func (w *pass) configReasons(s *subject, record *state.Record) reasons {
 	switch {
 	case s.hash.Whole == "":
-		return reasons{{Kind: report.InputsUnknown, Nodes: addr.Strings(w.unknownInputs(s))}}
+		inputs := w.unknownInputs(s)
+		if len(inputs) == 0 && w.graph.Dialect == lang.OpenTofu {
+			return because(report.Unrepeatable)
+		}
+		return reasons{{Kind: report.InputsUnknown, Nodes: addr.Strings(inputs)}}
 	case record.ConfigHash == "":
 		return because(report.ApplyUnfinished)
 	case record.ConfigHash != s.hash.Whole:
@@ -84,8 +94,11 @@ func (w *pass) unknownInputs(s *subject) []addr.Addr {
 			inputs = append(inputs, w.differingReads(unknown)...)
 		}
 	}
-	if len(inputs) == 0 {
+	if len(inputs) == 0 && !s.node.Impure {
 		inputs = w.pendingUpstream(s.node.Addr)
+	}
+	for i, input := range inputs {
+		inputs[i] = input.Owner()
 	}
 	return addr.Sorted(inputs)
 }
@@ -141,11 +154,11 @@ func (w *pass) bookkeeping(s *subject, record *state.Record) reasons {
 	if record.Imported {
 		return found // It learns the rest when it is adopted.
 	}
-	if !slices.Equal(record.Deps, w.run.Upstream(s.node.Addr)) {
+	if !slices.Equal(record.Deps, w.run.Dependencies(s.node.Addr)) {
 		found = found.and(report.DependenciesChanged)
 	}
 	if record.CreateBeforeDestroy != s.node.Lifecycle.CreateBeforeDestroy ||
-		record.Refresh != s.node.Lifecycle.Refresh ||
+		record.Refresh != s.node.Lifecycle.Refresh || record.Keep != s.node.Lifecycle.Keep ||
 		record.PreventDestroy != eval.Protected(s.node, record) {
 		found = found.and(report.LifecycleChanged)
 	}

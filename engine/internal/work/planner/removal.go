@@ -88,8 +88,9 @@ func (w *pass) withDependents(doomed, others []addr.Addr, qualifies func(addr.Ad
 		return addr.Sorted(doomed)
 	}
 	seen := map[addr.Addr]bool{}
+	groups := map[addr.Addr]bool{}
 	for queue := slices.Concat(others, doomed); len(queue) > 0; queue = queue[1:] {
-		for _, dependent := range w.State.Dependents(queue[0]) {
+		for _, dependent := range w.State.NewDependents(queue[0], groups) {
 			if !seen[dependent] && qualifies(dependent) {
 				seen[dependent] = true
 				doomed = append(doomed, dependent)
@@ -101,6 +102,7 @@ func (w *pass) withDependents(doomed, others []addr.Addr, qualifies func(addr.Ad
 }
 
 func (w *pass) planDeletions(ctx context.Context, doomed []addr.Addr, reason report.ReasonKind) error {
+	doomed = w.forgetKept(doomed)
 	var reads []readRequest
 	for _, a := range doomed {
 		how := asReached
@@ -153,10 +155,11 @@ func (w *pass) planDeletion(
 	if err := w.loadRecord(ctx, c, record); err != nil || record.Object == nil || record.Mark == state.MarkGone {
 		return c, err
 	}
-	node := w.run.Node(c.Addr)
-	if err := w.protect(c, record.PreventDestroy || (node != nil && eval.Protected(node, nil))); err != nil {
+	shielded := w.isShielded(record, w.run.Node(c.Addr))
+	if err := w.protect(c, shielded); err != nil {
 		return nil, err
 	}
+	c.LiftsPreventDestroy = record.PreventDestroy && !shielded
 	resource, err := w.resourceOf(ctx, c.Addr, record)
 	if err != nil {
 		return nil, err

@@ -27,7 +27,9 @@ type subject struct {
 	outdated bool
 	// doubtful is set if the source gives no reason to plan it, yet only its provider can tell that nothing is to do.
 	doubtful bool
-	change   *plan.Change
+	// trigger is the change that makes replace_triggered_by replace it, if there is one.
+	trigger addr.Addr
+	change  *plan.Change
 }
 
 // visitResources decides which of one level's resources are reached, reads those and their inputs, and plans them.
@@ -76,6 +78,9 @@ func (w *pass) examine(ctx context.Context, nodes []*lang.Node) ([]*subject, err
 		}
 		if w.forgetting[at] {
 			continue // Its readers see it as it is recorded.
+		}
+		if err := w.convert(ctx, node, at); err != nil {
+			return nil, err
 		}
 		subjects = append(subjects, &subject{node: node, at: at})
 		reads = w.want(reads, node.Addr, w.managed(at), unreached)
@@ -167,8 +172,6 @@ func (w *pass) newChange(s *subject, record *state.Record) *plan.Change {
 // the latter changes what was evaluated, so the pass starts over with that knowledge.
 func (w *pass) readReached(ctx context.Context, reached []*subject) error {
 	var reads []readRequest
-	var inputs []addr.Addr
-	taken := map[addr.ListID]bool{}
 	for _, s := range reached {
 		how := asReached
 		record := w.managed(s.at)
@@ -177,13 +180,9 @@ func (w *pass) readReached(ctx context.Context, reached []*subject) error {
 			how = forced
 		}
 		reads = w.want(reads, s.node.Addr, record, how)
-		if upstream := w.run.Upstream(s.node.Addr); !taken[addr.IDOf(upstream)] {
-			taken[addr.IDOf(upstream)] = true
-			inputs = append(inputs, upstream...)
-		}
 	}
 	own := len(reads)
-	for _, a := range addr.Sorted(inputs) {
+	for _, a := range w.run.UpstreamOfAll(nodesOf(reached)) {
 		if _, planned := w.reached[a]; !planned {
 			at := a
 			if c := w.changes[a]; c != nil {
@@ -230,6 +229,12 @@ func (w *pass) noteReached(s *subject) error {
 	}
 	if err := w.checkSwap(s, record); err != nil {
 		return err
+	}
+	if c.Overwrites() {
+		w.noteOverwritten(c)
+	}
+	if c.Destroys() && s.node.Lifecycle.Keep {
+		keepReplaced(c, record)
 	}
 	if c.Destroys() {
 		if err := w.protect(c, eval.Protected(s.node, record)); err != nil {

@@ -59,6 +59,9 @@ func (p *planner) cover(graph *lang.Graph) (scope, error) {
 		}
 	}
 	p.coverMoves(graph, covered)
+	if graph.Dialect == lang.OpenTofu {
+		p.Replace = instancesOf(graph, p.Replace)
+	}
 	for _, a := range p.Replace {
 		if node := nodeAt(graph, a); node == nil || node.Kind != lang.Resource {
 			return nil, p.unknownAddress(graph, a, "cannot replace %s: no resource is declared there")
@@ -68,6 +71,23 @@ func (p *planner) cover(graph *lang.Graph) (scope, error) {
 		}
 	}
 	return covered, nil
+}
+
+// instancesOf puts the instances of a resource or module in place of its address.
+func instancesOf(graph *lang.Graph, roots []addr.Addr) []addr.Addr {
+	var instances []addr.Addr
+	for _, root := range roots {
+		before := len(instances)
+		for a, node := range graph.Nodes.Under(root) {
+			if node.Kind == lang.Resource {
+				instances = append(instances, a)
+			}
+		}
+		if len(instances) == before {
+			instances = append(instances, root)
+		}
+	}
+	return addr.Sorted(instances)
 }
 
 // mayYield reports whether the shape could yield a node that the request covers.
@@ -99,7 +119,8 @@ func (p *planner) under(graph *lang.Graph, root addr.Addr) []addr.Addr {
 
 func (p *planner) unknownAddress(graph *lang.Graph, a addr.Addr, format string) error {
 	next := "Give the address of a resource, as plan and state show it."
-	if nearest := suggest.Nearest(string(a), addr.Strings(p.under(graph, ""))); nearest != "" && nearest != string(a) {
+	known := slices.DeleteFunc(p.under(graph, ""), func(known addr.Addr) bool { return known.Owner() != known })
+	if nearest := suggest.Nearest(string(a), addr.Strings(known)); nearest != "" && nearest != string(a) {
 		next = "Did you mean " + nearest + "?"
 	}
 	return fault.New(fault.NotFound, next, format, a).With(fault.Details{Addr: string(a)})

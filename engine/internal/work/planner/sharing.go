@@ -143,7 +143,7 @@ func (s *sharing) checkGiven(c *plan.Change, here place, n naming.Name) {
 		case theirs != nil && theirs.Action == report.Forget && c.ImportID != "":
 			c.Awaits = append(c.Awaits, theirs.Addr) // The object only changes hands.
 		case theirs != nil && theirs.Destroys() && c.ImportID != "":
-			s.share(c, other.Addr, importsDoomed, n.Kind)
+			s.share(c, other.Addr, s.importsDoomed(), n.Kind)
 		case theirs != nil && s.frees(theirs, n):
 			c.Awaits = append(c.Awaits, theirs.Addr)
 		case c.ImportID != "":

@@ -47,6 +47,10 @@ func Move(request Request, from, to addr.Addr) (*plan.Plan, error) {
 		if from.Covers(record.Instance) {
 			c.Instance = record.Instance.Rebase(from, to)
 		}
+		if record.Instance.IsProviderNode() && !isInstanceOf(c.Addr, record.Type) {
+			return nil, fault.New(fault.InvalidArgument, "Keep the type in the address, or use a moved block to change it.",
+				"cannot move %s to %s: that is not the address of a %s", record.Addr, c.Addr, record.Type)
+		}
 		if err := p.checkFree(c.Addr, from); err != nil {
 			return nil, err
 		}
@@ -66,17 +70,29 @@ func Move(request Request, from, to addr.Addr) (*plan.Plan, error) {
 	return made, nil
 }
 
+// isInstanceOf reports whether OpenTofu could have a resource of that type at a.
+func isInstanceOf(a addr.Addr, typ string) bool {
+	rest := a.Steps()
+	for len(rest) >= 2 && !rest[0].IsKey && !rest[1].IsKey && !rest[1].IsIndex {
+		kind := rest[0].Label
+		rest = rest[2:]
+		if len(rest) > 0 && (rest[0].IsKey || rest[0].IsIndex) {
+			rest = rest[1:]
+		}
+		if kind != "module" {
+			return kind == typ && len(rest) == 0
+		}
+	}
+	return false
+}
+
 // checkFree refuses an address that holds a resource, or lies in or around one, unless that is leaving too.
 func (p *planner) checkFree(target, leaving addr.Addr) error {
 	var near []addr.Addr
 	for a := range p.State.Records.Under(target) {
 		near = append(near, a)
 	}
-	var outer addr.Addr
-	for _, step := range target.Steps() {
-		outer = outer.Append(step)
-		near = append(near, outer)
-	}
+	near = slices.AppendSeq(near, target.Ancestors())
 	for _, a := range near {
 		if p.managed(a) != nil && !leaving.Covers(a) {
 			return fault.New(fault.InvalidArgument, "Move or remove that record first, or choose another address.",
@@ -131,11 +147,13 @@ func (p *planner) stateOnly(changes []*plan.Change) *plan.Plan {
 		Revisions: map[addr.Addr]uint64{}, Affected: map[addr.Addr][]addr.Addr{},
 		Stats: report.Stats{Total: len(changes), Reached: len(changes)},
 	}
+	shared := newSharer(p.State)
+	made.Lists = shared.lists
 	for _, c := range changes {
 		c.Reasons = report.Sentences(c.Why)
 		c.Dependents = p.State.Dependents(c.RecordAddr())
 		if c.Material() {
-			p.noteAffected(made, c.RecordAddr())
+			shared.noteAffected(made, c.RecordAddr())
 		}
 		if c.Moves() {
 			made.Stats.Moved++
@@ -144,6 +162,6 @@ func (p *planner) stateOnly(changes []*plan.Change) *plan.Plan {
 	for _, a := range plan.Writes(changes) {
 		made.Revisions[a] = p.State.Revision(a)
 	}
-	made.Changes = order(changes, false)
+	made.Changes = order(changes, nil, false)
 	return made
 }

@@ -29,6 +29,7 @@ type SweepResult struct {
 func Sweep(ctx context.Context, request Request, limit int) (SweepResult, error) {
 	request.Survey = true
 	p := newPlanner(request)
+	ctx = p.onOccasion(ctx)
 	var result SweepResult
 	err := fault.Contain(func() (err error) {
 		result, err = p.sweep(ctx, limit)

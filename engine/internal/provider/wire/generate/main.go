@@ -39,7 +39,8 @@ var used = strings.Fields(`
 	GetProviderSchema GetResourceIdentitySchemas ValidateProviderConfig ConfigureProvider StopProvider
 	ValidateResourceConfig UpgradeResourceState UpgradeResourceIdentity ReadResource PlanResourceChange
 	ApplyResourceChange ImportResourceState ValidateDataResourceConfig ReadDataSource CallFunction
-	ValidateEphemeralResourceConfig OpenEphemeralResource RenewEphemeralResource CloseEphemeralResource`)
+	ValidateEphemeralResourceConfig OpenEphemeralResource RenewEphemeralResource CloseEphemeralResource
+	MoveResourceState`)
 
 func main() {
 	if err := run(context.Background()); err != nil {

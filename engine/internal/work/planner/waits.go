@@ -1,0 +1,108 @@
+package planner
+
+import (
+	"context"
+	"slices"
+
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/report"
+	"github.com/plangate/plangate/engine/internal/work/eval"
+)
+
+// awaited lists the pending changes that put off reading a data source, or opening an ephemeral, until the apply.
+//
+// In CUE that is any change just upstream. OpenTofu waits for fewer:
+//
+//	a resource in depends_on, or named in the block    for a change or deletion of any of its instances
+//	a module in depends_on                             for a change in it, or anywhere upstream of it
+//	anything, if the block has conditions              for a change anywhere upstream
+//	a resource read through a local or a variable      not at all, if the value is known
+func (w *pass) awaited(node *lang.Node) []addr.Addr {
+	if w.graph.Dialect != lang.OpenTofu {
+		return w.pendingUpstream(node.Addr)
+	}
+	awaits := node.Awaits
+	conditional := w.hasConditions(node)
+	if conditional {
+		awaits = node.Deps
+	}
+	var pending []addr.Addr
+	for _, a := range awaits {
+		other := w.run.Node(a)
+		if found := w.pendingAt(other, conditional || isModule(other.Whole)); found != "" {
+			pending = append(pending, found)
+		}
+	}
+	return addr.Sorted(pending)
+}
+
+func (w *pass) hasConditions(node *lang.Node) bool {
+	for _, part := range w.graph.Nodes.Under(node.Addr) {
+		if part.Kind == lang.Assertion && part.Addr.Owner() == node.Addr {
+			return true
+		}
+	}
+	return false
+}
+
+func isModule(a addr.Addr) bool {
+	names := a.WithoutKeys().Steps()
+	return len(names) >= 2 && names[len(names)-2].Label == "module"
+}
+
+type pendingKey struct {
+	addr addr.Addr
+	deep bool
+}
+
+// pendingAt returns a resource with a pending change that the node is or gathers or, if deep, depends on at all.
+// The pass must have left the node behind.
+func (w *pass) pendingAt(node *lang.Node, deep bool) addr.Addr {
+	key := pendingKey{node.Addr, deep}
+	if found, known := w.pending.Load(key); known {
+		return found.(addr.Addr)
+	}
+	found := w.findPending(node, deep)
+	w.pending.Store(key, found)
+	return found
+}
+
+func (w *pass) findPending(node *lang.Node, deep bool) addr.Addr {
+	if c := w.changes[node.Addr]; c != nil && (c.Action == report.Create || c.Overwrites()) {
+		return node.Addr
+	}
+	if node.Whole != "" {
+		for a := range w.Baseline.strays.Under(node.Whole) {
+			if w.undeclared(a) && (w.Only == nil || addr.AnyCovers(w.Only, a)) {
+				return a
+			}
+		}
+	}
+	if !deep && node.Kind != lang.Value {
+		return ""
+	}
+	for _, dep := range node.Deps {
+		if found := w.pendingAt(w.run.Node(dep), deep); found != "" {
+			return found
+		}
+	}
+	return ""
+}
+
+// awaitedByProvider lists the pending changes that leave the configuration of the node's provider unknown.
+func (w *pass) awaitedByProvider(ctx context.Context, node *lang.Node) ([]addr.Addr, error) {
+	pending := w.pendingUpstream(node.Instance)
+	deferred := slices.DeleteFunc(slices.Clone(w.run.Node(node.Instance).Reads), func(a addr.Addr) bool {
+		return w.changes[a] == nil
+	})
+	pending = addr.Sorted(append(pending, deferred...))
+	if len(pending) == 0 {
+		return nil, nil
+	}
+	config, err := w.run.Value(ctx, node.Instance, eval.Live)
+	if err != nil || config.IsWhollyKnown() {
+		return nil, err
+	}
+	return pending, nil
+}
