@@ -5,7 +5,7 @@ PACKAGES  ?= ./...
 TESTFLAGS ?=
 
 # The real programs that the tests run against, from conda-forge. They take about 3 GB.
-TEST_TOOLS := opentofu=1.11.5 postgresql=18.6 vault=2.0.1 moto=5.1.22 \
+TEST_TOOLS := opentofu=1.11.5 terraform=1.15.5 postgresql=18.6 vault=2.0.1 moto=5.1.22 \
 	terraform-provider-archive=2.8.0 terraform-provider-aws=6.46.0 terraform-provider-vault=5.9.0 \
 	terraform-provider-local=2.9.0 terraform-provider-null=3.3.0 terraform-provider-postgresql=1.26.0 \
 	terraform-provider-random=3.9.0 terraform-provider-time=0.14.0 terraform-provider-tls=4.3.0 \

@@ -55,10 +55,14 @@ func (e *Engine) Apply(ctx context.Context, caller Caller, request ApplyRequest)
 			warning = ""
 		}
 		result, err = e.runner.Run(caller.atGate().Applying(ctx), ticket, caller.Progress, deadline)
-		if err == nil && warning != "" {
+		if err != nil {
+			return err
+		}
+		if warning != "" {
 			result.Warnings = slices.Insert(result.Warnings, 0, warning)
 		}
-		return err
+		result.Outputs = e.byOutputName(result.Outputs)
+		return nil
 	})
 	if err != nil {
 		return nil, e.blameEmptyRoot(err, Inputs{})

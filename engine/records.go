@@ -130,6 +130,15 @@ type Output struct {
 	Description string          `json:"description,omitempty"`
 }
 
+// byOutputName takes values by the addresses of their outputs.
+func (e *Engine) byOutputName(byAddr Attributes) Attributes {
+	named := make(Attributes, len(byAddr))
+	for a, value := range byAddr {
+		named[e.root.Dialect().OutputName(addr.Addr(a))] = value
+	}
+	return named
+}
+
 // Outputs lists the recorded outputs by name. Only a direct caller may ask to see secrets.
 func (e *Engine) Outputs(ctx context.Context, caller Caller, showSensitive bool) ([]Output, error) {
 	outputs := []Output{}
@@ -144,7 +153,8 @@ func (e *Engine) Outputs(ctx context.Context, caller Caller, showSensitive bool)
 		}
 		for _, a := range slices.Sorted(maps.Keys(snapshot.Outputs)) {
 			o := snapshot.Outputs[a]
-			outputs = append(outputs, Output{string(a), projection.Output(o.Value, o.Sensitive), o.Sensitive, o.Description})
+			name := e.root.Dialect().OutputName(a)
+			outputs = append(outputs, Output{name, projection.Output(o.Value, o.Sensitive), o.Sensitive, o.Description})
 		}
 		return nil
 	})

@@ -61,7 +61,7 @@ func (e *Engine) fileAsTofuJSON(ctx context.Context, caller Caller, request Tofu
 	if err != nil {
 		return nil, err
 	}
-	records := new(state.Snapshot)
+	var records *state.Snapshot
 	store, err := e.states.Open(ctx)
 	switch {
 	case fault.Is(err, fault.StateMissing), err == nil && store.Estate() != saved.Estate:

@@ -1,8 +1,11 @@
 package lang
 
 import (
+	"strings"
+
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
@@ -19,6 +22,8 @@ type Adopter interface {
 type Description struct {
 	// Variables holds the values of the root's variables, marked where they are secret.
 	Variables map[string]cty.Value
+	// Outputs holds the addresses of the root's outputs, null ones too.
+	Outputs []addr.Addr
 	// Sources maps each addr.ProviderKey to the source with its host.
 	Sources map[string]string
 	// Configuration returns the member of that name, ready to marshal. It has show present each
@@ -41,6 +46,14 @@ func (r *Root) Dialect() Dialect {
 		return OpenTofu
 	}
 	return CUE
+}
+
+// OutputName returns the name by which people know an output: that of output.url is url in an OpenTofu root.
+func (d Dialect) OutputName(a addr.Addr) string {
+	if d == OpenTofu {
+		return strings.TrimPrefix(string(a), "output.")
+	}
+	return string(a)
 }
 
 // Backend returns the root's backend, or nil if it has none or cannot be read.

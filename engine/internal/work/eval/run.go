@@ -28,6 +28,7 @@ type Run struct {
 	values    memo[valueKey, cty.Value]
 	instances memo[instanceKey, *Instance]
 	setups    memo[addr.Addr, Setup]
+	echoless  memo[addr.Addr, lang.Config]
 	// environment has one entry.
 	environment memo[struct{}, *secrets.Index]
 

@@ -92,5 +92,9 @@ func (r *Run) Configs(ctx context.Context, nodes []addr.Addr, depth Depth) ([]la
 			inputs[read] = v
 		}
 	}
-	return r.Evaluator.Eval(ctx, r.Graph, nodes, func(a addr.Addr) cty.Value { return inputs[a] })
+	configs, err := r.Evaluator.Eval(ctx, r.Graph, nodes, func(a addr.Addr) cty.Value { return inputs[a] })
+	for i := range configs {
+		configs[i] = r.allowEcho(ctx, r.Node(nodes[i]), configs[i])
+	}
+	return configs, err
 }

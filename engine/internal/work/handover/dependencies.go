@@ -52,7 +52,7 @@ func NewDependencies(records *state.Snapshot, addresses map[addr.Addr]tfstate.Ad
 
 func (d *Dependencies) blocksUnder(records *state.Snapshot, root addr.Addr) []addr.Addr {
 	var blocks []addr.Addr
-	for a := range records.Records.Under(root) {
+	for _, a := range records.Members(root) {
 		if block, ok := d.blocks[a]; ok {
 			blocks = append(blocks, block)
 		}

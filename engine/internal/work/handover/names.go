@@ -62,8 +62,8 @@ func (n *Names) respell(a addr.Addr) addr.Addr {
 
 // Output returns the name of an output.
 func (n *Names) Output(a addr.Addr) string {
-	if name, ok := strings.CutPrefix(string(a), "output."); ok && n.Dialect == lang.OpenTofu {
-		return name
+	if n.Dialect == lang.OpenTofu {
+		return n.Dialect.OutputName(a)
 	}
 	if n.owners == nil {
 		n.owners = map[addr.Addr]addr.Addr{}

@@ -1,6 +1,7 @@
 package planjson
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"time"
@@ -21,7 +22,7 @@ import (
 // Request is all that the document is made from.
 type Request struct {
 	Plan *plan.Plan
-	// State gives what the plan leaves as it is. It may be empty.
+	// State gives what the plan leaves as it is. It is nil if the plan's state is not at hand.
 	State      *state.Snapshot
 	Catalog    *install.Catalog
 	Dialect    lang.Dialect
@@ -33,6 +34,8 @@ type Request struct {
 // Encode returns the document.
 func Encode(request Request) ([]byte, error) {
 	e := &encoder{Request: request, names: &handover.Names{Dialect: request.Dialect}}
+	e.hasState = e.State != nil
+	e.State = cmp.Or(e.State, new(state.Snapshot))
 	entries := e.entries()
 	doc := document{
 		FormatVersion:   planFormat,
@@ -59,7 +62,8 @@ func Encode(request Request) ([]byte, error) {
 
 type encoder struct {
 	Request
-	names *handover.Names
+	names    *handover.Names
+	hasState bool
 }
 
 func (e *encoder) instanceOf(entry *entry) instance {
@@ -151,13 +155,15 @@ func (e *encoder) objectChange(actions []string, before, after cty.Value) change
 	return c
 }
 
+var sameInBoth = []report.Action{report.Create, report.Update, report.Delete, report.Read, report.Forget}
+
 func actionsOf(c *plan.Change) []string {
 	switch {
 	case c.Action == report.Replace && c.Late:
 		return []string{"create", "delete"}
 	case c.Action == report.Replace:
 		return []string{"delete", "create"}
-	case slices.Contains([]report.Action{report.Create, report.Update, report.Delete, report.Read, report.Forget}, c.Action):
+	case slices.Contains(sameInBoth, c.Action):
 		return []string{string(c.Action)}
 	default:
 		return []string{"no-op"}

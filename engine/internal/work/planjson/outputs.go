@@ -18,6 +18,13 @@ type transition struct{ before, after cty.Value }
 
 func (e *encoder) addOutputs(doc *document) {
 	outputs := map[addr.Addr]transition{}
+	if e.Description != nil && !e.Plan.Destroy && e.Plan.Only == nil && e.hasState {
+		// An output that is neither recorded nor planned is null.
+		null := cty.NullVal(cty.DynamicPseudoType)
+		for _, a := range e.Description.Outputs {
+			outputs[a] = transition{null, null}
+		}
+	}
 	for a, output := range e.State.Outputs {
 		value := eval.LoadOutput(output)
 		outputs[a] = transition{value, value}
@@ -34,7 +41,7 @@ func (e *encoder) addOutputs(doc *document) {
 		name := e.names.Output(a)
 		t := outputs[a]
 		doc.OutputChanges[name] = e.outputChange(t)
-		if t.before != cty.NilVal {
+		if t.before != cty.NilVal && !t.before.IsNull() {
 			doc.PriorState.Values.Outputs[name] = e.outputValue(t.before)
 		}
 		if t.after != cty.NilVal {

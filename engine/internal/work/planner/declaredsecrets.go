@@ -2,7 +2,6 @@ package planner
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/plangate/plangate/engine/internal/lang"
@@ -15,10 +14,8 @@ import (
 	"github.com/plangate/plangate/engine/internal/work/eval"
 )
 
-// DeclaredSecrets evaluates the source as OpenTofu would on the recorded objects, to learn what that keeps secret.
+// DeclaredSecrets evaluates the source on the recorded objects, to learn what OpenTofu would keep secret of them.
 // It answers for the records and outputs that have secrets here, and reads no object.
-//
-// A pet with a secret prefix has a secret id here, and so has whatever is named after it. There, neither is secret.
 func DeclaredSecrets(ctx context.Context, request Request) (map[addr.Addr]eval.DeclaredSecrets, error) {
 	request.Refresh = RefreshNone
 	p := newPlanner(request)
@@ -30,9 +27,12 @@ func DeclaredSecrets(ctx context.Context, request Request) (map[addr.Addr]eval.D
 		}
 		w := p.newPass(graph, nil)
 		defer w.close()
-		levels := w.levelsWithSecrets()
-		for _, level := range slices.Sorted(maps.Keys(levels)) {
-			if err := w.findDeclaredSecrets(ctx, levels[level], found); err != nil {
+		for a, node := range graph.Nodes.Under("") {
+			if !w.holdsSecret(node) {
+				continue
+			}
+			found[a], err = w.declaredSecrets(ctx, node)
+			if err != nil {
 				return err
 			}
 		}
@@ -41,62 +41,41 @@ func DeclaredSecrets(ctx context.Context, request Request) (map[addr.Addr]eval.D
 	return found, err
 }
 
-// levelsWithSecrets groups the nodes whose records or outputs hold a secret, so that readers come after what they read.
-func (w *pass) levelsWithSecrets() map[int][]*lang.Node {
-	levels := map[int][]*lang.Node{}
-	for a, node := range w.graph.Nodes.Under("") {
-		record := w.stored(a)
-		isObject := (node.Kind == lang.Resource || node.Kind == lang.Data) && eval.Holds(record, node)
-		if (isObject && len(record.Object.Sensitive) > 0) || (node.Kind == lang.Output && w.State.Outputs[a].Sensitive) {
-			levels[w.level(node)] = append(levels[w.level(node)], node)
-		}
+func (w *pass) holdsSecret(node *lang.Node) bool {
+	if node.Kind == lang.Output {
+		return w.State.Outputs[node.Addr].Sensitive
 	}
-	return levels
+	record := w.stored(node.Addr)
+	isObject := node.Kind == lang.Resource || node.Kind == lang.Data
+	return isObject && eval.Holds(record, node) && len(record.Object.Sensitive) > 0
 }
 
-// findDeclaredSecrets evaluates one level. The pass's run then has its values with the declared marks alone.
-func (w *pass) findDeclaredSecrets(
-	ctx context.Context, nodes []*lang.Node, found map[addr.Addr]eval.DeclaredSecrets,
-) error {
-	configs, err := w.run.Configs(ctx, addrsOf(nodes), eval.Stored)
-	if err != nil {
-		return err
+// declaredSecrets gives the zero value for a node that does not evaluate on what is recorded.
+func (w *pass) declaredSecrets(ctx context.Context, node *lang.Node) (declared eval.DeclaredSecrets, err error) {
+	config, err := w.run.ConfigWithoutEchoes(ctx, node.Addr)
+	if err != nil || len(config.Diagnostics) > 0 {
+		return declared, err
 	}
-	asRecorded, err := w.applied.Configs(ctx, addrsOf(nodes), eval.Stored)
-	if err != nil {
-		return err
+	if node.Kind == lang.Output {
+		_, declared.Paths = values.Split(eval.OutputValue(config.Value))
+		output, err := eval.StoreOutput(config.Value)
+		declared.AsApplied = err == nil && slices.Equal(output.Value, w.State.Outputs[node.Addr].Value)
+		return declared, nil
 	}
-	for i, node := range nodes {
-		if len(configs[i].Diagnostics)+len(asRecorded[i].Diagnostics) > 0 {
-			continue
-		}
-		var declared eval.DeclaredSecrets
-		if node.Kind == lang.Output {
-			_, declared.Paths = values.Split(eval.OutputValue(configs[i].Value))
-			output, err := eval.StoreOutput(asRecorded[i].Value)
-			declared.AsApplied = err == nil && sameOutput(output, w.State.Outputs[node.Addr])
-			found[node.Addr] = declared
-			continue
-		}
-		t, err := w.World.Schema(node.Source, schema.Kind(node.Kind), node.Type)
-		if err != nil {
-			return err
-		}
-		record := w.stored(node.Addr)
-		hash := w.run.HashResource(node, t.Block, asRecorded[i].Value).Whole
-		declared.AsApplied = hash != "" && hash == record.ConfigHash
-		_, declared.Paths = values.Split(objchange.NullWriteOnly(t.Block, configs[i].Value))
-		if value, ok := eval.Decode(record.Object, t); ok {
-			differing := plan.Differing(configs[i].Value, value)
-			for name := range value.Type().AttributeTypes() {
-				if !slices.Contains(differing, name) {
-					declared.Same = append(declared.Same, name)
-				}
+	t, err := w.World.Schema(node.Source, schema.Kind(node.Kind), node.Type)
+	if err != nil {
+		return declared, err
+	}
+	record := w.stored(node.Addr)
+	_, declared.AsApplied = w.run.ConfigAsRecorded(ctx, node.Addr, record)
+	_, declared.Paths = values.Split(objchange.NullWriteOnly(t.Block, config.Value))
+	if value, ok := eval.Decode(record.Object, t); ok {
+		differing := plan.Differing(config.Value, value)
+		for name := range value.Type().AttributeTypes() {
+			if !slices.Contains(differing, name) {
+				declared.Same = append(declared.Same, name)
 			}
-			value = values.MarkSensitive(values.Plain(value), declared.Paths)
-			w.run.Set(node.Addr, objchange.MarkSensitive(t.Block, value))
 		}
-		found[node.Addr] = declared
 	}
-	return nil
+	return declared, nil
 }

@@ -13,6 +13,8 @@ import (
 // Requirement is one entry of required_providers.
 type Requirement struct {
 	Name, Source string
+	// Written is the source as the entry spells it, perhaps with a host, or "".
+	Written string
 	// Versions is a valid constraint, or "".
 	Versions string
 	// Aliases holds the configurations that the module's caller must pass.
@@ -73,6 +75,7 @@ func (d *decoder) requirement(entry *hcl.Attribute) *Requirement {
 	}
 	if source := d.text(fields, "source"); source != "" {
 		r.Source = hclfiles.ProviderSource(source)
+		r.Written = source
 	}
 	r.Versions = d.versions(fields)
 	for _, element := range d.list(fields, "configuration_aliases") {

@@ -27,6 +27,7 @@ type Variable struct {
 	// TakesText says that -var and the environment give its value as it is, and not as an expression.
 	TakesText   bool
 	Validations []Condition
+	Description string
 }
 
 var (
@@ -44,7 +45,7 @@ func (d *decoder) variable(header Header, block *hcl.Block) *Variable {
 	if slices.Contains(reservedVariables, v.Name) {
 		d.fail(block.LabelRanges[0], "Invalid variable name", "%q has a meaning of its own in a module block", v.Name)
 	}
-	d.text(content, "description")
+	v.Description = d.text(content, "description")
 	d.text(content, "deprecated")
 	v.Conversion = term.Conversion{
 		Type:      cty.DynamicPseudoType,
