@@ -37,6 +37,8 @@ type DriftReport struct {
 	PendingChanges *int     `json:"pending_changes,omitempty"`
 	Summary        *Summary `json:"summary,omitempty"`
 	Warnings       []string `json:"warnings,omitempty"`
+	// ReviewURL is the page of drift, if there is drift and the page is served.
+	ReviewURL string `json:"review_url,omitempty"`
 }
 
 // Drifted is one record that differs from its object. A Due run gives no Action.
@@ -91,6 +93,12 @@ func (e *Engine) Drift(ctx context.Context, caller Caller, request DriftRequest)
 	})
 	if err != nil {
 		return nil, err
+	}
+	if len(found.Drifted) == 0 {
+		return found, nil
+	}
+	if site := e.SiteURL(ctx); site != "" {
+		found.ReviewURL = site + "/drift"
 	}
 	return found, nil
 }

@@ -136,9 +136,14 @@ func (e *Engine) Drain() { e.runner.Drain() }
 // StopProviders drains, and asks the providers of running applies to abandon their calls.
 func (e *Engine) StopProviders() { e.runner.Stop() }
 
-// Close drains, and waits for running operations until ctx ends. It then stops the
-// providers, records what was still running, and frees everything.
+// Close is EndApplies, and then frees everything.
 func (e *Engine) Close(ctx context.Context) error {
+	return errors.Join(e.EndApplies(ctx), e.evaluator.Close(), e.gate.Judge.Close(), e.states.Close())
+}
+
+// EndApplies drains, and waits for running operations until ctx ends. It then stops the
+// providers, and records what was still running. The state can still be read afterwards.
+func (e *Engine) EndApplies(ctx context.Context) error {
 	const grace = 500 * time.Millisecond
 	ended := e.runner.Drain()
 	select {
@@ -152,7 +157,7 @@ func (e *Engine) Close(ctx context.Context) error {
 	}
 	err := e.pool.Close()
 	<-ended
-	return errors.Join(err, e.evaluator.Close(), e.gate.Judge.Close(), e.states.Close())
+	return err
 }
 
 // Load reports what the engine is doing now.

@@ -37,7 +37,7 @@ func jsonPaths(prefix string, t reflect.Type) []string {
 func TestPoliciesKnowEveryFieldOfTheDocument(t *testing.T) {
 	want := jsonPaths("", reflect.TypeFor[engine.Document]())
 	// The judge takes these out: a policy that closes a struct would refuse a member that it does not list.
-	for _, unseen := range []string{"changes.*.why", "changes.*.detail", "changed_tags", "sources"} {
+	for _, unseen := range []string{"changes.*.why", "changes.*.detail", "changed_tags", "sources", "review_url"} {
 		want = slices.DeleteFunc(want, func(path string) bool { return strings.HasPrefix(path, unseen) })
 	}
 	slices.Sort(want)

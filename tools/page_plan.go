@@ -39,6 +39,7 @@ type planPage struct {
 	Approvals         []engine.Approval     `json:"approvals,omitempty"`
 	Rejection         *engine.Rejection     `json:"rejection,omitempty"`
 	StaleReasons      []string              `json:"stale_reasons,omitempty"`
+	ReviewURL         string                `json:"review_url,omitempty"`
 	Next              string                `json:"next"`
 	paging
 }
@@ -109,6 +110,7 @@ func (c call) planHead(doc *engine.Document) planPage {
 		Approvals:         doc.Approvals,
 		Rejection:         doc.Rejection,
 		StaleReasons:      doc.StaleReasons,
+		ReviewURL:         doc.ReviewURL,
 		Next:              doc.Next,
 	}, c.headBytes(), "")
 	page.note(cuts)

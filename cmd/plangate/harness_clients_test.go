@@ -88,12 +88,16 @@ func startMCP(t *testing.T, server *exec.Cmd, revision string) *mcpClient {
 
 func connectMCP(t *testing.T, transport mcp.Transport, revision string) *mcpClient {
 	t.Helper()
+	return connectMCPWith(t, transport, revision, mcp.ClientOptions{})
+}
+
+func connectMCPWith(t *testing.T, transport mcp.Transport, revision string, options mcp.ClientOptions) *mcpClient {
+	t.Helper()
 	c := &mcpClient{progress: &logs{}}
-	client := mcp.NewClient(&mcp.Implementation{Name: "Test Client", Version: "1"}, &mcp.ClientOptions{
-		ProgressNotificationHandler: func(_ context.Context, r *mcp.ProgressNotificationClientRequest) {
-			fmt.Fprintln(c.progress, r.Params.Message)
-		},
-	})
+	options.ProgressNotificationHandler = func(_ context.Context, r *mcp.ProgressNotificationClientRequest) {
+		fmt.Fprintln(c.progress, r.Params.Message)
+	}
+	client := mcp.NewClient(&mcp.Implementation{Name: "Test Client", Version: "1"}, &options)
 	var err error
 	c.session, err = client.Connect(t.Context(), transport, &mcp.ClientSessionOptions{ProtocolVersion: revision})
 	if err != nil {

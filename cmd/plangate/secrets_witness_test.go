@@ -38,7 +38,7 @@ func newWitness(e *estate) *witness {
 		streams: map[string]*logs{},
 	}
 	w.webhook, w.streams["the webhook"] = startWebhook(e.t)
-	w.daemon = w.startDaemon("the daemon")
+	w.daemon = w.startDaemon("the daemon", "--notify", w.webhook)
 	return w
 }
 

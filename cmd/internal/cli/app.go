@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -88,11 +89,13 @@ func osUser() string {
 // A webhook's URL is often its secret, and so is a variable's value.
 func (a *app) commandLine() string {
 	words := []string{a.name}
+	secretFlags := []string{"--webhook", "--notify"}
 	for i, arg := range a.args {
+		flag, _, hasValue := strings.Cut(arg, "=")
 		switch {
-		case strings.HasPrefix(arg, "--webhook="):
-			arg = "--webhook=URL"
-		case i > 0 && a.args[i-1] == "--webhook":
+		case hasValue && slices.Contains(secretFlags, flag):
+			arg = flag + "=URL"
+		case i > 0 && slices.Contains(secretFlags, a.args[i-1]):
 			arg = "URL"
 		case strings.HasPrefix(arg, "--var="):
 			arg = "--var=" + withoutValue(strings.TrimPrefix(arg, "--var="))

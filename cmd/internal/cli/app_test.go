@@ -38,6 +38,13 @@ func TestMessagesNameTheProgramAsInvoked(t *testing.T) {
 	}
 }
 
+func TestCommandLineHidesTheURLToNotify(t *testing.T) {
+	a := &app{name: "plangate", args: []string{"mcp", "--notify", "https://h/a?b=c", "--notify=https://h/a?b=c"}}
+	if got := a.commandLine(); got != "plangate mcp --notify URL --notify=URL" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestCommandLineHidesTheWebhook(t *testing.T) {
 	a := &app{name: "plangate", args: []string{"drift", "--webhook", "https://h/secret", "--webhook=https://h/secret"}}
 	if got := a.commandLine(); got != "plangate drift --webhook URL --webhook=URL" {

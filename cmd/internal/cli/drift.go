@@ -57,7 +57,7 @@ func (s *session) drift(options driftOptions) error {
 	if options.webhook != "" {
 		ctx, cancel := context.WithTimeout(s.ctx, options.timeout)
 		defer cancel()
-		if err := notify.Post(ctx, options.webhook, report); err != nil {
+		if err := notify.PostDrift(ctx, options.webhook, report); err != nil {
 			return err
 		}
 	}

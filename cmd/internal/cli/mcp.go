@@ -29,6 +29,9 @@ func (a *app) mcpCommand() *cobra.Command {
 			if err := a.checkNoClientPolicy(cmd); err != nil {
 				return err
 			}
+			if err := a.resolveNotify(cmd, &flags); err != nil {
+				return err
+			}
 			if cmd.Flags().Changed("print-config") {
 				return a.printClientConfig(cmd, client)
 			}

@@ -101,6 +101,9 @@ func (a *app) serverEntry(cmd *cobra.Command) (entry serverEntry, secrets []stri
 				entry.Env["PLANGATE_"+name] = absolute(a.path(value))
 			}
 		}
+		if cmd.Flags().Changed("notify") || env("NOTIFY") != "" {
+			secrets = append(secrets, "PLANGATE_NOTIFY")
+		}
 	}
 	for _, policy := range a.policies {
 		entry.Args = append(entry.Args, "--policy", absolute(a.path(policy)))
@@ -112,7 +115,7 @@ func (a *app) serverEntry(cmd *cobra.Command) (entry serverEntry, secrets []stri
 			entry.Args = append(entry.Args, "--var", variable.Name+"="+variable.Value)
 		}
 	}
-	handled := []string{"chdir", "connect", "policy", "var", "var-file", "print-config", "json", "no-color"}
+	handled := []string{"chdir", "connect", "policy", "var", "var-file", "print-config", "json", "no-color", "notify"}
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		if !slices.Contains(handled, flag.Name) {
 			entry.Args = append(entry.Args, "--"+flag.Name+"="+flag.Value.String())

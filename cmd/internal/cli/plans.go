@@ -7,14 +7,17 @@ import (
 )
 
 func (a *app) plansCommand() *cobra.Command {
-	var all bool
+	var all, watch bool
 	request := engine.ListPlansRequest{Status: engine.StatusNeedsApproval}
 	cmd := &cobra.Command{
 		Use:     "plans",
 		Short:   "List the plans that wait for approval",
-		Example: "plangate plans\nplangate plans --status ready",
+		Example: "plangate plans\nplangate plans --watch\nplangate plans --status ready",
 		Args:    arguments(0, 0),
 		RunE: a.served(func(s *session, _ []string) error {
+			if watch {
+				return s.watchPlans()
+			}
 			if all {
 				request.Status = ""
 			}
@@ -37,7 +40,9 @@ func (a *app) plansCommand() *cobra.Command {
 	cmd.Flags().StringVar((*string)(&request.Status), "status", string(request.Status),
 		"list the plans that have `STATUS`")
 	cmd.Flags().Var((*countValue)(&request.Limit), "limit", "list only the newest `N`")
-	cmd.MarkFlagsMutuallyExclusive("all", "status")
+	cmd.Flags().BoolVar(&watch, "watch", false, "keep running, and print each plan as it starts to wait")
+	cmd.MarkFlagsMutuallyExclusive("all", "status", "watch")
+	cmd.MarkFlagsMutuallyExclusive("limit", "watch")
 	return cmd
 }
 

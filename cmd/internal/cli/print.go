@@ -47,12 +47,20 @@ func (a *app) printJSON(value any) error { return a.encode(value, "  ") }
 func (a *app) printJSONLine(value any) error { return a.encode(value, "") }
 
 func (a *app) encode(value any, indent string) error {
+	text, err := jsonText(value, indent)
+	if err != nil {
+		return err
+	}
+	return a.print(text)
+}
+
+func jsonText(value any, indent string) (string, error) {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", indent)
 	if err := encoder.Encode(value); err != nil {
-		return err
+		return "", err
 	}
-	return a.print(render.EscapeJSON(text.String()))
+	return render.EscapeJSON(text.String()), nil
 }

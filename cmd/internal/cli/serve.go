@@ -40,6 +40,9 @@ func (a *app) serveCommand() *cobra.Command {
 			if err := a.checkServeFlags(cmd, f); err != nil {
 				return err
 			}
+			if err := a.resolveNotify(cmd, &f.serverFlags); err != nil {
+				return err
+			}
 			if f.stdio {
 				return a.serveEditor(cmd, f.serverFlags)
 			}

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/plangate/plangate/cmd/internal/server/door"
+	"github.com/plangate/plangate/cmd/internal/server/notify"
 	"github.com/plangate/plangate/engine"
 	"github.com/plangate/plangate/tools"
 )
@@ -29,6 +30,8 @@ type serverFlags struct {
 	requestBytes, resultBytes int64
 	requestDepth, maxCalls    int
 	shutdownTimeout           time.Duration
+	// notify is the URL that activity is posted to, or empty.
+	notify string
 }
 
 func defaultServerFlags(maxCalls int, shutdownTimeout time.Duration) serverFlags {
@@ -51,6 +54,26 @@ func (f *serverFlags) addTo(cmd *cobra.Command, maxCalls int, shutdownTimeout ti
 	flags.Var((*countValue)(&f.maxCalls), "max-concurrent-calls", "refuse an actor who has `N` calls in progress")
 	flags.Var((*durationValue)(&f.shutdownTimeout), "shutdown-timeout",
 		"when stopping, give running operations `DURATION` to finish")
+	flags.StringVar(&f.notify, "notify", "",
+		"post to `URL` when a plan waits, is ruled on or applied, and on new drift (default $PLANGATE_NOTIFY)")
+}
+
+// resolveNotify completes and checks --notify. A client of a daemon has no state to learn from.
+func (a *app) resolveNotify(cmd *cobra.Command, f *serverFlags) error {
+	given := cmd.Flags().Changed("notify")
+	if given && a.connect != "" {
+		return usageError(cmd, "--notify cannot be used with --connect: give it to the daemon")
+	}
+	if !given && a.connect == "" {
+		f.notify = env("NOTIFY")
+	}
+	if !given && f.notify == "" {
+		return nil
+	}
+	if notify.Check(f.notify) != nil {
+		return usageError(cmd, "--notify, or else PLANGATE_NOTIFY, must be a URL that begins with http:// or https://")
+	}
+	return nil
 }
 
 // front returns a front without an engine, whose logs of that level and above go to standard error.

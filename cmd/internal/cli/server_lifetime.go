@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/plangate/plangate/cmd/internal/server/door"
+	"github.com/plangate/plangate/cmd/internal/server/notify"
 	"github.com/plangate/plangate/engine"
 	"github.com/plangate/plangate/tools"
 )
@@ -37,7 +38,16 @@ func (a *app) serveEngine(front *door.Front, f serverFlags, serve serveFunc) err
 	life, operations, release := serverLifetime(f.shutdownTimeout)
 	defer release()
 	context.AfterFunc(life.Closing, toolbox.Drain)
+	var notifier *notify.Notifier
+	if f.notify != "" {
+		notifier = notify.Start(front, f.notify)
+	}
 	err = runServer(life, func() error { return serve(life, toolbox) })
+	if notifier != nil {
+		// The end of an apply that was still running is news too.
+		err = errors.Join(err, front.Engine.EndApplies(operations))
+		notifier.Stop()
+	}
 	return errors.Join(err, front.Engine.Close(operations))
 }
 

@@ -23,6 +23,7 @@ type service interface {
 	Release(context.Context, engine.Caller, []string) ([]string, error)
 	ShowPlan(context.Context, engine.Caller, engine.ShowPlanRequest) (*engine.Document, error)
 	ListPlans(context.Context, engine.Caller, engine.ListPlansRequest) ([]engine.PlanListing, error)
+	WatchPlans(ctx context.Context, caller engine.Caller, ready func(), changed func(engine.PlanListing)) error
 	Records(context.Context, engine.Caller, engine.RecordsRequest) ([]engine.Record, error)
 	Locks(context.Context, engine.Caller) ([]engine.Lock, error)
 	Log(context.Context, engine.Caller, engine.LogRequest) ([]engine.Transaction, error)

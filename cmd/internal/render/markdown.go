@@ -29,6 +29,9 @@ func (s Style) Markdown(doc *engine.Document, full bool) string {
 	for _, fact := range r.facts() {
 		fmt.Fprintf(&out, "- %s: %s\n", fact.name, markdownCode(fact.value))
 	}
+	if doc.ReviewURL != "" {
+		fmt.Fprintf(&out, "- Page: <%s>\n", doc.ReviewURL)
+	}
 	for _, part := range r.findings() {
 		fmt.Fprintf(&out, "\n#### %s\n\n", part.title)
 		for _, item := range markdownItems(part) {

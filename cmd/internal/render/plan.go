@@ -166,6 +166,9 @@ func (s Style) Verdict(doc *engine.Document) string {
 		who = fmt.Sprintf("%d other people each run", people)
 	}
 	p.linef(plain, "To approve it, %s: %s approve %s", who, s.Program, doc.PlanID)
+	if doc.ReviewURL != "" {
+		p.linef(plain, "In a browser: %s", doc.ReviewURL)
+	}
 	return "\n" + p.String()
 }
 

@@ -8,6 +8,21 @@ import (
 	"github.com/plangate/plangate/engine"
 )
 
+// WaitingPlan announces a plan that needs approval, and says where to review it.
+func (s Style) WaitingPlan(plan engine.PlanListing) string {
+	p := s.page()
+	p.linef(bold, "%s by %s: %s", plan.PlanID, clip(plan.Actor, lineWidth), Counts(plan.Summary))
+	if plan.Reason != "" {
+		p.linef(plain, "  Reason: %s", clip(plan.Reason, lineWidth))
+	}
+	if plan.ReviewURL != "" {
+		p.linef(plain, "  Review: %s", plan.ReviewURL)
+	} else {
+		p.linef(plain, "  Review: %s approve %s", s.Program, plan.PlanID)
+	}
+	return p.String()
+}
+
 // Plans lists stored plans.
 func (s Style) Plans(plans []engine.PlanListing) string {
 	rows := [][]string{{"PLAN", "STATUS", "ACTOR", "AGE", "ADD", "CHANGE", "DESTROY", "REASON"}}
@@ -25,6 +40,11 @@ func (s Style) Plans(plans []engine.PlanListing) string {
 		for i, plan := range plans {
 			rows[i+1] = slices.Insert(rows[i+1], beforeReason, strings.TrimPrefix(recordCounts(plan.Summary), ", "))
 		}
+	}
+	// The list of plans is the page above each plan's own.
+	if len(plans) > 0 && plans[0].ReviewURL != "" {
+		list := strings.TrimSuffix(plans[0].ReviewURL, "/"+plans[0].PlanID)
+		return Table(rows) + "\nIn a browser: " + Escape(list) + "\n"
 	}
 	return Table(rows)
 }

@@ -233,6 +233,9 @@ func (s Style) Next(doc *engine.Document) string {
 	case engine.StatusNeedsApproval:
 		p.linef(plain, "To approve: %s approve %s", s.Program, doc.PlanID)
 		p.linef(plain, "To reject:  %s reject %s --reason TEXT", s.Program, doc.PlanID)
+		if doc.ReviewURL != "" {
+			p.linef(plain, "In a browser: %s", doc.ReviewURL)
+		}
 	case engine.StatusReady, engine.StatusPartial:
 		p.linef(plain, "To apply: %s apply %s", s.Program, doc.PlanID)
 	default:

@@ -50,6 +50,7 @@ const (
 
 	invitationPrefix = "invitation/" // + hash: Invitation
 	sitesKey         = "sites"       // []Site
+	deliveriesKey    = "deliveries"  // []Delivery, oldest first
 
 	transcriptHeadKey = "transcripthead" // transcripts.Head
 	transcriptPrefix  = "transcript/"    // + number: transcripts.Entry

@@ -114,6 +114,16 @@ func (tx *Tx) Txn(id string) (*Txn, error) {
 	return txn, err
 }
 
+// RunningTxns returns the ids of the transactions that have begun and not ended.
+func (tx *Tx) RunningTxns() ([]string, error) {
+	holders, err := loadAll[holder](tx, runningPrefix)
+	var ids []string
+	for _, h := range holders {
+		ids = append(ids, h.Txn)
+	}
+	return ids, err
+}
+
 // Entries returns the records that a transaction has written, by address.
 func (tx *Tx) Entries(id string) ([]Entry, error) { return tx.EntriesUnder(id, "") }
 

@@ -44,3 +44,13 @@ func (tx *Tx) SiteURL() (string, error) {
 	shared := slices.IndexFunc(sites, func(site Site) bool { return !site.Local })
 	return sites[max(shared, 0)].URL, nil
 }
+
+// PageURL returns the link to one of the pages, such as /drift, or "" if they are not served.
+// A link is a convenience, so a damaged list of sites fails no call.
+func (tx *Tx) PageURL(path string) string {
+	site, err := tx.SiteURL()
+	if err != nil || site == "" {
+		return ""
+	}
+	return site + path
+}

@@ -46,7 +46,7 @@ func (d *daemon) sweep() (outcome string) {
 		return "clean"
 	}
 	if d.Webhook != "" {
-		if err := notify.Post(ctx, d.Webhook, report); err != nil {
+		if err := notify.PostDrift(ctx, d.Webhook, report); err != nil {
 			logger.Error("the drift report was not delivered", "error", err)
 			return "webhook_error"
 		}

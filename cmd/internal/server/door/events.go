@@ -88,7 +88,14 @@ func KeepAlive(w http.ResponseWriter, every time.Duration, mayOpen bool) *LiveRe
 	return live
 }
 
-func (l *LiveResponse) tick(mayOpen bool) {
+func (l *LiveResponse) tick(mayOpen bool) { l.insert(": keep-alive\n\n", mayOpen) }
+
+// Interject sends an event of its own before the handler's answer, which then becomes an event too.
+// The client must accept an event stream.
+func (l *LiveResponse) Interject(message []byte) { l.insert("data: "+string(message)+"\n\n", true) }
+
+// insert adds text between the events of the stream, if the response is one or may still become one.
+func (l *LiveResponse) insert(text string, mayOpen bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.started && mayOpen {
@@ -96,7 +103,7 @@ func (l *LiveResponse) tick(mayOpen bool) {
 	}
 	if l.streaming && !l.inEvent {
 		// A client that has gone ends the request's context.
-		_, _ = io.WriteString(l.to, ": keep-alive\n\n")
+		_, _ = io.WriteString(l.to, text)
 		_ = http.NewResponseController(l.to).Flush()
 	}
 }

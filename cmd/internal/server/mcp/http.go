@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
@@ -42,21 +43,25 @@ func (s *Server) HTTPHandler() door.HTTPHandler {
 			_ = json.NewEncoder(w).Encode(refusal(message, failure)) // A client that left needs no answer.
 			return
 		}
-		// The session id only tells apart the request ids of clients that share a token.
-		client := actor + "\n" + r.Header.Get(server.HeaderKeySessionID)
+		session := r.Header.Get(server.HeaderKeySessionID)
+		client := actor + "\n" + session
 		r.Header.Del(server.HeaderKeySessionID)
 		if isBatch(message) {
 			s.serveBatch(life, w, r, bearer, client, message)
 			return
 		}
 		if message.Method() == string(mcpgo.MethodInitialize) {
-			w.Header().Set(server.HeaderKeySessionID, rand.Text())
+			w.Header().Set(server.HeaderKeySessionID, newSessionID(message))
 		}
-		if s.inFlight.cancels(client, message) {
+		if s.inFlight.cancels(client, message) || answersOffer(message) {
 			w.WriteHeader(http.StatusAccepted)
 			return
 		}
-		ctx := context.WithValue(life.Aborted, peerKey{}, peer(httpPeer{s, bearer}))
+		from := httpPeer{server: s, bearer: bearer}
+		if strings.HasSuffix(session, opensURLsMark) && door.AcceptsEvents(r) {
+			from.offers = live
+		}
+		ctx := context.WithValue(life.Aborted, peerKey{}, peer(from))
 		ctx, done := s.inFlight.start(ctx, client, message)
 		defer done()
 		if message.ID() != nil {
@@ -65,6 +70,17 @@ func (s *Server) HTTPHandler() door.HTTPHandler {
 		r.Body = io.NopCloser(bytes.NewReader(message.Data))
 		transport.ServeHTTP(deliveredResponse{live, s.front, actor}, r.WithContext(ctx))
 	}
+}
+
+// opensURLsMark ends the session id of a client that can open a URL. So any daemon knows it, and none keeps it.
+const opensURLsMark = "-url"
+
+// newSessionID returns an id that tells apart the request ids of clients that share a token. It grants nothing.
+func newSessionID(initialize door.Message) string {
+	if handshakeOpensURLs(initialize) {
+		return rand.Text() + opensURLsMark
+	}
+	return rand.Text()
 }
 
 // lastBatchRevision is the last revision of the protocol that has batches.
@@ -118,6 +134,9 @@ func (p batchPeer) notify(_ context.Context, method string, params map[string]an
 	}
 }
 
+// offerSender is nil, since the revisions with batches have no offers of a URL.
+func (batchPeer) offerSender() func(mcpgo.JSONRPCRequest) { return nil }
+
 // deliveredResponse counts what mcp-go writes against its actor's limit, for as long as it goes unread.
 type deliveredResponse struct {
 	*door.LiveResponse
@@ -137,10 +156,22 @@ func (d deliveredResponse) Write(p []byte) (n int, err error) {
 type httpPeer struct {
 	server *Server
 	bearer engine.Caller
+	// offers is the response, if the client can take an offer in it.
+	offers *door.LiveResponse
 }
 
 func (p httpPeer) caller(context.Context) engine.Caller { return p.bearer }
 
 func (p httpPeer) notify(ctx context.Context, method string, params map[string]any) {
 	_ = p.server.protocol.SendNotificationToClient(ctx, method, params) // Progress may be lost.
+}
+
+func (p httpPeer) offerSender() func(mcpgo.JSONRPCRequest) {
+	if p.offers == nil {
+		return nil
+	}
+	return func(request mcpgo.JSONRPCRequest) {
+		event, _ := json.Marshal(request) // It holds only plain data.
+		p.offers.Interject(event)
+	}
 }

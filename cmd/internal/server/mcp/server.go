@@ -20,6 +20,7 @@ type Server struct {
 	language string
 	protocol *server.MCPServer
 	inFlight inFlight
+	offers   offers
 }
 
 // NewServer returns a server whose tools are run by call, here or in a daemon.
@@ -60,6 +61,8 @@ func describe(tool tools.Tool) mcpgo.Tool {
 type peer interface {
 	caller(ctx context.Context) engine.Caller
 	notify(ctx context.Context, method string, params map[string]any)
+	// offerSender returns what sends the client a request, or nil unless its handshake said that it opens URLs.
+	offerSender() func(mcpgo.JSONRPCRequest)
 }
 
 type peerKey struct{}
@@ -74,7 +77,19 @@ func (s *Server) callTool(ctx context.Context, request mcpgo.CallToolRequest) (*
 	if meta := request.Params.Meta; meta != nil && meta.ProgressToken != nil {
 		caller.Progress = progressTo(ctx, meta.ProgressToken)
 	}
+	mayOffer := takesOfferAsResult(ctx, request)
+	if mayOffer {
+		if offer := s.offerBeforeWait(ctx, caller, request); offer != nil {
+			return offer, nil
+		}
+	}
 	result, failure := s.front.Call(ctx, s.tools, caller, request.Params.Name, request.Params.RawArguments)
+	if mayOffer && failure != nil {
+		if offer := s.offerAsResult(caller.Actor, nil, failure); offer != nil {
+			return offer, nil
+		}
+	}
+	s.offerByRequest(ctx, caller.Actor, result, failure)
 	if failure != nil {
 		return errorResult(failure), nil
 	}

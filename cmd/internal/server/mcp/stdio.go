@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
@@ -64,6 +65,8 @@ type stdioConn struct {
 	life   door.Lifetime
 	calls  sync.WaitGroup
 	outbox *door.Outbox
+	// opensURLs is what the client said in its handshake.
+	opensURLs atomic.Bool
 
 	naming sync.Mutex
 	name   string // guarded by naming; fixed once it is set
@@ -81,11 +84,12 @@ func (c *stdioConn) receive(message door.Message) {
 		c.calls.Go(c.server.startBatch(ctx, "", message, c.outbox))
 		return
 	}
-	if c.server.inFlight.cancels("", message) {
+	if c.server.inFlight.cancels("", message) || answersOffer(message) {
 		return
 	}
 	if message.Method() == string(mcpgo.MethodInitialize) {
 		c.nameAfter(message.Data)
+		c.opensURLs.Store(handshakeOpensURLs(message))
 		c.write(c.server.answer(ctx, message, c.outbox))
 		return
 	}
@@ -104,6 +108,13 @@ func (c *stdioConn) write(response mcpgo.JSONRPCMessage) {
 
 func (c *stdioConn) notify(_ context.Context, method string, params map[string]any) {
 	c.outbox.Progress(notification(method, params))
+}
+
+func (c *stdioConn) offerSender() func(mcpgo.JSONRPCRequest) {
+	if !c.opensURLs.Load() {
+		return nil
+	}
+	return func(request mcpgo.JSONRPCRequest) { c.outbox.Progress(request) }
 }
 
 func (c *stdioConn) nameAfter(initialize []byte) {

@@ -32,6 +32,8 @@ type Client struct {
 type transport interface {
 	// call returns the daemon's refusal as a *jsonrpc2.Error or an *engine.Error.
 	call(ctx context.Context, caller engine.Caller, method string, params json.RawMessage) (json.RawMessage, error)
+	// watch returns, with an error, once the subscription has ended.
+	watch(ctx context.Context, caller engine.Caller, watcher planWatcher) error
 	close() error
 }
 
@@ -62,16 +64,21 @@ func (c *Client) Call(
 		params = json.RawMessage(inner) // A tool reads arguments that arrive in quotes, but JSON-RPC would refuse them.
 	}
 	result, err := c.transport.call(ctx, caller, method, params)
-	if err == nil {
-		return result, nil
+	if err != nil {
+		return nil, c.explain(ctx, err)
 	}
+	return result, nil
+}
+
+// explain turns a transport's error into an [*engine.Error].
+func (c *Client) explain(ctx context.Context, err error) error {
 	if wire, ok := errors.AsType[*jsonrpc2.Error](err); ok {
-		return nil, fromWire(wire)
+		return fromWire(wire)
 	}
 	if _, refused := errors.AsType[*engine.Error](err); refused || ctx.Err() != nil {
-		return nil, engine.AsError(err, engine.Interrupted)
+		return engine.AsError(err, engine.Interrupted)
 	}
-	return nil, engine.NewError(engine.StateError,
+	return engine.NewError(engine.StateError,
 		"Check that the daemon is running, then make the same call again. "+
 			"An apply that had started goes on, and never runs twice.",
 		fmt.Sprintf("no answer from the daemon at %s: %v", c.address, err))

@@ -88,6 +88,16 @@ func (t *httpTransport) call(
 	if caller.Progress != nil {
 		params = withMeta(params, json.RawMessage("1"))
 	}
+	body, err := t.post(ctx, method, params)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	return readAnswer(body, caller.Progress)
+}
+
+// post sends a request, and returns the body of its answer, which the caller must close.
+func (t *httpTransport) post(ctx context.Context, method string, params json.RawMessage) (io.ReadCloser, error) {
 	body, err := json.Marshal(jsonrpc2.Request{ID: jsonrpc2.ID{Num: 1}, Method: method, Params: &params})
 	if err != nil {
 		return nil, err
@@ -103,28 +113,38 @@ func (t *httpTransport) call(
 	if err != nil {
 		return nil, err
 	}
-	defer answer.Body.Close()
 	if answer.StatusCode != http.StatusOK {
+		defer answer.Body.Close()
 		var refusal engine.Error
 		if json.NewDecoder(answer.Body).Decode(&refusal) != nil || refusal.Name == "" {
 			return nil, errors.New(answer.Status)
 		}
 		return nil, &refusal
 	}
-	return readAnswer(answer.Body, caller.Progress)
+	return answer.Body, nil
 }
 
-// readAnswer reads a response, which is on one line, and in an event stream the notifications before it.
-func readAnswer(body io.Reader, report func(engine.Event)) (json.RawMessage, error) {
-	reader := bufio.NewReader(body)
+// readMessageLine returns the next line that holds a message, plain or as an event.
+func readMessageLine(reader *bufio.Reader) ([]byte, error) {
 	for {
 		line, err := reader.ReadBytes('\n')
 		if err != nil {
 			return nil, fmt.Errorf("the connection ended early: %w", err)
 		}
 		line = bytes.TrimPrefix(line, []byte("data: "))
-		if line[0] != '{' {
-			continue
+		if line[0] == '{' {
+			return line, nil
+		}
+	}
+}
+
+// readAnswer reads a response, which is on one line, and in an event stream the notifications before it.
+func readAnswer(body io.Reader, report func(engine.Event)) (json.RawMessage, error) {
+	reader := bufio.NewReader(body)
+	for {
+		line, err := readMessageLine(reader)
+		if err != nil {
+			return nil, err
 		}
 		var message struct {
 			response

@@ -20,6 +20,8 @@ import (
 type socketTransport struct {
 	path   string
 	serial atomic.Uint64
+	// planChanged is set on the transport of a subscription.
+	planChanged func(engine.PlanListing)
 
 	dialing sync.Mutex
 	conn    *jsonrpc2.Conn // guarded by dialing
@@ -89,8 +91,15 @@ func (t *socketTransport) listen(token string, report func(engine.Event)) (stop 
 
 // Handle implements [jsonrpc2.Handler] for the daemon's notifications.
 func (t *socketTransport) Handle(_ context.Context, _ *jsonrpc2.Conn, r *jsonrpc2.Request) {
+	if r.Params == nil {
+		return
+	}
+	var plan engine.PlanListing
+	if r.Method == notifyPlanStatus && t.planChanged != nil && json.Unmarshal(*r.Params, &plan) == nil {
+		t.planChanged(plan)
+	}
 	var p progress
-	if r.Method != notifyProgress || r.Params == nil || json.Unmarshal(*r.Params, &p) != nil {
+	if r.Method != notifyProgress || json.Unmarshal(*r.Params, &p) != nil {
 		return
 	}
 	t.reporting.Lock()

@@ -116,6 +116,7 @@ func judgedPart(doc *report.Document) *report.Document {
 	part.Digest = ""
 	part.Status = ""
 	part.Next = ""
+	part.ReviewURL = ""
 	part.ExpiresAt = time.Time{}
 	part.Verdict = report.Verdict{}
 	part.Approvals = nil

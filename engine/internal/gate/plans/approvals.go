@@ -19,11 +19,13 @@ type Ballot struct {
 	head      *state.PlanHead
 	approvers Approvers
 	now       time.Time
+	// reviewURL is the page on which to rule, or empty.
+	reviewURL string
 }
 
 // NewBallot returns the ballot for a stored plan.
 func NewBallot(tx *state.Tx, estate string, head *state.PlanHead) (*Ballot, error) {
-	ballot := &Ballot{estate: estate, head: head, now: tx.Now()}
+	ballot := &Ballot{estate: estate, head: head, now: tx.Now(), reviewURL: ReviewURL(tx, head.ID)}
 	if len(head.Approvals) == 0 {
 		return ballot, nil // There is nothing to weigh, so a damaged list of approvers does not matter.
 	}
@@ -96,6 +98,18 @@ func (b *Ballot) missing(verdict report.Verdict) int {
 	return report.MissingApprovals(verdict, b.approvals(verdict))
 }
 
+// MissingApprovals returns how many more people must approve before a tool may apply a plan, as it was last judged.
+func MissingApprovals(tx *state.Tx, estate string, head *state.PlanHead) (int, error) {
+	ballot, err := NewBallot(tx, estate, head)
+	if err != nil {
+		return 0, err
+	}
+	if head.Judgement == nil {
+		return ballot.missing(head.Verdict), nil
+	}
+	return ballot.missing(judge.Decide(*head.Judgement, false)), nil
+}
+
 // Expired reports whether a stored plan is too old to be applied.
 func Expired(head *state.PlanHead, now time.Time) bool {
 	return !head.Expires.IsZero() && !now.Before(head.Expires)
@@ -126,6 +140,6 @@ func (b *Ballot) Check(verdict report.Verdict) error {
 		need = fmt.Sprintf("approval by %d people, and has %d", verdict.MinApprovals, verdict.MinApprovals-missing)
 	}
 	list := strings.Join(reasons, "\n  - ")
-	return fault.New(fault.ApprovalRequired, approveNext(id), "%s needs %s:\n  - %s", id, need, list).
-		With(fault.Details{PlanID: id, Reasons: reasons})
+	return fault.New(fault.ApprovalRequired, approveNext(id, b.reviewURL), "%s needs %s:\n  - %s", id, need, list).
+		With(fault.Details{PlanID: id, Reasons: reasons, ReviewURL: b.reviewURL})
 }

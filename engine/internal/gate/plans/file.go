@@ -69,7 +69,7 @@ func ShowFile(path FilePath, identity *crypt.Identity, projection secrets.Projec
 	}
 	doc.Status = Status(standing)
 	if Settled(doc.Status) {
-		doc.Next = nextStep(doc.Status, doc.PlanID)
+		doc.Next = nextStep(doc.Status, doc.PlanID, "")
 	}
 	return doc, nil
 }

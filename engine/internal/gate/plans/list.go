@@ -19,12 +19,14 @@ type Listing struct {
 	Reason    string         `json:"reason,omitempty"`
 	CreatedAt time.Time      `json:"created_at"`
 	Summary   report.Summary `json:"summary"`
+	// ReviewURL is the plan's page, where one is served.
+	ReviewURL string `json:"review_url,omitempty"`
 }
 
-func listingOf(head *state.PlanHead, status report.Status) Listing {
+func listingOf(head *state.PlanHead, standing Standing) Listing {
 	return Listing{
-		PlanID: head.ID, Status: status, Actor: head.Actor, Reason: head.Reason,
-		CreatedAt: head.Created, Summary: head.Summary,
+		PlanID: head.ID, Status: Status(standing), Actor: head.Actor, Reason: head.Reason,
+		CreatedAt: head.Created, Summary: head.Summary, ReviewURL: standing.Ballot.reviewURL,
 	}
 }
 
@@ -68,7 +70,7 @@ func (r *Registry) List(
 			return nil, err
 		}
 		if wanted == "" || status == wanted {
-			listings = append(listings, listingOf(seen.head, status))
+			listings = append(listings, listingOf(seen.head, seen.standing))
 		}
 	}
 	return listings, nil
@@ -99,3 +101,6 @@ func (s Selection) heads(tx *state.Tx) ([]*state.PlanHead, error) {
 	})
 	return heads, err
 }
+
+// ReviewURL returns a stored plan's page, or "" if none is served. The link signs nobody in.
+func ReviewURL(tx *state.Tx, planID string) string { return tx.PageURL("/plans/" + planID) }

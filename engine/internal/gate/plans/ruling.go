@@ -131,7 +131,7 @@ func (r *Registry) rule(
 		if seen.judgement != nil {
 			record(head, *seen.judgement)
 		}
-		listing = listingOf(head, Status(standing))
+		listing = listingOf(head, standing)
 		return tx.PutPlanHead(head)
 	})
 	return listing, err

@@ -70,7 +70,7 @@ func (r *Registry) Save(ctx context.Context, call *state.Call, draft Draft) (*Sa
 	if empty {
 		doc.Verdict = report.Verdict{Decision: report.Allow, Reasons: []string{}, Policies: head.Verdict.Policies}
 		doc.Status = Status(Standing{Empty: true})
-		doc.Next = nextStep(doc.Status, "")
+		doc.Next = nextStep(doc.Status, "", "")
 		return saved, nil
 	}
 

@@ -90,17 +90,22 @@ func Settled(status report.Status) bool {
 
 const rejectedNext = "A rejected plan cannot be applied. Change the specification as the reason asks, and plan again."
 
-func approveNext(planID string) string { return "Ask a human to run: plangate approve " + planID }
+func approveNext(planID, reviewURL string) string {
+	if reviewURL == "" {
+		return "Ask a human to run: plangate approve " + planID
+	}
+	return "Ask a human to open " + reviewURL + " or to run: plangate approve " + planID
+}
 
 // nextStep tells the caller what to do with a plan of that status.
-func nextStep(status report.Status, planID string) string {
+func nextStep(status report.Status, planID, reviewURL string) string {
 	switch status {
 	case report.Empty:
 		return "Nothing to apply."
 	case report.Ready:
 		return "Call apply-saved-plan with plan_id " + planID + "."
 	case report.NeedsApproval:
-		return approveNext(planID)
+		return approveNext(planID, reviewURL)
 	case report.Denied:
 		return judge.DeniedNext
 	case report.Rejected:

@@ -200,7 +200,8 @@ func describe(doc *report.Document, head *state.PlanHead, standing Standing) {
 	doc.Verdict = standing.Verdict
 	doc.Approvals = standing.Ballot.approvals(standing.Verdict)
 	doc.Status = Status(standing)
-	doc.Next = nextStep(doc.Status, head.ID)
+	doc.ReviewURL = standing.Ballot.reviewURL
+	doc.Next = nextStep(doc.Status, head.ID, doc.ReviewURL)
 	if needed := doc.Verdict.MinApprovals; doc.Status == report.NeedsApproval && needed > 1 {
 		given := needed - doc.MissingApprovals()
 		doc.Next = fmt.Sprintf("It has %d of the %d approvals that it needs, each from another person. ", given, needed) +

@@ -38,7 +38,7 @@ func (r *Registry) News(ctx context.Context, store *state.Store, viewer Viewer, 
 			return nil, err
 		}
 		if status != watch.open[seen.head.ID] {
-			news = append(news, listingOf(seen.head, status))
+			news = append(news, listingOf(seen.head, seen.standing))
 		}
 		next.newest = max(next.newest, seen.head.Seq)
 		if !Settled(status) {

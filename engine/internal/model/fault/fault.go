@@ -70,6 +70,8 @@ type Details struct {
 	PlanID      string       `json:"plan_id,omitempty"`
 	Reasons     []string     `json:"reasons,omitempty"`
 	Diagnostics []Diagnostic `json:"diagnostics,omitempty"`
+	// ReviewURL is the page of a plan that waits for approval, where one is served.
+	ReviewURL string `json:"review_url,omitempty"`
 
 	Addr   string    `json:"addr,omitempty"`
 	Actor  string    `json:"actor,omitempty"`

@@ -92,7 +92,9 @@ type Document struct {
 	Rejection *Rejection `json:"rejection,omitempty"`
 	// StaleReasons says why the status is stale.
 	StaleReasons []string `json:"stale_reasons,omitempty"`
-	Next         string   `json:"next"`
+	// ReviewURL is a stored plan's page, where one is served.
+	ReviewURL string `json:"review_url,omitempty"`
+	Next      string `json:"next"`
 }
 
 // Summary counts a plan's actions. A replacement counts under Add and under Destroy.

@@ -1,0 +1,74 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/plangate/plangate/engine/internal/model/plan"
+	"github.com/plangate/plangate/engine/internal/state"
+)
+
+const (
+	// deliveryLease is how long other servers leave a notification to the one that is sending it.
+	deliveryLease = 30 * time.Second
+	// DeliveryMemory is how long the state remembers that a notification was sent.
+	DeliveryMemory = time.Hour
+	// deliveryPatience bounds the wait for the state before a notification is sent, and after.
+	deliveryPatience = 5 * time.Second
+)
+
+// ErrBeingDelivered says that another server is sending a notification. It may yet fail, so ask again.
+var ErrBeingDelivered = errors.New("another server is sending the notification")
+
+// DeliverOnce calls send, unless a server that shares the state has sent the activity with that id to that target.
+// The state holds only a keyed hash of the target. If the state is away, send is called all the same:
+// a notification is better repeated than lost.
+func (e *Engine) DeliverOnce(ctx context.Context, target, id string, send func() error) error {
+	store, key, earlier, err := e.claimDelivery(ctx, target, id)
+	switch {
+	case err != nil:
+		e.options.Logger.Debug("a notification may be sent twice", "error", err)
+		return send()
+	case earlier != nil && earlier.Done:
+		return nil
+	case earlier != nil:
+		return ErrBeingDelivered
+	}
+	sendErr := send()
+
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), deliveryPatience)
+	defer cancel()
+	err = store.Update(ctx, func(tx *state.Tx) error {
+		if sendErr != nil {
+			return tx.PutDelivery(state.Delivery{Key: key}) // It has lapsed, so any server may try.
+		}
+		return tx.PutDelivery(state.Delivery{Key: key, Done: true, Until: tx.Now().Add(DeliveryMemory)})
+	})
+	if err != nil {
+		e.options.Logger.Debug("a notification may be sent twice", "error", err)
+	}
+	return sendErr
+}
+
+// claimDelivery takes the lease on a delivery, or returns the note of whoever was first.
+func (e *Engine) claimDelivery(
+	ctx context.Context, target, id string,
+) (store *state.Store, key string, earlier *state.Delivery, err error) {
+	ctx, cancel := context.WithTimeout(ctx, deliveryPatience)
+	defer cancel()
+	store, err = e.states.Open(ctx)
+	if err != nil {
+		return nil, "", nil, err
+	}
+	digest := plan.Digest(store.Key(), []byte("delivery\n"+target+"\n"+id))
+	key = digest[len(digest)-24:]
+	err = store.Update(ctx, func(tx *state.Tx) (err error) {
+		earlier, err = tx.Delivery(key)
+		if err != nil || earlier != nil {
+			return err
+		}
+		return tx.PutDelivery(state.Delivery{Key: key, Until: tx.Now().Add(deliveryLease)})
+	})
+	return store, key, earlier, err
+}

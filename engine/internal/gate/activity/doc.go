@@ -1,0 +1,4 @@
+// Package activity finds what has happened to an estate that its people want to hear of.
+//
+// It reads only the state, so it learns of what any process does, and every process learns the same.
+package activity
