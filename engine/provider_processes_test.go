@@ -70,7 +70,13 @@ func TestAWriteInAFrozenProviderEndsAsUncertain(t *testing.T) {
 }
 
 func TestTheProviderLogIsKeptForItsOwnerAlone(t *testing.T) {
-	t.Parallel()
+	// A provider heeds the level that the user has set, and whoever runs the tests may have turned it off.
+	for _, name := range []string{"TF_LOG_SDK", "TF_LOG_SDK_PROTO", "TF_LOG_SDK_FRAMEWORK"} {
+		t.Setenv(name, "") // So that it is restored.
+		if err := os.Unsetenv(name); err != nil {
+			t.Fatal(err)
+		}
+	}
 	e := newEstate(t, []string{"random", "local"}, "pet: $random.#Resource.random_pet")
 	path := filepath.Join(e.dir, "providers.log")
 	e.must(os.WriteFile(path, []byte("earlier\n"), 0o644))
