@@ -61,6 +61,7 @@ func (s *cycleSearch) visit(a addr.Addr) []*Node {
 
 // describeCycle starts at the lowest address, so that the message does not depend on where the search began.
 func describeCycle(cycle []*Node) fault.Diagnostic {
+	cycle = slices.DeleteFunc(cycle, func(node *Node) bool { return IsGroup(node.Addr) })
 	lowest := slices.MinFunc(cycle, func(a, b *Node) int { return cmp.Compare(a.Addr, b.Addr) })
 	first := slices.Index(cycle, lowest)
 	var names []string

@@ -44,7 +44,7 @@ type Node struct {
 	Path string
 
 	// Deps is every node this one depends on, sorted: those it reads, those in $depends_on,
-	// those that a guard or loop around it reads, and its Instance.
+	// those that a guard or loop around it reads, and its Instance. A group may stand for many; see [NewGroup].
 	Deps []addr.Addr
 	// Reads is the part of Deps whose values Eval needs, sorted.
 	Reads []addr.Addr

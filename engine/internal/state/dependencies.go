@@ -12,11 +12,11 @@ import (
 // Dependents returns, in order, the records that depend on the one at a.
 func (s *Snapshot) Dependents(a addr.Addr) []addr.Addr { return s.NewDependents(a, nil) }
 
-// NewDependents is Dependents without those that depend on a through a group in seen, to which it adds a's groups.
+// NewDependents is Dependents without those that depend on a through a group or list in seen, to which it adds a's.
 // Asking it of all members of a group therefore costs members plus dependents. seen may be nil.
 func (s *Snapshot) NewDependents(a addr.Addr, seen map[addr.Addr]bool) []addr.Addr {
 	dependents := s.DirectDependents(a)
-	groups := s.Groups(a)
+	groups := s.GroupsAndLists(a)
 	if len(groups) == 0 {
 		return dependents
 	}
@@ -31,15 +31,26 @@ func (s *Snapshot) NewDependents(a addr.Addr, seen map[addr.Addr]bool) []addr.Ad
 	return addr.Sorted(dependents)
 }
 
-// DirectDependents returns, in order, the records whose Deps name a itself.
+// GroupsAndLists returns all that stands for the record at a and others. GroupDependents takes each.
+func (s *Snapshot) GroupsAndLists(a addr.Addr) []addr.Addr {
+	lists, _ := s.index.lists.Get(a)
+	return append(s.Groups(a), lists...)
+}
+
+// DirectDependents returns, in order, the records that depend on a itself, and not through a group or list.
 func (s *Snapshot) DirectDependents(a addr.Addr) []addr.Addr {
-	dependents, _ := s.dependents.Get(a)
+	dependents, _ := s.index.dependents.Get(a)
 	return slices.Clone(dependents)
 }
 
 // GroupDependents returns, in order, the records that depend on a group and are not in it.
 func (s *Snapshot) GroupDependents(group addr.Addr) []addr.Addr {
-	return slices.DeleteFunc(s.DirectDependents(group), func(a addr.Addr) bool { return standsFor(group, a) })
+	dependents := s.DirectDependents(group)
+	lists, _ := s.index.lists.Get(group)
+	for _, list := range lists {
+		dependents = append(dependents, s.DirectDependents(list)...)
+	}
+	return slices.DeleteFunc(addr.Sorted(dependents), func(a addr.Addr) bool { return standsFor(group, a) })
 }
 
 // Groups lists the groups that hold the record at a, and that some record depends on.
@@ -53,8 +64,9 @@ func (s *Snapshot) Groups(a addr.Addr) []addr.Addr {
 		groups = append(groups, block)
 	}
 	return slices.DeleteFunc(groups, func(group addr.Addr) bool {
-		_, named := s.dependents.Get(group)
-		return !named
+		_, named := s.index.dependents.Get(group)
+		_, listed := s.index.lists.Get(group)
+		return !named && !listed
 	})
 }
 

@@ -19,9 +19,8 @@ type Snapshot struct {
 
 	head    feedHead
 	deleted addr.Tree[uint64]
-	// dependents lists, for each address, the records whose Deps name it.
-	dependents addr.Tree[[]addr.Addr]
-	step       *step
+	index   dependencyIndex
+	step    *step
 }
 
 // step leads from one snapshot to the next. It keeps no snapshot alive.
@@ -104,7 +103,7 @@ func (s *Snapshot) differences(old *Snapshot) (different []addr.Addr) {
 func (s *Snapshot) with(head feedHead, slots []slot, outputs map[addr.Addr]Output) *Snapshot {
 	records := s.Records.Edit()
 	deleted := s.deleted.Edit()
-	relinks := addr.Relinks{}
+	index := s.index.edit()
 	for _, slot := range slots {
 		var before, after []addr.Addr
 		if old, ok := s.Records.Get(slot.addr); ok {
@@ -117,11 +116,11 @@ func (s *Snapshot) with(head feedHead, slots []slot, outputs map[addr.Addr]Outpu
 			records.Set(slot.addr, slot.record)
 			after = slot.record.Deps
 		}
-		relinks.Change(slot.addr, before, after)
+		index.change(slot.addr, before, after)
 	}
 	return &Snapshot{
 		Records: records.Done(), Outputs: outputs, Seq: head.Seq,
-		head: head, deleted: deleted.Done(), dependents: relinks.Apply(s.dependents), step: s.step.then(slots),
+		head: head, deleted: deleted.Done(), index: index.done(), step: s.step.then(slots),
 	}
 }
 

@@ -23,7 +23,7 @@ type Proposal struct {
 // An assertion acts on nothing, and one over a group changes with every member.
 func (p Proposal) edited() []addr.Addr {
 	return slices.DeleteFunc(p.Proposed.Since(p.Current), func(a addr.Addr) bool {
-		return assertionOrAbsent(p.Current, a) && assertionOrAbsent(p.Proposed, a)
+		return lang.IsGroup(a) || assertionOrAbsent(p.Current, a) && assertionOrAbsent(p.Proposed, a)
 	})
 }
 

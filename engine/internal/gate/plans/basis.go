@@ -18,8 +18,6 @@ type Basis struct {
 	removed []removedObject
 	// planned holds every record that the whole plan writes or reads.
 	planned map[addr.Addr]uint64
-	// listed holds the dependents that the plan knew of through its lists.
-	listed map[addr.Addr]bool
 }
 
 type expectedRecord struct {
@@ -33,8 +31,9 @@ type expectedRecord struct {
 // removedObject is an object that the plan destroys or moves.
 type removedObject struct {
 	addr addr.Addr
-	// dependents lists those that the plan knew of, sorted.
-	dependents []addr.Addr
+	// dependents lists those that the plan knew of one by one, and listed those that it knew of through its lists.
+	// Both are sorted. The members of a group share listed.
+	dependents, listed []addr.Addr
 }
 
 // BasisOf returns what a part assumes, once the changes in done have been carried out.
@@ -45,7 +44,8 @@ func BasisOf(p *plan.Plan, part []*plan.Change, done plan.Done) *Basis {
 			ifManaged[c.Addr] = true
 		}
 	}
-	basis := &Basis{listed: map[addr.Addr]bool{}}
+	basis := &Basis{}
+	listed := map[string][]addr.Addr{}
 	seen := map[addr.Addr]bool{}
 	for _, c := range part {
 		relied := slices.Clone(p.Lists.Spread(c.Reads, seen))
@@ -61,8 +61,12 @@ func BasisOf(p *plan.Plan, part []*plan.Change, done plan.Done) *Basis {
 			ifManaged[a] = false
 		}
 		if c.Destroys() || c.From != "" || c.Action == report.Forget {
-			basis.removed = append(basis.removed, removedObject{addr: c.RecordAddr(), dependents: c.Dependents})
-			basis.noteListed(p.Lists, c.Dependents, seen)
+			names, rest := p.Lists.Split(c.Dependents)
+			key := plan.Key(names)
+			if listed[key] == nil {
+				listed[key] = addr.Sorted(p.Lists.Spread(names, nil))
+			}
+			basis.removed = append(basis.removed, removedObject{addr: c.RecordAddr(), dependents: rest, listed: listed[key]})
 		}
 	}
 	for _, a := range slices.Sorted(maps.Keys(ifManaged)) {
@@ -76,17 +80,6 @@ func BasisOf(p *plan.Plan, part []*plan.Change, done plan.Done) *Basis {
 		basis.planned = p.Revisions
 	}
 	return basis
-}
-
-func (b *Basis) noteListed(lists plan.Lists, dependents []addr.Addr, seen map[addr.Addr]bool) {
-	for _, entry := range dependents {
-		if lists[entry] == nil {
-			continue
-		}
-		for _, dependent := range lists.Spread([]addr.Addr{entry}, seen) {
-			b.listed[dependent] = true
-		}
-	}
 }
 
 // Changed lists what has happened to the records of the basis, other than by the plan itself.
@@ -104,16 +97,38 @@ func (b *Basis) Changed(records *state.Snapshot) []string {
 				expected.addr, revision, expected.revision))
 		}
 	}
-	seen := map[addr.Addr]bool{}
+	return append(reasons, b.newDependents(records)...)
+}
+
+// newDependents names the records that the plan did not know to depend on what it removes.
+func (b *Basis) newDependents(records *state.Snapshot) (reasons []string) {
+	type search struct {
+		group  addr.Addr
+		listed addr.ListID
+	}
+	unlisted := map[search][]addr.Addr{}
 	for _, removed := range b.removed {
-		for _, dependent := range records.NewDependents(removed.addr, seen) {
-			_, known := slices.BinarySearch(removed.dependents, dependent)
-			_, planned := b.planned[dependent]
-			if !known && !planned && !b.listed[dependent] {
-				reasons = append(reasons,
-					fmt.Sprintf("%s has come to depend on %s since the plan was made", dependent, removed.addr))
+		dependents := b.unplanned(records.DirectDependents(removed.addr), removed.listed)
+		for _, group := range records.GroupsAndLists(removed.addr) {
+			key := search{group, addr.IDOf(removed.listed)}
+			if _, made := unlisted[key]; !made {
+				unlisted[key] = b.unplanned(records.GroupDependents(group), removed.listed)
 			}
+			dependents = append(dependents, unlisted[key]...)
+		}
+		for _, dependent := range addr.Without(addr.Sorted(dependents), removed.dependents) {
+			reasons = append(reasons,
+				fmt.Sprintf("%s has come to depend on %s since the plan was made", dependent, removed.addr))
 		}
 	}
 	return reasons
+}
+
+// unplanned drops the dependents that are listed, or that the plan writes or reads.
+func (b *Basis) unplanned(dependents, listed []addr.Addr) []addr.Addr {
+	return slices.DeleteFunc(dependents, func(dependent addr.Addr) bool {
+		_, planned := b.planned[dependent]
+		_, known := slices.BinarySearch(listed, dependent)
+		return planned || known
+	})
 }

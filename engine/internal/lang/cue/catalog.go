@@ -70,8 +70,8 @@ type catalog struct {
 	packages map[string]lang.Package
 	schemas  map[string]*schema.Provider
 	lists    []*readList
-	// edges holds the sorted lists that nodes with the same reads share.
-	edges sync.Map
+	// groups holds, by address, the nodes that stand for some of the lists.
+	groups sync.Map
 }
 
 // newCatalog reads the schemas of the providers that a delta mentions.
@@ -94,7 +94,7 @@ func newCatalog(providers []lang.Package, delta *outline.Delta) (*catalog, error
 	}
 	for _, reads := range delta.Shared {
 		note(reads)
-		c.lists = append(c.lists, &readList{reads: reads})
+		c.addList(reads)
 	}
 	for _, shape := range delta.Shapes {
 		note(shape.Reads)

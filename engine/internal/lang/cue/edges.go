@@ -2,7 +2,6 @@ package cue
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -23,6 +22,20 @@ type readList struct {
 	misread *outline.Read
 	// marks are those that the reads have before anything is known.
 	marks cty.ValueMarks
+
+	// group gives the node that stands for the list among those who read it, and ordering among those who only wait.
+	group, ordering func() *lang.Node
+}
+
+func (c *catalog) addList(reads []outline.Read) {
+	group := func(isRead bool) func() *lang.Node {
+		return sync.OnceValue(func() *lang.Node {
+			node := lang.NewGroup(references(reads), isRead)
+			c.groups.Store(node.Addr, node)
+			return node
+		})
+	}
+	c.lists = append(c.lists, &readList{reads: reads, group: group(true), ordering: group(false)})
 }
 
 func formulasOf(values ...*outline.Value) (formulas []*outline.Formula) {
@@ -39,57 +52,52 @@ func formulasOf(values ...*outline.Value) (formulas []*outline.Formula) {
 	return formulas
 }
 
-// gathered returns what convert makes of all the reads of some formulas.
-// Formulas that name long lists and read the same get the same result.
-func gathered[T any](c *catalog, formulas []*outline.Formula, extra addr.Addr, convert func([]outline.Read) T) T {
+// gathered returns all that some formulas read, with a group in place of each long list.
+func (c *catalog) gathered(formulas []*outline.Formula, isRead bool) []lang.Reference {
+	const longestUngrouped = 32
 	var reads []outline.Read
-	var lists []int
 	for _, formula := range formulas {
 		reads = append(reads, formula.Reads...)
-		lists = append(lists, formula.Shared...)
+		for _, i := range formula.Shared {
+			switch list := c.lists[i]; {
+			case len(list.reads) <= longestUngrouped:
+				reads = append(reads, list.reads...)
+			case isRead:
+				reads = append(reads, outline.Read{Node: identityOf(list.group())})
+			default:
+				reads = append(reads, outline.Read{Node: identityOf(list.ordering())})
+			}
+		}
 	}
-	if extra != "" {
-		reads = append(reads, outline.Read{Node: outline.Identity{Addr: extra}})
-	}
-	if len(lists) == 0 {
-		return convert(reads)
-	}
-	slices.Sort(lists)
-	lists = slices.Compact(lists)
-	key := fmt.Sprintf("%T %v %v", convert, lists, references(reads))
-	if known, ok := c.edges.Load(key); ok {
-		return known.(T)
-	}
-	for _, i := range lists {
-		reads = append(reads, c.lists[i].reads...)
-	}
-	result, _ := c.edges.LoadOrStore(key, convert(reads))
-	return result.(T)
+	return references(reads)
 }
 
-func addressesOf(reads []outline.Read) (addrs []addr.Addr) {
+func addressesOf(reads []lang.Reference) (addrs []addr.Addr) {
 	for _, read := range reads {
-		addrs = append(addrs, read.Node.Addr)
+		addrs = append(addrs, read.Addr)
 	}
 	return slices.Clip(addr.Sorted(addrs))
 }
 
 // wire sets the edges of n.
 func (c *catalog) wire(n *lang.Node, o *outline.Node) {
-	formulas := formulasOf(&o.Body, &o.Meta)
-	n.Reads = gathered(c, formulas, "", addressesOf)
-	n.Deps = gathered(c, append(formulas, &o.After, &outline.Formula{Reads: o.Given}), n.Instance, addressesOf)
+	all := c.gathered(formulasOf(&o.Body, &o.Meta), true)
+	awaited := c.gathered([]*outline.Formula{&o.After, {Reads: o.Given}}, false)
+	if n.Instance != "" {
+		awaited = append(awaited, lang.Reference{Addr: n.Instance})
+	}
+	n.Reads = addressesOf(all)
+	n.Deps = addr.Union(n.Reads, addressesOf(awaited))
 	for i, name := range o.Body.Keys {
 		item := &o.Body.Items[i]
-		reads := gathered(c, formulasOf(item), "", references)
+		reads := c.gathered(formulasOf(item), true)
 		n.Attributes = append(n.Attributes, lang.Attribute{Name: name, Pos: item.Pos, Reads: reads})
 	}
 	if block := recipeOf(n).block; o.Body.Kind != outline.Struct {
 		// Any attribute may come of it.
-		reads := gathered(c, formulas, "", references)
 		for name := range block.ImpliedType().AttributeTypes() {
 			if a := block.Attributes[name]; a == nil || a.Required || a.Optional {
-				n.Attributes = append(n.Attributes, lang.Attribute{Name: name, Pos: o.Body.Pos, Reads: reads})
+				n.Attributes = append(n.Attributes, lang.Attribute{Name: name, Pos: o.Body.Pos, Reads: all})
 			}
 		}
 	}

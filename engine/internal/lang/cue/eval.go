@@ -25,7 +25,7 @@ func (e *Evaluator) Eval(
 	nodes := make([]*lang.Node, len(addrs))
 	for i, a := range addrs {
 		node, ok := g.Nodes.Get(a)
-		if !ok {
+		if !ok || lang.IsGroup(a) {
 			return nil, fault.New(fault.NotFound, "Plan again.", "the specification does not declare %s", a)
 		}
 		nodes[i] = node

@@ -52,7 +52,7 @@ func (h *head) apply(delta *outline.Delta, in lang.Input) error {
 	for _, a := range delta.Removed {
 		delete(h.problems, a)
 	}
-	h.graph = h.graph.Edit(nodes, delta.Removed)
+	h.edit(c, nodes, delta.Removed)
 	h.graph.Settings, h.general = settings(delta.Settings)
 	h.graph.Warnings = lang.Ordered(delta.Warnings)
 	source := in.Source
@@ -60,6 +60,23 @@ func (h *head) apply(delta *outline.Delta, in lang.Input) error {
 	h.graph.FindOutsideInput = sync.OnceValue(func() string { return findOutsideInput(source) })
 	h.addShapes(c, delta.Shapes)
 	return nil
+}
+
+// edit sets and removes nodes. A group stays for as long as a node depends on it.
+func (h *head) edit(c *catalog, nodes []*lang.Node, removed []addr.Addr) {
+	for _, group := range c.groups.Range {
+		nodes = append(nodes, group.(*lang.Node))
+	}
+	h.graph = h.graph.Edit(nodes, removed)
+	var unused []addr.Addr
+	for group := range h.graph.OfKind(lang.Value) {
+		if len(h.graph.Dependents(group.Addr)) == 0 {
+			unused = append(unused, group.Addr)
+		}
+	}
+	if len(unused) > 0 {
+		h.graph = h.graph.Edit(nil, unused)
+	}
 }
 
 func (h *head) addShapes(c *catalog, shapes []outline.Shape) {

@@ -22,14 +22,13 @@ type query struct {
 	attributes map[addr.Addr]map[string]cty.Value
 	whole      map[addr.Addr]bool
 	taken      map[*readList]bool
-	// numbers holds the place in ReadLists of each list of Node.Reads.
-	numbers map[*addr.Addr]int
 }
 
 func newQuery(ev *evaluation, graph *lang.Graph) *query {
 	return &query{
-		evaluation: ev, graph: graph, attributes: map[addr.Addr]map[string]cty.Value{},
-		whole: map[addr.Addr]bool{}, taken: map[*readList]bool{}, numbers: map[*addr.Addr]int{},
+		EvalRequest: outline.EvalRequest{Groups: map[addr.Addr][]addr.Addr{}},
+		evaluation:  ev, graph: graph, attributes: map[addr.Addr]map[string]cty.Value{},
+		whole: map[addr.Addr]bool{}, taken: map[*readList]bool{},
 	}
 }
 
@@ -50,17 +49,13 @@ func (q *query) add(n *lang.Node) {
 		q.take(read, q.graph.Given[read.Node.Addr], true)
 		reads = append(slices.Clip(reads), read.Node.Addr)
 	}
-	var identity *addr.Addr
-	if len(reads) > 0 {
-		identity = &reads[0]
+	for _, a := range reads {
+		if lang.IsGroup(a) {
+			group, _ := q.graph.Nodes.Get(a)
+			q.Groups[a] = group.Reads
+		}
 	}
-	number, ok := q.numbers[identity]
-	if !ok {
-		number = len(q.ReadLists)
-		q.numbers[identity] = number
-		q.ReadLists = append(q.ReadLists, reads)
-	}
-	q.Targets = append(q.Targets, outline.Target{Identity: identityOf(n), Path: r.path, Reads: number})
+	q.Targets = append(q.Targets, outline.Target{Identity: identityOf(n), Path: r.path, Reads: reads})
 }
 
 func identityOf(n *lang.Node) outline.Identity {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/values"
 )
 
 const templates = `package lib
@@ -167,12 +168,17 @@ func TestManyReadersMayWaitForALargeGroup(t *testing.T) {
 		if count := g.Count(lang.Resource); count != 2*size || len(g.Shapes) > 0 {
 			t.Fatalf("%s gave %d resources and %d shapes", readers, count, len(g.Shapes))
 		}
-		first := nodeAt(t, g, `r."0".f`).Deps
-		last := nodeAt(t, g, `r."399".f`).Deps
-		if len(first) != size+1 || &first[0] != &last[0] {
-			t.Errorf("%s: the readers wait for %d and %d nodes, want one list of them all", readers, len(first), len(last))
+		if deps := g.Ungrouped(nodeAt(t, g, `r."399".f`).Deps); len(deps) != size+1 || edges(g) > 4*size {
+			t.Errorf("%s: a reader waits for %d nodes, and the graph has %d edges", readers, len(deps), edges(g))
 		}
 	}
+}
+
+func edges(g *lang.Graph) (count int) {
+	for _, node := range g.Nodes.Under("") {
+		count += len(node.Deps)
+	}
+	return count
 }
 
 func TestTheReadersOfAGroupShareItsList(t *testing.T) {
@@ -180,18 +186,37 @@ func TestTheReadersOfAGroupShareItsList(t *testing.T) {
 	g := load(t, lines(0, size, "g: p%d: #P\n")+`_ids: strings.Join([for p in g {p.id}], "")`+"\n"+
 		lines(0, size, "a%[1]d: #F & {content: _ids}\nb%[1]d: #F & {$depends_on: [g]}\n"))
 	for _, prefix := range []string{"a", "b"} {
-		lists := map[*addr.Addr]bool{}
 		for i := range size {
-			deps := nodeAt(t, g, addr.Addr(lines(i, i+1, prefix+"%d"))).Deps
-			if lists[&deps[0]] = true; len(deps) != size+1 {
+			if deps := g.Ungrouped(nodeAt(t, g, addr.Addr(lines(i, i+1, prefix+"%d"))).Deps); len(deps) != size+1 {
 				t.Fatalf("a reader depends on %d nodes", len(deps))
 			}
 		}
-		if len(lists) > 8 {
-			t.Errorf("%d readers have %d lists of dependencies", size, len(lists))
-		}
+	}
+	if count := edges(g); count > 7*size {
+		t.Errorf("the graph has %d edges", count)
+	}
+	if !g.IsRead("g.p3", "id") || g.IsRead("g.p3", "length") {
+		t.Error("of a member, only the id is read")
+	}
+	secret := applied.Mark(values.Sensitive)
+	if got := show(evalWith(t, g, "a7", secret)); !strings.HasPrefix(got, `{content:!"5`) {
+		t.Errorf("a7 is %s for secret members", got)
 	}
 	if got := show(evalWith(t, g, "a7", applied)); got != `{content:"`+strings.Repeat("5", size)+`"}` {
 		t.Errorf("a7 is %s", got)
+	}
+}
+
+func TestAGroupGoesWithItsLastReaderAndIsNamedInNoCycle(t *testing.T) {
+	members := lines(0, 40, "g: p%d: #P\n")
+	if g := load(t, members+"a: #F & {$depends_on: [g]}"); g.Count(lang.Value) != 1 {
+		t.Errorf("there are %d groups, want one", g.Count(lang.Value))
+	}
+	if g := load(t, members+"a: #F"); g.Count(lang.Value) != 0 {
+		t.Error("a group has outlived its reader")
+	}
+	cycle := files{"main.cue": members + "a: #F & {$depends_on: [g]}\ng: p1: $depends_on: [a]"}
+	if message := refusal(t, cycle.input()).Message; !strings.Contains(message, "a -> g.p1 -> a") {
+		t.Errorf("the cycle is reported as %s", message)
 	}
 }

@@ -29,7 +29,7 @@ func (p *Plan) Document(changes []*Change, projection secrets.Projection) *repor
 		doc.ChangedTags = p.ChangedTags
 		doc.Warnings = slices.Clip(slices.Concat([]string{p.ChangedTags.Sentence()}, p.Warnings))
 	}
-	shown := p.Lists.Shown()
+	shown := p.Shown()
 	for _, c := range changes {
 		doc.Changes = append(doc.Changes, p.entries(c, shown(c.Dependents), projection)...)
 		if p.Only != nil && c.Mode != report.Output && !c.CoveredBy(p.Only) {

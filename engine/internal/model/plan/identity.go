@@ -47,13 +47,16 @@ func (c *Change) ShownAddr() addr.Addr {
 }
 
 // shownAddrs spells a list of changes as people know them.
-func shownAddrs(addrs []addr.Addr) []string {
+func shownAddrs(addrs []addr.Addr) []string { return addr.Strings(known(addrs)) }
+
+// known returns, sorted, the addresses by which people know some changes.
+func known(addrs []addr.Addr) []addr.Addr {
 	shown := make([]addr.Addr, len(addrs))
 	for i, a := range addrs {
 		own, _, _ := strings.Cut(string(a), asideLabel)
 		shown[i] = addr.Addr(own)
 	}
-	return addr.Strings(addr.Sorted(shown))
+	return addr.Sorted(shown)
 }
 
 // chained maps each change to those that it hands an address to, or takes one from.

@@ -1,6 +1,10 @@
 package plan
 
-import "github.com/plangate/plangate/engine/internal/model/addr"
+import (
+	"strings"
+
+	"github.com/plangate/plangate/engine/internal/model/addr"
+)
 
 // Lists holds, once, the long lists of addresses that many changes have in common.
 //
@@ -31,26 +35,49 @@ func (l Lists) Spread(entries []addr.Addr, seen map[addr.Addr]bool) []addr.Addr 
 	return members
 }
 
-// Shown returns a function that spells entries for people. In place of a list it gives its members' blocks,
-// such as aws_instance.web for all its instances.
-func (l Lists) Shown() func(entries []addr.Addr) []string {
-	blocks := map[addr.Addr][]addr.Addr{}
-	return func(entries []addr.Addr) []string {
-		var shown []addr.Addr
-		for _, entry := range entries {
-			if l[entry] == nil {
-				shown = append(shown, entry)
-				continue
-			}
-			if blocks[entry] == nil {
-				members := l.Spread([]addr.Addr{entry}, nil)
-				for i, member := range members {
-					members[i] = member.WithoutKeys()
-				}
-				blocks[entry] = addr.Sorted(members)
-			}
-			shown = append(shown, blocks[entry]...)
+// Split parts the entries into the names of lists and the rest.
+func (l Lists) Split(entries []addr.Addr) (names, rest []addr.Addr) {
+	for _, entry := range entries {
+		if l[entry] != nil {
+			names = append(names, entry)
+		} else {
+			rest = append(rest, entry)
 		}
-		return shownAddrs(shown)
+	}
+	return names, rest
+}
+
+// Shown returns a function that spells entries for people, with the members of each list in place of its name.
+// Equal entries get one slice, which the caller must not change.
+func (p *Plan) Shown() func(entries []addr.Addr) []string {
+	members := map[string][]addr.Addr{}
+	spelt := map[string][]string{}
+	return func(entries []addr.Addr) []string {
+		names, rest := p.Lists.Split(entries)
+		if len(names) == 0 {
+			return shownAddrs(rest)
+		}
+		lists := Key(names)
+		if members[lists] == nil {
+			members[lists] = p.shownMembers(names)
+		}
+		all := Key(entries)
+		if spelt[all] == nil {
+			spelt[all] = addr.Strings(addr.Union(members[lists], known(rest)))
+		}
+		return spelt[all]
 	}
 }
+
+func (p *Plan) shownMembers(names []addr.Addr) []addr.Addr {
+	members := p.Lists.Spread(names, nil)
+	if p.ShowsBlocks {
+		for i, member := range members {
+			members[i] = member.WithoutKeys()
+		}
+	}
+	return known(members)
+}
+
+// Key returns a text that is the same for equal entries alone.
+func Key(entries []addr.Addr) string { return strings.Join(addr.Strings(entries), "\x00") }

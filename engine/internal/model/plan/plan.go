@@ -65,9 +65,12 @@ type Plan struct {
 	// Affected holds the direct dependents in the state of each node in the blast radius.
 	Affected map[addr.Addr][]addr.Addr `json:"affected,omitempty"`
 	Lists    Lists                     `json:"lists,omitempty"`
-	Stats    report.Stats              `json:"stats"`
-	Hints    []string                  `json:"hints,omitempty"`
-	Warnings []string                  `json:"warnings,omitempty"`
+	// ShowsBlocks says that people are shown a list's blocks, such as aws_instance.web for all its instances.
+	ShowsBlocks bool `json:"shows_blocks,omitempty"`
+
+	Stats    report.Stats `json:"stats"`
+	Hints    []string     `json:"hints,omitempty"`
+	Warnings []string     `json:"warnings,omitempty"`
 }
 
 // Lookup says what a data source was asked, by the hashes that its record keeps.

@@ -14,8 +14,9 @@ type Reason struct {
 	// From and To are what something was, and what it is now.
 	From string `json:"from,omitempty"`
 	To   string `json:"to,omitempty"`
-	// Nodes are the addresses that the change waits for.
-	Nodes []string `json:"nodes,omitempty"`
+	// Nodes are the addresses that the change waits for: the first twenty. MoreNodes counts the rest.
+	Nodes     []string `json:"nodes,omitempty"`
+	MoreNodes int      `json:"more_nodes,omitempty"`
 	// Paths are the attributes that cannot change in place.
 	Paths []string `json:"paths,omitempty"`
 	// Txn is the apply that was interrupted.
@@ -203,12 +204,19 @@ func (r Reason) stopped() string {
 	return fmt.Sprintf("an apply (%s) stopped while this node was locked; ", r.Txn)
 }
 
+// Naming returns a reason with Nodes.
+func Naming(kind ReasonKind, nodes []addr.Addr) Reason {
+	const most = 20
+	named := nodes[:min(len(nodes), most)]
+	return Reason{Kind: kind, Nodes: addr.Strings(named), MoreNodes: len(nodes) - len(named)}
+}
+
 func (r Reason) nodes() string {
-	addrs := make([]addr.Addr, len(r.Nodes))
-	for i, node := range r.Nodes {
-		addrs[i] = addr.Addr(node)
+	named := strings.Join(r.Nodes, ", ")
+	if r.MoreNodes == 0 {
+		return named
 	}
-	return addr.Join(addrs)
+	return fmt.Sprintf("%s and %d more", named, r.MoreNodes)
 }
 
 // Sentences words each reason.

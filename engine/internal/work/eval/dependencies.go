@@ -38,17 +38,19 @@ func (r *Run) upstreamLocked(a addr.Addr, grouped bool) []addr.Addr {
 	if ok {
 		return found
 	}
+	var through [][]addr.Addr
 	for _, dep := range node.Deps {
 		if other := r.Node(dep); other != nil && other.Kind == lang.Resource {
 			found = append(found, dep)
 		} else {
-			found = append(found, r.upstreamLocked(dep, grouped)...)
+			through = append(through, r.upstreamLocked(dep, grouped))
 		}
 	}
+	found = addr.Union(append(through, addr.Sorted(found))...)
 	if grouped && node.Whole != "" && slices.ContainsFunc(found, node.Whole.Covers) {
-		found = append(slices.DeleteFunc(found, node.Whole.Covers), node.Whole)
+		outside := slices.DeleteFunc(slices.Clone(found), node.Whole.Covers)
+		found = addr.Union(outside, []addr.Addr{node.Whole})
 	}
-	found = slices.Clip(addr.Sorted(found))
 	r.upstream[key] = found
 	return found
 }

@@ -81,15 +81,8 @@ func (r *Run) Configs(ctx context.Context, nodes []addr.Addr, depth Depth) ([]la
 	}
 	inputs := map[addr.Addr]cty.Value{}
 	for _, a := range nodes {
-		for _, read := range r.Node(a).Reads {
-			if _, ok := inputs[read]; ok {
-				continue
-			}
-			v, err := r.Value(ctx, read, depth)
-			if err != nil {
-				return nil, err
-			}
-			inputs[read] = v
+		if err := r.gather(ctx, inputs, r.Node(a).Reads, depth); err != nil {
+			return nil, err
 		}
 	}
 	configs, err := r.Evaluator.Eval(ctx, r.Graph, nodes, func(a addr.Addr) cty.Value { return inputs[a] })
@@ -97,4 +90,23 @@ func (r *Run) Configs(ctx context.Context, nodes []addr.Addr, depth Depth) ([]la
 		configs[i] = r.allowEcho(ctx, r.Node(nodes[i]), configs[i])
 	}
 	return configs, err
+}
+
+// gather adds to inputs the values of the nodes that it lacks. A group is read member by member.
+func (r *Run) gather(ctx context.Context, inputs map[addr.Addr]cty.Value, reads []addr.Addr, depth Depth) (err error) {
+	for _, read := range reads {
+		if _, ok := inputs[read]; ok {
+			continue
+		}
+		if lang.IsGroup(read) {
+			inputs[read] = cty.NilVal
+			err = r.gather(ctx, inputs, r.Node(read).Reads, depth)
+		} else {
+			inputs[read], err = r.Value(ctx, read, depth)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -63,6 +63,7 @@ func (w *pass) assemble(ctx context.Context, proposal plan.Proposal) (*plan.Plan
 		}
 	}
 	made.Lists = links.lists
+	made.ShowsBlocks = len(made.Lists) > 0 && w.graph.Dialect == lang.OpenTofu
 	made.Changes = order(changes, made.Lists, w.Destroy)
 	if len(made.Changes) > 0 || len(made.Edits) > 0 {
 		w.carryLookups(made)

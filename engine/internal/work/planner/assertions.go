@@ -13,10 +13,11 @@ import (
 // bearsOn reports whether the pass checks an assertion that its scope does not name: one that reads
 // a covered node and otherwise only resources, which the apply leaves as they are recorded.
 func (w *pass) bearsOn(assertion *lang.Node) bool {
-	if !slices.ContainsFunc(assertion.Deps, w.keepsUp) {
+	deps := w.graph.Ungrouped(assertion.Deps)
+	if !slices.ContainsFunc(deps, w.keepsUp) {
 		return false
 	}
-	for _, dep := range assertion.Deps {
+	for _, dep := range deps {
 		if !w.keepsUp(dep) && (w.run.Node(dep).Kind != lang.Resource || !w.run.AtHand(dep)) {
 			return false
 		}

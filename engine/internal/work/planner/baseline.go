@@ -52,6 +52,9 @@ func (b *Baseline) advance(graph *lang.Graph, snapshot *state.Snapshot) *Baselin
 	suspects := b.suspects.Edit()
 	strays := b.strays.Edit()
 	suspect := func(a addr.Addr) {
+		if lang.IsGroup(a) {
+			return // Its dependents are suspected instead.
+		}
 		suspects.Set(a, struct{}{})
 		if next.isStray(a) {
 			strays.Set(a, struct{}{})
@@ -117,6 +120,7 @@ func (b *Baseline) followState(old *state.Snapshot, suspect func(addr.Addr)) {
 	}
 	changed := b.state.Since(old)
 	b.claims = b.claims.followState(changed, b.state)
+	groups := map[addr.Addr]bool{}
 	for _, a := range changed {
 		before, _ := oldRecords.Get(a)
 		record, _ := b.state.Records.Get(a)
@@ -126,9 +130,7 @@ func (b *Baseline) followState(old *state.Snapshot, suspect func(addr.Addr)) {
 		}
 		suspect(a)
 		if old != nil {
-			for _, dependent := range b.graph.Dependents(a) {
-				suspect(dependent)
-			}
+			b.graph.EachDependent(a, groups, suspect)
 		}
 	}
 	for _, outputs := range []map[addr.Addr]state.Output{oldOutputs, b.state.Outputs} {

@@ -74,7 +74,7 @@ func (w *pass) cause(node *lang.Node, attributes []string) plan.Cause {
 			continue
 		}
 		link := plan.Cause{Attribute: attribute.Name, File: attribute.Pos.File, Line: attribute.Pos.Line}
-		if upstream := w.differingReads(attribute.Reads); len(upstream) > 0 && cause.Upstream == "" {
+		if upstream := w.inputsOf(attribute.Reads).differing; len(upstream) > 0 && cause.Upstream == "" {
 			link.Upstream = upstream[0]
 			cause = link
 		} else if len(upstream) == 0 && attributes != nil {

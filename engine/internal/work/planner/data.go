@@ -133,7 +133,7 @@ func (w *pass) deferRead(node *lang.Node, t *schema.Type, config cty.Value, pend
 	}
 	why := because(report.DataConfigUnknown)
 	if config.IsWhollyKnown() {
-		why = reasons{{Kind: report.DataWaits, Nodes: addr.Strings(pending)}}
+		why = reasons{report.Naming(report.DataWaits, pending)}
 	}
 	plain, sensitive := values.Split(config)
 	value := values.MarkSensitive(objchange.UnknownComputed(t.Block, plain), sensitive)

@@ -59,7 +59,7 @@ func (w *pass) withDiffs(e Explanation) Explanation {
 
 func (w *pass) explainUnder(made *plan.Plan, root addr.Addr) []Explanation {
 	var found []Explanation
-	shown := made.Lists.Shown()
+	shown := made.Shown()
 	for _, a := range w.under(w.graph, root) {
 		if c := cmp.Or(w.changes[a], w.outputs[a]); c != nil {
 			found = append(found, Explanation{

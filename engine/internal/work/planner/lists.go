@@ -90,7 +90,7 @@ func (s sharer) recordedDependents(a addr.Addr, purpose string, each func(addr.A
 		return found
 	}
 	found := all(s.records.DirectDependents(a))
-	for _, group := range s.records.Groups(a) {
+	for _, group := range s.records.GroupsAndLists(a) {
 		found = append(found, s.share(group, purpose, func() []addr.Addr { return all(s.records.GroupDependents(group)) })...)
 	}
 	return found

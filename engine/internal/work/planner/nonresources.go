@@ -7,6 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/work/eval"
 )
@@ -113,10 +114,10 @@ func (w *pass) ambientChanged(node *lang.Node, value cty.Value, hash string) {
 		return
 	}
 	w.ambient.Set(node.Addr, hash)
-	for _, dependent := range w.graph.Dependents(node.Addr) {
+	w.graph.EachDependent(node.Addr, w.doubtedThrough, func(dependent addr.Addr) {
 		if _, already := w.suspects.Get(dependent); !already {
 			w.suspects.Set(dependent, struct{}{})
 		}
 		w.push(dependent, true)
-	}
+	})
 }

@@ -40,6 +40,11 @@ type pass struct {
 
 	// differs holds the nodes whose value is not the one that the baseline assumes.
 	differs map[addr.Addr]bool
+	// spreadThrough holds the groups with such a member, and doubtedThrough those with one whose ambient value is new.
+	spreadThrough, doubtedThrough map[addr.Addr]bool
+	// groupInputs holds what inputsOfGroup has found.
+	groupInputs sync.Map
+
 	changes map[addr.Addr]*plan.Change
 	// outputs is apart from changes because an output may take the address of a removed resource.
 	outputs map[addr.Addr]*plan.Change
@@ -74,7 +79,8 @@ func (p *planner) newPass(graph *lang.Graph, covered scope) *pass {
 		outputs: map[addr.Addr]*plan.Change{},
 		causes:  map[addr.Addr]plan.Cause{},
 		reached: map[addr.Addr]reasons{}, withinAge: map[addr.Addr]bool{}, hashes: map[addr.Addr]eval.Hash{},
-		adopting:    newAdoptions(),
+		adopting:      newAdoptions(),
+		spreadThrough: map[addr.Addr]bool{}, doubtedThrough: map[addr.Addr]bool{},
 		overwritten: map[addr.Addr]*plan.Change{}, alerted: map[addr.Addr]bool{}, following: map[addr.Addr]bool{},
 	}
 	w.run.Waits = func(node *lang.Node) bool { return len(w.awaited(node)) > 0 }
@@ -197,7 +203,7 @@ func (w *pass) push(a addr.Addr, evaluate bool) {
 		return
 	}
 	node := w.run.Node(a)
-	if node == nil || !w.includes(node) {
+	if node == nil || lang.IsGroup(a) || !w.includes(node) {
 		return
 	}
 	w.queued[a] = evaluate
@@ -254,13 +260,11 @@ func (w *pass) level(node *lang.Node) int {
 func (w *pass) spread(a addr.Addr, value cty.Value) {
 	w.run.Set(a, value)
 	w.differs[a] = true
-	for _, dependent := range w.graph.Dependents(a) {
-		w.push(dependent, true)
-	}
+	w.graph.EachDependent(a, w.spreadThrough, func(dependent addr.Addr) { w.push(dependent, true) })
 }
 
 func (w *pass) inputsDiffer(node *lang.Node) bool {
-	return slices.ContainsFunc(node.Deps, func(dep addr.Addr) bool { return w.differs[dep] })
+	return slices.ContainsFunc(node.Deps, func(dep addr.Addr) bool { return w.differs[dep] || w.spreadThrough[dep] })
 }
 
 // settle clears a node that matches its record, unless it was judged on values that are only planned.

@@ -73,7 +73,7 @@ func (w *pass) configReasons(s *subject, record *state.Record) reasons {
 		if len(inputs) == 0 && w.graph.Dialect == lang.OpenTofu {
 			return because(report.Unrepeatable)
 		}
-		return reasons{{Kind: report.InputsUnknown, Nodes: addr.Strings(inputs)}}
+		return reasons{report.Naming(report.InputsUnknown, inputs)}
 	case record.ConfigHash == "":
 		return because(report.ApplyUnfinished)
 	case record.ConfigHash != s.hash.Whole:
@@ -87,20 +87,17 @@ func shortHash(hash string) string { return fmt.Sprintf("%.8s", hash) }
 
 // unknownInputs lists the nodes that leave a part of the resource's configuration unknown.
 func (w *pass) unknownInputs(s *subject) []addr.Addr {
-	var inputs []addr.Addr
+	var lists [][]addr.Addr
 	for _, attribute := range s.node.Attributes {
 		if hash, set := s.hash.Attributes[attribute.Name]; set && hash == "" {
-			unknown := slices.DeleteFunc(slices.Clone(attribute.Reads), w.isKnown)
-			inputs = append(inputs, w.differingReads(unknown)...)
+			lists = append(lists, w.inputsOf(attribute.Reads).unknown)
 		}
 	}
-	if len(inputs) == 0 && !s.node.Impure {
-		inputs = w.pendingUpstream(s.node.Addr)
+	unknown := addr.Union(lists...)
+	if len(unknown) == 0 && !s.node.Impure {
+		return w.pendingUpstream(s.node.Addr)
 	}
-	for i, input := range inputs {
-		inputs[i] = input.Owner()
-	}
-	return addr.Sorted(inputs)
+	return unknown
 }
 
 func (w *pass) providerReasons(s *subject, record *state.Record) reasons {
@@ -163,20 +160,4 @@ func (w *pass) bookkeeping(s *subject, record *state.Record) reasons {
 		found = found.and(report.LifecycleChanged)
 	}
 	return found
-}
-
-// isKnown reports whether the plan already knows what is read from a pending change.
-func (w *pass) isKnown(read lang.Reference) bool {
-	c := w.changes[read.Addr]
-	return c != nil && c.After.Type().HasAttribute(read.Attribute) && c.After.GetAttr(read.Attribute).IsWhollyKnown()
-}
-
-func (w *pass) differingReads(reads []lang.Reference) []addr.Addr {
-	var out []addr.Addr
-	for _, read := range reads {
-		if w.differs[read.Addr] {
-			out = append(out, read.Addr)
-		}
-	}
-	return out
 }

@@ -93,7 +93,8 @@ func (w *pass) findPending(node *lang.Node, deep bool) addr.Addr {
 // awaitedByProvider lists the pending changes that leave the configuration of the node's provider unknown.
 func (w *pass) awaitedByProvider(ctx context.Context, node *lang.Node) ([]addr.Addr, error) {
 	pending := w.pendingUpstream(node.Instance)
-	deferred := slices.DeleteFunc(slices.Clone(w.run.Node(node.Instance).Reads), func(a addr.Addr) bool {
+	reads := w.graph.Ungrouped(w.run.Node(node.Instance).Reads)
+	deferred := slices.DeleteFunc(slices.Clone(reads), func(a addr.Addr) bool {
 		return w.changes[a] == nil
 	})
 	pending = addr.Sorted(append(pending, deferred...))

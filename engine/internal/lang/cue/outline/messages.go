@@ -105,17 +105,17 @@ type Shape struct {
 type EvalRequest struct {
 	Source
 	Targets []Target
-	// ReadLists holds the nodes that the targets read. Many readers of one group share a list.
-	ReadLists [][]addr.Addr
-	Inputs    map[addr.Addr]Input
+	// Groups holds the members of the groups that the targets read.
+	Groups map[addr.Addr][]addr.Addr
+	Inputs map[addr.Addr]Input
 }
 
 // Target is a node or an assertion to evaluate.
 type Target struct {
 	Identity
 	Path []Label
-	// Reads is an index into ReadLists.
-	Reads int
+	// Reads holds the nodes and groups that it reads.
+	Reads []addr.Addr
 }
 
 // Input is the value of a node, as far as it is read.

@@ -56,13 +56,14 @@ type batch struct {
 	// sites holds those of the targets, by key, and nodes their addresses.
 	sites map[string]bool
 	nodes map[addr.Addr]bool
-	lists map[int]bool
+	// groups holds those whose members the run knows.
+	groups map[addr.Addr]bool
 }
 
 func (e *evaluation) newBatch(unstubbed map[addr.Addr]bool) *batch {
 	b := &batch{
 		run:   trace.NewRun(e.program, map[addr.Addr]outline.Input{}),
-		sites: map[string]bool{}, nodes: map[addr.Addr]bool{}, lists: map[int]bool{},
+		sites: map[string]bool{}, nodes: map[addr.Addr]bool{}, groups: map[addr.Addr]bool{},
 	}
 	b.run.Slice.SkipOrdering = true
 	b.run.Slice.Stub = func(site slicing.Path) ast.Expr {
@@ -90,14 +91,21 @@ func (e *evaluation) add(b *batch, i int) bool {
 	site, _ := e.program.Site(target.Path)
 	_, isRead := b.run.Known[target.Addr]
 	_, isStub := b.run.Stubs[outline.Address(site)]
-	var reads []addr.Addr
-	if !b.lists[target.Reads] {
-		reads = e.ReadLists[target.Reads]
+	var reads, groups []addr.Addr
+	for _, a := range target.Reads {
+		if members, isGroup := e.Groups[a]; !isGroup {
+			reads = append(reads, a)
+		} else if !b.groups[a] {
+			reads = append(reads, members...)
+			groups = append(groups, a)
+		}
 	}
 	if isRead || isStub || slices.ContainsFunc(reads, func(a addr.Addr) bool { return b.nodes[a] }) {
 		return false
 	}
-	b.lists[target.Reads] = true
+	for _, group := range groups {
+		b.groups[group] = true
+	}
 	b.indexes = append(b.indexes, i)
 	b.nodes[target.Addr] = true
 	for _, a := range reads {
