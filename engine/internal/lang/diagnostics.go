@@ -113,3 +113,9 @@ func asTyped(path string) string {
 	}
 	return clean
 }
+
+// TooManyNodes is the error for a specification that declares more resources than the limit.
+func TooManyNodes(limit int) error {
+	return fault.New(fault.LimitExceeded, "Split the root, or raise the limit with --max-resources.",
+		"the specification declares more than %d resources", limit).With(fault.Details{Limit: "--max-resources"})
+}

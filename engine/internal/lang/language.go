@@ -35,6 +35,14 @@ type Limits struct {
 	MaxNodes int
 }
 
+// Nodes returns MaxNodes, or its default.
+func (l Limits) Nodes() int {
+	if l.MaxNodes <= 0 {
+		return 200_000
+	}
+	return l.MaxNodes
+}
+
 // ClosableEvaluator is an Evaluator as its owner holds it.
 type ClosableEvaluator interface {
 	Evaluator

@@ -18,8 +18,6 @@ import (
 
 const (
 	role = "spec"
-	// defaultMaxNodes is the most resources that a root may declare unless Limits says otherwise.
-	defaultMaxNodes = 200_000
 	// recentGraphs is how many inputs are remembered with their graphs.
 	recentGraphs = 8
 )
@@ -93,10 +91,7 @@ type loaded struct {
 
 // NewEvaluator returns an evaluator whose worker starts at the first Load.
 func NewEvaluator(limits lang.Limits) *Evaluator {
-	if limits.MaxNodes <= 0 {
-		limits.MaxNodes = defaultMaxNodes
-	}
-	return &Evaluator{process: worker.New(role, limits.Limits), maxNodes: limits.MaxNodes, turn: make(chan struct{}, 1)}
+	return &Evaluator{process: worker.New(role, limits.Limits), maxNodes: limits.Nodes(), turn: make(chan struct{}, 1)}
 }
 
 // Close ends the worker.

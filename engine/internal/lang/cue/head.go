@@ -112,7 +112,7 @@ func (h *head) result(delta *outline.Delta, maxNodes int) (*lang.Graph, error) {
 		return nil, lang.Invalid(append(problems, delta.Warnings...))
 	}
 	if h.graph.Count(lang.Resource) > maxNodes {
-		return nil, outline.TooManyNodes(maxNodes)
+		return nil, lang.TooManyNodes(maxNodes)
 	}
 	if err := h.graph.CheckCycles(h.rewired); err != nil {
 		return nil, err

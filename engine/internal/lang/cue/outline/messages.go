@@ -9,7 +9,6 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
-	"github.com/plangate/plangate/engine/internal/sys/suggest"
 )
 
 // The worker's methods.
@@ -152,28 +151,7 @@ func Decode[T any](data []byte) (message T, err error) {
 	return message, nil
 }
 
-// TooManyNodes is the error for a specification that declares more nodes than the limit.
-func TooManyNodes(limit int) error {
-	return fault.New(fault.LimitExceeded, "Split the root, or raise the limit with --max-resources.",
-		"the specification declares more than %d resources", limit).With(fault.Details{Limit: "--max-resources"})
-}
-
-// Diagnose returns a diagnostic at a position.
-func Diagnose(pos fault.Position, a addr.Addr, format string, args ...any) fault.Diagnostic {
-	return fault.Diagnostic{
-		Message: fmt.Sprintf(format, args...), File: pos.File, Line: pos.Line, Column: pos.Column, Addr: string(a),
-	}
-}
-
 // ComparePositions orders positions by file, line and column.
 func ComparePositions(a, b fault.Position) int {
 	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
-}
-
-// Suggest returns the end of a message about a misspelt name, or "" if no candidate is near.
-func Suggest(name string, candidates []string) string {
-	if nearest := suggest.Nearest(name, candidates); nearest != "" {
-		return "; did you mean " + nearest + "?"
-	}
-	return ""
 }

@@ -5,6 +5,7 @@ import (
 
 	"cuelang.org/go/cue/token"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/lang/cue/slicing"
 	"github.com/plangate/plangate/engine/internal/lang/cue/trace"
@@ -18,7 +19,7 @@ func (l *load) checkGroups() {
 		isHidden := slices.ContainsFunc(group, func(label outline.Label) bool { return !label.IsData() })
 		if e != nil && !e.isSite && !isHidden && !e.isOrdered() {
 			name := outline.Spell(group)
-			problem := outline.Diagnose(slicing.Position(at), name, "%s: %s", name, trace.IdleOrdering)
+			problem := lang.Diagnose(slicing.Position(at), name, "%s: %s", name, trace.IdleOrdering)
 			l.delta.Diagnostics = append(l.delta.Diagnostics, problem)
 		}
 	})

@@ -9,6 +9,7 @@ import (
 
 	"cuelang.org/go/cue/ast"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/lang/cue/slicing"
 	"github.com/plangate/plangate/engine/internal/lang/cue/trace"
@@ -310,7 +311,7 @@ func (l *load) evaluateDirty() error {
 		for level := sites[:count]; len(level) > 0; {
 			level = l.evaluate(level, true)
 			if l.resources > l.request.MaxNodes {
-				return outline.TooManyNodes(l.request.MaxNodes)
+				return lang.TooManyNodes(l.request.MaxNodes)
 			}
 		}
 		sites = sites[count:]
@@ -414,7 +415,7 @@ func (l *load) outline(run *trace.Run, batch []*entry) (found trace.Outline) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			l.program.Recover()
-			problem := outline.Diagnose(batch[0].first, "", "%s: %s", outline.Spell(paths[0]), failure(cause))
+			problem := lang.Diagnose(batch[0].first, "", "%s: %s", outline.Spell(paths[0]), failure(cause))
 			outcome := trace.Outcome{Problems: []fault.Diagnostic{problem}}
 			found = trace.Outline{Outcomes: slices.Repeat([]trace.Outcome{outcome}, len(batch)), Mixed: true}
 		}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/lang/cue/slicing"
 	"github.com/plangate/plangate/engine/internal/lang/cue/trace"
@@ -142,7 +143,7 @@ func (l *load) suggestNames() {
 			names = l.program.Names()
 		}
 		if _, ok := hints[match[1]]; !ok && len(hints) < mostSuggestions {
-			hints[match[1]] = outline.Suggest(match[1], names)
+			hints[match[1]] = lang.DidYouMean(match[1], names)
 		}
 		l.delta.Diagnostics[i].Message += hints[match[1]]
 	}

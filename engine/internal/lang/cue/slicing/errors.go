@@ -8,6 +8,7 @@ import (
 
 	"cuelang.org/go/cue/errors"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 )
@@ -58,7 +59,7 @@ func Describe(err error) outline.Value {
 func Diagnostics(err error) (problems []fault.Diagnostic) {
 	for _, e := range errors.Errors(err) {
 		described := Describe(e)
-		d := outline.Diagnose(described.Pos, "", "%s", described.Text)
+		d := lang.Diagnose(described.Pos, "", "%s", described.Text)
 		d.Related = described.Related
 		problems = append(problems, d)
 	}

@@ -10,7 +10,7 @@ import (
 	"cuelang.org/go/cue/parser"
 	"cuelang.org/go/cue/token"
 
-	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
@@ -39,7 +39,7 @@ func (f *file) parse(version string) {
 		at := Position(e.Position())
 		at.File = f.name
 		hint := syntaxHint(f.Data, at.Line)
-		f.problems = append(f.problems, outline.Diagnose(at, "", "%s%s", Message(e), hint))
+		f.problems = append(f.problems, lang.Diagnose(at, "", "%s%s", Message(e), hint))
 		if hint != "" {
 			break // The rest of the file was read with its strings inside out.
 		}
@@ -103,7 +103,7 @@ func Ordering(field *ast.Field) (*ast.Expr, bool) {
 // template accepts it, a loop over a group does not meet it, and CUE does not copy a group for each reader.
 func prepare(syntax *ast.File) (problems []fault.Diagnostic) {
 	refuse := func(node ast.Node) {
-		problems = append(problems, outline.Diagnose(Position(node.Pos()), "",
+		problems = append(problems, lang.Diagnose(Position(node.Pos()), "",
 			"this experimental syntax is not supported in a specification, since what it reads cannot be traced"))
 	}
 	ast.Walk(syntax, func(node ast.Node) bool {

@@ -24,8 +24,8 @@ import (
 	"cuelang.org/go/mod/modfile"
 	"cuelang.org/go/mod/module"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/cuefiles"
-	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 )
 
@@ -66,7 +66,7 @@ func (p *Program) readModule() []fault.Diagnostic {
 		}
 		if err != nil {
 			at := fault.Position{File: f.name, Line: 1, Column: 1}
-			return []fault.Diagnostic{outline.Diagnose(at, "", "%s", Message(err))}
+			return []fault.Diagnostic{lang.Diagnose(at, "", "%s", Message(err))}
 		}
 		f.head = f.Data
 		if parsed.Module != "" {
@@ -177,7 +177,7 @@ func (p *Program) configure(files map[string][]byte, candidates []*file) (*load.
 	for _, f := range candidates {
 		decls := f.syntax.Decls
 		if path.Dir(f.Path) == p.source.Dir && f.syntax.PackageName() != name && len(decls) > 0 && !ignored(decls) {
-			problems = append(problems, outline.Diagnose(Position(decls[0].Pos()), "",
+			problems = append(problems, lang.Diagnose(Position(decls[0].Pos()), "",
 				"a root holds one package: start this file with `package %s`, like the others", name))
 		}
 	}
@@ -233,8 +233,8 @@ func (p *Program) tags() (tags []string, problems []fault.Diagnostic) {
 			tags = append(tags, name)
 		}
 		if all := slices.Concat(keys, conditions, shorthands); !slices.Contains(all, name) {
-			problems = append(problems, outline.Diagnose(fault.Position{}, "",
-				"no field has the tag %q%s", name, outline.Suggest(name, all)))
+			problems = append(problems, lang.Diagnose(fault.Position{}, "",
+				"no field has the tag %q%s", name, lang.DidYouMean(name, all)))
 		}
 	}
 	return tags, problems
@@ -254,7 +254,7 @@ func (p *Program) explain(err error) []fault.Diagnostic {
 		if at := oddCondition.FindIndex(f.Data); at != nil && strings.Contains(err.Error(), "build attribute") {
 			line := fault.Position{File: f.name, Line: 1 + bytes.Count(f.Data[:at[0]], []byte("\n")), Column: 1}
 			problems = append(problems,
-				outline.Diagnose(line, "", "%s; @if takes names of tags, with !, && and ||", Message(err)))
+				lang.Diagnose(line, "", "%s; @if takes names of tags, with !, && and ||", Message(err)))
 		}
 		for _, imported := range (cuefiles.Layout{}).Scan(f.Data).Imports {
 			at := fault.Position{File: f.name, Line: imported.Line, Column: imported.Column}
@@ -262,10 +262,10 @@ func (p *Program) explain(err error) []fault.Diagnostic {
 			switch {
 			case isProvider && !slices.Contains(p.source.Providers, provider):
 				problems = append(problems,
-					outline.Diagnose(at, "", "provider %s is not installed; run plangate init%s",
-						provider, outline.Suggest(provider, p.source.Providers)))
+					lang.Diagnose(at, "", "provider %s is not installed; run plangate init%s",
+						provider, lang.DidYouMean(provider, p.source.Providers)))
 			case strings.Contains(err.Error(), "cannot find package \""+imported.Path):
-				problems = append(problems, outline.Diagnose(at, "", "cannot find package %q in this module; "+
+				problems = append(problems, lang.Diagnose(at, "", "cannot find package %q in this module; "+
 					"a plan downloads nothing, so run plangate init if cue.mod/module.cue lists it", imported.Path))
 			}
 		}

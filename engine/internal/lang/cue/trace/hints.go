@@ -6,6 +6,7 @@ import (
 
 	"cuelang.org/go/cue/ast"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/lang/cue/slicing"
 	"github.com/plangate/plangate/engine/internal/model/fault"
@@ -80,7 +81,7 @@ func (t *tracer) hiding(p *place) (outline.Value, bool) {
 func (t *tracer) hint(p *place, message string) string {
 	const mostPlaces = 200
 	if strings.HasPrefix(message, "field not allowed") && p.parent != nil {
-		return outline.Suggest(p.label.Name, t.siblings(p))
+		return lang.DidYouMean(p.label.Name, t.siblings(p))
 	}
 	isIncomplete := strings.Contains(message, "incomplete") || strings.Contains(message, "non-concrete") ||
 		strings.Contains(message, "required")
@@ -94,7 +95,7 @@ func (t *tracer) hint(p *place, message string) string {
 		switch {
 		case at.of != nil || at.parent == nil:
 		case !ok && strings.Contains(message, "undefined field") && strings.Contains(message, at.label.Name):
-			return outline.Suggest(at.label.Name, t.siblings(at))
+			return lang.DidYouMean(at.label.Name, t.siblings(at))
 		case i > 0 && isIncomplete && at.node == nil && t.topOf(at) == t.root &&
 			(!ok || v.Err() == nil && !v.IsConcrete()):
 			for at.parent != t.root && (len(at.items) == 0 || !at.parent.isReal()) {

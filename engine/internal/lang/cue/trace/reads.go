@@ -8,6 +8,7 @@ import (
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/token"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/lang/cue/slicing"
 )
@@ -188,7 +189,7 @@ func countFunc[T any](all []T, counts func(T) bool) (count int) {
 }
 
 func (t *tracer) blame(c *cell, pos token.Pos, format string, args ...any) {
-	t.emit(c, fact{kind: mistake, problem: new(outline.Diagnose(slicing.Position(pos), "", format, args...))})
+	t.emit(c, fact{kind: mistake, problem: new(lang.Diagnose(slicing.Position(pos), "", format, args...))})
 }
 
 // isContainer reports whether an atom makes its place a struct or a list.
@@ -383,7 +384,7 @@ func (t *tracer) visitView(c *cell, view *place, q question) {
 		if q == wholly {
 			names, _ := t.program.Attributes(node.identity)
 			name := view.steps[0].Label
-			t.blame(c, token.NoPos, "%s has no attribute %s%s", node.identity.Addr, name, outline.Suggest(name, names))
+			t.blame(c, token.NoPos, "%s has no attribute %s%s", node.identity.Addr, name, lang.DidYouMean(name, names))
 		}
 	case len(view.steps) == 0:
 		t.emit(c, fact{kind: reads, view: t.enter(node)})

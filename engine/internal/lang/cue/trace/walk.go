@@ -9,6 +9,7 @@ import (
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/errors"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/lang/cue/slicing"
 	"github.com/plangate/plangate/engine/internal/model/fault"
@@ -122,7 +123,7 @@ func (w *walker) problem(p *place, at fault.Position, format string, args ...any
 	if at.Line == 0 {
 		at = w.declaration(p)
 	}
-	w.Problems = append(w.Problems, outline.Diagnose(at, p.name(), "%s", message))
+	w.Problems = append(w.Problems, lang.Diagnose(at, p.name(), "%s", message))
 }
 
 func (w *walker) report(p *place, err error) {
@@ -353,7 +354,7 @@ func (w *walker) checkHidden(p *place) {
 			if theirs.label.Kind == outline.Hidden && theirs.label.Name == own.label.Name && theirs != own &&
 				len(theirs.items) > 0 {
 				name := strings.TrimLeft(own.label.Name, "_#")
-				w.Warnings = append(w.Warnings, outline.Diagnose(w.declaration(own), p.name(),
+				w.Warnings = append(w.Warnings, lang.Diagnose(w.declaration(own), p.name(),
 					"%s does not reach the template, since a hidden field belongs to the package that it is written in; "+
 						"declare the parameter as #%s in the template, and set that", own.name(), name))
 			}

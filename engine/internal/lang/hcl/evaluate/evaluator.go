@@ -13,17 +13,12 @@ import (
 	"github.com/plangate/plangate/engine/internal/lang/hcl/hclfiles"
 	"github.com/plangate/plangate/engine/internal/lang/hcl/packed"
 	"github.com/plangate/plangate/engine/internal/model/addr"
-	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/sys/worker"
 )
 
-const (
-	// defaultMaxNodes is the most resources that a root may declare unless Limits says otherwise.
-	defaultMaxNodes = 200_000
-	// recentGraphs is how many inputs are remembered with their graphs.
-	recentGraphs = 8
-)
+// recentGraphs is how many inputs are remembered with their graphs.
+const recentGraphs = 8
 
 // Evaluator evaluates one root, warm from each call to the next. It is safe for concurrent use.
 type Evaluator struct {
@@ -46,10 +41,7 @@ type loaded struct {
 
 // NewEvaluator returns an evaluator whose worker starts at the first Load.
 func NewEvaluator(limits lang.Limits) *Evaluator {
-	if limits.MaxNodes <= 0 {
-		limits.MaxNodes = defaultMaxNodes
-	}
-	return &Evaluator{process: worker.New(role, limits.Limits), maxNodes: limits.MaxNodes, turn: make(chan struct{}, 1)}
+	return &Evaluator{process: worker.New(role, limits.Limits), maxNodes: limits.Nodes(), turn: make(chan struct{}, 1)}
 }
 
 // Close ends the worker.
@@ -174,7 +166,7 @@ func (e *Evaluator) load(
 				return nil, false, err
 			}
 		case delta.TooMany:
-			return nil, false, tooManyNodes(e.maxNodes)
+			return nil, false, lang.TooManyNodes(e.maxNodes)
 		case len(delta.Problems) > 0:
 			// A warning may name the cause.
 			return nil, false, lang.Invalid(append(delta.Problems, delta.Warnings...))
@@ -206,9 +198,4 @@ func (e *Evaluator) send(ctx context.Context, in lang.Input, request *expand.Loa
 	e.work.Files += delta.Work.Files
 	e.work.Nodes += delta.Work.Nodes
 	return delta, nil
-}
-
-func tooManyNodes(limit int) error {
-	return fault.New(fault.LimitExceeded, "Split the root, or raise the limit with --max-resources.",
-		"the specification declares more than %d resources", limit).With(fault.Details{Limit: "--max-resources"})
 }
