@@ -66,7 +66,8 @@ func BasisOf(p *plan.Plan, part []*plan.Change, done plan.Done) *Basis {
 			if listed[key] == nil {
 				listed[key] = addr.Sorted(p.Lists.Spread(names, nil))
 			}
-			basis.removed = append(basis.removed, removedObject{addr: c.RecordAddr(), dependents: rest, listed: listed[key]})
+			removed := removedObject{addr: c.RecordAddr(), dependents: rest, listed: listed[key]}
+			basis.removed = append(basis.removed, removed)
 		}
 	}
 	for _, a := range slices.Sorted(maps.Keys(ifManaged)) {

@@ -91,7 +91,8 @@ func (s sharer) recordedDependents(a addr.Addr, purpose string, each func(addr.A
 	}
 	found := all(s.records.DirectDependents(a))
 	for _, group := range s.records.GroupsAndLists(a) {
-		found = append(found, s.share(group, purpose, func() []addr.Addr { return all(s.records.GroupDependents(group)) })...)
+		members := func() []addr.Addr { return all(s.records.GroupDependents(group)) }
+		found = append(found, s.share(group, purpose, members)...)
 	}
 	return found
 }
