@@ -18,7 +18,7 @@ type settings struct {
 	tools, work, binary, postgres string
 	resources, edits              int
 	peer, encryption, trouble     bool
-	warm                          bool
+	warm, cue, hcl                bool
 }
 
 func main() {
@@ -27,6 +27,8 @@ func main() {
 	flag.IntVar(&s.resources, "resources", 10_000, "the size of an estate")
 	flag.IntVar(&s.edits, "edits", 15, "how many edits to plan and apply on the warm server; the median is shown")
 	flag.BoolVar(&s.peer, "peer", true, "also run OpenTofu")
+	flag.BoolVar(&s.cue, "cue", true, "run plangate on the estate in CUE")
+	flag.BoolVar(&s.hcl, "hcl", true, "run plangate on OpenTofu's very files, and import its state")
 	flag.BoolVar(&s.warm, "warm", false, "leave out the cold plan and drift")
 	flag.BoolVar(&s.encryption, "encryption", false, "also compare the warm plan on an encrypted state")
 	flag.BoolVar(&s.trouble, "trouble", runtime.GOOS == "linux",

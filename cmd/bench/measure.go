@@ -24,7 +24,9 @@ type trial struct {
 	shape          shape
 	estate         estate
 	cueDir, hclDir string
-	env            []string
+	// copyDir holds the same files as hclDir, for plangate.
+	copyDir string
+	env     []string
 	// The highest memory that each tool reached in any row.
 	ourPeak, theirPeak int64
 }
@@ -45,42 +47,50 @@ func measure(ctx context.Context, s settings, sh shape) error {
 	if t.warm {
 		rows = rows[:1]
 	}
-	for _, row := range rows {
-		ours, err := timed(t.plangate(ctx, strings.Fields(row.ours)...))
-		if err != nil {
-			return err
-		}
-		var theirs sample
+	theirs := make([]sample, len(rows))
+	for i, row := range rows {
+		var err error
 		if t.peer {
-			theirs, err = t.tofu(ctx, strings.Fields(row.theirs)...)
+			theirs[i], err = t.tofu(ctx, strings.Fields(row.theirs)...)
 			if err != nil {
 				return err
 			}
 		}
-		t.print(row.work, ours, theirs)
+		for _, r := range t.roots() {
+			ours, err := timed(t.plangateIn(ctx, r, strings.Fields(row.ours)...))
+			if err != nil {
+				return err
+			}
+			t.print(row.work+r.suffix, ours, theirs[i])
+		}
 	}
-	if err := t.checkRecords(ctx); err != nil {
+	if err := t.checkEstates(ctx); err != nil {
 		return err
+	}
+	if t.hcl && t.peer && !t.warm {
+		if err := t.measureImport(ctx, theirs[1], theirs[2]); err != nil {
+			return err
+		}
 	}
 	if err := t.measureEdits(ctx); err != nil {
 		return err
 	}
-	if t.encryption {
+	if t.encryption && t.cue {
 		if err := t.measureEncryption(ctx); err != nil {
 			return err
 		}
 	}
 	t.print("Peak memory", sample{memory: t.ourPeak}, sample{memory: t.theirPeak})
-	if !t.trouble {
+	if !t.trouble || !t.cue {
 		return nil
 	}
 	return t.measureTrouble(ctx)
 }
 
-// checkRecords makes sure that each tool has created the whole estate.
-func (t *trial) checkRecords(ctx context.Context) error {
+// checkRecords makes sure that a root's state holds the whole estate.
+func (t *trial) checkRecords(ctx context.Context, r root) error {
 	want := 2 * len(t.estate)
-	output, err := t.plangate(ctx, "state", "list", "--json").Output()
+	output, err := t.plangateIn(ctx, r, "state", "list", "--json").Output()
 	if err != nil {
 		return fmt.Errorf("listing plangate's records: %w", err)
 	}
@@ -93,10 +103,21 @@ func (t *trial) checkRecords(ctx context.Context) error {
 	if len(state.Records) != want {
 		return fmt.Errorf("plangate created %d resources, not %d", len(state.Records), want)
 	}
+	return nil
+}
+
+// checkEstates makes sure that each tool has created the whole estate.
+func (t *trial) checkEstates(ctx context.Context) error {
+	for _, r := range t.roots() {
+		if err := t.checkRecords(ctx, r); err != nil {
+			return err
+		}
+	}
 	if !t.peer {
 		return nil
 	}
-	output, err = t.tofuCommand(ctx, "state", "list").Output()
+	want := 2 * len(t.estate)
+	output, err := t.tofuCommand(ctx, "state", "list").Output()
 	if err != nil {
 		return fmt.Errorf("listing OpenTofu's resources: %w", err)
 	}
@@ -111,15 +132,17 @@ func (t *trial) prepare(ctx context.Context) error {
 	plugins := filepath.Join(t.tools, "plugins")
 	t.cueDir = filepath.Join(dir, "cue")
 	t.hclDir = filepath.Join(dir, "hcl")
+	t.copyDir = filepath.Join(dir, "copy")
 	t.env = append(os.Environ(), "TF_LOG_SDK=off", "TF_CLI_CONFIG_FILE="+filepath.Join(dir, "tofurc"),
 		"PLANGATE_PLUGIN_DIR="+plugins, "PLANGATE_HOME="+filepath.Join(t.work, "home"), "PLANGATE_STATE=")
 	if t.postgres != "" {
 		t.env = append(t.env, "PLANGATE_STATE="+t.estateURL(""))
 	}
-	err := errors.Join(os.MkdirAll(t.cueDir, 0o700), os.MkdirAll(t.hclDir, 0o700))
+	err := errors.Join(os.MkdirAll(t.cueDir, 0o700), os.MkdirAll(t.hclDir, 0o700), os.MkdirAll(t.copyDir, 0o700))
 	files := map[string]string{
 		"cue/main.cue": cueProviders,
 		"hcl/main.tf":  hclProviders,
+		"copy/main.tf": hclProviders,
 		"policy.cue":   policy,
 		"tofurc":       "",
 	}
@@ -127,10 +150,12 @@ func (t *trial) prepare(ctx context.Context) error {
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
 	for i := 0; i < len(t.estate) && (i == 0 || !t.shape.whole); i += pairsPerFile {
-		err = errors.Join(err, t.shape.write(t.estate, i, t.cueDir, t.hclDir))
+		err = errors.Join(err, t.shape.write(t.estate, i, t.cueDir, t.hclDir, t.copyDir))
 	}
-	if err == nil {
-		_, err = timed(t.plangate(ctx, "init"))
+	for _, r := range t.roots() {
+		if err == nil {
+			_, err = timed(t.plangateIn(ctx, r, "init"))
+		}
 	}
 	if err == nil && t.peer {
 		_, err = t.tofu(ctx, "init", "-plugin-dir="+plugins)
@@ -179,43 +204,59 @@ func (t *trial) editedPair(k int) int {
 func (t *trial) edit(k int) (int, error) {
 	i := t.editedPair(k)
 	t.estate[i] -= editStep
-	return i, t.shape.write(t.estate, i, t.cueDir, t.hclDir)
+	return i, t.shape.write(t.estate, i, t.cueDir, t.hclDir, t.copyDir)
 }
 
-// measureEdits warms a server with one edit, then times the others.
+// warmServer is plangate mcp in one root, and the times that its edits took.
+type warmServer struct {
+	root
+	client         *mcp.ClientSession
+	peak           func() int64
+	plans, applies []time.Duration
+}
+
+// measureEdits warms a server in each root with one edit, then times the others.
 // OpenTofu keeps nothing between runs, so it plans only the first.
 func (t *trial) measureEdits(ctx context.Context) error {
-	server := t.plangate(ctx, "mcp", "--policy", "../policy.cue")
-	transport := &mcp.CommandTransport{Command: server}
-	client, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(ctx, transport, nil)
-	if err != nil {
-		return err
+	var servers []*warmServer
+	for _, r := range t.roots() {
+		server := t.plangateIn(ctx, r, "mcp", "--policy", "../policy.cue")
+		transport := &mcp.CommandTransport{Command: server}
+		client, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(ctx, transport, nil)
+		if err != nil {
+			return err
+		}
+		defer client.Close()
+		servers = append(servers, &warmServer{root: r, client: client, peak: watchMemory(server.Process.Pid)})
 	}
-	defer client.Close()
-	peak := watchMemory(server.Process.Pid)
-	var plans, applies []time.Duration
 	var theirs peerSamples
 	for k := range t.edits + 1 {
 		i, err := t.edit(k)
-		if err != nil {
-			return err
-		}
-		changes, planning, applying, err := planAndApply(ctx, client)
 		if err == nil && k == 0 && t.peer {
-			theirs, err = t.peerEdit(ctx, i, changes)
+			theirs, err = t.peerEdit(ctx, i)
 		}
 		if err != nil {
 			return err
 		}
-		if k > 0 {
-			plans = append(plans, planning)
-			applies = append(applies, applying)
+		for _, s := range servers {
+			changes, planning, applying, err := planAndApply(ctx, s.client)
+			if err != nil {
+				return err
+			}
+			slices.Sort(changes)
+			if k == 0 && t.peer && !slices.Equal(changes, theirs.changes) {
+				return fmt.Errorf("the plans differ%s:\nplangate: %v\nOpenTofu: %v", s.suffix, changes, theirs.changes)
+			}
+			s.plans = append(s.plans, planning)
+			s.applies = append(s.applies, applying)
 		}
 	}
-	warm := sample{time: median(plans), memory: peak()}
-	t.print("Warm plan after one edit", warm, theirs.plan)
-	t.print("The same, against plan -target", warm, theirs.targetedPlan)
-	t.print("Apply of that plan", sample{time: median(applies), memory: warm.memory}, theirs.apply)
+	for _, s := range servers {
+		warm := sample{time: median(s.plans[1:]), memory: s.peak()}
+		t.print("Warm plan after one edit"+s.suffix, warm, theirs.plan)
+		t.print("The same, against plan -target", warm, theirs.targetedPlan)
+		t.print("Apply of that plan", sample{time: median(s.applies[1:]), memory: warm.memory}, theirs.apply)
+	}
 	return nil
 }
 
@@ -283,23 +324,22 @@ func pairName(address string) string {
 	return address
 }
 
-// peerSamples is what one edit costs OpenTofu.
-type peerSamples struct{ plan, targetedPlan, apply sample }
+// peerSamples is what one edit costs OpenTofu, and what it changes, sorted.
+type peerSamples struct {
+	plan, targetedPlan, apply sample
+	changes                   []string
+}
 
 // peerEdit has OpenTofu plan the edit of pair i in full and with a target, and apply it.
-func (t *trial) peerEdit(ctx context.Context, i int, ours []string) (samples peerSamples, err error) {
+func (t *trial) peerEdit(ctx context.Context, i int) (samples peerSamples, err error) {
 	samples.plan, err = t.tofu(ctx, "plan", "-out=edit.plan")
 	if err != nil {
 		return samples, err
 	}
-	var theirs []string
 	for _, match := range changePattern.FindAllStringSubmatch(samples.plan.output, -1) {
-		theirs = append(theirs, strings.TrimSuffix(match[2], "d")+" "+pairName(match[1]))
+		samples.changes = append(samples.changes, strings.TrimSuffix(match[2], "d")+" "+pairName(match[1]))
 	}
-	slices.Sort(theirs)
-	if !slices.Equal(theirs, slices.Sorted(slices.Values(ours))) {
-		return samples, fmt.Errorf("the plans differ:\nplangate: %v\nOpenTofu: %v", ours, theirs)
-	}
+	slices.Sort(samples.changes)
 	target := fmt.Sprintf(cmp.Or(t.shape.target, "local_file.f%d"), i)
 	samples.targetedPlan, err = t.tofu(ctx, "plan", "-target="+target)
 	if err != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -235,10 +236,11 @@ func (s shape) file(e estate, i int) (name, cue, hcl string) {
 }
 
 // write saves the file that holds pair i, in both languages.
-func (s shape) write(e estate, i int, cueDir, hclDir string) error {
+func (s shape) write(e estate, i int, cueDir string, hclDirs ...string) error {
 	name, cue, hcl := s.file(e, i)
-	if err := os.WriteFile(filepath.Join(cueDir, name+".cue"), []byte(cue), 0o600); err != nil {
-		return err
+	err := os.WriteFile(filepath.Join(cueDir, name+".cue"), []byte(cue), 0o600)
+	for _, dir := range hclDirs {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name+".tf"), []byte(hcl), 0o600))
 	}
-	return os.WriteFile(filepath.Join(hclDir, name+".tf"), []byte(hcl), 0o600)
+	return err
 }
