@@ -7,7 +7,8 @@ import (
 )
 
 // In the record of an OpenTofu root, one of Deps may stand for a group: all resources that it covers, and all
-// that have it for their address without keys. For example, module.m and module.m.t.x both stand for module.m[0].t.x[1].
+// that have it for their address without keys.
+// For example, module.m and module.m.t.x both stand for module.m[0].t.x[1].
 
 // Dependents returns, in order, the records that depend on the one at a.
 func (s *Snapshot) Dependents(a addr.Addr) []addr.Addr { return s.NewDependents(a, nil) }

@@ -51,12 +51,15 @@ func Follow(
 }
 
 // implied lists the moves between x and x[0] that follow from a block gaining or losing count.
-// A block that a moved block names has none.
+// A block that a moved block names has none and, as in OpenTofu, neither has a module around that.
 func implied(refactoring lang.Refactoring, strays []addr.Addr) []lang.Move {
 	seen := map[addr.Addr]bool{}
 	for _, move := range refactoring.Moves {
-		seen[move.Module.Name(string(move.From)).WithoutKeys()] = true
-		seen[move.Module.Name(string(move.To)).WithoutKeys()] = true
+		for _, side := range []addr.Addr{move.From, move.To} {
+			for _, block := range blocksOf(move.Module.Name(string(side))) {
+				seen[block] = true
+			}
+		}
 	}
 	var moves []lang.Move
 	for _, a := range strays {

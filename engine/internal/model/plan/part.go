@@ -108,7 +108,8 @@ func (p *Plan) missing(part []*Change, done Done) []addr.Addr {
 		}
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
-		for _, a := range slices.Concat(p.Lists.Spread(queue[0].Needs, required), queue[0].Awaits, chains[queue[0].Addr]) {
+		needs := p.Lists.Spread(queue[0].Needs, required)
+		for _, a := range slices.Concat(needs, queue[0].Awaits, chains[queue[0].Addr]) {
 			require(a, func(*Change) bool { return true })
 		}
 		if queue[0].Late || queue[0].From != "" || queue[0].Action == report.Forget {

@@ -24,7 +24,9 @@ func terraformProvider() *serve.Provider {
 			Import: func(_ *serve.Call, id string) (serve.Object, error) { return emptyData(id), nil },
 			Move:   moveToData,
 		}},
-		Data:         map[string]*serve.Data{"terraform_remote_state": {Block: remoteStateBlock, Read: readRemoteState}},
+		Data: map[string]*serve.Data{
+			"terraform_remote_state": {Block: remoteStateBlock, Read: readRemoteState},
+		},
 		Functions:    tfvarsFunctions(),
 		Capabilities: schema.Capabilities{GetSchemaOptional: true},
 	}
@@ -34,7 +36,7 @@ var dataBlock = &schema.Block{
 	Description: "A value kept in the state, with the life of a resource.",
 	Attributes: map[string]*schema.Attribute{
 		"input":  {Type: cty.DynamicPseudoType, Optional: true, Description: "Any value. It is updated in place."},
-		"output": {Type: cty.DynamicPseudoType, Computed: true, Description: "The same as input, once that is applied."},
+		"output": {Type: cty.DynamicPseudoType, Computed: true, Description: "The same as input, once applied."},
 		"id":     {Type: cty.String, Computed: true, Description: "A random id, drawn when the resource is created."},
 		"triggers_replace": {
 			Type: cty.DynamicPseudoType, Optional: true, Description: "Any value. Changing it replaces the resource.",
@@ -120,7 +122,7 @@ var remoteStateBlock = &schema.Block{
 			Type: cty.DynamicPseudoType, Optional: true,
 			Description: "An object whose path names a state file, or the directory of a plangate root.",
 		},
-		"defaults":  {Type: cty.DynamicPseudoType, Optional: true, Description: "Values for the outputs that it lacks."},
+		"defaults":  {Type: cty.DynamicPseudoType, Optional: true, Description: "Values for missing outputs."},
 		"workspace": {Type: cty.String, Optional: true, Description: "The workspace, if not the default one."},
 		"outputs":   {Type: cty.DynamicPseudoType, Computed: true, Description: "An object of the root's outputs."},
 	},

@@ -71,7 +71,8 @@ func readStateFile(location, shown string) (RemoteState, error) {
 	}
 	found := RemoteState{Outputs: map[string]cty.Value{}}
 	for name, output := range file.Outputs {
-		found.Outputs[name] = LoadOutput(state.Output{Value: output.Value, Type: output.Type, Sensitive: output.Sensitive})
+		recorded := state.Output{Value: output.Value, Type: output.Type, Sensitive: output.Sensitive}
+		found.Outputs[name] = LoadOutput(recorded)
 	}
 	if _, err := os.Stat(filepath.Join(filepath.Dir(location), state.DefaultDir)); err == nil {
 		found.Warning = fmt.Sprintf("%s has a plangate state beside it, and may be out of date; "+

@@ -63,7 +63,8 @@ func (w *pass) explainUnder(made *plan.Plan, root addr.Addr) []Explanation {
 	for _, a := range w.under(w.graph, root) {
 		if c := cmp.Or(w.changes[a], w.outputs[a]); c != nil {
 			found = append(found, Explanation{
-				Addr: a, Found: true, Change: c, Reasons: c.Reasons, Cause: made.Chain(a), Dependents: shown(c.Dependents),
+				Addr: a, Found: true, Change: c, Reasons: c.Reasons, Cause: made.Chain(a),
+				Dependents: shown(c.Dependents),
 			})
 		} else if idle := w.idleReasons(a); idle != nil {
 			found = append(found, Explanation{Addr: a, Found: true, Reasons: idle})

@@ -129,7 +129,8 @@ func (s *sharing) checkImports(ctx context.Context, changes []*plan.Change) erro
 			if old.Type == c.Type && here.same(placeOf(old)) {
 				return eval.Mistake(s.run.Node(c.Addr), fmt.Sprintf(
 					"%[1]s names the object of %[2]s, which would be deleted; to keep it under the new address, "+
-						"write %[3]s in place of %[1]s", s.words().importing, old.Addr, s.words().move(old.Addr, c.Addr)))
+						"write %[3]s in place of %[1]s",
+					s.words().importing, old.Addr, s.words().move(old.Addr, c.Addr)))
 			}
 			s.share(c, old.Addr, s.importsDoomed(), naming.ID)
 		}

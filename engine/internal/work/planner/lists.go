@@ -75,7 +75,8 @@ func (l *linker) readersOf(a addr.Addr) []addr.Addr {
 		if l.run.Node(dependent).Kind == lang.Resource {
 			found = append(found, dependent)
 		} else {
-			found = append(found, l.share(dependent, "readers", func() []addr.Addr { return l.readersOf(dependent) })...)
+			readers := func() []addr.Addr { return l.readersOf(dependent) }
+			found = append(found, l.share(dependent, "readers", readers)...)
 		}
 	}
 	return found
@@ -104,7 +105,8 @@ func (s sharer) noteAffected(made *plan.Plan, a addr.Addr) {
 	}
 	dependents, isName := s.lists[a]
 	if !isName {
-		dependents = s.recordedDependents(a, "affected", func(record addr.Addr) []addr.Addr { return []addr.Addr{record} })
+		itself := func(record addr.Addr) []addr.Addr { return []addr.Addr{record} }
+		dependents = s.recordedDependents(a, "affected", itself)
 	}
 	if len(dependents) > 0 {
 		made.Affected[a] = addr.Sorted(slices.Clone(dependents))

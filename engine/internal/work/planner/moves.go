@@ -104,7 +104,8 @@ func (p *planner) coverMove(graph *lang.Graph, covered scope, node addr.Addr, gr
 	if nodeAt(graph, record) != nil {
 		covered.add(graph, record)
 	}
-	for _, dependent := range slices.Concat(p.State.NewDependents(record, groups), p.State.NewDependents(node, groups)) {
+	dependents := slices.Concat(p.State.NewDependents(record, groups), p.State.NewDependents(node, groups))
+	for _, dependent := range dependents {
 		covered.add(graph, dependent)
 	}
 }

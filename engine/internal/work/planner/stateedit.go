@@ -48,7 +48,7 @@ func Move(request Request, from, to addr.Addr) (*plan.Plan, error) {
 			c.Instance = record.Instance.Rebase(from, to)
 		}
 		if record.Instance.IsProviderNode() && !isInstanceOf(c.Addr, record.Type) {
-			return nil, fault.New(fault.InvalidArgument, "Keep the type in the address, or use a moved block to change it.",
+			return nil, fault.New(fault.InvalidArgument, "Keep its type, or change that with a moved block.",
 				"cannot move %s to %s: that is not the address of a %s", record.Addr, c.Addr, record.Type)
 		}
 		if err := p.checkFree(c.Addr, from); err != nil {
