@@ -11,3 +11,7 @@ func TestSoakGeneratedPlansKeepTheirPromises(t *testing.T) {
 func TestSoakGeneratedPlansMatchOpenTofu(t *testing.T) {
 	eachHistory(t, scale{estates: 20, nodes: 16, steps: 15}, checkAgainstTofu)
 }
+
+func TestSoakGeneratedRootsPlanAsInOpenTofu(t *testing.T) {
+	compareGeneratedRoots(t, scale{estates: 40, nodes: 16, steps: 20})
+}

@@ -34,7 +34,8 @@ func (e *Engine) read(ctx context.Context, store *state.Store, inputs Inputs, te
 		}
 	}
 	input := lang.Input{Source: src, Providers: eval.Packages(terms.Catalog), Tags: inputs.Tags}
-	if inputs.SystemTags {
+	input.System = e.root.Surroundings()
+	if inputs.SystemTags && input.System == nil {
 		input.System = e.root.Language.SystemVariables()
 	}
 	if err := e.setVariables(&input); err != nil {

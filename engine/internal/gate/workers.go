@@ -20,7 +20,7 @@ func (c Caller) PurposeOf(proposed, tagged bool) lang.Purpose {
 
 // admitting returns the context in which a plan is admitted: on the workers that made it, in the caller's turn.
 func (c Caller) admitting(ctx context.Context, p *plan.Plan) context.Context {
-	purpose := c.PurposeOf(len(p.Edits) > 0, len(p.Tags) > 0 || len(p.System) > 0)
+	purpose := c.PurposeOf(len(p.Edits) > 0, len(p.Tags) > 0 || lang.HasSystemTags(p.System))
 	return lang.WithPurpose(worker.ForActor(ctx, c.Actor), purpose)
 }
 

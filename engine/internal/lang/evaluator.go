@@ -29,7 +29,7 @@ type Package struct {
 type Input struct {
 	Source    *snapshot.Snapshot
 	Providers []Package
-	// System holds the values for @tag(name,var=now) and the like.
+	// System holds the values for @tag(name,var=now) and the like, or else an OpenTofu root's surroundings.
 	Tags, System map[string]string
 	// Settings holds what the environment and the command line say of variables, in the order given.
 	Settings []snapshot.Setting

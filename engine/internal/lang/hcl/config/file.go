@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -72,7 +73,10 @@ func ParseFile(name string, data []byte, earlier *File) *File {
 	file := &File{Name: name}
 	body, diags := Parse(name, data)
 	if diags.HasErrors() {
-		file.Problems = diags
+		// A second error at one place only follows from the first.
+		file.Problems = slices.CompactFunc(diags, func(a, b *hcl.Diagnostic) bool {
+			return a.Subject != nil && b.Subject != nil && a.Subject.Start == b.Subject.Start
+		})
 		return file
 	}
 	content, diags := body.Content(fileSchema)

@@ -224,7 +224,9 @@ func (a *assembly) addSettings(m *Module, s *settings) {
 
 func (d *decoder) decode(it *item) Declaration {
 	header := Header{Key: it.key, Range: it.place()}
-	header.Files = slices.Compact(slices.Sorted(slices.Values(append([]string{header.Range.Filename}, it.overrides...))))
+	files := append([]string{header.Range.Filename}, it.overrides...)
+	slices.Sort(files)
+	header.Files = slices.Compact(files)
 	if it.local != nil {
 		header.Name = it.local.Name
 		return &Local{Header: header, Value: term.NewExpr(it.local.Expr)}

@@ -117,7 +117,10 @@ const (
 // TargetOf says whether a path leads to a module, to a managed resource, or to neither.
 func TargetOf(path []addr.Step) Target {
 	isName := func(step addr.Step) bool { return !step.IsKey && !step.IsIndex }
-	if len(path) < 2 || !isName(path[0]) || !isName(path[1]) || path[0].Label == "data" || path[0].Label == "ephemeral" {
+	if len(path) < 2 || !isName(path[0]) || !isName(path[1]) {
+		return NoTarget
+	}
+	if path[0].Label == "data" || path[0].Label == "ephemeral" {
 		return NoTarget
 	}
 	rest := path[2:]

@@ -104,7 +104,7 @@ func (d *decoder) refuseProvisioners(content *hcl.BodyContent) {
 		switch block.Type {
 		case "provisioner":
 			d.note(unsupported(block.DefRange, `The provisioner "`+block.Labels[0]+`"`,
-				"a plan cannot show what a command will do; use a resource for it, or keep this block in an OpenTofu root"))
+				"a plan cannot show what a command will do; use a resource for it, or leave it to OpenTofu"))
 		case "connection":
 			d.note(unsupported(block.DefRange, "A connection block", "it serves only provisioners; remove it"))
 		}
@@ -203,7 +203,7 @@ func (d *decoder) call(header Header, block *hcl.Block) *Call {
 		}
 		inner := d.providerRef(key)
 		if _, twice := c.Providers[inner.String()]; twice || inner.Key != nil {
-			d.fail(inner.Range, "Invalid provider mapping", "name each of the module's configurations once, without a key")
+			d.fail(inner.Range, "Invalid provider mapping", "name each configuration once, without a key")
 		}
 		c.Providers[inner.String()] = d.providerRef(pair.Value)
 	}

@@ -61,7 +61,8 @@ func newEvalRequest(ctx context.Context, nodes []*lang.Node, valueOf func(addr.A
 			}
 			sent[reference] = true
 			if v, isGiven := expand.Part(valueOf(reference.Addr), reference); isGiven {
-				request.Inputs = append(request.Inputs, expand.Input{Reference: reference, Value: packed.Append(nil, v)})
+				input := expand.Input{Reference: reference, Value: packed.Append(nil, v)}
+				request.Inputs = append(request.Inputs, input)
 			}
 		}
 	}

@@ -55,7 +55,9 @@ var testSchema = sync.OnceValues(func() (*schema.Provider, error) {
 	types := map[string]*schema.Type{"t_x": x}
 	definition := schema.Definition{
 		Config: &schema.Block{Attributes: map[string]*schema.Attribute{"region": optional(cty.String)}},
-		Types:  map[schema.Kind]map[string]*schema.Type{schema.Resource: types, schema.Data: types, schema.Ephemeral: types},
+		Types: map[schema.Kind]map[string]*schema.Type{
+			schema.Resource: types, schema.Data: types, schema.Ephemeral: types,
+		},
 		Functions: map[string]*schema.Function{
 			"shout": {Parameters: []schema.Parameter{{Name: "text", Type: cty.String}}, Result: cty.String},
 		},

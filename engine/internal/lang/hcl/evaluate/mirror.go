@@ -21,8 +21,7 @@ type mirror struct {
 	graph *lang.Graph
 	// isCurrent says that the worker holds the nodes of graph, and not those of a load that failed since.
 	isCurrent bool
-	// rewired holds the nodes whose dependencies have changed since no cycle was found.
-	rewired []addr.Addr
+	order     blockOrder
 	// unset holds the attributes of each type as they are when nothing is set.
 	unset map[expand.TypeID]map[string]cty.Value
 }
@@ -53,10 +52,13 @@ func (m *mirror) apply(delta *expand.Delta, in lang.Input) (*lang.Graph, error) 
 		if n.Kind == lang.Resource && n.Lifecycle.PreventDestroy == nil {
 			n.Lifecycle.PreventDestroy = new(false)
 		}
-		if old, existed := m.graph.Nodes.Get(n.Addr); !existed || !slices.Equal(old.Deps, n.Deps) {
-			m.rewired = append(m.rewired, n.Addr)
-		}
+		old, _ := m.graph.Nodes.Get(n.Addr)
+		m.order.replace(old, n)
 		nodes[i] = n
+	}
+	for _, a := range delta.Removed {
+		old, _ := m.graph.Nodes.Get(a)
+		m.order.replace(old, nil)
 	}
 	graph := m.graph.Edit(nodes, delta.Removed)
 	graph.Dialect = lang.OpenTofu
@@ -71,10 +73,9 @@ func (m *mirror) apply(delta *expand.Delta, in lang.Input) (*lang.Graph, error) 
 	}
 	m.graph = graph
 	m.isCurrent = true
-	if err := graph.CheckCycles(m.rewired); err != nil {
+	if err := m.order.check(); err != nil {
 		return nil, err
 	}
-	m.rewired = nil
 	return graph, nil
 }
 

@@ -20,7 +20,9 @@ func TestRootsGiveTheirValues(t *testing.T) {
 				size = var.n
 				tags = { n = 1 }
 			}
-			resource "t_x" "my-b" { any = [t_x.a.name, t_x.a.id, resource.t_x.a["size"], path.module, terraform.workspace] }
+			resource "t_x" "my-b" {
+				any = [t_x.a.name, t_x.a.id, resource.t_x.a.size, path.module, terraform.workspace]
+			}
 			output "o" { value = t_x.a.tags.n }`, `
 			output.o "1"
 			t_x.a {name="a3" size=3 tags={n="1"}}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/plangate/plangate/engine/internal/lang/hcl/expand"
+	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/sys/worker"
 )
 
@@ -45,6 +46,12 @@ func call[Out, In any](ctx context.Context, process *worker.Process, method stri
 		return nil, err
 	}
 	data, err = process.Call(ctx, method, data)
+	if fault.Is(err, fault.LimitExceeded) {
+		exceeded := fault.From(err, fault.LimitExceeded)
+		exceeded.Next = "Look for an expression that grows without bound, such as loops within loops or a large " +
+			"setproduct, or raise " + exceeded.Details.Limit + "."
+		return nil, exceeded
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -2,11 +2,13 @@ package expand
 
 import (
 	"cmp"
+	"maps"
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/hcl/functions"
 )
 
@@ -22,10 +24,10 @@ type builtIns struct {
 func newBuiltIns(files functions.Files, request *LoadRequest) builtIns {
 	system := request.System
 	b := builtIns{
-		env:         functions.Env{Files: files, Dir: system["root"], Home: system["home"]},
+		env:         functions.Env{Files: files, Dir: system[lang.SystemRoot], Home: system[lang.SystemHome]},
 		keepSecrets: request.KeepSecrets,
-		cwd:         cmp.Or(system["cwd"], system["root"], "."),
-		workspace:   cmp.Or(system["workspace"], "default"),
+		cwd:         cmp.Or(system[lang.SystemRoot], "."),
+		workspace:   cmp.Or(system[lang.SystemWorkspace], "default"),
 	}
 	b.static = b.on(time.Time{}, false)
 	return b
@@ -45,9 +47,7 @@ func (b *builtIns) on(planTime time.Time, applying bool) map[string]function.Fun
 		env.InTemplates = func() map[string]function.Function { return replaced }
 	}
 	b.latest = functions.Table(env)
-	for name, f := range replaced {
-		b.latest[name] = f
-	}
+	maps.Copy(b.latest, replaced)
 	return b.latest
 }
 

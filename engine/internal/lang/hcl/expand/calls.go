@@ -58,7 +58,7 @@ func (in *instance) staticText(e *term.Expr, name string) (text string, isKnown 
 	case t.IsConstant() && !v.IsKnown():
 		return "", false
 	case !t.IsConstant() || v.IsMarked():
-		in.session.fail(e.Range(), in.addr, "a module's %s may use only variables and locals, and no sensitive one", name)
+		in.session.fail(e.Range(), in.addr, "a module's %s may read no resource and no secret", name)
 		return "", false
 	case v.IsNull() && name == "version":
 		return "", true
@@ -217,7 +217,8 @@ func (in *instance) wholeCall(call *config.Call) *term.Term {
 		for i, name := range names {
 			outputs[i] = child.valueOf(ofBlock, "output."+name)
 		}
-		return term.Instances(term.Object(names, outputs), term.Origin{Addr: child.addr.Part("outputs"), Range: call.Range})
+		own := term.Origin{Addr: child.addr.Part("outputs"), Range: call.Range}
+		return term.Instances(term.Object(names, outputs), own)
 	})
 }
 
@@ -264,7 +265,8 @@ func (in *instance) checkPassedProviders(call *config.Call, module *config.Modul
 	for _, required := range module.Required {
 		for _, alias := range required.Aliases {
 			if _, passed := call.Providers[required.Name+"."+alias]; !passed {
-				s.fail(call.Range, a, "the module needs the configuration %s.%s; pass one in providers", required.Name, alias)
+				s.fail(call.Range, a, "the module needs the configuration %s.%s; pass one in providers",
+					required.Name, alias)
 			}
 		}
 	}

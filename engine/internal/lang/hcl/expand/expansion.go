@@ -28,6 +28,8 @@ type expansion struct {
 	from *term.Term
 	// isMap says that each instance has an element of from.
 	isMap bool
+	// named holds the keys of the managed resources that from names directly.
+	named []string
 }
 
 func (in *instance) expansionOf(key string) *expansion {
@@ -80,6 +82,7 @@ func (in *instance) expand(declaration config.Declaration) *expansion {
 		return e
 	}
 	e.from = sc.bind(q.expr, q.under)
+	e.named = sc.named
 	e.pending = sc.isSketch || !in.session.decide(q, e.from)
 	if e.pending {
 		e.keys = nil

@@ -38,7 +38,7 @@ func (in *instance) passed(source, alias string) *config.ProviderRef {
 	return nil
 }
 
-// provider returns the node that a reference to a configuration means. It is "" after a mistake, and may be in a sketch.
+// provider returns the node that a reference to a configuration means. It is "" if that cannot be told.
 func (sc *scope) provider(ref config.ProviderRef) addr.Addr {
 	in := sc.in
 	source := in.providerSource(ref.Name)
@@ -152,7 +152,8 @@ func (in *instance) visitRequirements(module *config.Module) {
 		}
 		allowed, _ := constraint.Set{}.With(required.Versions) // Decoding has checked it.
 		if !allowed.AllowsPin(release) {
-			s.fail(required.Range, "", "version %s of %s is pinned, which %q does not allow; run plangate init -upgrade",
+			s.fail(required.Range, "",
+				"version %s of %s is pinned, which %q does not allow; run plangate init -upgrade",
 				pinned, required.Source, required.Versions)
 		}
 	}

@@ -90,7 +90,7 @@ func (in *instance) makeResource(r *config.Resource, sc *scope) {
 		content.importing = observe(s, func() *importing { return s.imports[a] })
 		content.importing.check(s, head, t)
 	} else {
-		awaited := sc.awaitedBy(dependsOn)
+		awaited := sc.awaitedBy(r, dependsOn)
 		head.Awaits = awaited.After
 		order = append(order, awaited)
 	}
@@ -102,9 +102,13 @@ func (in *instance) makeResource(r *config.Resource, sc *scope) {
 
 // awaitedBy returns what puts off a read while it has changes pending: what depends_on names, here
 // or in a module call above, and the managed resources that the block names directly.
-func (sc *scope) awaitedBy(dependsOn term.Uses) term.Uses {
+func (sc *scope) awaitedBy(r *config.Resource, dependsOn term.Uses) term.Uses {
+	named := sc.named
+	if r.Repetition != (config.Repetition{}) {
+		named = slices.Concat(named, sc.in.expansionOf(r.Key).named)
+	}
 	awaited := []term.Uses{dependsOn, sc.in.valueOf(ofAwaited, "").Uses}
-	for _, key := range slices.Compact(slices.Sorted(slices.Values(sc.named))) {
+	for _, key := range slices.Compact(slices.Sorted(slices.Values(named))) {
 		awaited = append(awaited, sc.in.orderOf(key))
 	}
 	return term.Join(awaited...)
@@ -253,7 +257,7 @@ func (sc *scope) triggers(r *config.Resource, lifecycle *lang.Lifecycle) term.Us
 		key, rest, isComplete := resourceKey(ref)
 		facts := sc.in.factsOf(key)
 		if !isReference || !isComplete || facts.id.Kind != lang.Resource {
-			sc.refuse(e.Range(), "replace_triggered_by takes only managed resources of this module, and their attributes")
+			sc.refuse(e.Range(), "replace_triggered_by takes only managed resources and their attributes")
 			continue
 		}
 		reported := len(sc.in.session.current.problems)

@@ -220,7 +220,9 @@ func (sc *scope) resource(key string, rest []term.Step, at hcl.Range) (*term.Ter
 	case facts.check != "" && facts.check != sc.check:
 		return sc.refuse(at, "%s can be read only within check.%s", name, facts.check)
 	case facts.keys != lang.Single && len(rest) > 0 && rest[0].Key == nil:
-		return sc.refuse(at, "%s has count or for_each, so select an instance first, as in %[1]s[0] or %[1]s[\"a\"]", name)
+		return sc.refuse(at, `%s has count or for_each, so select an instance first, as with [0] or ["a"]`, name)
+	case facts.keys == lang.Single && len(rest) > 0 && rest[0].Key != nil && !rest[0].IsComputed:
+		return sc.refuse(at, "%s has neither count nor for_each, so it takes no key", name)
 	}
 	t := sc.in.session.typeOf(facts.id, nil, "")
 	if t == nil {

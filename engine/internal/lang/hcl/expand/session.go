@@ -156,10 +156,17 @@ func (s *Session) Eval(request *EvalRequest) (*EvalReply, error) {
 		if n == nil {
 			return nil, fault.NewBug("the evaluator has no node %s", a)
 		}
-		s.catalog.whileCalling(func() { reply.Results[i] = n.content.evaluate(n, run.Value) })
+		s.catalog.whileCalling(func() { reply.Results[i] = s.evaluate(n, run) })
 	}
 	if wants := s.takeWants(); wants.Any() {
 		return &EvalReply{Wants: wants}, nil
 	}
 	return reply, nil
+}
+
+func (s *Session) evaluate(n *node, run *term.Run) Result {
+	if output, isOutput := n.content.(rootOutput); isOutput {
+		return s.evaluateOutput(n, output, run)
+	}
+	return n.content.evaluate(n, run.Value)
 }

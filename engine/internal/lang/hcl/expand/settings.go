@@ -84,7 +84,7 @@ func (s *settings) check(root *config.Module) (problems, warnings []fault.Diagno
 			continue
 		}
 		hint := lang.DidYouMean(a.name, root.Names("variable."))
-		undeclared := diagnose(a.at, "", "a value is given for %q, and the root declares no such variable%s", a.name, hint)
+		undeclared := diagnose(a.at, "", "%q is set, and the root has no such variable%s", a.name, hint)
 		if a.from == snapshot.FromFile {
 			warnings = append(warnings, undeclared)
 		} else {

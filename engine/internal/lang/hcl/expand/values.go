@@ -103,13 +103,15 @@ func (in *instance) yieldOutput(o *config.Output, value *term.Term, order term.U
 		return
 	}
 	head.Attributes = []lang.Attribute{{Name: "value", Pos: positionOf(o.Value.Range()), Reads: value.Reads}}
-	s.yield(s.newNode(head, o.Range, rootOutput{o, value}, order, term.Uses{Files: o.Files}))
+	s.yield(s.newNode(head, o.Range, rootOutput{block: o, value: value}, order, term.Uses{Files: o.Files}))
 }
 
 // rootOutput is the content of a node of the kind Output.
 type rootOutput struct {
 	block *config.Output
 	value *term.Term
+	// mayBeSecret allows a sensitive value though the block does not declare one.
+	mayBeSecret bool
 }
 
 func (o rootOutput) terms() []*term.Term { return []*term.Term{o.value} }
@@ -128,7 +130,7 @@ func (o rootOutput) evaluate(n *node, valueOf valuer) Result {
 		return Result{Diagnostics: fromHCL(mistakes, n.Address(), n.at)}
 	case values.Marked(v) && v.HasMarkDeep(values.Ephemeral):
 		return refuse("the value is ephemeral, so it may not be stored")
-	case values.Marked(v) && !o.block.Sensitive:
+	case values.Marked(v) && !o.block.Sensitive && !o.mayBeSecret:
 		return refuse("the value is sensitive; if it is meant to be an output, say so with sensitive = true")
 	}
 	return Result{Value: packed.Append(nil, cty.ObjectVal(map[string]cty.Value{

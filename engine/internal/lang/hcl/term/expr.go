@@ -149,13 +149,14 @@ func standsApart(e hclsyntax.Expression) bool {
 	return startsAtName(e)
 }
 
-// usesLoopVariable reports whether e needs a variable of a loop around it, or the element of a splat around it.
+// usesLoopVariable reports whether e needs a variable of a loop around it.
 func (c *compiler) usesLoopVariable(e hclsyntax.Expression) bool {
 	return len(c.bound) > 0 && mentions(e, c.bound)
 }
 
 func mentions(e hclsyntax.Expression, names []string) bool {
-	return slices.ContainsFunc(e.Variables(), func(t hcl.Traversal) bool { return slices.Contains(names, t.RootName()) })
+	isNamed := func(t hcl.Traversal) bool { return slices.Contains(names, t.RootName()) }
+	return slices.ContainsFunc(e.Variables(), isNamed)
 }
 
 func (c *compiler) rewriteAll(list []hclsyntax.Expression) []hclsyntax.Expression {

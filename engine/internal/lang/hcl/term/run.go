@@ -169,7 +169,10 @@ func withoutValues(mistakes hcl.Diagnostics) hcl.Diagnostics {
 		if call, isCall := mistake.Extra.(hclsyntax.FunctionCallDiagExtra); isCall {
 			detail = "in " + call.CalledFunctionName() + "(); " + detail
 		}
-		out[i] = Mistake(*mistake.Subject, mistake.Summary, detail)[0]
+		out[i] = &hcl.Diagnostic{
+			Severity: mistake.Severity, Summary: mistake.Summary, Detail: detail, Subject: mistake.Subject,
+			Extra: Valueless{},
+		}
 	}
 	return out
 }

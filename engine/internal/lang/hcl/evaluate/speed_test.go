@@ -1,0 +1,60 @@
+package evaluate
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/plangate/plangate/engine/internal/lang"
+)
+
+const benchmarkPairs = 5000
+
+// flatRoot has a block for each resource, and a hundred in each file. The size is that of the first.
+func flatRoot(size int) lang.Input {
+	var text strings.Builder
+	for i := range benchmarkPairs {
+		if i%50 == 0 {
+			fmt.Fprintf(&text, "\n-- f%d.tf\n", i)
+		}
+		fmt.Fprintf(&text, "resource \"t_x\" \"a%d\" {\n  size = %d\n  name = \"s%[1]d\"\n}\n", i, size)
+		fmt.Fprintf(&text, "resource \"t_x\" \"b%d\" {\n  name = \"port ${t_x.a%[1]d.id}\"\n}\n", i)
+		size = 0
+	}
+	return inputOf(text.String())
+}
+
+// loopRoot makes as many resources from one map.
+func loopRoot(size int) lang.Input {
+	var entries strings.Builder
+	for i := range benchmarkPairs {
+		fmt.Fprintf(&entries, "s%d = { size = %d }\n", i, size)
+		size = 0
+	}
+	return inputOf(lines("locals {", "all = {", entries.String(), "}", "}",
+		resource("for_each = local.all", "size = each.value.size", "name = each.key"),
+		`resource "t_x" "b" {`, "for_each = local.all", `name = "port ${t_x.a[each.key].id}"`, "}"))
+}
+
+func BenchmarkLoad(b *testing.B) {
+	for name, root := range map[string]func(int) lang.Input{"flat": flatRoot, "loop": loopRoot} {
+		b.Run(name+"/cold", func(b *testing.B) {
+			in := root(0)
+			for b.Loop() {
+				e := NewEvaluator(lang.Limits{})
+				mustLoad(b, e, in)
+				_ = e.Close()
+			}
+		})
+		b.Run(name+"/edit", func(b *testing.B) {
+			e := newEvaluator(b, lang.Limits{})
+			mustLoad(b, e, root(0))
+			for size := 1; b.Loop(); size++ {
+				b.StopTimer()
+				in := root(size)
+				b.StartTimer()
+				mustLoad(b, e, in)
+			}
+		})
+	}
+}

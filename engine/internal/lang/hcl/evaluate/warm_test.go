@@ -1,0 +1,97 @@
+package evaluate
+
+import (
+	"encoding/json"
+	"fmt"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/schema"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
+	"github.com/plangate/plangate/engine/internal/testkit/estatetest"
+	"github.com/plangate/plangate/engine/internal/testkit/tofutest"
+)
+
+// generatedSchema has as much of the test provider as generated roots use.
+func generatedSchema() (*schema.Provider, error) {
+	typeWith := func(types map[string]cty.Type) *schema.Type {
+		block := &schema.Block{Attributes: map[string]*schema.Attribute{}}
+		for name, t := range types {
+			block.Attributes[name] = &schema.Attribute{Type: t, Optional: true, Computed: true}
+		}
+		return &schema.Type{Block: block}
+	}
+	text := cty.String
+	item := typeWith(map[string]cty.Type{"key": text}).Block
+	thing := typeWith(map[string]cty.Type{"id": text, "name": text, "key": text, "value": text, "upper": text})
+	nested := typeWith(map[string]cty.Type{"anything": cty.DynamicPseudoType, "attr_map": cty.Map(item.ImpliedType())})
+	nested.Block.Blocks = map[string]*schema.Nested{"block_list": {Nesting: schema.List, Block: item}}
+	definition := schema.Definition{
+		Types: map[schema.Kind]map[string]*schema.Type{
+			schema.Resource: {
+				"test_thing":  thing,
+				"test_nested": nested,
+			},
+			schema.Data: {"test_lookup": typeWith(map[string]cty.Type{"name": text, "ids": cty.List(text)})},
+		},
+		Functions: map[string]*schema.Function{"join": {Variadic: &schema.Parameter{Type: text}, Result: text}},
+	}
+	data, err := definition.Encode()
+	if err != nil {
+		return nil, err
+	}
+	return schema.Decode(data)
+}
+
+// describeLoad spells all that a load gave.
+func describeLoad(t *testing.T, e *Evaluator, in lang.Input) []string {
+	graph, err := e.Load(t.Context(), in)
+	if err != nil {
+		return []string{err.Error()}
+	}
+	described := []string{fmt.Sprintf("%+v", graph.Shapes), fmt.Sprintf("%+v", graph.Refactoring)}
+	for _, node := range graph.Nodes.Under("") {
+		text, err := json.Marshal(node)
+		if err != nil {
+			t.Fatal(err)
+		}
+		described = append(described, fmt.Sprintf("%s %v %q", text, recipeOf(node).inputs, recipeOf(node).constant))
+	}
+	return described
+}
+
+func TestAWarmLoadEqualsAColdOne(t *testing.T) { compareWarmLoads(t, 4, 25) }
+
+func compareWarmLoads(t *testing.T, roots uint64, edits int) {
+	providers := []lang.Package{{Source: estatetest.TestProviderSource, Schema: generatedSchema}}
+	warm, cold := newEvaluator(t, lang.Limits{}), newEvaluator(t, lang.Limits{})
+	valid := 0
+	for seed := range roots {
+		root := tofutest.New(seed, 14)
+		for step := range edits {
+			edit := root.Edit()
+			var files []snapshot.File
+			for name, text := range root.Files() {
+				files = append(files, snapshot.File{Path: name, Data: []byte(text)})
+			}
+			in := lang.Input{Source: snapshot.New(".", files), Providers: providers}
+			got := describeLoad(t, warm, in)
+			// Other surroundings make a worker start afresh.
+			in.System = map[string]string{"step": fmt.Sprint(seed, step)}
+			if diff := cmp.Diff(describeLoad(t, cold, in), got); diff != "" {
+				t.Fatalf("seed %d, step %d, %s (-cold +warm):\n%s\n%s", seed, step, edit, diff, root)
+			}
+			if len(got) == 1 {
+				root.Undo()
+			} else {
+				valid++
+			}
+		}
+	}
+	if valid < int(roots)*edits/2 {
+		t.Errorf("only %d of the roots were valid", valid)
+	}
+}
