@@ -58,13 +58,25 @@ func (g gated) list(name string) { g.run("approvers", "add", name, filepath.Join
 // plan declares a file under each name, and plans just those.
 func (g gated) plan(names ...string) object {
 	g.t.Helper()
+	var only []string
 	for _, name := range names {
-		g.write(name+".cue",
-			fmt.Sprintf("package estate\n%s: $builtin.#Resource.builtin_file & {path: \"%[1]s.out\", content: \"x\"}\n",
-				name))
+		g.write(name+g.either(".cue", ".tf"), fmt.Sprintf(g.either(
+			"package estate\n%s: $builtin.#Resource.builtin_file & {path: \"%[1]s.out\", content: \"x\"}\n",
+			hclBlock(`resource "builtin_file" %q`, `path = "%[1]s.out"; content = "x"`)), name))
+		only = append(only, g.addr(name))
 	}
-	return object{"plan_id": g.client.ok("plan", object{"only": names})["plan_id"]}
+	return object{"plan_id": g.client.ok("plan", object{"only": only})["plan_id"]}
 }
+
+// either picks the text for the root's language.
+func (g gated) either(inCUE, inHCL string) string {
+	if g.exists("main.tf") {
+		return inHCL
+	}
+	return inCUE
+}
+
+func (g gated) addr(file string) string { return g.either("", "builtin_file.") + file }
 
 func (g gated) approval(plan object, signer string, flags ...string) *exec.Cmd {
 	return g.command(append([]string{"approve", plan.text("plan_id"), "--yes", "--key", filepath.Join(g.keys, signer)},
@@ -116,15 +128,18 @@ var refusals = []struct {
 		return plan
 	}},
 	{"an expression edited while its value was unknown", "stale_plan", "configuration changed", func(g gated) object {
-		g.write("edited.cue", `package estate
+		file := g.either("edited.cue", "edited.tf")
+		g.write(file, g.either(`package estate
 edited: id: $builtin.#Resource.builtin_id & {bytes: 4}
-edited: file: $builtin.#Resource.builtin_file & {path: "edited.out", content: "good \(edited.id.hex)"}`)
+edited: file: $builtin.#Resource.builtin_file & {path: "edited.out", content: "good \(edited.id.hex)"}`,
+			hclBlock(`resource "builtin_id" "edited"`, "bytes = 4")+
+				hclBlock(`resource "builtin_file" "edited"`, `path = "edited.out"; content = "good ${builtin_id.edited.hex}"`)))
 		plan := object{
-			"plan_id": g.client.ok("plan", object{"only": []string{"edited"}}).want(g.t,
+			"plan_id": g.client.ok("plan", object{"only": []string{g.addr("edited")}}).want(g.t,
 				"changes.1.after.content.$unknown", "true")["plan_id"],
 		}
 		outputOf(g.t, g.approval(plan, "alice"))
-		g.edit("edited.cue", "good", "evil")
+		g.edit(file, "good", "evil")
 		return plan
 	}},
 	{"a policy that denies since approval", "policy_denied", "frozen", func(g gated) object {
@@ -147,10 +162,10 @@ edited: file: $builtin.#Resource.builtin_file & {path: "edited.out", content: "g
 	}},
 	{"a forbidden part of an allowed plan", "policy_denied", "needs its audit", func(g gated) object {
 		g.setPolicy(alwaysAsk + `changes: _
-_planned: {for c in changes {(c.addr): true}}
-if _planned.app != _|_ && _planned.audit == _|_ {error("app needs its audit")}`)
+_planned: {for c in changes {(c.after.path): true}}
+if _planned["app.out"] != _|_ && _planned["audit.out"] == _|_ {error("app needs its audit")}`)
 		plan := g.approved("alice", "app", "audit")
-		return object{"plan_id": plan["plan_id"], "only": []string{"app"}}
+		return object{"plan_id": plan["plan_id"], "only": []string{g.addr("app")}}
 	}},
 }
 
@@ -158,26 +173,31 @@ func TestNoDoorLetsARefusedChangeThrough(t *testing.T) {
 	t.Parallel()
 	keys := newSSHKeys(t, "alice", "bob", "mallory")
 	for door, open := range serverDoorsAnd(commandDoors) {
-		t.Run(door, func(t *testing.T) {
-			t.Parallel()
-			g := gated{estate: newEstate(t, map[string]string{"main.cue": builtinRoot}), keys: keys}
-			g.setPolicy(alwaysAsk)
-			g.list("alice")
-			g.list("bob")
-			g.client = open(g.estate)
-			for _, r := range refusals {
-				t.Log(r.what)
-				wantContains(t, g.client.fails(r.name, "apply-saved-plan", r.prepare(g)).text("message"), r.mention)
-				if written, _ := filepath.Glob(filepath.Join(g.dir, "*.out")); len(written) > 0 {
-					t.Fatalf("%s let %v through", r.what, written)
-				}
-			}
-			if records := g.run("state", "list", "--json"); strings.Contains(records, `"addr"`) {
-				t.Fatalf("the refusals left records: %s", records)
-			}
-			g.client.ok("apply-saved-plan", g.approved("alice", "app", "audit")).want(t, "status", "applied", "added",
-				"2")
-			g.run("transcript", "verify")
+		t.Run(door, func(t *testing.T) { refuseAll(t, map[string]string{"main.cue": builtinRoot}, keys, open) })
+		t.Run(door+" in HCL", func(t *testing.T) {
+			refuseAll(t, map[string]string{"main.tf": builtinRootInHCL}, keys, open)
 		})
 	}
+}
+
+func refuseAll(t *testing.T, files map[string]string, keys string, open func(*estate) toolClient) {
+	t.Parallel()
+	g := gated{estate: newEstate(t, files), keys: keys}
+	g.setPolicy(alwaysAsk)
+	g.list("alice")
+	g.list("bob")
+	g.client = open(g.estate)
+	for _, r := range refusals {
+		t.Log(r.what)
+		wantContains(t, g.client.fails(r.name, "apply-saved-plan", r.prepare(g)).text("message"), r.mention)
+		if written, _ := filepath.Glob(filepath.Join(g.dir, "*.out")); len(written) > 0 {
+			t.Fatalf("%s let %v through", r.what, written)
+		}
+	}
+	if records := g.run("state", "list", "--json"); strings.Contains(records, `"addr"`) {
+		t.Fatalf("the refusals left records: %s", records)
+	}
+	g.client.ok("apply-saved-plan", g.approved("alice", "app", "audit")).want(t, "status", "applied", "added",
+		"2")
+	g.run("transcript", "verify")
 }

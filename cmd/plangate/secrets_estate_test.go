@@ -2,6 +2,48 @@
 
 package main_test
 
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/plangate/plangate/engine/enginetest"
+)
+
+// canaryRoot is an estate full of canaries, in one language.
+type canaryRoot struct {
+	extension string
+	files     map[string]string
+	env       []string
+	// mistakes are files to propose, and slow declares a resource whose create waits.
+	mistakes []string
+	slow     string
+	// types holds what stands before a resource's name in its address, if anything.
+	types map[string]string
+}
+
+func canariesInCUE(t *testing.T) canaryRoot {
+	root := canaryRoot{
+		extension: ".cue",
+		files: map[string]string{
+			"main.cue":    fmt.Sprintf(canaryProviders, enginetest.TestProvider(t)),
+			"secrets.cue": canaryResources,
+		},
+		env: []string{
+			"PLANGATE_PLUGIN_DIR=" + enginetest.PluginDir(t), "CANARY=" + environmentCanary, "CLOUD_KEY=" + providerCanary,
+		},
+		slow: "package estate\n" +
+			`slow: $test.#Resource.test_thing & {name: "slow", value: drawn.result, faults: ["create:wait"]}`,
+	}
+	for _, mistake := range canaryMistakes {
+		if !strings.Contains(mistake, "package estate") {
+			mistake = "package estate\n" + mistake
+		}
+		root.mistakes = append(root.mistakes, mistake)
+	}
+	return root
+}
+
 // The canaries that come from outside. Others are generated while the test runs.
 const (
 	environmentCanary = "CanaryFromTheEnvironment"
@@ -88,8 +130,8 @@ var canaryMistakes = []string{
 	"@extern(embed)\npackage estate\n" + `_t: _ @embed(file="password.txt", type=text)` + "\n" + `x: $null.#Resource.null_resource & {triggers: a: _t}`,
 }
 
-// canaryAddrs are the resources whose attributes hold a canary, or something derived from one.
-var canaryAddrs = []string{"drawn", "trigger", "keyed", "pet", "file", "derived", "fromLease", "echo"}
+// canaryNames are the resources whose attributes hold a canary, or something derived from one.
+var canaryNames = []string{"drawn", "trigger", "keyed", "pet", "file", "derived", "fromLease", "echo"}
 
 // canaryPolicies are one that only lets the test provider run, and two that quote all that they are shown.
 var canaryPolicies = map[string]string{

@@ -4,7 +4,6 @@ package main_test
 
 import (
 	"errors"
-	"fmt"
 	"html"
 	"maps"
 	"net/http"
@@ -16,8 +15,6 @@ import (
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"github.com/plangate/plangate/engine/enginetest"
 )
 
 // The commands, tools, methods, resources and prompts are those that the program itself lists,
@@ -25,32 +22,33 @@ import (
 // hold a secret, and once the state is encrypted, no byte of it or of those files does.
 func TestNoSecretLeavesThroughAnyToolOrCommand(t *testing.T) {
 	t.Parallel()
-	files := map[string]string{
-		"main.cue":    fmt.Sprintf(canaryProviders, enginetest.TestProvider(t)),
-		"secrets.cue": canaryResources,
-	}
-	maps.Copy(files, canaryPolicies)
+	t.Run("CUE", func(t *testing.T) { keepSecrets(t, canariesInCUE(t)) })
+	t.Run("HCL", func(t *testing.T) { keepSecrets(t, canariesInHCL(t)) })
+}
+
+func keepSecrets(t *testing.T, root canaryRoot) {
+	t.Parallel()
+	maps.Copy(root.files, canaryPolicies)
 	key := filepath.Join(newSSHKeys(t, "alice"), "alice")
-	e := newEstate(t, files, "PLANGATE_PLUGIN_DIR="+enginetest.PluginDir(t), "CANARY="+environmentCanary,
-		"CLOUD_KEY="+providerCanary, "PLANGATE_IDENTITY="+key)
-	s := &secretsTrial{witness: newWitness(e), key: key}
+	e := newEstate(t, root.files, append(root.env, "PLANGATE_IDENTITY="+key)...)
+	s := &secretsTrial{witness: newWitness(e), root: root, key: key}
 	s.cli("policy set policy/plain.cue", "approvers add alice "+s.key+".pub")
 	agent := s.startMCP("MCP on stdio")
 
 	s.cli("apply " + s.planAndApprove(agent.toolClient, object{}))
 	canaries := []string{environmentCanary, providerCanary, s.generated()}
-	agent.ok("state", object{"addr": "trigger"}).want(t, "records.0.attributes.triggers.plain", "public",
+	agent.ok("state", object{"addr": s.addr("trigger")}).want(t, "records.0.attributes.triggers.plain", "public",
 		"records.0.attributes.triggers.word.$sensitive", "true")
-	agent.ok("state", object{"addr": "pet"}).want(t, "records.0.attributes.id.$sensitive", "true",
+	agent.ok("state", object{"addr": s.addr("pet")}).want(t, "records.0.attributes.id.$sensitive", "true",
 		"records.0.attributes.length", "2")
-	for _, a := range canaryAddrs {
+	for _, a := range s.addrs(canaryNames...) {
 		agent.ok("state", object{"addr": a})
 	}
 
 	s.makeMistakes(agent.toolClient)
 	s.cancelApply(agent.toolClient)
 	s.write("password.txt", "edited by hand: "+s.generated())
-	s.edit("secrets.cue", `"first"`, `"second"`)
+	s.edit("secrets"+s.root.extension, `"first"`, `"second"`)
 	s.lookAround()
 	s.sweep()
 	s.readPages()
@@ -61,7 +59,7 @@ func TestNoSecretLeavesThroughAnyToolOrCommand(t *testing.T) {
 	s.failProviders(agent.toolClient)
 	canaries = append(canaries, s.generated())
 	s.wantNoneAtRest(canaries)
-	s.cli("providers lock", "state mv trigger moved", "state rm derived")
+	s.cli("providers lock", "state mv "+s.addr("trigger")+" "+s.addr("moved"), "state rm "+s.addr("derived"))
 	s.cli("state replace-provider hashicorp/null example.com/acme/null")
 	s.cli("state replace-provider example.com/acme/null hashicorp/null")
 	s.cli("plan --destroy --out destroy.plan", "show destroy.plan", "destroy --auto-approve", "state log",
@@ -81,8 +79,21 @@ func TestNoSecretLeavesThroughAnyToolOrCommand(t *testing.T) {
 // secretsTrial puts an estate full of canaries through everything, before a witness.
 type secretsTrial struct {
 	*witness
+	root canaryRoot
 	// key is the private key of the one approver, which the state is also encrypted for.
 	key string
+}
+
+// addr returns the address of the resource that the CUE root knows by that name.
+func (s *secretsTrial) addr(name string) string {
+	return strings.TrimPrefix(s.root.types[name]+"."+name, ".")
+}
+
+func (s *secretsTrial) addrs(names ...string) (addrs []string) {
+	for _, name := range names {
+		addrs = append(addrs, s.addr(name))
+	}
+	return addrs
 }
 
 func (s *secretsTrial) generated() string {
@@ -110,32 +121,29 @@ func (s *secretsTrial) planAndApprove(agent toolClient, arguments object) (id st
 }
 
 func (s *secretsTrial) makeMistakes(agent toolClient) {
-	for _, mistake := range canaryMistakes {
-		if !strings.Contains(mistake, "package estate") {
-			mistake = "package estate\n" + mistake
-		}
-		agent.call("validate", object{"files": object{"x.cue": mistake}})
-		agent.call("plan", object{"files": object{"x.cue": mistake}})
+	for _, mistake := range s.root.mistakes {
+		agent.call("validate", object{"files": object{"x" + s.root.extension: mistake}})
+		agent.call("plan", object{"files": object{"x" + s.root.extension: mistake}})
 	}
 }
 
 // cancelApply abandons a create that holds a secret.
 func (s *secretsTrial) cancelApply(agent toolClient) {
-	s.write("slow.cue", "package estate\n"+
-		`slow: $test.#Resource.test_thing & {name: "slow", value: drawn.result, faults: ["create:wait"]}`)
-	id := s.planAndApprove(agent, object{"only": []string{"slow"}})
+	s.write("slow"+s.root.extension, s.root.slow)
+	id := s.planAndApprove(agent, object{"only": s.addrs("slow")})
 	txn := agent.ok("apply-saved-plan", object{"plan_id": id, "wait": "1ms"}).text("txn")
 	eventually(s.t, "the create starts", func() bool { return s.ledger("wait") > 0 })
 	s.cli("cancel " + txn + " --now")
 	agent.fails("interrupted", "apply-saved-plan", object{"plan_id": id, "wait": "1h"})
-	s.remove("slow.cue")
+	s.remove("slow" + s.root.extension)
 }
 
 // lookAround reads an estate that has drift and a pending change.
 func (s *secretsTrial) lookAround() {
-	s.cli("init", "validate", "fmt", "schema test_thing", "reserve pet", "state locks", "release",
+	s.cli("init", "validate", "fmt", "schema test_thing", "reserve "+s.addr("pet"), "state locks", "release",
 		"state unlock --stale",
-		"plan", "why "+strings.Join(canaryAddrs, " "), "drift --webhook "+s.webhook, "drift --due", "output", "output url", "output url --raw",
+		"plan", "why "+strings.Join(s.addrs(canaryNames...), " "), "drift --webhook "+s.webhook,
+		"drift --due", "output", "output url", "output url --raw",
 		"state list", "state show", "plans --all", "doctor", "version", "help plan", "mcp --print-config codex",
 		"completion bash", "completion zsh", "completion fish", "completion powershell")
 }
@@ -152,7 +160,7 @@ func (s *secretsTrial) sweep() {
 // operate has policies quote a plan, rejects that plan, and gives the commands that read a file one that holds secrets.
 func (s *secretsTrial) operate() {
 	s.run("policy", "set", "policy/asking.cue")
-	s.write("plan.json", s.run("plan", "--json", "--replace", "drawn", "--out", "secrets.plan", "--actor", "bot"))
+	s.write("plan.json", s.run("plan", "--json", "--replace", s.addr("drawn"), "--out", "secrets.plan", "--actor", "bot"))
 	id := parseObject(s.t, []byte(s.read("plan.json"))).text("plan_id")
 	s.cli("policy show", "plan --policy policy/denying.cue", "policy test policy/asking.cue plan.json",
 		"policy test policy/denying.cue plan.json",
@@ -173,7 +181,7 @@ func (s *secretsTrial) operate() {
 
 // handOver exports the state, and looks at what importing that file makes of it. The backup then puts all back.
 func (s *secretsTrial) handOver() {
-	s.cli("state backup before.backup", "state export secrets.tfstate", "state export secrets.cue")
+	s.cli("state backup before.backup", "state export secrets.tfstate", "state export secrets"+s.root.extension)
 	whole := s.read("secrets.tfstate")
 	s.write("cut.tfstate", whole[:len(whole)/2])
 	s.write("unquoted.tfstate", strings.ReplaceAll(whole, `"`+environmentCanary, environmentCanary))
@@ -264,14 +272,14 @@ func (s *secretsTrial) useMCP(client *mcpClient) (tools []string) {
 // them in an error.
 // Every call must do its work, so a method that needs arguments has to be given them here.
 func (s *secretsTrial) useMethods(door toolClient, prefix string, names []string) (planID string) {
-	plan := door.ok(prefix+"plan", object{"replace": []string{"pet", "file", "fromLease", "echo"}})
+	plan := door.ok(prefix+"plan", object{"replace": s.addrs("pet", "file", "fromLease", "echo")})
 	planID = plan.text("plan_id")
 	s.hear("approve", s.run("approve", planID, "--yes", "--key", s.key))
 	ruling := object{"plan_id": planID, "digest": plan["digest"], "reason": "no"}
 	arguments := map[string]object{
-		"why": {"addrs": canaryAddrs}, "reserve": {"addrs": canaryAddrs}, "schema": {"type": "test_thing"},
-		"source":           {"path": "secrets.cue"},
-		"apply-saved-plan": {"plan_id": planID}, "show-plan": {"plan_id": planID, "addr": "echo"},
+		"why": {"addrs": s.addrs(canaryNames...)}, "reserve": {"addrs": s.addrs(canaryNames...)}, "schema": {"type": "test_thing"},
+		"source":           {"path": "secrets" + s.root.extension},
+		"apply-saved-plan": {"plan_id": planID}, "show-plan": {"plan_id": planID, "addr": s.addr("echo")},
 		"review": {"plan_id": planID},
 	}
 	for _, name := range names {
@@ -287,7 +295,7 @@ func (s *secretsTrial) useMethods(door toolClient, prefix string, names []string
 	door.ok(prefix+"release", object{})
 
 	s.write("world/faults/echo", "read:echo")
-	door.ok(prefix+"drift", object{}).want(s.t, "unread.0.addr", "echo")
+	door.ok(prefix+"drift", object{}).want(s.t, "unread.0.addr", s.addr("echo"))
 	door.fails("provider_error", prefix+"plan", object{"refresh": "all"})
 	s.write("world/faults/echo", "")
 	return planID
@@ -296,10 +304,10 @@ func (s *secretsTrial) useMethods(door toolClient, prefix string, names []string
 func (s *secretsTrial) failProviders(agent toolClient) {
 	s.write("world/faults/echo", "read:echo")
 	s.cli("drift")
-	s.edit("secrets.cue", `"second"`, `"third"`)
+	s.edit("secrets"+s.root.extension, `"second"`, `"third"`)
 	s.write("world/faults/echo", "update:echo")
 	s.write("world/faults/leased", "update:echo")
-	id := s.planAndApprove(agent, object{"replace": []string{"drawn"}})
+	id := s.planAndApprove(agent, object{"replace": s.addrs("drawn")})
 	agent.fails("provider_error", "apply-saved-plan", object{"plan_id": id})
 	s.cli("apply " + id)
 	s.write("world/faults/leased", "")
