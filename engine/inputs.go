@@ -23,7 +23,9 @@ type Inputs struct {
 }
 
 // read snapshots the source, with the proposed files in place. The store is nil where there is no state.
-func (e *Engine) read(ctx context.Context, store *state.Store, inputs Inputs, terms gate.Terms) (*gate.Screened, error) {
+func (e *Engine) read(
+	ctx context.Context, store *state.Store, inputs Inputs, terms gate.Terms,
+) (*gate.Screened, error) {
 	src, edits, err := e.gate.Propose(ctx, store, inputs.Files)
 	if err != nil {
 		return nil, err

@@ -36,7 +36,8 @@ func (e *Engine) setVariables(input *lang.Input) error {
 				return fault.New(fault.InvalidArgument, "Correct -var-file. A relative path starts at the root.",
 					"the variable file %s cannot be read: %w", variable.File, failure.Err)
 			}
-			setting = snapshot.Setting{From: snapshot.FromFile, Name: filepath.ToSlash(variable.File), Text: string(data)}
+			name := filepath.ToSlash(variable.File)
+			setting = snapshot.Setting{From: snapshot.FromFile, Name: name, Text: string(data)}
 		}
 		input.Settings = append(input.Settings, setting)
 	}

@@ -11,8 +11,8 @@ const sourceListing = "source"
 var sourceTool = define(Tool{
 	Name:  "source",
 	Title: "Read the specification",
-	Description: "List the root's .cue or .tf files with their hashes, or with `path` read one. A long file comes in parts: " +
-		"then the result has `part` in place of `text`, " +
+	Description: "List the root's .cue or .tf files with their hashes, or with `path` read one. " +
+		"A long file comes in parts: then the result has `part` in place of `text`, " +
 		"and you must join every part before you propose a new text for the file.",
 	ReadOnly: true, Idempotent: true,
 }, fetchSource, presentSource)

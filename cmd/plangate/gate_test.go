@@ -133,7 +133,8 @@ var refusals = []struct {
 edited: id: $builtin.#Resource.builtin_id & {bytes: 4}
 edited: file: $builtin.#Resource.builtin_file & {path: "edited.out", content: "good \(edited.id.hex)"}`,
 			hclBlock(`resource "builtin_id" "edited"`, "bytes = 4")+
-				hclBlock(`resource "builtin_file" "edited"`, `path = "edited.out"; content = "good ${builtin_id.edited.hex}"`)))
+				hclBlock(`resource "builtin_file" "edited"`,
+					`path = "edited.out"; content = "good ${builtin_id.edited.hex}"`)))
 		plan := object{
 			"plan_id": g.client.ok("plan", object{"only": []string{g.addr("edited")}}).want(g.t,
 				"changes.1.after.content.$unknown", "true")["plan_id"],

@@ -43,7 +43,8 @@ resource "terraform_data" "listed" {
 		{"a.json", "terraform_data.computed"}, {"target.txt", "terraform_data.chained"},
 		{"late.txt", "terraform_data.late"}, {"large.zip", "terraform_data.hashed"},
 		{"optional.txt", "terraform_data.optional"}, {"m/t.tftpl", "module.m.terraform_data.t"},
-		{"site/index.html", `terraform_data.listed["index.html"]`}, {"site/a/b.html", `terraform_data.listed["a/b.html"]`},
+		{"site/index.html", `terraform_data.listed["index.html"]`},
+		{"site/a/b.html", `terraform_data.listed["a/b.html"]`},
 	} {
 		t.Log(c.file)
 		client.ok("plan", object{}).want(t, "status", "empty")
@@ -75,4 +76,19 @@ resource "terraform_data" "listed" {
 	}
 	e.edit("main.tf", "filesha256", "filebase64")
 	wantExit(t, e.command("plan"), 6, "larger than 64 MiB")
+}
+
+func TestAPlanKeepsNoEphemeralOrUnusedVariableOfTheEnvironment(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, map[string]string{
+		"main.tf": hclBlock(`variable "token"`, `ephemeral = true; default = "none"`) + dataWith("1"),
+	}, "TF_VAR_another=CanaryOfAnotherRoot", "TF_VAR_token=CanaryForOneRun")
+	e.run("plan", "--out", "saved.plan")
+	if strings.Contains(e.read("saved.plan"), "Canary") {
+		t.Fatal("the plan file holds a variable that it should not")
+	}
+	unset := e.command("apply", "saved.plan")
+	unset.Env = e.env[:len(e.env)-1]
+	wantExit(t, unset, 1, "TF_VAR_token")
+	e.run("apply", "saved.plan")
 }

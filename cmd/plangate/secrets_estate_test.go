@@ -30,7 +30,8 @@ func canariesInCUE(t *testing.T) canaryRoot {
 			"secrets.cue": canaryResources,
 		},
 		env: []string{
-			"PLANGATE_PLUGIN_DIR=" + enginetest.PluginDir(t), "CANARY=" + environmentCanary, "CLOUD_KEY=" + providerCanary,
+			"PLANGATE_PLUGIN_DIR=" + enginetest.PluginDir(t),
+			"CANARY=" + environmentCanary, "CLOUD_KEY=" + providerCanary,
 		},
 		slow: "package estate\n" +
 			`slow: $test.#Resource.test_thing & {name: "slow", value: drawn.result, faults: ["create:wait"]}`,

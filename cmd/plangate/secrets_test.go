@@ -160,7 +160,8 @@ func (s *secretsTrial) sweep() {
 // operate has policies quote a plan, rejects that plan, and gives the commands that read a file one that holds secrets.
 func (s *secretsTrial) operate() {
 	s.run("policy", "set", "policy/asking.cue")
-	s.write("plan.json", s.run("plan", "--json", "--replace", s.addr("drawn"), "--out", "secrets.plan", "--actor", "bot"))
+	s.write("plan.json", s.run("plan", "--json", "--replace", s.addr("drawn"),
+		"--out", "secrets.plan", "--actor", "bot"))
 	id := parseObject(s.t, []byte(s.read("plan.json"))).text("plan_id")
 	s.cli("policy show", "plan --policy policy/denying.cue", "policy test policy/asking.cue plan.json",
 		"policy test policy/denying.cue plan.json",
@@ -277,7 +278,8 @@ func (s *secretsTrial) useMethods(door toolClient, prefix string, names []string
 	s.hear("approve", s.run("approve", planID, "--yes", "--key", s.key))
 	ruling := object{"plan_id": planID, "digest": plan["digest"], "reason": "no"}
 	arguments := map[string]object{
-		"why": {"addrs": s.addrs(canaryNames...)}, "reserve": {"addrs": s.addrs(canaryNames...)}, "schema": {"type": "test_thing"},
+		"why": {"addrs": s.addrs(canaryNames...)}, "reserve": {"addrs": s.addrs(canaryNames...)},
+		"schema":           {"type": "test_thing"},
 		"source":           {"path": "secrets" + s.root.extension},
 		"apply-saved-plan": {"plan_id": planID}, "show-plan": {"plan_id": planID, "addr": s.addr("echo")},
 		"review": {"plan_id": planID},

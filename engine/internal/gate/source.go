@@ -74,9 +74,12 @@ func (g *Gate) checkSource(ctx context.Context, work Work, file *plan.File, unat
 
 	input := lang.Input{
 		Providers: eval.Packages(work.Terms.Catalog), Tags: p.Tags, System: p.System, Given: p.Given,
-		Settings: p.Settings, KeepSecrets: p.KeepSecrets,
+		KeepSecrets: p.KeepSecrets,
 	}
 	input.Source, err = plannedSource(ctx, work, file, current)
+	if err == nil {
+		input.Settings, err = g.withEphemeral(p.Settings, input.Source)
+	}
 	if err != nil {
 		return checkedSource{}, err
 	}

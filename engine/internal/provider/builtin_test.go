@@ -70,7 +70,7 @@ func TestBuiltinFileAdoptsButNeverOverwrites(t *testing.T) {
 	check(t, os.WriteFile(path, []byte("mine"), 0o600))
 	p := builtinIn(t, Options{Root: root})
 	applied, err := p.change("builtin_file", Object{}, attrs{"path": str("notes.txt"), "content": str("theirs")})
-	wantFailure(t, err, `adopt it with $import: "notes.txt"`)
+	wantFailure(t, err, `import it by the id "notes.txt"`)
 	if !applied.Answered || !applied.Value.IsNull() {
 		t.Errorf("the refusal came with %#v", applied)
 	}

@@ -115,7 +115,8 @@ func (f Files) CheckModules(proposed Files) error {
 		if !f.covers(dir) && !f.limits.Permit.OutsideRoot {
 			shown, _ := filepath.Rel(f.root, dir)
 			return fault.New(fault.Forbidden, permitNext("outside_root: true"),
-				"the proposed files call the module %s, which is outside the root and its modules", filepath.ToSlash(shown))
+				"the proposed files call the module %s, which is outside the root and its modules",
+				filepath.ToSlash(shown))
 		}
 	}
 	return nil

@@ -138,7 +138,8 @@ func (s *scope) value(expression hcllib.Expression) (cty.Value, error) {
 		Functions: staticFunctions(),
 	})
 	if problems.HasErrors() {
-		return cty.NilVal, fmt.Errorf("%s: %s", problems[0].Subject, problems[0].Summary) // The detail may quote a value.
+		// The detail may quote a value.
+		return cty.NilVal, fmt.Errorf("%s: %s", problems[0].Subject, problems[0].Summary)
 	}
 	return v, nil
 }

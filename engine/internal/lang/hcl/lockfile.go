@@ -62,7 +62,8 @@ func checkPins(input lang.Input) error {
 	for _, installed := range input.Providers {
 		if pin := pins[addr.ProviderKey(installed.Source)]; pin != nil && pin.Version != installed.Version {
 			return fault.New(fault.InvalidSpec, "Run plangate init.",
-				"%s pins provider %s at %s, but %s is installed", pin.File, installed.Source, pin.Version, installed.Version)
+				"%s pins provider %s at %s, but %s is installed",
+				pin.File, installed.Source, pin.Version, installed.Version)
 		}
 	}
 	return nil

@@ -24,7 +24,9 @@ const (
 	maxContentSize = 256 << 20
 )
 
-var checksums = map[string]func() hash.Hash{"md5": md5.New, "sha1": sha1.New, "sha256": sha256.New, "sha512": sha512.New}
+var checksums = map[string]func() hash.Hash{
+	"md5": md5.New, "sha1": sha1.New, "sha256": sha256.New, "sha512": sha512.New,
+}
 
 // Extend returns a snapshot that also answers the lookups. The edits are those that src was proposed with.
 // A file that cannot be read is an answer too: it is a mistake only if the evaluation uses it.

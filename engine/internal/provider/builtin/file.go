@@ -142,7 +142,7 @@ func (f files) apply(_ *serve.Call, change serve.Change) (serve.Object, error) {
 		}
 		if change.Prior.IsNull() {
 			if existing, err := file.root.ReadFile(file.path); err != nil || !bytes.Equal(existing, content) {
-				return fmt.Errorf("%q exists and holds other text; remove it, or adopt it with $import: %[1]q",
+				return fmt.Errorf("%q exists and holds other text; remove it, or import it by the id %[1]q",
 					filepath.ToSlash(file.path))
 			}
 		}

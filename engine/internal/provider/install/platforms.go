@@ -53,7 +53,7 @@ func (in *Installer) Lock(ctx context.Context, requests []Request, platforms []s
 			return nil, err
 		}
 		if err != nil {
-			in.Warn(fmt.Sprintf("the pin of %s, which this root does not import, stays as it is: %v", source, err))
+			in.Warn(fmt.Sprintf("the pin of %s, which this root does not use, stays as it is: %v", source, err))
 			continue
 		}
 		lock.Providers[source] = pin

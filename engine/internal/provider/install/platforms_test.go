@@ -44,7 +44,7 @@ func TestLockAddsThisPlatformAndMovesNoVersion(t *testing.T) {
 	if len(pin.Hashes) != 2 || !pin.has("h1:another-platform") || pin.Schema != "kept" {
 		t.Errorf("pin = %+v", pin)
 	}
-	s.wantMessage("the pin of acme/retired, which this root does not import, stays as it is")
+	s.wantMessage("the pin of acme/retired, which this root does not use, stays as it is")
 }
 
 func TestLockCoversOtherPlatformsOrChangesNothing(t *testing.T) {

@@ -148,7 +148,7 @@ func (w *World) launch(source string) (provider.Launch, error) {
 	installed, ok := w.Catalog.Get(source)
 	if !ok {
 		return provider.Launch{},
-			fault.New(fault.InvalidSpec, "Import and declare that provider, and run plangate init.",
+			fault.New(fault.InvalidSpec, "Declare that provider in the root, and run plangate init.",
 				"the provider %s is not installed", source)
 	}
 	definition, err := installed.Schema()

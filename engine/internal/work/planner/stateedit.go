@@ -126,7 +126,7 @@ func ReplaceProvider(request Request, from, to string) (*plan.Plan, error) {
 			"no resource in the state belongs to the provider %s; its providers are %q", from, known)
 	}
 	if _, installed := p.World.Catalog.Get(to); !installed {
-		p.warnings.Add("", "the provider "+to+" is not installed; import it in the specification, and run plangate init")
+		p.warnings.Add("", "the provider "+to+" is not installed; declare it in the root, and run plangate init")
 	}
 	return p.stateOnly(changes), nil
 }

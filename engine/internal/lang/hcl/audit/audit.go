@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"slices"
@@ -46,6 +47,14 @@ func Variables(src *snapshot.Snapshot) map[string]lang.Variable {
 		}
 	}
 	return variables
+}
+
+// IsEphemeral reports whether the root declares a variable ephemeral.
+func IsEphemeral(src *snapshot.Snapshot, name string) bool {
+	says := func(d declaration) bool { return d.name == "var."+name && d.secrecy["ephemeral"] == yes }
+	return slices.ContainsFunc(hclfiles.ModuleFiles(src, "."), func(file snapshot.File) bool {
+		return bytes.Contains(file.Data, []byte("ephemeral")) && slices.ContainsFunc(declarationsOf(file), says)
+	})
 }
 
 func rootVariable(at id) (name string, ok bool) {
@@ -220,7 +229,8 @@ func (x *index) uninstalled() map[missingModule]lang.Finding {
 
 func ordered(findings []lang.Finding) []lang.Finding {
 	slices.SortFunc(findings, func(a, b lang.Finding) int {
-		return cmp.Or(cmp.Compare(a.Pos.File, b.Pos.File), cmp.Compare(a.Pos.Line, b.Pos.Line), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(
+			cmp.Compare(a.Pos.File, b.Pos.File), cmp.Compare(a.Pos.Line, b.Pos.Line), cmp.Compare(a.Name, b.Name))
 	})
 	return slices.Compact(findings)
 }

@@ -63,7 +63,7 @@ func TestWhatAProposalIsFoundToDo(t *testing.T) {
 		{"new.tf", `resource "a_b" "new" { count = var["name"] == "a" ? 1 : 0 }`, "outside var.name"},
 		{"new.tf", "locals {\n  x = (var\n  . /**/ name)\n}", "outside var.name"},
 		{"new.tf", "locals {\n  x = <<E\n${file(\"a\")}\nE\n}", "outside file()"},
-		{"where/a.tf", strings.Replace(root["where/a.tf"], "= var.given", "= upper(var.given)", 1), "outside var.region"},
+		{"where/a.tf", strings.Replace(root["where/a.tf"], "var.given", "[var.given]", 1), "outside var.region"},
 
 		{"new.tf", `output "x" { value = core::nonsensitive(a_b.plain.id) }`, "reveals nonsensitive"},
 		{"carrier.tf", `resource "a_b" "carrier" { input = a_b.plain.password }`, "reveals nonsensitive"},

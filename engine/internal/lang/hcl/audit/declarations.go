@@ -108,7 +108,8 @@ func declarationsInCall(block outline.Item, name string) []declaration {
 	source, plainSource := block.Literal("source")
 	versions, plainVersions := block.Literal("version")
 	hasVersions := slices.ContainsFunc(own, func(inner outline.Item) bool { return inner.Name == "version" })
-	d.call = &call{name: name, source: source, versions: versions, computed: !plainSource || hasVersions != plainVersions}
+	computed := !plainSource || hasVersions != plainVersions
+	d.call = &call{name: name, source: source, versions: versions, computed: computed}
 	return append(found, d)
 }
 

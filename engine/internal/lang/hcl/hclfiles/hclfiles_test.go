@@ -105,7 +105,8 @@ func TestASnapshotHoldsWhatIsCalledAndThenWhatIsAsked(t *testing.T) {
 	for _, file := range src.Files {
 		paths = append(paths, file.Path)
 	}
-	if want := []string{"../lib/a/main.tf.json", "../lib/b/main.tf", "main.tf", "terraform.tfvars"}; !slices.Equal(paths, want) {
+	want := []string{"../lib/a/main.tf.json", "../lib/b/main.tf", "main.tf", "terraform.tfvars"}
+	if !slices.Equal(paths, want) {
 		t.Fatalf("the snapshot holds %q", paths)
 	}
 	if main, _ := src.File("main.tf"); !strings.HasPrefix(string(main.Data), crlf) {

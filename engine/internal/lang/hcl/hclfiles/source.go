@@ -77,7 +77,8 @@ func ParseSource(written string) (Source, error) {
 		s.Kind = Directory
 		s.Address = strings.TrimPrefix(s.Address, "file://")
 	default:
-		return Source{}, errors.New("its source is no registry address, git repository or URL; a local path begins with ./")
+		return Source{}, errors.New(
+			"its source is no registry address, git repository or URL; a local path begins with ./")
 	}
 	if !filepath.IsLocal(s.Subdir) {
 		return Source{}, errors.New("the directory after // in its source leads out of the package")

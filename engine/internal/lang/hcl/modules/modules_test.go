@@ -162,7 +162,8 @@ func TestArchivesAreInstalledOrRefusedWhole(t *testing.T) {
 	at := s.files.URL
 	s.want("a", at+"/a.zip//top/sub", "", false)
 	s.want("tar", at+"/page", "", false)
-	s.want("tar", fmt.Sprintf("%s/nameless?archive=tgz&checksum=sha256:%x", at, sha256.Sum256(tarOf("real.txt"))), "", false)
+	sum := sha256.Sum256(tarOf("real.txt"))
+	s.want("tar", fmt.Sprintf("%s/nameless?archive=tgz&checksum=sha256:%x", at, sum), "", false)
 	s.want("tar", at+"/good.tar.gz", "", false)
 
 	withSecrets := strings.Replace(at, "://", "://me:hunter2@", 1) + "/missing.zip?token=hunter2"
@@ -189,7 +190,8 @@ func TestArchivesAreInstalledOrRefusedWhole(t *testing.T) {
 	}
 	before := s.requests.Load()
 	s.want("tar", at+"/good.tar.gz", "", false)
-	if left, _ := os.ReadDir(filepath.Join(s.root, ".terraform/modules")); len(left) != 2 || s.requests.Load() != before {
+	left, _ := os.ReadDir(filepath.Join(s.root, ".terraform/modules"))
+	if len(left) != 2 || s.requests.Load() != before {
 		t.Errorf("the failures left %v, or lost what was installed", left)
 	}
 }

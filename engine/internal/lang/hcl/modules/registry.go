@@ -93,7 +93,8 @@ func choose(ctx context.Context, client *web.Client, from *url.URL, versions str
 	if at := slices.IndexFunc(releases, allowed.Allows); at >= 0 {
 		return releases[at].Original(), nil
 	}
-	return "", fmt.Errorf("no release meets the constraint %q; the newest are %v", versions, releases[:min(len(releases), 5)])
+	newest := releases[:min(len(releases), 5)]
+	return "", fmt.Errorf("no release meets the constraint %q; the newest are %v", versions, newest)
 }
 
 // redirected returns the source that a server named in place of the one that it was asked for.
