@@ -62,6 +62,8 @@ resource "terraform_data" "listed" {
 
 	// A colleague's new reader of another file leaves a plan good.
 	e.write("a.json", "mine")
+	client.ok("why", object{"addrs": "terraform_data.computed"}).
+		want(t, "answers.0.cause.0.file", "main.tf", "answers.0.cause.0.line", "6")
 	mine := plan()
 	e.write("colleague.tf", `resource "terraform_data" "theirs" { input = file("pointer2.txt") }`)
 	e.write("pointer2.txt", "theirs")

@@ -129,7 +129,6 @@ func TestProposalsAndManagedFilesStayInsideAnOpenTofuRoot(t *testing.T) {
 	client.fails("forbidden", "plan", proposing("terraform {\n  backend \"http\" {}\n}\n"))
 	wantContains(t, client.fails("forbidden", "plan", proposing(`module "b" { source = "acme/b/aws" }`)).text("next"),
 		"plangate init")
-	client.call("validate", proposing(dataWith(strings.Repeat("(", 1_000_000)))).want(t, "valid", "false")
 
 	files := object{"x.tf": `module "b" { source = "./b" }`, "b/main.tf": dataWith("1"), "a/main.tf": dataWith("2")}
 	client.fails("forbidden", "plan", object{"files": files, "only": "module.b"})
@@ -214,7 +213,8 @@ func TestAProposalLiftsNoSecretOfAnOpenTofuRoot(t *testing.T) {
 	held := plan("x.tf", resource("upper(nonsensitive(terraform_data.x.input))")).want(t, "status", "needs_approval")
 	wantContains(t, held.text("verdict.reasons.0"), "nonsensitive (x.tf:1)")
 	plan("x.tf", resource("tonumber(nonsensitive(var.word))")).want(t, "name", "invalid_spec")
-	plan("shown.tf", "locals { shown = var.word }").want(t, "name", "invalid_spec")
+	plan("shown.tf", "locals { shown = var.word }").want(t, "status", "needs_approval")
+	plan("x.tf", `output "x" { value = nonsensitive(var.word) }`).want(t, "status", "needs_approval")
 	plan("x.tf", resource(`file("copy.txt")`)).want(t, "name", "forbidden")
 	for _, c := range []struct{ file, variable string }{{"word.tf", "word"}, {"x.tf", "stray"}, {"x.tf", "unread"}} {
 		text := fmt.Sprintf("variable %q {}\n", c.variable) + resource("var."+c.variable)

@@ -34,6 +34,7 @@ func (Language) ExplainProposal(err error, _ lang.Input, _ *snapshot.Snapshot) e
 	}
 	explained := lang.Invalid(mistakes.Diagnostics)
 	explained.Next = "Correct the files at the positions given, then validate or plan again. " +
+		"Where proposed files reach nonsensitive, every secret stays one. " +
 		"A provider that is not installed cannot come in through files: " +
 		"a human adds it to required_providers on disk, and runs plangate init."
 	return explained

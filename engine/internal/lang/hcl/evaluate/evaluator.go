@@ -116,7 +116,7 @@ func surroundingsOf(in lang.Input) string {
 }
 
 func keyOf(in lang.Input, request *expand.LoadRequest) [sha256.Size]byte {
-	text := fmt.Appendf(nil, "%s %s %q %q", in.Source.Digest, surroundingsOf(in), in.Settings, in.Tags)
+	text := fmt.Appendf(nil, "%s %s %#v %q", in.Source.Digest, surroundingsOf(in), in.Settings, in.Tags)
 	for _, a := range slices.Sorted(maps.Keys(request.Given)) {
 		text = packed.AppendText(packed.AppendText(text, string(a)), request.Given[a])
 	}

@@ -103,7 +103,9 @@ func (in *instance) yieldOutput(o *config.Output, value *term.Term, order term.U
 		return
 	}
 	head.Attributes = []lang.Attribute{{Name: "value", Pos: positionOf(o.Value.Range()), Reads: value.Reads}}
-	s.yield(s.newNode(head, o.Range, rootOutput{block: o, value: value}, order, term.Uses{Files: o.Files}))
+	// Where nonsensitive does nothing, an output that relies on it is masked, and not refused.
+	content := rootOutput{block: o, value: value, mayBeSecret: s.builtIns.keepSecrets}
+	s.yield(s.newNode(head, o.Range, content, order, term.Uses{Files: o.Files}))
 }
 
 // rootOutput is the content of a node of the kind Output.
@@ -136,6 +138,6 @@ func (o rootOutput) evaluate(n *node, valueOf valuer) Result {
 	return Result{Value: packed.Append(nil, cty.ObjectVal(map[string]cty.Value{
 		"value":       v,
 		"description": cty.StringVal(o.block.Description),
-		"sensitive":   cty.BoolVal(o.block.Sensitive),
+		"sensitive":   cty.BoolVal(o.block.Sensitive || values.Marked(v)),
 	}))}
 }
