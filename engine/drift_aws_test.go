@@ -61,6 +61,7 @@ func TestDriftOnAWS(t *testing.T) {
 		{"only a plan finds default tags from the environment", (*account).tagThroughEnvironment},
 		{"a function's plan is stale once another has rewritten its archive", (*account).rewriteArchive},
 		{"objects with one id under different parents are not taken for one", (*account).shareIDs},
+		{"a review shows a grant, also in a document that is read late", (*account).reviewWiderPolicy},
 	} {
 		t.Log(step.name)
 		step.run(a)

@@ -12,6 +12,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/gate/plans"
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue"
+	"github.com/plangate/plangate/engine/internal/lang/excerpt"
 	"github.com/plangate/plangate/engine/internal/lang/hcl"
 	"github.com/plangate/plangate/engine/internal/provider"
 	"github.com/plangate/plangate/engine/internal/provider/builtin"
@@ -50,6 +51,7 @@ type Engine struct {
 	runner *apply.Runner
 
 	baseline atomic.Pointer[estateBaseline]
+	excerpts excerpt.Cache
 	lookups  rootLookups
 }
 

@@ -99,6 +99,9 @@ func (e *Engine) newPlanning(ctx context.Context, caller Caller, c *state.Call, 
 		Root:     e.gate.Root.Dir(),
 		Checkout: e.gate.Checkout(),
 	}
+	if quoter, ok := e.root.Language.(lang.Quoter); ok {
+		request.Quoting = planner.Quoting{Language: quoter, Cache: &e.excerpts, Store: c.Store}
+	}
 	return &planning{
 		engine: e, call: c, terms: terms, screened: screened, caller: caller, inputs: inputs, request: request,
 	}, nil

@@ -90,6 +90,9 @@ func keepUnder(doc *Document, root addr.Addr) error {
 	doc.Changes = slices.DeleteFunc(doc.Changes, func(c Change) bool {
 		return !root.Covers(addr.Addr(c.Addr)) && !root.Covers(addr.Addr(c.From))
 	})
+	doc.Sources = slices.DeleteFunc(slices.Clone(doc.Sources), func(source SourceChange) bool {
+		return !slices.ContainsFunc(source.Nodes, func(node string) bool { return root.Covers(addr.Addr(node)) })
+	})
 	if len(doc.Changes) == 0 && root != "" {
 		return fault.New(fault.NotFound, "Leave out addr to see the plan's changes.",
 			"%s has no change at or beneath %s", doc.PlanID, root)

@@ -72,6 +72,9 @@ func differencesOf(rows []review.Row) (all []difference) {
 
 // unusualChanges finds the odd ones out, so that nobody has to page through a plan for them.
 func unusualChanges(doc *engine.Document) (all []unusualChange) {
+	if len(doc.Changes) <= review.Unfolded {
+		return nil
+	}
 	for _, group := range review.Of(doc, false).Groups {
 		if group.Unlike > 0 {
 			all = append(all, unusualChange{

@@ -143,6 +143,11 @@ func (c call) briefPage(doc *engine.Document, at cursor) planPage {
 // has no room for are cut, and follow the last change, one part to a page.
 func (c call) fullPage(doc *engine.Document, at cursor) planPage {
 	page := c.planHead(doc)
+	if spare := c.headBytes() - size(page); at.offset == 0 && spare > 0 {
+		var cuts []string
+		page.Sources, cuts = shrink(sourcesOf(doc), spare, "sources")
+		page.note(cuts)
+	}
 	changes := riskiestFirst(doc.Changes)
 	// The room for values does not depend on the head, which changes with the plan's status.
 	room := c.limits.ResultBytes - c.headBytes() - 2*pagingBytes

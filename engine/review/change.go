@@ -255,12 +255,20 @@ func (w *changeWriter) essentials(attributes []attribute) {
 		w.write(a, padded)
 	}
 	w.attribute = ""
+	if c.Action == report.Read && slices.ContainsFunc(w.rows, unsetsField) {
+		const note = "(what is no longer set may be a default that the provider filled in)"
+		w.add(Note, Kept, place{depth: 1}, nil, plain(note))
+	}
 	if len(pending) > 0 {
 		for i, line := range Wrap(strings.Fields("known after apply: " + strings.Join(pending, ", "))) {
 			w.add(Note, pick(c.Before == nil, Added, Changed), place{depth: 1}, nil, plain(pick(i == 0, "", "  ")+line))
 		}
 	}
 	w.unchanged(place{depth: 1}, same, "attribute")
+}
+
+func unsetsField(row Row) bool {
+	return row.Label != "" && (row.Glyph == Removed || row.New.String() == "null")
 }
 
 func (w *changeWriter) write(a attribute, padded func(string) string) {

@@ -60,7 +60,7 @@ func (m *member) family() string {
 // shape is the same for members of a family whose cells can be compared one by one.
 func (m *member) shape() string {
 	var shape strings.Builder
-	fmt.Fprintf(&shape, "%q %q", m.Cautions, m.RequiresReplace)
+	fmt.Fprintf(&shape, "%q %q %t", m.Cautions, m.RequiresReplace, m.Detail.Edited())
 	for _, c := range m.cells[1:] {
 		row := m.Rows[c.row]
 		shape.WriteString(" " + row.Attribute + string(row.Glyph) + string(row.Role))

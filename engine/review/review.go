@@ -10,8 +10,8 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/report"
 )
 
-// unfolded is the most changes that a plan can have and still show each by itself.
-const unfolded = 10
+// Unfolded is the most changes that a plan can have and still show each by itself.
+const Unfolded = 10
 
 // Of arranges a plan. If full is set, each change is a group of its own, and has all its attributes.
 func Of(doc *report.Document, full bool) *Review {
@@ -32,7 +32,7 @@ func Of(doc *report.Document, full bool) *Review {
 			changes = append(changes, described)
 		}
 	}
-	if full || len(changes) <= unfolded {
+	if full || len(changes) <= Unfolded {
 		for _, c := range changes {
 			r.Groups = append(r.Groups, Group{Example: c})
 		}

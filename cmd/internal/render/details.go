@@ -9,22 +9,9 @@ import (
 	"github.com/plangate/plangate/engine/review"
 )
 
-// details writes how the source differs, and then the changes.
+// details writes the proposed edits, the changes, and how the rest of their source differs.
 func (r *reviewPage) details() {
-	r.sourceDetails()
-	r.changeDetails()
-}
-
-func (r *reviewPage) sourceDetails() {
-	for _, file := range r.model.Edits {
-		r.gap()
-		r.linef(bold, "Edits %s:", file.Path)
-		r.rows(file.Rows)
-	}
-	r.sources(r.model.Sources)
-}
-
-func (r *reviewPage) changeDetails() {
+	r.edits()
 	for i, group := range r.model.Groups {
 		r.gap()
 		if i == 0 {
@@ -33,6 +20,15 @@ func (r *reviewPage) changeDetails() {
 		r.group(group)
 	}
 	r.outputChanges(r.model.Outputs)
+	r.sources(r.model.Sources)
+}
+
+func (r *reviewPage) edits() {
+	for _, file := range r.model.Edits {
+		r.gap()
+		r.linef(bold, "Edits %s:", file.Path)
+		r.rows(file.Rows)
+	}
 }
 
 // sources writes how the source of some nodes changed since they were last applied.

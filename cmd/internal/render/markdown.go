@@ -67,7 +67,8 @@ func (r *reviewPage) abridged(room int) string {
 	for _, group := range r.model.Groups {
 		parts = append(parts, part(func() { r.group(group) }))
 	}
-	parts = append(parts, part(func() { r.outputChanges(r.model.Outputs) }), part(r.sourceDetails))
+	parts = append(parts, part(func() { r.outputChanges(r.model.Outputs) }), part(r.edits))
+	parts = append(parts, part(func() { r.sources(r.model.Sources) }))
 	parts = slices.DeleteFunc(parts, func(text string) bool { return text == "" })
 
 	const leastShare = 1000

@@ -42,9 +42,7 @@ func (s Style) Plan(doc *engine.Document) string {
 func unseenEdits(doc *engine.Document) []engine.SourceChange {
 	hiding := map[string]bool{}
 	for _, c := range doc.Changes {
-		for _, expression := range c.Detail.Expressions {
-			hiding[c.Addr] = hiding[c.Addr] || expression.Edited
-		}
+		hiding[c.Addr] = hiding[c.Addr] || c.Detail.Edited()
 	}
 	return slices.DeleteFunc(slices.Clone(doc.Sources), func(source engine.SourceChange) bool {
 		return !slices.ContainsFunc(source.Nodes, func(addr string) bool { return hiding[addr] })

@@ -32,9 +32,6 @@ func (s Style) Review(doc *engine.Document, full bool) string {
 	return r.String()
 }
 
-// unfolded is the most objects that are each named where a review lists what is destroyed.
-const unfolded = 10
-
 // reviewPage is a review that is being written.
 type reviewPage struct {
 	*page
@@ -207,7 +204,7 @@ func (r *reviewPage) listed(losses []review.Loss) (lines []loss) {
 		total += len(l.Addrs)
 	}
 	for _, l := range losses {
-		if !r.full && total > unfolded && len(l.Addrs) > few {
+		if !r.full && total > review.Unfolded && len(l.Addrs) > few {
 			title := fmt.Sprintf("%d × %s, %s:", len(l.Addrs), l.Type, l.Fate)
 			lines = append(lines, loss{l.Glyph, title}, loss{text: some(l.Addrs, few)})
 			continue

@@ -44,6 +44,10 @@ const (
 	blobPrefix       = "blob/"       // + hash: a file's bytes, or a list of fileRef
 	haveBlobPrefix   = "haveblob/"   // + hash: empty; cheaper to look for than the blob
 
+	originPrefix      = "origin/"      // + address: snapshot.NodeOrigin
+	quotePrefix       = "quote/"       // + id: quotedText
+	latestQuotePrefix = "latestquote/" // + the hash of its key: snapshot.Quote
+
 	policyKey      = "policy"    // Policy
 	approverPrefix = "approver/" // + name: Approver
 	tokenPrefix    = "token/"    // + hash, or "limited/" + hash: Token

@@ -204,8 +204,8 @@ func describe(doc *report.Document, head *state.PlanHead, standing Standing) {
 	doc.Next = nextStep(doc.Status, head.ID, doc.ReviewURL)
 	if needed := doc.Verdict.MinApprovals; doc.Status == report.NeedsApproval && needed > 1 {
 		given := needed - doc.MissingApprovals()
-		doc.Next = fmt.Sprintf("It has %d of the %d approvals that it needs, each from another person. ", given, needed) +
-			doc.Next
+		doc.Next = fmt.Sprintf("It has %d of the %d approvals that it needs, each from another person. %s",
+			given, needed, doc.Next)
 	}
 	if doc.Status == report.Stale {
 		doc.StaleReasons = standing.Stale

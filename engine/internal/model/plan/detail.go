@@ -14,7 +14,16 @@ import (
 
 // detail says what the projection of a change's values leaves out.
 func (p *Plan) detail(c *Change) report.Detail {
-	var d report.Detail
+	d := report.Detail{LastRead: c.LastRead}
+	for name, expression := range c.Expressions {
+		if expression.Index < 0 || expression.Index >= len(p.Expressions) {
+			continue // The plan file is damaged, which its digest will show.
+		}
+		if d.Expressions == nil {
+			d.Expressions = map[string]report.Expression{}
+		}
+		d.Expressions[name] = report.Expression{Text: p.Expressions[expression.Index], Edited: expression.Edited}
+	}
 	if c.After == cty.NilVal || (c.Before == cty.NilVal && c.Action != report.Read) {
 		return d
 	}

@@ -22,6 +22,7 @@ func (p *Plan) Document(changes []*Change, projection secrets.Projection) *repor
 		PlanID: p.ID, Actor: p.Actor, Reason: p.Reason, Command: p.Command, CreatedAt: p.Created,
 		Destroy: p.Destroy, Refresh: p.Refresh, Only: addr.Strings(p.Only), Unchecked: p.Unchecked,
 		Tags:    MaskTags(p.Tags, p.SecretTags),
+		Sources: p.Sources,
 		Summary: p.Summary(changes), Stats: p.Stats, Hints: p.Hints, Warnings: slices.Clip(p.Warnings),
 		Verdict: report.Verdict{Reasons: []string{}}, Changes: make([]report.Change, 0, len(changes)),
 	}

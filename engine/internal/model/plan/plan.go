@@ -62,6 +62,13 @@ type Plan struct {
 	Changes []*Change `json:"changes"`
 	// Causes says, for each node whose value changes, what changed it.
 	Causes map[addr.Addr]Cause `json:"causes,omitempty"`
+	// Origins holds the source of the changed nodes and of Lookups, which an apply stores, and Quoted its texts by id.
+	Origins map[addr.Addr]snapshot.NodeOrigin `json:"origins,omitempty"`
+	Quoted  map[string]string             `json:"quoted,omitempty"`
+	// Sources says how that differs from the source that they were last applied with.
+	Sources []report.SourceChange `json:"sources,omitempty"`
+	// Expressions holds the texts that changes refer to. The nodes of a loop share theirs.
+	Expressions []string `json:"expressions,omitempty"`
 	// Affected holds the direct dependents in the state of each node in the blast radius.
 	Affected map[addr.Addr][]addr.Addr `json:"affected,omitempty"`
 	Lists    Lists                     `json:"lists,omitempty"`
@@ -137,6 +144,11 @@ type Change struct {
 	Unreceived          bool            `json:"unreceived,omitempty"`
 	Endangers           []addr.Addr     `json:"endangers,omitempty"`
 
+	// Expressions holds the source of the attributes that are unknown or secret.
+	Expressions map[string]Expression `json:"expressions,omitempty"`
+	// LastRead holds the arguments, masked, that a deferred data source was last read with.
+	LastRead report.Attributes `json:"last_read,omitempty"`
+
 	// Reads lists the resources that the change draws values from.
 	Reads []addr.Addr `json:"reads,omitempty"`
 	// Needs lists the nearest changes upstream, which run first.
@@ -147,6 +159,12 @@ type Change struct {
 	Holders []addr.Addr `json:"holders,omitempty"`
 	// Dependents lists the resources that depend directly on the node, in the source or the state.
 	Dependents []addr.Addr `json:"dependents,omitempty"`
+}
+
+// Expression is a report.Expression whose text is at an index of the plan's Expressions.
+type Expression struct {
+	Index  int  `json:"index"`
+	Edited bool `json:"edited,omitempty"`
 }
 
 // Deposed is an object that a replacement left behind.

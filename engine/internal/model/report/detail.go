@@ -12,6 +12,16 @@ type Detail struct {
 	LastRead Attributes `json:"last_read,omitempty"`
 }
 
+// Edited reports whether an unknown or secret value hides an edit to the change's source.
+func (d Detail) Edited() bool {
+	for _, expression := range d.Expressions {
+		if expression.Edited {
+			return true
+		}
+	}
+	return false
+}
+
 // Expression is the source of one attribute. Secret literals in it are masked.
 type Expression struct {
 	// Text is the expression, and then the declarations that it draws on.

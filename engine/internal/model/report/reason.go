@@ -241,6 +241,11 @@ func (c Change) MainReasons() []string {
 		return c.Reasons
 	}
 	var main []string
+	// While its values are unknown, the hash of a configuration cannot say that it was edited.
+	hashChanged := slices.ContainsFunc(c.Why, func(reason Reason) bool { return reason.Kind == SpecificationChanged })
+	if c.Detail.Edited() && !hashChanged {
+		main = append(main, specificationChanged)
+	}
 	for i, reason := range c.Why {
 		if reason.Kind == SpecificationChanged {
 			main = append(main, specificationChanged)

@@ -143,6 +143,9 @@ func recordEnd(tx *state.Tx, txn *state.Txn, j *job, ending state.Ending) error 
 	if err := j.storeLookups(tx); err != nil {
 		return err
 	}
+	if err := j.storeOrigins(tx, txn, ending); err != nil {
+		return err
+	}
 	for _, record := range j.Calls() {
 		if _, err := tx.Refresh(record, j.State.Revision(record.Addr), false); err != nil {
 			return err

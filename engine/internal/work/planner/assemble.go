@@ -73,7 +73,10 @@ func (w *pass) assemble(ctx context.Context, proposal plan.Proposal) (*plan.Plan
 	if err := links.checkSharing(ctx, made.Changes); err != nil {
 		return nil, err
 	}
-	return made, w.pinFiles(ctx, made.Changes)
+	if err := w.pinFiles(ctx, made.Changes); err != nil {
+		return nil, err
+	}
+	return made, w.quote(ctx, made)
 }
 
 // sourcesOf lists the nodes that carrying out a change evaluates.

@@ -2,6 +2,7 @@ package planner
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -140,7 +141,28 @@ func (w *pass) deferRead(node *lang.Node, t *schema.Type, config cty.Value, pend
 	value = objchange.MarkSensitive(t.Block, value)
 	c := &plan.Change{
 		Addr: node.Addr, Mode: report.Data, Type: node.Type, Provider: node.Source,
-		Action: report.Read, Why: why, After: value,
+		Action: report.Read, Why: why, After: value, LastRead: w.lastRead(node, t, value),
 	}
 	return resolved{value: value, deferred: c, reasons: why}, nil
+}
+
+// lastRead returns the arguments in a data source's record. They are masked also where those in now are secret.
+func (w *pass) lastRead(node *lang.Node, t *schema.Type, now cty.Value) report.Attributes {
+	record := w.record(node.Addr)
+	if !eval.Holds(record, node) {
+		return nil
+	}
+	recorded, ok := eval.Decode(record.Object, t)
+	if !ok {
+		return nil
+	}
+	_, sensitive := values.Split(now)
+	arguments := secrets.Projection{}.Attributes(values.MarkSensitive(recorded, sensitive))
+	for name, attribute := range t.Block.Attributes {
+		isSet := slices.ContainsFunc(node.Attributes, func(a lang.Attribute) bool { return a.Name == name })
+		if attribute.Computed && !isSet {
+			delete(arguments, name)
+		}
+	}
+	return arguments
 }

@@ -21,6 +21,8 @@ type Request struct {
 	State   *state.Snapshot
 	// Baseline is what an earlier plan learned. It may be nil, or from any source and state of the estate.
 	Baseline *Baseline
+	// Quoting may be the zero value, and the plan then quotes no source.
+	Quoting Quoting
 
 	// These say where the plan comes from, and are copied into it.
 	Estate  string
