@@ -101,7 +101,8 @@ func (e *Engine) checkStateFile(ctx context.Context, store *state.Store, records
 		return []Finding{doubtfulCheck("state", next,
 			"%s has moved on since the import, to serial %d: another program has written it", name, file.Serial)}
 	case handover.Unrelated:
-		return []Finding{doubtfulCheck("state", next, "%s is of another lineage than the state that was imported", name)}
+		return []Finding{doubtfulCheck("state", next,
+			"%s is of another lineage than the state that was imported", name)}
 	default:
 		return nil
 	}

@@ -42,7 +42,8 @@ func (e *Engine) ExportState(ctx context.Context, caller Caller, request ExportR
 		if err != nil {
 			return err
 		}
-		if err := c.Commit(ctx, func(tx *state.Tx) error { return request.stamp(tx, c.Store, records, file) }); err != nil {
+		stamp := func(tx *state.Tx) error { return request.stamp(tx, c.Store, records, file) }
+		if err := c.Commit(ctx, stamp); err != nil {
 			return err
 		}
 		result = describeStateFile(file)

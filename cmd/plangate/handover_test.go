@@ -128,7 +128,8 @@ func (r *sharedRoot) roundTrip(agent toolClient) {
 	wantContains(t, r.run("doctor"), "terraform.tfstate has moved on")
 	wantExit(t, r.command("state", "export", "terraform.tfstate"), 1, "has moved on")
 	wantExit(t, r.command("state", "import", "terraform.tfstate"), 1, "--force")
-	wantContains(t, r.run("state", "import", "terraform.tfstate", "--force"), `module.service["api"].random_pet.worker[2]`)
+	warned := r.run("state", "import", "terraform.tfstate", "--force")
+	wantContains(t, warned, `module.service["api"].random_pet.worker[2]`)
 	r.plan().want(t, "status", "empty")
 }
 
@@ -143,7 +144,8 @@ func TestCommandsOfTheOpenTofuExample(t *testing.T) {
 	t.Parallel()
 	root, env := pagesEnv(t)
 	runPage(t, "examples/opentofu/README.md", root, env,
-		"7 added", "port = 8080", "1 to add, 0 to change, 1 to destroy", `module.service["api"].local_file.config: replace`)
+		"7 added", "port = 8080", "1 to add, 0 to change, 1 to destroy",
+		`module.service["api"].local_file.config: replace`)
 }
 
 func TestCommandsOfBringAnExistingEstate(t *testing.T) {

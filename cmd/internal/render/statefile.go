@@ -12,7 +12,8 @@ func (s Style) Imported(file *engine.StateFile) string {
 	p.linef(plain, "Imported %s.", contentOf(file))
 	p.warnings(file.Warnings)
 	p.gap()
-	p.linef(green, `Run "%s plan" to compare them with the source. From now on, apply with only one program.`, s.Program)
+	p.linef(green, `Run "%s plan" to compare them with the source. From now on, apply with only one program.`,
+		s.Program)
 	return p.String()
 }
 

@@ -81,7 +81,8 @@ func (tx *Tx) Import(
 
 	for _, a := range written {
 		old, _ := current.Records.Get(a)
-		entry := Entry{Addr: a, Action: report.Import, From: current.Revision(a), To: current.Revision(a) + 1, Done: true}
+		revision := current.Revision(a)
+		entry := Entry{Addr: a, Action: report.Import, From: revision, To: revision + 1, Done: true}
 		tx.putRecord(a, entry.To, records[a])
 		if !isManaged(records[a]) {
 			if !isManaged(old) {

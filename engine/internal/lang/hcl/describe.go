@@ -98,7 +98,9 @@ func moduleTreeOf(input lang.Input) *calledModule {
 				continue
 			}
 			m.children[name] = &calledModule{
-				scope: &scope{dir: dir, caller: m.scope, call: call}, address: m.address.Name("module").Name(name), parent: m,
+				scope:   &scope{dir: dir, caller: m.scope, call: call},
+				address: m.address.Name("module").Name(name),
+				parent:  m,
 			}
 			enter(m.children[name], prefix+name+".")
 		}
@@ -138,7 +140,9 @@ func (d *describer) module(m *calledModule) object {
 	for name, child := range m.children {
 		calls[name] = d.call(child)
 	}
-	return withoutEmpty(object{"resources": resources, "variables": variables, "outputs": outputs, "module_calls": calls})
+	return withoutEmpty(object{
+		"resources": resources, "variables": variables, "outputs": outputs, "module_calls": calls,
+	})
 }
 
 // withoutEmpty drops the members that say nothing.

@@ -59,7 +59,9 @@ func (e Exporter) Export(records *state.Snapshot) (*tfstate.File, error) {
 		if declared := e.Declared[a]; declared.AsApplied || output.Echoes {
 			output.Sensitive = len(declared.Paths) > 0
 		}
-		file.Outputs[names.Output(a)] = tfstate.Output{Value: output.Value, Type: output.Type, Sensitive: output.Sensitive}
+		file.Outputs[names.Output(a)] = tfstate.Output{
+			Value: output.Value, Type: output.Type, Sensitive: output.Sensitive,
+		}
 	}
 	return file, nil
 }
