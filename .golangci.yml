@@ -111,9 +111,9 @@ linters:
           deny:
             - {pkg: github.com/plangate/plangate/engine/internal/lang/cue, desc: go through lang.Language}
         hcl:
-          files: ["$all", "!$test", "!**/engine/internal/lang/hcl/**"]
+          files: ["$all", "!$test", "!**/engine/internal/lang/hcl/**", "!**/provider/builtin/tfvars.go"]
           deny:
-            - {pkg: github.com/hashicorp/hcl, desc: only its front end knows HCL}
+            - {pkg: github.com/hashicorp/hcl, desc: only its front end and the functions for .tfvars text know HCL}
         providers:
           files: ["**/engine/internal/provider/**"]
           deny:
