@@ -104,7 +104,7 @@ func (in *instance) yieldOutput(o *config.Output, value *term.Term, order term.U
 	}
 	head.Attributes = []lang.Attribute{{Name: "value", Pos: positionOf(o.Value.Range()), Reads: value.Reads}}
 	// Where nonsensitive does nothing, an output that relies on it is masked, and not refused.
-	content := rootOutput{block: o, value: value, mayBeSecret: s.builtIns.keepSecrets}
+	content := rootOutput{block: o, value: value, keepsSecret: s.builtIns.keepSecrets}
 	s.yield(s.newNode(head, o.Range, content, order, term.Uses{Files: o.Files}))
 }
 
@@ -114,6 +114,8 @@ type rootOutput struct {
 	value *term.Term
 	// mayBeSecret allows a sensitive value though the block does not declare one.
 	mayBeSecret bool
+	// keepsSecret allows one too, and then makes the output itself sensitive.
+	keepsSecret bool
 }
 
 func (o rootOutput) terms() []*term.Term { return []*term.Term{o.value} }
@@ -132,12 +134,12 @@ func (o rootOutput) evaluate(n *node, valueOf valuer) Result {
 		return Result{Diagnostics: fromHCL(mistakes, n.Address(), n.at)}
 	case values.Marked(v) && v.HasMarkDeep(values.Ephemeral):
 		return refuse("the value is ephemeral, so it may not be stored")
-	case values.Marked(v) && !o.block.Sensitive && !o.mayBeSecret:
+	case values.Marked(v) && !o.block.Sensitive && !o.mayBeSecret && !o.keepsSecret:
 		return refuse("the value is sensitive; if it is meant to be an output, say so with sensitive = true")
 	}
 	return Result{Value: packed.Append(nil, cty.ObjectVal(map[string]cty.Value{
 		"value":       v,
 		"description": cty.StringVal(o.block.Description),
-		"sensitive":   cty.BoolVal(o.block.Sensitive || values.Marked(v)),
+		"sensitive":   cty.BoolVal(o.block.Sensitive || (o.keepsSecret && values.Marked(v))),
 	}))}
 }
