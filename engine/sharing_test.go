@@ -97,6 +97,18 @@ v: $builtin.#Resource.builtin_value & {input: "%d \(f.sha256)"}`
 	expectChanges(t, e.plan(engine.PlanRequest{Refresh: "expired"}), "update other")
 }
 
+func TestAnApprovalDoesNotHideThatTheRootHasMovedOn(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, []string{"builtin"}, "v: "+aValue+" & {input: 1}")
+	doc, err := e.Plan(t.Context(), agent, engine.PlanRequest{})
+	e.must(err)
+	e.approve(doc.PlanID)
+	e.source("v: " + aValue + " & {input: 2}")
+	review, err := e.Review(t.Context(), operator, doc.PlanID)
+	e.must(err)
+	expectWarning(t, review.Plan.Warnings, "would be refused as stale")
+}
+
 func TestApproverLearnsThatAPlanHasBeenOvertaken(t *testing.T) {
 	t.Parallel()
 	e := newEstate(t, []string{"builtin"}, "v: "+aValue+" & {input: 1}")

@@ -14,7 +14,7 @@ func (g *Gate) Review(ctx context.Context, store *state.Store, caller Caller, id
 	viewer := caller.Viewer()
 	viewer.Approver = true
 	doc, err := g.Plans.Show(ctx, store, viewer, id, secrets.Projection{})
-	if err != nil || doc.Status != report.NeedsApproval {
+	if err != nil || (doc.Status != report.NeedsApproval && doc.Status != report.Ready) {
 		return doc, err
 	}
 	// The warning is only advice, so a failure gives none.
