@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
@@ -47,7 +48,7 @@ func (e *Engine) ExportState(ctx context.Context, caller Caller, request ExportR
 			return err
 		}
 		result = describeStateFile(file)
-		result.Warnings = append(warnings, uncertainWarnings(records)...)
+		result.Warnings = slices.Concat(warnings, uncertainWarnings(records))
 		data, err = file.Encode()
 		return err
 	})

@@ -294,7 +294,7 @@ func TestWholesAreMadeAndDestroyedInOrder(t *testing.T) {
 			mu.Lock()
 			defer mu.Unlock()
 			if block, _, found := strings.Cut(event.Addr, "["); found {
-				got = append(got, string(event.Kind)+" "+strings.TrimPrefix(block, "terraform_data."))
+				got = append(got, event.Kind+" "+strings.TrimPrefix(block, "terraform_data."))
 			}
 		}
 		_, err := e.Apply(t.Context(), watcher, engine.ApplyRequest{PlanID: doc.PlanID})

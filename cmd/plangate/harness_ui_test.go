@@ -41,8 +41,11 @@ func (ui *runningUI) enter() (get func(path string) string) {
 	jar, err := cookiejar.New(nil)
 	check(ui.t, err)
 	client := &http.Client{Jar: jar, Timeout: patience}
-	bodyOf := func(response *http.Response, err error) string {
+	fetch := func(method, path, sent string) string {
 		ui.t.Helper()
+		request, err := http.NewRequestWithContext(ui.t.Context(), method, ui.origin+path, strings.NewReader(sent))
+		check(ui.t, err)
+		response, err := client.Do(request)
 		check(ui.t, err)
 		defer response.Body.Close()
 		body, err := io.ReadAll(response.Body)
@@ -53,6 +56,6 @@ func (ui *runningUI) enter() (get func(path string) string) {
 		return string(body)
 	}
 	_, secret, _ := strings.Cut(ui.link, "#")
-	bodyOf(client.Post(ui.origin+"/enter", "application/json", strings.NewReader(object{"secret": secret}.String())))
-	return func(path string) string { return bodyOf(client.Get(ui.origin + path)) }
+	fetch(http.MethodPost, "/enter", object{"secret": secret}.String())
+	return func(path string) string { return fetch(http.MethodGet, path, "") }
 }

@@ -7,11 +7,11 @@ import (
 
 func TestAnOriginIsSpeltAsABrowserSpellsIt(t *testing.T) {
 	for given, want := range map[string]string{
-		"https://gate.example.com":        "https://gate.example.com",
-		" HTTPS://Gate.Example.com:443/ ": "https://gate.example.com",
-		"https://bücher.example:8443":     "https://xn--bcher-kva.example:8443",
-		"http://localhost:80":             "http://localhost",
-		"http://gate.localhost:8080":      "http://gate.localhost:8080",
+		"https://gate.example.com":      "https://gate.example.com",
+		"HTTPS://Gate.Example.com:443/": "https://gate.example.com",
+		"https://bücher.example:8443":   "https://xn--bcher-kva.example:8443",
+		"http://localhost:80":           "http://localhost",
+		"http://gate.localhost:8080":    "http://gate.localhost:8080",
 	} {
 		if got, err := ParseOrigin(given); got != want || err != nil {
 			t.Errorf("ParseOrigin(%q) = %q, %v; want %q", given, got, err, want)

@@ -113,7 +113,7 @@ func (f *file) line(offset int) int { return sort.SearchInts(f.lineStarts, offse
 
 // declaring returns the declarations that may set what is at a path, or a part of it.
 func (f *file) declaring(path []string) (spans []lang.Span) {
-	for depth := range len(path) {
+	for depth := range path {
 		for _, d := range f.byPath[joined(append(path[:depth:depth], lang.AnyLabel))] {
 			spans = append(spans, d.Span)
 		}

@@ -64,7 +64,7 @@ type Plan struct {
 	Causes map[addr.Addr]Cause `json:"causes,omitempty"`
 	// Origins holds the source of the changed nodes and of Lookups, which an apply stores, and Quoted its texts by id.
 	Origins map[addr.Addr]snapshot.NodeOrigin `json:"origins,omitempty"`
-	Quoted  map[string]string             `json:"quoted,omitempty"`
+	Quoted  map[string]string                 `json:"quoted,omitempty"`
 	// Sources says how that differs from the source that they were last applied with.
 	Sources []report.SourceChange `json:"sources,omitempty"`
 	// Expressions holds the texts that changes refer to. The nodes of a loop share theirs.

@@ -110,7 +110,7 @@ func (w writer) repeat() text {
 		return w.table()
 	case w.oneIn(3):
 		return fixed("var.size")
-	case w.oneIn(3):
+	case w.oneIn(3): //nolint:gocritic // Each call draws again.
 		return format("max(1, length(%s))", w.list(other, "id"))
 	}
 	return format("(%s) ? "+w.oneOf("1", "2")+" : 0", w.condition())

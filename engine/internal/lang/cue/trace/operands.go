@@ -35,11 +35,12 @@ func (t *tracer) visitExpr(c *cell, s *scope, slot *ast.Expr, count *int) {
 			t.visitExpr(c, s, &x.Fun, count)
 		}
 		for i := range x.Args {
-			if callee(x) == "len" {
+			switch callee(x) {
+			case "len":
 				operand(&x.Args[i], shape)
-			} else if callee(x) == "matchN" || callee(x) == "matchIf" {
+			case "matchN", "matchIf":
 				operand(&x.Args[i], roughly) // In a schema, optional fields and definitions count too.
-			} else {
+			default:
 				t.visitExpr(c, s, &x.Args[i], count)
 			}
 			if p := t.resolved[site{s, x.Args[i]}]; p != nil {

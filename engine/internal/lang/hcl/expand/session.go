@@ -26,7 +26,6 @@ type Session struct {
 	root      *instance
 	imports   map[addr.Addr]*importing
 	graph     graph
-	wants     Wants
 	work      Work
 	overflows bool
 

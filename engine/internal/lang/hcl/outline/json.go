@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -58,7 +59,7 @@ func jsonBlocks(kind string, labels []string, text []byte) []Item {
 	if len(labels) < labelCounts[kind] {
 		var blocks []Item
 		for _, labelled := range members(text) {
-			longer := append(labels[:len(labels):len(labels)], labelled.name)
+			longer := append(slices.Clone(labels), labelled.name)
 			blocks = append(blocks, jsonBlocks(kind, longer, labelled.value)...)
 		}
 		return blocks

@@ -24,7 +24,7 @@ func explainConnect(err error) error {
 	if !ok {
 		return err
 	}
-	joined, ok := failed.Unwrap().(interface{ Unwrap() []error }) //nolint:errorlint // Only this level lists attempts.
+	joined, ok := failed.Unwrap().(interface{ Unwrap() []error }) // Only this level lists attempts.
 	if !ok {
 		return err
 	}
