@@ -10,7 +10,7 @@ import (
 	"github.com/plangate/plangate/engine"
 )
 
-// typeSchemas describes the types whose JSON form their Go form does not show.
+// typeSchemas describes the types whose JSON form their Go form does not show, or that are left undescribed.
 func typeSchemas() map[reflect.Type]*jsonschema.Schema {
 	list := func(least *int) *jsonschema.Schema {
 		return &jsonschema.Schema{Type: "array", Items: &jsonschema.Schema{Type: "string"}, MinItems: least}
@@ -25,6 +25,13 @@ func typeSchemas() map[reflect.Type]*jsonschema.Schema {
 		reflect.TypeFor[planStatus]():        enumeration(planStatuses),
 		reflect.TypeFor[time.Time]():         {Type: "string"},
 		reflect.TypeFor[engine.Attributes](): {Types: []string{"object", "null"}},
+
+		// A client gives the whole list of tools to its model, so the list stays under 32 KiB.
+		// The members of these rarer parts of a plan are named in the manual instead.
+		reflect.TypeFor[difference]():          {Type: "object"},
+		reflect.TypeFor[unusualChange]():       {Type: "object"},
+		reflect.TypeFor[engine.SourceChange](): {Type: "object"},
+		reflect.TypeFor[engine.ChangedTags]():  {Type: "object"},
 	}
 }
 

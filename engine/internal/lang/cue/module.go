@@ -30,17 +30,13 @@ const modulePath = "estate.local"
 var example []byte
 
 // CheckNotEmpty refuses a root that has no .cue file of its own.
-func (l Language) CheckNotEmpty(src *snapshot.Snapshot, root, shown string) error {
+func (l Language) CheckNotEmpty(src *snapshot.Snapshot, _, shown string) error {
 	inRoot := func(file snapshot.File) bool { return path.Dir(file.Path) == src.Dir && l.IsSource(file.Path) }
 	if slices.ContainsFunc(src.Files, inRoot) {
 		return nil
 	}
 	next := "Name the directory that holds the specification, or start one with plangate init --example. " +
 		"If you removed the last file on purpose, use plangate destroy."
-	entries, _ := os.ReadDir(root) // Only the advice depends on it.
-	if slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return filepath.Ext(entry.Name()) == ".tf" }) {
-		next = "It has .tf files, but plangate reads only CUE. " + next
-	}
 	return fault.New(fault.InvalidSpec, next, "no .cue files in %s; check -C", shown)
 }
 
