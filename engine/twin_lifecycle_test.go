@@ -293,8 +293,12 @@ func TestWholesAreMadeAndDestroyedInOrder(t *testing.T) {
 		watcher.Progress = func(event engine.Event) {
 			mu.Lock()
 			defer mu.Unlock()
-			if block, _, found := strings.Cut(event.Addr, "["); found {
-				got = append(got, event.Kind+" "+strings.TrimPrefix(block, "terraform_data."))
+			block, _, found := strings.Cut(strings.TrimPrefix(event.Addr, "terraform_data."), "[")
+			if block == "base" {
+				// Its instances do not wait for each other, so one may be created while another is destroyed.
+				got = append(got, block)
+			} else if found {
+				got = append(got, event.Kind+" "+block)
 			}
 		}
 		_, err := e.Apply(t.Context(), watcher, engine.ApplyRequest{PlanID: doc.PlanID})
@@ -306,12 +310,12 @@ func TestWholesAreMadeAndDestroyedInOrder(t *testing.T) {
 	doc := e.plan(engine.PlanRequest{})
 	_, err := e.tryApply(doc, "terraform_data.reader[0]")
 	expectError(t, err, engine.InvalidArgument, "also needs terraform_data.base[0]")
-	expectOrder(doc, "create base", "create reader", "create waiter")
+	expectOrder(doc, "base", "create reader", "create waiter")
 
 	e.write("main.tf", inLines(layers(40, 2)))
-	expectOrder(e.plan(engine.PlanRequest{}), "destroy reader", "destroy base", "create base", "create reader")
+	expectOrder(e.plan(engine.PlanRequest{}), "destroy reader", "base", "create reader")
 
 	e.write("main.tf", "locals {}\n")
 	e.Engine = e.open()
-	expectOrder(e.plan(engine.PlanRequest{}), "destroy waiter", "destroy reader", "destroy base")
+	expectOrder(e.plan(engine.PlanRequest{}), "destroy waiter", "destroy reader", "base")
 }
