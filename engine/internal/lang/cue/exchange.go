@@ -2,6 +2,7 @@ package cue
 
 import (
 	"bytes"
+	"context"
 	"maps"
 	"regexp"
 	"slices"
@@ -9,8 +10,10 @@ import (
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/lang/cue/slicing"
+	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/schema"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
+	"github.com/plangate/plangate/engine/internal/sys/worker"
 )
 
 // sent is the version of the specification that the worker has.
@@ -22,49 +25,48 @@ type sent struct {
 	types map[outline.Identity]bool
 }
 
-// exchange makes a call that tells the worker what changed, and then everything if it has lost track.
-func (e *Evaluator) exchange(in lang.Input, send func(outline.Source) (lost bool, err error)) error {
-	s := &e.sent
-	if providers := providersKey(in.Providers); providers != s.providers {
-		s.providers = providers
-		s.source = nil
-	}
+// exchange makes a call in the caller's turn. Through source, which is a part of the request, it tells the worker
+// what has changed, and then everything if the worker has lost track, as a new one has.
+func exchange[Out, In any](
+	ctx context.Context, e *Evaluator, in lang.Input, method string, request *In, source *outline.Source,
+) (answer *Out, err error) {
 	for {
-		source := outline.Source{Version: s.version, Dir: in.Source.Dir, Tags: in.Tags, System: in.System}
-		for _, p := range in.Providers {
-			source.Providers = append(source.Providers, p.Source)
-		}
-		switch {
-		case s.source == nil:
-			source.Changed = in.Source.Files
-			s.types = map[outline.Identity]bool{}
-		case s.source != in.Source:
-			source.Changed, source.Removed = in.Source.Since(s.source)
-			fallthrough
-		default:
-			source.Base = s.version
-		}
-		moves := source.Base == 0 || len(source.Changed)+len(source.Removed) > 0
-		if moves {
-			s.version++
-			source.Version = s.version
-			s.source = nil
-		}
-		var err error
-		source.Types, err = s.newTypes(in, source.Changed)
+		*source, err = e.sent.advance(in)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		lost, err := send(source)
-		if err != nil {
-			return err
+		answer, err = worker.Ask[Out](ctx, e.process, method, request)
+		if err == nil {
+			e.sent.source = in.Source
 		}
-		if !lost {
-			s.source = in.Source
-			return nil
+		if source.Base == 0 || !fault.Is(err, fault.NotFound) {
+			return answer, err
 		}
+		e.sent.source = nil
+	}
+}
+
+// advance returns what moves the worker to an input. If it has files to take in, they count as not known
+// until it has answered.
+func (s *sent) advance(in lang.Input) (source outline.Source, err error) {
+	source = outline.Source{Base: s.version, Dir: in.Source.Dir, Tags: in.Tags, System: in.System}
+	for _, p := range in.Providers {
+		source.Providers = append(source.Providers, p.Source)
+	}
+	if providers := providersKey(in.Providers); s.source == nil || providers != s.providers {
+		*s = sent{version: s.version, providers: providers, types: map[outline.Identity]bool{}}
+		source.Base = 0
+		source.Changed = in.Source.Files
+	} else if s.source != in.Source {
+		source.Changed, source.Removed = in.Source.Since(s.source)
+	}
+	if source.Base == 0 || len(source.Changed)+len(source.Removed) > 0 {
+		s.version++
 		s.source = nil
 	}
+	source.Version = s.version
+	source.Types, err = s.newTypes(in, source.Changed)
+	return source, err
 }
 
 // selectedType matches what follows a family when one type is selected by its name.

@@ -142,7 +142,7 @@ func takePicture(t *testing.T, e *Evaluator, in lang.Input) (*lang.Graph, pictur
 }
 
 // forget makes an evaluator start from nothing at its next load.
-func (e *Evaluator) forget() { e.head, e.sent, e.recent = head{}, sent{}, nil }
+func (e *Evaluator) forget() { e.head, e.sent, e.turns = head{}, sent{}, lang.NewTurns() }
 
 func TestAfterAnyEditsAWarmLoadEqualsAColdOneAndCUE(t *testing.T) {
 	cold := NewEvaluator(lang.Limits{})

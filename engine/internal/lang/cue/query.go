@@ -115,26 +115,21 @@ func (e *Evaluator) ask(ctx context.Context, q *query) error {
 		return nil
 	}
 	q.describeInputs()
-	select {
-	case e.turn <- struct{}{}:
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := e.turns.Take(ctx); err != nil {
+		return err
 	}
-	defer func() { <-e.turn }()
-	return e.exchange(q.graph.Input, func(source outline.Source) (lost bool, err error) {
-		q.Source = source
-		answer, err := call[*outline.Results](ctx, e.process, outline.MethodEval, &q.EvalRequest)
-		if err != nil {
-			return false, err
-		}
-		e.count(outline.Work{Expressions: len(answer.Values)}, 0)
-		if !answer.Lost && len(answer.Values) != len(q.Targets) {
-			return false, fmt.Errorf("the evaluator gave %d values for %d nodes", len(answer.Values), len(q.Targets))
-		}
-		q.results = make(map[addr.Addr]*outline.Value, len(answer.Values))
-		for i := range answer.Values {
-			q.results[q.Targets[i].Addr] = &answer.Values[i]
-		}
-		return answer.Lost, nil
-	})
+	defer e.turns.End()
+	answer, err := exchange[outline.Results](ctx, e, q.graph.Input, outline.MethodEval, &q.EvalRequest, &q.Source)
+	if err != nil {
+		return err
+	}
+	e.count(Work{Expressions: len(answer.Values)})
+	if len(answer.Values) != len(q.Targets) {
+		return fmt.Errorf("the evaluator gave %d values for %d nodes", len(answer.Values), len(q.Targets))
+	}
+	q.results = make(map[addr.Addr]*outline.Value, len(answer.Values))
+	for i, target := range q.Targets {
+		q.results[target.Addr] = &answer.Values[i]
+	}
+	return nil
 }

@@ -1,10 +1,7 @@
 package outline
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/gob"
-	"fmt"
 
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
@@ -20,6 +17,7 @@ const (
 // Source moves the worker from the specification that it saw last to another.
 type Source struct {
 	// Base is the Version that Changed and Removed start from, or 0 to start from nothing.
+	// A worker that does not have it answers with the fault not_found.
 	Base, Version uint64
 	Dir           string
 	Changed       []snapshot.File
@@ -46,8 +44,6 @@ type LoadRequest struct {
 
 // Delta is the answer to a LoadRequest. Nodes and Removed are relative to the last Delta.
 type Delta struct {
-	// Lost says that the worker does not have the Base; nothing else is set.
-	Lost bool
 	// Stopped says that the Diagnostics kept the nodes from being looked at.
 	Stopped bool
 	// Fresh says that the nodes of earlier answers are void.
@@ -62,9 +58,14 @@ type Delta struct {
 	Work                  Work
 }
 
-// Work counts what a call had to do.
+// Work counts what an evaluator has done, so that tests can guard its speed without a clock.
 type Work struct {
-	Files, Declarations, Expressions int
+	// Files were parsed, Declarations evaluated, and Nodes checked against their schemas.
+	Files, Declarations, Nodes int
+	// Expressions counts the nodes that CUE evaluated on the values of others.
+	Expressions int
+	// Calls went to the worker.
+	Calls int
 }
 
 // Node is one declaration.
@@ -129,26 +130,8 @@ type Input struct {
 
 // Results is the answer to an EvalRequest.
 type Results struct {
-	Lost bool
 	// Values has the fields of each node, and Null or Invalid for each assertion.
 	Values []Value
-}
-
-// Encode returns the wire form of a message.
-func Encode[T any](message T) ([]byte, error) {
-	var b bytes.Buffer
-	if err := gob.NewEncoder(&b).Encode(message); err != nil {
-		return nil, fmt.Errorf("encoding a message of the evaluator: %w", err)
-	}
-	return b.Bytes(), nil
-}
-
-// Decode reads what Encode wrote.
-func Decode[T any](data []byte) (message T, err error) {
-	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(&message); err != nil {
-		return message, fmt.Errorf("decoding a message of the evaluator: %w", err)
-	}
-	return message, nil
 }
 
 // ComparePositions orders positions by file, line and column.

@@ -1,8 +1,11 @@
 package outline
 
 import (
+	"bytes"
+	"fmt"
 	"math/big"
 	"slices"
+	"strconv"
 
 	"cuelang.org/go/cue/literal"
 
@@ -105,6 +108,31 @@ func (v *Value) Walk(visit func(*Value)) {
 func (v *Value) Holds(kind Kind) (found bool) {
 	v.Walk(func(part *Value) { found = found || part.Kind == kind })
 	return found
+}
+
+// AppendMeaning appends a text that differs for any two values which may evaluate differently.
+// It leaves out where a value is written, and the order of a struct's fields, which does not reach a provider.
+func (v *Value) AppendMeaning(b []byte) []byte {
+	b = strconv.AppendQuote(append(b, byte(v.Kind)), v.Text)
+	for _, formula := range []*Formula{v.Formula, v.Check} {
+		if formula != nil {
+			b = strconv.AppendQuote(b, formula.Digest)
+		}
+	}
+	if v.Kind == Reference {
+		b = fmt.Appendf(b, "%q%q", v.Formula.Reads[0].Name(), v.Formula.Reads[0].Node)
+	}
+	items := make([][]byte, len(v.Items))
+	for i := range items {
+		if len(v.Keys) > 0 {
+			items[i] = strconv.AppendQuote(nil, v.Keys[i])
+		}
+		items[i] = v.Items[i].AppendMeaning(items[i])
+	}
+	if len(v.Keys) > 0 {
+		slices.SortFunc(items, bytes.Compare)
+	}
+	return append(append(b, bytes.Join(items, nil)...), ';')
 }
 
 // AppendCUE appends data as a CUE literal. What is not known is written as _.

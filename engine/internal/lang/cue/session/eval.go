@@ -25,9 +25,9 @@ func failure(cause any) string {
 
 // Eval returns what CUE gives for some nodes of any version of the specification.
 func (s *Session) Eval(request *outline.EvalRequest) (*outline.Results, error) {
-	problems, ok := s.move(request.Source)
-	if !ok {
-		return &outline.Results{Lost: true}, nil
+	problems, err := s.move(request.Source)
+	if err != nil {
+		return nil, err
 	}
 	if len(problems) > 0 {
 		return nil, fmt.Errorf("a specification that was loaded before does not load again: %s", problems[0].Message)

@@ -58,35 +58,30 @@ type result struct {
 	first fault.Position
 }
 
-// move takes the worker to a version of the source. It reports false if it does not have the one before.
-func (s *Session) move(source outline.Source) (problems []fault.Diagnostic, ok bool) {
+// move takes the worker to a version of the source. It fails if it does not have the one before.
+func (s *Session) move(source outline.Source) (problems []fault.Diagnostic, err error) {
 	if source.Base == 0 {
 		*s = Session{program: slicing.NewProgram(), dir: source.Dir}
 	} else if source.Base != s.version || source.Dir != s.dir {
-		return nil, false
+		return nil, fault.New(fault.NotFound, "Send all of the source.", "the worker lacks version %d", source.Base)
 	}
 	s.version = source.Version
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.version = 0
 			problems = []fault.Diagnostic{{Message: failure(cause)}}
-			ok = true
 		}
 	}()
-	return s.program.Update(source), true
+	return s.program.Update(source), nil
 }
 
 // Load moves to another version of the specification, and returns how its nodes differ.
 func (s *Session) Load(request *outline.LoadRequest) (*outline.Delta, error) {
-	parsed := 0
-	if request.Base != 0 && s.program != nil {
-		parsed = s.program.Parsed
+	problems, err := s.move(request.Source)
+	if err != nil {
+		return nil, err
 	}
-	problems, ok := s.move(request.Source)
-	if !ok {
-		return &outline.Delta{Lost: true}, nil
-	}
-	delta := &outline.Delta{Fresh: s.root == nil, Work: outline.Work{Files: s.program.Parsed - parsed}}
+	delta := &outline.Delta{Fresh: s.root == nil, Work: outline.Work{Files: s.program.Parsed}}
 	if len(problems) > 0 {
 		return &outline.Delta{Stopped: true, Diagnostics: problems, Work: delta.Work}, nil
 	}

@@ -33,7 +33,7 @@ type Program struct {
 	loaded           loaded
 
 	index
-	// Parsed counts the files of the root that were parsed.
+	// Parsed counts the files of the root that the last Update parsed.
 	Parsed int
 
 	// context holds the imported packages once they are evaluated. It also keeps every slice, so it is replaced.
@@ -61,6 +61,7 @@ func NewProgram() *Program {
 
 // Update moves to another version. After problems, only Update may be called.
 func (p *Program) Update(source outline.Source) []fault.Diagnostic {
+	p.Parsed = 0
 	same := len(source.Changed)+len(source.Removed) == 0 && p.loaded.root != nil && p.loaded.current &&
 		maps.Equal(source.Tags, p.source.Tags) && maps.Equal(source.System, p.source.System)
 	if same {

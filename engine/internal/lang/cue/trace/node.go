@@ -2,6 +2,10 @@ package trace
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
@@ -256,4 +260,14 @@ func (w *walker) addField(into *outline.Value, k *place) {
 	if v := w.outline(k); v.Kind != outline.Absent {
 		into.Set(k.label.Name, v)
 	}
+}
+
+// finishNode adds a node to the outcome, with what was gathered since begin.
+func (w *walker) finishNode(node *outline.Node) {
+	node.Files = slices.Sorted(maps.Keys(w.files))
+	node.Given = readsOf(slices.Collect(maps.Keys(w.givens)))
+	text := fmt.Appendf(nil, "%q%q", node.Identity, node.Instance)
+	sum := sha256.Sum256(node.Meta.AppendMeaning(node.Body.AppendMeaning(text)))
+	node.Fingerprint = hex.EncodeToString(sum[:16])
+	w.Nodes = append(w.Nodes, node)
 }

@@ -72,10 +72,10 @@ func newEvalRequest(ctx context.Context, nodes []*lang.Node, valueOf func(addr.A
 func (e *Evaluator) ask(
 	ctx context.Context, graph *lang.Graph, nodes []*lang.Node, request *expand.EvalRequest,
 ) ([]expand.Result, error) {
-	if err := e.takeTurn(ctx); err != nil {
+	if err := e.turns.Take(ctx); err != nil {
 		return nil, err
 	}
-	defer e.endTurn()
+	defer e.turns.End()
 	for {
 		if !e.mirror.holds(graph, nodes) {
 			if _, _, err := e.load(ctx, graph.Input, e.newRequest(graph.Input)); err != nil {

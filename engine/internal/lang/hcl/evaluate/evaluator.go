@@ -17,31 +17,22 @@ import (
 	"github.com/plangate/plangate/engine/internal/sys/worker"
 )
 
-// recentGraphs is how many inputs are remembered with their graphs.
-const recentGraphs = 8
-
 // Evaluator evaluates one root, warm from each call to the next. It is safe for concurrent use.
 type Evaluator struct {
 	process  *worker.Process
 	maxNodes int
 
-	// turn is held for a whole exchange with the worker, and guards mirror.
-	turn   chan struct{}
+	// A turn is held for a whole exchange with the worker, and guards mirror.
+	turns  *lang.Turns
 	mirror mirror
 
-	mu     sync.Mutex
-	recent []loaded    // guarded by mu; the latest is last
-	work   expand.Work // guarded by mu
-}
-
-type loaded struct {
-	key   [sha256.Size]byte
-	graph *lang.Graph
+	mu   sync.Mutex
+	work expand.Work // guarded by mu
 }
 
 // NewEvaluator returns an evaluator whose worker starts at the first Load.
 func NewEvaluator(limits lang.Limits) *Evaluator {
-	return &Evaluator{process: worker.New(role, limits.Limits), maxNodes: limits.Nodes(), turn: make(chan struct{}, 1)}
+	return &Evaluator{process: worker.New(role, limits.Limits), maxNodes: limits.Nodes(), turns: lang.NewTurns()}
 }
 
 // Close ends the worker.
@@ -54,37 +45,13 @@ func (e *Evaluator) Work() expand.Work {
 	return e.work
 }
 
-// takeTurn must be followed by endTurn, unless it fails.
-func (e *Evaluator) takeTurn(ctx context.Context) error {
-	select {
-	case e.turn <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (e *Evaluator) endTurn() { <-e.turn }
-
 // Load implements [lang.Evaluator].
 func (e *Evaluator) Load(ctx context.Context, in lang.Input) (*lang.Graph, error) {
 	request := e.newRequest(in)
-	key := keyOf(in, request)
-	if graph := e.recall(key); graph != nil {
-		return graph, nil
-	}
-	if err := e.takeTurn(ctx); err != nil {
-		return nil, err
-	}
-	defer e.endTurn()
-	if graph := e.recall(key); graph != nil {
-		return graph, nil
-	}
-	graph, occasional, err := e.load(ctx, in, request)
-	if err == nil && !occasional {
-		e.remember(loaded{key, graph})
-	}
-	return graph, err
+	return e.turns.Load(ctx, keyOf(in, request), func() lang.Loaded {
+		graph, occasional, err := e.load(ctx, in, request)
+		return lang.Loaded{Graph: graph, Err: err, Repeatable: err == nil && !occasional}
+	})
 }
 
 // newRequest returns all of a request but the files.
@@ -121,24 +88,6 @@ func keyOf(in lang.Input, request *expand.LoadRequest) [sha256.Size]byte {
 		text = packed.AppendText(packed.AppendText(text, string(a)), request.Given[a])
 	}
 	return sha256.Sum256(text)
-}
-
-func (e *Evaluator) recall(key [sha256.Size]byte) *lang.Graph {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	i := slices.IndexFunc(e.recent, func(l loaded) bool { return l.key == key })
-	if i < 0 {
-		return nil
-	}
-	found := e.recent[i]
-	e.recent = append(slices.Delete(e.recent, i, i+1), found)
-	return found.graph
-}
-
-func (e *Evaluator) remember(latest loaded) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.recent = append(slices.Delete(e.recent, 0, max(0, len(e.recent)+1-recentGraphs)), latest)
 }
 
 // load has the worker load an input, and answers its questions until it has none. The caller holds the turn.
