@@ -94,6 +94,7 @@ var conformance = map[string]func(*testing.T, *estate){
 	"warm snapshots":          testWarmSnapshots,
 	"plans":                   testPlans,
 	"pruning":                 testPruning,
+	"large plans":             testLargePlans,
 	"tokens":                  testTokens,
 	"long and odd names":      testOddNames,
 	"a rollback":              testRollback,

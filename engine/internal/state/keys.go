@@ -38,6 +38,7 @@ const (
 
 	planPrefix       = "plan/"       // + id: PlanHead
 	planBodyPrefix   = "planbody/"   // + id: the caller's bytes
+	largePlanPrefix  = "bigplan/"    // + id: in place of those, a count of parts; + id + "/" + number: one part
 	planSourcePrefix = "plansource/" // + id: sourceIndex
 	planOrderPrefix  = "planorder/"  // + number: the id of a plan, as text
 	openPlansPrefix  = "openplans/"  // + actor: ids of plans neither approved nor run, oldest first

@@ -82,7 +82,9 @@ func (tx *Tx) PutPlan(head *PlanHead, body []byte, src *snapshot.Snapshot) error
 	if err := tx.putSource(head.ID, src); err != nil {
 		return err
 	}
-	tx.kv.Put(named(planBodyPrefix, head.ID), body)
+	if err := tx.putPlanBody(head.ID, body); err != nil {
+		return err
+	}
 	tx.kv.Put(numbered(planOrderPrefix, head.Seq), []byte(head.ID))
 	return cmp.Or(tx.put(key, head), tx.put(countsKey, n))
 }
@@ -129,15 +131,6 @@ func (tx *Tx) closePlan(head *PlanHead) error {
 		return nil
 	}
 	return tx.put(key, ids)
-}
-
-// PlanBody returns the bytes given to PutPlan.
-func (tx *Tx) PlanBody(id string) ([]byte, error) {
-	body, err := tx.get(named(planBodyPrefix, id))
-	if err == nil && body == nil {
-		err = noPlan(id)
-	}
-	return body, err
 }
 
 // Plans visits stored plans, newest first, until visit returns false.

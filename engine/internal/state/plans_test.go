@@ -66,6 +66,29 @@ func testPlans(t *testing.T, e *estate) {
 	wantFault(t, e.try(func(tx *Tx) error { return tx.PutPlan(&PlanHead{ID: "two"}, nil, nil) }), fault.StateError, "another plan")
 }
 
+// A small plan must not land beside a large value, which bbolt would write again with it.
+func testLargePlans(t *testing.T, e *estate) {
+	e.SetMaxOpenPlans(1)
+	var body []byte
+	for i := 0; len(body) <= 3*partSize; i++ {
+		body = fmt.Appendln(body, i)
+	}
+	head := &PlanHead{ID: "large", Actor: "ana"}
+	e.must(func(tx *Tx) error {
+		head.Created, head.Expires = tx.Now(), tx.Now().Add(time.Hour)
+		return tx.PutPlan(head, body, nil)
+	})
+	readBody := func(tx *Tx) ([]byte, error) { return tx.PlanBody("large") }
+	if !reflect.DeepEqual(ask(e, readBody), body) {
+		t.Error("the body came back changed")
+	}
+	want(t, "whole bodies, and four parts with their count", []int{e.keys(planBodyPrefix), e.keys(largePlanPrefix)}, "[0 5]")
+
+	e.putPlan("small", "ana", nil)
+	want(t, "once it is dropped", []int{e.keys(planBodyPrefix), e.keys(largePlanPrefix)}, "[1 0]")
+	wantFault(t, e.try(func(tx *Tx) error { _, err := readBody(tx); return err }), fault.NotFound, `no plan "large"`)
+}
+
 func testPruning(t *testing.T, e *estate) {
 	e.write("a", record("a", "1"))
 	running := e.begin("ana", Claim{Writes: addrs("b")})

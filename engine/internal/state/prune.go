@@ -49,7 +49,9 @@ func (tx *Tx) dropExpiredPlans(n *counts) error {
 		if err := tx.closePlan(head); err != nil {
 			return err
 		}
-		tx.dropPlan(head, n)
+		if err := tx.dropPlan(head, n); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -66,18 +68,21 @@ func (tx *Tx) openPlan(incoming *PlanHead, n *counts) error {
 		if err != nil {
 			return err
 		}
-		tx.dropPlan(head, n)
+		if err := tx.dropPlan(head, n); err != nil {
+			return err
+		}
 	}
 	return tx.put(key, append(ids, incoming.ID))
 }
 
-func (tx *Tx) dropPlan(head *PlanHead, n *counts) {
-	for _, prefix := range []string{planPrefix, planBodyPrefix, planSourcePrefix} {
+func (tx *Tx) dropPlan(head *PlanHead, n *counts) error {
+	for _, prefix := range []string{planPrefix, planSourcePrefix} {
 		tx.kv.Delete(named(prefix, head.ID))
 	}
 	tx.kv.Delete(numbered(planOrderPrefix, head.Seq))
 	n.StoredPlans--
 	n.DroppedPlans++
+	return tx.dropPlanBody(head.ID)
 }
 
 func (tx *Tx) pruneLog(newest uint64) error {
