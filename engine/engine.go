@@ -19,6 +19,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/provider/install"
 	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/state/crypt"
+	"github.com/plangate/plangate/engine/internal/sys/pacing"
 	"github.com/plangate/plangate/engine/internal/sys/waits"
 	"github.com/plangate/plangate/engine/internal/sys/worker"
 	"github.com/plangate/plangate/engine/internal/work/apply"
@@ -62,6 +63,10 @@ func RunChildProcess() {
 	judge.Serve()
 	builtin.Serve()
 }
+
+// PaceCollector sets the garbage collector of this process as the plangate command has it: it runs seldom while
+// the heap is small, and keeps a large heap closer to what is live. A program may call it once, after RunChildProcess.
+func PaceCollector() { pacing.Start(pacing.Slack) }
 
 // Open returns an engine for the root. It starts no process and does not touch the state.
 func Open(options Options) (*Engine, error) {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"os"
-	"runtime"
 
 	"github.com/plangate/plangate/cmd/internal/cli"
 	"github.com/plangate/plangate/engine"
@@ -10,10 +9,6 @@ import (
 
 func main() {
 	engine.RunChildProcess()
-	// The ballast is never touched, so it takes no real memory. It keeps the collector from running
-	// every few megabytes while the heap is small.
-	ballast := make([]byte, 32<<20)
-	code := cli.Main(os.Args)
-	runtime.KeepAlive(ballast)
-	os.Exit(code)
+	engine.PaceCollector()
+	os.Exit(cli.Main(os.Args))
 }

@@ -5,6 +5,8 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
+
+	"github.com/plangate/plangate/engine/internal/sys/pacing"
 )
 
 const (
@@ -17,13 +19,8 @@ const (
 // memoryGuard ends the process when it needs more memory than the limit. Garbage does not count.
 type memoryGuard struct{ ticker *time.Ticker }
 
-// ballast is never touched, so it takes no real memory. The collector counts it as live, and so lets as much
-// garbage gather. Without it, a third of a short evaluation goes to collecting a heap of a few megabytes.
-var ballast []byte
-
 func guardMemory(limit int64) memoryGuard {
-	const mostBallast = 32 << 20
-	ballast = make([]byte, min(limit/32, mostBallast))
+	pacing.Start(uint64(min(limit/32, pacing.Slack)))
 
 	// The collector works harder as the limit nears, so garbage seldom reaches it.
 	debug.SetMemoryLimit(limit / 4 * 3)
@@ -68,7 +65,7 @@ func needsMoreThan(limit int64) bool {
 
 // memoryUse is in bytes.
 type memoryUse struct {
-	// held is what the Go runtime has from the system now, without the ballast.
+	// held is what the Go runtime has from the system now.
 	held int64
 	// allocated is the sum of all allocations so far.
 	allocated int64
@@ -82,7 +79,7 @@ func measureMemory() memoryUse {
 	}
 	metrics.Read(samples)
 	return memoryUse{
-		held:      int64(samples[0].Value.Uint64()-samples[1].Value.Uint64()) - int64(len(ballast)),
+		held:      int64(samples[0].Value.Uint64() - samples[1].Value.Uint64()),
 		allocated: int64(samples[2].Value.Uint64()),
 	}
 }
