@@ -30,6 +30,9 @@ func literal(text string, at hcl.Range) hclsyntax.Expression {
 // typed converts the value of an argument to its attribute's type.
 func typed(name string, value hclsyntax.Expression, attribute *schema.Attribute) hclsyntax.Expression {
 	want := constraintOf(attribute)
+	if isLiteralOf(want, value) {
+		return value
+	}
 	at := value.Range()
 	evaluate := func(ctx *hcl.EvalContext, args []hclsyntax.Expression) (cty.Value, hcl.Diagnostics) {
 		v, diags := args[0].Value(ctx)
@@ -48,6 +51,16 @@ func typed(name string, value hclsyntax.Expression, attribute *schema.Attribute)
 		return cty.DynamicVal, term.Mistake(at, "Incorrect attribute value type", detail)
 	}
 	return custom("typed", at, evaluate, value)
+}
+
+func isLiteralOf(want cty.Type, e hclsyntax.Expression) bool {
+	switch e := e.(type) {
+	case *hclsyntax.LiteralValueExpr:
+		return want.IsPrimitiveType() && e.Val.Type().Equals(want)
+	case *hclsyntax.TemplateExpr:
+		return e.IsStringLiteral() && isLiteralOf(want, e.Parts[0])
+	}
+	return false
 }
 
 // constraintOf returns an attribute's type, in which the nested attributes that are not required may be left out.

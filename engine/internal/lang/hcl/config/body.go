@@ -14,7 +14,9 @@ import (
 
 // Body is the part of a block that only its provider's schema gives a meaning.
 type Body struct {
+	// written is dropped once Arguments has read it, if it can be had again from origin.
 	written hcl.Body
+	origin  *item
 	at      hcl.Range
 
 	// The rest caches Arguments.
@@ -38,12 +40,22 @@ func (b *Body) Arguments(block *schema.Block) ([]*Argument, hcl.Diagnostics) {
 	}
 	d := &decoder{}
 	b.arguments = nil
-	for _, f := range d.fields(b.written, b.at, block) {
+	for _, f := range d.fields(b.syntax(), b.at, block) {
 		b.arguments = append(b.arguments, &Argument{Name: f.name, Range: f.value.Range(), Value: term.NewExpr(f.value)})
 	}
 	b.schema = block
 	b.problems = d.problems
+	if b.origin != nil {
+		b.written = nil
+	}
 	return b.arguments, b.problems
+}
+
+func (b *Body) syntax() hcl.Body {
+	if b.written != nil {
+		return b.written
+	}
+	return new(decoder).decode(b.origin).(*Resource).Body.written
 }
 
 type field struct {

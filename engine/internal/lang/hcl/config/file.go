@@ -19,17 +19,27 @@ type File struct {
 	Name string
 	// Problems holds its syntax errors, and the blocks that no file may have.
 	Problems hcl.Diagnostics
+	// Parsed counts the bytes that were not taken over from an earlier version.
+	Parsed int
 
-	items []*item
+	data   []byte
+	items  []*item
+	pieces []piece
 }
 
 // item is one top-level block, or one local value.
 type item struct {
 	// key is the declaration's name in a Module, or "" if it has none.
 	key string
-	// Either block or local is set.
+	// kind is the type of its block, and place where it is named.
+	kind  string
+	place hcl.Range
+	// Either local is set, or else syntax gives a block.
 	block *hcl.Block
 	local *hcl.Attribute
+	// text is set if the block can be parsed again from it. Its syntax is then dropped once it has been read,
+	// since that takes a quarter of a worker's memory.
+	text string
 	// sum covers its text and where that starts.
 	sum [sha256.Size]byte
 	// overrides names the files that have changed it.
@@ -58,9 +68,11 @@ var fileSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
 	{Type: "action", LabelNames: []string{"type", "name"}},
 }}
 
+func isJSON(name string) bool { return strings.HasSuffix(name, ".json") }
+
 // Parse reads a file in the syntax that its name calls for.
 func Parse(name string, data []byte) (hcl.Body, hcl.Diagnostics) {
-	if strings.HasSuffix(name, ".json") {
+	if isJSON(name) {
 		file, diags := json.Parse(data, name)
 		return file.Body, diags
 	}
@@ -70,7 +82,12 @@ func Parse(name string, data []byte) (hcl.Body, hcl.Diagnostics) {
 
 // ParseFile reads a source file. It takes over the unchanged declarations of an earlier version, which may be nil.
 func ParseFile(name string, data []byte, earlier *File) *File {
-	file := &File{Name: name}
+	if earlier != nil {
+		if file := earlier.edited(data); file != nil {
+			return file
+		}
+	}
+	file := &File{Name: name, Parsed: len(data), data: data}
 	body, diags := Parse(name, data)
 	if diags.HasErrors() {
 		// A second error at one place only follows from the first.
@@ -81,16 +98,14 @@ func ParseFile(name string, data []byte, earlier *File) *File {
 	}
 	content, diags := body.Content(fileSchema)
 	file.Problems = diags
-	for _, block := range content.Blocks {
-		file.add(block, data)
-	}
+	file.addBlocks(content.Blocks, 0, len(data))
 	if earlier != nil {
-		file.reuse(earlier)
+		reuse(file.items, earlier.items)
 	}
 	return file
 }
 
-func (f *File) add(block *hcl.Block, data []byte) {
+func (f *File) add(block *hcl.Block) {
 	for i, label := range block.Labels {
 		if !hclsyntax.ValidIdentifier(label) {
 			f.Problems = append(f.Problems, invalidName(block.LabelRanges[i], block.Type)...)
@@ -108,16 +123,23 @@ func (f *File) add(block *hcl.Block, data []byte) {
 			if !hclsyntax.ValidIdentifier(local.Name) {
 				f.Problems = append(f.Problems, invalidName(local.NameRange, "local value")...)
 			}
-			f.items = append(f.items, &item{key: "local." + local.Name, local: local, sum: sumOf(local.Range, data)})
+			f.items = append(f.items, &item{
+				key: "local." + local.Name, kind: block.Type, place: local.NameRange, local: local,
+				sum: sumOf(local.Range, f.data),
+			})
 		}
 	default:
 		end := block.Body.MissingItemRange()
-		if native, isNative := block.Body.(*hclsyntax.Body); isNative {
+		native, isNative := block.Body.(*hclsyntax.Body)
+		if isNative {
 			end = native.SrcRange
 		}
-		key := keyOf(block)
-		sum := sumOf(hcl.RangeBetween(block.DefRange, end), data)
-		f.items = append(f.items, &item{key: key, block: block, sum: sum})
+		whole := hcl.RangeBetween(block.DefRange, end)
+		it := &item{key: keyOf(block), kind: block.Type, place: block.DefRange, block: block, sum: sumOf(whole, f.data)}
+		if isNative && block.Type == "resource" {
+			it.text = string(whole.SliceBytes(f.data))
+		}
+		f.items = append(f.items, it)
 	}
 }
 
@@ -144,31 +166,42 @@ func keyOf(block *hcl.Block) string {
 	return key
 }
 
-func (f *File) reuse(earlier *File) {
-	bySum := make(map[[sha256.Size]byte]*item, len(earlier.items))
-	for _, old := range earlier.items {
+// reuse puts earlier items, which may have been decoded, in the places of those that equal them.
+func reuse(items, earlier []*item) {
+	bySum := make(map[[sha256.Size]byte]*item, len(earlier))
+	for _, old := range earlier {
 		bySum[old.sum] = old
 	}
-	for i, fresh := range f.items {
+	for i, fresh := range items {
 		// In JSON, the text of a block has neither its type nor its labels.
-		if old := bySum[fresh.sum]; old != nil && old.key == fresh.key && old.kind() == fresh.kind() {
-			f.items[i] = old
+		if old := bySum[fresh.sum]; old != nil && old.key == fresh.key && old.kind == fresh.kind {
+			items[i] = old
 		}
 	}
 }
 
-func (it *item) kind() string {
-	if it.local != nil {
-		return "locals"
+// syntax returns the item's block.
+func (it *item) syntax() *hcl.Block {
+	if it.block != nil {
+		return it.block
 	}
-	return it.block.Type
+	file, _ := hclsyntax.ParseConfig([]byte(it.text), it.place.Filename, it.place.Start) // It has parsed before.
+	return file.Body.(*hclsyntax.Body).Blocks[0].AsHCLBlock()
 }
 
-func (it *item) place() hcl.Range {
-	if it.local != nil {
-		return it.local.NameRange
+// decode sets the item's declaration and problems, unless they are set.
+func (it *item) decode() {
+	if it.decoded {
+		return
 	}
-	return it.block.DefRange
+	d := &decoder{}
+	it.declaration = d.decode(it)
+	it.problems = d.problems
+	it.decoded = true
+	if it.text != "" {
+		it.declaration.(*Resource).Body.origin = it
+		it.block = nil
+	}
 }
 
 // isOverride reports whether a file changes the declarations of others, as override.tf and a_override.tf.json do.

@@ -39,7 +39,7 @@ type Module struct {
 	// Problems is what is wrong with it. If there are any, the rest may be incomplete.
 	Problems hcl.Diagnostics
 
-	byKey     map[string]Declaration
+	*Outline
 	providers []*Provider
 }
 
@@ -57,7 +57,12 @@ func (m *Module) Provider(source, alias string) *Provider {
 }
 
 // Get returns the declaration with a key, or nil.
-func (m *Module) Get(key string) Declaration { return m.byKey[key] }
+func (m *Module) Get(key string) Declaration {
+	if place, declared := m.places[key]; declared {
+		return m.Named[place]
+	}
+	return nil
+}
 
 // Names returns what follows a prefix, such as "variable.", in the keys that have it.
 func (m *Module) Names(prefix string) []string {
@@ -104,7 +109,8 @@ func Assemble(files []*File) *Module {
 			a.addOverrides(file)
 		}
 	}
-	m := &Module{Required: map[string]*Requirement{}, byKey: make(map[string]Declaration, count)}
+	m := &Module{Required: map[string]*Requirement{}, Outline: &Outline{places: make(map[string]int, count)}}
+	m.hasOverrides = slices.ContainsFunc(files, (*File).isOverride)
 	m.Named = make([]Declaration, 0, count)
 	for _, it := range a.items {
 		a.declare(m, it)
@@ -127,7 +133,7 @@ type assembly struct {
 func (a *assembly) addPrimary(file *File) {
 	for _, it := range file.items {
 		if earlier, taken := a.index[it.key]; taken {
-			a.duplicate(it.place(), it.key, a.items[earlier].place())
+			a.duplicate(it.place, it.key, a.items[earlier].place)
 			continue
 		}
 		a.append(it)
@@ -149,33 +155,28 @@ func (a *assembly) append(it *item) {
 func (a *assembly) addOverrides(file *File) {
 	for _, it := range file.items {
 		base, found := a.index[it.key]
-		isDefaultProvider := it.kind() == "provider" && strings.Count(it.key, ".") == 1
+		isDefaultProvider := it.kind == "provider" && strings.Count(it.key, ".") == 1
 		switch {
-		case it.kind() == "terraform":
+		case it.kind == "terraform":
 			if a.overridesFrom == nil {
 				a.overridesFrom = it
 			}
 			a.append(it)
-		case it.key == "" || it.kind() == "check":
-			a.fail(it.place(), "Unsupported override", "a %s block may not be in an override file", it.kind())
+		case it.key == "" || it.kind == "check":
+			a.fail(it.place, "Unsupported override", "a %s block may not be in an override file", it.kind)
 		case found:
 			a.items[base] = a.overridden(a.items[base], it)
 		case isDefaultProvider:
 			a.append(it)
 		default:
-			a.fail(it.place(), "Nothing to override", "no other file of the module declares %s",
+			a.fail(it.place, "Nothing to override", "no other file of the module declares %s",
 				strings.TrimPrefix(it.key, "resource."))
 		}
 	}
 }
 
 func (a *assembly) declare(m *Module, it *item) {
-	if !it.decoded {
-		d := &decoder{}
-		it.declaration = d.decode(it)
-		it.problems = d.problems
-		it.decoded = true
-	}
+	it.decode()
 	a.note(it.problems)
 	a.overriding = a.overriding || it == a.overridesFrom
 	switch declaration := it.declaration.(type) {
@@ -194,7 +195,7 @@ func (a *assembly) declare(m *Module, it *item) {
 		m.name(declaration)
 		if data := declaration.Data; data != nil {
 			if earlier, taken := a.index[data.Key]; taken {
-				a.duplicate(data.Range, data.Key, a.items[earlier].place())
+				a.duplicate(data.Range, data.Key, a.items[earlier].place)
 			} else if earlier := m.Get(data.Key); earlier != nil {
 				a.duplicate(data.Range, data.Key, earlier.Head().Range)
 			}
@@ -206,8 +207,8 @@ func (a *assembly) declare(m *Module, it *item) {
 }
 
 func (m *Module) name(declaration Declaration) {
+	m.places[declaration.Head().Key] = len(m.Named)
 	m.Named = append(m.Named, declaration)
-	m.byKey[declaration.Head().Key] = declaration
 }
 
 func (a *assembly) addSettings(m *Module, s *settings) {
@@ -223,7 +224,7 @@ func (a *assembly) addSettings(m *Module, s *settings) {
 }
 
 func (d *decoder) decode(it *item) Declaration {
-	header := Header{Key: it.key, Range: it.place()}
+	header := Header{Key: it.key, Range: it.place}
 	files := append([]string{header.Range.Filename}, it.overrides...)
 	slices.Sort(files)
 	header.Files = slices.Compact(files)
@@ -231,7 +232,7 @@ func (d *decoder) decode(it *item) Declaration {
 		header.Name = it.local.Name
 		return &Local{Header: header, Value: term.NewExpr(it.local.Expr)}
 	}
-	block := it.block
+	block := it.syntax()
 	if len(block.Labels) > 0 {
 		header.Name = block.Labels[len(block.Labels)-1]
 	}

@@ -71,12 +71,13 @@ func (d *decoder) overridden(base, over *item) *item {
 	if over.local != nil {
 		return over
 	}
-	content, _ := d.partial(over.block.Body, schemaOf("depends_on"))
+	upper := over.syntax()
+	content, _ := d.partial(upper.Body, schemaOf("depends_on"))
 	if dependsOn := content.Attributes["depends_on"]; dependsOn != nil {
 		d.fail(dependsOn.NameRange, "Unsupported override", "depends_on may not be overridden")
 	}
-	block := *base.block
-	block.Body = overlay{base.block.Body, over.block.Body}
-	overrides := append(slices.Clone(base.overrides), over.block.DefRange.Filename)
-	return &item{key: base.key, block: &block, overrides: overrides}
+	block := *base.syntax()
+	block.Body = overlay{block.Body, upper.Body}
+	overrides := append(slices.Clone(base.overrides), over.place.Filename)
+	return &item{key: base.key, kind: base.kind, place: base.place, block: &block, overrides: overrides}
 }

@@ -22,8 +22,9 @@ type WrittenBlock struct {
 
 // Written reads the body against a schema, and leaves out what does not fit.
 func (b *Body) Written(block *schema.Block) Written {
-	nested, bodySchema := layoutOf(b.written, block)
-	content, _ := b.written.Content(bodySchema)
+	body := b.syntax()
+	nested, bodySchema := layoutOf(body, block)
+	content, _ := body.Content(bodySchema)
 	written := Written{Arguments: map[string]hclsyntax.Expression{}}
 	for name, attribute := range content.Attributes {
 		written.Arguments[name] = term.Native(attribute.Expr)
