@@ -2,6 +2,7 @@ package review
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -251,6 +252,22 @@ func (c cluster) departures(m *member) (rows []Row) {
 	return append(rows, lacking...)
 }
 
+var instanceKey = regexp.MustCompile(`\[("(\\.|[^"])*"|\d+)\]`)
+
+// loop is the same for clusters whose examples are instances of one block. An odd one among those is
+// odd whatever other objects of its type the plan has.
+func (c cluster) loop() string { return instanceKey.ReplaceAllString(c.members[0].Addr, "[]") }
+
+// mostOf returns the cluster that holds more than half of the members of all.
+func mostOf(all []cluster) (largest cluster, found bool) {
+	total := 0
+	for _, c := range all {
+		total += len(c.members)
+	}
+	largest = slices.MaxFunc(all, func(a, b cluster) int { return len(a.members) - len(b.members) })
+	return largest, 2*len(largest.members) > total
+}
+
 // alike gathers the changes that one example can stand for, in the order of the plan.
 func alike(changes []*Change) []Group {
 	members := make([]*member, len(changes))
@@ -263,14 +280,19 @@ func alike(changes []*Change) []Group {
 		for _, sameShape := range groupBy(family, (*member).shape) {
 			all = append(all, clusters(sameShape)...)
 		}
-		usual := slices.MaxFunc(all, func(a, b cluster) int { return len(a.members) - len(b.members) })
-		for _, c := range all {
-			g := c.group()
-			if 2*len(usual.members) > len(family) && c.members[0] != usual.members[0] {
-				g.Unlike = len(usual.members)
-				g.Departures = usual.departures(c.members[0])
+		for _, sameLoop := range groupBy(all, cluster.loop) {
+			usual, found := mostOf(sameLoop)
+			if !found || len(sameLoop) == 1 || len(usual.members) <= few {
+				usual, found = mostOf(all)
 			}
-			placed[c.members[0].position] = &g
+			for _, c := range sameLoop {
+				g := c.group()
+				if found && c.members[0] != usual.members[0] {
+					g.Unlike = len(usual.members)
+					g.Departures = usual.departures(c.members[0])
+				}
+				placed[c.members[0].position] = &g
+			}
 		}
 	}
 	var groups []Group

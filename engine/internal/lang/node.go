@@ -93,6 +93,20 @@ type Attribute struct {
 	// Pos is where the value is written: through plain references to the literal, where there is one.
 	Pos   fault.Position
 	Reads []Reference
+	// Operands and Templates are for the review of a value that may be unknown or secret. A language that can tell
+	// gives the known values that go into it, and the paths of the templates that it renders.
+	Operands  []Operand
+	Templates []string
+}
+
+// Operand is a known value that an expression names.
+type Operand struct {
+	Name string
+	// Text is the value as JSON. It is empty for one that is large, or that may be secret.
+	Text string
+	// Digest tells it from other values. Like a Fingerprint, it is neither stored nor shown without being keyed.
+	Digest   string
+	IsSecret bool
 }
 
 // Reference is a read of one top-level attribute of a node, or of the whole node if Attribute is empty.

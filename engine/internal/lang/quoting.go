@@ -23,6 +23,8 @@ const (
 	AnyLabel = "\x00any"
 	// Caller stands in a mention for each of the calls that lead to the node's module.
 	Caller = "\x00caller"
+	// SomeFile stands in a mention for a file of data whose path is computed.
+	SomeFile = "\x00file"
 )
 
 // Span is the bytes of a file from Start up to End.
@@ -44,6 +46,8 @@ type Sketch struct {
 	Literals []Literal
 	// Secrets are the expressions and declarations that the syntax alone shows to be secret.
 	Secrets []Span
+	// Opaque is set, and nothing else, for a source file of which a review can only say that it changed.
+	Opaque bool
 }
 
 // Declaration is a piece of source that sets what is at a path. One piece may be listed under several.
@@ -52,6 +56,8 @@ type Declaration struct {
 	Path []string
 	// Divided is set if each of its parts is listed too, so that a mention of one does not draw on the others.
 	Divided bool
+	// DefaultOf is the name of the operand whose value it gives, unless that is set elsewhere.
+	DefaultOf string
 }
 
 // Mention is a name in an expression. One of Path, Local and File says what it means.

@@ -37,7 +37,7 @@ func (r *Reader) Edits(node *Node, before []snapshot.Quote) (edits []Edit) {
 	match(func(was, is snapshot.Quote) bool { return was.ID == is.ID })
 	match(func(was, is snapshot.Quote) bool { return was.Key() == is.Key() })
 	match(func(was, is snapshot.Quote) bool { return was.Name == is.Name }) // It moved to another file.
-	if len(before) == 1 && len(now) == 1 {
+	if len(before) == 1 && len(now) == 1 && before[0].Path != OperandsPath && now[0].file.path != OperandsPath {
 		return append(edits, Edit{before[0], now[0]}) // It was renamed.
 	}
 	for _, was := range before {
@@ -74,6 +74,13 @@ func (r *Reader) Compare(edit Edit, stored string, scrub func(string) string) *D
 		d.Path = edit.Is.file.path
 		is = r.quote(edit.Is).lines
 		newLine, _ = edit.Is.lines()
+	}
+	if edit.Was.ID != "" && edit.Is.file != nil && edit.Is.file.opaque {
+		if edit.Was.ID != r.quote(edit.Is).id {
+			d.Diff = "It has changed. Its content is not shown, since it may be secret.\n"
+			d.note(d.Diff, newLine)
+		}
+		return d
 	}
 	const context = 2
 	before := r.digests(was)

@@ -33,6 +33,7 @@ type file struct {
 	undivided []lang.Declaration
 	names     map[lang.Span]string
 	named     map[string]lang.Span
+	defaults  map[lang.Span]string
 	// opaque is set on a file of data. A review says that it changed, and not how.
 	opaque bool
 }
@@ -50,7 +51,9 @@ func (c *Cache) sketched(quoter lang.Quoter, src *snapshot.Snapshot, path string
 	if cached {
 		return f
 	}
-	if sketch := quoter.Sketch(stored); sketch != nil {
+	if sketch := quoter.Sketch(stored); sketch != nil && sketch.Opaque {
+		f = dataFile(src.Rel(path), stored.Data, false)
+	} else if sketch != nil {
 		f = newFile(src.Rel(path), stored.Data, sketch)
 	}
 	c.files.Add(key, f)
@@ -63,6 +66,7 @@ func newFile(path string, data []byte, sketch *lang.Sketch) *file {
 	f := &file{
 		Sketch: sketch, path: path, data: data, lineStarts: []int{0},
 		byPath: map[string][]lang.Declaration{}, names: map[lang.Span]string{}, named: map[string]lang.Span{},
+		defaults: map[lang.Span]string{},
 	}
 	for at, c := range data {
 		if c == '\n' {
@@ -78,6 +82,9 @@ func newFile(path string, data []byte, sketch *lang.Sketch) *file {
 		f.names[d.Span] = strings.ReplaceAll(strings.Join(d.Path, "."), "\x00", "") + numbered(len(f.byPath[path]))
 		f.named[f.names[d.Span]] = d.Span
 		f.byPath[path] = append(f.byPath[path], d)
+		if d.DefaultOf != "" {
+			f.defaults[d.Span] = d.DefaultOf
+		}
 		if !d.Divided {
 			f.undivided = append(f.undivided, d)
 		}

@@ -30,6 +30,10 @@ type Reader struct {
 	masked map[*file]map[int]bool
 	// maskedWhole holds the pieces in which all are.
 	maskedWhole map[Piece]bool
+	// hiddenIn holds the texts of a declaration's masked literals.
+	hiddenIn map[Piece][]string
+	// counts holds, for an operand that is masked, how many nodes have each of its values.
+	counts map[string]map[string]int
 }
 
 type dataFileKey struct {
@@ -45,6 +49,7 @@ func (c *Cache) NewReader(
 		cache: c, quoter: quoter, src: src, graph: graph, digest: digest,
 		scopes: map[string]*scope{}, dataFiles: map[dataFileKey]*file{}, texts: map[Piece]quoted{},
 		masked: map[*file]map[int]bool{}, maskedWhole: map[Piece]bool{},
+		hiddenIn: map[Piece][]string{}, counts: map[string]map[string]int{},
 	}
 }
 
@@ -105,6 +110,9 @@ func (s *scope) valuesAt(pos fault.Position) (pieces []Piece) {
 	return pieces
 }
 
+// someFile is the path of a file of data that has no fixed one.
+const someFile = "a file"
+
 // meaning returns what a mention in a file stands for.
 func (s *scope) meaning(in *file, m lang.Mention) []Piece {
 	switch {
@@ -112,7 +120,9 @@ func (s *scope) meaning(in *file, m lang.Mention) []Piece {
 		key := dataFileKey{m.File, m.Template}
 		if _, known := s.dataFiles[key]; !known {
 			s.dataFiles[key] = nil
-			if data, found := s.quoter.ReadFile(s.src, m.File); found {
+			if m.File == lang.SomeFile {
+				s.dataFiles[key] = dataFile(someFile, nil, false)
+			} else if data, found := s.quoter.ReadFile(s.src, m.File); found {
 				s.dataFiles[key] = dataFile(s.src.Rel(m.File), data, m.Template)
 			}
 		}
@@ -200,13 +210,17 @@ type Node struct {
 	scope *scope
 	// Declarations are its own, and all that those draw on.
 	Declarations []Piece
+	// block is the same for the nodes of one loop.
+	block string
+	// operands holds those of each attribute.
+	operands map[string][]operand
 }
 
 // Node returns the source of a node.
 func (r *Reader) Node(node *lang.Node) *Node {
 	path, callers := r.quoter.Locate(node)
 	s := r.scopeOf(node, callers)
-	out := &Node{scope: s}
+	out := &Node{scope: s, block: joined(path)}
 	own := s.declaring(path)
 	for _, f := range s.files {
 		if f.path != node.Pos.File || node.Pos.Line < 1 || node.Pos.Line > len(f.lineStarts) {
@@ -221,32 +235,71 @@ func (r *Reader) Node(node *lang.Node) *Node {
 		reached := s.reachOf(p)
 		all = slices.Concat(all, reached.named, reached.looped)
 	}
+	all = append(all, s.unquotable()...)
+	for _, attribute := range node.Attributes {
+		all = append(all, s.templates(attribute)...)
+	}
 	out.Declarations = outermost(all)
+	if list, has := out.listOperands(node.Attributes); has {
+		out.Declarations = append(out.Declarations, list)
+	}
 	return out
+}
+
+// unquotable returns those of the scope's source files that cannot be quoted.
+func (s *scope) unquotable() (pieces []Piece) {
+	for _, f := range s.files {
+		if f.opaque {
+			pieces = append(pieces, Piece{f, lang.Span{End: len(f.data)}})
+		}
+	}
+	return pieces
+}
+
+func (s *scope) templates(attribute lang.Attribute) (pieces []Piece) {
+	for _, name := range attribute.Templates {
+		pieces = append(pieces, s.meaning(nil, lang.Mention{File: name, Template: true})...)
+	}
+	return pieces
 }
 
 // Expression is the source of one attribute.
 type Expression struct {
 	own []Piece
 	reach
+	node      *Node
+	attribute string
+	operands  []operand
 }
 
 // Expression returns the source of one of the node's attributes.
 func (n *Node) Expression(attribute lang.Attribute) Expression {
-	e := Expression{own: n.scope.valuesAt(attribute.Pos)}
+	e := Expression{
+		own: n.scope.valuesAt(attribute.Pos), node: n, attribute: attribute.Name, operands: n.operands[attribute.Name],
+	}
 	for _, p := range e.own {
 		reached := n.scope.reachOf(p)
 		e.named = slices.Concat(e.named, reached.named)
 		e.looped = slices.Concat(e.looped, reached.looped)
 	}
+	e.named = slices.Concat(e.named, n.scope.templates(attribute), n.scope.unquotable())
 	return e
 }
 
-func (e Expression) pieces() []Piece { return slices.Concat(e.own, e.named, e.looped) }
+func (e Expression) pieces() []Piece {
+	pieces := slices.Concat(e.own, e.named, e.looped)
+	for _, o := range e.operands {
+		pieces = append(pieces, o.line)
+	}
+	return pieces
+}
 
 // MayDrawOn reports whether a declaration of the node may decide the value, other than by holding the expression.
 // A name within a definition may be set by any declaration of the node: in a: #Service & {port: 80}, port is.
 func (e Expression) MayDrawOn(declaration Piece) bool {
+	if declaration.file.path == OperandsPath || declaration.file.path == someFile {
+		return false // The expression itself says what can be said of these.
+	}
 	if slices.ContainsFunc(e.looped, declaration.holds) {
 		return true
 	}

@@ -37,7 +37,24 @@ func (r *Reader) mask(f *file, literal lang.Literal) {
 	r.masked[f][literal.Start] = true
 }
 
-var passwordInURL = regexp.MustCompile(`://[^/\s:@]*:[^@\s/${}]+@`)
+var (
+	passwordInURL = regexp.MustCompile(`://[^/\s:@]*:[^@\s/${}]+@`)
+	assignment    = regexp.MustCompile(`(\w+)["']?[ \t]*[=:][ \t]*["']?([^\s"'$%{\\][^\s"',]*)`)
+	notASecret    = regexp.MustCompile(`(?i)^(true|false|yes|no|on|off|null|none|required|optional|\d{1,4})[;}]*$`)
+)
+
+// spellsSecret reports whether a text has a password in a URL, or gives a value to a name that says it is secret.
+//
+//	api_token=9f8e7d   does
+//	password = ${x}    does not, and nor does require_password: false
+func spellsSecret(text string) bool {
+	for _, found := range assignment.FindAllStringSubmatch(text, -1) {
+		if lang.NamesSecret(found[1]) && !notASecret.MatchString(found[2]) {
+			return true
+		}
+	}
+	return passwordInURL.MatchString(text)
+}
 
 // MaskSecrets masks, in the declarations of some nodes, what their syntax shows to be secret, and the literals that
 // hold a known secret. It passes their texts to find, which returns the secrets that occur in them.
@@ -57,17 +74,21 @@ func (r *Reader) MaskSecrets(nodes []*Node, find func(texts []string) (secrets.S
 			}
 			for _, span := range p.file.secretsAt(p.span) {
 				secret := Piece{p.file, span}
-				r.Mask(Expression{[]Piece{secret}, *node.scope.reachOf(secret)})
+				r.Mask(Expression{own: []Piece{secret}, reach: *node.scope.reachOf(secret)})
 			}
 		}
 	}
 	found, err := find(texts)
 	for _, p := range pieces {
 		for _, literal := range p.literals() {
-			if found.FoundIn(literal.Text) || passwordInURL.MatchString(literal.Text) {
+			if found.FoundIn(literal.Text) || spellsSecret(literal.Text) {
 				r.mask(p.file, literal)
 			}
 		}
+	}
+	for _, node := range nodes {
+		r.maskEchoes(node)
+		r.countOperands(node)
 	}
 	return err
 }
@@ -175,7 +196,7 @@ func (r *Reader) Text(e Expression) string {
 	}
 	left := map[Piece]bool{}
 	for _, p := range outermost(e.named) {
-		left[p] = true
+		left[p] = !r.showsInstead(e, p)
 	}
 	for _, p := range e.named { // The nearest come first.
 		if !left[p] {
@@ -185,14 +206,23 @@ func (r *Reader) Text(e Expression) string {
 		first, last := p.lines()
 		switch {
 		case p.file.opaque:
+			lines = append(lines, "with "+p.file.path+", which is not shown")
 		case !p.isQuotedInExpressions():
 			lines = append(lines, fmt.Sprintf("with %s, lines %d to %d", p.file.path, first, last))
 		case p.file.Values == nil:
 			lines = append(lines, "with "+p.file.path+":")
 			add(p, "")
+		case p.file.defaults[p.span] != "":
+			add(p, "with, unless it is set, ")
 		default:
 			add(p, "with ")
 		}
 	}
-	return strings.Join(lines, "\n")
+	for _, p := range outermost(e.looped) {
+		if p.file.opaque {
+			lines = append(lines, "with its own entry of "+p.file.path+", which is not shown")
+		}
+	}
+	operands := r.operandLines(e, strings.Join(lines, "\n"))
+	return strings.Join(append(lines, operands...), "\n")
 }

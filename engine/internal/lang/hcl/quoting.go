@@ -3,6 +3,7 @@ package hcl
 import (
 	"path"
 	"slices"
+	"strings"
 
 	hcllib "github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -38,6 +39,9 @@ func (Language) ReadFile(src *snapshot.Snapshot, name string) ([]byte, bool) {
 //
 // A worker has parsed the file already, so it is not one whose nesting would end this process.
 func (Language) Sketch(file snapshot.File) *lang.Sketch {
+	if strings.HasSuffix(file.Path, ".tf.json") || strings.HasSuffix(file.Path, ".tofu.json") {
+		return &lang.Sketch{Opaque: true}
+	}
 	if extension := path.Ext(file.Path); extension != ".tf" && extension != ".tofu" {
 		return nil
 	}
@@ -103,8 +107,13 @@ func (s *sketcher) declare(block *hclsyntax.Block) {
 	}
 }
 
-// variable makes a secret of a variable's default, and of what the calls of its module give it.
+// variable completes the declaration that was listed last. For a secret variable, it makes a secret of the default,
+// and of what the calls of its module give it.
 func (s *sketcher) variable(block *hclsyntax.Block) {
+	fallback := block.Body.Attributes["default"]
+	if fallback != nil {
+		s.Declarations[len(s.Declarations)-1].DefaultOf = "var." + strings.Join(block.Labels, ".")
+	}
 	if isSecretVariable(block) {
 		whole := spanOf(block.Range())
 		s.Secrets = append(s.Secrets, whole)
@@ -112,7 +121,6 @@ func (s *sketcher) variable(block *hclsyntax.Block) {
 		s.Mentions = append(s.Mentions, lang.Mention{At: whole.Start, Path: given})
 		return
 	}
-	fallback := block.Body.Attributes["default"]
 	if fallback != nil && slices.ContainsFunc(block.Labels, lang.NamesSecret) {
 		s.Secrets = append(s.Secrets, spanOf(fallback.Expr.Range()))
 	}
@@ -217,6 +225,9 @@ func (s *sketcher) call(x *hclsyntax.FunctionCallExpr) {
 	paths := cty.ObjectVal(map[string]cty.Value{"module": cty.StringVal(s.dir), "root": cty.StringVal(".")})
 	name, problems := x.Args[0].Value(&hcllib.EvalContext{Variables: map[string]cty.Value{"path": paths}})
 	if problems.HasErrors() || !name.IsKnown() || name.IsNull() || name.Type() != cty.String {
+		if x.Name != "templatefile" { // The evaluator names each node's templates.
+			s.Mentions = append(s.Mentions, lang.Mention{At: x.Range().Start.Byte, File: lang.SomeFile})
+		}
 		return
 	}
 	s.keys = append(s.keys, spanOf(x.Args[0].Range()))

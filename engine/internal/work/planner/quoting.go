@@ -126,6 +126,8 @@ func (q *quoter) mask(ctx context.Context) error {
 		for _, attribute := range n.node.Attributes {
 			if q.writesSecret(ctx, n, attribute) {
 				q.reader.Mask(n.source.Expression(attribute))
+			} else if len(attribute.Operands) > 0 && q.isSecret(n, attribute) {
+				q.reader.MaskData(n.source.Expression(attribute))
 			}
 		}
 	}
@@ -160,11 +162,7 @@ func (q *quoter) secretsIn(ctx context.Context, texts []string) (secrets.Set, er
 //	password: "hunter2-\(shard.result)"         likewise
 //	content:  "password = \(generated.result)"  is a template around a secret, and is shown
 func (q *quoter) writesSecret(ctx context.Context, n *quotedNode, attribute lang.Attribute) bool {
-	value := attributeOf(q.after(n), attribute.Name)
-	if (value == cty.NilVal || !values.Marked(value)) && !q.isWriteOnly(n.node, attribute.Name) {
-		return false
-	}
-	if n.source.Expression(attribute).NamesSecret() {
+	if !q.isSecret(n, attribute) || n.source.Expression(attribute).NamesSecret() {
 		return false
 	}
 	return !slices.ContainsFunc(attribute.Reads, func(read lang.Reference) bool {
@@ -177,6 +175,11 @@ func (q *quoter) writesSecret(ctx context.Context, n *quotedNode, attribute lang
 		}
 		return err == nil && value != cty.NilVal && values.Marked(value)
 	})
+}
+
+func (q *quoter) isSecret(n *quotedNode, attribute lang.Attribute) bool {
+	value := attributeOf(q.after(n), attribute.Name)
+	return (value != cty.NilVal && values.Marked(value)) || q.isWriteOnly(n.node, attribute.Name)
 }
 
 // isWriteOnly reports whether an attribute or block may hold a value that no plan keeps.

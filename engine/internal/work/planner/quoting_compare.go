@@ -44,6 +44,10 @@ func (q *quoter) compare(ctx context.Context) error {
 			}
 			if d.Diff != "" {
 				n.differences = append(n.differences, d)
+			}
+		}
+		for _, d := range n.differences {
+			if !d.Repeats(n.differences) && (d.Path != excerpt.OperandsPath || (n.node != nil && q.hidden(n) != nil)) {
 				nodes[d] = append(nodes[d], n.shownAddr())
 			}
 		}
@@ -173,7 +177,7 @@ func (q *quoter) noteSources(differences []*excerpt.Difference, nodes map[*excer
 	index := map[string]int{}
 	for _, d := range differences {
 		isNew := func(line string) bool { return !proposed[[2]string{d.Path, line}] }
-		if !slices.ContainsFunc(d.Changed, isNew) {
+		if nodes[d] == nil || !slices.ContainsFunc(d.Changed, isNew) {
 			continue
 		}
 		key := d.Path + "\n" + strings.Join(d.Changed, "\n")

@@ -31,15 +31,38 @@ func (sc *scope) bindObject(body *config.Body, block *schema.Block, header *conf
 	}
 	o := &object{schema: block, arguments: arguments, values: make([]*term.Term, len(arguments))}
 	for i, argument := range arguments {
-		o.values[i] = term.Bind(argument.Value, sc).AsWhole()
+		bind := term.Bind
+		if o.isSecret(argument.Name) {
+			bind = term.BindSecret
+		}
+		o.values[i] = bind(argument.Value, sc).AsWhole()
 	}
 	return o
+}
+
+// isSecret reports whether the schema makes a secret of an argument, or of a part of it.
+func (o *object) isSecret(name string) bool {
+	nested := o.schema.Blocks[name]
+	if attribute := o.schema.Attributes[name]; attribute != nil {
+		if attribute.Sensitive {
+			return true
+		}
+		nested = attribute.Nested
+	}
+	if nested == nil {
+		return false
+	}
+	sensitive, _ := nested.Block.Secrets()
+	return sensitive
 }
 
 func (o *object) attributes() []lang.Attribute {
 	attributes := make([]lang.Attribute, len(o.arguments))
 	for i, argument := range o.arguments {
 		attributes[i] = lang.Attribute{Name: argument.Name, Pos: positionOf(argument.Range), Reads: o.values[i].Reads}
+		if !o.values[i].IsConstant() || o.values[i].IsHidden() || o.isSecret(argument.Name) {
+			attributes[i].Operands, attributes[i].Templates = term.Operands(argument.Value, o.values[i])
+		}
 	}
 	return attributes
 }

@@ -134,6 +134,8 @@ func ReferenceOf(e *Expr, scope Scope) (Reference, bool) {
 type binder struct {
 	scope Scope
 	loop  *loopVariable
+	// isSecret says that no review will show the value.
+	isSecret bool
 }
 
 type loopVariable struct {
@@ -216,8 +218,9 @@ func (b binder) formula(e *Expr) *Term {
 	evaluate := func() { static, mistakes = f.run(nil, b.scope.Functions()) }
 	if !readsFiles {
 		evaluate()
-		return computed(f, uses, static, mistakes)
+		return f.keptIfHidden(computed(f, uses, static, mistakes))
 	}
+	f.noteTemplate()
 	read := b.scope.WatchFiles(evaluate)
 	// Only a template that calls something like uuid() makes an unknown out of known values.
 	unexplained := !mistakes.HasErrors() && !static.IsWhollyKnown() && f.hasKnownHoles()
@@ -227,7 +230,7 @@ func (b binder) formula(e *Expr) *Term {
 	} else {
 		f.outside += read.DigestOfAll
 	}
-	return computed(f, uses, static, mistakes)
+	return f.keptIfHidden(computed(f, uses, static, mistakes))
 }
 
 func (f *formula) provide(call *hclsyntax.FunctionCallExpr) {

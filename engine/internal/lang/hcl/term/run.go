@@ -87,6 +87,8 @@ type formula struct {
 	provided map[string]function.Function
 	// outside spells what else decides its value: which providers those are, and the files that it reads.
 	outside string
+	// template is the path of the file that it renders, if it is a call of templatefile.
+	template string
 
 	// binder binds the pieces of its text, once an element of its value is selected. The rest caches that.
 	binder binder

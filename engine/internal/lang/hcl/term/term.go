@@ -25,7 +25,9 @@ type Term struct {
 	Uses
 
 	// op is nil for a constant.
-	op     operation
+	op operation
+	// hidden is how a constant that is secret was made.
+	hidden *formula
 	digest *Digest
 	parts  map[string]*Term
 	// exactTypes caches whether the type of Static is final.
@@ -171,7 +173,7 @@ func Same(a, b *Term) bool {
 	if a == b || a == nil || b == nil {
 		return a == b
 	}
-	constants := a.op == nil && b.op == nil && a.Mistakes == nil && b.Mistakes == nil
+	constants := a.op == nil && b.op == nil && a.Mistakes == nil && b.Mistakes == nil && a.hidden == b.hidden
 	return constants && slices.Equal(a.After, b.After) && slices.Equal(a.Shared, b.Shared) &&
 		slices.Equal(a.Files, b.Files) && a.Digest() == b.Digest()
 }
@@ -183,6 +185,7 @@ func (t *Term) With(order Uses) *Term {
 	}
 	with := computed(&ordered{t, order}, Join(t.Uses, order), t.Static, t.Mistakes)
 	with.digest = t.digest
+	with.hidden = t.hidden
 	return with
 }
 
