@@ -76,7 +76,7 @@ func failedCheck(subject string, err error) Finding {
 }
 
 func (e *Engine) checkRoot(ctx context.Context, caller Caller) Finding {
-	validation, err := e.Validate(ctx, caller, Inputs{})
+	validation, err := e.Validate(ctx, caller, Inputs{asForPlan: true})
 	switch {
 	case err != nil:
 		return failedCheck("root", err)

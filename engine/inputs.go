@@ -20,6 +20,8 @@ type Inputs struct {
 	Files map[string]*string `json:"-"`
 	// mayBeEmpty is set for a destroy, which needs no source file.
 	mayBeEmpty bool
+	// asForPlan is set for a validation that needs every required variable, as a plan does.
+	asForPlan bool
 }
 
 // read snapshots the source, with the proposed files in place. The store is nil where there is no state.

@@ -64,6 +64,7 @@ func (e *Engine) validate(ctx context.Context, caller Caller, inputs Inputs, res
 	if err != nil {
 		return err
 	}
+	screened.Input.UnsetIsUnknown = !inputs.asForPlan
 	graph, err := e.load(ctx, screened)
 	if err != nil {
 		return err

@@ -35,6 +35,8 @@ type Input struct {
 	Settings []snapshot.Setting
 	// KeepSecrets makes a function that declares a secret public return it as it is.
 	KeepSecrets bool
+	// UnsetIsUnknown takes a required variable that has no value for unknown. Such a graph cannot be planned.
+	UnsetIsUnknown bool
 	// Given holds the values of the nodes that Shapes read.
 	Given map[addr.Addr]cty.Value
 }

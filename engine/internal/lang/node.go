@@ -163,6 +163,8 @@ type Shape struct {
 	// Open is not empty when Input.Given lacks something it reads, or has it unknown or secret,
 	// so that its nodes are missing from the graph. It is the error to report if that stays so.
 	Open []fault.Diagnostic
+	// StandIn, if set, is a node on which all depend that would depend on the missing ones.
+	StandIn addr.Addr
 }
 
 // Settings is the root's $settings.

@@ -83,6 +83,11 @@ func (p *planner) newPass(graph *lang.Graph, covered scope) *pass {
 		spreadThrough: map[addr.Addr]bool{}, doubtedThrough: map[addr.Addr]bool{},
 		overwritten: map[addr.Addr]*plan.Change{}, alerted: map[addr.Addr]bool{}, following: map[addr.Addr]bool{},
 	}
+	for _, shape := range graph.Shapes {
+		if shape.StandIn != "" {
+			w.following[shape.StandIn] = false // Nothing keeps up with nodes that are missing.
+		}
+	}
 	w.run.Waits = func(node *lang.Node) bool { return len(w.awaited(node)) > 0 }
 	storedOf := func(a addr.Addr) *state.Record { return p.stored(p.moves.recordAddr(a)) }
 	w.applied = eval.New(p.World, graph, storedOf, &p.warnings)

@@ -59,6 +59,11 @@ func (p *planner) cover(graph *lang.Graph) (scope, error) {
 		}
 	}
 	p.coverMoves(graph, covered)
+	for _, shape := range graph.Shapes {
+		if covered[shape.StandIn] && shape.StandIn != "" && !p.Destroy {
+			return nil, eval.Invalid(shape.Open)
+		}
+	}
 	if graph.Dialect == lang.OpenTofu {
 		p.Replace = instancesOf(graph, p.Replace)
 	}

@@ -57,11 +57,12 @@ func (e *Evaluator) Load(ctx context.Context, in lang.Input) (*lang.Graph, error
 // newRequest returns all of a request but the files.
 func (e *Evaluator) newRequest(in lang.Input) *expand.LoadRequest {
 	request := &expand.LoadRequest{
-		Settings:    hclfiles.Settings(in),
-		System:      in.System,
-		KeepSecrets: in.KeepSecrets,
-		Given:       make(map[addr.Addr]string, len(in.Given)),
-		MaxNodes:    e.maxNodes,
+		Settings:       hclfiles.Settings(in),
+		System:         in.System,
+		KeepSecrets:    in.KeepSecrets,
+		UnsetIsUnknown: in.UnsetIsUnknown,
+		Given:          make(map[addr.Addr]string, len(in.Given)),
+		MaxNodes:       e.maxNodes,
 	}
 	for _, p := range in.Providers {
 		request.Providers = append(request.Providers,
@@ -83,7 +84,8 @@ func surroundingsOf(in lang.Input) string {
 }
 
 func keyOf(in lang.Input, request *expand.LoadRequest) [sha256.Size]byte {
-	text := fmt.Appendf(nil, "%s %s %#v %q", in.Source.Digest, surroundingsOf(in), in.Settings, in.Tags)
+	text := fmt.Appendf(nil, "%s %s %#v %q %t", in.Source.Digest, surroundingsOf(in), in.Settings, in.Tags,
+		in.UnsetIsUnknown)
 	for _, a := range slices.Sorted(maps.Keys(request.Given)) {
 		text = packed.AppendText(packed.AppendText(text, string(a)), request.Given[a])
 	}

@@ -28,6 +28,7 @@ const (
 	ofAwaited               // the part of that which depends_on names
 	ofProvider              // the provider node that a module instance means by a source and an alias
 	ofImports               // the import blocks of the root
+	ofUnread                // the node that evaluates a local which nothing reads
 )
 
 // cellID names a cell within a module instance.
@@ -53,9 +54,9 @@ type cell struct {
 	yield
 
 	inputs []input
-	// load is the last one that reached the cell.
-	load int
-	busy bool
+	// load is the last one that reached the cell, and used the last in which another had a use for its result.
+	load, used int
+	busy       bool
 }
 
 // yield is what a cell adds to the graph.
@@ -100,6 +101,7 @@ func (in *instance) get(id cellID) *cell {
 		return &cell{value: term.Unknown(), expansion: &expansion{pending: true}}
 	}
 	s.refresh(c)
+	s.noteUse(c, s.current)
 	s.current.inputs = append(s.current.inputs, input{cell: c, version: c.version})
 	return c
 }
@@ -136,6 +138,7 @@ func (s *Session) inputsHold(c *cell) bool {
 			return false
 		}
 		s.refresh(in.cell)
+		s.noteUse(in.cell, c)
 		if in.cell.version != in.version {
 			return false
 		}

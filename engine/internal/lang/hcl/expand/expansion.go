@@ -24,6 +24,8 @@ type expansion struct {
 	keys []addr.Step
 	// pending says that the keys are not known: they wait for a node, or a mistake has been reported.
 	pending bool
+	// standIn, if set, is the node that stands for the instances while they wait.
+	standIn addr.Addr
 	// from is the value of count, for_each or enabled, if there is one.
 	from *term.Term
 	// isMap says that each instance has an element of from.
@@ -52,6 +54,9 @@ func (e *expansion) order() term.Uses {
 	if e.from == nil {
 		return term.Uses{}
 	}
+	if e.standIn != "" {
+		return term.Join(e.from.AsWhole().Order(), afterNodes(e.standIn))
+	}
 	return e.from.AsWhole().Order()
 }
 
@@ -74,8 +79,10 @@ func (in *instance) expand(declaration config.Declaration) *expansion {
 		q.name, q.expr, q.answer = "count", repetition.Count, func(v cty.Value) error { return in.session.count(e, v) }
 	case repetition.ForEach != nil:
 		q.name, q.expr, q.answer = "for_each", repetition.ForEach, e.forEach
+		q.keysOf = keysBy((*expansion).forEach)
 	case repetition.Enabled != nil:
 		q.name, q.expr, q.answer = "enabled", repetition.Enabled, e.enabled
+		q.keysOf = keysBy((*expansion).enabled)
 	default:
 		e.keys = []addr.Step{{}}
 		e.pending = sc.isSketch
@@ -86,8 +93,22 @@ func (in *instance) expand(declaration config.Declaration) *expansion {
 	e.pending = sc.isSketch || !in.session.decide(q, e.from)
 	if e.pending {
 		e.keys = nil
+		e.standIn = in.session.standInFor(declaration.Head().Range)
 	}
 	return e
+}
+
+// standInFor gives a stand-in to the shape that the current cell has left open, if there is one.
+// The planner can then tell what would read the missing instances.
+func (s *Session) standInFor(at hcl.Range) addr.Addr {
+	if len(s.current.shapes) == 0 {
+		return ""
+	}
+	shape := &s.current.shapes[0]
+	shape.StandIn = shape.Under.Part("keys")
+	head := lang.Node{Addr: shape.StandIn, Kind: lang.Value}
+	s.yield(s.newNode(head, at, computedValue{term.Constant(cty.NullVal(cty.Bool))}))
+	return shape.StandIn
 }
 
 // question is an expression whose value decides which nodes there are.
@@ -95,6 +116,8 @@ type question struct {
 	name  string
 	expr  *term.Expr
 	under addr.Addr
+	// keysOf is set if only keys come of the value. It does what answer does, and changes nothing.
+	keysOf func(cty.Value) ([]addr.Step, error)
 	// answer takes the value. Its error completes a sentence that starts with the name.
 	answer func(cty.Value) error
 }
@@ -115,9 +138,12 @@ func (s *Session) decide(q question, t *term.Term) bool {
 	t = t.AsWhole()
 	shape := lang.Shape{Pos: positionOf(at), Reads: t.Reads, Under: q.under}
 	s.current.nodes = append(s.current.nodes, s.sharedNodes(t.Uses)...)
-	v, mistakes := s.onGiven(t)
+	v, mistakes := s.onGiven(t, func(given cty.Value) cty.Value { return given })
 	if !s.report(mistakes, q.under, at) {
 		err = q.answer(v)
+	}
+	if errors.Is(err, errSensitive) && q.keysOf != nil {
+		err = s.answerDespiteEchoes(q, t, v)
 	}
 	if err != nil {
 		shape.Open = []fault.Diagnostic{diagnose(at, q.under, "%s %v", q.name, err)}
@@ -126,12 +152,12 @@ func (s *Session) decide(q question, t *term.Term) bool {
 	return err == nil
 }
 
-// onGiven evaluates a term on the values that the planner has found so far.
-func (s *Session) onGiven(t *term.Term) (v cty.Value, mistakes hcl.Diagnostics) {
+// onGiven evaluates a term on the values that the planner has found so far, each as it is after a change.
+func (s *Session) onGiven(t *term.Term, change func(cty.Value) cty.Value) (v cty.Value, mistakes hcl.Diagnostics) {
 	given := map[addr.Addr]cty.Value{}
 	for _, a := range t.Nodes() {
 		if data := observe(s, func() string { return s.given[a] }); data != "" {
-			given[a] = packed.Value([]byte(data))
+			given[a] = change(packed.Value([]byte(data)))
 		}
 	}
 	if t.Impure || t.Late {

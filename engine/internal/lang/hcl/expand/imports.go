@@ -175,6 +175,9 @@ func (i *importing) evaluate(n *node, valueOf valuer, result *Result) {
 		refuse("the %s to import may not be sensitive, since the plan shows it", name)
 	case err != nil:
 		refuse("the %s to import is not valid: %s", name, term.Explain(err))
+	case dropped(given, want) != "":
+		refuse("the identity has %s, and takes only %q", dropped(given, want),
+			slices.Sorted(maps.Keys(want.AttributeTypes())))
 	case !v.IsWhollyKnown():
 		result.ImportUnknown = true
 	case v.IsNull() || v.RawEquals(cty.StringVal("")):
@@ -184,4 +187,17 @@ func (i *importing) evaluate(n *node, valueOf valuer, result *Result) {
 	default:
 		result.Import = v.AsString()
 	}
+}
+
+// dropped names an attribute that converting a value to a type would drop in silence, or returns "".
+func dropped(v cty.Value, to cty.Type) string {
+	if !to.IsObjectType() || !v.IsKnown() || v.IsNull() {
+		return ""
+	}
+	for name := range v.Elements() {
+		if !to.HasAttribute(name.AsString()) {
+			return name.AsString()
+		}
+	}
+	return ""
 }

@@ -97,6 +97,9 @@ func (in *instance) compute(c *cell) *term.Term {
 	case ofImports:
 		in.expandImports()
 		return nil
+	case ofUnread:
+		in.checkLocal(c.id.key)
+		return nil
 	case ofAfter:
 		return in.after()
 	case ofAwaited:

@@ -20,13 +20,14 @@ type LoadRequest struct {
 
 	Providers []Provider
 	// Schemas answers what earlier replies wanted.
-	Schemas     []Schema
-	Settings    []snapshot.Setting
-	System      map[string]string
-	KeepSecrets bool
-	Given       map[addr.Addr]string
-	Occasion    Occasion
-	MaxNodes    int
+	Schemas        []Schema
+	Settings       []snapshot.Setting
+	System         map[string]string
+	KeepSecrets    bool
+	UnsetIsUnknown bool
+	Given          map[addr.Addr]string
+	Occasion       Occasion
+	MaxNodes       int
 }
 
 // Provider is one that is installed.

@@ -29,6 +29,9 @@ type Session struct {
 	work      Work
 	overflows bool
 
+	// unsetIsUnknown excuses a required variable of the root that has no value.
+	unsetIsUnknown bool
+
 	// load counts the loads.
 	load  int
 	cells []*cell
@@ -57,6 +60,7 @@ func (s *Session) Load(request *LoadRequest) (*Delta, error) {
 	s.current = &cell{}
 	s.root.get(cellID{role: ofImports})
 	s.root.get(cellID{role: ofContents})
+	s.checkUnreadLocals()
 	s.sweep()
 
 	delta := &Delta{Wants: s.takeWants(), TooMany: s.overflows || s.graph.resources > s.maxNodes, Work: s.work}
@@ -76,6 +80,7 @@ func (s *Session) take(request *LoadRequest) error {
 	s.occasional = false
 	s.given = request.Given
 	s.maxNodes = request.MaxNodes
+	s.unsetIsUnknown = request.UnsetIsUnknown
 	s.source.update(request, &s.work)
 	s.settings.update(request.Settings)
 	if s.root == nil {
@@ -127,6 +132,9 @@ func (s *Session) gather(delta *Delta) {
 		problems = unreadable
 	}
 	delta.Problems = withoutRepeats(problems)
+	if s.unsetIsUnknown && len(problems) == 0 {
+		warnings = append(warnings, s.settings.unset(s.root.dir.module)...)
+	}
 	delta.Warnings = warnings
 	delta.Occasional = s.occasional
 }

@@ -94,6 +94,18 @@ func (s *settings) check(root *config.Module) (problems, warnings []fault.Diagno
 	return problems, lang.Ordered(warnings)
 }
 
+// unset warns of each required variable that has no value.
+func (s *settings) unset(root *config.Module) (warnings []fault.Diagnostic) {
+	for _, declaration := range root.Named {
+		v, isVariable := declaration.(*config.Variable)
+		if isVariable && v.Default == cty.NilVal && s.last[v.Name] == nil {
+			warnings = append(warnings, diagnose(v.Range, "",
+				"the variable %s has no value, so it is taken for unknown; a plan needs one", v.Name))
+		}
+	}
+	return warnings
+}
+
 // rootArgument returns what a variable of the root is set to and where, or nil.
 func (s *Session) rootArgument(v *config.Variable) (*term.Term, hcl.Range) {
 	a := observe(s, func() *assignment { return s.settings.last[v.Name] })

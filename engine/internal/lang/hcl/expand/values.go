@@ -40,6 +40,10 @@ func (in *instance) variable(v *config.Variable) *term.Term {
 		value = term.Convert(given, conversion)
 	case v.Default != cty.NilVal:
 		value = term.Constant(v.Default)
+	case in.parent == nil && observe(in.session, func() bool { return in.session.unsetIsUnknown }):
+		conversion := v.Conversion
+		conversion.Range = v.Range
+		value = term.Convert(value, conversion)
 	case in.parent == nil:
 		in.session.fail(v.Range, "", "the variable %s has no value; give it one in terraform.tfvars, "+
 			"with -var %[1]s=VALUE, or as TF_VAR_%[1]s", v.Name)
