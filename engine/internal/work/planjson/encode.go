@@ -150,7 +150,7 @@ func (e *encoder) objectChange(actions []string, before, after cty.Value) change
 		AfterSensitive:  sensitive(after),
 	}
 	if after != cty.NilVal && !after.IsWhollyKnown() {
-		c.AfterUnknown = unknown(after)
+		c.AfterUnknown = unknown(after, e.Projection)
 	}
 	return c
 }

@@ -77,7 +77,7 @@ func (e *encoder) outputChange(t transition) change {
 		c.Actions = []string{"update"}
 	}
 	if t.after != cty.NilVal && !t.after.IsWhollyKnown() {
-		c.AfterUnknown = unknown(t.after)
+		c.AfterUnknown = unknown(t.after, e.Projection)
 	}
 	return c
 }

@@ -20,7 +20,7 @@ func known(v cty.Value, projection secrets.Projection) any {
 	if v == cty.NilVal {
 		return nil
 	}
-	hidden := v.IsMarked() && (!projection.ShowSensitive || v.HasMark(values.Ephemeral))
+	hidden := isHidden(v, projection)
 	v, _ = v.Unmark()
 	switch t := v.Type(); {
 	case !v.IsKnown() || v.IsNull():
@@ -41,18 +41,23 @@ func known(v cty.Value, projection secrets.Projection) any {
 	return eachElement(v, func(element cty.Value) (any, bool) { return known(element, projection), element.IsKnown() })
 }
 
+func isHidden(v cty.Value, projection secrets.Projection) bool {
+	return v.IsMarked() && (!projection.ShowSensitive || v.HasMark(values.Ephemeral))
+}
+
 // unknown flags the parts of a value that are not known yet.
-func unknown(v cty.Value) any {
-	v, marks := v.Unmark()
+func unknown(v cty.Value, projection secrets.Projection) any {
+	hidden := isHidden(v, projection)
+	v, _ = v.Unmark()
 	switch {
 	case !v.IsKnown():
 		return true
 	case v.IsNull() || !v.CanIterateElements():
 		return false
-	case len(marks) > 0:
+	case hidden:
 		return !v.IsWhollyKnown() // The keys of a secret map are secret too.
 	}
-	return eachElement(v, flagsOf(unknown))
+	return eachElement(v, flagsOf(func(element cty.Value) any { return unknown(element, projection) }))
 }
 
 // sensitive flags the parts of a value that are secret.
