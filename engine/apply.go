@@ -8,6 +8,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/gate"
 	"github.com/plangate/plangate/engine/internal/gate/plans"
 	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/work/apply"
 )
@@ -18,6 +19,9 @@ type ApplyRequest struct {
 	File   string   `json:"file,omitempty"`
 	Only   []string `json:"only,omitempty"`
 	Reason string   `json:"reason,omitempty"`
+	// CheckVariables says that Options.Variables were given for this apply. It is then refused if one of them,
+	// other than an ephemeral one, is not as it was given to the plan.
+	CheckVariables bool `json:"-"`
 	// Wait, if set, is how long to wait before answering that the apply is still running.
 	Wait *time.Duration `json:"wait,omitempty"`
 	// Admitted, if set, is called once the part is chosen and the policies have passed it.
@@ -75,11 +79,18 @@ func (e *Engine) admit(ctx context.Context, c *state.Call, caller Caller, reques
 	if err != nil {
 		return nil, err
 	}
+	var restated []snapshot.Setting
+	if request.CheckVariables {
+		restated, err = e.optionSettings()
+		if err != nil {
+			return nil, err
+		}
+	}
 	var ticket *gate.Ticket
 	err = fault.Contain(func() (err error) {
 		ticket, err = e.gate.Admit(ctx, c, gate.Request{
 			Caller: caller.atGate(), PlanID: request.PlanID, File: e.planFile(request.File),
-			Only: only, Reason: request.Reason, Judged: request.Admitted,
+			Only: only, Reason: request.Reason, Restated: restated, Judged: request.Admitted,
 		})
 		return err
 	})

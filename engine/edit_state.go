@@ -98,6 +98,7 @@ func (e *Engine) editState(
 		if err != nil {
 			return err
 		}
+		made.Language = e.languageUnlessCUE()
 		saved, err := e.gate.Plans.Save(ctx, c, plans.Draft{
 			Plan:     made,
 			Source:   noSource,

@@ -14,6 +14,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/lang/cue"
 	"github.com/plangate/plangate/engine/internal/lang/excerpt"
 	"github.com/plangate/plangate/engine/internal/lang/hcl"
+	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/provider"
 	"github.com/plangate/plangate/engine/internal/provider/builtin"
 	"github.com/plangate/plangate/engine/internal/provider/install"
@@ -113,7 +114,7 @@ func Open(options Options) (*Engine, error) {
 		Root: root, Evaluator: e.evaluator, Catalogs: e.catalogs, Auditor: root.Auditor(),
 		Private: slices.Concat(options.privatePaths(), options.variableFiles()), StatePath: declaredState,
 		Judge: policyJudge, Files: policyFiles, Plans: plans.NewRegistry(policyJudge, policyFiles),
-		Parts: e.parts, Runner: e.runner, Logger: options.Logger,
+		Settings: e.settingsOf, Parts: e.parts, Runner: e.runner, Logger: options.Logger,
 	}
 	return e, nil
 }
@@ -136,6 +137,17 @@ func (e *Engine) Root() string { return e.options.Root }
 
 // Language names the language that the root is written in: "CUE" or "HCL".
 func (e *Engine) Language() string { return e.root.Language.Name() }
+
+// HCL is the Language of an OpenTofu root.
+const HCL = report.HCL
+
+// languageUnlessCUE is how plans and records name their language.
+func (e *Engine) languageUnlessCUE() string {
+	if e.root.Dialect() == lang.CUE {
+		return ""
+	}
+	return e.Language()
+}
 
 // Drain makes running applies start nothing new, and refuses new ones.
 func (e *Engine) Drain() { e.runner.Drain() }

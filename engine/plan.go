@@ -133,7 +133,7 @@ func (p *planning) save(
 		}
 		made = made.Repinned(raised)
 	}
-	saved, err := p.engine.gate.Plans.Save(caller.evaluating(ctx, p.inputs), p.call, plans.Draft{
+	saved, err := p.engine.gate.Save(caller.evaluating(ctx, p.inputs), p.call, plans.Draft{
 		Plan:     made,
 		Source:   p.request.Input.Source,
 		Policies: p.terms.Policies,

@@ -128,6 +128,7 @@ func (p *planning) plan(ctx context.Context) (planner.Result, error) {
 	if err != nil {
 		return planner.Result{}, err
 	}
+	result.Plan.Language = p.engine.languageUnlessCUE()
 	result.Plan.SecretTags = p.engine.gate.SecretTags(p.request.Input.Source, p.request.Input.Tags)
 	p.engine.baseline.Store(&estateBaseline{p.request.Estate, result.Baseline})
 	return result, nil

@@ -49,6 +49,8 @@ type Record struct {
 	Uncertain      bool     `json:"uncertain,omitempty"`
 	PreventDestroy bool     `json:"prevent_destroy,omitempty"`
 	Deposed        []string `json:"deposed,omitempty"`
+	// Language is HCL in an OpenTofu root, and empty in one of CUE.
+	Language string `json:"language,omitempty"`
 }
 
 // Records lists records by address.
@@ -76,7 +78,9 @@ func (e *Engine) Records(ctx context.Context, caller Caller, request RecordsRequ
 			if string(a) <= request.After || stored.Mode != report.Managed && stored.Mode != report.Data {
 				continue
 			}
-			if records = append(records, newRecord(stored, catalog, projection)); len(records) == request.Limit {
+			record := newRecord(stored, catalog, projection)
+			record.Language = e.languageUnlessCUE()
+			if records = append(records, record); len(records) == request.Limit {
 				break
 			}
 		}

@@ -22,13 +22,15 @@ type TofuJSONRequest struct {
 	ShowSensitive bool `json:"show_sensitive,omitempty"`
 }
 
-// TofuJSON returns a plan in the format of tofu show -json. The caller must be direct.
+// TofuJSON returns a plan in the format of tofu show -json. A file, and secrets, are for a direct caller.
 //
 // What the plan leaves unchanged is listed as the state has it now. A plan file
 // is also shown without its state, and an EventNote then says what is missing.
 func (e *Engine) TofuJSON(ctx context.Context, caller Caller, request TofuJSONRequest) ([]byte, error) {
-	if err := caller.atGate().RequireOperator("show --tofu-json"); err != nil {
-		return nil, err
+	if request.File != "" || request.ShowSensitive {
+		if err := caller.atGate().RequireOperator("reading a plan file, or showing secrets,"); err != nil {
+			return nil, err
+		}
 	}
 	if request.File != "" {
 		return e.fileAsTofuJSON(ctx, caller, request)
@@ -50,7 +52,7 @@ func (e *Engine) TofuJSON(ctx context.Context, caller Caller, request TofuJSONRe
 		if err != nil {
 			return err
 		}
-		data, err = e.encodeTofuJSON(stored, src, records, request.ShowSensitive)
+		data, err = e.encodeTofuJSON(caller, stored, src, records, request.ShowSensitive)
 		return err
 	})
 	return data, err
@@ -75,11 +77,11 @@ func (e *Engine) fileAsTofuJSON(ctx context.Context, caller Caller, request Tofu
 			return nil, err
 		}
 	}
-	return e.encodeTofuJSON(saved, file.Snapshot(), records, request.ShowSensitive)
+	return e.encodeTofuJSON(caller, saved, file.Snapshot(), records, request.ShowSensitive)
 }
 
 func (e *Engine) encodeTofuJSON(
-	made *plan.Plan, src *snapshot.Snapshot, records *state.Snapshot, showSensitive bool,
+	caller Caller, made *plan.Plan, src *snapshot.Snapshot, records *state.Snapshot, showSensitive bool,
 ) ([]byte, error) {
 	catalog, err := e.catalogs.Catalog()
 	if err != nil {
@@ -89,7 +91,14 @@ func (e *Engine) encodeTofuJSON(
 		Plan: made, State: records, Catalog: catalog, Dialect: e.root.Dialect(),
 		Projection: secrets.Projection{ShowSensitive: showSensitive},
 	}
-	if adopter, ok := e.root.Language.(lang.Adopter); ok && !made.StateOnly {
+	adopter, isAdopter := e.root.Language.(lang.Adopter)
+	switch {
+	case !isAdopter || made.StateOnly:
+	case len(made.Edits) > 0 && !caller.atGate().Operate:
+		// Describing parses in this process, where nothing bounds what proposed text may cost.
+		caller.note("This plan proposes files, so its variables and the expressions of its configuration " +
+			"are left out. Run the command with direct access to the state to get them.")
+	default:
 		input := lang.Input{Source: src, Providers: eval.Packages(catalog), Tags: made.Tags, Settings: made.Settings}
 		request.Description = adopter.Describe(input)
 	}

@@ -22,26 +22,37 @@ type Variable struct {
 
 // setVariables gives the input what the environment and the options say of variables. The files are read anew.
 // A CUE root has only tags, so there a variable is one.
-func (e *Engine) setVariables(input *lang.Input) error {
-	auditor := e.root.Auditor()
-	if auditor == nil {
+func (e *Engine) setVariables(input *lang.Input) (err error) {
+	if e.root.Auditor() == nil {
 		return e.setAsTags(input)
 	}
-	input.Settings = auditor.Settings(input.Source, os.Environ())
+	input.Settings, err = e.settingsOf(input.Source)
+	return err
+}
+
+// settingsOf returns what the environment and the options say of the variables of a root that is not in CUE.
+func (e *Engine) settingsOf(src *snapshot.Snapshot) ([]snapshot.Setting, error) {
+	given, err := e.optionSettings()
+	return append(e.root.Auditor().Settings(src, os.Environ()), given...), err
+}
+
+// optionSettings returns each -var and -var-file, in their order.
+func (e *Engine) optionSettings() ([]snapshot.Setting, error) {
+	var settings []snapshot.Setting
 	for _, variable := range e.options.Variables {
 		setting := snapshot.Setting{From: snapshot.FromFlag, Name: variable.Name, Text: variable.Value}
 		if variable.File != "" {
 			data, err := os.ReadFile(e.options.absolute(variable.File))
 			if failure, ok := errors.AsType[*fs.PathError](err); ok {
-				return fault.New(fault.InvalidArgument, "Correct -var-file. A relative path starts at the root.",
+				return nil, fault.New(fault.InvalidArgument, "Correct -var-file. A relative path starts at the root.",
 					"the variable file %s cannot be read: %w", variable.File, failure.Err)
 			}
 			name := filepath.ToSlash(variable.File)
 			setting = snapshot.Setting{From: snapshot.FromFile, Name: name, Text: string(data)}
 		}
-		input.Settings = append(input.Settings, setting)
+		settings = append(settings, setting)
 	}
-	return nil
+	return settings, nil
 }
 
 // settings returns what gives the variables of the root on disk their values.
@@ -53,9 +64,7 @@ func (e *Engine) settings() ([]snapshot.Setting, error) {
 	if err != nil {
 		return nil, err
 	}
-	input := lang.Input{Source: src}
-	err = e.setVariables(&input)
-	return input.Settings, err
+	return e.settingsOf(src)
 }
 
 func (e *Engine) setAsTags(input *lang.Input) error {

@@ -94,3 +94,26 @@ func TestAPlanKeepsNoEphemeralOrUnusedVariableOfTheEnvironment(t *testing.T) {
 	wantExit(t, unset, 1, "TF_VAR_token")
 	e.run("apply", "saved.plan")
 }
+
+func TestNeitherAPlanFileNorTheLogKeepsAVariableOfTheCommandLine(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, map[string]string{
+		"main.tf": hclBlock(`variable "token"`, `ephemeral = true`) +
+			hclBlock(`variable "size"`, "") + dataWith("var.size"),
+		"given.tfvars": "size = 1\ntoken = \"CanaryOfAFile\"\n",
+	})
+	e.run("plan", "--out", "saved.plan", "-var-file", "given.tfvars", "-var", "token=CanaryOfAFlag")
+	if strings.Contains(e.read("saved.plan"), "Canary") {
+		t.Fatal("the plan file holds the ephemeral variable")
+	}
+	wantExit(t, e.command("apply", "saved.plan"), 1, "var.token is ephemeral")
+	wantExit(t, e.command("apply", "saved.plan", "-var", "token=x", "-var", "size=2"), 1, "-var size cannot change")
+	e.run("apply", "saved.plan", "-var-file", "given.tfvars")
+
+	e.run("apply", "-auto-approve", "-var=size=2", "-t", "token=Canary", "-t=token=Canary", "--tag", "token=Canary")
+	log := e.run("state", "log")
+	wantContains(t, log, "--var=size=VALUE -t token=VALUE -t=token=VALUE --tag token=VALUE")
+	if strings.Contains(log+e.read(".plangate/state.db"), "Canary") {
+		t.Errorf("the state holds the ephemeral variable; its log is:\n%s", log)
+	}
+}

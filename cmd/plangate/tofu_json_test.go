@@ -61,6 +61,11 @@ func TestAPlanAsJSONIsTheOneThatOpenTofuShows(t *testing.T) {
 	if masked != r.run("show", id, "--tofu-json") {
 		t.Error("the plan file and the stored plan are shown differently")
 	}
+	connect := "--connect=unix:" + r.startDaemon().socket
+	if masked != r.run("show", id, "--tofu-json", connect) {
+		t.Error("the daemon shows the plan differently")
+	}
+	wantExit(t, r.command("show", id, "--tofu-json", "--show-sensitive", connect), 1, "not available through a daemon")
 	if got := decodePlan(t, masked).Variables["word"].Value; got != "(sensitive)" {
 		t.Errorf("the sensitive variable is %v", got)
 	}
@@ -131,5 +136,36 @@ pool: [$test.#Resource.test_thing & {name: "three"}]`)
 	want := map[string]any{"test_thing.svc_a_b": "one", "test_thing.svc_a_b_2": "two", "test_thing.pool[0]": "three"}
 	if diff := cmp.Diff(want, names); diff != "" || len(plan.Config.RootModule.Resources) != 3 {
 		t.Errorf("%s\nconfiguration: %+v", diff, plan.Config.RootModule)
+	}
+}
+
+func TestAPlanAsJSONSaysWhichPartOfASecretIsUnknownOnlyWhereItShowsSecrets(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, map[string]string{
+		"main.tf": dataWith("1") +
+			hclBlock(`output "o"`, `sensitive = true; value = { a = 1, id = terraform_data.x.id }`),
+	})
+	e.run("plan", "--out", "x.plan")
+	wantContains(t, e.run("show", "x.plan", "--tofu-json"), `"after_unknown":true,"before_sensitive":true`)
+	wantContains(t, e.run("show", "x.plan", "--tofu-json", "--show-sensitive"),
+		`"after":{"a":1},"after_unknown":{"id":true}`)
+}
+
+func TestADaemonParsesNoProposalToShowItAsJSON(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, map[string]string{"main.tf": ""})
+	daemon := e.startDaemon()
+	token := strings.TrimSpace(e.run("token", "create", "bot"))
+	id := daemon.rpcOverHTTP(token).ok("plan", proposing(dataWith("1"))).text("plan_id")
+
+	var notes strings.Builder
+	show := e.command("show", id, "--tofu-json", "--connect=unix:"+daemon.socket)
+	show.Stderr = &notes
+	shown, err := show.Output()
+	check(t, err)
+	wantContains(t, notes.String(), "proposes files")
+	plan := decodePlan(t, string(shown))
+	if len(plan.ResourceChanges) != 1 || len(plan.Config.RootModule.Resources[0].Expressions) > 0 {
+		t.Errorf("the plan is shown as %s", shown)
 	}
 }

@@ -180,7 +180,7 @@ func (w *changeWriter) output(attributes []attribute) {
 		a = attributes[0]
 	}
 	w.attribute = a.name
-	at := place{0, a.name, NestedPath(w.change.Addr) + ": "}
+	at := place{0, a.name, Label(w.change.Addr, w.change.Detail.Language) + ": "}
 	w.edit(at, pick(w.change.Before == nil, nil, &a.before), pick(w.change.After == nil, nil, &a.after))
 	w.expression(at, a)
 }
@@ -330,8 +330,9 @@ func Differences(changed []string, before, after report.Attributes) []Row {
 }
 
 // Object writes all the attributes of a record, as the value of its address.
-func Object(addr string, attributes report.Attributes) []Row {
+func Object(addr, language string, attributes report.Attributes) []Row {
 	w := writer{verbatim: true}
-	w.whole(Kept, place{label: NestedPath(addr) + ": "}, value{kind: object, fields: reader{}.attributes(attributes)})
+	at := place{label: Label(addr, language) + ": "}
+	w.whole(Kept, at, value{kind: object, fields: reader{}.attributes(attributes)})
 	return w.rows
 }

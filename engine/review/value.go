@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/plangate/plangate/engine/internal/model/report"
 )
 
 type kind byte
@@ -246,6 +248,14 @@ var addressStep = regexp.MustCompile(`(?:"(?:[^"\\]|\\.)*"|[^."])+`)
 // NestedPath spells an address as nested fields: conf.api is conf: api.
 func NestedPath(addr string) string {
 	return strings.Join(addressStep.FindAllString(addr, -1), ": ")
+}
+
+// Label spells an address before its value: as nested fields in CUE, and as it is in HCL, which has none.
+func Label(addr, language string) string {
+	if language == report.HCL {
+		return addr
+	}
+	return NestedPath(addr)
 }
 
 // Spell writes a value of a plan or a record on one line, as CUE would.

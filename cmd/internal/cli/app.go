@@ -75,7 +75,7 @@ func (a *app) engineOptions() engine.Options {
 
 // caller is the user of a command that has the state itself.
 func (a *app) caller() engine.Caller {
-	return engine.Caller{Actor: cmp.Or(a.actor, osUser()), Direct: true, Command: a.commandLine()}
+	return engine.Caller{Actor: cmp.Or(a.actor, osUser()), Direct: true, Command: a.commandLine("--var")}
 }
 
 func osUser() string {
@@ -86,20 +86,20 @@ func osUser() string {
 }
 
 // commandLine is the command as plans, locks and the log show it.
-// A webhook's URL is often its secret, and so is a variable's value.
-func (a *app) commandLine() string {
+// A webhook's URL is often its secret, and so is the value in a flag that sets a variable.
+func (a *app) commandLine(variableFlags ...string) string {
 	words := []string{a.name}
 	secretFlags := []string{"--webhook", "--notify"}
 	for i, arg := range a.args {
-		flag, _, hasValue := strings.Cut(arg, "=")
+		flag, value, hasValue := strings.Cut(arg, "=")
 		switch {
 		case hasValue && slices.Contains(secretFlags, flag):
 			arg = flag + "=URL"
 		case i > 0 && slices.Contains(secretFlags, a.args[i-1]):
 			arg = "URL"
-		case strings.HasPrefix(arg, "--var="):
-			arg = "--var=" + withoutValue(strings.TrimPrefix(arg, "--var="))
-		case i > 0 && a.args[i-1] == "--var":
+		case hasValue && slices.Contains(variableFlags, flag):
+			arg = flag + "=" + withoutValue(value)
+		case i > 0 && slices.Contains(variableFlags, a.args[i-1]):
 			arg = withoutValue(arg)
 		}
 		words = append(words, arg)

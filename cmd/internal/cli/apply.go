@@ -24,7 +24,7 @@ func (a *app) applyCommand() *cobra.Command {
 			if len(args) == 0 {
 				return s.planAndApply(request, autoApprove)
 			}
-			if name := firstGiven(planning); name != "" {
+			if name := s.firstThatReplans(planning); name != "" {
 				return usageError(s.cmd, "--%s cannot change a plan that is already made; give it to plan", name)
 			}
 			return s.applySaved(args[0], request.Only)
@@ -41,9 +41,12 @@ func addApplyFlags(flags, planning *pflag.FlagSet, request *engine.PlanRequest, 
 	flags.BoolVar(autoApprove, "auto-approve", false, "do not ask before applying a new plan")
 }
 
-func firstGiven(flags *pflag.FlagSet) (name string) {
+// firstThatReplans names a flag that was given and is only for a new plan.
+// An engine checks the variables itself, since it needs the ephemeral ones again.
+func (s *session) firstThatReplans(flags *pflag.FlagSet) (name string) {
 	flags.VisitAll(func(flag *pflag.Flag) {
-		if flag.Changed && name == "" {
+		_, isVariable := flag.Value.(*variablesValue)
+		if flag.Changed && name == "" && (!isVariable || s.engine == nil) {
 			name = flag.Name
 		}
 	})
@@ -126,9 +129,9 @@ func (s *session) applySaved(name string, only []string) error {
 		return err
 	}
 	if isFile {
-		return s.apply(engine.ApplyRequest{File: name, Only: only}, name)
+		return s.apply(engine.ApplyRequest{File: name, Only: only, CheckVariables: true}, name)
 	}
-	return s.apply(engine.ApplyRequest{PlanID: name, Only: only}, name)
+	return s.apply(engine.ApplyRequest{PlanID: name, Only: only, CheckVariables: true}, name)
 }
 
 // apply runs a plan that the user knows by that name.

@@ -22,6 +22,7 @@ type service interface {
 	Reserve(context.Context, engine.Caller, engine.ReserveRequest) (*engine.Reservation, error)
 	Release(context.Context, engine.Caller, []string) ([]string, error)
 	ShowPlan(context.Context, engine.Caller, engine.ShowPlanRequest) (*engine.Document, error)
+	TofuJSON(context.Context, engine.Caller, engine.TofuJSONRequest) ([]byte, error)
 	ListPlans(context.Context, engine.Caller, engine.ListPlansRequest) ([]engine.PlanListing, error)
 	WatchPlans(ctx context.Context, caller engine.Caller, ready func(), changed func(engine.PlanListing)) error
 	Records(context.Context, engine.Caller, engine.RecordsRequest) ([]engine.Record, error)
@@ -90,5 +91,8 @@ func (s *session) open() (release func() error, err error) {
 		return nil, err
 	}
 	s.service = s.engine
+	if s.engine.Language() == engine.HCL {
+		s.caller.Command = s.commandLine("--var", "--tag", "-t") // There a tag sets a variable.
+	}
 	return func() error { return s.engine.Close(s.ctx) }, nil
 }

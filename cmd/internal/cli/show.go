@@ -66,12 +66,8 @@ func (s *session) show(name string, addrs []string, options showOptions) error {
 }
 
 func (s *session) showTofuJSON(name string, isFile bool, addrs []string, options showOptions) error {
-	switch {
-	case options.markdown || options.mermaid || len(addrs) > 0:
+	if options.markdown || options.mermaid || len(addrs) > 0 {
 		return usageError(s.cmd, "--tofu-json shows a whole plan, and takes no address, --markdown or --mermaid")
-	case s.engine == nil:
-		return engine.NewError(engine.InvalidArgument, "Run it where the daemon runs, as the daemon's user.",
-			"--tofu-json cannot be used with --connect")
 	}
 	request := engine.TofuJSONRequest{PlanID: name, ShowSensitive: options.sensitive}
 	if isFile {
@@ -79,7 +75,7 @@ func (s *session) showTofuJSON(name string, isFile bool, addrs []string, options
 	}
 	caller := s.caller
 	caller.Progress = func(note engine.Event) { _, _ = fmt.Fprintln(s.stderr, note.Message) }
-	data, err := s.engine.TofuJSON(s.ctx, caller, request)
+	data, err := s.service.TofuJSON(s.ctx, caller, request)
 	if err != nil {
 		return err
 	}

@@ -45,7 +45,7 @@ func (p *page) rows(rows []review.Row) {
 
 // block writes the rows of a change's attributes between its braces.
 func (p *page) block(c *review.Change) {
-	name := review.NestedPath(c.Addr)
+	name := review.Label(c.Addr, c.Detail.Language)
 	switch {
 	case c.Action == engine.ActionRecord:
 	case c.Action == engine.ActionRead:

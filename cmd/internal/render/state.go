@@ -93,7 +93,7 @@ func (s Style) Records(records []engine.Record) string {
 		if marks := marks(r); len(marks) > 0 {
 			p.linef(yellow, "# %s", strings.Join(marks, ", "))
 		}
-		for _, row := range review.Object(r.Addr, r.Attributes) {
+		for _, row := range review.Object(r.Addr, r.Language, r.Attributes) {
 			p.linef(plain, "%s%s", strings.Repeat("    ", row.Depth), row)
 		}
 	}

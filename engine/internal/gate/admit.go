@@ -15,6 +15,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/model/secrets"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/sys/failpoint"
 	"github.com/plangate/plangate/engine/internal/work/eval/naming"
@@ -29,6 +30,8 @@ type Request struct {
 	// Only is nil for all that is left of the plan.
 	Only   []addr.Addr
 	Reason string
+	// Restated holds the variables that were given for this very apply. They must agree with the plan's.
+	Restated []snapshot.Setting
 	// Judged, if set, is called once the policies have passed the part. Later checks may still refuse it.
 	Judged func(Judged)
 }
@@ -57,6 +60,9 @@ func (g *Gate) Admit(ctx context.Context, call *state.Call, request Request) (*T
 			return nil, err
 		}
 		call.Entry.PlanID = saved.plan.ID
+		if err := g.checkRestated(saved.plan, request.Restated); err != nil {
+			return nil, err
+		}
 		work := Work{Store: call.Store, Plan: saved.plan, Root: g.Root.Dir(), Checkout: g.Checkout()}
 		if txn := saved.earlierTxn(request.Only); txn != "" {
 			call.Entry.Txn = txn

@@ -8,6 +8,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/gate/limits"
 	"github.com/plangate/plangate/engine/internal/gate/plans"
 	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/provider/install"
 	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/work/eval"
@@ -20,6 +21,8 @@ type Gate struct {
 	Catalogs  Catalogs
 	// Auditor is nil for a language that is none.
 	Auditor lang.Auditor
+	// Settings returns what this process's environment and options say of a source's variables.
+	Settings func(*snapshot.Snapshot) ([]snapshot.Setting, error)
 	// Parts starts the providers whose functions a source calls while it is loaded.
 	Parts eval.Parts
 	// Private lists the paths that planning may never read: the state and recordings.
@@ -35,6 +38,7 @@ type Gate struct {
 	Logger *slog.Logger
 
 	names recentNames
+	held  heldValues
 }
 
 // Catalogs gives the providers that are installed now.

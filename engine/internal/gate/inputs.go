@@ -3,7 +3,6 @@ package gate
 import (
 	"context"
 	"errors"
-	"os"
 	"slices"
 
 	"github.com/plangate/plangate/engine/internal/gate/limits"
@@ -170,24 +169,6 @@ func (e fetchingEvaluator) Load(ctx context.Context, input lang.Input) (graph *l
 		return err
 	})
 	return graph, err
-}
-
-// withEphemeral gives a stored plan's settings the values that it did not keep, from this process's environment.
-func (g *Gate) withEphemeral(stored []snapshot.Setting, src *snapshot.Snapshot) ([]snapshot.Setting, error) {
-	settings := slices.Clone(stored)
-	for i, setting := range settings {
-		if !setting.Ephemeral {
-			continue
-		}
-		present := g.Auditor.Settings(src, os.Environ())
-		at := slices.IndexFunc(present, func(s snapshot.Setting) bool { return s.Name == setting.Name })
-		if at < 0 {
-			return nil, fault.New(fault.InvalidArgument, "Set TF_VAR_"+setting.Name+" where the plan is applied.",
-				"var.%s is ephemeral, so the plan does not keep its value", setting.Name)
-		}
-		settings[i] = present[at]
-	}
-	return settings, nil
 }
 
 // SecretTags names those of the input's tags that set a secret variable, sorted.

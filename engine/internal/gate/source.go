@@ -73,12 +73,11 @@ func (g *Gate) checkSource(ctx context.Context, work Work, file *plan.File, unat
 	}
 
 	input := lang.Input{
-		Providers: eval.Packages(work.Terms.Catalog), Tags: p.Tags, System: p.System, Given: p.Given,
-		KeepSecrets: p.KeepSecrets,
+		Providers: eval.Packages(work.Terms.Catalog), System: p.System, Given: p.Given, KeepSecrets: p.KeepSecrets,
 	}
 	input.Source, err = plannedSource(ctx, work, file, current)
 	if err == nil {
-		input.Settings, err = g.withEphemeral(p.Settings, input.Source)
+		input, err = g.withEphemeral(p, input, current)
 	}
 	if err != nil {
 		return checkedSource{}, err

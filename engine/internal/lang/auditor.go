@@ -10,6 +10,10 @@ import (
 type Auditor interface {
 	// Settings picks, from the entries of an environment, those that set variables of the source.
 	Settings(src *snapshot.Snapshot, environment []string) []snapshot.Setting
+	// Ephemeral returns, for each ephemeral variable that the input sets, a setting with only the value that wins.
+	Ephemeral(input Input) map[string]snapshot.Setting
+	// Without takes the values of some variables out of an input's settings and variable files. It leaves the tags.
+	Without(input Input, variables []string) Input
 	// Audit compares proposed source with the root's.
 	Audit(current *snapshot.Snapshot, proposed Input) Audit
 	// Variables describes the root's variables, by name.

@@ -156,6 +156,17 @@ func (c *Client) ShowPlan(
 	})
 }
 
+// TofuJSON is [engine.Engine.TofuJSON].
+func (c *Client) TofuJSON(ctx context.Context, caller engine.Caller, r engine.TofuJSONRequest) ([]byte, error) {
+	switch {
+	case r.File != "":
+		return nil, localOnly("a plan file")
+	case r.ShowSensitive:
+		return nil, localOnly("--show-sensitive")
+	}
+	return invoke[json.RawMessage](ctx, c, caller, methodTofuJSON, reviewParams{r.PlanID})
+}
+
 // ListPlans is [engine.Engine.ListPlans], from the newest plan.
 func (c *Client) ListPlans(
 	ctx context.Context, caller engine.Caller, r engine.ListPlansRequest,

@@ -64,6 +64,7 @@ func discover() (document, error) {
 		{methodReview, "Get a whole plan as an approver must see it", reviewParams{}, engine.Review{}},
 		{methodApprove, "Record a signed approval", engine.Ruling{}, engine.PlanListing{}},
 		{methodReject, "Record a signed rejection", engine.Ruling{}, engine.PlanListing{}},
+		{methodTofuJSON, "Get a plan as tofu show -json prints it", reviewParams{}, map[string]any{}},
 		{methodIdentify, "Say who the actor is; as a socket's first call, act as USER/NAME", identity{}, identity{}},
 		{
 			methodSubscribe,

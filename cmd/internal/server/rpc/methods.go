@@ -26,6 +26,13 @@ func (s *Server) addApprovals(e *engine.Engine) {
 	s.handlers[methodReject] = typed(e.Reject)
 }
 
+// tofuJSONHandler answers with a stored plan in OpenTofu's format.
+func tofuJSONHandler(e *engine.Engine) door.Handler {
+	return typed(func(ctx context.Context, caller engine.Caller, params reviewParams) (json.RawMessage, error) {
+		return e.TofuJSON(ctx, caller, engine.TofuJSONRequest{PlanID: params.PlanID})
+	})
+}
+
 // typed makes a handler of a function. An unknown parameter is refused.
 func typed[Params, Result any](run func(context.Context, engine.Caller, Params) (Result, error)) door.Handler {
 	return func(

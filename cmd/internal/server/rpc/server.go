@@ -28,6 +28,7 @@ func NewServer(front *door.Front, toolbox *tools.Toolbox) *Server {
 		s.handlers[wholePrefix+tool.Name] = wholeHandler(toolbox, tool.Name)
 	}
 	s.addApprovals(front.Engine)
+	s.handlers[methodTofuJSON] = tofuJSONHandler(front.Engine)
 	s.handlers[methodDiscover] = typed(func(context.Context, engine.Caller, struct{}) (document, error) {
 		return discover()
 	})

@@ -15,6 +15,7 @@ const (
 	methodReview      = "review"
 	methodApprove     = "approve"
 	methodReject      = "reject"
+	methodTofuJSON    = "tofu-json"
 	methodIdentify    = "identify"
 	methodSubscribe   = "subscribe-plans"
 	methodUnsubscribe = "unsubscribe-plans"

@@ -44,9 +44,7 @@ func (Language) Settings(src *snapshot.Snapshot, environment []string) []snapsho
 		name, value, _ := strings.Cut(assignment, "=")
 		mentions := func(file snapshot.File) bool { return bytes.Contains(file.Data, []byte(name)) }
 		if isVariable && slices.ContainsFunc(hclfiles.ModuleFiles(src, "."), mentions) {
-			settings = append(settings, snapshot.Setting{
-				From: snapshot.FromEnv, Name: name, Text: value, Ephemeral: audit.IsEphemeral(src, name),
-			})
+			settings = append(settings, snapshot.Setting{From: snapshot.FromEnv, Name: name, Text: value})
 		}
 	}
 	return settings

@@ -14,7 +14,7 @@ import (
 
 // detail says what the projection of a change's values leaves out.
 func (p *Plan) detail(c *Change) report.Detail {
-	d := report.Detail{LastRead: c.LastRead}
+	d := report.Detail{Language: p.Language, LastRead: c.LastRead}
 	for name, expression := range c.Expressions {
 		if expression.Index < 0 || expression.Index >= len(p.Expressions) {
 			continue // The plan file is damaged, which its digest will show.

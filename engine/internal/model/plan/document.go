@@ -151,6 +151,7 @@ func (p *Plan) entries(c *Change, dependents []string, projection secrets.Projec
 			Provider:        c.Provider,
 			Action:          report.Delete,
 			Deposed:         old.Key,
+			Detail:          report.Detail{Language: p.Language},
 			Reasons:         report.Sentences(why),
 			Why:             why,
 			RequiresReplace: []string{},

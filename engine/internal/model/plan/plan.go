@@ -29,6 +29,8 @@ type Plan struct {
 	// StateOnly is set on a plan that edits records as an operator asked. It has no source, and needs no provider.
 	StateOnly bool `json:"state_only,omitempty"`
 
+	// Language is report.HCL in an OpenTofu root, and otherwise empty.
+	Language     string            `json:"language,omitempty"`
 	SourceDigest string            `json:"source_digest"`
 	Edits        []snapshot.Edit   `json:"edits,omitempty"`
 	Tags         map[string]string `json:"tags,omitempty"`

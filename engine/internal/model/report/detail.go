@@ -1,7 +1,12 @@
 package report
 
+// HCL names the language of OpenTofu roots.
+const HCL = "HCL"
+
 // Detail says what the masked JSON of a change's values cannot. Its paths are spelt like addresses: rule[0].ports.
 type Detail struct {
+	// Language is HCL for a change of an OpenTofu root, and empty for one in CUE.
+	Language string `json:"language,omitempty"`
 	// Sets holds the paths of the lists, on either side, that are sets of several members.
 	Sets []string `json:"sets,omitempty"`
 	// ChangedSecrets holds the paths, beneath an attribute, at which one secret gives way to another.

@@ -16,18 +16,6 @@ type Setting struct {
 	// Name and Text are a variable's name and value as they were typed, or else a file's name and content.
 	Name string `json:"name"`
 	Text string `json:"text"`
-	// Ephemeral is set on a setting from the environment that no plan may store. Its apply reads it again.
+	// Ephemeral is set where a stored plan has only the Name of a variable. Its apply needs the value again.
 	Ephemeral bool `json:"ephemeral,omitempty"`
-}
-
-// Storable returns the settings without the texts of the ephemeral ones.
-func Storable(settings []Setting) []Setting {
-	var storable []Setting
-	for _, setting := range settings {
-		if setting.Ephemeral {
-			setting.Text = ""
-		}
-		storable = append(storable, setting)
-	}
-	return storable
 }

@@ -164,7 +164,10 @@ func (s server) ImportResourceState(
 	out := &tfprotov6.ImportResourceStateResponse{}
 	var object Object
 	err := fmt.Errorf("%s cannot be imported", in.TypeName)
-	if r.Import != nil {
+	switch {
+	case in.Identity != nil && r.ImportIdentity != nil:
+		object, err = r.ImportIdentity(c, c.decodeIdentity(in.Identity, r.Schema))
+	case r.Import != nil:
 		object, err = r.Import(c, in.ID)
 	}
 	c.check(err)

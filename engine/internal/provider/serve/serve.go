@@ -52,6 +52,8 @@ type Resource struct {
 	// The rest are optional.
 	Validate func(c *Call, config cty.Value) error
 	Import   func(c *Call, id string) (Object, error)
+	// ImportIdentity is Import for an object that is named by its identity.
+	ImportIdentity func(c *Call, identity cty.Value) (Object, error)
 	// Move takes over the stored JSON of an object of another type.
 	Move func(fromType string, stored []byte) (Object, error)
 	// Upgrade and UpgradeIdentity rewrite the JSON of an older version.

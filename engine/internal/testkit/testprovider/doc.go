@@ -36,7 +36,7 @@
 //	                and uid (computed once); also anything (dynamic) and id
 //	test_versioned  name, id and what TESTPROVIDER_SCHEMA selects. Unset: version 0, with size (a string) and obsolete.
 //	                "trimmed": the same without obsolete. "1": version 1, with bytes (a number) in place of size,
-//	                and an identity whose id is renamed uid
+//	                and an identity whose id is renamed uid. An import by identity finds one named "found"
 //	test_lookup     data source: name and faults; ids and value of the stored things of that name. Operation: data
 //	test_lease      ephemeral: name, renew_ms and faults; a sensitive token. Operations: open, renew, close
 //	join            function: a separator and any number of strings; fails when the separator is "fail"

@@ -45,6 +45,10 @@ func (p *provider) versioned(release string) *serve.Resource {
 			id := cty.StringVal(randomDigits())
 			return serve.Object{Value: serve.With(change.Next.Value, values{"id": id}), Identity: cty.ObjectVal(values{identityName: id})}, nil
 		},
+		ImportIdentity: func(_ *serve.Call, identity cty.Value) (serve.Object, error) {
+			found := values{"id": identity.GetAttr(identityName), "name": cty.StringVal("found")}
+			return serve.Object{Value: serve.With(block.EmptyValue(), found), Identity: identity}, nil
+		},
 		Upgrade: p.upgradeVersioned,
 		UpgradeIdentity: func(_ *serve.Call, _ int64, stored []byte) ([]byte, error) {
 			return bytes.Replace(stored, []byte(`"id"`), []byte(`"uid"`), 1), nil

@@ -11,7 +11,6 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/model/report"
-	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/work/eval"
 )
 
@@ -22,7 +21,7 @@ func (w *pass) assemble(ctx context.Context, proposal plan.Proposal) (*plan.Plan
 		Edits: w.Edits, Proposal: proposal,
 		Destroy: w.Destroy, Only: w.Only,
 		SourceDigest: w.Input.Source.Digest, Tags: w.Input.Tags, System: w.Input.System, Given: w.Input.Given,
-		Settings: snapshot.Storable(w.Input.Settings), KeepSecrets: w.Input.KeepSecrets,
+		Settings: w.Input.Settings, KeepSecrets: w.Input.KeepSecrets,
 		Files:     w.Input.Source.Lookups(),
 		Providers: map[string]string{}, Revisions: map[addr.Addr]uint64{}, Inputs: map[addr.Addr]cty.Value{},
 		Causes: w.causes, Affected: map[addr.Addr][]addr.Addr{}, Stats: w.stats(), Hints: w.renameHints(),

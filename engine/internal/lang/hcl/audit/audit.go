@@ -49,12 +49,21 @@ func Variables(src *snapshot.Snapshot) map[string]lang.Variable {
 	return variables
 }
 
-// IsEphemeral reports whether the root declares a variable ephemeral.
-func IsEphemeral(src *snapshot.Snapshot, name string) bool {
-	says := func(d declaration) bool { return d.name == "var."+name && d.secrecy["ephemeral"] == yes }
-	return slices.ContainsFunc(hclfiles.ModuleFiles(src, "."), func(file snapshot.File) bool {
-		return bytes.Contains(file.Data, []byte("ephemeral")) && slices.ContainsFunc(declarationsOf(file), says)
-	})
+// Ephemeral names the variables that the root may declare ephemeral.
+func Ephemeral(src *snapshot.Snapshot) []string {
+	var names []string
+	for _, file := range hclfiles.ModuleFiles(src, ".") {
+		if !bytes.Contains(file.Data, []byte("ephemeral")) {
+			continue
+		}
+		for _, d := range declarationsOf(file) {
+			name, isVariable := strings.CutPrefix(d.name, "var.")
+			if said, says := d.secrecy["ephemeral"]; isVariable && says && said != no {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
 }
 
 func rootVariable(at id) (name string, ok bool) {

@@ -20,10 +20,7 @@ func Settings(input lang.Input) []snapshot.Setting {
 			given = append(given, setting)
 		}
 	}
-	for _, file := range filesIn(input.Source, ".") {
-		if !isAutoVariables(file.Path) {
-			continue
-		}
+	for _, file := range AutoVariables(input.Source) {
 		setting := snapshot.Setting{From: snapshot.FromFile, Name: file.Path, Text: string(file.Data)}
 		if strings.TrimSuffix(file.Path, ".json") == "terraform.tfvars" {
 			defaults = append(defaults, setting)
@@ -35,4 +32,9 @@ func Settings(input lang.Input) []snapshot.Setting {
 		given = append(given, snapshot.Setting{From: snapshot.FromFlag, Name: name, Text: input.Tags[name]})
 	}
 	return slices.Concat(environment, defaults, automatic, given)
+}
+
+// AutoVariables returns the files of the root that set variables without being named by -var-file.
+func AutoVariables(src *snapshot.Snapshot) []snapshot.File {
+	return slices.DeleteFunc(filesIn(src, "."), func(file snapshot.File) bool { return !isAutoVariables(file.Path) })
 }

@@ -165,21 +165,6 @@ func (it Item) Keyword() string {
 	return string(it.value[0].Bytes)
 }
 
-// Names returns the names that a variable file sets.
-func Names(text []byte) []string {
-	var names []string
-	if text = bytes.TrimPrefix(text, []byte("\ufeff")); isJSON(text) {
-		for _, top := range members(text) {
-			names = append(names, top.name)
-		}
-		return names
-	}
-	for _, argument := range Of(text) {
-		names = append(names, argument.Name)
-	}
-	return names
-}
-
 // Mentions returns the names that the item may refer to, and the functions that it calls. A name has at most its
 // first three parts: module.db["a"].host gives {"module", "db"}, and local["x"] gives {"local", "x"}.
 func (it Item) Mentions() (names [][]string, functions []string) {
