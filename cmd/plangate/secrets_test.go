@@ -282,7 +282,7 @@ func (s *secretsTrial) useMethods(door toolClient, prefix string, names []string
 		"schema":           {"type": "test_thing"},
 		"source":           {"path": "secrets" + s.root.extension},
 		"apply-saved-plan": {"plan_id": planID}, "show-plan": {"plan_id": planID, "addr": s.addr("echo")},
-		"review": {"plan_id": planID},
+		"review": {"plan_id": planID}, "tofu-json": {"plan_id": planID},
 	}
 	for _, name := range names {
 		switch name {
