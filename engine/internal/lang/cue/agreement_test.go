@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/cuecontext"
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/plangate/plangate/engine/internal/lang"
@@ -110,6 +112,31 @@ func TestWhatDependsOnHowCUEEvaluatesIsCUEsAnswerWarmAndCold(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// CUE v0.17.1 exports each x below, and finds it incomplete once a definition says that its field may be anything.
+// Since _ constrains nothing, that is CUE's mistake. It is why a slice's types declare no attributes.
+func TestAnAttributeIsWhatCUEExportsForItsField(t *testing.T) {
+	for text, want := range map[string]string{
+		`s: x: s | 1`:            `1`,
+		`s: x: {for k in [] {}}`: `{}`,
+		`s: {w: x+1 | z+5, x: z + 2, z: w - 3, z: 8}`: `10`,
+	} {
+		whole := cuecontext.New().CompileString(text + `
+			#Open: {...}, open: #Open & {any: s.x}
+			#Typed: {any?: _}, typed: #Typed & {any: s.x}`)
+		for _, path := range []string{"s.x", "open.any"} {
+			if got, err := whole.LookupPath(cue.ParsePath(path)).MarshalJSON(); err != nil || string(got) != want {
+				t.Errorf("in %s, CUE gives %s and %v for %s, want %s", text, got, err, path, want)
+			}
+		}
+		if whole.LookupPath(cue.ParsePath("typed.any")).Validate(cue.Concrete(true)) == nil {
+			t.Errorf("CUE no longer finds %s incomplete; correct docs/evaluation.md", text)
+		}
+		if got := show(evalWith(t, load(t, text+`, w: #F & {any: s.x}`), "w", applied)); got != "{any:"+want+"}" {
+			t.Errorf("in %s, w is %s, want %s", text, got, want)
+		}
 	}
 }
 

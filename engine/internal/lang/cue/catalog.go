@@ -74,39 +74,15 @@ type catalog struct {
 	groups sync.Map
 }
 
-// newCatalog reads the schemas of the providers that a delta mentions.
-func newCatalog(providers []lang.Package, delta *outline.Delta) (*catalog, error) {
+func newCatalog(providers []lang.Package) (*catalog, error) {
 	c := &catalog{packages: map[string]lang.Package{}, schemas: map[string]*schema.Provider{}}
 	for _, p := range providers {
+		types, err := p.Schema() // It is decoded once, and each type only when it is asked for.
+		if err != nil {
+			return nil, err
+		}
 		c.packages[p.Source] = p
-	}
-	sources := map[string]bool{}
-	note := func(reads []outline.Read) {
-		for _, read := range reads {
-			sources[read.Node.Source] = true
-		}
-	}
-	for _, node := range delta.Nodes {
-		sources[node.Source] = true
-		for _, formula := range formulasOf(&node.Body, &node.Meta) {
-			note(formula.Reads)
-		}
-	}
-	for _, reads := range delta.Shared {
-		note(reads)
-		c.addList(reads)
-	}
-	for _, shape := range delta.Shapes {
-		note(shape.Reads)
-	}
-	for source := range sources {
-		if p, ok := c.packages[source]; ok {
-			types, err := p.Schema()
-			if err != nil {
-				return nil, err
-			}
-			c.schemas[source] = types
-		}
+		c.schemas[p.Source] = types
 	}
 	return c, nil
 }
@@ -114,7 +90,7 @@ func newCatalog(providers []lang.Package, delta *outline.Delta) (*catalog, error
 // block returns the schema of a node's configuration, or nil if its provider has no such type.
 func (c *catalog) block(id outline.Identity) *schema.Block {
 	p := c.schemas[id.Source]
-	switch kind := lang.Kind(id.Kind); {
+	switch kind := id.Kind; {
 	case kind == lang.Provider:
 		return p.Config
 	case kind == lang.Call && p.Functions[id.Type] == nil:
@@ -131,7 +107,7 @@ func (c *catalog) block(id outline.Identity) *schema.Block {
 // stranger returns what a reader can count on before anything is known of a node.
 func (c *catalog) stranger(id outline.Identity) cty.Value {
 	t := cty.DynamicPseudoType
-	switch kind, block := lang.Kind(id.Kind), c.block(id); {
+	switch kind, block := id.Kind, c.block(id); {
 	case block == nil:
 	case kind == lang.Call:
 		t = cty.Object(map[string]cty.Type{"result": c.schemas[id.Source].Functions[id.Type].Result})
@@ -142,7 +118,7 @@ func (c *catalog) stranger(id outline.Identity) cty.Value {
 	default:
 		t = block.ImpliedType()
 	}
-	if kind := lang.Kind(id.Kind); kind == lang.Ephemeral || kind == lang.SecretEnv {
+	if id.Kind == lang.Ephemeral || id.Kind == lang.SecretEnv {
 		return cty.UnknownVal(t).Mark(values.Ephemeral)
 	}
 	return cty.UnknownVal(t)
@@ -219,7 +195,7 @@ func (c *catalog) nodes(delta *outline.Delta) ([]*lang.Node, [][]fault.Diagnosti
 // node returns the Node of an outline, and what is wrong with it whatever it reads turns out to be.
 func (c *catalog) node(o *outline.Node) (*lang.Node, []fault.Diagnostic) {
 	n := &lang.Node{
-		Addr: o.Addr, Kind: lang.Kind(o.Kind), Pos: o.Pos, Type: o.Type, Source: o.Source, Instance: o.Instance,
+		Addr: o.Addr, Kind: o.Kind, Pos: o.Pos, Type: o.Type, Source: o.Source, Instance: o.Instance,
 		From: o.From, Reordered: o.Reordered,
 		Files: o.Files, Fingerprint: o.Fingerprint + c.packages[o.Source].SchemaHash,
 		Recipe: &recipe{path: o.Path, lists: c.lists, given: o.Given, block: c.block(o.Identity)},
@@ -241,14 +217,19 @@ func (c *catalog) node(o *outline.Node) (*lang.Node, []fault.Diagnostic) {
 	return n, trial.config(n).Diagnostics
 }
 
+// typeNames lists a provider's types of one kind, or its functions.
+func (c *catalog) typeNames(kind lang.Kind, source string) []string {
+	if kind == lang.Call {
+		return slices.Collect(maps.Keys(c.schemas[source].Functions))
+	}
+	return c.schemas[source].Names(schema.Kind(kind))
+}
+
 func (c *catalog) unknownType(n *lang.Node) fault.Diagnostic {
-	p := c.schemas[n.Source]
 	what := string(n.Kind) + " type"
-	names := p.Names(schema.Kind(n.Kind))
 	if n.Kind == lang.Call {
-		names = slices.Collect(maps.Keys(p.Functions))
 		what = "function"
 	}
-	hint := cmp.Or(lang.DidYouMean(n.Type, names), "; the schema tool lists those it has")
+	hint := cmp.Or(lang.DidYouMean(n.Type, c.typeNames(n.Kind, n.Source)), "; the schema tool lists those it has")
 	return lang.Diagnose(n.Pos, n.Addr, "%s: provider %s has no %s %s%s", n.Addr, n.Source, what, n.Type, hint)
 }

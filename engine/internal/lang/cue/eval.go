@@ -65,7 +65,7 @@ type evaluation struct {
 	surveyed map[*readList]survey
 
 	// results holds what CUE gave, and secret says that it was given a secret.
-	results map[addr.Addr]*outline.Value
+	results outline.Results
 	secret  bool
 }
 

@@ -11,7 +11,6 @@ import (
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/lang/cue/slicing"
 	"github.com/plangate/plangate/engine/internal/model/fault"
-	"github.com/plangate/plangate/engine/internal/model/schema"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/sys/worker"
 )
@@ -63,9 +62,9 @@ func (s *sent) advance(in lang.Input) (source outline.Source, err error) {
 	if source.Base == 0 || len(source.Changed)+len(source.Removed) > 0 {
 		s.version++
 		s.source = nil
+		source.Types, err = s.newTypes(in, source.Changed)
 	}
 	source.Version = s.version
-	source.Types, err = s.newTypes(in, source.Changed)
 	return source, err
 }
 
@@ -96,46 +95,32 @@ func namedTypes(files []snapshot.File, family string) map[string]bool {
 
 // newTypes describes the types that some files name, and that the worker has not been told of.
 // A large provider has thousands, and a root uses a few.
-func (s *sent) newTypes(in lang.Input, changed []snapshot.File) (types []outline.Type, err error) {
-	if len(changed) == 0 {
-		return nil, nil
+func (s *sent) newTypes(in lang.Input, changed []snapshot.File) (map[outline.Identity]outline.Attributes, error) {
+	c, err := newCatalog(in.Providers)
+	if err != nil {
+		return nil, err
 	}
-	c := &catalog{schemas: map[string]*schema.Provider{}}
-	describe := func(kind lang.Kind, source, name string) {
-		id := outline.Identity{Kind: string(kind), Source: source, Type: name}
-		if s.types[id] {
+	types := map[outline.Identity]outline.Attributes{}
+	describe := func(id outline.Identity) {
+		if s.types[id] || c.block(id) == nil {
 			return
 		}
-		if block := c.block(id); block != nil {
-			s.types[id] = true
-			attributes := block.ImpliedType().AttributeTypes()
-			t := outline.Type{Kind: id.Kind, Source: source, Name: name, Attributes: slices.Sorted(maps.Keys(attributes))}
-			for _, attribute := range t.Attributes {
-				if lang.IsKeyed(attributes[attribute]) || lang.IsSequence(attributes[attribute]) {
-					t.Collections = append(t.Collections, attribute)
-				}
-			}
-			types = append(types, t)
+		s.types[id] = true
+		types[id] = outline.Attributes{}
+		for name, t := range c.block(id).ImpliedType().AttributeTypes() {
+			types[id][name] = outline.Attribute{IsCollection: lang.IsKeyed(t) || lang.IsSequence(t)}
 		}
 	}
-	for _, p := range in.Providers {
-		if c.schemas[p.Source], err = p.Schema(); err != nil {
-			return nil, err
-		}
-		describe(lang.Provider, p.Source, "")
-	}
-	for family, kindName := range slicing.Families {
-		kind := lang.Kind(kindName)
-		names := namedTypes(changed, family)
-		for source, provider := range c.schemas {
-			candidates := slices.Collect(maps.Keys(names))
-			if names[""] && kind == lang.Call {
-				candidates = slices.Collect(maps.Keys(provider.Functions))
-			} else if names[""] {
-				candidates = provider.Names(schema.Kind(kind))
+	for family, kind := range slicing.Families {
+		named := namedTypes(changed, family)
+		for source := range c.schemas {
+			describe(outline.Identity{Kind: lang.Provider, Source: source})
+			names := slices.Collect(maps.Keys(named))
+			if named[""] {
+				names = c.typeNames(kind, source)
 			}
-			for _, name := range candidates {
-				describe(kind, source, name)
+			for _, name := range names {
+				describe(outline.Identity{Kind: kind, Source: source, Type: name})
 			}
 		}
 	}

@@ -31,9 +31,12 @@ func (h *head) apply(delta *outline.Delta, in lang.Input) error {
 		h.problems = map[addr.Addr][]fault.Diagnostic{}
 		h.rewired = nil
 	}
-	c, err := newCatalog(in.Providers, delta)
+	c, err := newCatalog(in.Providers)
 	if err != nil {
 		return err
+	}
+	for _, reads := range delta.Shared {
+		c.addList(reads)
 	}
 	nodes, problems, err := c.nodes(delta)
 	if err != nil {

@@ -1,6 +1,7 @@
 package cue
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -49,24 +50,19 @@ func (c *catalog) takeMeta(n *lang.Node, o *outline.Node) []fault.Diagnostic {
 	check := newChecker(n.Addr, n.Pos, &fields)
 	for i, name := range o.Meta.Keys {
 		value := &o.Meta.Items[i]
-		own, fixed := map[string]string{"$kind": o.Kind, "$type": o.Type, "$source": o.Source}[name]
+		own, fixed := map[string]string{"$kind": string(o.Kind), "$type": o.Type, "$source": o.Source}[name]
 		switch {
 		case fixed && value.Text == own:
 		case name == "$import" && n.Kind == lang.Resource:
 			recipeOf(n).importID = value
 		default:
-			fields.Keys = append(fields.Keys, name)
-			fields.Items = append(fields.Items, *value)
+			fields.Set(name, *value)
 		}
 	}
 	if len(fields.Keys) == 0 {
 		return nil
 	}
-	block := metaBlocks[n.Kind]
-	if block == nil {
-		block = &schema.Block{}
-	}
-	meta := check.constant(block)
+	meta := check.constant(cmp.Or(metaBlocks[n.Kind], &schema.Block{}))
 	if len(check.Problems) > 0 {
 		return check.Problems
 	}

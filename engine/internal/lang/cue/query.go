@@ -21,18 +21,23 @@ type query struct {
 	// attributes holds what is read of each node, and whole the nodes that are read as one value.
 	attributes map[addr.Addr]map[string]cty.Value
 	whole      map[addr.Addr]bool
-	taken      map[*readList]bool
+	// asked holds the targets, and taken the long lists whose reads are among the attributes.
+	asked map[addr.Addr]bool
+	taken map[*readList]bool
 }
 
 func newQuery(ev *evaluation, graph *lang.Graph) *query {
 	return &query{
 		EvalRequest: outline.EvalRequest{Groups: map[addr.Addr][]addr.Addr{}},
 		evaluation:  ev, graph: graph, attributes: map[addr.Addr]map[string]cty.Value{},
-		whole: map[addr.Addr]bool{}, taken: map[*readList]bool{},
+		whole: map[addr.Addr]bool{}, asked: map[addr.Addr]bool{}, taken: map[*readList]bool{},
 	}
 }
 
 func (q *query) add(n *lang.Node) {
+	if q.asked[n.Addr] {
+		return
+	}
 	r := recipeOf(n)
 	for _, formula := range formulasOf(r.values()...) {
 		q.takeAll(formula.Reads)
@@ -55,11 +60,12 @@ func (q *query) add(n *lang.Node) {
 			q.Groups[a] = group.Reads
 		}
 	}
+	q.asked[n.Addr] = true
 	q.Targets = append(q.Targets, outline.Target{Identity: identityOf(n), Path: r.path, Reads: reads})
 }
 
 func identityOf(n *lang.Node) outline.Identity {
-	return outline.Identity{Addr: n.Addr, Kind: string(n.Kind), Source: n.Source, Type: n.Type}
+	return outline.Identity{Addr: n.Addr, Kind: n.Kind, Source: n.Source, Type: n.Type}
 }
 
 func (q *query) takeAll(reads []outline.Read) {
@@ -123,13 +129,10 @@ func (e *Evaluator) ask(ctx context.Context, q *query) error {
 	if err != nil {
 		return err
 	}
-	e.count(Work{Expressions: len(answer.Values)})
-	if len(answer.Values) != len(q.Targets) {
-		return fmt.Errorf("the evaluator gave %d values for %d nodes", len(answer.Values), len(q.Targets))
-	}
-	q.results = make(map[addr.Addr]*outline.Value, len(answer.Values))
-	for i, target := range q.Targets {
-		q.results[target.Addr] = &answer.Values[i]
+	q.results = *answer
+	e.count(Work{Expressions: len(q.results)})
+	if len(q.results) != len(q.Targets) {
+		return fmt.Errorf("the evaluator gave %d values for %d nodes", len(q.results), len(q.Targets))
 	}
 	return nil
 }

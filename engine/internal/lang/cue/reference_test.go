@@ -262,6 +262,16 @@ var idioms = []string{
 	`p: #P, #S: {o?: matchN(1, [#O]), #O: e?: matchN(p.result - 1, [string])}, s: #S & {o: e: "x"}, w: #F & {name: s.o.e}`,
 	`p: #P, key: p.id, (key): 5, w: #F & {name: key}`,
 
+	// Guards that test each other's structs, or their own, where a field comes from a node.
+	`p: #P, a: {if b.x == _|_ {x: ""}}, b: {if a.y == _|_ {y: ""}}, a: y: p.id, w: #F & {any: [a, b]}`,
+	`p: #P, b: x: p.id, a: {if b.x == _|_ {y: ""}}, b: {if a.y == _|_ {z: ""}}, w: #F & {any: [a, b]}`,
+	`p: #P, a: {if b.x == _|_ {y: p.id}}, b: {if a.y == _|_ {z: ""}}, w: #F & {any: [a, b]}`,
+	`p: #P, a: {}, if a.z != _|_ {a: z: p.id}, a: z: p.id, w: #F & {any: a}`,
+	`p: #P, b: {y: "id1", if b.y != _|_ {y: p.id}}, w: #F & {any: b}`,
+	`p: #P, b: {}, a: {if a.z != _|_ {z: p.id}}, a: {if b.x == _|_ {z: "id1"}}, w: #F & {any: a}`,
+	`p: #P, b: {if b.x != _|_ {z: p.id}}, b: {if b.z != _|_ {z: "\(p.id)"}}, b: x: p.id, w: #F & {any: b}`,
+	`p: #P, b: x: p.id, a: {if b.x != _|_ {r: #F & {name: b.x}}}, b: {if a.r == _|_ {z: ""}}, w: #F & {any: b}`,
+
 	// A loop may meet fields in another order than CUE lists them in.
 	`g: b: #P & {min: 2}, if true {g: a: #P}, w: #F & {lines: [for v in g {v.id}]}`,
 	`g: {b: #P & {min: 2}}, for k in ["a"] {g: (k): #P}, w: #F & {lines: [for v in g {v.id}]}`,

@@ -103,6 +103,24 @@ func TestIntegersKeepEveryDigit(t *testing.T) {
 	}
 }
 
+func TestANumberThatTheSourceChoosesKeepsItsSpellingThroughAProvider(t *testing.T) {
+	recorded := port(map[string]cty.Value{"min": cty.NumberIntVal(100)})
+	for source, want := range map[string]string{
+		`min: 1e2`:                                   "1E+2",
+		`min: [if q.id != "" {1e2}][0]`:              "1E+2",
+		`min: [if q.id == "" {0.5}, 100.0][0]`:       "100.0",
+		`min: *1 | number, if q.id != "" {min: 1e2}`: "1E+2",
+		// Either could be meant, so the number is read as the provider gives it.
+		`min: [if q.id == "" {100}, 1e2][0]`:      "100",
+		`min: [if q.id == "" {1e2}, q.result][0]`: "100",
+	} {
+		g := load(t, `q: #P, p: #P & {`+source+`}, w: #F & {name: "\(p.min)"}`)
+		if got := show(evalWith(t, g, "w", recorded)); got != `{name:"`+want+`"}` {
+			t.Errorf("with %s, w is %s, want the name %s", source, got, want)
+		}
+	}
+}
+
 func TestInputsStayText(t *testing.T) {
 	const text = "\"\\(x)\", y: 1 \x00 \n é \\ \ufeff"
 	g := load(t, `p: #P, w: #F & {content: p.id + "", keepers: (p.id): "v"}`)

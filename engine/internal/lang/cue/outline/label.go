@@ -1,6 +1,7 @@
 package outline
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -124,6 +125,9 @@ func (l Label) Key() string {
 	return string('0'+rune(l.Kind)) + l.Name + "\x00" + l.Package + strconv.Itoa(l.Index)
 }
 
+// Compare orders labels.
+func (l Label) Compare(other Label) int { return strings.Compare(l.Key(), other.Key()) }
+
 // Labels returns the path of an address.
 func Labels(a addr.Addr) []Label {
 	var path []Label
@@ -135,6 +139,11 @@ func Labels(a addr.Addr) []Label {
 		}
 	}
 	return path
+}
+
+// IsData reports whether all the labels of a path are.
+func IsData(path []Label) bool {
+	return !slices.ContainsFunc(path, func(l Label) bool { return !l.IsData() })
 }
 
 // Address returns the address of a path, in which a hidden field counts as a regular one.

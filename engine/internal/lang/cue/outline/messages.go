@@ -24,15 +24,17 @@ type Source struct {
 	Removed       []string
 	// Providers lists the sources that init has generated, and Types those of their types that Changed names.
 	Providers    []string
-	Types        []Type
+	Types        map[Identity]Attributes
 	Tags, System map[string]string
 }
 
-// Type is a provider's configuration, or one of its types or functions.
-type Type struct {
-	Kind, Source, Name string
-	// Attributes names them all, and Collections those that are lists or structs.
-	Attributes, Collections []string
+// Attributes holds those of a provider's configuration, or of one of its types, by name.
+type Attributes map[string]Attribute
+
+// Attribute is all that the worker knows of one. The rest is checked where the schemas are.
+type Attribute struct {
+	// IsCollection says that it is a list or a struct.
+	IsCollection bool
 }
 
 // LoadRequest asks for the nodes of a specification.
@@ -128,11 +130,8 @@ type Input struct {
 	Whole bool
 }
 
-// Results is the answer to an EvalRequest.
-type Results struct {
-	// Values has the fields of each node, and Null or Invalid for each assertion.
-	Values []Value
-}
+// Results is the answer to an EvalRequest: the fields of each node, and Null or Invalid for each assertion.
+type Results map[addr.Addr]*Value
 
 // ComparePositions orders positions by file, line and column.
 func ComparePositions(a, b fault.Position) int {

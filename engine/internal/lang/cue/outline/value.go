@@ -9,6 +9,7 @@ import (
 
 	"cuelang.org/go/cue/literal"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 )
@@ -60,12 +61,18 @@ type Formula struct {
 	Optional bool
 	// Digest covers the source that the value is computed from.
 	Digest string
+	// Numbers holds the spellings that the value can have, if it is a choice among numbers. See Respell.
+	Numbers []string
 }
+
+// IsEmpty reports whether the formula reads nothing.
+func (f *Formula) IsEmpty() bool { return len(f.Reads)+len(f.Shared) == 0 }
 
 // Identity is all that a reader needs to know about the node it reads.
 type Identity struct {
-	Addr               addr.Addr
-	Kind, Source, Type string
+	Addr         addr.Addr
+	Kind         lang.Kind
+	Source, Type string
 }
 
 // Read is a reference to a part of a node, or to all of it if Path is empty.
@@ -76,6 +83,9 @@ type Read struct {
 
 // Name spells what is read, such as p.list[0].
 func (r Read) Name() string { return string(r.Node.Addr.Append(r.Path...)) }
+
+// IsData reports whether v is a scalar, a list or a struct. Its items need not be.
+func (v *Value) IsData() bool { return v.Kind <= Struct }
 
 // Field returns a struct's field.
 func (v *Value) Field(name string) (*Value, bool) {
@@ -170,26 +180,37 @@ func (v *Value) appendCUE(b []byte, tail string) []byte {
 // Respell returns recorded data with the numbers and the order of fields that the source gave it.
 // A provider keeps neither: it returns {b: 2.0, a: 3.10} as {a: 3.1, b: 2}.
 func Respell(recorded Value, written *Value) Value {
-	if recorded.Kind != written.Kind {
-		return recorded
-	}
-	switch recorded.Kind {
-	case Number:
-		a, okA := new(big.Rat).SetString(recorded.Text)
-		b, okB := new(big.Rat).SetString(written.Text)
-		if okA && okB && a.Cmp(b) == 0 {
-			recorded.Text = written.Text
-		}
-	case List:
+	switch {
+	case recorded.Kind == Number:
+		recorded.Text = respellNumber(recorded.Text, written)
+	case recorded.Kind == List && written.Kind == List:
 		recorded.Items = slices.Clone(recorded.Items)
 		for i := range min(len(recorded.Items), len(written.Items)) {
 			recorded.Items[i] = Respell(recorded.Items[i], &written.Items[i])
 		}
-	case Struct:
+	case recorded.Kind == Struct && written.Kind == Struct:
 		return respellFields(recorded, written)
-	default:
 	}
 	return recorded
+}
+
+// respellNumber returns the one spelling that the source has for a number. A choice between 2 and 2.0 has none.
+func respellNumber(text string, written *Value) string {
+	var spellings []string
+	if written.Kind == Number {
+		spellings = []string{written.Text}
+	} else if written.Formula != nil {
+		spellings = slices.Clone(written.Formula.Numbers)
+	}
+	spellings = slices.Compact(slices.DeleteFunc(spellings, func(other string) bool {
+		a, okA := new(big.Rat).SetString(text)
+		b, okB := new(big.Rat).SetString(other)
+		return !okA || !okB || a.Cmp(b) != 0
+	}))
+	if len(spellings) == 1 {
+		return spellings[0]
+	}
+	return text
 }
 
 func respellFields(recorded Value, written *Value) Value {
@@ -230,4 +251,15 @@ func RespellNode(id Identity, recorded Value, body *Value) Value {
 func (v *Value) Set(name string, item Value) {
 	v.Keys = append(v.Keys, name)
 	v.Items = append(v.Items, item)
+}
+
+// Add adds a field to a struct or the next element to a list, unless the item is Absent.
+func (v *Value) Add(l Label, item Value) {
+	switch {
+	case item.Kind == Absent:
+	case v.Kind == List:
+		v.Items = append(v.Items, item)
+	default:
+		v.Set(l.Name, item)
+	}
 }

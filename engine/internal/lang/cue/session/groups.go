@@ -1,8 +1,6 @@
 package session
 
 import (
-	"slices"
-
 	"cuelang.org/go/cue/token"
 
 	"github.com/plangate/plangate/engine/internal/lang"
@@ -16,8 +14,7 @@ import (
 func (l *load) checkGroups() {
 	l.program.Orderings(func(group slicing.Path, at token.Pos) {
 		e := l.find(group)
-		isHidden := slices.ContainsFunc(group, func(label outline.Label) bool { return !label.IsData() })
-		if e != nil && !e.isSite && !isHidden && !e.isOrdered() {
+		if e != nil && !e.isSite && outline.IsData(group) && !e.isOrdered() {
 			name := outline.Spell(group)
 			problem := lang.Diagnose(slicing.Position(at), name, "%s: %s", name, trace.IdleOrdering)
 			l.delta.Diagnostics = append(l.delta.Diagnostics, problem)

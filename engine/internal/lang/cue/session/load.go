@@ -3,11 +3,8 @@ package session
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
-
-	"cuelang.org/go/cue/ast"
 
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
@@ -17,16 +14,20 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/fault"
 )
 
-// batchSize is how many sites one build takes, unless they share more than that. Wide structs build worse than
-// linearly.
+// batchSize is how many sites one build takes. Wide structs build worse than linearly.
 const batchSize = 50
+
+// isFull reports whether a run should take no more. One whose sites share a large slice, as the readers of a group
+// do, takes more than batchSize, so that the slice is not built again and again.
+func isFull(run *trace.Run, count int) bool { return count >= batchSize && 4*count >= run.Size() }
 
 // load is one call of Load.
 type load struct {
 	*Session
 	request *outline.LoadRequest
 	delta   *outline.Delta
-	known   map[addr.Addr]outline.Input
+	// known is request.Given, as a run takes it.
+	known map[addr.Addr]outline.Input
 	// before holds the nodes of the outcomes that were replaced, and evaluated the sites that replace them.
 	before    map[addr.Addr]*outline.Node
 	evaluated map[*entry]bool
@@ -117,28 +118,21 @@ func (l *load) exposed() (changes []slicing.Change) {
 	return changes
 }
 
-// find returns the entry at a path, or nil.
-func (s *Session) find(path slicing.Path) *entry {
+// holder returns the site that holds a path, or else the entry at the path, or nil.
+func (s *Session) holder(path slicing.Path) *entry {
 	e := s.root
-	for _, l := range path {
-		if e == nil {
-			return nil
-		}
-		e = e.kids[l]
+	for i := 0; i < len(path) && e != nil && !e.isSite; i++ {
+		e = e.kids[path[i]]
 	}
 	return e
 }
 
-// holder returns the site that holds a path, or else the entry at the path, or nil.
-func (s *Session) holder(path slicing.Path) *entry {
-	e := s.root
-	for _, l := range path {
-		if e == nil || e.isSite {
-			break
-		}
-		e = e.kids[l]
+// find returns the entry at a path, or nil.
+func (s *Session) find(path slicing.Path) *entry {
+	if e := s.holder(path); e != nil && len(e.path) == len(path) {
+		return e
 	}
-	return e
+	return nil
 }
 
 // invalidate marks the sites that a change reaches.
@@ -219,7 +213,7 @@ func (l *load) retire(e *entry) {
 		if !l.evaluated[e] {
 			l.before[node.Addr] = node
 		}
-		if node.Kind == "resource" {
+		if node.Kind == lang.Resource {
 			l.resources--
 		}
 	}
@@ -262,28 +256,8 @@ func (l *load) rank(e *entry) {
 		}
 		return
 	}
-	declares := l.program.Mentions(e.path, func(path slicing.Path) {
-		if len(path) > 0 && path[len(path)-1].Kind == outline.Let || slices.ContainsFunc(path, isLet) {
-			l.followLet(path, follow, 0)
-		} else {
-			follow(l.holder(path))
-		}
-	})
+	declares := l.program.Mentions(e.path, func(path slicing.Path) { follow(l.holder(path)) })
 	e.declares = e.declares || declares
-}
-
-func isLet(l outline.Label) bool { return l.Kind == outline.Let }
-
-// followLet follows what a let clause mentions, since the clause itself is never evaluated.
-func (l *load) followLet(path slicing.Path, follow func(*entry), depth int) {
-	const deepest = 8
-	site, _ := l.program.Site(path)
-	if e := l.find(site); e != nil && !slices.ContainsFunc(site, isLet) || depth > deepest {
-		follow(e)
-		return
-	}
-	follow(&entry{isSite: true, declares: true})
-	l.program.Mentions(site, func(inner slicing.Path) { l.followLet(inner, follow, depth+1) })
 }
 
 func (l *load) evaluateDirty() error {
@@ -292,17 +266,21 @@ func (l *load) evaluateDirty() error {
 	for _, e := range sites {
 		e.first = l.program.Position(e.path)
 	}
-	inOrder := func(a, b *entry) int {
+	// The sites of one loop stand at the same position. Their keys put those of one entry into the same build.
+	slices.SortFunc(sites, func(a, b *entry) int {
 		if order := outline.ComparePositions(a.first, b.first); order != 0 {
 			return order
 		}
-		return slices.CompareFunc(a.path, b.path, compareLastFirst(a.path, b.path))
-	}
-	slices.SortFunc(sites, inOrder)
+		return cmp.Or(a.key().Compare(b.key()), slices.CompareFunc(a.path, b.path, outline.Label.Compare))
+	})
 	for _, e := range sites {
 		l.rank(e)
 	}
-	slices.SortStableFunc(sites, func(a, b *entry) int { return cmp.Compare(a.level, b.level) })
+	for _, e := range sites {
+		// A let clause passes on the rank of what it mentions, but is evaluated only where it is used.
+		e.dirty = e.key().Kind != outline.Let
+	}
+	slices.SortStableFunc(sites, byLevel)
 	for len(sites) > 0 {
 		count := 1
 		for count < len(sites) && sites[count].level == sites[0].level {
@@ -323,48 +301,44 @@ func (l *load) evaluateDirty() error {
 	return nil
 }
 
-// compareLastFirst orders the sites of one loop by their keys, so that those of one entry share a build.
-func compareLastFirst(a, b slicing.Path) func(x, y outline.Label) int {
-	return func(x, y outline.Label) int {
-		return cmp.Or(cmp.Compare(a[len(a)-1].Name, b[len(b)-1].Name), cmp.Compare(x.Name, y.Name))
+// key returns the last label of an entry's path.
+func (e *entry) key() outline.Label {
+	if len(e.path) == 0 {
+		return outline.Label{}
 	}
+	return e.path[len(e.path)-1]
 }
 
-// evaluate builds one slice for the first few sites, and returns the rest.
-// If gather is set, it also takes the outcomes of the other sites that the slice happens to hold.
+func byLevel(a, b *entry) int { return cmp.Compare(a.level, b.level) }
+
+// evaluate builds one slice for the first few sites, and returns the rest. If gather is set, it also takes the
+// outcomes of the other sites that the slice happens to hold. If not, it takes all the sites and no others.
 func (l *load) evaluate(sites []*entry, gather bool) (rest []*entry) {
-	var batch []*entry
-	taken := map[*entry]bool{}
+	var batch, met []*entry
+	run := trace.NewRun(l.program, func(site slicing.Path) *outline.Input {
+		e := l.find(site)
+		met = append(met, e)
+		return l.stubOf(e)
+	})
 	take := func(e *entry) {
-		if e.dirty && !taken[e] {
-			taken[e] = true
+		if e != nil && e.dirty && !run.Has(e.path) {
 			batch = append(batch, e)
+			run.Add(e.path)
 		}
 	}
-	unstubbed := map[addr.Addr]bool{}
-	run := l.newRun(unstubbed, func(e *entry) {
-		if gather {
-			take(e)
-		}
-	})
-	for ; len(sites) > 0 && (len(batch) < batchSize || 4*len(batch) < run.Slice.Size() || !gather); sites = sites[1:] {
-		if sites[0].dirty && !taken[sites[0]] {
-			take(sites[0])
-			run.Slice.Add(sites[0].path)
+	for ; len(sites) > 0 && !(gather && isFull(run, len(batch))); sites = sites[1:] {
+		take(sites[0])
+		for ; gather && len(met) > 0; met = met[1:] {
+			take(met[0])
 		}
 	}
 	if len(batch) == 0 {
 		return sites
 	}
-	found := l.outline(run, batch)
-	for len(batch) == 1 && run.IsVoid() {
-		maps.Copy(unstubbed, run.Peeked)
-		run = l.newRun(unstubbed, func(*entry) {})
-		run.Slice.Add(batch[0].path)
-		found = l.outline(run, batch)
-	}
-	if len(batch) > 1 && (found.Mixed || run.IsVoid()) {
-		slices.SortStableFunc(batch, func(a, b *entry) int { return cmp.Compare(a.level, b.level) })
+	run.Known = l.known
+	found := run.Outline(l.delta.Shared)
+	if len(batch) > 1 && found.Mixed {
+		slices.SortStableFunc(batch, byLevel)
 		l.evaluate(batch[:len(batch)/2], false)
 		l.evaluate(batch[len(batch)/2:], false)
 		return sites
@@ -374,66 +348,38 @@ func (l *load) evaluate(sites []*entry, gather bool) (rest []*entry) {
 		l.delta.Shared = found.Shared
 	}
 	for i, e := range batch {
-		e.shares = shares
-		e.peeks = run.Peeked
-		for a := range e.peeks {
-			l.peeked[a]++
-		}
-		l.record(e, found.Outcomes[i])
+		e.result = result{Outcome: found.Outcomes[i], shares: shares, peeks: run.Peeked, first: e.first}
+		l.record(e)
 	}
 	return sites
 }
 
-// newRun returns a run that has a stub for each node that can have one. It tells of the other sites that it takes in.
-func (l *load) newRun(unstubbed map[addr.Addr]bool, included func(*entry)) *trace.Run {
-	run := trace.NewRun(l.program, l.known)
-	run.Slice.Stub = func(site slicing.Path) ast.Expr {
-		e := l.find(site)
-		if e == nil {
-			return nil
-		}
-		if e.stub == nil || unstubbed[e.stub.Addr] {
-			included(e)
-			return nil
-		}
-		stub := *e.stub
-		if value, ok := l.given[stub.Addr]; ok {
-			stub.Value = outline.RespellNode(stub.Identity, value, &e.Nodes[0].Body)
-			l.known[stub.Addr] = stub
-		}
-		return run.Stub(stub)
+// stubOf returns what can stand in for a site, with the values that were given for it, or nil.
+func (l *load) stubOf(e *entry) *outline.Input {
+	if e == nil || e.stub == nil {
+		return nil
 	}
-	return run
+	stub := *e.stub
+	if value, ok := l.given[stub.Addr]; ok {
+		stub.Value = outline.RespellNode(stub.Identity, value, &e.Nodes[0].Body)
+		l.known[stub.Addr] = stub
+	}
+	return &stub
 }
 
-// outline is Run.Outline, with a panic of CUE's as the mistake of the sites.
-func (l *load) outline(run *trace.Run, batch []*entry) (found trace.Outline) {
-	paths := make([]slicing.Path, len(batch))
-	for i, e := range batch {
-		paths[i] = e.path
-	}
-	defer func() {
-		if cause := recover(); cause != nil {
-			l.program.Recover()
-			problem := lang.Diagnose(batch[0].first, "", "%s: %s", outline.Spell(paths[0]), failure(cause))
-			outcome := trace.Outcome{Problems: []fault.Diagnostic{problem}}
-			found = trace.Outline{Outcomes: slices.Repeat([]trace.Outcome{outcome}, len(batch)), Mixed: true}
-		}
-	}()
-	return run.Outline(paths, l.delta.Shared)
-}
-
-func (l *load) record(e *entry, outcome trace.Outcome) {
+func (l *load) record(e *entry) {
 	l.delta.Work.Declarations++
 	l.evaluated[e] = true
 	e.dirty = false
-	e.Outcome = outcome
-	e.declares = e.declares || len(outcome.Nodes) > 0
+	for a := range e.peeks {
+		l.peeked[a]++
+	}
+	e.declares = e.declares || len(e.Nodes) > 0
 	if len(e.Shapes)+len(e.Problems)+len(e.Warnings) > 0 || e.Settings != nil {
 		l.noted[e] = true
 	}
 	for _, node := range e.Nodes {
-		if node.Kind == "resource" {
+		if node.Kind == lang.Resource {
 			l.resources++
 		}
 	}
@@ -441,11 +387,12 @@ func (l *load) record(e *entry, outcome trace.Outcome) {
 		return
 	}
 	node := e.Nodes[0]
-	if slices.Equal(node.Path, e.path) && canStub(node.Kind) && node.Body.Kind == outline.Struct &&
-		l.program.StandsAlone(e.path) {
+	if slices.Equal(node.Path, e.path) && node.Body.Kind == outline.Struct && l.canStub(node.Kind, e.path) {
 		e.stub = &outline.Input{Identity: node.Identity, Written: slices.Sorted(slices.Values(node.Body.Keys))}
 	}
 }
 
-// canStub reports whether the readers of a kind of node can do without its source.
-func canStub(kind string) bool { return kind != "provider" && kind != "assertion" }
+// canStub reports whether the readers of the node at a site can do without its source.
+func (s *Session) canStub(kind lang.Kind, site slicing.Path) bool {
+	return kind != lang.Provider && kind != lang.Assertion && s.program.StandsAlone(site)
+}

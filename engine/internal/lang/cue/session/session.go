@@ -69,7 +69,7 @@ func (s *Session) move(source outline.Source) (problems []fault.Diagnostic, err 
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.version = 0
-			problems = []fault.Diagnostic{{Message: failure(cause)}}
+			problems = []fault.Diagnostic{{Message: s.program.Recover(cause)}}
 		}
 	}()
 	return s.program.Update(source), nil

@@ -15,16 +15,8 @@ import (
 
 // Message returns an error of CUE's and its causes, without its path.
 func Message(err error) string {
-	e, ok := err.(errors.Error) //nolint:errorlint // Each link of the chain is printed in turn.
-	if !ok {
-		return err.Error()
-	}
-	format, args := e.Msg()
-	text := strings.ReplaceAll(fmt.Sprintf(format, args...), nowhere, ".")
-	if cause := errors.Unwrap(err); cause != nil {
-		return strings.TrimPrefix(text+": "+Message(cause), ": ")
-	}
-	return text
+	text := errors.StringWithConfig(errors.Promote(err, ""), &errors.Config{OmitPath: true})
+	return strings.ReplaceAll(text, nowhere, ".")
 }
 
 // Describe returns the first of CUE's errors, or the branches of a failed disjunction, as an Invalid value.

@@ -81,12 +81,12 @@ const Generated = "<plangate>"
 // IsGenerated reports whether a position lies in such a file.
 func IsGenerated(pos token.Pos) bool { return pos.Filename() == Generated }
 
-// orderingLabel takes the place of $depends_on in what CUE evaluates.
-const orderingLabel = "#$depends_on"
+// OrderingLabel takes the place of $depends_on in what CUE evaluates.
+const OrderingLabel = "#$depends_on"
 
 // Ordering returns the value that a field gave to $depends_on, if prepare has set it aside.
 func Ordering(field *ast.Field) (*ast.Expr, bool) {
-	if label, ok := field.Label.(*ast.Ident); !ok || label.Name != orderingLabel {
+	if label, ok := field.Label.(*ast.Ident); !ok || label.Name != OrderingLabel {
 		return nil, false
 	}
 	list, ok := field.Value.(*ast.ListLit)
@@ -118,8 +118,8 @@ func prepare(syntax *ast.File) (problems []fault.Diagnostic) {
 		case *ast.Field:
 			label, ok := x.Label.(*ast.Ident)
 			if ok && label.Name == "$depends_on" && x.Constraint == token.ILLEGAL && refers(x.Value) {
-				x.Label = &ast.Ident{NamePos: label.NamePos, Name: orderingLabel}
-				x.Value = &ast.ListLit{Elts: []ast.Expr{When(ast.NewBool(false), x.Value)}}
+				x.Label = &ast.Ident{NamePos: label.NamePos, Name: OrderingLabel}
+				x.Value = &ast.ListLit{Elts: []ast.Expr{When(ast.NewBool(false), &ast.EmbedDecl{Expr: x.Value})}}
 			}
 		}
 		return true
@@ -127,12 +127,10 @@ func prepare(syntax *ast.File) (problems []fault.Diagnostic) {
 	return problems[:min(1, len(problems))]
 }
 
-// When returns the comprehension `if condition {value}`.
-func When(condition, value ast.Expr) *ast.Comprehension {
-	return &ast.Comprehension{
-		Clauses: []ast.Clause{&ast.IfClause{Condition: condition}},
-		Value:   &ast.StructLit{Elts: []ast.Decl{&ast.EmbedDecl{Expr: value}}},
-	}
+// When returns the comprehension `if condition {body}`.
+func When(condition ast.Expr, body ast.Decl) *ast.Comprehension {
+	clause := &ast.IfClause{Condition: condition}
+	return &ast.Comprehension{Clauses: []ast.Clause{clause}, Value: &ast.StructLit{Elts: []ast.Decl{body}}}
 }
 
 // refers reports whether a value can name a node.
@@ -144,4 +142,32 @@ func refers(value ast.Expr) bool {
 		return false
 	}
 	return true
+}
+
+// WalkUses is ast.Walk without the names that syntax declares or selects. Each identifier that it meets is a
+// reference: in `a: [for x in b {x.c}]` those are b and the second x.
+func WalkUses(node ast.Node, visit func(ast.Node) bool) {
+	ast.Walk(node, func(node ast.Node) bool {
+		if !visit(node) {
+			return false
+		}
+		switch x := node.(type) {
+		case *ast.Field:
+			if !isWritten(x) {
+				WalkUses(x.Label, visit)
+			}
+			WalkUses(x.Value, visit)
+		case *ast.Alias:
+			WalkUses(x.Expr, visit)
+		case *ast.LetClause:
+			WalkUses(x.Expr, visit)
+		case *ast.ForClause:
+			WalkUses(x.Source, visit)
+		case *ast.SelectorExpr:
+			WalkUses(x.X, visit)
+		default:
+			return true
+		}
+		return false
+	}, nil)
 }

@@ -1,6 +1,7 @@
 package slicing
 
 import (
+	"fmt"
 	"maps"
 	"path"
 	"runtime"
@@ -26,7 +27,7 @@ type Program struct {
 	files  map[string]*file
 	// paths lists the files in order.
 	paths []string
-	types map[outline.Identity]outline.Type
+	types map[outline.Identity]outline.Attributes
 
 	// module is the module file as the loader is given it, and language the version of CUE that it names.
 	module, language string
@@ -56,7 +57,7 @@ type Package struct {
 
 // NewProgram returns a program without files.
 func NewProgram() *Program {
-	return &Program{files: map[string]*file{}, types: map[outline.Identity]outline.Type{}, index: newIndex()}
+	return &Program{files: map[string]*file{}, types: map[outline.Identity]outline.Attributes{}, index: newIndex()}
 }
 
 // Update moves to another version. After problems, only Update may be called.
@@ -97,12 +98,10 @@ func (p *Program) take(source outline.Source) {
 	if relist {
 		p.paths = slices.Sorted(maps.Keys(p.files))
 	}
-	for _, t := range source.Types {
-		id := outline.Identity{Kind: t.Kind, Source: t.Source, Type: t.Name}
-		if _, known := p.types[id]; !known {
-			p.types[id] = t
-			p.loaded.generated = false
-		}
+	for id, attributes := range source.Types {
+		p.types[id] = outline.Attributes{} // A type without attributes arrives as nil.
+		maps.Copy(p.types[id], attributes)
+		p.loaded.generated = false
 	}
 	source.Changed = nil
 	p.source = source
@@ -135,17 +134,10 @@ func (p *Program) parseRoot() (files []*file, problems []fault.Diagnostic) {
 	return files, problems
 }
 
-// Attributes returns the names that a reader can select from a node of a provider's type.
-func (p *Program) Attributes(id outline.Identity) ([]string, bool) {
+// Attributes returns those that a reader can select from a node, or nil if no provider has its type.
+func (p *Program) Attributes(id outline.Identity) outline.Attributes {
 	id.Addr = ""
-	t, ok := p.types[id]
-	return t.Attributes, ok
-}
-
-// IsCollection reports whether an attribute of a provider's type is a list or a struct.
-func (p *Program) IsCollection(id outline.Identity, attribute string) bool {
-	id.Addr = ""
-	return slices.Contains(p.types[id].Collections, attribute)
+	return p.types[id]
 }
 
 // Imported returns the package that an import of a package names, or nil for one of the standard library.
@@ -194,8 +186,16 @@ func (p *Program) Context(units int) *cue.Context {
 	return p.context
 }
 
-// Recover forgets what a panic of CUE's may have left half done.
-func (p *Program) Recover() { p.context = nil }
+// Recover forgets what a panic of CUE's may have left half done, and words it.
+// Only one of Go's own is quoted, since another may hold a value.
+func (p *Program) Recover(cause any) string {
+	const text = "CUE failed on this input; simplify it, and if it is valid, report it"
+	p.context = nil
+	if err, ok := cause.(runtime.Error); ok {
+		return fmt.Sprintf("%s (%v)", text, err)
+	}
+	return text
+}
 
 // InRoot reports whether a position lies in the root's package.
 func (p *Program) InRoot(pos token.Pos) bool { return p.indexed[p.PathOf(pos.Filename())] != nil }

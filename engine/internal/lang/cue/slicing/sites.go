@@ -169,9 +169,6 @@ func (p *Program) affected(u *unit, change Change, visit func(Path)) {
 
 // IsLiteral reports whether a site is one scalar that is written once, so that CUE can find nothing wrong with it.
 func (p *Program) IsLiteral(site Path) bool {
-	if len(site) > 0 && site[len(site)-1].Kind == outline.Let {
-		return true // It is evaluated where it is used.
-	}
 	c := p.writes.find(site)
 	if !p.StandsAlone(site) || len(c.kids) > 0 || len(c.units[writer]) != 1 || len(c.units[shell]) > 0 {
 		return false

@@ -10,6 +10,7 @@ import (
 	"cuelang.org/go/cue/literal"
 	"cuelang.org/go/cue/parser"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/cuefiles"
 	"github.com/plangate/plangate/engine/internal/lang/cue/cuegen"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
@@ -23,12 +24,13 @@ const (
 )
 
 // Families maps the definitions of a provider to the kinds of nodes that they hold.
-var Families = map[string]string{"#Resource": "resource", "#Data": "data", "#Ephemeral": "ephemeral",
-	"#Function": "call"}
+var Families = map[string]lang.Kind{
+	"#Resource": lang.Resource, "#Data": lang.Data, "#Ephemeral": lang.Ephemeral, "#Function": lang.Call,
+}
 
 // PravoKinds maps the definitions of pravo.dev/pravo to the kinds of nodes that they declare.
-var PravoKinds = map[string]string{
-	"#Output": "output", "#Env": "env", "#SecretEnv": "secret_env", "#RemoteOutputs": "remote_outputs",
+var PravoKinds = map[string]lang.Kind{
+	"#Output": lang.Output, "#Env": lang.Env, "#SecretEnv": lang.SecretEnv, "#RemoteOutputs": lang.RemoteOutputs,
 }
 
 // selectsFamily reports whether a file may take a type from a provider, as in p.#Data or #Data.x.
@@ -70,14 +72,10 @@ func (p *Program) addOwnPackages(files map[string][]byte) {
 	const generated = "cue.mod/gen/"
 	files[generated+pravoImport+"/pravo.cue"] = cuegen.Pravo()
 	for _, name := range p.paths {
-		if !strings.HasSuffix(name, ".cue") {
-			continue
+		if !strings.HasSuffix(name, ".cue") || files[name] == nil {
+			continue // It is no source, or another file has the same head.
 		}
-		text := p.files[name].Data
-		if f := files[name]; f == nil {
-			continue // Another file has the same head.
-		}
-		for _, imported := range (cuefiles.Layout{}).Scan(text).Imports {
+		for _, imported := range (cuefiles.Layout{}).Scan(files[name]).Imports {
 			source, ok := strings.CutPrefix(imported.Path, providerImport)
 			if ok && slices.Contains(p.source.Providers, source) && ast.IsValidIdent(imported.Package) {
 				file := path.Join(generated, imported.Path, "p"+imported.Package+".cue")
@@ -113,7 +111,8 @@ func (p *Program) generateTypes() {
 }
 
 func (p *Program) writeProvider(text *strings.Builder, source string) {
-	fmt.Fprintf(text, "#Lifecycle: {...}\n#Provider: {%s\n", Marks(outline.Identity{Kind: "provider", Source: source}))
+	marks := Marks(outline.Identity{Kind: lang.Provider, Source: source})
+	fmt.Fprintf(text, "#Lifecycle: {...}\n#Provider: {%s\n", marks)
 	for name, kind := range Families {
 		fmt.Fprintf(text, "%s: #%s\n", name, kind)
 	}
@@ -122,7 +121,7 @@ func (p *Program) writeProvider(text *strings.Builder, source string) {
 		fmt.Fprintf(text, "#%s: {...}\n", kind)
 	}
 	for id := range p.types {
-		if id.Source == source && id.Kind != "provider" {
+		if id.Source == source && id.Kind != lang.Provider {
 			fmt.Fprintf(text, "#%s: %s: {%s...}\n", id.Kind, literal.String.Quote(id.Type), Marks(id))
 		}
 	}
@@ -136,3 +135,6 @@ func MustParse(text string) *ast.File {
 	}
 	return syntax
 }
+
+// MustParseExpr is MustParse for an expression.
+func MustParseExpr(text string) ast.Expr { return MustParse("x$: " + text).Decls[0].(*ast.Field).Value }

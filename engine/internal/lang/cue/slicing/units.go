@@ -110,7 +110,7 @@ func (c *cutter) cutAll(decls []ast.Decl, path Path, parent *unit, limit int) {
 			continue
 		}
 		c.findWrites(u, path)
-		ast.Walk(decl, c.findMentions, nil)
+		WalkUses(decl, c.findMentions)
 		c.identify(u, c.text(decl, end))
 	}
 }
@@ -180,7 +180,7 @@ func isPattern(field *ast.Field) bool {
 
 func isGroupMeta(field *ast.Field) bool {
 	label, _ := outline.Written(field.Label, "")
-	return label == outline.Named("$from") || label == outline.Named("$depends_on") || label.Name == orderingLabel
+	return label == outline.Named("$from") || label == outline.Named("$depends_on") || label.Name == OrderingLabel
 }
 
 func (c *cutter) addWrites(u *unit, decl ast.Decl, path Path) {
@@ -251,10 +251,10 @@ func (c *cutter) follow(expr ast.Expr) (path Path, whole bool) {
 		if whole && c.isKey(x.Index) {
 			return extend(path, keyed), true
 		}
-		ast.Walk(x.Index, c.findMentions, nil)
+		WalkUses(x.Index, c.findMentions)
 		return path, false
 	}
-	ast.Walk(expr, c.findMentions, nil)
+	WalkUses(expr, c.findMentions)
 	return nil, false
 }
 
@@ -283,36 +283,30 @@ func (c *cutter) followIdent(x *ast.Ident) (Path, bool) {
 	return extend(base, outline.Identifier(x.Name, "")), true
 }
 
+// findMentions notes the paths that a unit refers to, for WalkUses.
 func (c *cutter) findMentions(node ast.Node) bool {
 	switch x := node.(type) {
 	case *ast.Field:
-		if _, written := outline.Written(x.Label, ""); !written {
-			ast.Walk(x.Label, c.findMentions, nil)
+		if _, isOrdering := Ordering(x); isOrdering && !c.ordering {
+			c.ordering = true
+			WalkUses(x.Value, c.findMentions)
+			c.ordering = false
+			return false
 		}
-		outer := c.ordering
-		_, isOrdering := Ordering(x)
-		c.ordering = outer || isOrdering
-		ast.Walk(x.Value, c.findMentions, nil)
-		c.ordering = outer
-	case *ast.Alias:
-		ast.Walk(x.Expr, c.findMentions, nil)
-	case *ast.LetClause:
-		ast.Walk(x.Expr, c.findMentions, nil)
 	case *ast.ForClause:
 		if c.unit.role == loop && x.Key == c.key {
 			c.unit.mentions = append(c.unit.mentions, mention{path: extend(c.unit.source, keyed)})
-		} else {
-			ast.Walk(x.Source, c.findMentions, nil)
+			return false
 		}
 	case *ast.Ident, *ast.SelectorExpr, *ast.IndexExpr:
 		if path, _ := c.follow(x.(ast.Expr)); path != nil {
+			// CUE refuses a let clause that is not there, even where it evaluates nothing.
 			isLet := slices.ContainsFunc(path, func(l outline.Label) bool { return l.Kind == outline.Let })
 			c.unit.mentions = append(c.unit.mentions, mention{path, c.ordering && !isLet})
 		}
-	default:
-		return true
+		return false
 	}
-	return false
+	return true
 }
 
 // text returns the text of a unit that ends before an offset, with what the loader may inject into it.

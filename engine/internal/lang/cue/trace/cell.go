@@ -3,9 +3,9 @@ package trace
 import (
 	"bytes"
 	"crypto/sha256"
+	"iter"
 	"slices"
 
-	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 )
 
@@ -16,8 +16,10 @@ const (
 	given                   // the same, but its value is at hand and has decided a guard, a loop or a label
 	pending                 // a node is read that an undecided shape may or may not yield
 	drawsOn                 // a file has a say
-	mistake
+	mistake                 // the tracer has found something wrong that CUE cannot see
 )
+
+var allKinds = []factKind{reads, given, pending, drawsOn, mistake}
 
 // fact is something that a value owes to. Equal facts are the same pointer.
 type fact struct {
@@ -27,7 +29,8 @@ type fact struct {
 	problem *fault.Diagnostic
 }
 
-// facts is a set. A long list is shared by the sets that contain it, so that many readers of a group cost little.
+// facts is a set. A long list is shared by the sets that contain it, so that many readers of a group cost little:
+// if 1,000 resources each read one string that joins 1,000 ids, there are 1,000 facts and not a million.
 type facts struct {
 	own    []*fact
 	shared []*facts
@@ -38,19 +41,41 @@ type facts struct {
 
 const longList = 32
 
-func (f *facts) each(visit func(*fact)) {
-	for _, part := range append([]*facts{f}, f.shared...) {
-		for _, one := range part.own {
-			visit(one)
+// readsNodes reports whether the value of a node has a say, known or not.
+func (f *facts) readsNodes() bool { return f.dynamic || f.decided }
+
+// only yields the facts of some kinds.
+func (f *facts) only(kinds ...factKind) iter.Seq[*fact] {
+	return func(yield func(*fact) bool) {
+		for _, part := range append([]*facts{f}, f.shared...) {
+			for _, one := range part.own {
+				if slices.Contains(kinds, one.kind) && !yield(one) {
+					return
+				}
+			}
 		}
 	}
 }
 
+// views returns what is read or given, in order and each once.
+func (f *facts) views() (views []*place) {
+	for one := range f.only(reads, given) {
+		views = append(views, one.view)
+	}
+	return sortViews(views)
+}
+
 // readsOnly reports whether every read passes a test, and no node is pending.
 func (f *facts) readsOnly(passes func(view *place) bool) bool {
-	fails := func(one *fact) bool { return one.kind == pending || one.kind == reads && !passes(one.view) }
-	holdsFailure := func(part *facts) bool { return slices.ContainsFunc(part.own, fails) }
-	return !f.dynamic || !holdsFailure(f) && !slices.ContainsFunc(f.shared, holdsFailure)
+	if !f.dynamic {
+		return true
+	}
+	for one := range f.only(reads, pending) {
+		if one.kind == pending || !passes(one.view) {
+			return false
+		}
+	}
+	return true
 }
 
 // union gathers facts.
@@ -70,6 +95,7 @@ func (u *union) isNew(key any) bool {
 	return true
 }
 
+// add searches the first few facts directly. Most sets have no more, and so need no map.
 func (u *union) add(f *fact) {
 	if len(u.own) < 8 && slices.Contains(u.own, f) ||
 		len(u.own) >= 8 && (slices.Contains(u.own[:8], f) || !u.isNew(f)) {
@@ -102,15 +128,16 @@ func (u *union) done() facts {
 	return u.facts
 }
 
-// cell is one question, such as what a place reads. It is answered once, when first asked.
-// Cells that depend on each other get the same answer.
+// cell is one question, such as what a place reads. It is answered once, when first asked: visit emits facts and
+// uses other cells, and the answer is the union of all that. Cells that use each other, as those of a and b do in
+// `a: b + 1, b: a - 1`, get the same answer. Until the last of them is visited, none is done.
 type cell struct {
 	visit func(*cell)
 	// decides says that the cell is a guard, a label or the like, which known values can settle.
 	decides bool
 
 	facts
-	// digest covers the source behind the answer.
+	// digest covers the source behind the answer. It is what makes a fingerprint follow only what a node reads.
 	digest [sha256.Size]byte
 	done   bool
 
@@ -125,7 +152,18 @@ type edge struct {
 	to   *cell
 }
 
-func (t *tracer) newCell(visit func(*cell)) *cell { return &cell{visit: visit} }
+// solver answers the cells of one build.
+type solver struct {
+	// nothing is the cell that has no facts.
+	nothing  *cell
+	interned map[fact]*fact
+	// stack holds the cells that are not done, and current the one being visited.
+	stack   []*cell
+	current *cell
+	visited int
+}
+
+func newCell(visit func(*cell)) *cell { return &cell{visit: visit} }
 
 // note adds to what the digest covers.
 func (c *cell) note(text string) { c.text = append(append(c.text, text...), 0) }
@@ -139,7 +177,8 @@ func (t *tracer) intern(f fact) *fact {
 	return t.interned[f]
 }
 
-// use makes the answer of another cell a part of that of c.
+// use makes the answer of another cell a part of that of c. The name enters the digest, so that
+// {a: x, b: y} differs from {a: y, b: x}.
 func (t *tracer) use(c *cell, name string, other *cell) {
 	c.edges = append(c.edges, edge{name, t.solve(other)})
 }
@@ -217,49 +256,20 @@ func hash(text []byte, parts [][]byte) []byte {
 	return sum[:]
 }
 
-// decide turns the reads of a guard into given ones, if all are known.
+// decide turns the reads of a guard into given ones, if all are known. `if p.result > 1` then counts as a
+// constant, and what it yields can be planned.
 func (t *tracer) decide(all facts) facts {
 	if !all.dynamic || len(t.Known) == 0 || !all.readsOnly(t.isKnown) {
 		return all
 	}
 	var decided union
 	decided.marked = all.marked
-	all.each(func(f *fact) {
+	for f := range all.only(allKinds...) {
 		settled := *f
 		if f.kind == reads {
 			settled.kind = given
 		}
 		decided.add(t.intern(settled))
-	})
+	}
 	return decided.done()
-}
-
-func (t *tracer) isKnown(view *place) bool {
-	if t.targets[view.of.identity.Addr] {
-		return true // CUE computes it in this very build.
-	}
-	value := t.known(view)
-	return !value.Holds(outline.Unknown) && !value.Holds(outline.Secret)
-}
-
-// known returns what the run was told about a view.
-func (t *tracer) known(view *place) *outline.Value {
-	input, ok := t.Known[view.of.identity.Addr]
-	if !ok {
-		return &outline.Value{Kind: outline.Unknown}
-	}
-	value := &input.Value
-	for i, step := range view.steps {
-		if value.Kind == outline.Unknown || value.Kind == outline.Secret {
-			break
-		}
-		value, ok = value.Step(step)
-		if !ok && i == 0 {
-			return &outline.Value{Kind: outline.Unknown}
-		}
-		if !ok {
-			return &outline.Value{Kind: outline.Absent}
-		}
-	}
-	return value
 }

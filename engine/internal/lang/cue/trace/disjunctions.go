@@ -55,6 +55,8 @@ func isRoomy(expr ast.Expr) bool {
 	return !isType(expr) && !isFailure(expr)
 }
 
+// expandDisjunction gives a place the items of every branch, since an unknown value may change which one CUE takes.
+// Scalars need no more: `*80 | p.result` reads what either does. The fields of a struct also read the choice.
 func (t *tracer) expandDisjunction(p *place, it item) {
 	all := new([]*branch)
 	slots := sides(it.slot)
@@ -64,8 +66,10 @@ func (t *tracer) expandDisjunction(p *place, it item) {
 		*all = append(*all, b)
 	}
 	if slices.ContainsFunc(*all, func(b *branch) bool { return b.roomy }) {
-		t.makeFragile(p)
-		choice := t.newCell(func(c *cell) { t.visitChoice(c, p, all) })
+		p.fragile = true
+		// Asking opens all within the place, so that each value there is watched.
+		t.checkLater(func() { t.solve(t.ask(p, wholly)) })
+		choice := newCell(func(c *cell) { t.visitChoice(c, p, all) })
 		it = it.under(&condition{exact: choice, rough: t.ask(p, roughly), pos: it.expr().Pos()})
 	}
 	for i, slot := range slots {
@@ -75,38 +79,32 @@ func (t *tracer) expandDisjunction(p *place, it item) {
 	}
 }
 
-func (t *tracer) makeFragile(p *place) {
-	if !p.fragile {
-		p.fragile = true
-		t.fragile = append(t.fragile, p)
-	}
-}
-
-// visitChoice finds what can decide between the branches of a disjunction.
+// visitChoice finds what can decide between the branches of a disjunction. In `(*null | {host: string}) & {host: p.id}`
+// nothing can: only one branch has room for a field. Otherwise each field that a branch constrains can.
 func (t *tracer) visitChoice(c *cell, p *place, all *[]*branch) {
 	left := slices.DeleteFunc(slices.Clone(*all), func(b *branch) bool { return b.taken.isOff() })
 	roomy := countFunc(left, func(b *branch) bool { return b.roomy })
 	isAround := func(it item) bool {
-		return (it.branch == nil || it.branch == (*all)[0].outer) && t.alive(it.guard, false)
+		return (it.branch == nil || it.branch == (*all)[0].outer) && t.isAlive(it)
 	}
-	firm := slices.ContainsFunc(p.atoms, func(it item) bool { return isAround(it) && isContainer(it) })
+	firm := slices.ContainsFunc(p.atoms, func(it item) bool { return isAround(it) && it.isContainer() })
 	if len(left) < 2 || roomy == 0 || roomy == 1 && firm {
 		return
 	}
 	inBranch := func(it item) bool { return it.branch.within(all) != nil }
-	holdsNodes := p.placed && p.node == nil && len(t.nodesIn(p)) > 0 ||
-		p.node == p && slices.ContainsFunc(p.atoms, func(it item) bool { return it.marker.isNode() && inBranch(it) })
-	if holdsNodes && (!p.chosen || p.node == p) {
+	holdsNodes := p.isOutsideNodes() && len(t.nodesIn(p)) > 0 ||
+		p.isNode() && slices.ContainsFunc(p.atoms, func(it item) bool { return it.marker.isNode() && inBranch(it) })
+	if holdsNodes && (!p.chosen || p.isNode()) {
 		return // What the source says has left one branch.
 	}
 	for _, it := range p.atoms {
-		if it.marker == nil && (it.expr() == nil || isFailure(it.expr())) && t.useGuards(c, it.guard, false) {
+		if it.marker == nil && (!it.isSource() || isFailure(it.expr())) && t.useGuards(c, it.guard, false) {
 			t.visitAtom(c, it, itself)
 		}
 	}
 	for _, k := range t.members(p) {
 		constrains := func(it item) bool {
-			return inBranch(it) && it.expr() != nil && (!holdsNodes || !isType(it.expr()))
+			return inBranch(it) && it.isSource() && (!holdsNodes || !isType(it.expr()))
 		}
 		switch {
 		case holdsNodes && t.holdsMarker(k):
@@ -141,8 +139,8 @@ func (t *tracer) isRuledOut(p *place, b *branch) bool {
 }
 
 func (t *tracer) conflict(literal, other item) bool {
-	fixed, _ := t.evaluate(literal.scope, literal.expr())
+	wanted, _ := t.evaluate(literal.scope, literal.expr())
 	holder := t.inline(other.scope, new(ast.Expr(ast.NewList(other.expr()))))
 	v, ok := holder.value()
-	return ok && v.Err() == nil && v.LookupPath(cue.MakePath(cue.Index(0))).Unify(fixed).Validate() != nil
+	return ok && v.Err() == nil && v.LookupPath(cue.MakePath(cue.Index(0))).Unify(wanted).Validate() != nil
 }

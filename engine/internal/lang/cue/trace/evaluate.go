@@ -1,27 +1,30 @@
 package trace
 
 import (
-	"fmt"
+	"cmp"
 	"strconv"
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
 
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
+	"github.com/plangate/plangate/engine/internal/lang/cue/slicing"
 )
 
 // free returns the longest references within an expression that do not depend on a name which it declares.
+// Those of [for x in a.b {x.id + m[k] + m[x]}] are a.b, m[k] and m.
 func (t *tracer) free(expr ast.Expr) []ast.Expr {
 	found, ok := t.frees[expr]
 	if ok {
 		return found
 	}
-	bound := map[ast.Node]bool{}
+	within := map[ast.Node]bool{}
+	ast.Walk(expr, nil, func(node ast.Node) { within[node] = true })
 	var isFree func(ast.Expr) bool
 	isFree = func(expr ast.Expr) bool {
 		switch x := expr.(type) {
 		case *ast.Ident:
-			return !bound[x.Scope]
+			return !within[x.Scope]
 		case *ast.SelectorExpr:
 			return isFree(x.X)
 		case *ast.IndexExpr:
@@ -30,40 +33,13 @@ func (t *tracer) free(expr ast.Expr) []ast.Expr {
 		}
 		return false
 	}
-	var visit func(ast.Node) bool
-	visit = func(node ast.Node) bool {
-		switch x := node.(type) {
-		case *ast.StructLit:
-			bound[x] = true
-			return true
-		case *ast.Field:
-			bound[x] = true
-			if _, written := outline.Written(x.Label, ""); !written {
-				ast.Walk(x.Label, visit, nil)
-			}
-			ast.Walk(x.Value, visit, nil)
-		case *ast.Alias:
-			ast.Walk(x.Expr, visit, nil)
-		case *ast.LetClause:
-			ast.Walk(x.Expr, visit, nil)
-			bound[x] = true
-		case *ast.ForClause:
-			ast.Walk(x.Source, visit, nil)
-			bound[x] = true
-		case *ast.Ident, *ast.SelectorExpr, *ast.IndexExpr:
-			if isFree(x.(ast.Expr)) {
-				found = append(found, x.(ast.Expr))
-			} else if selector, ok := x.(*ast.SelectorExpr); ok {
-				ast.Walk(selector.X, visit, nil)
-			} else {
-				return true
-			}
-		default:
-			return true
+	slicing.WalkUses(expr, func(node ast.Node) bool {
+		if x, ok := node.(ast.Expr); ok && isFree(x) {
+			found = append(found, x)
+			return false
 		}
-		return false
-	}
-	ast.Walk(expr, visit, nil)
+		return true
+	})
 	t.frees[expr] = found
 	return found
 }
@@ -83,88 +59,58 @@ func (t *tracer) evaluate(s *scope, expr ast.Expr) (cue.Value, bool) {
 	if t.allowance < 0 || t.abandoned {
 		return t.empty, false
 	}
+	// CUE's API has no way to evaluate within a scope, so `a.b > n` is evaluated as `argument$0.v > argument$1`.
 	arguments := t.empty
-	var bound []ast.Expr
-	lacking := map[ast.Expr]bool{}
-	for _, reference := range t.free(expr) {
+	var renames []rewrite
+	for i, reference := range t.free(expr) {
 		p := t.resolve(s, reference)
 		if p == nil {
 			continue
 		}
 		v, ok := t.valueAsRead(p)
-		if !ok && !t.unalias(p).isAbsent() {
+		if !ok && !p.unalias().isAbsent() {
 			return t.empty, false
 		}
-		selector, isSelector := reference.(*ast.SelectorExpr)
-		if !ok && isSelector && p.parent.isReal() {
+		name := "argument$" + strconv.Itoa(i)
+		path, rename := toArgument(reference, name)
+		switch selector, isSelector := reference.(*ast.SelectorExpr); {
+		case !ok && isSelector && p.parent.isReal():
 			// Whether a missing field is an error or only incomplete depends on the struct that lacks it.
 			v, _ = p.parent.value()
-			arguments = arguments.FillPath(cue.MakePath(cue.Str(argumentName(len(bound)))), v)
-			bound = append(bound, reference)
-			lacking[selector] = true
-			continue
-		}
-		if !ok {
+			path = cue.MakePath(cue.Str(name))
+			rename = func() func() { return set[ast.Expr](&selector.X, ast.NewIdent(name)) }
+		case !ok:
 			v = t.missing
-		} else if p.chosen {
+		case p.chosen:
 			v, _ = p.find()
 		}
-		selectors := []cue.Selector{cue.Str(argumentName(len(bound)))}
-		if _, isIdent := reference.(*ast.Ident); !isIdent {
-			selectors = append(selectors, cue.Str("v"))
-		}
-		arguments = arguments.FillPath(cue.MakePath(selectors...), v)
-		bound = append(bound, reference)
+		arguments = arguments.FillPath(path, v)
+		renames = append(renames, rename)
 	}
-	for i, reference := range bound {
-		if lacking[reference] {
-			defer set[ast.Expr](&reference.(*ast.SelectorExpr).X, ast.NewIdent(argumentName(i)))()
-		} else {
-			defer rename(reference, argumentName(i))()
-		}
-	}
-	defer apply(t.probes)()
-	options := []cue.BuildOption{cue.Scope(arguments), cue.ImportPath(outline.RootPackage)}
-	if id := s.pkgID(); id != "" {
-		options[1] = cue.ImportPath(id)
-	}
-	v, _ := t.context.BuildExpr(expr, options...).Default()
+	v, _ := rewritten(append(renames, t.probes...), func() cue.Value {
+		return t.context.BuildExpr(expr, cue.Scope(arguments), cue.ImportPath(cmp.Or(s.pkgID(), outline.RootPackage)))
+	}).Default()
 	return v, true
 }
 
-func argumentName(i int) string { return "argument$" + strconv.Itoa(i) }
-
-// rename makes a reference lead to an argument, until undo is called.
-func rename(reference ast.Expr, name string) (undo func()) {
+// toArgument returns where to put the value of a reference, and the rewrite that makes the reference lead there.
+// It keeps its kind of syntax, since nothing tells which slot holds it.
+func toArgument(reference ast.Expr, name string) (cue.Path, rewrite) {
+	path := cue.MakePath(cue.Str(name), cue.Str("v"))
 	switch x := reference.(type) {
-	case *ast.Ident:
-		return set(x, ast.Ident{NamePos: x.NamePos, Name: name})
 	case *ast.SelectorExpr:
-		return set(x, ast.SelectorExpr{X: ast.NewIdent(name), Sel: ast.NewIdent("v")})
+		return path, func() func() { return set(x, ast.SelectorExpr{X: ast.NewIdent(name), Sel: ast.NewIdent("v")}) }
 	case *ast.IndexExpr:
-		return set(x, ast.IndexExpr{X: ast.NewIdent(name), Index: ast.NewString("v")})
+		return path, func() func() { return set(x, ast.IndexExpr{X: ast.NewIdent(name), Index: ast.NewString("v")}) }
 	}
-	panic(fmt.Sprintf("a %T is no reference", reference))
-}
-
-func set[T any](slot *T, value T) (undo func()) {
-	old := *slot
-	*slot = value
-	return func() { *slot = old }
-}
-
-// unalias returns the field that an index leads to.
-func (t *tracer) unalias(p *place) *place {
-	for p.alias != nil {
-		p = p.alias
-	}
-	return p
+	x := reference.(*ast.Ident)
+	return cue.MakePath(cue.Str(name)), func() func() { return set(x, ast.Ident{NamePos: x.NamePos, Name: name}) }
 }
 
 // valueAsRead returns the value of a place: for an attribute of a node, the recorded one.
 func (t *tracer) valueAsRead(p *place) (cue.Value, bool) {
-	for _, it := range p.items {
-		if it.link != nil && len(it.link.steps) > 0 && it.branch == nil && len(p.items) == 1 && it.guard == nil {
+	if len(p.items) == 1 {
+		if it := p.items[0]; it.link != nil && len(it.link.steps) > 0 && it.branch == nil && it.guard == nil {
 			return it.link.value()
 		}
 	}

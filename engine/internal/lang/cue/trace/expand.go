@@ -9,6 +9,7 @@ import (
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/token"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/lang/cue/slicing"
 )
@@ -27,6 +28,7 @@ const (
 	evaluationCost, inlineDepth = 25, 7
 )
 
+// open takes the items of a place apart, and so gives its fields theirs.
 func (t *tracer) open(p *place) {
 	if p.open {
 		return
@@ -34,7 +36,7 @@ func (t *tracer) open(p *place) {
 	p.open = true
 	if p.parent != nil && !p.isReal() {
 		p.ghosts = p.parent.ghosts + 1
-	} else if t.topOf(p) == t.root {
+	} else if p.top() == t.root {
 		t.allowance += budgetPerPlace
 	}
 	for _, it := range p.items {
@@ -46,7 +48,7 @@ func (t *tracer) open(p *place) {
 func (t *tracer) add(k *place, it item) {
 	if it.via != nil {
 		it.via = t.kid(it.via, k.label)
-		if node := it.via; node.node == node {
+		if node := it.via; node.isNode() {
 			// What a copy of a group has of a node is a reference to it.
 			it = it.with(it.scope, nil)
 			it.link = t.enter(node)
@@ -55,7 +57,7 @@ func (t *tracer) add(k *place, it item) {
 			it.via = nil
 		}
 	}
-	if it.optional && it.expr() != nil {
+	if it.optional && it.isSource() {
 		it = it.under(t.asking(k, exists))
 	}
 	k.items = append(k.items, it)
@@ -67,7 +69,7 @@ func (t *tracer) add(k *place, it item) {
 	}
 }
 
-// cloud makes all within p depend on a condition.
+// cloud makes all within p depend on a condition: in x: json.Unmarshal(p.id), so do x.a and x.a.b.
 func (t *tracer) cloud(p *place, it item, c *condition, soft bool) {
 	it = it.with(it.scope, it.slot)
 	it.opaque = c
@@ -75,6 +77,7 @@ func (t *tracer) cloud(p *place, it item, c *condition, soft bool) {
 	t.expand(p, it)
 }
 
+// expand takes one item apart. What is no expression is an atom, and bears on every field of the place.
 func (t *tracer) expand(p *place, it item) {
 	t.nesting++
 	t.allowance--
@@ -86,8 +89,8 @@ func (t *tracer) expand(p *place, it item) {
 	case it.from != nil:
 		t.giveUp(p, it)
 	case it.marker != nil && it.marker.owner != nil:
-	case it.expr() == nil && it.copies > fewCopies && t.isRepeated(p, &it, tooMuch):
-	case it.expr() == nil:
+	case !it.isSource() && it.copies > fewCopies && t.isRepeated(p, &it, tooMuch):
+	case !it.isSource():
 		p.atoms = append(p.atoms, it)
 		if it.marker == nil && !it.soft {
 			t.kid(p, anyLabel)
@@ -107,7 +110,7 @@ func (t *tracer) giveUp(p *place, it item) {
 	if len(p.rest) > 1 {
 		return
 	}
-	rough := t.newCell(func(c *cell) {
+	rough := newCell(func(c *cell) {
 		// An item may refer to fields of the place that the other items set.
 		t.use(c, "", t.ask(p, roughly))
 		for i := 0; i < len(p.rest); i++ { //nolint:intrange // The list can grow during the loop.
@@ -118,7 +121,7 @@ func (t *tracer) giveUp(p *place, it item) {
 			}
 		}
 	})
-	t.cloud(p, item{copies: it.copies}, &condition{exact: rough, rough: rough}, false)
+	t.cloud(p, item{copies: it.copies}, fixed(rough), false)
 }
 
 // isRepeated ends an atom that goes round a cycle of references. A link would get longer each time, so it is made
@@ -143,7 +146,8 @@ func (t *tracer) isRepeated(p *place, it *item, tooMuch bool) bool {
 	})
 }
 
-// inherit hands a link, an opaque item or a marker on to a field.
+// inherit hands a link, an opaque item or a marker on to a field. If x links to p.map, then x.k links to p.map.k.
+// A marker goes from a provider to its #Resource, from there to each type, and from a type to its attributes.
 func (t *tracer) inherit(k *place, it item) {
 	it.optional = true
 	it.field = nil
@@ -159,7 +163,7 @@ func (t *tracer) inherit(k *place, it item) {
 		if it.opaque != nil && (!k.label.IsData() || k.label.IsMeta()) && k.label.Kind != outline.Definition {
 			it.opaque = t.withSource(it.opaque, k.label)
 		}
-	case m.Kind == "provider" && m.isNode() && slicing.Families[k.label.Name] != "":
+	case m.Kind == lang.Provider && m.isNode() && slicing.Families[k.label.Name] != "":
 		id := outline.Identity{Kind: slicing.Families[k.label.Name], Source: m.Source}
 		it.marker = &marker{Identity: id, instance: k.parent, family: true}
 	case k.label.Kind != outline.Regular && k.label != anyLabel || k.label.IsMeta() || m.owner != nil:
@@ -177,13 +181,13 @@ func (t *tracer) inherit(k *place, it item) {
 // withSource adds to an opaque value what a hidden field reads in each node that the value may be:
 // pool[p.result]._note.
 func (t *tracer) withSource(value *condition, l label) *condition {
-	return &condition{rough: value.rough, exact: t.newCell(func(c *cell) {
+	return &condition{rough: value.rough, exact: newCell(func(c *cell) {
 		t.use(c, "", value.exact)
-		value.exact.each(func(f *fact) {
-			if f.kind == reads && len(f.view.steps) == 0 {
+		for f := range value.exact.only(reads) {
+			if len(f.view.steps) == 0 {
 				t.use(c, string(f.view.of.identity.Addr), t.ask(t.child(t.enter(f.view.of), l), wholly))
 			}
-		})
+		}
 	})}
 }
 
@@ -252,9 +256,9 @@ func (t *tracer) expandReference(p *place, it item, x ast.Expr) {
 		}
 		return
 	}
-	t.watched = append(t.watched, watched{p, it, func() *cell { return t.ask(source, itself) }})
+	t.watchValue(p, it, func() *cell { return t.ask(source, itself) })
 	p.referred = append(p.referred, reference{it, source})
-	if source.of != nil || source.placed && source.node == nil {
+	if source.of != nil || source.isOutsideNodes() {
 		it.origin = &origin{p, source, x.Pos()}
 	}
 	t.copy(p, it, source)
@@ -262,7 +266,7 @@ func (t *tracer) expandReference(p *place, it item, x ast.Expr) {
 
 func (t *tracer) expandOpaque(p *place, it item) {
 	c := t.reading(it.scope, it.slot)
-	t.watched = append(t.watched, watched{p, it, func() *cell { return c.exact }})
+	t.watchValue(p, it, func() *cell { return c.exact })
 	t.cloud(p, it, c, false)
 	if text, ok := it.expr().(*ast.Interpolation); ok && it.branch == nil && p.node != nil {
 		t.checkInterpolation(p, it, text)
@@ -278,15 +282,11 @@ func isFailure(x ast.Expr) bool {
 // (#M & {n: p.result}).out fails if #M has `if n < 1024 {_err: error("low")}`.
 func (t *tracer) expandFailure(p *place, it item) {
 	p.atoms = append(p.atoms, it)
-	top := p
-	for top.parent != nil {
-		top = top.parent
-	}
+	top := p.top()
 	if top == t.root || top == p || it.guard == nil || it.branch != nil {
 		return
 	}
-	waits := t.either(func(c *cell, rough bool) { t.useGuards(c, it.guard, rough) })
-	t.cloud(top, item{}, waits, true)
+	t.cloud(top, item{}, t.anyOf([]*guard{it.guard}), true)
 }
 
 type copyKey struct {
@@ -296,6 +296,7 @@ type copyKey struct {
 }
 
 // copy unifies p with the items of another place. Their references to each other then bind within p, as in CUE.
+// The items that the other place gets later follow too, each under the guards of the reference as well as its own.
 func (t *tracer) copy(p *place, it item, source *place) {
 	key := copyKey{source, it.guard, it.branch}
 	if source == p || p.copied[key] || p.copied[copyKey{from: source}] {
@@ -318,7 +319,7 @@ func (t *tracer) copy(p *place, it item, source *place) {
 		if it.origin != nil {
 			other.origin = it.origin
 		}
-		if source.placed && source.node == nil {
+		if source.isOutsideNodes() {
 			other.via = source
 		}
 		if source.of != nil {
@@ -381,7 +382,7 @@ func (t *tracer) addField(k *place, it item, field *ast.Field) {
 		t.embed(k, it, attribute)
 	}
 	if k.label == fromLabel {
-		t.moves = append(t.moves, move{k, field})
+		t.checkLater(func() { t.checkMove(k, field) })
 	}
 }
 
@@ -390,13 +391,15 @@ func (t *tracer) embed(p *place, it item, attribute *ast.Attribute) {
 	if attribute.Name() != "embed" {
 		return
 	}
-	files := t.newCell(func(c *cell) { t.noteEmbedded(c, attribute) })
+	files := newCell(func(c *cell) { t.noteEmbedded(c, attribute) })
 	it = it.with(it.scope, nil)
-	it.opaque = &condition{exact: files, rough: files}
+	it.opaque = fixed(files)
 	it.via = nil
 	t.add(p, it)
 }
 
+// expandComputed hands the value of `(label): value` to the field that CUE says the label names. If the label reads
+// a node, the value goes to every field that it may name: "web-\(p.id)" may name web-1, and cannot name db.
 func (t *tracer) expandComputed(p *place, it item, slot *ast.Decl) {
 	field := (*slot).(*ast.Field)
 	key := outline.LabelOf(field)
@@ -405,9 +408,10 @@ func (t *tracer) expandComputed(p *place, it item, slot *ast.Decl) {
 		return
 	}
 	c := t.deciding(it.scope, &key)
-	p.keys = append(p.keys, it.under(c).guard)
-	p.gates = append(p.gates, it.under(c).guard)
-	t.gates = append(t.gates, gate{it.under(c).guard, field, muteLabel(cmp.Or(t.declared[field], slot), field)})
+	named := it.under(c).guard
+	p.keys = append(p.keys, named)
+	p.gates = append(p.gates, named)
+	t.watchGate(named, field, muteLabel(cmp.Or(t.declared[field], slot), field))
 	if l, ok := t.labelOf(it.scope, key); ok && l.Kind == outline.Regular {
 		t.addField(t.kid(p, l), it.under(c), field)
 		if !t.unsure[field] {
@@ -425,9 +429,9 @@ func (t *tracer) expandComputed(p *place, it item, slot *ast.Decl) {
 		return l.Kind == outline.Regular && !l.IsMeta() && strings.HasPrefix(l.Name, prefix)
 	}
 	mayNameNode := func(l label) bool { return mayName(l) && len(t.nodesIn(t.kid(p, l))) > 0 }
-	isShape := p.placed && p.node == nil && slices.ContainsFunc(labels(p), mayNameNode)
+	isShape := p.isOutsideNodes() && slices.ContainsFunc(labels(p), mayNameNode)
 	if isShape {
-		t.contested[p] = append(t.contested[p], it.under(c).guard)
+		p.contested = append(p.contested, it.under(c).guard)
 	}
 	t.everyKid(p, func(k *place) {
 		if !mayName(k.label) && k.label != anyLabel {
@@ -456,6 +460,7 @@ func plainPrefix(text *ast.Interpolation) string {
 	return start[:strings.IndexAny(start+`\`, `\"`)]
 }
 
+// expandPattern hands the value of `[filter]: value` to each field, under the condition that the filter allows it.
 func (t *tracer) expandPattern(p *place, it item, field *ast.Field, pattern *ast.ListLit) {
 	if len(pattern.Elts) != 1 {
 		return
@@ -470,7 +475,7 @@ func (t *tracer) expandPattern(p *place, it item, field *ast.Field, pattern *ast
 	matchesAll := ident != nil && ident.Node == nil && (ident.Name == "string" || ident.Name == "_")
 	allowed := &place{find: func() (cue.Value, bool) { return t.evaluate(outer, *filter) }}
 	if slices.ContainsFunc(t.free(*filter), func(x ast.Expr) bool { return t.resolve(outer, x) != nil }) {
-		t.gates = append(t.gates, gate{it.under(c).guard, pattern, mutePattern(filter)})
+		t.watchGate(it.under(c).guard, pattern, mutePattern(filter))
 		t.cloud(p, it.with(outer, filter), c, true) // CUE needs the pattern even if no field meets it.
 	}
 	it.optional = true

@@ -13,13 +13,9 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/fault"
 )
 
-const (
-	assertionKind  = "assertion"
-	orderingInData = `$depends_on belongs on a resource or a group; as data, write it in quotes: "$depends_on"`
-)
+const orderingInData = `$depends_on belongs on a resource or a group; as data, write it in quotes: "$depends_on"`
 
-var orderingLabel = outline.Identifier("#$depends_on", "")
-
+// plainly returns a mistake whose words quote no value.
 func plainly(text string) outline.Value {
 	return outline.Value{Kind: outline.Invalid, Text: text, Plain: true}
 }
@@ -40,12 +36,17 @@ func written(v cue.Value) fault.Position {
 	}
 }
 
-func (t *tracer) exportPlace(p *place) outline.Value {
+func exportPlace(p *place) outline.Value {
 	v, ok := p.value()
 	if !ok {
 		return outline.Value{Kind: outline.Absent}
 	}
 	return export(v, v.Validate(cue.Concrete(true), cue.Final()) == nil)
+}
+
+var kinds = map[cue.Kind]outline.Kind{
+	cue.NullKind: outline.Null, cue.BoolKind: outline.Bool, cue.IntKind: outline.Number, cue.FloatKind: outline.Number,
+	cue.StringKind: outline.String, cue.BytesKind: outline.Bytes,
 }
 
 // export converts a value. Unless it is sound, each part that is no data becomes an Invalid value.
@@ -60,31 +61,26 @@ func export(v cue.Value, sound bool) outline.Value {
 	if err != nil || kind == cue.StructKind || kind == cue.ListKind {
 		return exportItems(v, out, err)
 	}
-	var text []byte
-	switch kind {
-	case cue.NullKind:
-	case cue.StringKind:
-		out.Kind = outline.String
+	out.Kind = kinds[kind]
+	switch out.Kind {
+	case outline.String:
 		out.Text, err = v.String()
-	case cue.BytesKind:
-		out.Kind = outline.Bytes
-	case cue.BoolKind:
+	case outline.Bool, outline.Number:
+		var text []byte
 		text, err = v.MarshalJSON()
-		out.Kind = outline.Bool
 		out.Text = string(text)
 	default:
-		text, err = v.MarshalJSON()
-		out.Kind = outline.Number
-		out.Text = string(text)
-		if _, _, failed := big.ParseFloat(out.Text, 10, 8, big.ToZero); err == nil && failed != nil {
-			return plainly("is not a finite number")
-		}
-		if kind == cue.FloatKind && !strings.ContainsAny(out.Text, ".eE") {
-			out.Text += "e0" // It must stay a float if it is read back.
-		}
 	}
 	if err != nil {
 		return slicing.Describe(err)
+	}
+	if out.Kind == outline.Number {
+		if _, _, failed := big.ParseFloat(out.Text, 10, 8, big.ToZero); failed != nil {
+			return plainly("is not a finite number")
+		}
+	}
+	if kind == cue.FloatKind && !strings.ContainsAny(out.Text, ".eE") {
+		out.Text += "e0" // It must stay a float if it is read back.
 	}
 	return out
 }
@@ -95,9 +91,8 @@ func exportItems(v cue.Value, out outline.Value, err error) outline.Value {
 		out.Kind = outline.List
 	}
 	anyInvalid := false
-	fields, failed := v.Fields(cue.Hidden(true), cue.Definitions(true))
-	for failed == nil && fields.Next() {
-		switch l := outline.FromSelector(fields.Selector()); {
+	for l, value := range fieldsOf(v) {
+		switch {
 		case l == nodeMark:
 			if record := stateLabel.In(v); record.Exists() {
 				return export(record, false)
@@ -106,7 +101,7 @@ func exportItems(v cue.Value, out outline.Value, err error) outline.Value {
 		case l == orderingLabel:
 			return plainly(orderingInData)
 		case l.IsData():
-			item := export(fields.Value(), err == nil)
+			item := export(value, err == nil)
 			anyInvalid = anyInvalid || err != nil && item.Holds(outline.Invalid)
 			out.Items = append(out.Items, item)
 			if l.Kind == outline.Element {
@@ -133,9 +128,8 @@ func isOwn(v cue.Value) bool {
 	if v.Validate() == nil {
 		return true // What is only incomplete does not rise from a field.
 	}
-	fields, failed := v.Fields(cue.Hidden(true), cue.Definitions(true))
-	for failed == nil && fields.Next() {
-		if fields.Value().Validate() != nil {
+	for _, value := range fieldsOf(v) {
+		if value.Validate() != nil {
 			return false
 		}
 	}
@@ -150,7 +144,7 @@ func (t *tracer) exportNode(p *place) outline.Value {
 	}
 	for _, l := range labels(p) {
 		if !l.IsMeta() || l == importLabel {
-			out.Set(l.Name, t.exportPlace(t.child(p, l)))
+			out.Set(l.Name, exportPlace(t.child(p, l)))
 		}
 	}
 	return out
@@ -170,7 +164,7 @@ func (t *tracer) verdict(p *place) outline.Value {
 	if err == nil {
 		return outline.Value{}
 	}
-	for _, l := range labels(p, cue.Definitions(true)) {
+	for _, l := range allLabels(p) {
 		if inner := t.verdict(t.kid(p, l)); inner.Kind == outline.Invalid {
 			inner.Text = string(outline.Spell([]label{l})) + ": " + inner.Text
 			return inner

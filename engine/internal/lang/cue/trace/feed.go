@@ -3,6 +3,7 @@ package trace
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -17,36 +18,55 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/addr"
 )
 
-func (t *tracer) isFed(node *place, l label) bool {
-	return t.fed[node.identity.Addr][literal.String.Quote(l.Name)] != ""
+// A known value reaches CUE in one of three ways:
+//
+//   - A node with a declaration of its own is left out of the slice, and a stub with its values stands in.
+//   - Any other, such as one in an instance of a template, is fed: what its source does not set is unified with it.
+//   - What its source does set may differ from the record, as under ignore_changes, and cannot be unified with it.
+//     So the node is fed its record as #$state, and an override makes the reader select from that.
+
+// stubOf returns what stands in a slice for a node: its type, and its attributes as far as they are known.
+func stubOf(node *outline.Input) ast.Expr {
+	marks := slicing.Marks(node.Identity)
+	if node.Whole {
+		marks = slicing.NodeMark + ": true, " // json.Marshal(p) must not find $kind.
+	}
+	text := []byte("{" + marks)
+	for i, name := range node.Value.Keys {
+		if item := &node.Value.Items[i]; item.IsData() {
+			text = append(item.AppendCUE(append(literal.String.Append(text, name), ':')), ',')
+		}
+	}
+	return slicing.MustParseExpr(string(text) + "...}")
 }
 
-func (r *rewrites) setField(a addr.Addr, name, text string) (isNew bool) {
+func (t *tracer) isFed(node *place, l label) bool { return t.fed[node.identity.Addr][l] != "" }
+
+func (r *rewrites) setField(a addr.Addr, l label, text []byte) {
 	if r.fed[a] == nil {
-		r.fed[a] = map[string]string{}
+		r.fed[a] = map[label]string{}
 	}
-	isNew = r.fed[a][name] == ""
-	if isNew {
-		r.fed[a][name] = text
-	}
-	return isNew
+	r.fed[a][l] = string(text)
 }
 
-func (t *tracer) feedField(a addr.Addr, name, text string) {
-	if t.setField(a, name, text) {
+// feed adds a field to a node, from the next build on.
+func (t *tracer) feed(node *place, l label, text []byte) {
+	if !t.isFed(node, l) {
+		t.setField(node.identity.Addr, l, text)
 		t.changed = true
 	}
 }
 
 // feedUnwritten gives the nodes that are no stubs what their source cannot set, before any trace asks for it.
+// That saves most evaluations a second build.
 func (r *Run) feedUnwritten() {
 	for a, input := range r.Known {
-		if _, stubbed := r.Stubs[a]; stubbed || r.targets[a] {
+		if r.targets == nil || r.IsStub(a) || r.targets[a] {
 			continue
 		}
 		for i, name := range input.Value.Keys {
-			if item := &input.Value.Items[i]; item.Kind <= outline.Struct && !slices.Contains(input.Written, name) {
-				r.setField(a, literal.String.Quote(name), string(item.AppendCUE(nil)))
+			if item := &input.Value.Items[i]; item.IsData() && !slices.Contains(input.Written, name) {
+				r.setField(a, outline.Named(name), item.AppendCUE(nil))
 			}
 		}
 	}
@@ -54,120 +74,72 @@ func (r *Run) feedUnwritten() {
 
 // needsRecord reports whether a node's values are known, and yet not in the slice.
 func (t *tracer) needsRecord(node *place) bool {
-	_, known := t.Known[node.identity.Addr]
-	_, stubbed := t.Stubs[node.identity.Addr]
-	return known && !stubbed && !t.targets[node.identity.Addr]
+	a := node.identity.Addr
+	_, known := t.Known[a]
+	return known && !t.IsStub(a) && !t.targets[a]
 }
 
-// feed hands CUE the known values that were read. One that the source does not set is unified with the node.
-// One that it sets may differ from the record, as under ignore_changes, so the reader is sent to the record.
-func (t *tracer) feed() {
-	for node := range t.wholeNodes {
-		if input, ok := t.Known[node.identity.Addr]; ok && input.Value.Kind == outline.Struct {
-			t.feedRecord(node)
-			for _, name := range input.Value.Keys {
-				t.child(t.enter(node), outline.Named(name))
-			}
-		}
+func (t *tracer) feedAttribute(view *place) {
+	if value := t.known(view); t.needsRecord(view.of) && value.IsData() && !t.isWritten(view.of, view.label) {
+		t.feed(view.of, view.label, value.AppendCUE(nil))
 	}
-	for i := 0; i < len(t.viewed); i++ { //nolint:intrange // The list can grow during the loop.
-		view := t.viewed[i]
-		if value := t.known(view); t.needsRecord(view.of) && value.Kind <= outline.Struct &&
-			!t.isWritten(view.of, view.label) {
-			t.feedField(view.of.identity.Addr, literal.String.Quote(view.label.Name), string(value.AppendCUE(nil)))
-		}
-	}
-	for i := 0; i < len(t.selections); i++ { //nolint:intrange // The list can grow during the loop.
-		s := t.selections[i]
-		for _, node := range t.linked(s.base) {
-			if t.needsRecord(node) && t.differs(node, s.label) {
-				t.feedRecord(node)
-				t.rewriteOnce(&t.overrides, s.expr, s.expr.Pos(), overrideSelection(s))
-			}
-		}
-	}
-	for _, a := range t.arguments {
-		if slices.ContainsFunc(t.linked(a.place), func(node *place) bool {
-			return t.wholeNodes[node] && t.needsRecord(node)
-		}) {
-			t.rewriteOnce(&t.overrides, argument{slot: a.slot}, (*a.slot).Pos(), func() func() {
-				return set(a.slot, recordOr(*a.slot))
-			})
+}
+
+// feedWhole feeds a node that is read as one value. Making the view of an attribute is what feeds that.
+func (t *tracer) feedWhole(node *place) {
+	if record := t.Known[node.identity.Addr].Value; record.Kind == outline.Struct {
+		t.feed(node, stateLabel, record.AppendOpen(nil))
+		for _, name := range record.Keys {
+			t.child(t.enter(node), outline.Named(name))
 		}
 	}
 }
 
-// linked returns the nodes that a place stands for.
-func (t *tracer) linked(p *place) (nodes []*place) {
-	for _, it := range p.atoms {
-		if it.link != nil && isContainer(it) {
-			node := it.link.of
-			if original := t.original(node); original != nil {
-				node = original.link.of
-			}
-			nodes = append(nodes, node)
+// recordOrSource is the record of (A) if that is a node which has been fed one, and else (A) itself.
+const recordOrSource = "[if (A).#$state != _|_ {(A).#$state}, if (A).#$state == _|_ {(A)}][0]"
+
+// overrideSelection makes x.a or x[k] select from the record of x, if x may be a node whose source says otherwise.
+// The same text may select from plain data in another instance of its template, so it does as before for that.
+func (t *tracer) overrideSelection(expr ast.Expr, base *place, l label) {
+	for _, node := range t.linked(base) {
+		if !t.needsRecord(node) || !t.differs(node, l) {
+			continue
+		}
+		t.feed(node, stateLabel, new(t.Known[node.identity.Addr].Value).AppendOpen(nil))
+		switch x := expr.(type) {
+		case *ast.IndexExpr:
+			t.rewriteOnce(&t.overrides, x, x.Pos(), wrap(&x.X, recordOrSource))
+		case *ast.SelectorExpr:
+			const text = "[if (A).#$state.%[1]s != _|_ {%[1]s: (A).#$state.%[1]s}, " +
+				"if (A).#$state.%[1]s == _|_ {%[1]s: (A).%[1]s}][0]"
+			t.rewriteOnce(&t.overrides, x, x.Pos(), wrap(&x.X, fmt.Sprintf(text, literal.String.Quote(l.Name))))
 		}
 	}
-	return nodes
+}
+
+// overrideArgument gives a builtin the record of a node, as in json.Marshal(p).
+func (t *tracer) overrideArgument(slot *ast.Expr, argument *place) {
+	type key struct{ slot *ast.Expr } // The slot itself is the key of its mute.
+	for _, node := range t.linked(argument) {
+		if node.readWhole && t.needsRecord(node) {
+			t.rewriteOnce(&t.overrides, key{slot}, (*slot).Pos(), wrap(slot, recordOrSource))
+		}
+	}
 }
 
 // differs reports whether the source sets an attribute, and CUE would not find its known value there.
 func (t *tracer) differs(node *place, l label) bool {
-	input := t.Known[node.identity.Addr]
-	known, ok := input.Value.Field(l.Name)
-	if !ok || known.Kind > outline.Struct || !t.isWritten(node, l) {
+	known, ok := new(t.Known[node.identity.Addr].Value).Field(l.Name)
+	if !ok || !known.IsData() || !t.isWritten(node, l) {
 		return false
 	}
 	k := t.child(node, l)
 	if !t.isStatic(t.ask(k, wholly)) {
 		return true
 	}
-	written := t.exportPlace(k)
+	written := exportPlace(k)
 	recorded := outline.Respell(*known, &written)
 	return !bytes.Equal(recorded.AppendCUE(nil), written.AppendCUE(nil))
-}
-
-func (t *tracer) feedRecord(node *place) {
-	record := t.Known[node.identity.Addr].Value
-	t.feedField(node.identity.Addr, stateLabel.Name, string(record.AppendOpen(nil)))
-}
-
-func recordOf(x ast.Expr) ast.Expr {
-	return &ast.SelectorExpr{X: x, Sel: ast.NewIdent(stateLabel.Name)}
-}
-
-func recordOr(x ast.Expr) ast.Expr { return choose(recordOf(x), recordOf(x), x) }
-
-// overrideSelection makes x.a select from the record of x where that has an a, and from x as before elsewhere.
-func overrideSelection(s selection) rewrite {
-	return func() func() {
-		x, isSelector := s.expr.(*ast.SelectorExpr)
-		if !isSelector {
-			index := s.expr.(*ast.IndexExpr)
-			return set(&index.X, recordOr(index.X))
-		}
-		holding := func(from ast.Expr) ast.Expr {
-			value := &ast.SelectorExpr{X: from, Sel: x.Sel}
-			return &ast.StructLit{Elts: []ast.Decl{&ast.Field{Label: ast.NewString(s.label.Name), Value: value}}}
-		}
-		recorded := &ast.SelectorExpr{X: recordOf(x.X), Sel: x.Sel}
-		return set(&x.X, choose(recorded, holding(recordOf(x.X)), holding(x.X)))
-	}
-}
-
-// Stub returns what stands in a slice for a node: its type, and its attributes as far as they are known.
-func (r *Run) Stub(node outline.Input) ast.Expr {
-	r.Stubs[node.Addr] = node
-	text := []byte("x: {" + slicing.Marks(node.Identity))
-	if node.Whole {
-		text = []byte("x: {" + slicing.NodeMark + ": true, ")
-	}
-	for i, name := range node.Value.Keys {
-		if item := &node.Value.Items[i]; item.Kind <= outline.Struct {
-			text = append(item.AppendCUE(append(literal.String.Append(text, name), ':')), ',')
-		}
-	}
-	return slicing.MustParse(string(text) + "...}").Decls[0].(*ast.Field).Value
 }
 
 // feeding is the tree of the paths that lead to fed nodes.
@@ -176,7 +148,8 @@ type feeding struct {
 	text string
 }
 
-// overlay returns a file of patterns that adds the fed fields. A pattern declares no field, so it changes no order.
+// overlay returns a file of patterns that adds the fed fields, such as ["shop"]: ["key"]: hex: "1f".
+// A pattern declares no field, so it changes no order.
 func (r *rewrites) overlay() []*ast.File {
 	if len(r.fed) == 0 {
 		return nil
@@ -190,8 +163,8 @@ func (r *rewrites) overlay() []*ast.File {
 			}
 			at = at.kids[step]
 		}
-		for _, name := range slices.Sorted(maps.Keys(fields)) {
-			at.text += name + ": " + fields[name] + "\n"
+		for _, l := range slices.SortedFunc(maps.Keys(fields), label.Compare) {
+			at.text += l.Selector().String() + ": " + fields[l] + "\n"
 		}
 	}
 	var tables []string

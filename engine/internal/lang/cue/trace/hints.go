@@ -14,6 +14,13 @@ import (
 
 // explain adds to the errors in an exported value the name that was meant, or the field that lacks a value.
 func (t *tracer) explain(p *place, v *outline.Value) {
+	if len(v.Items) == 0 && (v.Kind == outline.Struct || v.Kind == outline.List) {
+		// CUE finds nothing wrong with `lines: [for l in lines {l}]`, which is empty.
+		if hidden, ok := t.hiding(p); ok && t.loopsOverItself(p) {
+			*v = hidden
+		}
+		return
+	}
 	if !v.Holds(outline.Invalid) {
 		return
 	}
@@ -37,10 +44,15 @@ func (t *tracer) explain(p *place, v *outline.Value) {
 	v.Text += t.hint(p, v.Text)
 }
 
+func (t *tracer) loopsOverItself(p *place) bool {
+	t.open(p)
+	return len(p.ranges) > 0 && p.ranges[0] == p
+}
+
 // onlyField returns the declaration of a place, if it has just one.
 func onlyField(p *place) (field *ast.Field) {
 	for _, it := range p.items {
-		if it.marker == nil && (field != nil || it.field == nil || it.expr() == nil) {
+		if it.marker == nil && (field != nil || it.field == nil || !it.isSource()) {
 			return nil
 		} else if it.marker == nil {
 			field = it.field
@@ -90,13 +102,13 @@ func (t *tracer) hint(p *place, message string) string {
 		queue = append(queue, t.kid(p, l))
 	}
 	for i := 0; i < len(queue) && i < mostPlaces; i++ {
-		at := t.unalias(queue[i])
+		at := queue[i].unalias()
 		v, ok := at.value()
 		switch {
 		case at.of != nil || at.parent == nil:
 		case !ok && strings.Contains(message, "undefined field") && strings.Contains(message, at.label.Name):
 			return lang.DidYouMean(at.label.Name, t.siblings(at))
-		case i > 0 && isIncomplete && at.node == nil && t.topOf(at) == t.root &&
+		case i > 0 && isIncomplete && at.node == nil && at.top() == t.root &&
 			(!ok || v.Err() == nil && !v.IsConcrete()):
 			for at.parent != t.root && (len(at.items) == 0 || !at.parent.isReal()) {
 				at = at.parent // It is a.#cloud that lacks a value, and not a.#cloud.#Resource.
@@ -104,7 +116,7 @@ func (t *tracer) hint(p *place, message string) string {
 			return "; " + string(at.name()) + " has no value: set it, or give it a default"
 		}
 		for _, it := range at.items {
-			if it.expr() == nil {
+			if !it.isSource() {
 				continue
 			}
 			for _, reference := range t.free(it.expr()) {
@@ -126,7 +138,7 @@ func (t *tracer) siblings(p *place) (names []string) {
 			names = append(names, k.label.Name)
 		}
 	}
-	if t.topOf(p) == t.root {
+	if p.top() == t.root {
 		// The slice has only some fields of a plain struct.
 		names = append(names, t.program.Fields(p.parent.path())...)
 	}
@@ -140,7 +152,7 @@ func (t *tracer) position(p *place) fault.Position {
 	t.open(p)
 	var found fault.Position
 	for _, it := range p.atoms {
-		if it.slot == nil || it.soft || !t.alive(it.guard, false) {
+		if it.slot == nil || it.soft || !t.isAlive(it) {
 			continue
 		}
 		at := slicing.Position((*it.slot).Pos())
@@ -151,7 +163,7 @@ func (t *tracer) position(p *place) fault.Position {
 		}
 	}
 	for _, it := range p.items {
-		if found.Line == 0 && it.expr() != nil {
+		if found.Line == 0 && it.isSource() {
 			found = slicing.Position(it.expr().Pos())
 		}
 	}

@@ -1,6 +1,8 @@
 package trace
 
 import (
+	"slices"
+
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
 
@@ -15,14 +17,15 @@ func (t *tracer) clauses(p *place, it item, x *ast.Comprehension, i int, yield f
 	}
 	s := it.scope
 	next := func(it item) { t.clauses(p, it, x, i+1, yield) }
-	watch := func(c *condition) {
+	watch := func(c *condition, test string, slot *ast.Expr) {
+		clause := x.Clauses[i]
+		t.verify(c, clause, it, test, slot)
 		p.gates = append(p.gates, it.under(c).guard)
-		t.gates = append(t.gates, gate{it.under(c).guard, x.Clauses[i], muteClause(x, x.Clauses[i])})
+		t.watchGate(it.under(c).guard, clause, muteClause(x, clause, test, slot))
 	}
 	switch clause := x.Clauses[i].(type) {
 	case *ast.IfClause:
 		c := t.deciding(s, &clause.Condition)
-		t.verify(c, clause, it, asCondition(clause.Condition))
 		c.test = func() bool {
 			v, ok := t.evaluate(s, clause.Condition)
 			if !ok {
@@ -33,7 +36,7 @@ func (t *tracer) clauses(p *place, it item, x *ast.Comprehension, i int, yield f
 			c.undecided = err != nil
 			return err == nil && !holds
 		}
-		watch(c)
+		watch(c, guardTest, &clause.Condition)
 		next(it.under(c))
 	case *ast.LetClause:
 		it.scope = s.push(clause, t.inline(s, &clause.Expr))
@@ -42,8 +45,7 @@ func (t *tracer) clauses(p *place, it item, x *ast.Comprehension, i int, yield f
 		source := t.operand(s, &clause.Source)
 		p.ranges = append(p.ranges, source)
 		c := t.decidedBy(source, shape, clause.Pos())
-		t.verify(c, clause, it, length(clause.Source))
-		watch(c)
+		watch(c, loopTest, &clause.Source)
 		t.entries(source, t.unsure[clause], it, c, func(it item, key, value *place) {
 			it.scope = s.push(clause, value)
 			it.scope.key = key
@@ -83,10 +85,11 @@ func (t *tracer) entries(source *place, unsure bool, it item, all *condition, vi
 		enter(it, t.child(source, anyLabel))
 		return
 	}
+	mayDeclare := func(it item) bool { return it.marker == nil && (it.declares() || !it.isSource()) }
 	t.child(source, anyLabel)
 	t.everyKid(source, func(k *place) {
 		if k.label.IsData() && !met[k.label] {
-			enter(it.under(t.unless(func() bool { return !t.mayExist(k) })), k)
+			enter(it.under(t.unless(func() bool { return !slices.ContainsFunc(k.items, mayDeclare) })), k)
 		}
 	})
 }
@@ -110,23 +113,13 @@ func (t *tracer) loopOrder(p *place) []label {
 	return all
 }
 
-// mayExist reports whether anything could declare a place.
-func (t *tracer) mayExist(p *place) bool {
-	for _, it := range p.items {
-		if it.marker == nil && (!it.optional || it.expr() == nil) {
-			return true
-		}
-	}
-	return false
-}
-
 // keyPlace returns the value of a label. That of an unknown one reads whatever decides it.
 func (t *tracer) keyPlace(l label, decidedBy *condition) *place {
 	if l == anyLabel {
 		return &place{items: []item{{opaque: decidedBy}}, ghosts: 1}
 	}
-	text := t.newCell(func(c *cell) { c.note(l.Key()) })
-	return &place{items: []item{{opaque: &condition{exact: text, rough: text}}}, find: func() (cue.Value, bool) {
+	text := newCell(func(c *cell) { c.note(l.Key()) })
+	return &place{items: []item{{opaque: fixed(text)}}, find: func() (cue.Value, bool) {
 		if l.Kind == outline.Element {
 			return t.context.Encode(l.Index), true
 		}
@@ -134,7 +127,8 @@ func (t *tracer) keyPlace(l label, decidedBy *condition) *place {
 	}}
 }
 
-// listing hands items to the elements of a list, in turn.
+// listing hands items to the elements of a list, in turn. In ["a", p.id] each keeps to its index, so "a" is known.
+// In [if p.on {"a"}, "b"] the guard can shift them, and element 0 may be either.
 type listing struct {
 	*tracer
 	list *place
@@ -197,7 +191,7 @@ func (l *listing) end() {
 	if len(l.movers) == 0 {
 		return
 	}
-	l.watched = append(l.watched, watched{l.list, l.base, func() *cell { return l.shift.exact }})
+	l.watchValue(l.list, l.base, func() *cell { return l.shift.exact })
 	l.cloud(l.list, l.base, l.either(func(c *cell, rough bool) {
 		if l.isStatic(l.shift.of(rough)) {
 			return
@@ -297,7 +291,7 @@ func (t *tracer) rearrangement(s *scope, name string, x *ast.CallExpr) (depth, t
 func (t *tracer) flatten(l *listing, it item, source *place, depth int64, call *ast.CallExpr) {
 	all := t.decidedBy(source, shape, call.Pos())
 	l.movers = append(l.movers, it.under(all).guard)
-	t.gates = append(t.gates, gate{it.under(all).guard, call, nil})
+	t.watchGate(it.under(all).guard, call, nil)
 	t.entries(source, t.unsure[call], it, all, func(it item, _, element *place) {
 		v, ok := element.value()
 		if depth > 0 && (callee(call) == "list.Concat" || ok && v.IncompleteKind() == cue.ListKind) {

@@ -8,30 +8,14 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/lang/cue/slicing"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 )
 
-func readOf(view *place) outline.Read { return outline.Read{Node: view.of.identity, Path: view.steps} }
-
-func compareViews(a, b *place) int {
-	if order := cmp.Compare(a.of.identity.Addr, b.of.identity.Addr); order != 0 {
-		return order
-	}
-	return cmp.Compare(addr.Addr("").Append(a.steps...), addr.Addr("").Append(b.steps...))
-}
-
-func readsOf(views []*place) []outline.Read {
-	slices.SortFunc(views, compareViews)
-	var all []outline.Read
-	for _, view := range slices.Compact(views) {
-		all = append(all, readOf(view))
-	}
-	return all
-}
-
+// begin starts to gather the files and the given values of a node, or of something that is no node.
 func (w *walker) begin(node *place) {
 	w.node = node
 	w.files = map[string]bool{}
@@ -76,7 +60,7 @@ func (w *walker) noteDeclarations(p *place) {
 		items = append(items, r.item)
 	}
 	for _, it := range slices.Concat(items, p.atoms) {
-		if at := it.slot; at != nil && slicing.Position((*at).Pos()).Line > 0 && w.alive(it.guard, false) {
+		if at := it.slot; at != nil && slicing.Position((*at).Pos()).Line > 0 && w.isAlive(it) {
 			w.files[w.program.PathOf((*at).Pos().Filename())] = true
 		}
 	}
@@ -87,7 +71,7 @@ func (w *walker) isBroken(p *place) bool {
 	var types []string
 	for _, it := range p.atoms {
 		if m := it.marker; m.isNode() && it.branch == nil && w.isCertain(it.guard, false) {
-			types = append(types, cmp.Or(m.Type, m.Kind))
+			types = append(types, cmp.Or(m.Type, string(m.Kind)))
 		}
 	}
 	if slices.Sort(types); len(slices.Compact(types)) > 1 {
@@ -119,7 +103,8 @@ func (w *walker) checkCopy(p *place, link *item) {
 		}
 	}
 	declared := func(it item) bool { return it.field != nil && it.copies > 0 }
-	isParameter := from.identity.Kind == "provider" || into.label.IsMeta() || slices.ContainsFunc(into.items, declared)
+	isParameter := from.identity.Kind == lang.Provider || into.label.IsMeta() ||
+		slices.ContainsFunc(into.items, declared)
 	if v, _ := p.value(); isParameter && v.Validate() != nil && w.isStatic(w.ask(from, wholly)) {
 		w.report(p, v.Validate())
 	} else if !isParameter || w.addsTo(p, link.link.of) {
@@ -134,8 +119,7 @@ func (w *walker) addsTo(p, node *place) bool {
 	return slices.ContainsFunc(labels(p), func(l label) bool {
 		k := w.child(p, l)
 		v, _ := k.value()
-		isWritten := func(it item) bool { return it.expr() != nil }
-		return !l.IsMeta() && v.IsConcrete() && slices.ContainsFunc(k.items, isWritten) && !w.sets(node, l) &&
+		return !l.IsMeta() && v.IsConcrete() && slices.ContainsFunc(k.items, item.isSource) && !w.sets(node, l) &&
 			!w.isFed(node, l)
 	})
 }
@@ -144,14 +128,14 @@ func (w *walker) addsTo(p, node *place) bool {
 func (w *walker) instance(p *place) addr.Addr {
 	var sure, possible []*place
 	var template *place
-	note := func(it item) {
+	for _, it := range p.atoms {
 		m := it.marker
-		if !m.isNode() || m.instance == nil || m.Type != p.identity.Type || m.Source != p.identity.Source ||
-			!w.alive(it.guard, false) {
-			return
+		if !m.isNode() || m.instance == nil || m.Type != p.identity.Type || m.Source != p.identity.Source {
+			continue
 		}
 		switch {
-		case m.instance.node != m.instance:
+		case !w.isAlive(it):
+		case !m.instance.isNode():
 			template = m.instance
 		case w.original(m.instance) != nil:
 		case it.branch == nil:
@@ -160,14 +144,11 @@ func (w *walker) instance(p *place) addr.Addr {
 			possible = append(possible, m.instance)
 		}
 	}
-	for _, it := range p.atoms {
-		note(it)
-	}
 	if len(sure)+len(possible) == 0 && template == nil {
 		// A builtin gave the node, so any provider that the slice has may be the one.
 		for _, other := range w.families {
 			for _, node := range append(w.linked(other), other) {
-				if node.node == node && node.identity.Source == p.identity.Source && w.original(node) == nil {
+				if node.isNode() && node.identity.Source == p.identity.Source && w.original(node) == nil {
 					possible = append(possible, node)
 				}
 			}
@@ -196,7 +177,7 @@ func (w *walker) instance(p *place) addr.Addr {
 // checkParameters refuses `_p: $p & {region: "x"}`, which would seem to configure a provider, and does not.
 func (w *walker) checkParameters(p, provider *place) {
 	for _, r := range p.referred {
-		parameter := w.families[w.unalias(r.source).parent]
+		parameter := w.families[r.source.unalias().parent]
 		if parameter != nil && parameter.of == nil && parameter.node == nil && w.addsTo(parameter, provider) {
 			w.problem(p, slicing.Position((*r.slot).Pos()),
 				"%s is another name for the provider %s, and cannot add to its "+
@@ -233,15 +214,13 @@ func (w *walker) addFields(p *place, node *outline.Node) {
 	node.Meta.Kind = outline.Struct
 	whole := w.isClouded(p)
 	for _, k := range w.members(p) {
-		name := k.label.Name
-		isMark := name == "$kind" || name == "$type" || name == "$source"
-		isSource := func(it item) bool { return it.expr() != nil }
+		isWritten := slices.ContainsFunc(k.items, item.isSource)
 		switch {
-		case k.label == anyLabel, isMark && !slices.ContainsFunc(k.items, isSource):
+		case k.label == anyLabel, isMark(k.label) && !isWritten:
 		case k.label.IsMeta():
-			w.addField(&node.Meta, k)
-		case !whole && (!w.isFed(p, k.label) || slices.ContainsFunc(k.items, isSource)):
-			w.addField(&node.Body, k)
+			node.Meta.Add(k.label, w.outline(k))
+		case !whole && (!w.isFed(p, k.label) || isWritten):
+			node.Body.Add(k.label, w.outline(k))
 		}
 	}
 	for _, k := range p.order {
@@ -253,12 +232,6 @@ func (w *walker) addFields(p *place, node *outline.Node) {
 		node.Body = w.expression(p, w.ask(p, wholly))
 	} else if p.calls {
 		node.Body.Check = w.check(p)
-	}
-}
-
-func (w *walker) addField(into *outline.Value, k *place) {
-	if v := w.outline(k); v.Kind != outline.Absent {
-		into.Set(k.label.Name, v)
 	}
 }
 

@@ -8,11 +8,10 @@ import (
 
 // addOrderings finds what the $depends_on of a node and of the groups around it name.
 func (w *walker) addOrderings(p *place, node *outline.Node) {
+	isWritten := func(it item) bool { return it.isSource() && it.declares() }
 	for at := p; at != w.root; at = at.parent {
 		for _, l := range []label{orderingLabel, outline.Named("$depends_on")} {
-			if k := at.kids[l]; k != nil && slices.ContainsFunc(k.items, func(it item) bool {
-				return it.expr() != nil && !it.optional
-			}) {
+			if k := at.kids[l]; k != nil && slices.ContainsFunc(k.items, isWritten) {
 				w.checkOrdering(at, k)
 				formula, _ := w.formula(w.orderings(k))
 				node.After.Reads = append(node.After.Reads, formula.Reads...)
@@ -27,7 +26,7 @@ func (w *walker) orderings(p *place) *cell {
 	if p.cells[ordering] != nil {
 		return p.cells[ordering]
 	}
-	p.cells[ordering] = w.newCell(func(c *cell) {
+	p.cells[ordering] = newCell(func(c *cell) {
 		if p.of != nil {
 			w.use(c, "", w.ask(p, exists))
 			if node := w.linked(w.enter(p.of))[0]; w.isStatic(w.ask(node, presence)) {
@@ -38,14 +37,14 @@ func (w *walker) orderings(p *place) *cell {
 		// A group's cell serves all who name it.
 		if it, group := w.soleReference(p); group != nil {
 			if w.useGuards(c, it.guard, false) {
-				w.use(c, "", w.orderings(w.enter(w.unalias(group))))
+				w.use(c, "", w.orderings(w.enter(group.unalias())))
 			}
 			return
 		}
 		w.use(c, "", w.ask(p, itself))
 		w.open(p)
 		for _, it := range p.atoms {
-			if it.link != nil && w.alive(it.guard, false) {
+			if it.link != nil && w.isAlive(it) {
 				w.use(c, "", w.orderings(it.link))
 				return
 			}
@@ -66,24 +65,21 @@ func (w *walker) checkOrdering(owner, p *place) {
 	}
 	w.open(p)
 	for _, k := range w.members(p) {
-		named := w.solve(w.orderings(k))
-		if named.dynamic || named.decided || !slices.ContainsFunc(k.items, func(it item) bool {
-			return w.alive(it.guard, false)
-		}) {
+		if w.solve(w.orderings(k)).readsNodes() || !slices.ContainsFunc(k.items, w.isAlive) {
 			continue
 		}
 		w.open(k)
-		isGroup := slices.ContainsFunc(k.atoms, isContainer) && !slices.ContainsFunc(k.atoms, func(it item) bool {
+		isGroup := slices.ContainsFunc(k.atoms, item.isContainer) && !slices.ContainsFunc(k.atoms, func(it item) bool {
 			return it.marker != nil
 		})
 		if w.leadsNowhere(k) {
 			refuse(k, "names a field that is not there%s",
-				w.hint(k, "undefined field "+w.unalias(k.referred[0].source).label.Name))
+				w.hint(k, "undefined field "+k.referred[0].source.unalias().label.Name))
 		} else if !isGroup {
 			refuse(k, "has an element that is not a resource or a group of resources; write a reference, without quotes")
 		}
 	}
-	isList := func(it item) bool { return it.expr() == nil || isContainer(it) || it.branch != nil }
+	isList := func(it item) bool { return !it.isSource() || it.isContainer() || it.branch != nil }
 	if !slices.ContainsFunc(p.atoms, isList) {
 		refuse(p, "must be a list of references to resources, such as [a, b]")
 	}
@@ -102,11 +98,11 @@ func (w *walker) checkGroup(p *place) {
 
 // mayDeclare reports whether a place holds a node, or may under other settings: a group can be empty for a time.
 func (t *tracer) mayDeclare(p *place) bool {
-	if p.node == p {
+	if p.isNode() {
 		return true
 	}
 	t.open(p)
-	for around := p; around != nil; around = around.parent {
+	for around := range p.outward() {
 		if slices.ContainsFunc(around.ranges, func(source *place) bool { return len(labels(source)) == 0 }) {
 			return true
 		}

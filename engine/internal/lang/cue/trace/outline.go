@@ -6,6 +6,7 @@ import (
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/token"
 
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/lang/cue/slicing"
@@ -14,7 +15,7 @@ import (
 // isClouded reports whether an unknown value can add fields to a place whose labels cannot be told.
 func (w *walker) isClouded(p *place) bool {
 	for _, it := range p.atoms {
-		if w.alive(it.guard, false) && (it.link != nil || it.opaque != nil && !w.isStatic(it.opaque.exact)) {
+		if w.isAlive(it) && (it.link != nil || it.opaque != nil && !w.isStatic(it.opaque.exact)) {
 			return true
 		}
 	}
@@ -36,15 +37,19 @@ func (w *walker) outline(p *place) outline.Value {
 }
 
 // lacksRead reports whether CUE misses an attribute that a place mentions, and that a node is yet to give.
-func (w *walker) lacksRead(p *place, message string) (lacks bool) {
-	w.solve(w.ask(p, roughly)).each(func(f *fact) {
-		if f.kind == reads && len(f.view.steps) > 0 && !w.lacks(f.view) {
-			lacks = lacks || strings.HasSuffix(message, "undefined field: "+f.view.steps[0].Label)
-		}
+func (w *walker) lacksRead(p *place, message string) bool {
+	return slices.ContainsFunc(w.solve(w.ask(p, roughly)).views(), func(view *place) bool {
+		return len(view.steps) > 0 && !w.lacks(view) &&
+			strings.HasSuffix(message, "undefined field: "+view.steps[0].Label)
 	})
-	return lacks
 }
 
+// outlineExactly says as much of a place as can be said now. It tries, in turn:
+//
+//	"a" + "b"          CUE's value, if the place reads nothing
+//	p.id               a Reference, which is filled in without CUE
+//	{a: 1, b: p.id}    a Struct or List, whose items are outlined one by one
+//	"\(p.id)"          an Expression, which CUE evaluates once all that it reads is known
 func (w *walker) outlineExactly(p *place) outline.Value {
 	all := w.ask(p, wholly)
 	out := w.expression(p, all)
@@ -54,13 +59,10 @@ func (w *walker) outlineExactly(p *place) outline.Value {
 	if p.isAbsent() && w.isStatic(w.ask(p, exists)) {
 		return outline.Value{Kind: outline.Absent}
 	}
-	if isLoopOverItself(p) {
-		out, _ = w.hiding(p)
-		return out
-	}
-	if out.Kind == outline.Expression && len(out.Formula.Reads)+len(out.Formula.Shared) == 0 {
-		out = w.exportPlace(p)
-		if w.explain(p, &out); out.Kind != outline.Invalid {
+	if out.Kind == outline.Expression && out.Formula.IsEmpty() {
+		out = exportPlace(p)
+		w.explain(p, &out)
+		if out.Kind != outline.Invalid {
 			out.Pos = w.position(p)
 		}
 		return out
@@ -75,15 +77,33 @@ func (w *walker) outlineExactly(p *place) outline.Value {
 		out.Formula = &outline.Formula{Reads: []outline.Read{readOf(view)}}
 	} else if kind := w.container(p); kind != outline.Invalid {
 		return w.outlineItems(p, kind)
+	} else {
+		out.Formula.Numbers = w.numbers(p)
 	}
 	return out
+}
+
+// numbers returns the literals that a place chooses among, if it is nothing but a choice among numbers,
+// as in [if p.on {1e2}, 0.5][0]. They tell how to spell the number that a provider gives back.
+func (w *walker) numbers(p *place) (texts []string) {
+	for _, it := range p.atoms {
+		if it.soft || isType(it.expr()) || !w.isAlive(it) {
+			continue
+		}
+		number, ok := it.expr().(*ast.BasicLit)
+		if !ok || number.Kind != token.INT && number.Kind != token.FLOAT {
+			return nil
+		}
+		texts = append(texts, export(w.context.BuildExpr(number), true).Text)
+	}
+	return texts
 }
 
 // sameAs returns the part of a node that a place is nothing but a reference to.
 func (w *walker) sameAs(p *place) (view *place) {
 	for _, it := range p.atoms {
 		switch {
-		case !w.alive(it.guard, false) || it.soft && w.isStatic(it.opaque.exact):
+		case !w.isAlive(it) || it.soft && w.isStatic(it.opaque.exact):
 		case it.link == nil || view != nil && view != it.link || it.branch != nil || !w.isSettled(it.guard):
 			return nil
 		default:
@@ -96,15 +116,6 @@ func (w *walker) sameAs(p *place) (view *place) {
 	return view
 }
 
-func (w *walker) isSettled(g *guard) bool {
-	for ; g != nil; g = g.outer {
-		if !w.isStatic(g.exact) || g.undecided {
-			return false
-		}
-	}
-	return true
-}
-
 // container returns Struct or List if the labels of a place can be told, and otherwise Invalid.
 func (w *walker) container(p *place) outline.Kind {
 	if w.isClouded(p) {
@@ -112,15 +123,15 @@ func (w *walker) container(p *place) outline.Kind {
 	}
 	kind := outline.Invalid
 	for _, it := range p.atoms {
-		if !w.alive(it.guard, false) || it.opaque != nil ||
-			it.branch != nil && w.isSettled(it.guard) && !isContainer(it) {
+		if !w.isAlive(it) || it.opaque != nil ||
+			it.branch != nil && w.isSettled(it.guard) && !it.isContainer() {
 			continue
 		}
 		own := outline.List
 		if _, isStruct := it.expr().(*ast.StructLit); isStruct {
 			own = outline.Struct
 		}
-		if it.branch != nil && !w.isSettled(it.guard) || !isContainer(it) || it.marker != nil ||
+		if it.branch != nil && !w.isSettled(it.guard) || !it.isContainer() || it.marker != nil ||
 			kind != outline.Invalid && kind != own {
 			return outline.Invalid
 		}
@@ -131,12 +142,12 @@ func (w *walker) container(p *place) outline.Kind {
 	if v, ok := p.value(); ok && (isOwn(v) && p.calls || v.Err() == nil && v.Kind() != wanted) {
 		return outline.Invalid
 	}
-	isFixed := func(it item) bool { return it.branch == nil && isContainer(it) && w.alive(it.guard, false) }
+	isFixed := func(it item) bool { return it.branch == nil && it.isContainer() && w.isAlive(it) }
 	if !slices.ContainsFunc(p.atoms, isFixed) && !p.isReal() {
 		return outline.Invalid
 	}
 	// Of two lists under different guards, either may be the one.
-	settled := func(it item) bool { return isContainer(it) && w.alive(it.guard, false) && w.isSettled(it.guard) }
+	settled := func(it item) bool { return it.isContainer() && w.isAlive(it) && w.isSettled(it.guard) }
 	if !slices.ContainsFunc(p.atoms, settled) &&
 		(countFunc(p.atoms, isFixed) > 1 || !w.isStatic(w.ask(p, itself)) && w.isStatic(w.ask(p, exists))) {
 		return outline.Invalid
@@ -161,13 +172,7 @@ func (w *walker) outlineItems(p *place, kind outline.Kind) outline.Value {
 		slices.SortFunc(kids, func(a, b *place) int { return a.label.Index - b.label.Index })
 	}
 	for _, k := range kids {
-		switch v := w.outline(k); {
-		case v.Kind == outline.Absent:
-		case kind == outline.List:
-			out.Items = append(out.Items, v)
-		default:
-			out.Set(k.label.Name, v)
-		}
+		out.Add(k.label, w.outline(k))
 	}
 	hasHidden := slices.ContainsFunc(p.order, func(k *place) bool {
 		return k.label.Kind == outline.Hidden && len(k.items) > 0
@@ -183,7 +188,7 @@ func (w *walker) outlineItems(p *place, kind outline.Kind) outline.Value {
 // check returns what must be known before CUE can judge a struct or list as a whole.
 func (w *walker) check(p *place) *outline.Formula {
 	formula, isPending := w.formula(w.ask(p, wholly))
-	if isPending || len(formula.Reads)+len(formula.Shared) == 0 {
+	if isPending || formula.IsEmpty() {
 		return nil
 	}
 	return formula
@@ -215,16 +220,16 @@ func (w *walker) expression(p *place, c *cell) outline.Value {
 
 // comesWithParent reports whether a place is there whenever the struct or list around it is.
 func (w *walker) comesWithParent(p *place) bool {
-	if p.parent == nil || p.parent.node == p.parent {
+	if p.parent == nil || p.parent.isNode() {
 		return false
 	}
-	isAlive := func(it item) bool { return isContainer(it) && w.alive(it.guard, false) }
+	isAlive := func(it item) bool { return it.isContainer() && w.isAlive(it) }
 	i := slices.IndexFunc(p.parent.atoms, isAlive)
 	return countFunc(p.parent.atoms, isAlive) == 1 && !w.isClouded(p.parent) &&
 		slices.ContainsFunc(p.items, func(it item) bool { return !it.optional && it.guard == p.parent.atoms[i].guard })
 }
 
-// gather visits the facts of a cell that are no reads.
+// gather visits the facts of a cell, but for the reads in its long lists.
 func (w *walker) gather(c *cell, visit func(*fact)) {
 	for _, f := range w.solve(c).own {
 		visit(f)
@@ -284,8 +289,7 @@ func (w *walker) formula(c *cell) (formula *outline.Formula, isPending bool) {
 		case reads:
 			if f.view.of != w.node || len(f.view.steps) == 0 || !w.isWritten(w.node, f.view.path()[0]) {
 				views = append(views, f.view)
-			} else if own := w.ask(w.at(append(w.node.path(), f.view.path()...)), wholly); !slices.Contains(cells,
-				own) {
+			} else if own := w.ask(w.at(w.node, f.view.path()), wholly); !slices.Contains(cells, own) {
 				cells = append(cells, own)
 			}
 		case mistake:
@@ -296,7 +300,9 @@ func (w *walker) formula(c *cell) (formula *outline.Formula, isPending bool) {
 		digests = append(digests, cells[i].digest[:])
 		for _, part := range cells[i].shared {
 			if list := w.list(part); list.nodes[w.node] {
-				part.each(note)
+				for f := range part.only(reads) {
+					note(f)
+				}
 			} else if list.index >= 0 && !slices.Contains(formula.Shared, list.index) {
 				formula.Shared = append(formula.Shared, list.index)
 			}

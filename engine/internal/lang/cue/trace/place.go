@@ -1,13 +1,16 @@
 package trace
 
 import (
-	"cmp"
+	"iter"
 	"slices"
+	"strings"
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/errors"
 	"cuelang.org/go/cue/token"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/lang/cue/slicing"
 	"github.com/plangate/plangate/engine/internal/model/addr"
@@ -15,10 +18,28 @@ import (
 
 type label = outline.Label
 
-// anyLabel stands for the fields that an unknown value may yet add.
-var anyLabel = label{Kind: outline.Any}
+var (
+	// anyLabel stands for the fields that an unknown value may yet add. In {for k in p.list {(k): x}}, that one
+	// place holds x for every key to come.
+	anyLabel = label{Kind: outline.Any}
 
-// place is a field, an element, or the value of an expression that no field holds.
+	fromLabel     = outline.Named("$from")
+	importLabel   = outline.Named("$import")
+	kindLabel     = outline.Named("$kind")
+	settingsLabel = outline.Named("$settings")
+
+	// These are definitions, so that a closed struct allows them and a loop does not meet them.
+	nodeMark      = outline.Identifier(slicing.NodeMark, "")
+	orderingLabel = outline.Identifier(slicing.OrderingLabel, "")
+	movedLabel    = outline.Identifier("#$from", "")
+	stateLabel    = outline.Identifier("#$state", "")
+)
+
+// isMark reports whether a label is one of those that a node has from its type.
+func isMark(l label) bool { return l.Name == "$kind" || l.Name == "$type" || l.Name == "$source" }
+
+// place is a field, an element, or the value of an expression that no field holds. It is real if CUE has it too.
+// One that CUE lacks, such as a field under a guard that is false for now, is a ghost.
 type place struct {
 	parent *place
 	label  label
@@ -34,6 +55,8 @@ type place struct {
 	of    *place
 	steps []addr.Step
 	view  *place
+	// readWhole says that a node is read as one value.
+	readWhole bool
 	// pkg is set for a package, and library for all that lies within one.
 	pkg, library *slicing.Package
 	// The top of a package has the names that any of its files can use, and a struct of all its declarations.
@@ -47,14 +70,16 @@ type place struct {
 	items, atoms []item
 	open         bool
 	// rest holds the items that were not looked into.
-	rest   []item
-	kids   map[label]*place
-	order  []*place
+	rest  []item
+	kids  map[label]*place
+	order []*place
+	// These are told of the items and fields that come later, as they do where a struct refers to itself.
 	onItem []func(item)
 	onKid  []func(*place)
 	copied map[copyKey]bool
 	// keys and gates hold the computed labels and the clauses of its declarations.
-	keys, gates []*guard
+	// contested holds, for a group, those keys that may name one of its nodes.
+	keys, gates, contested []*guard
 	// ranges holds what its loops range over, and reordered whether one of those is out of the source's order.
 	ranges    []*place
 	reordered *bool
@@ -65,17 +90,25 @@ type place struct {
 	// calls says that a builtin is among its atoms, and unselected that a bare name leads to it.
 	calls, unselected bool
 
+	// find asks CUE, once.
 	find        func() (cue.Value, bool)
 	found       cue.Value
 	real, asked bool
 	// chosen says that found is a default.
 	chosen bool
+	wrong  *error
 
 	cells [questions]*cell
 	nodes *[]*place
 }
 
-// item may contribute to a place. It is one of an expression, a link, a copy, an opaque cell and a marker.
+// item may contribute to a place. It is one of five things:
+//
+//	x + 1          an expression, in the slot of the syntax tree that holds it
+//	p.result       a link, once that expression is resolved to a view
+//	m[k]           a copy, from the place that the index leads to
+//	len(x)         an opaque value, once it is clear that the expression cannot be taken apart
+//	$p.#Data.file  a marker, once it is resolved
 type item struct {
 	scope *scope
 	slot  *ast.Expr
@@ -99,6 +132,12 @@ type item struct {
 	copies int
 }
 
+// reference is an item that was a reference, and where it led.
+type reference struct {
+	item
+	source *place
+}
+
 type origin struct {
 	into, from *place
 	pos        token.Pos
@@ -115,48 +154,6 @@ type marker struct {
 }
 
 func (m *marker) isNode() bool { return m != nil && !m.family && m.owner == nil }
-
-// condition is a value that the tracer asks what it reads, exactly or roughly.
-type condition struct {
-	exact, rough *cell
-	// test reports whether CUE finds it false. It is nil for one that never is.
-	test        func() bool
-	off, tested bool
-	// undecided says that the test found it neither true nor false.
-	undecided bool
-	// ghost says that it stands for the entries that a loop has yet to meet.
-	ghost bool
-	pos   token.Pos
-}
-
-func (c *condition) isOff() bool {
-	if !c.tested && c.test != nil {
-		c.tested = true
-		c.off = c.test()
-	}
-	return c.off
-}
-
-// guard is a list of conditions.
-type guard struct {
-	*condition
-	outer *guard
-}
-
-func (g *guard) has(c *condition) bool {
-	for g != nil && g.condition != c {
-		g = g.outer
-	}
-	return g != nil
-}
-
-// implies reports whether g has every condition of another guard.
-func (g *guard) implies(other *guard) bool {
-	for other != nil && g.has(other.condition) {
-		other = other.outer
-	}
-	return other == nil
-}
 
 func (it item) under(c *condition) item {
 	it.guard = &guard{c, it.guard}
@@ -182,6 +179,56 @@ func (it item) expr() ast.Expr {
 	return *it.slot
 }
 
+// isSource reports whether the item is written in the source, and not derived by the tracer.
+func (it item) isSource() bool { return it.expr() != nil }
+
+// declares reports whether the item makes its place exist, if its guards hold.
+func (it item) declares() bool { return !it.optional }
+
+// isWholeNode reports whether the item links to a node, and not to an attribute.
+func (it item) isWholeNode() bool {
+	return it.link != nil && len(it.link.steps) == 0 && it.link.label != anyLabel
+}
+
+// isContainer reports whether an atom makes its place a struct or a list.
+func (it item) isContainer() bool {
+	switch it.expr().(type) {
+	case *ast.StructLit, *ast.ListLit, *ast.CallExpr:
+		return !isFailure(it.expr())
+	}
+	return it.marker.isNode() || it.isWholeNode()
+}
+
+func (p *place) isNode() bool { return p.node == p }
+
+// isOutsideNodes reports whether a place is data or a group: a node may stand there, and none does or holds it.
+func (p *place) isOutsideNodes() bool { return p.placed && p.node == nil }
+
+// outward yields a place and then those around it.
+func (p *place) outward() iter.Seq[*place] {
+	return func(yield func(*place) bool) {
+		for at := p; at != nil && yield(at); {
+			at = at.parent
+		}
+	}
+}
+
+// top returns the root, the package or the inline value that a place lies in.
+func (p *place) top() *place {
+	for p.parent != nil {
+		p = p.parent
+	}
+	return p
+}
+
+// unalias returns the field that an index leads to.
+func (p *place) unalias() *place {
+	for p.alias != nil {
+		p = p.alias
+	}
+	return p
+}
+
 // value returns what CUE has at the place, with its default taken.
 func (p *place) value() (cue.Value, bool) {
 	if !p.asked {
@@ -200,6 +247,42 @@ func (p *place) isReal() bool {
 	_, ok := p.value()
 	return ok
 }
+
+func (p *place) isScalar() bool {
+	v, ok := p.value()
+	return ok && v.Kind()&(cue.StringKind|cue.NumberKind|cue.BoolKind) != 0
+}
+
+// ownError returns CUE's error for a struct, if it is not that of one of its fields.
+func (p *place) ownError() error {
+	if p.wrong != nil {
+		return *p.wrong
+	}
+	p.wrong = new(error)
+	v, real := p.value()
+	if !real || v.Err() == nil {
+		return nil
+	}
+	if isOwn(v) {
+		*p.wrong = v.Err()
+	}
+	for _, e := range errors.Errors(v.Validate()) {
+		if len(e.Path()) == len(p.path()) && *p.wrong == nil {
+			*p.wrong = e
+		}
+	}
+	return *p.wrong
+}
+
+// failsWith reports whether a struct's own error has those words of CUE's.
+func (p *place) failsWith(words string) bool {
+	err := p.ownError()
+	return err != nil && strings.Contains(slicing.Message(err), words)
+}
+
+// mayFailForNow reports whether a place's own error may come of a missing value anywhere within it.
+// That is also so of guards that test what they add: CUE may find them circular until it has the values.
+func (p *place) mayFailForNow() bool { return p.fragile || p.failsWith("cyclic reference to field") }
 
 // isAbsent reports whether CUE is sure that the place is not there.
 func (p *place) isAbsent() bool {
@@ -221,15 +304,13 @@ func (p *place) path() []label {
 
 func (p *place) name() addr.Addr { return outline.Spell(p.path()) }
 
-var nodeMark = label{Kind: outline.Definition, Name: slicing.NodeMark}
-
 // kid returns a field of p without opening p.
 func (t *tracer) kid(p *place, l label) *place {
 	if k := p.kids[l]; k != nil {
 		return k
 	}
-	k := &place{parent: p, label: l, node: p.node, placed: p.placed &&
-		l.IsData(), depth: p.depth + 1, library: p.library}
+	k := &place{parent: p, label: l, node: p.node, depth: p.depth + 1, library: p.library}
+	k.placed = p.placed && l.IsData()
 	k.find = func() (cue.Value, bool) {
 		around, ok := p.value()
 		if !ok || l == anyLabel {
@@ -237,7 +318,7 @@ func (t *tracer) kid(p *place, l label) *place {
 		}
 		return field(around, l)
 	}
-	if k.placed && k.node == nil {
+	if k.isOutsideNodes() {
 		t.identify(k)
 	}
 	if p.kids == nil {
@@ -251,16 +332,25 @@ func (t *tracer) kid(p *place, l label) *place {
 	return k
 }
 
+// fieldsOf yields the fields or elements of a value in CUE's order, also hidden ones and definitions.
+func fieldsOf(v cue.Value) iter.Seq2[label, cue.Value] {
+	return func(yield func(label, cue.Value) bool) {
+		fields, err := v.Fields(cue.Hidden(true), cue.Definitions(true))
+		for more := err == nil; more && fields.Next(); {
+			more = yield(outline.FromSelector(fields.Selector()), fields.Value())
+		}
+	}
+}
+
 // field looks a label up. CUE lists the fields of a struct that fails a validator, but does not select them.
 func field(around cue.Value, l label) (cue.Value, bool) {
 	v := l.In(around)
 	if v.Exists() || around.Err() == nil {
 		return v, v.Exists()
 	}
-	fields, err := around.Fields(cue.Hidden(true), cue.Definitions(true))
-	for err == nil && fields.Next() {
-		if outline.FromSelector(fields.Selector()) == l {
-			return fields.Value(), true
+	for other, value := range fieldsOf(around) {
+		if other == l {
+			return value, true
 		}
 	}
 	return v, false
@@ -275,21 +365,21 @@ func (t *tracer) identify(p *place) {
 	if !ok {
 		return
 	}
-	a := outline.Address(p.path())
-	if stub, ok := t.Stubs[a]; ok {
-		p.identity = stub.Identity
-		p.node = p
-		return
-	}
 	text := func(name string) string {
 		mark, _ := field(v, outline.Named(name))
 		value, _ := mark.String()
 		return value
 	}
-	p.identity = outline.Identity{Addr: a, Kind: text("$kind"), Source: text("$source"), Type: text("$type")}
 	p.node = p
+	a := outline.Address(p.path())
+	p.identity = t.stubs[a].Identity
+	if !t.IsStub(a) {
+		kind := lang.Kind(text("$kind"))
+		p.identity = outline.Identity{Addr: a, Kind: kind, Source: text("$source"), Type: text("$type")}
+	}
 }
 
+// child returns a field of p, with all the items that p hands to it.
 func (t *tracer) child(p *place, l label) *place {
 	if p.of != nil {
 		return t.viewChild(p, l)
@@ -298,6 +388,7 @@ func (t *tracer) child(p *place, l label) *place {
 	return t.kid(p, l)
 }
 
+// everyKid visits the fields that a place has, and those that it gets later.
 func (t *tracer) everyKid(p *place, notify func(*place)) {
 	p.onKid = append(p.onKid, notify)
 	for _, k := range p.order {
@@ -305,20 +396,19 @@ func (t *tracer) everyKid(p *place, notify func(*place)) {
 	}
 }
 
-// labels returns those of the fields or elements that CUE has at a place, in CUE's order.
-func labels(p *place, options ...cue.Option) (all []label) {
-	v, ok := p.value()
-	if !ok {
-		return nil
-	}
-	fields, err := v.Fields(append(options, cue.Hidden(true))...)
-	for err == nil && fields.Next() {
-		l := outline.FromSelector(fields.Selector())
-		if l.IsData() || len(options) > 0 {
+// allLabels returns those of the fields or elements that CUE has at a place, in CUE's order.
+func allLabels(p *place) (all []label) {
+	if v, ok := p.value(); ok {
+		for l := range fieldsOf(v) {
 			all = append(all, l)
 		}
 	}
 	return all
+}
+
+// labels is allLabels without hidden fields and definitions.
+func labels(p *place) []label {
+	return slices.DeleteFunc(allLabels(p), func(l label) bool { return !l.IsData() })
 }
 
 // listKids returns the fields that CUE has, in its order, and then by label those of the others that may yet come.
@@ -333,91 +423,13 @@ func (t *tracer) listKids(p *place, present []label, mayCome func(*place) bool) 
 			kids = append(kids, k)
 		}
 	}
-	slices.SortFunc(kids[len(present):], func(a, b *place) int { return cmp.Compare(a.label.Key(), b.label.Key()) })
+	slices.SortFunc(kids[len(present):], func(a, b *place) int { return a.label.Compare(b.label) })
 	return kids
-}
-
-// enter returns the view of a node, or any other place as it is.
-func (t *tracer) enter(p *place) *place {
-	if p.node != p {
-		return p
-	}
-	if p.view == nil {
-		p.view = &place{of: p, open: true, find: p.value}
-		p.view.items = []item{{link: p.view}}
-		p.view.atoms = p.view.items
-	}
-	return p.view
-}
-
-// results names the one attribute that readers get of some kinds of nodes. Their other fields are source.
-var results = map[string]string{"call": "result", "env": "value", "secret_env": "value", "remote_outputs": "outputs"}
-
-func (t *tracer) viewChild(view *place, l label) *place {
-	node := view.of
-	if len(view.steps) == 0 {
-		result := results[node.identity.Kind]
-		if !l.IsData() || l.IsMeta() || result != "" && l.Name != result && l != anyLabel {
-			t.peek(node, l)
-			return t.child(node, l)
-		}
-	}
-	if k := view.kids[l]; k != nil {
-		return k
-	}
-	k := &place{parent: view, label: l, of: node, open: true, steps: view.steps}
-	switch {
-	case !l.IsData():
-		return &place{open: true}
-	case l != anyLabel && view.label != anyLabel:
-		k.steps = append(slices.Clip(view.steps), l.Step())
-	default:
-		k.label = anyLabel
-	}
-	k.find = func() (cue.Value, bool) { return t.viewValue(k) }
-	k.items = []item{{link: k}}
-	k.atoms = k.items
-	if view.kids == nil {
-		view.kids = map[label]*place{}
-	}
-	view.kids[l] = k
-	if len(view.steps) == 0 && len(k.steps) == 1 {
-		t.viewed = append(t.viewed, k)
-	}
-	return k
-}
-
-func (t *tracer) viewValue(view *place) (cue.Value, bool) {
-	if view.label == anyLabel {
-		return cue.Value{}, false
-	}
-	if len(view.steps) > 1 || t.targets[view.of.identity.Addr] {
-		around, ok := view.parent.value()
-		if !ok {
-			return around, false
-		}
-		v := view.label.In(around)
-		return v, v.Exists()
-	}
-	known := t.known(view)
-	if known.Kind > outline.Struct {
-		return cue.Value{}, false
-	}
-	return t.context.CompileBytes(known.AppendCUE(nil), cue.Filename(slicing.Generated)), true
-}
-
-// lacks reports whether a view is of an attribute that its node's type does not have.
-func (t *tracer) lacks(view *place) bool {
-	if len(view.steps) == 0 {
-		return false
-	}
-	names, ok := t.program.Attributes(view.of.identity)
-	return ok && view.of.identity.Kind != "call" && !slices.Contains(names, view.steps[0].Label)
 }
 
 // nodesIn returns the nodes that CUE has at and beneath a place.
 func (t *tracer) nodesIn(p *place) []*place {
-	if p.node == p {
+	if p.isNode() {
 		return []*place{p}
 	}
 	if !p.placed || p.node != nil {

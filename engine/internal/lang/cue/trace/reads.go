@@ -3,9 +3,8 @@ package trace
 import (
 	"fmt"
 	"slices"
+	"strings"
 
-	"cuelang.org/go/cue"
-	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/token"
 
 	"github.com/plangate/plangate/engine/internal/lang"
@@ -13,7 +12,12 @@ import (
 	"github.com/plangate/plangate/engine/internal/lang/cue/slicing"
 )
 
-// question is what a cell asks about a place.
+// question is what a cell asks about a place. Each operator asks no more than it needs. Of
+//
+//	s: {a: p.id, if q.on {b: 1}}
+//
+// `s != _|_` asks what decides s itself, which is nothing. len(s) asks for its shape, which reads q.on.
+// json.Marshal(s) asks for it wholly, which reads p.id too.
 type question uint8
 
 const (
@@ -31,7 +35,7 @@ const (
 
 func (t *tracer) ask(p *place, q question) *cell {
 	if p.cells[q] == nil {
-		p.cells[q] = t.newCell(func(c *cell) { t.answer(c, p, q) })
+		p.cells[q] = newCell(func(c *cell) { t.answer(c, p, q) })
 	}
 	return p.cells[q]
 }
@@ -103,6 +107,7 @@ func (t *tracer) isPlain(p *place) bool {
 	return t.isStatic(rough) && !rough.marked
 }
 
+// visitPlain answers without opening the place. Only the digest and the files are left to find.
 func (t *tracer) visitPlain(c *cell, p *place, q question) {
 	if q == itself {
 		return
@@ -110,7 +115,7 @@ func (t *tracer) visitPlain(c *cell, p *place, q question) {
 	rough := t.ask(p, roughly)
 	if q == shape {
 		c.note(fmt.Sprint(labels(p)))
-	} else if v, ok := p.value(); ok && !p.chosen && v.Kind()&(cue.StringKind|cue.NumberKind|cue.BoolKind) != 0 {
+	} else if v, _ := p.value(); p.isScalar() && !p.chosen {
 		// Its value says more than its source, which may be all of a table.
 		text, _ := v.MarshalJSON()
 		c.note(string(text))
@@ -118,9 +123,11 @@ func (t *tracer) visitPlain(c *cell, p *place, q question) {
 		t.use(c, "", rough)
 		return
 	}
-	rough.each(func(f *fact) { c.own = append(c.own, f) })
+	c.own = slices.AppendSeq(c.own, rough.only(allKinds...))
 }
 
+// visitExists gathers what decides whether a place is there. One item that surely declares it settles that.
+// Otherwise each item that may has a say, through its guards and through the value that it is a part of.
 func (t *tracer) visitExists(c *cell, p *place, rough bool) {
 	declares := func(it item) bool { return !it.optional && it.guard == nil }
 	if slices.ContainsFunc(p.items, declares) && !p.picked || p.library != nil {
@@ -132,7 +139,7 @@ func (t *tracer) visitExists(c *cell, p *place, rough bool) {
 		}
 	}
 	for _, it := range p.items {
-		if it.optional && it.expr() != nil || !t.useGuards(c, it.guard, rough) {
+		if it.optional && it.isSource() || !t.useGuards(c, it.guard, rough) {
 			continue
 		}
 		switch {
@@ -149,6 +156,7 @@ func (t *tracer) visitExists(c *cell, p *place, rough bool) {
 }
 
 // visitAttribute deals with a read of an attribute of a struct that has a node's type, and is no node.
+// Either it may yet become one, or it is a template, as _p is in `p: _p, x: _p.id`.
 func (t *tracer) visitAttribute(c *cell, p *place, it item) {
 	owner := it.marker.owner
 	if owner.node != nil || p.label == anyLabel {
@@ -160,23 +168,16 @@ func (t *tracer) visitAttribute(c *cell, p *place, it item) {
 		}
 		return
 	}
-	names, _ := t.program.Attributes(it.marker.Identity)
+	_, isAttribute := t.program.Attributes(it.marker.Identity)[p.label.Name]
 	isMarker := func(other item) bool { return other.marker != nil }
-	if it.branch == nil && slices.Contains(names, p.label.Name) && countFunc(p.items, isMarker) == len(p.items) {
+	if it.branch == nil && isAttribute && countFunc(p.items, isMarker) == len(p.items) {
 		name := string(owner.name())
-		if t.topOf(owner) != t.root {
+		if owner.top() != t.root {
 			name = "this value"
 		}
 		t.blame(c, token.NoPos, "%s is a template, not a resource, so it never gets a value for %s; "+
 			"read the regular field that declares the resource instead", name, p.label.Name)
 	}
-}
-
-func (t *tracer) topOf(p *place) *place {
-	for p.parent != nil {
-		p = p.parent
-	}
-	return p
 }
 
 func countFunc[T any](all []T, counts func(T) bool) (count int) {
@@ -192,32 +193,23 @@ func (t *tracer) blame(c *cell, pos token.Pos, format string, args ...any) {
 	t.emit(c, fact{kind: mistake, problem: new(lang.Diagnose(slicing.Position(pos), "", format, args...))})
 }
 
-// isContainer reports whether an atom makes its place a struct or a list.
-func isContainer(it item) bool {
-	switch it.expr().(type) {
-	case *ast.StructLit, *ast.ListLit, *ast.CallExpr:
-		return !isFailure(it.expr())
-	}
-	return it.marker.isNode() || it.link != nil && len(it.link.steps) == 0 && it.link.label != anyLabel
-}
-
 // isFirm reports whether a place is a struct or a list whatever is read.
 func (t *tracer) isFirm(p *place) bool {
 	t.open(p)
 	return slices.ContainsFunc(p.atoms, func(it item) bool {
-		return it.branch == nil && isContainer(it) && t.isCertain(it.guard, false)
+		return it.branch == nil && it.isContainer() && t.isCertain(it.guard, false)
 	})
 }
 
+// visitItself gathers what the atoms read. A firm place is a struct or list in any case, so the atoms that only say
+// so again have no say, and neither do their guards: in `s: {a: 1}, if p.on {s: b: 2}`, s itself reads nothing.
 func (t *tracer) visitItself(c *cell, p *place) {
 	t.open(p)
 	t.use(c, "exists", t.ask(p, exists))
 	firm := t.isFirm(p)
-	c.marked = p.node != p && slices.ContainsFunc(p.atoms, func(it item) bool {
-		return it.marker.isNode() && t.alive(it.guard, false)
-	})
+	c.marked = !p.isNode() && t.anyAlive(p.atoms, func(it item) bool { return it.marker.isNode() })
 	for _, it := range p.atoms {
-		if firm && (isContainer(it) || it.branch != nil && it.expr() != nil) ||
+		if firm && (it.isContainer() || it.branch != nil && it.isSource()) ||
 			it.marker != nil && !it.marker.isNode() {
 			continue
 		}
@@ -230,18 +222,14 @@ func (t *tracer) visitItself(c *cell, p *place) {
 			t.use(c, "", t.ask(r.source, exists))
 		}
 	}
-	isAlive := func(it item) bool { return t.alive(it.guard, false) }
-	if p.parent != nil && p.node != p.parent && p.isReal() && !slices.ContainsFunc(p.items, isAlive) {
-		// CUE has a field that nothing here accounts for.
-		t.use(c, "", t.ask(t.accountable(p.parent), roughly))
+	if p.parent != nil && p.node != p.parent && p.isReal() && !slices.ContainsFunc(p.items, t.isAlive) {
+		// CUE has a field that nothing here accounts for, so it may come of anything in the struct around.
+		outer := p.parent
+		for len(outer.items) == 0 && outer.parent != nil {
+			outer = outer.parent
+		}
+		t.use(c, "", t.ask(outer, roughly))
 	}
-}
-
-func (t *tracer) accountable(p *place) *place {
-	for len(p.items) == 0 && p.parent != nil {
-		p = p.parent
-	}
-	return p
 }
 
 func (t *tracer) visitAtom(c *cell, it item, q question) {
@@ -252,41 +240,31 @@ func (t *tracer) visitAtom(c *cell, it item, q question) {
 		t.use(c, "", it.opaque.exact)
 	case it.marker != nil:
 		c.marked = true
-	case isContainer(it):
+	case it.isContainer():
 		t.noteFile(c, it.expr())
 	default:
-		t.use(c, "", t.newCell(func(c *cell) { t.noteSyntax(c, it.expr()) }))
+		t.use(c, "", newCell(func(c *cell) { t.noteSyntax(c, it.expr()) }))
 	}
 }
 
-// members returns the fields of an open place that are data.
+// members returns the fields of an open place that are data: those that CUE has, and those that may yet come.
 func (t *tracer) members(p *place) []*place {
 	clouded := slices.ContainsFunc(p.atoms, func(it item) bool {
-		return it.expr() == nil && it.marker == nil && !it.soft
+		return !it.isSource() && it.marker == nil && !it.soft
 	})
 	declares := func(it item) bool {
-		return (!it.optional || clouded && it.expr() != nil) && t.isPossible(it.guard)
+		return (!it.optional || clouded && it.isSource()) && t.isPossible(it.guard)
 	}
 	kids := t.listKids(p, labels(p), func(k *place) bool {
 		return k.label.IsData() && slices.ContainsFunc(k.items, declares)
 	})
-	return slices.DeleteFunc(kids, func(k *place) bool { return p.node == p && k.label.Name == "$depends_on" })
-}
-
-// isPossible is alive, but also true of an item that only a given value has ended.
-func (t *tracer) isPossible(g *guard) bool {
-	for ; g != nil; g = g.outer {
-		if !t.alive(&guard{condition: g.condition}, false) && !g.exact.decided {
-			return false
-		}
-	}
-	return true
+	return slices.DeleteFunc(kids, func(k *place) bool { return p.isNode() && k.label.Name == "$depends_on" })
 }
 
 func (t *tracer) visitShape(c *cell, p *place) {
 	t.use(c, "itself", t.ask(p, itself))
 	for _, it := range p.atoms {
-		if it.link != nil && t.alive(it.guard, false) {
+		if it.link != nil && t.isAlive(it) {
 			t.use(c, "", t.ask(it.link, shape))
 		}
 	}
@@ -302,7 +280,7 @@ func (t *tracer) visitWholly(c *cell, p *place) {
 	for _, it := range p.atoms {
 		if it.link != nil && t.useGuards(c, it.guard, false) {
 			t.use(c, "", t.ask(it.link, wholly))
-			isNode = isNode || isContainer(it)
+			isNode = isNode || it.isWholeNode()
 			if p.unselected && len(it.link.steps) == 1 {
 				t.visitWritten(c, it.link.of, it.link.label)
 			}
@@ -310,14 +288,13 @@ func (t *tracer) visitWholly(c *cell, p *place) {
 	}
 	for _, r := range p.referred {
 		// The name of a definition stands for its closedness.
-		if r.source.label.Kind == outline.Definition && t.isPlain(r.source) && t.alive(r.guard, false) {
+		if r.source.label.Kind == outline.Definition && t.isPlain(r.source) && t.isAlive(r.item) {
 			t.use(c, "", t.ask(r.source, roughly))
 		}
 	}
 	for _, k := range t.members(p) {
-		written := func(it item) bool { return it.expr() != nil }
-		if k.label.IsMeta() && k.label != importLabel && (isNode || p.node == p) ||
-			isNode && !slices.ContainsFunc(k.items, written) {
+		if k.label.IsMeta() && k.label != importLabel && (isNode || p.isNode()) ||
+			isNode && !slices.ContainsFunc(k.items, item.isSource) {
 			continue
 		}
 		c.note(k.label.Key())
@@ -325,85 +302,13 @@ func (t *tracer) visitWholly(c *cell, p *place) {
 	}
 }
 
-// visitWritten makes c read what an attribute's source reads. CUE needs that where it gets at the attribute
-// by no selector, since it is at selectors that a recorded value takes the place of a written one.
-func (t *tracer) visitWritten(c *cell, node *place, l label) {
-	if !t.program.StandsAlone(node.path()) && t.isWritten(node, l) {
-		t.use(c, "written "+l.Name, t.ask(t.child(node, l), wholly))
-	}
-}
-
-// isWritten reports whether a node's source may set an attribute.
-func (t *tracer) isWritten(node *place, l label) bool {
-	k := t.child(node, l)
-	return slices.ContainsFunc(k.items, func(it item) bool {
-		if it.opaque != nil {
-			return !t.isStatic(it.opaque.exact) || it.opaque.exact.decided || k.isReal() && !t.isFed(node, l)
-		}
-		return it.expr() != nil && t.isPossible(it.guard)
-	})
-}
-
-// original returns the node that a regular field only refers to, or nil if the field declares a node of its own.
-func (t *tracer) original(node *place) *item {
-	t.open(node)
-	for i, it := range node.atoms {
-		if it.link != nil && isContainer(it) && it.link.of != node && t.alive(it.guard, false) {
-			if _, ok := t.Stubs[node.identity.Addr]; !ok && it.link.of.identity.Kind == node.identity.Kind {
-				return &node.atoms[i]
-			}
-		}
-	}
-	return nil
-}
-
-func (t *tracer) visitView(c *cell, view *place, q question) {
-	node := view.of
-	if q == roughly || q == existsRoughly {
-		t.emit(c, fact{kind: reads, view: view})
-		return
-	}
-	if link := t.original(node); link != nil {
-		other := link.link
-		for _, l := range view.path() {
-			other = t.child(other, l)
-		}
-		t.useGuards(c, link.guard, false)
-		t.use(c, "", t.ask(other, q))
-		return
-	}
-	there := t.ask(node, presence)
-	t.use(c, "", there)
-	isWhole := len(view.steps) == 0 && view.label != anyLabel
-	c.note(fmt.Sprint(node.identity, view.steps))
-	switch {
-	case there.done && there.dynamic:
-		t.emit(c, fact{kind: pending})
-	case isWhole && q != wholly && q != shape:
-	case t.lacks(view):
-		if q == wholly {
-			names, _ := t.program.Attributes(node.identity)
-			name := view.steps[0].Label
-			t.blame(c, token.NoPos, "%s has no attribute %s%s", node.identity.Addr, name, lang.DidYouMean(name, names))
-		}
-	case len(view.steps) == 0:
-		t.emit(c, fact{kind: reads, view: t.enter(node)})
-		t.wholeNodes[node] = true
-		for _, k := range t.members(node) {
-			if k.label.Kind == outline.Regular && !k.label.IsMeta() {
-				t.visitWritten(c, node, k.label)
-			}
-		}
-	default:
-		t.emit(c, fact{kind: reads, view: view})
-	}
-}
-
+// visitPresence gathers what decides whether a place is a node: whether it is there, and the guards of its type,
+// as in w: {if p.on {#File}}. If a builtin or an index gives it, all that those read has a say.
 func (t *tracer) visitPresence(c *cell, p *place) {
 	t.open(p)
 	t.use(c, "", t.ask(p, exists))
-	isMarker := func(it item) bool { return it.marker.isNode() || it.link != nil && isContainer(it) }
-	if _, stubbed := t.Stubs[p.identity.Addr]; stubbed {
+	isMarker := func(it item) bool { return it.marker.isNode() || it.isWholeNode() }
+	if t.IsStub(p.identity.Addr) {
 		return
 	}
 	if slices.ContainsFunc(p.atoms, func(it item) bool { return isMarker(it) && t.isCertain(it.guard, false) }) {
@@ -414,7 +319,7 @@ func (t *tracer) visitPresence(c *cell, p *place) {
 		if isMarker(it) {
 			t.useGuards(c, it.guard, false)
 		} else if it.opaque != nil && (opaque || t.mayYield(it)) && t.useGuards(c, it.guard, false) {
-			settled := t.newCell(func(c *cell) { t.use(c, "", it.opaque.exact) })
+			settled := newCell(func(c *cell) { t.use(c, "", it.opaque.exact) })
 			settled.decides = true
 			t.use(c, "", settled)
 		}
@@ -430,5 +335,5 @@ func (t *tracer) mayYield(it item) bool {
 		return it.opaque.pos.IsValid()
 	}
 	name := callee(*it.slot)
-	return name == "or" || name == "and" || len(name) > 5 && name[:5] == "list."
+	return name == "or" || name == "and" || strings.HasPrefix(name, "list.")
 }

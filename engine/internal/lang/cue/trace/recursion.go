@@ -9,8 +9,8 @@ import (
 // isOpaque reports whether to give up on a struct at a place, because it recurs in a way that CUE ends only by
 // noticing the cycle. A mute can keep CUE from noticing. A struct that may declare nodes is always looked into.
 func (t *tracer) isOpaque(p *place, it item, x *ast.StructLit) bool {
-	if it.copies == 0 || t.opaque[x] {
-		return t.opaque[x]
+	if it.copies == 0 || t.givenUp[x] {
+		return t.givenUp[x]
 	}
 	// A call is `#F: {out: (#F & {…}).out}`, and a branch `#L: {tail: #L | *null}`.
 	isCall := t.isCalledFrom(p, x)
@@ -19,16 +19,15 @@ func (t *tracer) isOpaque(p *place, it item, x *ast.StructLit) bool {
 		return false
 	}
 	if isCall {
-		t.opaque[x] = true
-		t.abandoned = true
+		t.abandon(x)
 	}
 	t.recurring[x] = true
 	return isCall || p.ghosts > 1
 }
 
 func liesWithin(p *place, x ast.Expr) bool {
-	for p = p.parent; p != nil; p = p.parent {
-		if slices.ContainsFunc(p.atoms, func(it item) bool { return it.expr() == x }) {
+	for outer := range p.parent.outward() {
+		if slices.ContainsFunc(outer.atoms, func(it item) bool { return it.expr() == x }) {
 			return true
 		}
 	}
@@ -37,7 +36,7 @@ func liesWithin(p *place, x ast.Expr) bool {
 
 // isCalledFrom reports whether a place is part of an inline value that a struct calls for, directly or not.
 func (t *tracer) isCalledFrom(p *place, x ast.Node) bool {
-	top := t.topOf(p)
+	top := p.top()
 	if top == t.root || top.pkg != nil || len(top.items) == 0 {
 		return false
 	}
@@ -56,11 +55,11 @@ func (t *tracer) isCalledFrom(p *place, x ast.Node) bool {
 // isInRecursiveCall reports whether a place is part of an inline disjunction that was given up on.
 // CUE takes very long over one that is muted, or evaluated by itself.
 func (t *tracer) isInRecursiveCall(p *place) bool {
-	top := t.topOf(p)
+	top := p.top()
 	return top != t.root && top.fragile && len(top.rest) > 0
 }
 
-// endRecursions starts over without the mutes if there is a further struct to give up on.
+// endRecursions gives up on the recursive structs that the rewrites would keep CUE from ending.
 func (t *tracer) endRecursions() {
 	for x := range t.recurring {
 		// It takes both, as in `if tail != null`, to keep CUE from ending a recursive branch.
@@ -74,14 +73,7 @@ func (t *tracer) endRecursions() {
 			}
 		})
 		if hasMute && hasProbe {
-			t.opaque[x] = true
-			t.abandoned = true
+			t.abandon(x)
 		}
-	}
-	if t.abandoned {
-		fed := t.fed
-		t.rewrites = newRewrites()
-		t.fed = fed
-		t.changed = true
 	}
 }

@@ -8,11 +8,13 @@ import (
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/token"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/lang/cue/slicing"
 )
 
-// scope binds the names that one struct, clause or alias declares.
+// scope binds the names that one struct, clause or alias declares. The parser says which piece of syntax declares
+// a name, and the scope which place that syntax stands for in this instance.
 type scope struct {
 	outer  *scope
 	syntax ast.Node
@@ -75,7 +77,7 @@ func (t *tracer) packagePlace(pkg *slicing.Package) *place {
 		t.add(k, item{marker: &marker{Identity: id}})
 	}
 	if pkg.Source != "" {
-		mark("#Provider", outline.Identity{Kind: "provider", Source: pkg.Source})
+		mark("#Provider", outline.Identity{Kind: lang.Provider, Source: pkg.Source})
 		return p
 	}
 	for name, kind := range slicing.PravoKinds {
@@ -116,7 +118,7 @@ func callee(expr ast.Expr) string {
 
 // resolve returns the place that a reference leads to, or nil for something that CUE itself declares.
 func (t *tracer) resolve(s *scope, expr ast.Expr) *place {
-	key := site{s, expr}
+	key := use{s, expr}
 	p, ok := t.resolved[key]
 	if ok {
 		return p
@@ -136,7 +138,8 @@ func (t *tracer) resolve(s *scope, expr ast.Expr) *place {
 	return p
 }
 
-type site struct {
+// use is an expression in one instance of the structs around it.
+type use struct {
 	scope *scope
 	expr  ast.Expr
 }
@@ -144,13 +147,13 @@ type site struct {
 // member selects a field. From within a node, its own name leads to its source and not to a view.
 func (t *tracer) member(s *scope, expr ast.Expr, base *place, l label) *place {
 	if l.Kind == outline.Regular && expr != nil {
-		t.selections = append(t.selections, selection{expr, base, l})
+		t.feedLater(func() { t.overrideSelection(expr, base, l) })
 	}
 	k := t.child(base, l)
 	if slicing.Families[l.Name] != "" {
 		t.families[k] = base
 	}
-	if k.node != k {
+	if !k.isNode() {
 		return k
 	}
 	for ; s != nil; s = s.outer {
@@ -161,6 +164,8 @@ func (t *tracer) member(s *scope, expr ast.Expr, base *place, l label) *place {
 	return t.enter(k)
 }
 
+// resolveIdent finds the scope of the syntax that declares a name, and then what the name means there.
+// The parser leaves a name unresolved if another file declares it, or CUE itself.
 func (t *tracer) resolveIdent(from *scope, x *ast.Ident) *place {
 	if spec, ok := x.Node.(*ast.ImportSpec); ok {
 		if pkg := t.program.Imported(from.top.pkg, spec); pkg != nil {
@@ -228,7 +233,7 @@ func (t *tracer) operand(s *scope, slot *ast.Expr) *place {
 
 // inline returns a place that holds just an expression.
 func (t *tracer) inline(s *scope, slot *ast.Expr) *place {
-	key := site{s, *slot}
+	key := use{s, *slot}
 	if p := t.inlined[key]; p != nil {
 		return p
 	}
@@ -247,6 +252,8 @@ func (t *tracer) inline(s *scope, slot *ast.Expr) *place {
 	return p
 }
 
+// index returns the place of base[key]. If CUE knows the key, it is a copy of that one field, so that
+// ports[k].id reads one port. If the key reads a node, it reads all of base too.
 func (t *tracer) index(s *scope, expr ast.Expr, base *place, slot *ast.Expr) *place {
 	l, known := t.labelOf(s, *slot)
 	if _, literal := (*slot).(*ast.BasicLit); literal && known {

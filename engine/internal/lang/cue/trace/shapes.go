@@ -10,57 +10,50 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/addr"
 )
 
+// A shape is what the set of nodes reads: `if p.on {w: #File}`. The planner finds those values and loads again.
+// While one is not known the shape is open, and nothing beneath it is planned.
+
 // addShape notes what decides whether a place is a node, and reports whether anything does.
 func (w *walker) addShape(p *place) bool { return w.addShapeOf(p, w.ask(p, presence)) }
 
 // addLabels notes the computed labels of a group that may add to its nodes, and reports whether one is unknown.
 func (w *walker) addLabels(p *place) (isOpen bool) {
-	labels := w.newCell(func(c *cell) {
-		for _, g := range w.contested[p] {
-			w.useGuards(c, g, false)
-		}
-	})
-	return len(w.contested[p]) > 0 && w.addShapeOf(w.kid(p, anyLabel), labels) && labels.dynamic
+	if len(p.contested) == 0 {
+		return false
+	}
+	labels := w.anyOf(p.contested).exact
+	return w.addShapeOf(w.kid(p, anyLabel), labels) && labels.dynamic
 }
 
 func (w *walker) addShapeOf(p *place, there *cell) bool {
-	w.solve(there)
-	if !there.dynamic && !there.decided {
+	if !w.solve(there).dynamic {
 		w.reportBlame(p, there)
+	}
+	if !there.readsNodes() {
 		return false
 	}
 	shape := outline.Shape{Pos: w.declaration(p), Under: under(p)}
 	for _, it := range slices.Concat(p.atoms, p.items) {
 		for g := it.guard; g != nil; g = g.outer {
-			if g.pos.IsValid() && g.exact.done && (g.exact.dynamic || g.exact.decided) && !it.optional {
+			if g.pos.IsValid() && g.exact.done && (g.exact.readsNodes()) && !it.optional {
 				shape.Pos = slicing.Position(g.pos)
 			}
 		}
 	}
-	var views []*place
-	there.each(func(f *fact) {
-		if f.kind == reads || f.kind == given {
-			views = append(views, f.view)
-		}
-	})
-	slices.SortFunc(views, compareViews)
-	views = slices.Compact(views)
+	views := there.views()
 	shape.Reads = readsOf(views)
 	if there.dynamic {
 		shape.Open = w.whyOpen(views)
-	} else {
-		w.reportBlame(p, there)
 	}
 	w.Shapes = append(w.Shapes, shape)
 	return true
 }
 
+// reportBlame reports the mistakes among the facts of a cell.
 func (w *walker) reportBlame(p *place, c *cell) {
-	c.each(func(f *fact) {
-		if f.kind == mistake {
-			w.problem(p, f.problem.Position(), "%s", f.problem.Message)
-		}
-	})
+	for f := range c.only(mistake) {
+		w.problem(p, f.problem.Position(), "%s", f.problem.Message)
+	}
 }
 
 // under returns the address that covers all which a place may turn out to be.

@@ -1,13 +1,13 @@
 package trace
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"cuelang.org/go/cue"
-	"cuelang.org/go/cue/ast"
-	"cuelang.org/go/cue/errors"
+	"cuelang.org/go/cue/token"
 
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
@@ -27,28 +27,34 @@ type Outcome struct {
 
 // Outline is what a run found at its sites.
 type Outline struct {
+	// Outcomes has one for each site, in the order in which they were added.
 	Outcomes []Outcome
 	// Shared holds the lists of reads that the formulas refer to: those given to Run.Outline, and then its own.
 	Shared [][]outline.Read
-	// Mixed says that a mistake lies in no one site, so that the outcomes hold only if there is one site.
+	// Mixed says that the sites bear on each other, as when a mistake lies in no one of them.
+	// The outcomes then hold only if there is one site.
 	Mixed bool
 }
 
-// Outline finds the nodes and the mistakes of the sites, which the slice must hold.
-func (r *Run) Outline(sites []slicing.Path, shared [][]outline.Read) (found Outline) {
+// Outline finds the nodes and the mistakes of the sites.
+func (r *Run) Outline(shared [][]outline.Read) (found Outline) {
 	err := r.settle(func(t *tracer) {
-		found = Outline{Outcomes: make([]Outcome, len(sites)), Shared: shared}
-		w := &walker{tracer: t, Outline: &found, lists: map[*facts]*sharedList{}, wrong: map[*place]error{}}
-		for i, site := range sites {
+		found = Outline{Outcomes: make([]Outcome, len(r.sites)), Shared: shared}
+		w := &walker{tracer: t, Outline: &found, lists: map[*facts]*sharedList{}}
+		for i, site := range r.sites {
 			w.Outcome = &found.Outcomes[i]
 			w.visitSite(site)
 		}
 	})
-	if err != nil {
-		outcome := Outcome{Problems: slicing.Diagnostics(err)}
-		return Outline{Outcomes: slices.Repeat([]Outcome{outcome}, len(sites)), Mixed: true}
+	if err == nil {
+		return found
 	}
-	return found
+	problems := slicing.Diagnostics(err)
+	if _, isOwn := errors.AsType[ownFailure](err); isOwn {
+		site := r.sites[0]
+		problems = []fault.Diagnostic{lang.Diagnose(r.program.Position(site), "", "%s: %s", outline.Spell(site), err)}
+	}
+	return Outline{Outcomes: []Outcome{{Problems: problems}}, Mixed: true}
 }
 
 // walker finds nodes and mistakes.
@@ -58,8 +64,6 @@ type walker struct {
 	*Outcome
 	// lists holds the long lists of facts.
 	lists map[*facts]*sharedList
-	// wrong holds the errors of the plain structs around the sites.
-	wrong map[*place]error
 	// files and givens gather those of the node being outlined.
 	files  map[string]bool
 	givens map[*place]bool
@@ -68,51 +72,37 @@ type walker struct {
 
 func (w *walker) visitSite(site slicing.Path) {
 	w.allowance = max(w.allowance, budget)
-	p := w.at(site)
-	if slices.Equal(site, []label{settingsLabel}) {
-		w.visitSettings(p)
-	} else {
-		w.visit(p, true)
-	}
-	for outer := p.parent; outer != nil; outer = outer.parent {
+	p := w.at(w.root, site)
+	w.visit(p, true)
+	for outer := range p.parent.outward() {
 		w.Ordered = w.Ordered || outer.kids[orderingLabel] != nil && p.placed && w.mayDeclare(p)
-		err := w.ownError(outer)
-		if err == nil {
-			continue
-		}
-		w.Mixed = true
-		if v, _ := outer.value(); len(w.Problems) == 0 &&
-			(v.Validate() != nil || outer.placed && outer != w.root || w.solve(w.ask(p, roughly)).marked) {
-			w.report(outer, err)
+		if outer.ownError() != nil {
+			w.Mixed = true
+			w.checkAround(p, outer)
 		}
 	}
 	w.Shapes = widest(w.Shapes)
 }
 
-var settingsLabel = outline.Named("$settings")
+// checkAround reports the error of a plain struct around a site, such as a guard in it that does not evaluate.
+// Unless the site may hold nodes, the root may be incomplete, and an error that values may cure is left to its readers.
+func (w *walker) checkAround(site, outer *place) {
+	if len(w.Problems) > 0 {
+		return
+	}
+	v, _ := outer.value()
+	mayWait := outer.mayFailForNow() && !w.isStatic(w.ask(outer, wholly))
+	isWrong := v.Validate() != nil || outer.placed && outer != w.root
+	if isWrong && !mayWait || w.solve(w.ask(site, roughly)).marked {
+		w.report(outer, outer.ownError())
+	}
+}
 
 func (w *walker) visitSettings(p *place) {
 	if p.isReal() || !w.isStatic(w.ask(p, exists)) {
 		w.begin(nil)
 		w.Settings = new(w.outline(p))
 	}
-}
-
-// ownError returns the error of a plain struct that is not that of one of its fields.
-func (w *walker) ownError(p *place) error {
-	err, ok := w.wrong[p]
-	if v, real := p.value(); !ok && real && v.Err() != nil {
-		if isOwn(v) {
-			err = v.Err()
-		}
-		for _, e := range errors.Errors(v.Validate()) {
-			if len(e.Path()) == len(p.path()) && err == nil {
-				err = e
-			}
-		}
-	}
-	w.wrong[p] = err
-	return err
 }
 
 func (w *walker) problem(p *place, at fault.Position, format string, args ...any) {
@@ -141,7 +131,7 @@ func (w *walker) report(p *place, err error) {
 func (w *walker) declaration(p *place) fault.Position {
 	for _, optional := range []bool{false, true} {
 		for _, it := range p.items {
-			if it.optional != optional || it.expr() == nil || !w.alive(it.guard, true) {
+			if it.optional != optional || !it.isSource() || !w.alive(it.guard, true) {
 				continue
 			}
 			if it.field != nil && slicing.Position(it.field.Pos()).Line > 0 {
@@ -168,21 +158,22 @@ func (w *walker) visit(p *place, live bool) {
 		return
 	case p.label == orderingLabel || p.label == movedLabel || p.label.Kind == outline.Let:
 		return
-	case p.placed && p.node == nil && p.label == outline.Named("$kind") && real:
+	case p.isOutsideNodes() && p.label == kindLabel && real:
 		w.problem(p, fault.Position{},
 			"cannot be written by hand; unify the struct with a type, as in $random.#Resource.random_pet")
 		return
 	case p.parent == w.root && p.label == settingsLabel:
 		w.visitSettings(p)
 		return
-	case p.node == p:
+	case p.isNode():
 		w.visitNode(p)
 		return
 	case !p.placed && real && v.Err() == nil && w.namesGroup(p):
 		return // The group is searched where it is declared.
 	}
 	rough := w.solve(w.ask(p, roughly))
-	searched := p.placed && (rough.marked || rough.dynamic || w.mentionsKind(p)) || live && rough.dynamic
+	// Plain data is looked into only if CUE finds fault with it.
+	searched := p.placed && (rough.marked || rough.dynamic || real && kindLabel.In(v).Exists()) || live && rough.dynamic
 	if !searched && (!real || v.Validate() == nil && (!p.placed || v.Validate(cue.Concrete(true)) == nil)) {
 		return
 	}
@@ -212,46 +203,39 @@ func (w *walker) namesGroup(p *place) bool {
 	return source != nil && len(w.nodesIn(source)) > 0
 }
 
-func (w *walker) mentionsKind(p *place) bool {
-	v, ok := p.value()
-	return ok && outline.Named("$kind").In(v).Exists()
-}
-
 // fields returns those that CUE has at an open place and, if asked, those that an unknown value may yet add.
 func (w *walker) fields(p *place, ghosts bool) []*place {
-	isSource := func(it item) bool { return it.expr() != nil || it.from != nil && !it.optional }
-	return w.listKids(p, labels(p, cue.Definitions(true)), func(k *place) bool {
+	isSource := func(it item) bool { return it.isSource() || it.from != nil && !it.optional }
+	return w.listKids(p, allLabels(p), func(k *place) bool {
 		if !ghosts || p.ghosts > mostGhosts || k.label.Kind == outline.Definition ||
 			!slices.ContainsFunc(k.items, isSource) {
 			return false
 		}
 		there := w.solve(w.ask(k, exists))
-		return there.dynamic || there.decided || w.isRequired(k)
+		return there.readsNodes() || w.isRequired(k)
 	})
 }
 
+// isRequired reports whether a place is declared as `name!: …`, and is not set.
 func (w *walker) isRequired(p *place) bool {
 	return p.placed && !p.isReal() && p.parent.isReal() && slices.ContainsFunc(p.items, func(it item) bool {
-		return it.field != nil && it.field.Constraint.String() == "!" && it.branch == nil &&
+		return it.field != nil && it.field.Constraint == token.NOT && it.branch == nil &&
 			w.alive(it.guard.outer, false)
 	})
 }
 
 // holdsMarker reports whether a node's type may be unified at or beneath a place.
 func (t *tracer) holdsMarker(p *place) bool {
-	if p.node == p {
+	if p.isNode() {
 		return true
 	}
 	if p.ghosts > mostGhosts || !t.solve(t.ask(p, roughly)).marked {
 		return false
 	}
 	t.open(p)
-	return slices.ContainsFunc(p.atoms, func(it item) bool { return t.mayBeNode(it) }) ||
-		slices.ContainsFunc(p.order, func(k *place) bool {
-			return k.label.IsData() && slices.ContainsFunc(k.items, func(it item) bool {
-				return !it.optional
-			}) && t.holdsMarker(k)
-		})
+	return slices.ContainsFunc(p.atoms, t.mayBeNode) || slices.ContainsFunc(p.order, func(k *place) bool {
+		return k.label.IsData() && slices.ContainsFunc(k.items, item.declares) && t.holdsMarker(k)
+	})
 }
 
 func (t *tracer) mayBeNode(it item) bool {
@@ -275,7 +259,7 @@ func (w *walker) visitCandidate(p *place) bool {
 	if m == nil || !p.isReal() {
 		return false
 	}
-	if _, exists := w.program.Attributes(m.Identity); m.Type != "" && !exists && p.atoms[i].branch == nil {
+	if m.Type != "" && w.program.Attributes(m.Identity) == nil && p.atoms[i].branch == nil {
 		// The catalog knows the names of all types, and words the mistake.
 		node := &outline.Node{Identity: m.Identity, Pos: w.declaration(p)}
 		node.Addr = p.name()
@@ -288,7 +272,7 @@ func (w *walker) visitCandidate(p *place) bool {
 // checkOwn reports what is wrong with a place itself. What is only incomplete is wrong if it may hold nodes,
 // or is a reference that leads nowhere: a misspelt template would otherwise drop its resources.
 func (w *walker) checkOwn(p *place, v cue.Value) {
-	mayHold := p.placed && p.node == nil && w.holdsMarker(p)
+	mayHold := p.isOutsideNodes() && w.holdsMarker(p)
 	if v.Err() == nil {
 		if mayHold && !v.IsConcrete() && !w.hasOpenShape(p) {
 			w.problem(p, fault.Position{}, "a disjunction or a builtin here may yield resources, and which it yields "+
@@ -305,13 +289,13 @@ func (w *walker) checkOwn(p *place, v cue.Value) {
 		return
 	}
 	deciding := itself
-	if p.calls || p.fragile {
+	if p.calls || p.mayFailForNow() {
 		deciding = wholly
 	}
 	if !w.isStatic(w.ask(p, deciding)) && (!mayHold || !isHard && w.hasOpenShape(p)) {
 		return // It is judged once its inputs are known.
 	}
-	if isHard || mayHold || p.placed && p.node == nil && w.leadsNowhere(p) {
+	if isHard || mayHold || p.isOutsideNodes() && w.leadsNowhere(p) {
 		w.report(p, v.Err())
 	}
 }
@@ -325,8 +309,8 @@ func (t *tracer) isSurelyRefused(p *place) bool {
 }
 
 func (t *tracer) mayAllow(it item) bool {
-	if it.expr() != nil {
-		return !t.isCertain(it.guard, false) && t.alive(it.guard, false)
+	if it.isSource() {
+		return !t.isCertain(it.guard, false) && t.isAlive(it)
 	}
 	return it.optional && (it.link != nil || it.opaque != nil && !t.isStatic(it.opaque.exact))
 }
@@ -336,11 +320,12 @@ func (w *walker) hasOpenShape(p *place) bool {
 	return slices.ContainsFunc(w.Shapes, func(s outline.Shape) bool { return s.Open != "" && s.Under.Overlaps(a) })
 }
 
+// leadsNowhere reports whether a place refers to a field that nothing declares, as in w: templates.wbe.
 func (w *walker) leadsNowhere(p *place) bool {
 	return slices.ContainsFunc(p.referred, func(r reference) bool {
-		source := w.unalias(r.source)
+		source := r.source.unalias()
 		missing := source.isAbsent() && len(source.items) == 0 || w.families[source.parent] != nil
-		return r.branch == nil && source.of == nil && w.alive(r.guard, false) && missing
+		return r.branch == nil && source.of == nil && w.isAlive(r.item) && missing
 	})
 }
 
@@ -360,33 +345,4 @@ func (w *walker) checkHidden(p *place) {
 			}
 		}
 	}
-}
-
-// isLoopOverItself reports whether a field's only declaration loops over the field itself.
-func isLoopOverItself(p *place) (found bool) {
-	field := onlyField(p)
-	if field == nil {
-		return false
-	}
-	value := field.Value
-	var parts []ast.Node
-	switch x := value.(type) {
-	case *ast.ListLit:
-		for _, element := range x.Elts {
-			parts = append(parts, element)
-		}
-	case *ast.StructLit:
-		for _, decl := range x.Elts {
-			parts = append(parts, decl)
-		}
-	}
-	if len(parts) == 1 {
-		if loop, ok := parts[0].(*ast.Comprehension); ok {
-			if clause, ok := loop.Clauses[0].(*ast.ForClause); ok {
-				source, _ := clause.Source.(*ast.Ident)
-				return source != nil && source.Node == ast.Node(value)
-			}
-		}
-	}
-	return false
 }
