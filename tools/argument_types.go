@@ -59,6 +59,9 @@ type duration struct {
 
 func (d *duration) decode(value json.RawMessage) error {
 	word := string(unquoted(value))
+	if word == "" {
+		return nil
+	}
 	if word == "0" { // Zero is the same in every unit.
 		*d = duration{given: true}
 		return nil
@@ -93,7 +96,7 @@ func (a *addresses) decode(value json.RawMessage) error {
 }
 
 // selection narrows a call to some addresses. Leaving it out means everything, so
-// whatever could be a slip for a narrower choice is refused: null, "" and an empty list.
+// whatever could be a slip for a narrower choice is refused: "" and an empty list.
 type selection []string
 
 func (s *selection) decode(value json.RawMessage) error {

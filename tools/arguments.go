@@ -56,7 +56,7 @@ func decodeArguments(tool string, arguments json.RawMessage, input any) error {
 			return unknownArgument(tool, member.name, known)
 		}
 		field, _ := reflect.TypeAssert[argument](target.FieldByIndex(known[at].index).Addr())
-		if _, strict := field.(*selection); isNull(member.value) && !strict {
+		if isNull(member.value) {
 			continue // Many clients send null for an argument that they leave out.
 		}
 		if err := field.decode(member.value); err != nil {

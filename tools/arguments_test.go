@@ -20,10 +20,11 @@ func TestArgumentsAreReadAsMeant(t *testing.T) {
 		`{"only": "pool[0]"}`:                  {Only: selection{"pool[0]"}},
 		`{"only": "\"a-b\""}`:                  {Only: selection{`"a-b"`}},
 		`{"destroy": "false", "full": "True"}`: {Full: true},
-		`{"refresh": false}`:                   {Refresh: "false"},
+		`{"only": null, "reserve": "", "refresh": ""}`:               {},
+		`{"refresh": false}`:                                         {Refresh: "false"},
 		`{"replace": [], "files": {}, "reason": null, "cursor": ""}`: {},
-		`{"reserve": "1h30m"}`:       {Reserve: duration{90 * time.Minute, true}},
-		`{"tags": "{\"a\": \"b\"}"}`: {specification: specification{Tags: tags{"a": "b"}}},
+		`{"reserve": "1h30m"}`:                                       {Reserve: duration{90 * time.Minute, true}},
+		`{"tags": "{\"a\": \"b\"}"}`:                                 {specification: specification{Tags: tags{"a": "b"}}},
 		`{"files": {"a.cue": null, "b.cue": ""}}`: {
 			specification: specification{Files: files{"a.cue": nil, "b.cue": new("")}},
 		},
@@ -38,7 +39,7 @@ func TestArgumentsAreReadAsMeant(t *testing.T) {
 
 func TestBadArgumentsAreRefusedWithTheirCause(t *testing.T) {
 	for _, c := range []struct{ tool, arguments, want string }{
-		{"plan", `{"only": null}`, "leave it out to mean everything"},
+		{"plan", `{"only": ""}`, "leave it out to mean everything"},
 		{"plan", `{"only": "null"}`, "must be a list"},
 		{"plan", `{"only": []}`, "must not be an empty list"},
 		{"plan", `{"only": " "}`, "must be a list"},
@@ -102,7 +103,8 @@ func FuzzArguments(f *testing.F) {
 			return
 		}
 		var members map[string]json.RawMessage
-		if json.Unmarshal([]byte(arguments), &members) == nil && members["only"] != nil && len(in.Only) == 0 {
+		given := json.Unmarshal([]byte(arguments), &members) == nil && members["only"] != nil
+		if given && !isNull(members["only"]) && len(in.Only) == 0 {
 			t.Errorf("only was given, and means everything: %s", arguments)
 		}
 	})

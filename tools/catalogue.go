@@ -38,7 +38,20 @@ func Catalogue() []Tool { return slices.Clone(catalogue) }
 func (t Tool) InputSchema() json.RawMessage { return inputSchema(t.input) }
 
 // OutputSchema returns the JSON Schema of the tool's result.
-func (t Tool) OutputSchema() json.RawMessage { return outputSchema(t.output) }
+func (t Tool) OutputSchema() json.RawMessage { return mustEncode(outputSchema(t.output)) }
+
+// ShortOutputSchema is OutputSchema for a list of tools that a client gives to its model, which must stay small.
+// It accepts the same results, and describes the members only of the objects that every result has.
+func (t Tool) ShortOutputSchema() json.RawMessage {
+	schema := outputSchema(t.output)
+	foldOptional(schema)
+	if t.Name == showPlanTool.Name { // The list describes the same objects under plan.
+		for _, property := range schema.Properties {
+			fold(property)
+		}
+	}
+	return mustEncode(schema)
+}
 
 // define completes a tool. fetch gets the engine's whole result, and present makes one page of it.
 func define[In, Whole, Page any](

@@ -61,14 +61,59 @@ func TestSchemasHavePlainObjectRoots(t *testing.T) {
 			t.Errorf("%s: the roots are %q and %q", tool.Name, input.Type, output.Type)
 		}
 		for name, property := range input.Properties {
-			// Several models' tool interfaces take only one type for an argument.
-			if property.Type == "" || property.Description == "" {
+			// Several models' tool interfaces take only one type for an argument, apart from null.
+			if len(typesOf(property)) != 1 || property.Description == "" {
 				t.Errorf("%s: the argument %s needs one type and a description", tool.Name, name)
 			}
 		}
 		if (input.Properties["cursor"] == nil) != (output.Properties["next_cursor"] == nil) {
 			t.Errorf("%s has only one of cursor and next_cursor", tool.Name)
 		}
+	}
+}
+
+// typesOf lists the types that a schema allows, apart from null.
+func typesOf(schema *jsonschema.Schema) []string {
+	all := append([]string{schema.Type}, schema.Types...)
+	return slices.DeleteFunc(all, func(name string) bool { return name == "" || name == "null" })
+}
+
+func TestAValidatingClientMayLeaveAnyOptionalArgumentUnset(t *testing.T) {
+	for _, tool := range Catalogue() {
+		input := parseSchema(t, tool.InputSchema())
+		for _, p := range parameters(tool.input) {
+			argument, err := input.Properties[p.name].Resolve(nil)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if err := argument.Validate(nil); (err == nil) == p.required {
+				t.Errorf("%s: null for %s gives %v", tool.Name, p.name, err)
+			}
+			if err := argument.Validate(""); err != nil && typesOf(argument.Schema())[0] == "string" {
+				t.Errorf("%s: an empty %s gives %v", tool.Name, p.name, err)
+			}
+			if p.name == "only" && argument.Validate([]any{}) == nil {
+				t.Errorf("%s: an empty only is valid", tool.Name)
+			}
+		}
+	}
+}
+
+func TestTheShortSchemasLeaveRoomInTheToolList(t *testing.T) {
+	// What a protocol adds to each tool: the names of these members, and the annotations.
+	const wrapping = 190
+	total := 0
+	for _, tool := range Catalogue() {
+		total += wrapping + size(tool.Name+tool.Title+tool.Description)
+		total += len(tool.InputSchema()) + len(tool.ShortOutputSchema())
+		short := parseSchema(t, tool.ShortOutputSchema())
+		if got, want := memberList(short), memberList(parseSchema(t, tool.OutputSchema())); got != want {
+			t.Errorf("%s: the short schema has %s, want %s", tool.Name, got, want)
+		}
+	}
+	t.Logf("the list takes about %d bytes", total)
+	if total > 32<<10 {
+		t.Errorf("the list takes about %d bytes", total)
 	}
 }
 
@@ -94,9 +139,10 @@ func reference(t *testing.T, tool Tool) string {
 	output := parseSchema(t, tool.OutputSchema())
 	for _, p := range parameters(tool.input) {
 		property := input.Properties[p.name]
-		kind := property.Type
-		if len(property.Enum) > 0 {
-			kind = strings.ReplaceAll(strings.Trim(fmt.Sprint(property.Enum), "[]"), " ", ", ")
+		kind := typesOf(property)[0]
+		choices := slices.DeleteFunc(property.Enum, func(choice any) bool { return choice == nil || choice == "" })
+		if len(choices) > 0 {
+			kind = strings.ReplaceAll(strings.Trim(fmt.Sprint(choices), "[]"), " ", ", ")
 		}
 		if p.required {
 			kind += ", required"

@@ -3,6 +3,7 @@ package tools
 import (
 	"encoding/json"
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -10,7 +11,7 @@ import (
 	"github.com/plangate/plangate/engine"
 )
 
-// typeSchemas describes the types whose JSON form their Go form does not show, or that are left undescribed.
+// typeSchemas describes the types whose JSON form their Go form does not show.
 func typeSchemas() map[reflect.Type]*jsonschema.Schema {
 	list := func(least *int) *jsonschema.Schema {
 		return &jsonschema.Schema{Type: "array", Items: &jsonschema.Schema{Type: "string"}, MinItems: least}
@@ -25,13 +26,6 @@ func typeSchemas() map[reflect.Type]*jsonschema.Schema {
 		reflect.TypeFor[planStatus]():        enumeration(planStatuses),
 		reflect.TypeFor[time.Time]():         {Type: "string"},
 		reflect.TypeFor[engine.Attributes](): {Types: []string{"object", "null"}},
-
-		// A client gives the whole list of tools to its model, so the list stays under 32 KiB.
-		// The members of these rarer parts of a plan are named in the manual instead.
-		reflect.TypeFor[difference]():          {Type: "object"},
-		reflect.TypeFor[unusualChange]():       {Type: "object"},
-		reflect.TypeFor[engine.SourceChange](): {Type: "object"},
-		reflect.TypeFor[engine.ChangedTags]():  {Type: "object"},
 	}
 }
 
@@ -48,13 +42,53 @@ func inputSchema(input reflect.Type) json.RawMessage {
 	if schema.Properties == nil {
 		schema.Properties = map[string]*jsonschema.Schema{} // Some clients refuse an object without the member.
 	}
+	for name, property := range schema.Properties {
+		if !slices.Contains(schema.Required, name) {
+			allowUnset(property)
+		}
+	}
 	return mustEncode(schema)
 }
 
-func outputSchema(output reflect.Type) json.RawMessage {
+// allowUnset admits what strict clients send for an argument that they leave out: null, and "" for a choice.
+func allowUnset(argument *jsonschema.Schema) {
+	if argument.Type != "" {
+		argument.Types = []string{argument.Type, "null"}
+		argument.Type = ""
+	}
+	if argument.Enum != nil {
+		argument.Enum = slices.Concat(argument.Enum, []any{"", nil})
+	}
+}
+
+func outputSchema(output reflect.Type) *jsonschema.Schema {
 	schema := infer(output)
 	open(schema)
-	return mustEncode(schema)
+	return schema
+}
+
+// foldOptional leaves undescribed the objects that are not in every result, at any depth.
+func foldOptional(schema *jsonschema.Schema) {
+	if schema == nil {
+		return
+	}
+	for name, property := range schema.Properties {
+		if slices.Contains(schema.Required, name) {
+			foldOptional(property)
+		} else {
+			fold(property)
+		}
+	}
+	foldOptional(schema.Items)
+}
+
+// fold keeps only the type of an object, or of the objects in a list.
+func fold(schema *jsonschema.Schema) {
+	for ; schema != nil; schema = schema.Items {
+		schema.Properties = nil
+		schema.PropertyOrder = nil
+		schema.Required = nil
+	}
 }
 
 // open lets a result gain members without breaking a client that kept its schema.

@@ -18,7 +18,11 @@ func TestReleasedToolsRemain(t *testing.T) {
 	for _, tool := range tools.Catalogue() {
 		walkSchema(tool.Name+" arguments", parseSchema(t, tool.InputSchema()), func(name string, s *jsonschema.Schema) {
 			describeValue(facts, name, s)
-			if s.Type == "object" {
+			// An argument that also takes null still takes all that it did.
+			for _, accepted := range s.Types {
+				facts.Add(name, accepted)
+			}
+			if s.Type == "object" || slices.Contains(s.Types, "object") {
 				// One more required argument would break every call that lacks it.
 				facts.Add(name, fmt.Sprint("requires ", slices.Sorted(slices.Values(s.Required))))
 			}

@@ -46,7 +46,7 @@ func describe(tool tools.Tool) mcpgo.Tool {
 		Name:            tool.Name,
 		Description:     tool.Description,
 		RawInputSchema:  tool.InputSchema(),
-		RawOutputSchema: tool.OutputSchema(),
+		RawOutputSchema: tool.ShortOutputSchema(),
 		Annotations: mcpgo.ToolAnnotation{
 			Title:           tool.Title,
 			ReadOnlyHint:    &tool.ReadOnly,
