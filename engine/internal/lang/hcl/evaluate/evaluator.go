@@ -148,5 +148,7 @@ func (e *Evaluator) send(ctx context.Context, in lang.Input, request *expand.Loa
 	defer e.mu.Unlock()
 	e.work.Files += delta.Work.Files
 	e.work.Nodes += delta.Work.Nodes
+	e.work.Bytes += delta.Work.Bytes
+	e.work.Steps += delta.Work.Steps
 	return delta, nil
 }

@@ -2,6 +2,7 @@ package evaluate
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,9 +12,11 @@ import (
 const benchmarkPairs = 5000
 
 // flatRoot has a block for each resource, and a hundred in each file. The size is that of the first.
-func flatRoot(size int) lang.Input {
+func flatRoot(size int) lang.Input { return flatRootOf(benchmarkPairs, size) }
+
+func flatRootOf(pairs, size int) lang.Input {
 	var text strings.Builder
-	for i := range benchmarkPairs {
+	for i := range pairs {
 		if i%50 == 0 {
 			fmt.Fprintf(&text, "\n-- f%d.tf\n", i)
 		}
@@ -34,6 +37,22 @@ func loopRoot(size int) lang.Input {
 	return inputOf(lines("locals {", "all = {", entries.String(), "}", "}",
 		resource("for_each = local.all", "size = each.value.size", "name = each.key"),
 		`resource "t_x" "b" {`, "for_each = local.all", `name = "port ${t_x.a[each.key].id}"`, "}"))
+}
+
+func TestAnEditCostsTheSameInALargerRoot(t *testing.T) {
+	for _, pairs := range []int{10, 300} {
+		e := newEvaluator(t, lang.Limits{})
+		mustLoad(t, e, flatRootOf(pairs, 0))
+		before := e.Work()
+		mustLoad(t, e, flatRootOf(pairs, 1))
+		after := e.Work()
+		got := []int{after.Bytes - before.Bytes, after.Steps - before.Steps, after.Nodes - before.Nodes}
+		// The steps are the root's contents, the resource and its reader.
+		want := []int{len("resource \"t_x\" \"a0\" {\n  size = 1\n  name = \"s0\"\n}\n"), 3, 1}
+		if !slices.Equal(got, want) {
+			t.Errorf("with %d pairs, the bytes, steps and nodes of an edit are %v, not %v", pairs, got, want)
+		}
+	}
 }
 
 func BenchmarkLoad(b *testing.B) {

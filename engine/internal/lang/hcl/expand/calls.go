@@ -33,7 +33,7 @@ func (in *instance) findDirectory(call *config.Call) *term.Term {
 		s.distrust()
 		return term.Unknown()
 	}
-	observe(s, func() bool {
+	s.checkEachLoad(func() bool {
 		now, err := find()
 		return now == path && err == nil
 	})
@@ -161,7 +161,7 @@ func (sc *scope) moduleCall(name string, rest []term.Step, at hcl.Range) (*term.
 	if dir == nil {
 		return term.Unknown(), nil
 	}
-	keys := observe(in.session, func() lang.Repetition {
+	keys := observeTopic(in.session, topic{in.dir, key}, func() lang.Repetition {
 		if call, declared := in.dir.module.Get(key).(*config.Call); declared {
 			return call.Keys()
 		}

@@ -27,6 +27,7 @@ const (
 	ofAfter                 // what all in a module instance comes after
 	ofAwaited               // the part of that which depends_on names
 	ofProvider              // the provider node that a module instance means by a source and an alias
+	ofSource                // the source of the provider that a module knows by a name
 	ofImports               // the import blocks of the root
 	ofUnread                // the node that evaluates a local which nothing reads
 )
@@ -53,10 +54,13 @@ type cell struct {
 	version int
 	yield
 
-	inputs []input
-	// load is the last one that reached the cell, and used the last in which another had a use for its result.
-	load, used int
-	busy       bool
+	inputs  []input
+	readers readers
+	// number rises with the order in which cells are made.
+	number int
+	// isSuspect says that its inputs must be checked before it is used, and isRestless that each load does that.
+	isSuspect, isRestless bool
+	busy                  bool
 }
 
 // yield is what a cell adds to the graph.
@@ -73,35 +77,28 @@ type input struct {
 	cell    *cell
 	version int
 	holds   func() bool
+	// about is the zero topic unless the fact has one.
+	about topic
 }
 
-// observe returns a fact, and has the current cell computed again when that changes.
-func observe[T comparable](s *Session, fact func() T) T {
-	seen := fact()
-	s.current.inputs = append(s.current.inputs, input{holds: func() bool { return fact() == seen }})
-	return seen
-}
-
-// distrust has the current cell computed again by the next load.
-func (s *Session) distrust() {
-	s.current.inputs = append(s.current.inputs, input{holds: func() bool { return false }})
-}
+// uncomputed is the inputs of a new cell.
+var uncomputed = []input{{holds: func() bool { return false }}}
 
 // get returns a cell that is up to date, and has the current cell computed again when its result changes.
 func (in *instance) get(id cellID) *cell {
 	s := in.session
 	c := in.cells[id]
 	if c == nil {
-		c = &cell{in: in, id: id}
+		s.cellsMade++
+		c = &cell{in: in, id: id, number: s.cellsMade, isSuspect: true, inputs: uncomputed}
 		in.cells[id] = c
-		s.cells = append(s.cells, c)
 	}
 	if c.busy {
 		s.reportCycle(c)
 		return &cell{value: term.Unknown(), expansion: &expansion{pending: true}}
 	}
 	s.refresh(c)
-	s.noteUse(c, s.current)
+	c.readers.add(s.current)
 	s.current.inputs = append(s.current.inputs, input{cell: c, version: c.version})
 	return c
 }
@@ -111,18 +108,18 @@ func (in *instance) valueOf(role role, key string) *term.Term {
 }
 
 func (s *Session) refresh(c *cell) {
-	if c.load == s.load {
+	if !c.isSuspect {
 		return
 	}
-	isNew := c.load == 0
-	c.load = s.load
+	s.work.Steps++
 	c.busy = true
 	s.stack = append(s.stack, c)
-	if isNew || !s.inputsHold(c) {
+	if !s.inputsHold(c) {
 		s.recompute(c)
 	}
 	s.stack = s.stack[:len(s.stack)-1]
 	c.busy = false
+	c.isSuspect = false
 }
 
 // inputsHold checks in the order of the computation, so that it refreshes no cell that is no longer wanted.
@@ -134,11 +131,10 @@ func (s *Session) inputsHold(c *cell) bool {
 			}
 			continue
 		}
-		if in.cell.busy || in.cell.in == nil {
+		if in.cell.busy {
 			return false
 		}
 		s.refresh(in.cell)
-		s.noteUse(in.cell, c)
 		if in.cell.version != in.version {
 			return false
 		}
@@ -151,7 +147,7 @@ func (s *Session) recompute(c *cell) {
 	s.current = c
 	old := c.yield
 	c.yield = yield{}
-	c.inputs = nil
+	s.dropInputs(c)
 	value := c.in.compute(c)
 	s.current = outer
 
@@ -161,19 +157,10 @@ func (s *Session) recompute(c *cell) {
 	}
 	s.graph.retain(c.yield)
 	s.graph.release(old)
-}
-
-// sweep drops the cells that the load did not reach.
-func (s *Session) sweep() {
-	s.cells = slices.DeleteFunc(s.cells, func(c *cell) bool {
-		if c.load == s.load {
-			return false
-		}
-		s.graph.release(c.yield)
-		c.in.forget(c.id)
-		*c = cell{}
-		return true
-	})
+	delete(s.noted, c)
+	if c.id.role == ofContents || len(c.problems)+len(c.shapes) > 0 || c.isComputedLocal() {
+		s.noted[c] = true
+	}
 }
 
 // reportCycle reports that the current cell needs another, which is waiting for it.

@@ -30,9 +30,13 @@ type importing struct {
 	identityType cty.Type
 }
 
+// expandImports comes first in a load, and reads no cell that has asked what is imported.
 func (in *instance) expandImports() {
+	for target := range in.session.imports {
+		in.session.changed(importOf(target))
+	}
 	in.session.imports = map[addr.Addr]*importing{}
-	for _, block := range in.module().Imports {
+	for _, block := range in.outline().Imports {
 		if block.ForEach == nil {
 			in.scope().addImport(block)
 			continue
@@ -93,6 +97,7 @@ func (sc *scope) addImport(block *config.Import) {
 		i.provider = sc.provider(*block.Provider)
 	}
 	s.imports[target] = i
+	s.changed(importOf(target))
 }
 
 func (sc *scope) importTarget(block *config.Import) (target addr.Addr, isKnown bool) {

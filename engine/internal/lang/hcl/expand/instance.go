@@ -72,17 +72,23 @@ func instanceAddr(block addr.Addr, key addr.Step) addr.Addr {
 
 // declaration returns nil if the module has none with that key.
 func (in *instance) declaration(key string) config.Declaration {
-	return observe(in.session, func() config.Declaration { return in.dir.module.Get(key) })
+	return observeTopic(in.session, topic{in.dir, key}, func() config.Declaration { return in.dir.module.Get(key) })
 }
 
 // declares is for a cell that does not care how or where.
 func (in *instance) declares(key string) bool {
-	return observe(in.session, func() bool { return in.dir.module.Get(key) != nil })
+	return observeTopic(in.session, topic{in.dir, key}, func() bool { return in.dir.module.Get(key) != nil })
 }
 
 // module returns the whole module, for a cell that any edit to it may change.
 func (in *instance) module() *config.Module {
 	return observe(in.session, func() *config.Module { return in.dir.module })
+}
+
+// outline returns the module, for a cell that looks only at its config.Outline.
+func (in *instance) outline() *config.Module {
+	observe(in.session, func() *config.Outline { return in.dir.module.Outline })
+	return in.dir.module
 }
 
 // call returns the block that calls a module instance.
@@ -106,6 +112,8 @@ func (in *instance) compute(c *cell) *term.Term {
 		return in.awaited()
 	case ofProvider:
 		return in.findProvider(c.id.key, c.id.instance.Label)
+	case ofSource:
+		return in.findSource(c.id.key)
 	case ofEach:
 		return in.expansionOf(c.id.key).each(c.id.instance)
 	}
@@ -128,7 +136,7 @@ func (in *instance) compute(c *cell) *term.Term {
 }
 
 func (in *instance) visitContents() {
-	module := in.module()
+	module := in.outline()
 	if module.Problems.HasErrors() {
 		return
 	}

@@ -101,6 +101,10 @@ type Delta struct {
 type Work struct {
 	// Files were parsed, and Nodes bound.
 	Files, Nodes int
+	// Bytes of those files were not taken over from an earlier version.
+	Bytes int
+	// Steps counts the cells that were checked, and the declarations that were put into modules.
+	Steps int
 }
 
 // Outline is a node without its Recipe.

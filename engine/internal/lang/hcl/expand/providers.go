@@ -15,7 +15,13 @@ import (
 )
 
 func (in *instance) providerSource(name string) string {
-	return observe(in.session, func() string { return in.dir.module.ProviderSource(name) })
+	return in.valueOf(ofSource, name).Static.AsString()
+}
+
+// findSource computes providerSource. It has a cell, so that a load asks once for all the module's resources.
+func (in *instance) findSource(name string) *term.Term {
+	source := observe(in.session, func() string { return in.dir.module.ProviderSource(name) })
+	return term.Constant(cty.StringVal(source))
 }
 
 // ownProvider returns the module's own configuration of a provider, or nil.

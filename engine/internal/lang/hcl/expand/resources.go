@@ -87,7 +87,7 @@ func (in *instance) makeResource(r *config.Resource, sc *scope) {
 		return
 	}
 	if r.Kind == lang.Resource {
-		content.importing = observe(s, func() *importing { return s.imports[a] })
+		content.importing = observeTopic(s, importOf(a), func() *importing { return s.imports[a] })
 		content.importing.check(s, head, t)
 	} else {
 		awaited := sc.awaitedBy(r, dependsOn)

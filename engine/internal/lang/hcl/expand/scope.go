@@ -189,13 +189,12 @@ type resourceFacts struct {
 	declared, repeated bool
 	keys               lang.Repetition
 	id                 TypeID
-	check              string
+	provider, check    string
 }
 
 func (in *instance) factsOf(key string) resourceFacts {
-	return observe(in.session, func() resourceFacts {
-		module := in.dir.module
-		r, declared := module.Get(key).(*config.Resource)
+	facts := observeTopic(in.session, topic{in.dir, key}, func() resourceFacts {
+		r, declared := in.dir.module.Get(key).(*config.Resource)
 		if !declared {
 			return resourceFacts{}
 		}
@@ -203,10 +202,15 @@ func (in *instance) factsOf(key string) resourceFacts {
 			declared: true,
 			repeated: r.Repetition != config.Repetition{},
 			keys:     r.Keys(),
-			id:       TypeID{r.Kind, module.ProviderSource(r.Provider.Name), r.Type},
+			id:       TypeID{Kind: r.Kind, Name: r.Type},
+			provider: r.Provider.Name,
 			check:    r.Check,
 		}
 	})
+	if facts.declared {
+		facts.id.Source = in.providerSource(facts.provider)
+	}
+	return facts
 }
 
 func (sc *scope) resource(key string, rest []term.Step, at hcl.Range) (*term.Term, []term.Step) {

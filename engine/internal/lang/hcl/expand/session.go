@@ -32,9 +32,16 @@ type Session struct {
 	// unsetIsUnknown excuses a required variable of the root that has no value.
 	unsetIsUnknown bool
 
-	// load counts the loads.
-	load  int
-	cells []*cell
+	// rootReader reads the cells that all others are made for, and unreadReader the checks of unread locals.
+	rootReader, unreadReader cell
+	cellsMade                int
+	// topics holds who has observed each topic, and observers the cells that have observed anything else.
+	topics    map[topic]*readers
+	observers map[*cell]bool
+	// noted holds the cells that every load looks at, such as those with problems to report.
+	noted map[*cell]bool
+	// unwanted holds the cells that have lost a reader in this load.
+	unwanted []*cell
 	// stack holds the cells that are being refreshed, and current is the one that is being computed.
 	stack   []*cell
 	current *cell
@@ -45,7 +52,9 @@ type Session struct {
 // Load brings the session up to date with a request.
 func (s *Session) Load(request *LoadRequest) (*Delta, error) {
 	if request.Fresh {
-		*s = Session{graph: newGraph()}
+		*s = Session{
+			graph: newGraph(), topics: map[topic]*readers{}, observers: map[*cell]bool{}, noted: map[*cell]bool{},
+		}
 	} else if s.root == nil {
 		return &Delta{Wants: Wants{Lost: true}}, nil
 	}
@@ -56,12 +65,12 @@ func (s *Session) Load(request *LoadRequest) (*Delta, error) {
 	if root.Problems.HasErrors() {
 		return &Delta{Problems: fromHCL(root.Problems, "", hcl.Range{}), Work: s.work}, nil
 	}
-	s.load++
-	s.current = &cell{}
-	s.root.get(cellID{role: ofImports})
-	s.root.get(cellID{role: ofContents})
-	s.checkUnreadLocals()
-	s.sweep()
+	s.suspectObservers()
+	s.readAs(&s.rootReader, func() {
+		s.root.get(cellID{role: ofImports})
+		s.root.get(cellID{role: ofContents})
+	})
+	s.readAs(&s.unreadReader, s.checkUnreadLocals)
 
 	delta := &Delta{Wants: s.takeWants(), TooMany: s.overflows || s.graph.resources > s.maxNodes, Work: s.work}
 	if delta.Wants.Any() || delta.TooMany {
@@ -74,6 +83,19 @@ func (s *Session) Load(request *LoadRequest) (*Delta, error) {
 	return delta, nil
 }
 
+// readAs brings the cells that read gets up to date, and drops those that nothing wants any more.
+func (s *Session) readAs(reader *cell, read func()) {
+	s.current = reader
+	s.dropInputs(reader)
+	read()
+	s.sweep()
+}
+
+// notedCells returns the noted cells in the order in which they were made.
+func (s *Session) notedCells() []*cell {
+	return slices.SortedFunc(maps.Keys(s.noted), func(a, b *cell) int { return a.number - b.number })
+}
+
 func (s *Session) take(request *LoadRequest) error {
 	s.work = Work{}
 	s.overflows = false
@@ -81,7 +103,9 @@ func (s *Session) take(request *LoadRequest) error {
 	s.given = request.Given
 	s.maxNodes = request.MaxNodes
 	s.unsetIsUnknown = request.UnsetIsUnknown
-	s.source.update(request, &s.work)
+	for _, declaration := range s.source.update(request, &s.work) {
+		s.changed(declaration)
+	}
 	s.settings.update(request.Settings)
 	if s.root == nil {
 		s.root = &instance{session: s, dir: s.source.directory(".", &s.work), cells: map[cellID]*cell{}}
@@ -99,7 +123,7 @@ func (s *Session) takeWants() Wants {
 func (s *Session) gather(delta *Delta) {
 	var problems, unreadable []fault.Diagnostic
 	modules := map[addr.Addr]*directory{}
-	for _, c := range s.cells {
+	for _, c := range s.notedCells() {
 		problems = append(problems, c.problems...)
 		delta.Shapes = append(delta.Shapes, c.shapes...)
 		if c.id.role == ofContents {

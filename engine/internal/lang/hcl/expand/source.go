@@ -40,12 +40,13 @@ type parsedFile struct {
 	*config.File
 }
 
-func (s *source) update(request *LoadRequest, work *Work) {
+// update returns the declarations that have come, gone or changed.
+func (s *source) update(request *LoadRequest, work *Work) (changed []topic) {
 	if s.files == nil {
 		s.files = map[string]snapshot.File{}
 		s.directories = map[string]*directory{}
 	} else if len(request.Changed)+len(request.Removed) == 0 {
-		return
+		return nil
 	}
 	touched := map[string]bool{}
 	for _, file := range request.Changed {
@@ -60,9 +61,14 @@ func (s *source) update(request *LoadRequest, work *Work) {
 	s.view = hclfiles.NewView(s.snapshot)
 	for name := range touched {
 		if dir := s.directories[name]; dir != nil {
+			earlier := dir.module
 			s.read(dir, work)
+			for _, key := range dir.module.Since(earlier) {
+				changed = append(changed, topic{dir, key})
+			}
 		}
 	}
+	return changed
 }
 
 func (s *source) directory(name string, work *Work) *directory {
@@ -76,19 +82,30 @@ func (s *source) directory(name string, work *Work) *directory {
 func (s *source) read(dir *directory, work *Work) {
 	parsed := map[string]parsedFile{}
 	var files []*config.File
+	// module is nil once it is clear that it must be assembled again.
+	module := dir.module
 	for _, file := range hclfiles.ModuleFiles(s.snapshot, dir.path) {
-		current := dir.parsed[file.Path]
-		if current.hash != file.Hash {
-			current = parsedFile{file.Hash, config.ParseFile(file.Path, file.Data, current.File)}
+		earlier := dir.parsed[file.Path]
+		current := earlier
+		if earlier.hash != file.Hash {
+			current = parsedFile{file.Hash, config.ParseFile(file.Path, file.Data, earlier.File)}
 			work.Files++
+			work.Bytes += current.Parsed
+		}
+		if earlier.File == nil {
+			module = nil
+		} else if module != nil && current != earlier {
+			module = module.Edited(earlier.File, current.File)
 		}
 		parsed[file.Path] = current
 		files = append(files, current.File)
 	}
-	if dir.module == nil || !maps.Equal(parsed, dir.parsed) {
-		dir.parsed = parsed
-		dir.module = config.Assemble(files)
+	if module == nil || len(parsed) != len(dir.parsed) {
+		module = config.Assemble(files)
+		work.Steps += len(module.Named)
 	}
+	dir.parsed = parsed
+	dir.module = module
 }
 
 // filesVersion changes whenever a question about a file may have another answer.

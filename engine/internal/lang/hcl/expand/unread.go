@@ -9,18 +9,24 @@ import (
 // A local is evaluated with the nodes that read it. OpenTofu also refuses a mistake in one that nothing reads,
 // so such a local gets a node of its own, unless it is a constant and has been evaluated already.
 
-// noteUse notes that one cell has looked at another. The contents of a module look at all, and use none.
-func (s *Session) noteUse(c, by *cell) {
-	if by.id.role != ofContents && by.id.role != ofUnread {
-		c.used = s.load
-	}
+func (c *cell) isComputedLocal() bool {
+	return c.id.role == ofBlock && strings.HasPrefix(c.id.key, "local.") && !c.value.IsConstant()
 }
 
-// checkUnreadLocals must come when all other cells are up to date.
+// isUsed reports whether a cell has a use for another's result. The contents of a module look at all, and use none.
+func (c *cell) isUsed() bool {
+	for reader := range c.readers.all() {
+		if reader.id.role != ofContents && reader.id.role != ofUnread {
+			return true
+		}
+	}
+	return false
+}
+
+// checkUnreadLocals must come when all other cells are up to date, and those that are not wanted have gone.
 func (s *Session) checkUnreadLocals() {
-	for _, c := range s.cells {
-		isUnused := c.load == s.load && c.used != s.load
-		if isUnused && c.id.role == ofBlock && strings.HasPrefix(c.id.key, "local.") && !c.value.IsConstant() {
+	for _, c := range s.notedCells() {
+		if c.isComputedLocal() && !c.isUsed() {
 			c.in.get(cellID{role: ofUnread, key: c.id.key})
 		}
 	}
