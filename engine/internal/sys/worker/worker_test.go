@@ -16,12 +16,13 @@ import (
 	"time"
 
 	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/sys/pacing"
 )
 
 const testRole = "test"
 
 func TestMain(m *testing.M) {
-	Serve(testRole, handle)
+	Serve(testRole, pacing.Usual, handle)
 	os.Exit(m.Run())
 }
 

@@ -77,8 +77,8 @@ type input struct {
 	cell    *cell
 	version int
 	holds   func() bool
-	// about is the zero topic unless the fact has one.
-	about topic
+	// about is nil unless the fact has a topic.
+	about *observed
 }
 
 // uncomputed is the inputs of a new cell.

@@ -70,6 +70,12 @@ type topic struct {
 	key string
 }
 
+// observed is a topic with its readers.
+type observed struct {
+	topic
+	readers
+}
+
 func importOf(a addr.Addr) topic { return topic{key: string(a)} }
 
 // changed makes suspects of the cells that have observed a topic.
@@ -91,11 +97,12 @@ func observe[T comparable](s *Session, fact func() T) T {
 // observeTopic is observe for a fact that changes only with a topic.
 func observeTopic[T comparable](s *Session, about topic, fact func() T) T {
 	if s.topics[about] == nil {
-		s.topics[about] = &readers{}
+		s.topics[about] = &observed{topic: about}
 	}
-	s.topics[about].add(s.current)
+	known := s.topics[about]
+	known.add(s.current)
 	seen := fact()
-	s.current.inputs = append(s.current.inputs, input{about: about, holds: func() bool { return fact() == seen }})
+	s.current.inputs = append(s.current.inputs, input{about: known, holds: func() bool { return fact() == seen }})
 	return seen
 }
 
@@ -121,7 +128,7 @@ func (s *Session) suspectObservers() {
 
 func (c *cell) plainFactsHold() bool {
 	for _, in := range c.inputs {
-		if in.cell == nil && in.about == (topic{}) && !in.holds() {
+		if in.cell == nil && in.about == nil && !in.holds() {
 			return false
 		}
 	}
@@ -134,10 +141,10 @@ func (s *Session) dropInputs(c *cell) {
 		if in.cell != nil {
 			in.cell.readers.remove(c)
 			s.unwanted = append(s.unwanted, in.cell)
-		} else if r := s.topics[in.about]; r != nil {
-			r.remove(c)
-			if r.isEmpty() {
-				delete(s.topics, in.about)
+		} else if in.about != nil {
+			in.about.remove(c)
+			if in.about.isEmpty() {
+				delete(s.topics, in.about.topic)
 			}
 		}
 	}

@@ -36,7 +36,7 @@ type Session struct {
 	rootReader, unreadReader cell
 	cellsMade                int
 	// topics holds who has observed each topic, and observers the cells that have observed anything else.
-	topics    map[topic]*readers
+	topics    map[topic]*observed
 	observers map[*cell]bool
 	// noted holds the cells that every load looks at, such as those with problems to report.
 	noted map[*cell]bool
@@ -53,7 +53,7 @@ type Session struct {
 func (s *Session) Load(request *LoadRequest) (*Delta, error) {
 	if request.Fresh {
 		*s = Session{
-			graph: newGraph(), topics: map[topic]*readers{}, observers: map[*cell]bool{}, noted: map[*cell]bool{},
+			graph: newGraph(), topics: map[topic]*observed{}, observers: map[*cell]bool{}, noted: map[*cell]bool{},
 		}
 	} else if s.root == nil {
 		return &Delta{Wants: Wants{Lost: true}}, nil

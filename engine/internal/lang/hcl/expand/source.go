@@ -6,11 +6,15 @@ import (
 	"maps"
 	"path"
 	"regexp"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/plangate/plangate/engine/internal/lang/hcl/config"
 	"github.com/plangate/plangate/engine/internal/lang/hcl/hclfiles"
 	"github.com/plangate/plangate/engine/internal/lang/hcl/term"
+	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
@@ -80,25 +84,22 @@ func (s *source) directory(name string, work *Work) *directory {
 }
 
 func (s *source) read(dir *directory, work *Work) {
+	sources := hclfiles.ModuleFiles(s.snapshot, dir.path)
+	files := dir.parse(sources, work)
 	parsed := map[string]parsedFile{}
-	var files []*config.File
 	// module is nil once it is clear that it must be assembled again.
 	module := dir.module
-	for _, file := range hclfiles.ModuleFiles(s.snapshot, dir.path) {
-		earlier := dir.parsed[file.Path]
-		current := earlier
-		if earlier.hash != file.Hash {
-			current = parsedFile{file.Hash, config.ParseFile(file.Path, file.Data, earlier.File)}
-			work.Files++
-			work.Bytes += current.Parsed
-		}
-		if earlier.File == nil {
+	for i, file := range files {
+		parsed[file.Name] = parsedFile{sources[i].Hash, file}
+		switch earlier := dir.parsed[file.Name].File; {
+		case earlier == file:
+			continue
+		case earlier == nil || module == nil:
 			module = nil
-		} else if module != nil && current != earlier {
-			module = module.Edited(earlier.File, current.File)
+		default:
+			module = module.Edited(earlier, file)
 		}
-		parsed[file.Path] = current
-		files = append(files, current.File)
+		work.Bytes += file.Parsed
 	}
 	if module == nil || len(parsed) != len(dir.parsed) {
 		module = config.Assemble(files)
@@ -106,6 +107,31 @@ func (s *source) read(dir *directory, work *Work) {
 	}
 	dir.parsed = parsed
 	dir.module = module
+}
+
+// parse returns the syntax of the directory's files, and parses those that have changed side by side.
+func (dir *directory) parse(sources []snapshot.File, work *Work) []*config.File {
+	files := make([]*config.File, len(sources))
+	var parsing errgroup.Group
+	parsing.SetLimit(runtime.GOMAXPROCS(0))
+	for i, source := range sources {
+		earlier := dir.parsed[source.Path]
+		if earlier.hash == source.Hash {
+			files[i] = earlier.File
+			continue
+		}
+		work.Files++
+		parsing.Go(func() error {
+			return fault.Contain(func() error {
+				files[i] = config.ParseFile(source.Path, source.Data, earlier.File)
+				return nil
+			})
+		})
+	}
+	if err := parsing.Wait(); err != nil {
+		panic(err) // Only here can the worker report it.
+	}
+	return files
 }
 
 // filesVersion changes whenever a question about a file may have another answer.
