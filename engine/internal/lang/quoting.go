@@ -1,7 +1,8 @@
 package lang
 
 import (
-	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
@@ -84,10 +85,22 @@ type Literal struct {
 	IsComment bool
 }
 
-var secretName = regexp.MustCompile(
-	`(?i)(pass(word|wd|phrase)?|(^|_)pwd?|secret(_string|_value)?|token|credentials?|` +
-		`(private|secret|access|api|master|account)_?key(_pem)?|_wo)$`)
+// secretEndings are how the names of secrets end. A pattern would take a quarter of the time of a Sketch.
+var secretEndings = func() []string {
+	endings := []string{
+		"pass", "password", "passwd", "passphrase", "_pw", "_pwd", "secret", "secret_string", "secret_value",
+		"token", "credential", "credentials", "_wo",
+	}
+	for _, kind := range []string{"private", "secret", "access", "api", "master", "account"} {
+		endings = append(endings, kind+"key", kind+"_key", kind+"key_pem", kind+"_key_pem")
+	}
+	return endings
+}()
 
 // NamesSecret reports whether a field's name, such as admin_password, says that a literal in it is a secret.
 // A declaration is quoted whole, also where it declares providers and resources that the plan knows nothing of.
-func NamesSecret(name string) bool { return secretName.MatchString(name) }
+func NamesSecret(name string) bool {
+	name = strings.ToLower(name)
+	return name == "pw" || name == "pwd" ||
+		slices.ContainsFunc(secretEndings, func(ending string) bool { return strings.HasSuffix(name, ending) })
+}

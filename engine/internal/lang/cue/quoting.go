@@ -237,20 +237,39 @@ func isPlainValue(expr ast.Expr) bool {
 	}
 }
 
-// The delimiters of a string, or of the part of one that is between interpolations.
-var (
-	opening = regexp.MustCompile(`^(?:\)|#*(?:"""|'''|"|'))`)
-	closing = regexp.MustCompile(`(?:\\#*\(|(?:"""|'''|"|')#*)$`)
-)
+var quotes = []string{`"""`, `'''`, `"`, `'`}
+
+// withoutOpening strips what starts a string, such as #", or the ) that starts its part after an interpolation.
+func withoutOpening(text string) string {
+	for _, quote := range quotes {
+		if inner, found := strings.CutPrefix(strings.TrimLeft(text, "#"), quote); found {
+			return inner
+		}
+	}
+	return strings.TrimPrefix(text, ")")
+}
+
+// withoutClosing strips what ends a string, such as "#, or the \#( that ends its part before an interpolation.
+func withoutClosing(text string) string {
+	if before, found := strings.CutSuffix(text, "("); found {
+		return strings.TrimSuffix(strings.TrimRight(before, "#"), `\`)
+	}
+	for _, quote := range quotes {
+		if inner, found := strings.CutSuffix(strings.TrimRight(text, "#"), quote); found {
+			return inner
+		}
+	}
+	return text
+}
 
 func (s *sketcher) literal(x *ast.BasicLit) {
 	found := lang.Literal{Span: spanOf(x), Text: x.Value}
 	switch x.Kind {
 	case token.INT, token.FLOAT:
 	case token.STRING:
-		inner := opening.ReplaceAllString(x.Value, "")
+		inner := withoutOpening(x.Value)
 		found.Start += len(x.Value) - len(inner)
-		found.Text = closing.ReplaceAllString(inner, "")
+		found.Text = withoutClosing(inner)
 		found.End = found.Start + len(found.Text)
 		if text, err := literal.Unquote(x.Value); err == nil {
 			found.Text = text

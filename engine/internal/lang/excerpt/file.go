@@ -38,6 +38,11 @@ type file struct {
 	opaque bool
 }
 
+// Prepare sketches a file that is likely to be quoted soon.
+func (c *Cache) Prepare(quoter lang.Quoter, src *snapshot.Snapshot, path string) {
+	c.sketched(quoter, src, path)
+}
+
 // sketched returns a source file of a snapshot, or nil if the language cannot quote it.
 func (c *Cache) sketched(quoter lang.Quoter, src *snapshot.Snapshot, path string) *file {
 	const cachedFiles = 128

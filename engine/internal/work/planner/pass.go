@@ -56,6 +56,7 @@ type pass struct {
 	// hashes holds the configurations of new resources, for rename hints.
 	hashes    map[addr.Addr]eval.Hash
 	adopting  adoptions
+	ahead     sketchesAhead
 	dataReads int
 	removed   int
 
@@ -79,6 +80,7 @@ func (p *planner) newPass(graph *lang.Graph, covered scope) *pass {
 		outputs: map[addr.Addr]*plan.Change{},
 		causes:  map[addr.Addr]plan.Cause{},
 		reached: map[addr.Addr]reasons{}, withinAge: map[addr.Addr]bool{}, hashes: map[addr.Addr]eval.Hash{},
+		ahead:         sketchesAhead{files: map[string]bool{}},
 		adopting:      newAdoptions(),
 		spreadThrough: map[addr.Addr]bool{}, doubtedThrough: map[addr.Addr]bool{},
 		overwritten: map[addr.Addr]*plan.Change{}, alerted: map[addr.Addr]bool{}, following: map[addr.Addr]bool{},

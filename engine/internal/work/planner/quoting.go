@@ -58,6 +58,7 @@ func (w *pass) quote(ctx context.Context, made *plan.Plan) error {
 	if w.Quoting.Language == nil || w.Destroy || len(made.Changes)+len(made.Lookups) == 0 {
 		return nil
 	}
+	w.ahead.running.Wait()
 	q := &quoter{pass: w, made: made}
 	q.reader = w.Quoting.Cache.NewReader(w.Quoting.Language, w.Input.Source, w.graph, w.World.SourceDigest)
 	for _, c := range made.Changes {

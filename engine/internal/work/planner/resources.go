@@ -46,6 +46,7 @@ func (w *pass) visitResources(ctx context.Context, nodes []*lang.Node) error {
 			return err
 		}
 	}
+	w.sketchAhead(reached)
 	if err := w.readReached(ctx, reached); err != nil {
 		return err
 	}
