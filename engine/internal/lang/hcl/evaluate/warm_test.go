@@ -65,6 +65,56 @@ func describeLoad(t *testing.T, e *Evaluator, in lang.Input) []string {
 
 func TestAWarmLoadEqualsAColdOne(t *testing.T) { compareWarmLoads(t, 4, 25) }
 
+// These versions differ in what generated roots leave alone. Each is loaded after each other.
+func TestAWarmLoadEqualsAColdOneAfterAnyOtherVersion(t *testing.T) {
+	const (
+		module = "\n-- m/main.tf\nresource \"t_x\" \"in\" {}\nlocals { unread = t_x.in.id }"
+		call   = `module "m" { source = "./m" }`
+	)
+	requiring := func(source string) string {
+		return lines("terraform {", `required_providers { t = { source = "`+source+`" } }`, "}")
+	}
+	importing := func(to, id string) string { return lines("import {", "to = "+to, "id = "+id, "}") }
+	others := []string{
+		"",
+		importing("t_x.a", `"one"`),
+		importing("t_x.a", `"two"`),
+		lines(importing("module.m.t_x.in", "local.first"), call),
+		call,
+		`locals { second = local.first }`,
+		`locals { second = local.second }`,
+		`output "o" { value = local.first }`,
+		`provider "t" { region = "north" }`,
+		requiring("hashicorp/t"),
+		requiring("hashicorp/absent"),
+		`resource "t_x" "a" {}`,
+		"\n-- override.tf\n" + `resource "t_x" "a" { count = 2 }`,
+	}
+	const base = `resource "t_x" "a" {}` + "\nlocals { first = t_x.a.id }\n-- other.tf\n"
+	var inputs []lang.Input
+	var want [][]string
+	cold := newEvaluator(t, lang.Limits{})
+	for i, other := range others {
+		in := inputOf(base + other + module)
+		inputs = append(inputs, in)
+		in.System = map[string]string{"version": fmt.Sprint(i)}
+		want = append(want, describeLoad(t, cold, in))
+	}
+	warm := newEvaluator(t, lang.Limits{})
+	for before := range inputs {
+		for after := range inputs {
+			for _, i := range []int{before, after} {
+				in := inputs[i]
+				// An unused variable of the environment keeps the load from being remembered.
+				in.Settings = []snapshot.Setting{{From: snapshot.FromEnv, Name: fmt.Sprint("unused", before, after)}}
+				if diff := cmp.Diff(want[i], describeLoad(t, warm, in)); diff != "" {
+					t.Fatalf("from version %d to %d (-cold +warm):\n%s", before, after, diff)
+				}
+			}
+		}
+	}
+}
+
 func compareWarmLoads(t *testing.T, roots uint64, edits int) {
 	providers := []lang.Package{{Source: estatetest.TestProviderSource, Schema: generatedSchema}}
 	warm, cold := newEvaluator(t, lang.Limits{}), newEvaluator(t, lang.Limits{})
