@@ -124,8 +124,8 @@ func (c *catalog) stranger(id outline.Identity) cty.Value {
 	return cty.UnknownVal(t)
 }
 
-// checkRead refuses a path that the node read cannot have.
-func (c *catalog) checkRead(reader addr.Addr, pos fault.Position, read outline.Read) []fault.Diagnostic {
+// misread says why the node that is read cannot have the path, or returns "".
+func (c *catalog) misread(read outline.Read) string {
 	t := c.stranger(read.Node).Type()
 	for i, step := range read.Path {
 		next, ok := typeAt(t, step)
@@ -141,10 +141,9 @@ func (c *catalog) checkRead(reader addr.Addr, pos fault.Position, read outline.R
 		case t.IsListType() || t.IsSetType():
 			hint = "; it is a list, so select an element first, as in [0]"
 		}
-		message := string(read.Node.Addr.Append(read.Path[:i]...)) + " has no attribute " + string(name) + hint
-		return []fault.Diagnostic{diagnoseAt(pos, reader, message)}
+		return string(read.Node.Addr.Append(read.Path[:i]...)) + " has no attribute " + string(name) + hint
 	}
-	return nil
+	return ""
 }
 
 // diagnoseAt returns a diagnostic whose message starts with the address, unless that is the root.
@@ -209,7 +208,7 @@ func (c *catalog) node(o *outline.Node) (*lang.Node, []fault.Diagnostic) {
 	problems := c.takeMeta(n, o)
 	recipeOf(n).body = o.Body
 	c.wire(n, o)
-	problems = append(problems, c.checkReads(n, &o.Body)...)
+	problems = append(problems, c.checkBody(o)...)
 	if len(problems) > 0 {
 		return n, problems
 	}

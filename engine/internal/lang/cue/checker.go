@@ -74,11 +74,8 @@ func (c *checker) invalid(v *outline.Value, p lang.Place) {
 		c.Fail(p, "does not evaluate; the reason is withheld because it involves a secret")
 	}
 	if v.Pos.Line > 0 {
-		d := &c.Problems[len(c.Problems)-1]
-		d.File = v.Pos.File
-		d.Line = v.Pos.Line
-		d.Column = v.Pos.Column
-		d.Related = v.Related
+		last := len(c.Problems) - 1
+		c.Problems[last] = movedTo(c.Problems[last], v.Pos, v.Related)
 	}
 }
 

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/model/addr"
@@ -16,13 +14,10 @@ import (
 // readList is a long list of reads, which all the readers of a group share. What follows from it is found once.
 type readList struct {
 	reads []outline.Read
-
-	checking sync.Once
-	// misread is a read that its node cannot have, if there is one.
-	misread *outline.Read
-	// marks are those that the reads have before anything is known.
-	marks cty.ValueMarks
-
+	// misread holds a read that its node cannot have, if there is one.
+	misread []outline.Read
+	// trial is what the reads come to before anything is known.
+	trial survey
 	// group gives the node that stands for the list among those who read it, and ordering among those who only wait.
 	group, ordering func() *lang.Node
 }
@@ -35,7 +30,12 @@ func (c *catalog) addList(reads []outline.Read) {
 			return node
 		})
 	}
-	c.lists = append(c.lists, &readList{reads: reads, group: group(true), ordering: group(false)})
+	list := &readList{reads: reads, group: group(true), ordering: group(false)}
+	list.trial = (&evaluation{stranger: c.stranger}).surveyReads(reads)
+	if i := slices.IndexFunc(reads, func(read outline.Read) bool { return c.misread(read) != "" }); i >= 0 {
+		list.misread = reads[i : i+1]
+	}
+	c.lists = append(c.lists, list)
 }
 
 func formulasOf(values ...*outline.Value) (formulas []*outline.Formula) {
@@ -105,37 +105,28 @@ func (c *catalog) wire(n *lang.Node, o *outline.Node) {
 }
 
 // checkReads refuses the paths that the nodes read cannot have.
-func (c *catalog) checkReads(n *lang.Node, body *outline.Value) (problems []fault.Diagnostic) {
-	reader := outline.Spell(recipeOf(n).path)
-	body.Walk(func(part *outline.Value) {
-		if part.Formula == nil {
-			return
-		}
-		for _, read := range part.Formula.Reads {
-			problems = append(problems, c.checkRead(reader, part.Pos, read)...)
-		}
-	})
-	for _, formula := range formulasOf(body) {
-		for _, i := range formula.Shared {
-			if list := c.checked(i); list.misread != nil {
-				problems = append(problems, c.checkRead(reader, n.Pos, *list.misread)...)
-			}
+func (c *catalog) checkReads(reader addr.Addr, pos fault.Position, reads []outline.Read) (problems []fault.Diagnostic) {
+	for _, read := range reads {
+		if message := c.misread(read); message != "" {
+			problems = append(problems, diagnoseAt(pos, reader, message))
 		}
 	}
 	return problems
 }
 
-func (c *catalog) checked(i int) *readList {
-	list := c.lists[i]
-	list.checking.Do(func() {
-		_, list.marks = (&evaluation{stranger: c.stranger}).surveyReads(list.reads)
-		for _, read := range list.reads {
-			if len(c.checkRead("", fault.Position{}, read)) > 0 {
-				list.misread = &read
-			}
+// checkBody is checkReads for all that a node reads.
+func (c *catalog) checkBody(o *outline.Node) (problems []fault.Diagnostic) {
+	o.Body.Walk(func(part *outline.Value) {
+		if part.Formula != nil {
+			problems = append(problems, c.checkReads(outline.Spell(o.Path), part.Pos, part.Formula.Reads)...)
 		}
 	})
-	return list
+	for _, formula := range formulasOf(&o.Body) {
+		for _, i := range formula.Shared {
+			problems = append(problems, c.checkReads(outline.Spell(o.Path), o.Pos, c.lists[i].misread)...)
+		}
+	}
+	return problems
 }
 
 func references(reads []outline.Read) (out []lang.Reference) {

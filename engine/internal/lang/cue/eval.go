@@ -151,33 +151,31 @@ type survey struct {
 	marks cty.ValueMarks
 }
 
-func (ev *evaluation) survey(lists []*readList, formula *outline.Formula) (all survey) {
-	all.known, all.marks = ev.surveyReads(formula.Reads)
+func (ev *evaluation) survey(lists []*readList, formula *outline.Formula) survey {
+	all := ev.surveyReads(formula.Reads)
 	for _, i := range formula.Shared {
 		one, ok := ev.surveyed[lists[i]]
 		if ev.stranger != nil {
-			one.marks = lists[i].marks
+			one = lists[i].trial
 		} else if !ok {
-			one.known, one.marks = ev.surveyReads(lists[i].reads)
+			one = ev.surveyReads(lists[i].reads)
 			ev.surveyed[lists[i]] = one
 		}
 		all.known = all.known && one.known
 		maps.Copy(all.marks, one.marks)
 	}
-	all.known = all.known && ev.stranger == nil
 	return all
 }
 
-func (ev *evaluation) surveyReads(reads []outline.Read) (known bool, marks cty.ValueMarks) {
-	known = true
-	marks = cty.ValueMarks{}
+func (ev *evaluation) surveyReads(reads []outline.Read) survey {
+	all := survey{known: ev.stranger == nil, marks: cty.ValueMarks{}}
 	for _, read := range reads {
 		v, _ := ev.read(read)
-		v, more := v.UnmarkDeep()
-		maps.Copy(marks, more)
-		known = known && v.IsWhollyKnown()
+		v, marks := v.UnmarkDeep()
+		maps.Copy(all.marks, marks)
+		all.known = all.known && v.IsWhollyKnown()
 	}
-	return known, marks
+	return all
 }
 
 func (ev *evaluation) config(n *lang.Node) lang.Config {
@@ -191,16 +189,18 @@ func (ev *evaluation) config(n *lang.Node) lang.Config {
 // atDeclaration starts a mistake at the node's declaration if all its places lie in dependencies,
 // as when cidr.#Host is given a number that is too large. The user could edit none of those.
 func atDeclaration(d fault.Diagnostic, n *lang.Node) fault.Diagnostic {
-	places := append([]fault.Position{{File: d.File, Line: d.Line, Column: d.Column}}, d.Related...)
+	places := append([]fault.Position{d.Position()}, d.Related...)
 	isOwn := func(at fault.Position) bool { return !strings.Contains(at.File, "cue.mod/pkg/") }
 	if slices.ContainsFunc(places, isOwn) || !isOwn(n.Pos) {
 		return d
 	}
-	d.File = n.Pos.File
-	d.Line = n.Pos.Line
-	d.Column = n.Pos.Column
-	d.Related = places
-	return d
+	return movedTo(d, n.Pos, places)
+}
+
+func movedTo(d fault.Diagnostic, pos fault.Position, related []fault.Position) fault.Diagnostic {
+	moved := lang.Diagnose(pos, addr.Addr(d.Addr), "%s", d.Message)
+	moved.Related = related
+	return moved
 }
 
 func (ev *evaluation) evaluate(n *lang.Node) lang.Config {

@@ -148,7 +148,7 @@ func nodeAt(t *testing.T, g *lang.Graph, a addr.Addr) *lang.Node {
 
 func addresses(g *lang.Graph) (addrs []addr.Addr) {
 	for a, node := range g.Nodes.Under("") {
-		if node.Kind != lang.Provider && node.Kind != lang.Assertion {
+		if node.Kind != lang.Provider && node.Kind != lang.Assertion && !lang.IsGroup(a) {
 			addrs = append(addrs, a)
 		}
 	}

@@ -96,9 +96,7 @@ func (h *head) addShapes(c *catalog, shapes []outline.Shape) {
 		if s.Open != "" {
 			shape.Open = []fault.Diagnostic{diagnoseAt(s.Pos, s.Under, s.Open)}
 		}
-		for _, read := range s.Reads {
-			h.general = append(h.general, c.checkRead(s.Under, s.Pos, read)...)
-		}
+		h.general = append(h.general, c.checkReads(s.Under, s.Pos, s.Reads)...)
 		h.graph.Shapes = append(h.graph.Shapes, shape)
 	}
 }

@@ -1,6 +1,7 @@
 package cue
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -117,6 +118,47 @@ func TestAReaderSeesTheRecordAndNotTheSource(t *testing.T) {
 		if got := show(config); !strings.Contains(got, `\"min\":1,`) || !strings.HasSuffix(got, "size:10}") || strings.Contains(got, "$") {
 			t.Errorf("%s gave %s", text, got)
 		}
+	}
+}
+
+func TestEveryWayToSelectAnAttributeSeesTheRecord(t *testing.T) {
+	for _, selection := range []string{`n["min"]`, `n[_k]`, `n."min"`, `[n][0].min`, `[if n[_k] == 1 {1}, 7][0]`} {
+		g := load(t, `#A: {_k: "min", n: #P & {min: 7}, w: #F & {size: `+selection+` + 0}}, a: #A`)
+		if got := show(evalWith(t, g, "a.w", applied)); got != `{size:1}` {
+			t.Errorf("%s gave %s", selection, got)
+		}
+	}
+}
+
+// The worker evaluates no node in the same build as its reader, and feeds a wide struct through a table.
+func TestManyNodesOfOneLoopAreEvaluatedInOneCall(t *testing.T) {
+	g := load(t, lines(0, 120, "_sizes: s%[1]d: %[1]d\n")+`up: #P
+		for k, n in _sizes {svc: (k): {p: #P & {min: up.result + n}, f: #F & {size: p.result + p.min + n}}}`)
+	nodes := addresses(g)
+	configs, err := shared.Eval(t.Context(), g, nodes, func(addr.Addr) cty.Value { return applied })
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := map[addr.Addr]string{}
+	for i, a := range nodes {
+		got[a] = show(configs[i])
+	}
+	for n := range 120 {
+		at := addr.Addr(fmt.Sprint("svc.s", n))
+		want := fmt.Sprintf("{min:%d}{size:%d}", 5+n, 6+n)
+		if both := got[at.Field("p")] + got[at.Field("f")]; both != want {
+			t.Errorf("%s is %s, want %s", at, both, want)
+		}
+	}
+}
+
+func TestAGuardInALibraryLeavesTheOtherAttributesKnown(t *testing.T) {
+	const guarded = `package lib
+		#T: {n: _, o: {name: "n", if n > 1 {size: 2}}}`
+	g := mustLoad(t, files{"main.cue": `p: #P, w: #F & (lib.#T & {n: p.result}).o`, "lib/lib.cue": guarded}.input())
+	got := show(evalWith(t, g, "w", planned)) + show(evalWith(t, g, "w", applied))
+	if want := `{name:"n" size:?}{name:"n" size:2}`; got != want {
+		t.Errorf("w is %s before and after apply, want %s", got, want)
 	}
 }
 

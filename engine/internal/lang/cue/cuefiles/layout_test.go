@@ -156,6 +156,23 @@ func TestProviderImportsOfFilesThatDoNotParse(t *testing.T) {
 	}
 }
 
+func TestAFileWithABrokenHeadStaysInItsPackage(t *testing.T) {
+	for _, rest := range []string{"import (\n" + strings.Repeat("a: {b: 1}\n", 30), `import "`, "import 5", "@a(", "\x01"} {
+		if head := (Layout{}).Scan([]byte("package p\n" + rest)); head.Package != "p" {
+			t.Errorf("with %q, the package is %q", rest, head.Package)
+		}
+	}
+}
+
+func TestAttributesAreFoundOutsideStringsAndComments(t *testing.T) {
+	const text = `// @tag(a)
+		a: "@tag(b) \(f("@tag(c)")) \({x: 1 @tag(d)}.x) @tag(e)"
+		b: 1 @tagged(f) @tag(g,short=h|i)`
+	if got := ScanTags([]byte(text)); strings.Join(slices.Concat(got.Keys, got.Shorthands), " ") != "d g h i" {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestProposalPaths(t *testing.T) {
 	root := tree(t, map[string]string{"main.cue": "package p", "rules.cue": "", "cue.mod/module.cue": "", "other/main.cue": "package o", "dir.cue/x": ""})
 	must(t, os.Symlink("cue.mod", filepath.Join(root, "link")))

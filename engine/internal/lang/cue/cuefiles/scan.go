@@ -1,7 +1,6 @@
 package cuefiles
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -10,8 +9,6 @@ import (
 	"cuelang.org/go/cue/cuecontext"
 	"cuelang.org/go/cue/literal"
 	"cuelang.org/go/cue/parser"
-	"cuelang.org/go/cue/scanner"
-	"cuelang.org/go/cue/token"
 
 	"github.com/plangate/plangate/engine/internal/lang/source"
 	"github.com/plangate/plangate/engine/internal/model/fault"
@@ -55,60 +52,30 @@ func ImportedProviders(src *snapshot.Snapshot) []string {
 // Scan returns a file's package, imports and @embed attributes.
 func (Layout) Scan(text []byte) source.Head {
 	head := scanHead(text)
-	for _, attribute := range attributes(text, "embed") {
+	for _, attribute := range Attributes(text, "embed") {
 		head.Embeds = append(head.Embeds, embeddingsOf(attribute)...)
 	}
 	return head
 }
 
-// scanHead reads what comes before a file's first declaration.
-// It works on tokens, because a parser gives up on a file that is being edited.
-func scanHead(data []byte) source.Head {
-	var s scanner.Scanner
-	s.Init(token.NewFile("", -1, len(data)), data, func(token.Pos, string, []any) {}, 0)
-	var (
-		head    source.Head
-		keyword string    // "package" or "import", while its clause is being read
-		grouped bool      // within import ( … )
-		alias   token.Pos // where the name before an import's path is, if it has one
-	)
-	for {
-		pos, tok, text := s.Scan()
-		switch {
-		case tok == token.COMMA || tok == token.ATTRIBUTE:
-		case keyword == "" && tok == token.IDENT && (text == "package" || text == "import"):
-			keyword = text
-		case keyword == "package" && tok == token.IDENT:
-			head.Package = text
-			keyword = ""
-		case keyword != "import":
-			return head
-		case tok == token.IDENT:
-			alias = pos
-		case tok == token.LPAREN:
-			grouped = true
-		case tok == token.RPAREN:
-			keyword = ""
-			grouped = false
-		case tok == token.STRING:
-			if path, err := literal.Unquote(text); err == nil {
-				head.Imports = append(head.Imports, importAt(path, cmp.Or(alias, pos)))
-			}
-			alias = token.NoPos
-			if !grouped {
-				keyword = ""
-			}
-		default:
-			return head
+// scanHead reads what comes before a file's first declaration. What parses of a broken file still counts.
+func scanHead(data []byte) (head source.Head) {
+	syntax, err := parser.ParseFile("", data, parser.ImportsOnly)
+	if err != nil && syntax.PackageName() == "" {
+		// The parser gives up on an import that is not closed. The file must still count, so that its mistake is seen.
+		syntax, _ = parser.ParseFile("", data, parser.PackageClauseOnly)
+	}
+	head.Package = syntax.PackageName()
+	for spec := range syntax.ImportSpecs() {
+		if text, err := literal.Unquote(spec.Path.Value); err == nil {
+			parts := ast.ParseImportPath(text)
+			head.Imports = append(head.Imports, source.Import{
+				Path: parts.Path, Package: parts.Qualifier, Version: parts.Version,
+				Line: spec.Pos().Line(), Column: spec.Pos().Column(),
+			})
 		}
 	}
-}
-
-func importAt(path string, pos token.Pos) source.Import {
-	parts := ast.ParseImportPath(path)
-	return source.Import{
-		Path: parts.Path, Package: parts.Qualifier, Version: parts.Version, Line: pos.Line(), Column: pos.Column(),
-	}
+	return head
 }
 
 // embeddingsOf has CUE read the attribute's arguments, so that quoting means what it means to the evaluator.

@@ -24,14 +24,22 @@ var (
 
 // ScanTags finds the names in a file's @tag and @if attributes.
 func ScanTags(data []byte) (found Tags) {
-	for _, attribute := range attributes(data, "tag", "if") {
-		found.add(attribute.Text)
+	for _, attribute := range Attributes(data, "tag", "if") {
+		name, body := attribute.Split()
+		if name == "if" {
+			found.Conditions = append(found.Conditions, word.FindAllString(body, -1)...)
+			continue
+		}
+		found.Keys = append(found.Keys, word.FindString(body))
+		if m := shorthand.FindStringSubmatch(body); m != nil {
+			found.Shorthands = append(found.Shorthands, word.FindAllString(m[1], -1)...)
+		}
 	}
 	return found
 }
 
-// attributes returns those of a file that have one of the names. The file need not parse.
-func attributes(data []byte, names ...string) (found []*ast.Attribute) {
+// Attributes returns those of a file that have one of the names. The file need not parse.
+func Attributes(data []byte, names ...string) (found []*ast.Attribute) {
 	if !slices.ContainsFunc(names, func(name string) bool { return bytes.Contains(data, []byte("@"+name)) }) {
 		return nil
 	}
@@ -58,18 +66,6 @@ func attributes(data []byte, names ...string) (found []*ast.Attribute) {
 			if depths[last] == 0 && !strings.HasSuffix(s.ResumeInterpolation(), "(") {
 				depths = depths[:last]
 			}
-		}
-	}
-}
-
-func (t *Tags) add(attribute string) {
-	if body, ok := strings.CutPrefix(attribute, "@if("); ok {
-		t.Conditions = append(t.Conditions, word.FindAllString(body, -1)...)
-	}
-	if body, ok := strings.CutPrefix(attribute, "@tag("); ok {
-		t.Keys = append(t.Keys, word.FindString(body))
-		if m := shorthand.FindStringSubmatch(body); m != nil {
-			t.Shorthands = append(t.Shorthands, word.FindAllString(m[1], -1)...)
 		}
 	}
 }

@@ -157,7 +157,8 @@ func (v *vendor) find(from *cuemod.Module, imported source.Import) (cuemod.Packa
 	case len(found) == 1:
 		return found[0], v.checkAbove(found[0], imported.Package)
 	case len(found) > 1:
-		return cuemod.Package{}, fmt.Errorf("both %s and %s provide it", found[0].Module.Version, found[1].Module.Version)
+		return cuemod.Package{}, fmt.Errorf("both %s and %s provide it",
+			found[0].Module.Version, found[1].Module.Version)
 	case len(candidates) > 0:
 		return cuemod.Package{}, fmt.Errorf("%s has no such package", candidates[0].Module.Version)
 	}

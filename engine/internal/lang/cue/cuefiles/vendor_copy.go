@@ -101,7 +101,8 @@ func withImports(text []byte, paths map[int]string) []byte {
 	for i, spec := range slices.Backward(specs) {
 		if importPath, ok := paths[i]; ok {
 			start := spec.Path.Pos().Offset()
-			text = slices.Concat(text[:start], []byte(literal.String.Quote(importPath)), text[start+len(spec.Path.Value):])
+			end := start + len(spec.Path.Value)
+			text = slices.Concat(text[:start], []byte(literal.String.Quote(importPath)), text[end:])
 		}
 	}
 	return text

@@ -41,12 +41,16 @@ type load struct {
 	shielded map[string]shield
 }
 
+// shield is what the readers of a node last saw of it.
 type shield struct {
 	path  slicing.Path
 	stub  *outline.Input
 	first fault.Position
 }
 
+// run evaluates what the changes reach, in rounds. Take p: #Port & {max: 9}, and a thousand files that read p.
+// An edit of max makes p dirty, but shields its readers: all that they saw of p was its stub. Only if the stub
+// turns out to differ, as it does when p gets another type, does the next round evaluate them.
 func (l *load) run() error {
 	changes := l.program.Changes
 	l.program.Changes = nil
@@ -54,6 +58,7 @@ func (l *load) run() error {
 	for a, value := range l.request.Given {
 		l.known[a] = outline.Input{Value: value}
 	}
+	// The readers of a forced change are evaluated, whatever becomes of the site itself.
 	var forced []slicing.Change
 	for _, given := range []map[addr.Addr]outline.Value{l.given, l.request.Given} {
 		for a := range given {
@@ -205,6 +210,7 @@ func (l *load) renew(path slicing.Path) {
 	})
 }
 
+// retire takes the outcomes at and beneath an entry out of the session's counts.
 func (l *load) retire(e *entry) {
 	for _, kid := range e.kids {
 		l.retire(kid)
@@ -226,6 +232,8 @@ func (l *load) retire(e *entry) {
 }
 
 // rank finds in which round a site is evaluated: after the nodes that it mentions, so that stubs can stand for them.
+// In a chain of a thousand nodes each slice then has one node and one stub, and not all that come before.
+// Plain data has no stub, so nothing is gained by waiting for it.
 func (l *load) rank(e *entry) {
 	if e.ranked || !e.dirty {
 		return
@@ -260,6 +268,7 @@ func (l *load) rank(e *entry) {
 	e.declares = e.declares || declares
 }
 
+// evaluateDirty evaluates the dirty sites, level by level and otherwise in the order of the source.
 func (l *load) evaluateDirty() error {
 	sites := slices.DeleteFunc(l.dirty, func(e *entry) bool { return !e.dirty })
 	l.dirty = nil
@@ -338,6 +347,7 @@ func (l *load) evaluate(sites []*entry, gather bool) (rest []*entry) {
 	run.Known = l.known
 	found := run.Outline(l.delta.Shared)
 	if len(batch) > 1 && found.Mixed {
+		// Each site must get the outcome that it would get alone, or a warm load could differ from a cold one.
 		slices.SortStableFunc(batch, byLevel)
 		l.evaluate(batch[:len(batch)/2], false)
 		l.evaluate(batch[len(batch)/2:], false)

@@ -41,6 +41,8 @@ func (*Program) patterns(c *cell) (count int) {
 }
 
 // isSite reports whether a path that is within no site is one. c is its cell, and parent that of its struct.
+// It is one if anything but a plain struct is written there. So is each field that a loop or a pattern may add to:
+// beside `svc: [string]: #App`, svc.a is a site even if it is written as a plain struct.
 func (p *Program) isSite(c, parent *cell, l outline.Label) bool {
 	switch {
 	case parent != nil && len(parent.units[loop])+p.patterns(parent) > 0 && l.Kind == outline.Regular:

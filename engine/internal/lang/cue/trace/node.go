@@ -163,8 +163,8 @@ func (w *walker) instance(p *place) addr.Addr {
 		w.checkParameters(p, sure[0])
 		return sure[0].identity.Addr
 	case len(sure) == 0 && template != nil && template.parent != w.root && template.parent.placed:
-		w.problem(template.parent, fault.Position{}, "its parameter %[1]s is given no provider; set it, as in %[1]s: $p",
-			template.label.Name)
+		w.problem(template.parent, fault.Position{},
+			"its parameter %[1]s is given no provider; set it, as in %[1]s: $p", template.label.Name)
 	case len(sure) == 0 && template != nil:
 		w.problem(p, w.position(p), "%s is a template; a provider must be a regular field, as in $p: pkg.#Provider",
 			template.name())

@@ -76,7 +76,8 @@ func (w *walker) checkOrdering(owner, p *place) {
 			refuse(k, "names a field that is not there%s",
 				w.hint(k, "undefined field "+k.referred[0].source.unalias().label.Name))
 		} else if !isGroup {
-			refuse(k, "has an element that is not a resource or a group of resources; write a reference, without quotes")
+			refuse(k, "has an element that is not a resource or a group of resources; "+
+				"write a reference, without quotes")
 		}
 	}
 	isList := func(it item) bool { return !it.isSource() || it.isContainer() || it.branch != nil }

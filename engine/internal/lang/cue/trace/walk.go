@@ -340,8 +340,9 @@ func (w *walker) checkHidden(p *place) {
 				len(theirs.items) > 0 {
 				name := strings.TrimLeft(own.label.Name, "_#")
 				w.Warnings = append(w.Warnings, lang.Diagnose(w.declaration(own), p.name(),
-					"%s does not reach the template, since a hidden field belongs to the package that it is written in; "+
-						"declare the parameter as #%s in the template, and set that", own.name(), name))
+					"%s does not reach the template, since a hidden field belongs to the package "+
+						"that it is written in; declare the parameter as #%s in the template, and set that",
+					own.name(), name))
 			}
 		}
 	}
