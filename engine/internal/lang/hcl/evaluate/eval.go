@@ -3,6 +3,7 @@ package evaluate
 import (
 	"context"
 	"maps"
+	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -77,10 +78,8 @@ func (e *Evaluator) ask(
 	}
 	defer e.turns.End()
 	for {
-		if !e.mirror.holds(graph, nodes) {
-			if _, _, err := e.load(ctx, graph.Input, e.newRequest(graph.Input)); err != nil {
-				return nil, err
-			}
+		if err := e.prepare(ctx, graph, nodes); err != nil {
+			return nil, err
 		}
 		reply, err := call[expand.EvalReply](ctx, e.process, methodEval, request)
 		switch {
@@ -99,6 +98,32 @@ func (e *Evaluator) ask(
 			return reply.Results, nil
 		}
 	}
+}
+
+// largestPart is how many nodes of one version a worker is asked for, before it loads the whole root.
+const largestPart = 100
+
+// prepare has the worker hold some nodes of a graph. One that has never needed the whole root loads only a part,
+// so that an apply of two changes does not make a second copy of a large estate.
+func (e *Evaluator) prepare(ctx context.Context, graph *lang.Graph, nodes []*lang.Node) error {
+	m := &e.mirror
+	if m.holds(graph, nodes) {
+		return nil
+	}
+	request := e.newRequest(graph.Input)
+	if m.source == graph.Input.Source {
+		request.Only = slices.Clone(m.part)
+	}
+	if !m.isWhole && len(request.Only)+len(nodes) <= largestPart {
+		for _, node := range nodes {
+			request.Only = append(request.Only, node.Addr)
+		}
+		if _, _, err := e.load(ctx, graph.Input, request); err != nil || m.holds(graph, nodes) {
+			return err
+		}
+	}
+	_, _, err := e.load(ctx, graph.Input, e.newRequest(graph.Input))
+	return err
 }
 
 func configOf(node *lang.Node, result expand.Result) lang.Config {

@@ -139,6 +139,8 @@ func (e *Evaluator) send(ctx context.Context, in lang.Input, request *expand.Loa
 	request.Changed, request.Removed = in.Source.Since(m.source)
 	m.source = in.Source
 	m.isCurrent = false
+	m.isWhole = len(request.Only) == 0
+	m.part = request.Only
 	delta, err := call[expand.Delta](ctx, e.process, methodLoad, request)
 	if err != nil {
 		*m = mirror{}

@@ -21,7 +21,10 @@ type mirror struct {
 	graph *lang.Graph
 	// isCurrent says that the worker holds the nodes of graph, and not those of a load that failed since.
 	isCurrent bool
-	order     blockOrder
+	// isWhole says that the worker was last asked for the whole root. Otherwise part lists the nodes it was asked for.
+	isWhole bool
+	part    []addr.Addr
+	order   blockOrder
 	// unset holds the attributes of each type as they are when nothing is set.
 	unset map[expand.TypeID]map[string]cty.Value
 }

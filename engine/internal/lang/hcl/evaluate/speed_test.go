@@ -6,7 +6,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/addr"
 )
 
 const benchmarkPairs = 5000
@@ -52,6 +55,25 @@ func TestAnEditCostsTheSameInALargerRoot(t *testing.T) {
 		if !slices.Equal(got, want) {
 			t.Errorf("with %d pairs, the bytes, steps and nodes of an edit are %v, not %v", pairs, got, want)
 		}
+	}
+}
+
+func TestAnotherEvaluatorBindsOnlyWhatItEvaluates(t *testing.T) {
+	root, other := newEvaluator(t, lang.Limits{}), newEvaluator(t, lang.Limits{})
+	graph := mustLoad(t, root, flatRootOf(300, 0))
+	valueOf := func(addr.Addr) cty.Value { return cty.ObjectVal(map[string]cty.Value{"id": cty.StringVal("7")}) }
+	configs, err := other.Eval(t.Context(), graph, []addr.Addr{"t_x.b9"}, valueOf)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if name := configs[0].Value.GetAttr("name"); !name.RawEquals(cty.StringVal("port 7")) {
+		t.Errorf("the name is %#v", name)
+	}
+	if nodes := other.Work().Nodes; nodes != 2 {
+		t.Errorf("%d nodes were bound, and not just the resource and its provider", nodes)
+	}
+	if whole := mustLoad(t, other, graph.Input); len(whole.Since(graph)) > 0 {
+		t.Errorf("loaded whole after that, it differs in %v", whole.Since(graph))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/schema"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/testkit/estatetest"
@@ -64,6 +65,42 @@ func describeLoad(t *testing.T, e *Evaluator, in lang.Input) []string {
 }
 
 func TestAWarmLoadEqualsAColdOne(t *testing.T) { compareWarmLoads(t, 4, 25) }
+
+func TestAPartEvaluatesAsTheWholeRootDoes(t *testing.T) {
+	providers := []lang.Package{{Source: estatetest.TestProviderSource, Schema: generatedSchema}}
+	whole, partial := newEvaluator(t, lang.Limits{}), newEvaluator(t, lang.Limits{})
+	valueOf := func(a addr.Addr) cty.Value {
+		return cty.ObjectVal(map[string]cty.Value{"id": cty.StringVal(string(a))})
+	}
+	inPart := 0
+	for seed := range uint64(3) {
+		var files []snapshot.File
+		for name, text := range tofutest.New(seed, 14).Files() {
+			files = append(files, snapshot.File{Path: name, Data: []byte(text)})
+		}
+		graph := mustLoad(t, whole, lang.Input{Source: snapshot.New(".", files), Providers: providers})
+		for a := range graph.Nodes.Under("") {
+			describe := func(e *Evaluator) string {
+				configs, err := e.Eval(t.Context(), graph, []addr.Addr{a}, valueOf)
+				if err != nil {
+					t.Fatal(err)
+				}
+				return fmt.Sprintf("%#v %v", configs[0].Value, configs[0].Diagnostics)
+			}
+			if got, want := describe(partial), describe(whole); got != want {
+				t.Errorf("seed %d: %s is %s, not %s", seed, a, got, want)
+			}
+			if partial.mirror.isWhole {
+				partial.mirror = mirror{}
+			} else if len(partial.mirror.part) > 0 {
+				inPart++
+			}
+		}
+	}
+	if inPart < 20 {
+		t.Errorf("only %d nodes were evaluated in a part", inPart)
+	}
+}
 
 // These versions differ in what generated roots leave alone. Each is loaded after each other.
 func TestAWarmLoadEqualsAColdOneAfterAnyOtherVersion(t *testing.T) {

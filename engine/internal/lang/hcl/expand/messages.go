@@ -17,6 +17,8 @@ type LoadRequest struct {
 	Fresh   bool
 	Changed []snapshot.File
 	Removed []string
+	// Only, unless it is empty, asks for no more of the root than these nodes need.
+	Only []addr.Addr
 
 	Providers []Provider
 	// Schemas answers what earlier replies wanted.

@@ -68,7 +68,11 @@ func (s *Session) Load(request *LoadRequest) (*Delta, error) {
 	s.suspectObservers()
 	s.readAs(&s.rootReader, func() {
 		s.root.get(cellID{role: ofImports})
-		s.root.get(cellID{role: ofContents})
+		if len(request.Only) > 0 {
+			s.root.visitPart(request.Only)
+		} else {
+			s.root.get(cellID{role: ofContents})
+		}
 	})
 	s.readAs(&s.unreadReader, s.checkUnreadLocals)
 
@@ -76,7 +80,7 @@ func (s *Session) Load(request *LoadRequest) (*Delta, error) {
 	if delta.Wants.Any() || delta.TooMany {
 		return delta, nil
 	}
-	s.gather(delta)
+	s.gather(delta, len(request.Only) == 0)
 	if len(delta.Problems) == 0 {
 		s.graph.flush(delta)
 	}
@@ -120,7 +124,7 @@ func (s *Session) takeWants() Wants {
 }
 
 // gather collects what the cells have to say about the root as a whole.
-func (s *Session) gather(delta *Delta) {
+func (s *Session) gather(delta *Delta, isWhole bool) {
 	var problems, unreadable []fault.Diagnostic
 	modules := map[addr.Addr]*directory{}
 	for _, c := range s.notedCells() {
@@ -148,7 +152,7 @@ func (s *Session) gather(delta *Delta) {
 	})
 	refused, warnings := s.settings.check(s.root.dir.module)
 	problems = append(problems, refused...)
-	if len(problems) == 0 {
+	if len(problems) == 0 && isWhole {
 		problems = s.checkImports(delta.Shapes)
 	}
 	// What a module that cannot be read leads to is not worth reporting.
