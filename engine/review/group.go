@@ -258,6 +258,12 @@ var instanceKey = regexp.MustCompile(`\[("(\\.|[^"])*"|\d+)\]`)
 // odd whatever other objects of its type the plan has.
 func (c cluster) loop() string { return instanceKey.ReplaceAllString(c.members[0].Addr, "[]") }
 
+// parent is the first label of the example's address, if it has more than one.
+func (c cluster) parent() string {
+	first, _, isNested := strings.Cut(c.members[0].Addr, ".")
+	return pick(isNested, first, "")
+}
+
 // mostOf returns the cluster that holds more than half of the members of all.
 func mostOf(all []cluster) (largest cluster, found bool) {
 	total := 0
@@ -284,6 +290,8 @@ func alike(changes []*Change) []Group {
 			usual, found := mostOf(sameLoop)
 			if !found || len(sameLoop) == 1 || len(usual.members) <= few {
 				usual, found = mostOf(all)
+				// Many that are alike, and elsewhere in the source, are a kind of their own.
+				found = found && (len(sameLoop[0].members) <= few || sameLoop[0].parent() == usual.parent())
 			}
 			for _, c := range sameLoop {
 				g := c.group()

@@ -99,16 +99,6 @@ type Attribute struct {
 	Templates []string
 }
 
-// Operand is a known value that an expression names.
-type Operand struct {
-	Name string
-	// Text is the value as JSON. It is empty for one that is large, or that may be secret.
-	Text string
-	// Digest tells it from other values. Like a Fingerprint, it is neither stored nor shown without being keyed.
-	Digest   string
-	IsSecret bool
-}
-
 // Reference is a read of one top-level attribute of a node, or of the whole node if Attribute is empty.
 type Reference struct {
 	Addr      addr.Addr

@@ -1,8 +1,11 @@
 package lang
 
 import (
+	"bytes"
+	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
@@ -47,8 +50,8 @@ type Sketch struct {
 	Literals []Literal
 	// Secrets are the expressions and declarations that the syntax alone shows to be secret.
 	Secrets []Span
-	// Opaque is set, and nothing else, for a source file of which a review can only say that it changed.
-	Opaque bool
+	// IsData is set, and nothing else, for a source file that a review can only treat as a file of data.
+	IsData bool
 }
 
 // Declaration is a piece of source that sets what is at a path. One piece may be listed under several.
@@ -61,7 +64,7 @@ type Declaration struct {
 	DefaultOf string
 }
 
-// Mention is a name in an expression. One of Path, Local and File says what it means.
+// Mention is a name in an expression. One of Path, Local, File and Tag says what it means.
 type Mention struct {
 	// At is its offset.
 	At   int
@@ -75,6 +78,8 @@ type Mention struct {
 	// File is a file that is read. Its text is quoted only if it is a Template, since data may be secret.
 	File     string
 	Template bool
+	// Tag is the name of a tag that may set the value.
+	Tag string
 }
 
 // Literal is text that may be a secret.
@@ -103,4 +108,20 @@ func NamesSecret(name string) bool {
 	name = strings.ToLower(name)
 	return name == "pw" || name == "pwd" ||
 		slices.ContainsFunc(secretEndings, func(ending string) bool { return strings.HasSuffix(name, ending) })
+}
+
+// MayHoldSecret reports whether a file of data is one that nobody is shown: its name or its content says that it is
+// a key or a secret, or it is not text. Examples are tls.key, db_password.txt and secrets/app.json.
+func MayHoldSecret(name string, data []byte) bool {
+	const largest = 1 << 20
+	if slices.Contains([]string{".key", ".pem", ".p12", ".pfx", ".env"}, strings.ToLower(path.Ext(name))) {
+		return true
+	}
+	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '/' || r == '.' || r == '-' }) {
+		if NamesSecret(word) || NamesSecret(strings.TrimSuffix(word, "s")) || strings.EqualFold(word, "key") {
+			return true
+		}
+	}
+	isText := utf8.Valid(data) && bytes.IndexByte(data, 0) < 0
+	return len(data) > largest || !isText || bytes.Contains(data, []byte("PRIVATE KEY"))
 }

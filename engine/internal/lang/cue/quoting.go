@@ -206,6 +206,10 @@ func (s *sketcher) field(x *ast.Field) {
 		s.Secrets = append(s.Secrets, spanOf(x.Value))
 	}
 	for _, attribute := range x.Attrs {
+		if name, arguments := attribute.Split(); name == "tag" {
+			tag, _, _ := strings.Cut(arguments, ",")
+			s.Mentions = append(s.Mentions, lang.Mention{At: x.Value.Pos().Offset(), Tag: strings.Trim(tag, `" `)})
+		}
 		named := embeddedFile.FindStringSubmatch(attribute.Text)
 		if attribute.Name() != "embed" || named == nil {
 			continue

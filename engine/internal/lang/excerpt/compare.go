@@ -82,7 +82,20 @@ func (r *Reader) Compare(edit Edit, stored string, scrub func(string) string) *D
 		}
 		return d
 	}
-	const context = 2
+	context := 2
+	if edit.Is.file == nil && edit.Was.Name == "" && edit.Was.Path != OperandsPath {
+		d.Diff = "It is no longer read.\n"
+		d.note(d.Diff, 0)
+		return d
+	}
+	if edit.Is.file != nil && edit.Is.file.isData {
+		context = 0 // Its other lines may be the secrets of other nodes.
+		if edit.Was.ID == "" {
+			d.Diff = "It is read for the first time. Its content is not shown.\n"
+			d.note(d.Diff, newLine)
+			return d
+		}
+	}
 	before := r.digests(was)
 	// The edits are the differ's own, so they fit.
 	unified, _ := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, r.digests(is)), context)

@@ -34,7 +34,9 @@ type file struct {
 	names     map[lang.Span]string
 	named     map[string]lang.Span
 	defaults  map[lang.Span]string
-	// opaque is set on a file of data. A review says that it changed, and not how.
+	// isData is set on a file of data. No expression repeats it, and a review shows only the lines that changed.
+	isData bool
+	// opaque is set on such a file if it may be secret. A review says that it changed, and not how.
 	opaque bool
 }
 
@@ -56,7 +58,7 @@ func (c *Cache) sketched(quoter lang.Quoter, src *snapshot.Snapshot, path string
 	if cached {
 		return f
 	}
-	if sketch := quoter.Sketch(stored); sketch != nil && sketch.Opaque {
+	if sketch := quoter.Sketch(stored); sketch != nil && sketch.IsData {
 		f = dataFile(src.Rel(path), stored.Data, false)
 	} else if sketch != nil {
 		f = newFile(src.Rel(path), stored.Data, sketch)
@@ -105,11 +107,11 @@ func numbered(earlier int) string {
 	return " " + strconv.Itoa(earlier+1)
 }
 
-// dataFile returns a file that source reads. Each line of a template is a literal.
+// dataFile returns a file that source reads. Each line is a literal.
 func dataFile(path string, data []byte, template bool) *file {
 	sketch := &lang.Sketch{}
-	if !template {
-		return &file{Sketch: sketch, path: path, data: data, lineStarts: []int{0}, opaque: true}
+	if !template && (path == someFile || lang.MayHoldSecret(path, data)) {
+		return &file{Sketch: sketch, path: path, data: data, lineStarts: []int{0}, isData: true, opaque: true}
 	}
 	at := 0
 	for line := range bytes.Lines(data) {
@@ -117,7 +119,9 @@ func dataFile(path string, data []byte, template bool) *file {
 		sketch.Literals = append(sketch.Literals, lang.Literal{Span: span, Text: string(line)})
 		at = span.End
 	}
-	return newFile(path, data, sketch)
+	f := newFile(path, data, sketch)
+	f.isData = !template
+	return f
 }
 
 // line returns the number of the line that holds an offset.

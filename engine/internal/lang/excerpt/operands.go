@@ -3,7 +3,9 @@ package excerpt
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/plangate/plangate/engine/internal/lang"
@@ -19,51 +21,91 @@ type operand struct {
 	line Piece
 }
 
+func (o operand) identity() string { return o.Digest + o.Text }
+
 // listOperands writes a node's operands as a text, so that they are stored, compared and masked as its source is.
 // That shows an edit wherever it was made: in a variable file, on the command line, or in a file of data.
 //
 //	content reads each.value.role = "admin"
-func (n *Node) listOperands(attributes []lang.Attribute) (list Piece, has bool) {
+func (n *Node) listOperands(byAttribute map[string][]lang.Operand) []Piece {
 	sketch := &lang.Sketch{}
 	var text []byte
 	var owners []string
 	var all []operand
-	for _, attribute := range attributes {
-		for _, o := range attribute.Operands {
+	for _, attribute := range slices.Sorted(maps.Keys(byAttribute)) {
+		for _, o := range byAttribute[attribute] {
 			start := len(text)
-			text = fmt.Appendf(text, "%s reads %s = ", attribute.Name, o.Name)
+			text = fmt.Appendf(text, "%s reads %s = ", attribute, o.Name)
 			value := lang.Span{Start: len(text)}
 			text = append(text, cmp.Or(o.Text, o.Digest)...)
 			value.End = len(text)
 			text = append(text, '\n')
 			sketch.Literals = append(sketch.Literals, lang.Literal{Span: value, Text: o.Text})
-			if o.Text == "" || lang.NamesSecret(strings.TrimRight(o.Name, `"]`)) {
+			if o.Text == "" || lang.NamesSecret(strings.TrimRight(strings.TrimSuffix(o.Name, ".value"), `"]`)) {
 				sketch.Secrets = append(sketch.Secrets, value)
 			}
-			owners = append(owners, attribute.Name)
+			owners = append(owners, attribute)
 			all = append(all, operand{o, Piece{span: lang.Span{Start: start, End: value.End}}})
 		}
 	}
 	if all == nil {
-		return Piece{}, false
+		return nil
 	}
 	f := newFile(OperandsPath, text, sketch)
-	n.operands = map[string][]operand{}
+	if n.operands == nil {
+		n.operands = map[string][]operand{}
+	}
 	for i, o := range all {
 		o.line.file = f
 		n.operands[owners[i]] = append(n.operands[owners[i]], o)
 	}
-	return Piece{f, lang.Span{End: len(text)}}, true
+	return []Piece{{f, lang.Span{End: len(text)}}}
 }
 
-// MaskData masks an expression's operands if it draws on a file of data. It is for a value that is secret,
-// whose secret may have come from that file.
+// ownOperands returns, by attribute, the operands that the language has named, and the tags that are set.
+func (n *Node) ownOperands(node *lang.Node) map[string][]lang.Operand {
+	tags := n.scope.graph.Input.Tags
+	byAttribute := map[string][]lang.Operand{}
+	for _, attribute := range node.Attributes {
+		operands := slices.Clip(attribute.Operands)
+		for _, name := range n.tagsOf(attribute) {
+			operands = append(operands, lang.Operand{Name: "tag " + name, Text: strconv.Quote(tags[name])})
+		}
+		if len(operands) > 0 {
+			byAttribute[attribute.Name] = operands
+		}
+	}
+	return byAttribute
+}
+
+// tagsOf names the tags that are set, and that an attribute may draw on.
+func (n *Node) tagsOf(attribute lang.Attribute) (names []string) {
+	tags := n.scope.graph.Input.Tags
+	if len(tags) == 0 {
+		return nil
+	}
+	for _, p := range n.Expression(attribute).pieces() {
+		for _, m := range p.mentions() {
+			if _, isSet := tags[m.Tag]; isSet && m.Tag != "" {
+				names = append(names, m.Tag)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// MaskData masks the files of data that an expression draws on, and then its operands too.
+// It is for a value that is secret, whose secret may have come from such a file.
 func (r *Reader) MaskData(e Expression) {
-	if !slices.ContainsFunc(e.pieces(), func(p Piece) bool { return p.file.opaque }) {
-		return
+	files := slices.DeleteFunc(e.pieces(), func(p Piece) bool { return !p.file.isData })
+	for _, p := range files {
+		r.maskAll(p)
 	}
 	for _, o := range e.operands {
-		r.maskAll(o.line)
+		if len(files) > 0 {
+			r.maskAll(o.line)
+		}
 	}
 }
 
@@ -93,7 +135,7 @@ func (r *Reader) maskEchoes(n *Node) {
 // maskedTexts returns the masked literals of a declaration.
 func (r *Reader) maskedTexts(p Piece) []string {
 	texts, known := r.hiddenIn[p]
-	if known || p.file.path == OperandsPath {
+	if known || p.file.path == OperandsPath || p.file.isData {
 		return texts
 	}
 	for _, literal := range p.literals() {
@@ -135,7 +177,7 @@ func (r *Reader) countOperands(n *Node) {
 			if r.counts[key] == nil {
 				r.counts[key] = map[string]int{}
 			}
-			r.counts[key][o.Digest]++
+			r.counts[key][o.identity()]++
 		}
 	}
 }
@@ -155,11 +197,11 @@ func (r *Reader) operandLines(e Expression, quoted string) (lines []string) {
 		case !r.isMasked(o) && (varies || !strings.Contains(quoted+"\n", "= "+o.Text+"\n")):
 			lines = append(lines, "where "+o.Name+" = "+o.Text)
 		case !r.isMasked(o) || len(counts) < 2:
-		case counts[o.Digest] == 1:
+		case counts[o.identity()] == 1:
 			lines = append(lines, "where "+o.Name+" is not shown, and no other change has its value")
 		default:
 			lines = append(lines, fmt.Sprintf("where %s is not shown, and %d changes have its value",
-				o.Name, counts[o.Digest]))
+				o.Name, counts[o.identity()]))
 		}
 	}
 	return lines

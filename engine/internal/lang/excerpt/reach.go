@@ -116,6 +116,8 @@ const someFile = "a file"
 // meaning returns what a mention in a file stands for.
 func (s *scope) meaning(in *file, m lang.Mention) []Piece {
 	switch {
+	case m.Tag != "":
+		return nil
 	case m.File != "":
 		key := dataFileKey{m.File, m.Template}
 		if _, known := s.dataFiles[key]; !known {
@@ -214,10 +216,12 @@ type Node struct {
 	block string
 	// operands holds those of each attribute.
 	operands map[string][]operand
+	// reads lists those that are the values of other nodes. It is masked as Declarations are, and is not stored.
+	reads []Piece
 }
 
-// Node returns the source of a node.
-func (r *Reader) Node(node *lang.Node) *Node {
+// Node returns the source of a node. reads gives, by attribute, the known values that it takes from other nodes.
+func (r *Reader) Node(node *lang.Node, reads map[string][]lang.Operand) *Node {
 	path, callers := r.quoter.Locate(node)
 	s := r.scopeOf(node, callers)
 	out := &Node{scope: s, block: joined(path)}
@@ -240,16 +244,15 @@ func (r *Reader) Node(node *lang.Node) *Node {
 		all = append(all, s.templates(attribute)...)
 	}
 	out.Declarations = outermost(all)
-	if list, has := out.listOperands(node.Attributes); has {
-		out.Declarations = append(out.Declarations, list)
-	}
+	out.Declarations = append(out.Declarations, out.listOperands(out.ownOperands(node))...)
+	out.reads = out.listOperands(reads)
 	return out
 }
 
 // unquotable returns those of the scope's source files that cannot be quoted.
 func (s *scope) unquotable() (pieces []Piece) {
 	for _, f := range s.files {
-		if f.opaque {
+		if f.isData {
 			pieces = append(pieces, Piece{f, lang.Span{End: len(f.data)}})
 		}
 	}

@@ -45,11 +45,14 @@ var (
 
 // spellsSecret reports whether a text has a password in a URL, or gives a value to a name that says it is secret.
 //
-//	api_token=9f8e7d   does
+//	api_token=9f8e7d   does, and so does STRIPE_KEY=sk_live_51H8xk2
 //	password = ${x}    does not, and nor does require_password: false
 func spellsSecret(text string) bool {
+	const shortestKey = 12
 	for _, found := range assignment.FindAllStringSubmatch(text, -1) {
-		if lang.NamesSecret(found[1]) && !notASecret.MatchString(found[2]) {
+		name, value := strings.ToLower(found[1]), found[2]
+		isLongKey := strings.HasSuffix(name, "_key") && !strings.Contains(name, "public") && len(value) >= shortestKey
+		if isLongKey || (lang.NamesSecret(name) && !notASecret.MatchString(value)) {
 			return true
 		}
 	}
@@ -63,7 +66,7 @@ func (r *Reader) MaskSecrets(nodes []*Node, find func(texts []string) (secrets.S
 	var texts []string
 	seen := map[Piece]bool{}
 	for _, node := range nodes {
-		for _, p := range node.Declarations {
+		for _, p := range slices.Concat(node.Declarations, node.reads) {
 			if seen[p] {
 				continue
 			}
@@ -171,7 +174,7 @@ const longestQuoted = 30
 
 func (p Piece) isQuotedInExpressions() bool {
 	first, last := p.lines()
-	return last-first < longestQuoted && !p.file.opaque
+	return last-first < longestQuoted && !p.file.isData
 }
 
 // Quotes reports whether the expression's text holds all of a declaration.
@@ -205,8 +208,8 @@ func (r *Reader) Text(e Expression) string {
 		delete(left, p)
 		first, last := p.lines()
 		switch {
-		case p.file.opaque:
-			lines = append(lines, "with "+p.file.path+", which is not shown")
+		case p.file.isData:
+			lines = append(lines, "with data from "+p.file.path)
 		case !p.isQuotedInExpressions():
 			lines = append(lines, fmt.Sprintf("with %s, lines %d to %d", p.file.path, first, last))
 		case p.file.Values == nil:
@@ -219,8 +222,8 @@ func (r *Reader) Text(e Expression) string {
 		}
 	}
 	for _, p := range outermost(e.looped) {
-		if p.file.opaque {
-			lines = append(lines, "with its own entry of "+p.file.path+", which is not shown")
+		if p.file.isData {
+			lines = append(lines, "in a loop over data from "+p.file.path)
 		}
 	}
 	operands := r.operandLines(e, strings.Join(lines, "\n"))

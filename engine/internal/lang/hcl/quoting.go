@@ -40,7 +40,7 @@ func (Language) ReadFile(src *snapshot.Snapshot, name string) ([]byte, bool) {
 // A worker has parsed the file already, so it is not one whose nesting would end this process.
 func (Language) Sketch(file snapshot.File) *lang.Sketch {
 	if strings.HasSuffix(file.Path, ".tf.json") || strings.HasSuffix(file.Path, ".tofu.json") {
-		return &lang.Sketch{Opaque: true}
+		return &lang.Sketch{IsData: true}
 	}
 	if extension := path.Ext(file.Path); extension != ".tf" && extension != ".tofu" {
 		return nil

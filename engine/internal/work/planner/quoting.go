@@ -34,6 +34,8 @@ type quoter struct {
 	made   *plan.Plan
 	reader *excerpt.Reader
 	nodes  []*quotedNode
+	// changes holds the plan's, by address.
+	changes map[addr.Addr]*plan.Change
 	// own indexes the secrets in the plan's values.
 	own secrets.Index
 }
@@ -61,6 +63,7 @@ func (w *pass) quote(ctx context.Context, made *plan.Plan) error {
 	w.ahead.running.Wait()
 	q := &quoter{pass: w, made: made}
 	q.reader = w.Quoting.Cache.NewReader(w.Quoting.Language, w.Input.Source, w.graph, w.World.SourceDigest)
+	q.changes = plan.Index(made.Changes)
 	for _, c := range made.Changes {
 		q.add(c.Addr, c)
 	}
@@ -89,9 +92,46 @@ func (q *quoter) add(a addr.Addr, c *plan.Change) {
 	n := &quotedNode{addr: a, change: c}
 	if node := q.run.Node(a); node != nil && (c == nil || c.After != cty.NilVal) {
 		n.node = node
-		n.source = q.reader.Node(node)
+		n.source = q.reader.Node(node, q.knownReads(n))
 	}
 	q.nodes = append(q.nodes, n)
+}
+
+// knownReads returns the known values that a node's hidden attributes take from other nodes, by attribute.
+// In "\(level.value) \(key.hex)", an unknown key would otherwise hide that the level is another now.
+func (q *quoter) knownReads(n *quotedNode) map[string][]lang.Operand {
+	const most = 10
+	var reads map[string][]lang.Operand
+	for _, attribute := range q.hidden(n) {
+		for _, read := range attribute.Reads[:min(len(attribute.Reads), most)] {
+			operand, isKnown := q.operandOf(read)
+			if !isKnown {
+				continue
+			}
+			if reads == nil {
+				reads = map[string][]lang.Operand{}
+			}
+			reads[attribute.Name] = append(reads[attribute.Name], operand)
+		}
+	}
+	return reads
+}
+
+func (q *quoter) operandOf(read lang.Reference) (operand lang.Operand, isKnown bool) {
+	value := q.made.Inputs[read.Addr]
+	if c := q.changes[read.Addr]; c != nil {
+		value = c.After
+	}
+	operand.Name = string(read.Addr)
+	if read.Attribute != "" {
+		value = attributeOf(value, read.Attribute)
+		operand.Name += "." + read.Attribute
+	}
+	if value == cty.NilVal || read.Addr.Owner() != read.Addr {
+		return operand, false
+	}
+	operand.Text, _ = lang.SpellOperand(value)
+	return operand, operand.Text != ""
 }
 
 // after returns the value that the plan gives the node.
@@ -127,7 +167,7 @@ func (q *quoter) mask(ctx context.Context) error {
 		for _, attribute := range n.node.Attributes {
 			if q.writesSecret(ctx, n, attribute) {
 				q.reader.Mask(n.source.Expression(attribute))
-			} else if len(attribute.Operands) > 0 && q.isSecret(n, attribute) {
+			} else if q.isSecret(n, attribute) {
 				q.reader.MaskData(n.source.Expression(attribute))
 			}
 		}
@@ -136,7 +176,7 @@ func (q *quoter) mask(ctx context.Context) error {
 	for provider := range q.graph.OfKind(lang.Provider) {
 		for _, attribute := range provider.Attributes {
 			if lang.NamesSecret(attribute.Name) {
-				q.reader.Mask(q.reader.Node(provider).Expression(attribute))
+				q.reader.Mask(q.reader.Node(provider, nil).Expression(attribute))
 			}
 		}
 	}

@@ -2,7 +2,6 @@ package term
 
 import (
 	"encoding/hex"
-	"errors"
 	"path"
 	"path/filepath"
 	"slices"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
-	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/plangate/plangate/engine/internal/lang"
 )
@@ -20,7 +18,6 @@ const (
 	mostOperands = 40
 	mostVisits   = 400
 	mostParts    = 40
-	longestText  = 1000
 )
 
 // BindSecret is Bind for an expression whose value no review will show, even if it is a plain constant.
@@ -54,7 +51,7 @@ func (o *operandFinder) visitNamed(e *Expr, t *Term) {
 	}
 	digest := t.Digest()
 	operand := lang.Operand{Name: name, Digest: hex.EncodeToString(digest[:8])}
-	operand.Text, operand.IsSecret = spellOperand(t.Static)
+	operand.Text, operand.IsSecret = lang.SpellOperand(t.Static)
 	if e.chain == nil {
 		operand.Text = "" // It is read from a file, which may be a key.
 	}
@@ -112,7 +109,7 @@ func nameOf(e *Expr) string {
 		case step.IsComputed:
 			name += "[…]"
 		case step.Key != nil:
-			key, _ := spellOperand(step.Key.Static)
+			key, _ := lang.SpellOperand(step.Key.Static)
 			name += "[" + key + "]"
 		default:
 			name += "." + step.Name
@@ -122,39 +119,6 @@ func nameOf(e *Expr) string {
 		return ""
 	}
 	return name
-}
-
-var errNotSpelt = errors.New("the value is not spelt")
-
-// spellOperand returns a value as JSON. It returns nothing for one that is large, or of which a part may be secret.
-func spellOperand(v cty.Value) (text string, isSecret bool) {
-	parts := 0
-	err := cty.Walk(v, func(at cty.Path, part cty.Value) (bool, error) {
-		parts++
-		isSecret = part.IsMarked() || (len(at) > 0 && lang.NamesSecret(keyAt(at[len(at)-1])))
-		if isSecret || !part.IsKnown() || parts > mostParts {
-			return false, errNotSpelt
-		}
-		return true, nil
-	})
-	if err != nil {
-		return "", isSecret
-	}
-	spelt, err := ctyjson.SimpleJSONValue{Value: v}.MarshalJSON()
-	if err != nil || len(spelt) > longestText {
-		return "", false
-	}
-	return string(spelt), false
-}
-
-func keyAt(step cty.PathStep) string {
-	switch step := step.(type) {
-	case cty.GetAttrStep:
-		return step.Name
-	case cty.IndexStep:
-		return textOf(step.Key)
-	}
-	return ""
 }
 
 // textOf returns "" for all but a plain string.
