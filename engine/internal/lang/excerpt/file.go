@@ -2,6 +2,7 @@ package excerpt
 
 import (
 	"bytes"
+	"encoding/json"
 	"slices"
 	"sort"
 	"strconv"
@@ -112,6 +113,11 @@ func dataFile(path string, data []byte, template bool) *file {
 	sketch := &lang.Sketch{}
 	if !template && (path == someFile || lang.MayHoldSecret(path, data)) {
 		return &file{Sketch: sketch, path: path, data: data, lineStarts: []int{0}, isData: true, opaque: true}
+	}
+	// JSON gets a line for each member, so that an edit to one shows no other.
+	var indented bytes.Buffer
+	if !template && json.Indent(&indented, data, "", "  ") == nil {
+		data = indented.Bytes()
 	}
 	at := 0
 	for line := range bytes.Lines(data) {
