@@ -67,7 +67,7 @@ func RunChildProcess() {
 
 // PaceCollector sets the garbage collector of this process as the plangate command has it: it runs seldom while
 // the heap is small, and keeps a large heap closer to what is live. A program may call it once, after RunChildProcess.
-func PaceCollector() { pacing.Usual.Start() }
+func PaceCollector() { pacing.Start(pacing.Slack) }
 
 // Open returns an engine for the root. It starts no process and does not touch the state.
 func Open(options Options) (*Engine, error) {

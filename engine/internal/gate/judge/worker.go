@@ -6,7 +6,6 @@ import (
 	"errors"
 
 	"github.com/plangate/plangate/engine/internal/model/fault"
-	"github.com/plangate/plangate/engine/internal/sys/pacing"
 	"github.com/plangate/plangate/engine/internal/sys/worker"
 	"github.com/plangate/plangate/policy"
 )
@@ -25,7 +24,7 @@ type judgeRequest struct {
 }
 
 // Serve returns at once, unless this process was started to evaluate policies.
-func Serve() { worker.Serve(judgeRole, pacing.Usual, parsedPolicies{}.answer) }
+func Serve() { worker.Serve(judgeRole, parsedPolicies{}.answer) }
 
 // parsedPolicies holds the worker's policies, by the line that named them.
 type parsedPolicies map[string]*policy.Policy

@@ -12,7 +12,6 @@ import (
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/lang/cue/session"
 	"github.com/plangate/plangate/engine/internal/model/addr"
-	"github.com/plangate/plangate/engine/internal/sys/pacing"
 	"github.com/plangate/plangate/engine/internal/sys/worker"
 )
 
@@ -21,7 +20,7 @@ const role = "spec"
 // ServeWorker returns at once unless this process was started as an evaluator's worker.
 func (Language) ServeWorker() {
 	var state session.Session
-	worker.Serve(role, pacing.Usual, func(method string, data []byte) ([]byte, error) {
+	worker.Serve(role, func(method string, data []byte) ([]byte, error) {
 		if method == outline.MethodEval {
 			return worker.Answer(data, state.Eval)
 		}

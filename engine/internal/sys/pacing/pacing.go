@@ -11,44 +11,37 @@ import (
 	"runtime/metrics"
 )
 
-// Allowance is the garbage that may gather: Slack bytes, and Percent of what is live on top.
-type Allowance struct{ Slack, Percent uint64 }
-
-var (
-	// Usual suits work that makes much garbage.
-	Usual = Allowance{Slack: 32 << 20, Percent: 50}
-	// Lean suits a process that keeps much of what it allocates.
-	Lean = Allowance{Slack: 20 << 20, Percent: 25}
-)
+// Slack is the garbage that a process may have however little is live, unless its memory is tightly bounded.
+const Slack = 32 << 20
 
 // smallestHeap is Go's: with a percentage of 100, it does not collect a heap below that.
 const smallestHeap = 4 << 20
 
-// Start holds the process to the allowance from now on. It does nothing if GOGC is set.
-func (a Allowance) Start() {
+// Start allows slack bytes of garbage, and half of what is live on top. It does nothing if GOGC is set.
+func Start(slack uint64) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	debug.SetGCPercent(a.percentOf(0))
-	a.adjustAfterCollection()
+	debug.SetGCPercent(percent(slack, 0))
+	adjustAfterCollection(slack)
 }
 
 // adjustAfterCollection drops an object, whose cleanup runs once the next collection has found it.
-func (a Allowance) adjustAfterCollection() {
-	runtime.AddCleanup(new(*byte), Allowance.adjust, a)
+func adjustAfterCollection(slack uint64) {
+	runtime.AddCleanup(new(*byte), adjust, slack)
 }
 
-func (a Allowance) adjust() {
+func adjust(slack uint64) {
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(samples)
-	next := a.percentOf(samples[0].Value.Uint64())
+	next := percent(slack, samples[0].Value.Uint64())
 	if previous := debug.SetGCPercent(next); previous < 0 {
 		debug.SetGCPercent(previous) // Somebody has turned the collector off.
 	}
-	a.adjustAfterCollection()
+	adjustAfterCollection(slack)
 }
 
-// percentOf returns the whole allowance as a percentage of what is live: the usual one is 100 at 64 MiB.
-func (a Allowance) percentOf(live uint64) int {
-	return int(a.Percent + 100*a.Slack/max(live, smallestHeap))
+// percent returns the allowed garbage as a percentage of what is live: 32 MiB of slack and 64 MiB live give 100.
+func percent(slack, live uint64) int {
+	return 50 + int(100*slack/max(live, smallestHeap))
 }

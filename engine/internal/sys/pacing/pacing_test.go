@@ -8,7 +8,7 @@ import (
 
 func TestPercent(t *testing.T) {
 	for live, want := range map[uint64]int{0: 850, 4 << 20: 850, 64 << 20: 100, 3200 << 20: 51} {
-		if got := Usual.percentOf(live); got != want {
+		if got := percent(Slack, live); got != want {
 			t.Errorf("with %d bytes live, the percentage is %d, not %d", live, got, want)
 		}
 	}
@@ -16,7 +16,7 @@ func TestPercent(t *testing.T) {
 
 func TestThePercentageFollowsWhatIsLive(t *testing.T) {
 	t.Setenv("GOGC", "")
-	Usual.Start()
+	Start(Slack)
 	collectUntil := func(reached func(percent uint64) bool) {
 		samples := []metrics.Sample{{Name: "/gc/gogc:percent"}}
 		for metrics.Read(samples); !reached(samples[0].Value.Uint64()); metrics.Read(samples) {

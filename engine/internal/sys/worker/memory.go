@@ -19,9 +19,8 @@ const (
 // memoryGuard ends the process when it needs more memory than the limit. Garbage does not count.
 type memoryGuard struct{ ticker *time.Ticker }
 
-func guardMemory(limit int64, garbage pacing.Allowance) memoryGuard {
-	garbage.Slack = min(garbage.Slack, uint64(limit/32))
-	garbage.Start()
+func guardMemory(limit int64) memoryGuard {
+	pacing.Start(uint64(min(limit/32, pacing.Slack)))
 
 	// The collector works harder as the limit nears, so garbage seldom reaches it.
 	debug.SetMemoryLimit(limit / 4 * 3)

@@ -15,7 +15,6 @@ import (
 	"syscall"
 
 	"github.com/plangate/plangate/engine/internal/model/fault"
-	"github.com/plangate/plangate/engine/internal/sys/pacing"
 )
 
 const (
@@ -26,7 +25,7 @@ const (
 
 // Serve returns at once unless this process was started as a worker for role.
 // Otherwise it answers calls with handle, one at a time, and exits when the parent goes.
-func Serve(role string, garbage pacing.Allowance, handle func(method string, request []byte) ([]byte, error)) {
+func Serve(role string, handle func(method string, request []byte) ([]byte, error)) {
 	if len(os.Args) != 2 || os.Args[1] != roleFlag+role {
 		return
 	}
@@ -39,7 +38,7 @@ func Serve(role string, garbage pacing.Allowance, handle func(method string, req
 	if err != nil {
 		limit = DefaultMemory
 	}
-	guard := guardMemory(limit, garbage)
+	guard := guardMemory(limit)
 
 	requests := make(chan frame)
 	go readRequests(requests)

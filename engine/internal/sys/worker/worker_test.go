@@ -16,13 +16,12 @@ import (
 	"time"
 
 	"github.com/plangate/plangate/engine/internal/model/fault"
-	"github.com/plangate/plangate/engine/internal/sys/pacing"
 )
 
 const testRole = "test"
 
 func TestMain(m *testing.M) {
-	Serve(testRole, pacing.Usual, handle)
+	Serve(testRole, handle)
 	os.Exit(m.Run())
 }
 

@@ -5,7 +5,6 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/lang/hcl/expand"
 	"github.com/plangate/plangate/engine/internal/model/fault"
-	"github.com/plangate/plangate/engine/internal/sys/pacing"
 	"github.com/plangate/plangate/engine/internal/sys/worker"
 )
 
@@ -18,7 +17,7 @@ const (
 // ServeWorker returns at once unless this process was started as an evaluator's worker.
 func ServeWorker() {
 	var session expand.Session
-	worker.Serve(role, pacing.Lean, func(method string, data []byte) ([]byte, error) {
+	worker.Serve(role, func(method string, data []byte) ([]byte, error) {
 		if method == methodEval {
 			return worker.Answer(data, session.Eval)
 		}
