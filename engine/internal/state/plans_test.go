@@ -82,7 +82,7 @@ func testLargePlans(t *testing.T, e *estate) {
 	if !reflect.DeepEqual(ask(e, readBody), body) {
 		t.Error("the body came back changed")
 	}
-	want(t, "whole bodies, and four parts with their count", []int{e.keys(planBodyPrefix), e.keys(largePlanPrefix)}, "[0 5]")
+	want(t, "whole bodies, and parts with their count", []int{e.keys(planBodyPrefix), e.keys(largePlanPrefix)}, "[0 5]")
 
 	e.putPlan("small", "ana", nil)
 	want(t, "once it is dropped", []int{e.keys(planBodyPrefix), e.keys(largePlanPrefix)}, "[1 0]")
