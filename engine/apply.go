@@ -106,5 +106,5 @@ func (e *Engine) startStateForFile(ctx context.Context, caller Caller, file stri
 	if err != nil {
 		return nil // Admission reports it.
 	}
-	return e.startState(ctx, caller, Inputs{Files: saved.ProposedFiles(), mayBeEmpty: saved.Destroy})
+	return e.startState(ctx, caller, Inputs{drafts: saved.Drafts(), mayBeEmpty: saved.Destroy})
 }

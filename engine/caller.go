@@ -20,6 +20,8 @@ type Caller struct {
 	Direct bool
 	// Command is the command line or tool name that plans, locks and the log show.
 	Command string
+	// Connection tells apart the connections of one actor. Each has its own copies of the files that it has read.
+	Connection string
 	// Progress, if set, receives events one at a time, and none after the call has returned.
 	Progress func(Event)
 	// ReadOnly is set for the bearer of a read-only token, who is refused every use case that does more than look.

@@ -55,6 +55,7 @@ type Engine struct {
 	baseline atomic.Pointer[estateBaseline]
 	excerpts excerpt.Cache
 	lookups  rootLookups
+	versions versions
 }
 
 // RunChildProcess returns at once, unless the engine started this process as a child.

@@ -7,6 +7,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/gate"
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/fault"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/work/eval"
 )
@@ -18,6 +19,15 @@ type Inputs struct {
 	SystemTags bool `json:"system_tags,omitempty"`
 	// Files maps root-relative paths to proposed text, or to nil for a removal.
 	Files map[string]*string `json:"-"`
+	// Base maps paths of Files to the hashes of the versions that their texts were made from, or to "" for no file.
+	// Without one, that is the version which the caller's connection last read through Source.
+	Base map[string]string `json:"-"`
+	// Edits change parts of files.
+	Edits []TextEdit `json:"-"`
+	// undo names the transaction whose edits are to be reversed.
+	undo string
+	// drafts is what all of those come to, once drafted has run.
+	drafts []snapshot.Draft
 	// mayBeEmpty is set for a destroy, which needs no source file.
 	mayBeEmpty bool
 	// asForPlan is set for a validation that needs every required variable, as a plan does.
@@ -28,10 +38,11 @@ type Inputs struct {
 func (e *Engine) read(
 	ctx context.Context, store *state.Store, inputs Inputs, terms gate.Terms,
 ) (*gate.Screened, error) {
-	src, edits, err := e.gate.Propose(ctx, store, inputs.Files)
+	proposed, err := e.gate.Propose(ctx, store, inputs.asDrafts())
 	if err != nil {
 		return nil, err
 	}
+	src := proposed.Source
 	if !inputs.mayBeEmpty {
 		if err := e.root.CheckNotEmpty(src); err != nil {
 			return nil, err
@@ -45,16 +56,31 @@ func (e *Engine) read(
 	if err := e.setVariables(&input); err != nil {
 		return nil, err
 	}
-	return e.gate.Screen(terms, store, input, edits)
+	return e.gate.Screen(terms, store, input, proposed)
+}
+
+// rootInput returns the root as it is, with nothing from a caller.
+func (e *Engine) rootInput() (lang.Input, error) {
+	src, err := e.root.Read()
+	if err != nil {
+		return lang.Input{}, err
+	}
+	catalog, err := e.catalogs.Catalog()
+	if err != nil {
+		return lang.Input{}, err
+	}
+	input := lang.Input{Source: src, Providers: eval.Packages(catalog), System: e.root.Surroundings()}
+	err = e.setVariables(&input)
+	return input, err
 }
 
 // checkNotEmpty refuses an empty root to a call that has not read it, and may propose its first file.
 func (e *Engine) checkNotEmpty(inputs Inputs) error {
-	src, _, err := e.root.Propose(inputs.Files)
+	proposed, err := e.root.Propose(inputs.asDrafts())
 	if err != nil || inputs.mayBeEmpty {
 		return nil // The call reports the error when it reads the root.
 	}
-	return e.root.CheckNotEmpty(src)
+	return e.root.CheckNotEmpty(proposed.Source)
 }
 
 // blameEmptyRoot explains a missing state by an empty root, where there is one.
@@ -71,9 +97,9 @@ func (e *Engine) explain(mistake error, inputs Inputs) error {
 		return mistake
 	}
 	if catalog, err := e.catalogs.Catalog(); err == nil {
-		mistake = e.root.ExplainProposal(mistake, inputs.Files, eval.Packages(catalog))
+		mistake = e.root.ExplainProposal(mistake, inputs.asDrafts(), eval.Packages(catalog))
 	}
-	return e.root.Located(e.root.ExplainImports(mistake, inputs.Files))
+	return e.root.Located(e.root.ExplainImports(mistake, inputs.asDrafts()))
 }
 
 // startState gives an operator an empty state where there is none, and says so.

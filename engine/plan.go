@@ -28,6 +28,10 @@ type PlanRequest struct {
 	// Reserve, if not zero, reserves the plan's nodes for that long.
 	Reserve time.Duration `json:"reserve,omitempty"`
 	Reason  string        `json:"reason,omitempty"`
+	// DryRun judges the plan and stores nothing, so that the result has no PlanID.
+	DryRun bool `json:"dry_run,omitempty"`
+	// Undo names a transaction, and proposes the reverse of its source edits.
+	Undo string `json:"undo,omitempty"`
 	// Out is where a direct caller wants the plan saved. An empty plan is saved too; a denied one is not.
 	Out string `json:"out,omitempty"`
 	// ShowSensitive leaves secrets unmasked for a direct caller.
@@ -38,6 +42,10 @@ type PlanRequest struct {
 // A direct caller that finds no state gets an empty one, and an EventNote that says so.
 func (e *Engine) Plan(ctx context.Context, caller Caller, request PlanRequest) (*Document, error) {
 	request.mayBeEmpty = request.Destroy
+	request.undo = request.Undo
+	if request.Undo != "" && request.Reason == "" {
+		request.Reason = "undo " + request.Undo
+	}
 	if err := e.startState(ctx, caller, request.Inputs); err != nil {
 		return nil, err
 	}
@@ -49,16 +57,19 @@ func (e *Engine) Plan(ctx context.Context, caller Caller, request PlanRequest) (
 		if err := e.checkPlanRequest(caller, request); err != nil {
 			return err
 		}
-		result, err := p.plan(ctx)
+		result, err := p.planBesideApplies(ctx)
 		if err != nil {
 			return err
 		}
 		result.Plan.Warnings = slices.Concat(judge.EmptyWarnings(p.terms.Policies), result.Plan.Warnings)
-		saved, err := p.save(ctx, caller, result.Plan, request.Reserve)
+		saved, err := p.save(ctx, caller, result.Plan, request)
 		if err != nil {
 			return err
 		}
 		doc = saved.Document
+		if doc.PlanID != "" {
+			e.versions.noteSent(caller, doc.PlanID, request.Files)
+		}
 		warnOfRecoveryFiles(ctx, p.call.Store, doc)
 		if request.ShowSensitive {
 			doc.Changes = result.Plan.Document(result.Plan.Changes, secrets.Projection{ShowSensitive: true}).Changes
@@ -115,7 +126,10 @@ func (e *Engine) checkPlanRequest(caller Caller, request PlanRequest) error {
 			return err
 		}
 	}
-	if request.Destroy && (len(request.Replace) > 0 || len(request.Files) > 0) {
+	if request.DryRun && (request.Reserve != 0 || request.Out != "") {
+		return fault.New(fault.InvalidArgument, "Leave one of them out.", "a dry run neither reserves nor saves anything")
+	}
+	if request.Destroy && (len(request.Replace) > 0 || request.proposes()) {
 		return fault.New(fault.InvalidArgument, "Make two plans.", "a destroy plan takes neither replace nor files")
 	}
 	return nil
@@ -123,7 +137,7 @@ func (e *Engine) checkPlanRequest(caller Caller, request PlanRequest) error {
 
 // save has the gate judge and store a plan, together with what its reads found.
 func (p *planning) save(
-	ctx context.Context, caller Caller, made *plan.Plan, reserve time.Duration,
+	ctx context.Context, caller Caller, made *plan.Plan, request PlanRequest,
 ) (*plans.Saved, error) {
 	if p.reads.Raises() {
 		// The plan pins revisions, so the marks that raise them are stored first.
@@ -139,7 +153,8 @@ func (p *planning) save(
 		Policies: p.terms.Policies,
 		Trusted:  caller.atGate().Trusted,
 		Lifetime: p.engine.options.Limits.PlanLifetime,
-		Reserve:  reserve,
+		Reserve:  request.Reserve,
+		DryRun:   request.DryRun,
 		Also: func(tx *state.Tx) error {
 			_, err := p.reads.Store(tx)
 			return err

@@ -3,9 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/plangate/plangate/engine/internal/gate"
@@ -50,8 +47,12 @@ func (e *Engine) planned(
 	leave := listeners.Join(caller.Progress)
 	defer leave()
 	err := e.call(ctx, caller, act, e.withoutSecretTags(arguments, inputs), func(c *state.Call) error {
-		if len(inputs.Files) > 0 {
-			c.Entry.Message = "proposes " + strings.Join(slices.Sorted(maps.Keys(inputs.Files)), ", ")
+		inputs, err := e.drafted(ctx, c.Store, caller, inputs)
+		if err != nil {
+			return e.root.Located(err)
+		}
+		if inputs.proposes() {
+			c.Entry.Message = inputs.proposedPaths()
 		}
 		p, err := e.newPlanning(ctx, caller, c, inputs)
 		if err != nil {

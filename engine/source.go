@@ -8,7 +8,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/state"
 )
 
-// SourceFile is one source file of the root.
+// SourceFile is one source file of the root, or a file of data that it embeds or reads.
 type SourceFile struct {
 	Path string `json:"path"`
 	Hash string `json:"hash"`
@@ -16,35 +16,51 @@ type SourceFile struct {
 	Text string `json:"-"`
 }
 
-// Source lists the root's source files, or only the one at path.
+// Source lists the root's source files, and the files of data that a proposal may edit, or only the one at path.
+// That one becomes the base of the next whole text that the caller's connection proposes for it.
 func (e *Engine) Source(ctx context.Context, caller Caller, path string) (files []SourceFile, err error) {
-	arguments := struct {
-		Path string `json:"path,omitempty"`
-	}{path}
-	err = e.call(ctx, caller, "source", arguments, func(*state.Call) error {
-		files, err = e.sourceFiles(path)
+	ctx = caller.evaluating(ctx, Inputs{})
+	err = e.call(ctx, caller, "source", SourceQuery{Path: path}, func(c *state.Call) error {
+		files, err = e.sourceFiles(ctx, c.Store, path)
 		return err
 	})
+	if err == nil && path != "" {
+		e.versions.noteRead(caller, files[0])
+	}
+	e.versions.keep(files)
 	return files, err
 }
 
-func (e *Engine) sourceFiles(path string) ([]SourceFile, error) {
+func (e *Engine) sourceFiles(ctx context.Context, store *state.Store, path string) ([]SourceFile, error) {
 	src, err := e.root.Read()
 	if err != nil {
 		return nil, err
 	}
-	if path != "" {
-		file, err := source.OwnFile(e.root.Language, src, path)
-		if err != nil {
+	var data []snapshot.File
+	if !e.root.IsSource(path) {
+		if data, err = e.dataFiles(ctx, store); err != nil {
 			return nil, err
 		}
-		return []SourceFile{describeSource(file)}, nil
 	}
 	files := []SourceFile{}
-	for _, file := range source.OwnFiles(e.root.Language, src) {
-		files = append(files, describeSource(file))
+	for _, file := range append(source.OwnFiles(e.root.Language, src), data...) {
+		if path == "" || file.Path == plainPath(path) {
+			files = append(files, describeSource(file))
+		}
+	}
+	if path != "" && len(files) == 0 {
+		return nil, source.NoSuchFile(e.root.Language, src, path)
 	}
 	return files, nil
+}
+
+// dataFiles returns none for a root that cannot be read.
+func (e *Engine) dataFiles(ctx context.Context, store *state.Store) ([]snapshot.File, error) {
+	input, err := e.rootInput()
+	if err != nil {
+		return nil, nil //nolint:nilerr // A proposal may be what mends it, and says so if it does not.
+	}
+	return e.gate.DataFiles(ctx, store, input)
 }
 
 func describeSource(file snapshot.File) SourceFile {

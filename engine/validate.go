@@ -60,6 +60,9 @@ func (e *Engine) validate(ctx context.Context, caller Caller, inputs Inputs, res
 	if err != nil {
 		return err
 	}
+	if inputs, err = e.drafted(ctx, store, caller, inputs); err != nil {
+		return err
+	}
 	screened, err := e.read(ctx, store, inputs, terms)
 	if err != nil {
 		return err
@@ -91,7 +94,7 @@ func (e *Engine) validate(ctx context.Context, caller Caller, inputs Inputs, res
 func (e *Engine) validationTerms(ctx context.Context, caller Caller, inputs Inputs) (*state.Store, gate.Terms, error) {
 	limited := e.root.Auditor() != nil && !caller.atGate().Unlimited
 	var store *state.Store
-	if limited || len(inputs.Files) > 0 {
+	if limited || inputs.proposes() {
 		opened, err := e.states.Open(ctx)
 		if err == nil {
 			store = opened

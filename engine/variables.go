@@ -89,7 +89,8 @@ func (e *Engine) withoutSecretTags(arguments any, inputs Inputs) any {
 	if e.root.Auditor() == nil || len(inputs.Tags) == 0 {
 		return arguments
 	}
-	src, _, err := e.root.Propose(inputs.Files)
+	proposed, err := e.root.Propose(inputs.asDrafts())
+	src := proposed.Source
 	if err != nil {
 		src, err = e.root.Read()
 	}

@@ -10,7 +10,6 @@ import (
 // evaluating returns the context in which the caller's inputs are evaluated and judged: in its actor's turn,
 // and apart from the root if they could make the evaluation run away.
 func (c Caller) evaluating(ctx context.Context, inputs Inputs) context.Context {
-	proposed := len(inputs.Files) > 0
 	tagged := len(inputs.Tags) > 0 || inputs.SystemTags
-	return lang.WithPurpose(worker.ForActor(ctx, c.Actor), c.atGate().PurposeOf(proposed, tagged))
+	return lang.WithPurpose(worker.ForActor(ctx, c.Actor), c.atGate().PurposeOf(inputs.proposes(), tagged))
 }

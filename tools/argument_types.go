@@ -131,29 +131,6 @@ func (t *tags) decode(value json.RawMessage) error {
 	return nil
 }
 
-// files maps paths to their proposed text, or to nil for a removal.
-type files map[string]*string
-
-func (f *files) decode(value json.RawMessage) error {
-	members, err := objectMembers(value)
-	if err != nil || len(members) == 0 {
-		return err
-	}
-	*f = files{}
-	for _, member := range members {
-		s, ok := asString(member.value)
-		switch {
-		case ok:
-			(*f)[member.name] = &s
-		case isNull(member.value):
-			(*f)[member.name] = nil
-		default:
-			return fmt.Errorf("must give %q a string, or null to remove the file", clip(member.name, nameBytes))
-		}
-	}
-	return nil
-}
-
 // refreshMode says which records a plan reads.
 type refreshMode string
 
@@ -181,11 +158,3 @@ func decodeChoice(choice *string, value json.RawMessage, choices []string) error
 	*choice = word
 	return nil
 }
-
-// specification holds the arguments that say what is evaluated.
-type specification struct {
-	Tags  tags  `json:"tags,omitempty" jsonschema:"Values for @tag(name) attributes, or for a .tf root's variables."`
-	Files files `json:"files,omitempty" jsonschema:"Edits that are not on disk: a .cue or .tf path relative to the root, mapped to the file's whole new text, or to null to remove it."`
-}
-
-func (s specification) inputs() engine.Inputs { return engine.Inputs{Tags: s.Tags, Files: s.Files} }

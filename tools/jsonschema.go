@@ -19,6 +19,7 @@ func typeSchemas() map[reflect.Type]*jsonschema.Schema {
 	return map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[addresses]():         list(nil),
 		reflect.TypeFor[selection]():         list(new(1)),
+		reflect.TypeFor[edits]():             {Type: "array", Items: textEdit()},
 		reflect.TypeFor[count]():             {Type: "integer", Minimum: new(1.0)},
 		reflect.TypeFor[duration]():          {Type: "string"},
 		reflect.TypeFor[cursor]():            {Type: "string"},
@@ -27,6 +28,16 @@ func typeSchemas() map[reflect.Type]*jsonschema.Schema {
 		reflect.TypeFor[time.Time]():         {Type: "string"},
 		reflect.TypeFor[engine.Attributes](): {Types: []string{"object", "null"}},
 	}
+}
+
+func textEdit() *jsonschema.Schema {
+	edit := &jsonschema.Schema{
+		Type: "object", Required: []string{"path", "old", "new"}, Properties: map[string]*jsonschema.Schema{},
+	}
+	for _, name := range edit.Required {
+		edit.Properties[name] = &jsonschema.Schema{Type: "string"}
+	}
+	return edit
 }
 
 func enumeration(choices []string) *jsonschema.Schema {

@@ -13,7 +13,7 @@ var planTool = define(Tool{
 		"and store it as a plan. Changes no infrastructure. Read `status` and follow `next`: `ready` can be applied, " +
 		"`needs_approval` waits for a human, `denied` cannot be applied, `empty` has nothing to do. " +
 		"Deletions and replacements come first, with only the attributes that differ. " +
-		"To edit the specification without file access, pass `files`: they are written when the plan is applied.",
+		"To edit the specification without file access, pass `edits` or `files`: they are written when the plan is applied.",
 	OpenWorld: true,
 }, fetchPlan, func(c call, in planInput, doc *engine.Document) planPage { return c.briefPage(doc, in.Cursor) })
 
@@ -26,6 +26,8 @@ type planInput struct {
 	Destroy flag        `json:"destroy,omitempty" jsonschema:"Plan to delete every resource, or those in only."`
 	Full    flag        `json:"full,omitempty" jsonschema:"Ask providers about unchanged resources too."`
 	Reserve duration    `json:"reserve,omitzero" jsonschema:"Reserve the plan's resources for this long, such as \"15m\"."`
+	DryRun  flag        `json:"dry_run,omitempty" jsonschema:"Only ask what if: judge and answer, store nothing, trouble no human."`
+	Undo    text        `json:"undo,omitempty" jsonschema:"A txn from log or an apply. Proposes the reverse of its source edits."`
 	Reason  text        `json:"reason,omitempty" jsonschema:"Why you want the change. The approver reads it."`
 	continuation
 }
@@ -34,7 +36,7 @@ func fetchPlan(ctx context.Context, c call, in planInput) (*engine.Document, err
 	if err := c.checkCursor(ctx, in.Cursor, planListing, ""); err != nil {
 		return nil, err
 	}
-	if in.Cursor.given() {
+	if in.Cursor.given() && !bool(in.DryRun) { // A dry run is made again for each page.
 		return c.engine.ShowPlan(ctx, c.caller, engine.ShowPlanRequest{PlanID: in.Cursor.key})
 	}
 	return c.engine.Plan(ctx, c.caller, engine.PlanRequest{
@@ -46,6 +48,8 @@ func fetchPlan(ctx context.Context, c call, in planInput) (*engine.Document, err
 		Destroy: bool(in.Destroy),
 		Full:    bool(in.Full),
 		Reserve: in.Reserve.length,
+		DryRun:  bool(in.DryRun),
+		Undo:    string(in.Undo),
 		Reason:  string(in.Reason),
 	})
 }

@@ -13,7 +13,7 @@ var validateTool = define(Tool{
 	Title: "Check the specification",
 	Description: "Check the specification against the providers' schemas, without starting a provider. " +
 		"Mistakes are a result: `valid` is false, and each diagnostic has a file, line and column. " +
-		"Pass `files` to check edits that are not on disk.",
+		"Pass `edits` or `files` to check changes that are not on disk.",
 	ReadOnly: true, Idempotent: true,
 }, fetchValidation, presentValidation)
 

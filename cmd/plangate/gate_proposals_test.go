@@ -45,12 +45,14 @@ func TestProposalIsWrittenWhenItsPlanIsAdmitted(t *testing.T) {
 		object{"plan_id": client.ok("plan", object{"files": files})["plan_id"]})
 	plan := propose()
 	client.fails("forbidden", "apply-saved-plan", object{"plan_id": plan["plan_id"], "only": []string{"b"}})
-	e.write("a.cue", e.read("a.cue")+"// A colleague's remark.\n")
+	e.edit("a.cue", "one", "uno")
 	wantContains(t, client.fails("stale_plan", "apply-saved-plan", plan).text("message"), "a.cue")
 	untouched()
 
+	const remark = "// A colleague's remark.\n"
+	e.write("a.cue", proposedFile("a", "one")+remark)
 	client.ok("apply-saved-plan", propose()).want(t, "status", "applied")
-	if e.read("a.cue") != text || e.exists("old.cue") || e.read("b.out") != "new" {
+	if e.read("a.cue") != text+remark || e.exists("old.cue") || e.read("b.out") != "new" {
 		t.Fatal("the root is not as proposed")
 	}
 	client.ok("plan", object{}).want(t, "status", "empty")

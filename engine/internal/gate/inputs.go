@@ -19,7 +19,8 @@ type Screened struct {
 	Input lang.Input
 	Edits []snapshot.Edit
 
-	gate *Gate
+	gate     *Gate
+	proposed snapshot.Proposed
 	// limits is nil for a caller who has none, and store where there is no state.
 	limits *limits.Limits
 	store  *state.Store
@@ -27,13 +28,15 @@ type Screened struct {
 }
 
 // Screen refuses proposed files for what their text shows.
-func (g *Gate) Screen(terms Terms, store *state.Store, input lang.Input, edits []snapshot.Edit) (*Screened, error) {
-	s := &Screened{Input: input, Edits: edits, gate: g, limits: terms.Limits, store: store}
-	if g.Auditor == nil || len(edits) == 0 {
+func (g *Gate) Screen(
+	terms Terms, store *state.Store, input lang.Input, proposed snapshot.Proposed,
+) (*Screened, error) {
+	s := &Screened{Input: input, Edits: proposed.Edits, gate: g, proposed: proposed, limits: terms.Limits, store: store}
+	if g.Auditor == nil || len(s.Edits) == 0 {
 		return s, nil
 	}
-	current := g.readOrEmpty(input.Source.Dir)
-	s.audit = g.Auditor.Audit(current, input)
+	current := beforeOrEmpty(proposed)
+	s.audit = g.Auditor.Audit(current, input, editsData(g.Root, s.Edits))
 	if s.limits == nil {
 		return s, nil
 	}
@@ -42,15 +45,6 @@ func (g *Gate) Screen(terms Terms, store *state.Store, input lang.Input, edits [
 		return nil, err
 	}
 	return s, s.limits.CheckAudit(s.audit)
-}
-
-// readOrEmpty takes a root that cannot be read for an empty one, since a proposal may be what mends it.
-func (g *Gate) readOrEmpty(dir string) *snapshot.Snapshot {
-	current, err := g.Root.Read()
-	if err != nil {
-		return snapshot.New(dir, nil)
-	}
-	return current
 }
 
 func (s *Screened) files() limits.Files { return s.limits.Files(s.Input.Source, s.gate.Root.IsSource) }
@@ -125,7 +119,7 @@ func (s *Screened) checkRecordedSecrets(ctx context.Context, lookups []snapshot.
 // rootReads reports whether the root asks for a file with no help from the caller.
 func (s *Screened) rootReads(ctx context.Context, lookup snapshot.Lookup) bool {
 	input := s.Input
-	input.Source = s.gate.readOrEmpty(input.Source.Dir)
+	input.Source = beforeOrEmpty(s.proposed)
 	input.Tags = nil
 	graph, err := s.gate.fetching().Load(ctx, input)
 	return err == nil && slices.Contains(graph.Input.Source.Lookups(), lookup)
@@ -157,6 +151,12 @@ type fetchingEvaluator struct {
 }
 
 func (g *Gate) fetching() lang.Evaluator { return fetchingEvaluator{g.Evaluator, g.Root} }
+
+// LoadRoot evaluates the root as it is, with no input from a caller. A variable that nobody has set is unknown.
+func (g *Gate) LoadRoot(ctx context.Context, input lang.Input) (*lang.Graph, error) {
+	input.UnsetIsUnknown = true
+	return g.fetching().Load(ctx, input)
+}
 
 // Load implements lang.Evaluator.
 func (e fetchingEvaluator) Load(ctx context.Context, input lang.Input) (graph *lang.Graph, err error) {

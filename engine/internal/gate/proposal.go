@@ -1,7 +1,9 @@
 package gate
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/plangate/plangate/engine/internal/gate/limits"
 	"github.com/plangate/plangate/engine/internal/lang"
@@ -14,48 +16,51 @@ import (
 	"github.com/plangate/plangate/engine/internal/work/eval"
 )
 
-// Propose returns the root's source with the files in place, and the edits that they amount to.
+// Propose returns the root's source with the drafts in place, and the edits that they amount to.
 // It refuses files that embed a secret which the store records: nothing in the source is masked.
 // The store is nil where there is no state yet.
-func (g *Gate) Propose(
-	ctx context.Context, store *state.Store, files map[string]*string,
-) (*snapshot.Snapshot, []snapshot.Edit, error) {
-	if len(files) == 0 {
+func (g *Gate) Propose(ctx context.Context, store *state.Store, drafts []snapshot.Draft) (snapshot.Proposed, error) {
+	if len(drafts) == 0 {
 		source, err := g.Root.Read()
-		return source, nil, err
+		return snapshot.Proposed{Source: source, Before: source}, err
 	}
-	proposed, edits, err := g.Root.Propose(files)
+	proposed, err := g.Root.Propose(drafts)
 	if err != nil {
-		return nil, nil, err
+		return snapshot.Proposed{}, err
 	}
 	embedded := g.newlyEmbedded(proposed)
 	if len(embedded) == 0 || store == nil {
-		return proposed, edits, nil
+		return proposed, nil
 	}
 	records, err := store.Snapshot(ctx)
 	if err != nil {
-		return nil, nil, err
+		return snapshot.Proposed{}, err
 	}
 	recorded := eval.RecordedSecrets(records)
 	for _, file := range embedded {
 		if recorded.FoundIn(string(file.Data)) {
-			return nil, nil, fault.New(fault.Forbidden, "Refer to the resource that makes the secret.",
-				"the proposed files embed %s, which holds a secret", proposed.Rel(file.Path))
+			return snapshot.Proposed{}, fault.New(fault.Forbidden, "Refer to the resource that makes the secret.",
+				"the proposed files embed %s, which holds a secret", proposed.Source.Rel(file.Path))
 		}
 	}
-	return proposed, edits, nil
+	return proposed, nil
 }
 
-func (g *Gate) newlyEmbedded(proposed *snapshot.Snapshot) []snapshot.File {
-	current := g.readOrEmpty(proposed.Dir)
+func (g *Gate) newlyEmbedded(proposed snapshot.Proposed) []snapshot.File {
+	current := beforeOrEmpty(proposed)
 	var embedded []snapshot.File
-	for _, file := range proposed.Files {
+	for _, file := range proposed.Source.Files {
 		_, before := current.File(file.Path)
 		if !before && !g.Root.IsSource(file.Path) {
 			embedded = append(embedded, file)
 		}
 	}
 	return embedded
+}
+
+// beforeOrEmpty takes a root that cannot be read for an empty one, since a proposal may be what mends it.
+func beforeOrEmpty(proposed snapshot.Proposed) *snapshot.Snapshot {
+	return cmp.Or(proposed.Before, snapshot.New(proposed.Source.Dir, nil))
 }
 
 // Checker returns what checks each graph of one plan before the planner starts a provider for it.
@@ -66,18 +71,27 @@ func (s *Screened) Checker(only []addr.Addr) *limits.Checker {
 	}
 	if len(s.Edits) > 0 {
 		lookups := s.Input.Source.Lookups()
-		checker.ReadRoot = func() (*snapshot.Snapshot, error) { return readWith(g.Root, lookups) }
+		checker.ReadRoot = func() (*snapshot.Snapshot, error) { return extendBefore(g.Root, s.proposed, lookups) }
+	}
+	for _, edit := range s.Edits {
+		if edit.BaseHash == "" && !g.Root.IsSource(edit.Path) {
+			checker.NewData = append(checker.NewData, edit.Path)
+		}
 	}
 	return checker
 }
 
-// readWith returns the root's source, with what the disk now says to the lookups of another version of it.
-func readWith(root Root, lookups []snapshot.Lookup) (*snapshot.Snapshot, error) {
-	current, err := root.Read()
-	if err != nil {
-		return nil, err
+// extendBefore returns the root without a proposal, with what the disk says to the lookups of another version of it.
+func extendBefore(root Root, proposed snapshot.Proposed, lookups []snapshot.Lookup) (*snapshot.Snapshot, error) {
+	if proposed.Before == nil {
+		return nil, fault.New(fault.InvalidSpec, "Mend the root.", "the root cannot be read without the proposed files")
 	}
-	return root.Extend(current, nil, lookups)
+	return root.Extend(proposed.Before, nil, lookups)
+}
+
+// editsData reports whether any of the edits is of a file that is not source.
+func editsData(root Root, edits []snapshot.Edit) bool {
+	return slices.ContainsFunc(edits, func(edit snapshot.Edit) bool { return !root.IsSource(edit.Path) })
 }
 
 // proposal is the files of an admitted plan, on their way to the root.
@@ -89,23 +103,29 @@ type proposal struct {
 	auditor lang.Auditor
 }
 
-// changed lists the reasons why the files may no longer be written to the root.
-func (p *proposal) changed(ctx context.Context) ([]string, error) {
-	proposed, _, err := p.root.Propose(p.plan.ProposedFiles())
-	if err == nil {
-		proposed, err = p.root.Extend(proposed, p.plan.Edits, p.plan.Files)
+// merge joins the plan's edits with the root as it is now. It returns the edits that would write the result,
+// or else the reasons why that may not be written.
+func (p *proposal) merge(ctx context.Context) (edits []snapshot.Edit, reasons []string, err error) {
+	now, err := p.root.Propose(p.plan.Drafts())
+	if fault.Is(err, fault.StalePlan) {
+		return nil, fault.From(err, fault.StalePlan).Details.Reasons, nil
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	current, err := readWith(p.root, p.plan.Files)
+	proposed, err := p.root.Extend(now.Source, now.Edits, p.plan.Files)
+	if err != nil {
+		return nil, nil, err
+	}
+	current, err := extendBefore(p.root, now, p.plan.Files)
 	if err != nil && !fault.Is(err, fault.InvalidSpec) {
-		return nil, err
+		return nil, nil, err
 	}
 	if doubt := p.newDoubt(current, proposed); doubt != "" {
-		return []string{"the root has changed, and the proposed files need a human now: " + doubt}, nil
+		return nil, []string{"the root has changed, and the proposed files need a human now: " + doubt}, nil
 	}
-	return p.check.Changed(ctx, current, proposed)
+	reasons, err = p.check.Changed(ctx, current, proposed, now.Merged)
+	return now.Edits, reasons, err
 }
 
 // newDoubt audits files that nobody has read against the root as it is now. An unused local value is harmless
@@ -116,10 +136,10 @@ func (p *proposal) newDoubt(current, proposed *snapshot.Snapshot) string {
 		return ""
 	}
 	input.Source = proposed
-	return limits.Doubt(p.auditor.Audit(current, input))
+	return limits.Doubt(p.auditor.Audit(current, input, editsData(p.root, p.plan.Edits)))
 }
 
-// write checks the files once more and writes them, with no other proposal in between.
+// write merges and checks the files once more and writes them, with no other proposal in between.
 func (p *proposal) write(ctx context.Context) error {
 	dir, generated := p.root.Module()
 	unlock, err := install.LockModule(install.Module{Dir: dir, Generated: generated})
@@ -127,13 +147,13 @@ func (p *proposal) write(ctx context.Context) error {
 		return err
 	}
 	defer unlock()
-	reasons, err := p.changed(ctx)
+	edits, reasons, err := p.merge(ctx)
 	if err != nil {
 		return err
 	}
 	if len(reasons) > 0 {
 		return plan.Stale(p.plan.ID, reasons)
 	}
-	_, err = p.root.WriteEdits(p.plan.Edits)
+	_, err = p.root.WriteEdits(edits)
 	return err
 }

@@ -25,8 +25,10 @@ type Root interface {
 	Dir() string
 	// Read returns the source as it is now.
 	Read() (*snapshot.Snapshot, error)
-	// Propose returns the source with those files in place. A nil text removes its file.
-	Propose(files map[string]*string) (*snapshot.Snapshot, []snapshot.Edit, error)
+	// Propose returns the source with the drafts in place. A conflict with the files as they are is stale_plan.
+	Propose(drafts []snapshot.Draft) (snapshot.Proposed, error)
+	// MayPropose reports whether a path from the root is one that a proposal may write.
+	MayPropose(path string) bool
 	// Extend returns a snapshot, proposed with those edits, that also answers the lookups.
 	Extend(source *snapshot.Snapshot, edits []snapshot.Edit, lookups []snapshot.Lookup) (*snapshot.Snapshot, error)
 	// CheckNotEmpty refuses a source without a file in the root's language.
@@ -61,10 +63,10 @@ func (g *Gate) checkSource(ctx context.Context, work Work, file *plan.File, unat
 	ctx = lang.WithOccasion(ctx, lang.Occasion{PlanTime: p.Created, Call: g.functions(work)})
 	outdated := changedProviders(p, work.Part, work.Terms.Catalog)
 	outdated = append(outdated, eval.ChangedFiles(work.Root, work.Part...)...)
-	for _, path := range g.Root.ChangedSince(p.Edits) {
-		outdated = append(outdated, path+" changed after the plan proposed new text for it")
-	}
 	current, err := g.currentSource(ctx, work)
+	if current == nil {
+		outdated = append(outdated, g.unmerged(p, err)...)
+	}
 	if len(outdated) > 0 && current == nil {
 		return checkedSource{outdated: outdated}, nil
 	}
@@ -104,7 +106,7 @@ func (g *Gate) checkSource(ctx context.Context, work Work, file *plan.File, unat
 		checked.proposal = &proposal{root: g.Root, plan: p, auditor: g.Auditor, check: limits.ProposalCheck{
 			Evaluator: g.fetching(), Input: input, Graph: graph, Edited: p.Edited, Unattended: unattended,
 		}}
-		checked.outdated, err = checked.proposal.changed(ctx)
+		_, checked.outdated, err = checked.proposal.merge(ctx)
 		if err != nil {
 			return checkedSource{}, err
 		}
@@ -123,6 +125,17 @@ func (g *Gate) checkSource(ctx context.Context, work Work, file *plan.File, unat
 	return checked, bounds.Vet(ctx, graph, func(a addr.Addr) bool { return comparison.determinants[a] })
 }
 
+// unmerged says how the root has moved on, if that is why a plan's files could not be put in place.
+func (g *Gate) unmerged(p *plan.Plan, err error) (reasons []string) {
+	if fault.Is(err, fault.StalePlan) {
+		return fault.From(err, fault.StalePlan).Details.Reasons
+	}
+	for _, path := range g.Root.ChangedSince(p.Edits) {
+		reasons = append(reasons, path+" changed after the plan proposed new text for it")
+	}
+	return reasons
+}
+
 // functions runs providers' functions under the work's terms.
 func (g *Gate) functions(work Work) func(context.Context, string, string, []cty.Value) (cty.Value, error) {
 	return func(ctx context.Context, source, name string, args []cty.Value) (cty.Value, error) {
@@ -133,10 +146,11 @@ func (g *Gate) functions(work Work) func(context.Context, string, string, []cty.
 // currentSource returns the root as it is now, with the plan's files in place.
 // A source that was read but is refused is returned beside the error.
 func (g *Gate) currentSource(ctx context.Context, work Work) (*snapshot.Snapshot, error) {
-	current, _, err := g.Propose(ctx, work.Store, work.Plan.ProposedFiles())
-	if err == nil {
-		current, err = g.Root.Extend(current, work.Plan.Edits, work.Plan.Files)
+	proposed, err := g.Propose(ctx, work.Store, work.Plan.Drafts())
+	if err != nil {
+		return nil, err
 	}
+	current, err := g.Root.Extend(proposed.Source, proposed.Edits, work.Plan.Files)
 	if err != nil {
 		return nil, err
 	}

@@ -14,8 +14,8 @@ type Auditor interface {
 	Ephemeral(input Input) map[string]snapshot.Setting
 	// Without takes the values of some variables out of an input's settings and variable files. It leaves the tags.
 	Without(input Input, variables []string) Input
-	// Audit compares proposed source with the root's.
-	Audit(current *snapshot.Snapshot, proposed Input) Audit
+	// Audit compares proposed source with the root's. editsData says that a file of data is proposed too.
+	Audit(current *snapshot.Snapshot, proposed Input, editsData bool) Audit
 	// Variables describes the root's variables, by name.
 	Variables(src *snapshot.Snapshot) map[string]Variable
 	// IsPrivate reports whether a path with slashes names a file of secrets, such as a state or a variable file.

@@ -31,9 +31,9 @@ type Graph struct {
 	Dialect  Dialect
 	// Refactoring must not be changed once a graph has it.
 	Refactoring Refactoring
-	// FindOutsideInput is set by the front end. It names what the source takes from outside its own text,
-	// such as a tag or an embedded file, or returns "" for nothing. Ask OutsideInput instead.
-	FindOutsideInput func() string
+	// FindOutsideInput is set by the front end. It names what can bear on the edits between two graphs from outside
+	// their text, such as a tag or one of their Shapes, or returns "" for nothing. Ask OutsideInput instead.
+	FindOutsideInput func(before, after *Graph) string
 	// Given is the Input.Given that the graph was loaded with.
 	Given map[addr.Addr]cty.Value
 	// Input is all that it was loaded with, so that any evaluator of its language can evaluate it.

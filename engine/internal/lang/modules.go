@@ -44,12 +44,12 @@ type Downloads struct {
 
 // ExplainImports replaces an evaluation's complaints about missing packages with the reasons why they are missing.
 // An evaluation sees only the snapshot, so it cannot tell a misspelt import from a module that init has yet to fetch.
-func (r *Root) ExplainImports(mistake error, files map[string]*string) error {
+func (r *Root) ExplainImports(mistake error, drafts []snapshot.Draft) error {
 	mistakes, ok := errors.AsType[*Mistakes](mistake)
 	if !ok {
 		return mistake
 	}
-	unresolved := r.Unresolved(files)
+	unresolved := r.Unresolved(drafts)
 	if len(unresolved) == 0 {
 		return mistake
 	}

@@ -3,18 +3,16 @@ package lang
 import "testing"
 
 func TestAGraphIsOpenUntilDeclaredClosed(t *testing.T) {
-	nothing := func() string { return "" }
-	closed := &Graph{FindOutsideInput: nothing}
-	if reason := closed.OutsideInput(); reason != "" {
+	closed := &Graph{FindOutsideInput: func(_, _ *Graph) string { return "" }}
+	if reason := closed.OutsideInput(closed); reason != "" {
 		t.Errorf("a graph declared closed is open: %s", reason)
 	}
 	for name, graph := range map[string]*Graph{
-		"zero":         {},
-		"edited":       closed.Edit(nil, nil),
-		"with a shape": {FindOutsideInput: nothing, Shapes: []Shape{{}}},
-		"with a tag":   {FindOutsideInput: func() string { return "a tag" }},
+		"zero":       {},
+		"edited":     closed.Edit(nil, nil),
+		"with a tag": {FindOutsideInput: func(_, _ *Graph) string { return "a tag" }},
 	} {
-		if graph.OutsideInput() == "" {
+		if graph.OutsideInput(closed) == "" {
 			t.Errorf("the graph %q is closed", name)
 		}
 	}

@@ -1,12 +1,6 @@
 package lang
 
 import (
-	"bytes"
-	"path"
-	"slices"
-	"strings"
-	"unicode/utf8"
-
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
@@ -88,40 +82,4 @@ type Literal struct {
 	// Text is what it means, without escapes and indentation.
 	Text      string
 	IsComment bool
-}
-
-// secretEndings are how the names of secrets end. A pattern would take a quarter of the time of a Sketch.
-var secretEndings = func() []string {
-	endings := []string{
-		"pass", "password", "passwd", "passphrase", "_pw", "_pwd", "secret", "secret_string", "secret_value",
-		"token", "credential", "credentials", "_wo",
-	}
-	for _, kind := range []string{"private", "secret", "access", "api", "master", "account"} {
-		endings = append(endings, kind+"key", kind+"_key", kind+"key_pem", kind+"_key_pem")
-	}
-	return endings
-}()
-
-// NamesSecret reports whether a field's name, such as admin_password, says that a literal in it is a secret.
-// A declaration is quoted whole, also where it declares providers and resources that the plan knows nothing of.
-func NamesSecret(name string) bool {
-	name = strings.ToLower(name)
-	return name == "pw" || name == "pwd" ||
-		slices.ContainsFunc(secretEndings, func(ending string) bool { return strings.HasSuffix(name, ending) })
-}
-
-// MayHoldSecret reports whether a file of data is one that nobody is shown: its name or its content says that it is
-// a key or a secret, or it is not text. Examples are tls.key, db_password.txt and secrets/app.json.
-func MayHoldSecret(name string, data []byte) bool {
-	const largest = 1 << 20
-	if slices.Contains([]string{".key", ".pem", ".p12", ".pfx", ".env"}, strings.ToLower(path.Ext(name))) {
-		return true
-	}
-	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r == '/' || r == '.' || r == '-' }) {
-		if NamesSecret(word) || NamesSecret(strings.TrimSuffix(word, "s")) || strings.EqualFold(word, "key") {
-			return true
-		}
-	}
-	isText := utf8.Valid(data) && bytes.IndexByte(data, 0) < 0
-	return len(data) > largest || !isText || bytes.Contains(data, []byte("PRIVATE KEY"))
 }

@@ -68,14 +68,13 @@ func (r *Root) CheckNotEmpty(src *snapshot.Snapshot) error {
 func (r *Root) Located(err error) error { return Located(err, r.typed) }
 
 // ExplainProposal lets the language correct its advice about a mistake in files that are not on disk.
-func (r *Root) ExplainProposal(mistake error, files map[string]*string, providers []Package) error {
-	if len(files) == 0 || !fault.Is(mistake, fault.InvalidSpec) {
+func (r *Root) ExplainProposal(mistake error, drafts []snapshot.Draft, providers []Package) error {
+	if len(drafts) == 0 || !fault.Is(mistake, fault.InvalidSpec) {
 		return mistake
 	}
-	proposed, _, err := r.Propose(files)
+	proposed, err := r.Propose(drafts)
 	if err != nil {
 		return mistake
 	}
-	current, _ := r.Read() // The proposal may be what mends the root.
-	return r.Language.ExplainProposal(mistake, Input{Source: proposed, Providers: providers}, current)
+	return r.Language.ExplainProposal(mistake, Input{Source: proposed.Source, Providers: providers}, proposed.Before)
 }

@@ -45,6 +45,7 @@ func (s *Server) HTTPHandler() door.HTTPHandler {
 		}
 		session := r.Header.Get(server.HeaderKeySessionID)
 		client := actor + "\n" + session
+		bearer.Connection = session
 		r.Header.Del(server.HeaderKeySessionID)
 		if isBatch(message) {
 			s.serveBatch(life, w, r, bearer, client, message)

@@ -3,6 +3,7 @@ package rpc
 import (
 	"bufio"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"io"
@@ -55,6 +56,7 @@ type Peer struct {
 func (s *Server) ServeStream(life door.Lifetime, in io.Reader, out io.Writer, peer Peer, inputEnded func()) error {
 	send := func(message []byte, _ bool) error { return writeFrame(out, message) }
 	session := s.newSession(life, peer, true, send)
+	session.connection = rand.Text()
 	reader := bufio.NewReader(in)
 	err := life.Receive(func() (door.Message, error) {
 		for {

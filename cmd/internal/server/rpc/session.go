@@ -23,6 +23,8 @@ type session struct {
 	peer   Peer
 	// canNotify is set when notifications can reach the client.
 	canNotify bool
+	// connection is empty for a session that lasts for one HTTP request.
+	connection string
 
 	stream *stream
 	conn   *jsonrpc2.Conn
@@ -96,7 +98,9 @@ func (s *session) Handle(_ context.Context, _ *jsonrpc2.Conn, request *jsonrpc2.
 
 // caller fixes the session's actor, and returns it as the caller of a method.
 func (s *session) caller(method string) engine.Caller {
-	return engine.Caller{Actor: s.fixActor(s.peer.Actor), ReadOnly: s.peer.ReadOnly, Command: method}
+	return engine.Caller{
+		Actor: s.fixActor(s.peer.Actor), ReadOnly: s.peer.ReadOnly, Command: method, Connection: s.connection,
+	}
 }
 
 // answer replies to a request with what handle returns, or with an internal error if it panics.

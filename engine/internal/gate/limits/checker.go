@@ -26,6 +26,8 @@ type Checker struct {
 	ReadRoot func() (*snapshot.Snapshot, error)
 	// Audit is what their text shows.
 	Audit lang.Audit
+	// NewData lists the files that they create, and that are not source.
+	NewData []string
 
 	// proposal and permitted are what the last CheckPass found of the files, and tagged what it permitted the tags.
 	proposal          Proposal
@@ -83,9 +85,12 @@ func (c *Checker) CheckFinal(_ context.Context, graph *lang.Graph, covers func(a
 	if err := c.proposal.checkScope(inScope); err != nil {
 		return plan.Proposal{}, err
 	}
+	if err := c.checkNewData(); err != nil {
+		return plan.Proposal{}, err
+	}
 	return plan.Proposal{
 		Edited:    graph.Since(c.proposal.Current),
-		Unchecked: cmp.Or(Doubt(c.Audit), c.proposal.unchecked()),
+		Unchecked: cmp.Or(Doubt(c.Audit), c.proposal.unchecked(), c.dataDoubt()),
 		Permitted: slices.Concat(c.permitted, c.tagged),
 	}, nil
 }

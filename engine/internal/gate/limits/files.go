@@ -80,13 +80,18 @@ func (l *Limits) CheckLookups(src *snapshot.Snapshot, isSource func(path string)
 	return nil
 }
 
-// CheckContent refuses a state or a saved plan whose name does not give it away.
-func (f Files) CheckContent(lookup snapshot.Lookup, data []byte) error {
+// HoldsState reports whether a file's content is a state, a backup or a saved plan.
+func HoldsState(data []byte) bool {
 	has := func(text string) bool { return bytes.Contains(data, []byte(text)) }
 	isState := has(`"terraform_version"`) && (has(`"lineage"`) || has(`"planned_values"`))
 	isTofuPlan := bytes.HasPrefix(data, []byte("PK")) && has("tfplan") && has("tfstate")
 	isBackup := has(`"plangate_backup":`) || has(`"plangate_recovery":`)
-	if isState || isTofuPlan || isBackup || plan.IsFile(data) {
+	return isState || isTofuPlan || isBackup || plan.IsFile(data)
+}
+
+// CheckContent refuses a state or a saved plan whose name does not give it away.
+func (f Files) CheckContent(lookup snapshot.Lookup, data []byte) error {
+	if HoldsState(data) {
 		return fault.New(fault.Forbidden, privateNext,
 			"a function would read %s, which holds a state or a plan", f.describe(lookup))
 	}

@@ -1,7 +1,6 @@
 package limits
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -38,7 +37,7 @@ func assertionOrAbsent(graph *lang.Graph, a addr.Addr) bool {
 // unchecked says why the proposal may do more than the two graphs show, or returns "" if it cannot.
 //
 // The limits on a proposal compare one evaluation before with one after. That covers every later
-// evaluation only if the source files alone decide which nodes exist and how they are written.
+// evaluation only if the source files alone decide what the edits do.
 func (p Proposal) unchecked() string {
 	if p.Current == nil {
 		return "the root does not evaluate without the proposed files"
@@ -46,7 +45,7 @@ func (p Proposal) unchecked() string {
 	if p.Proposed == nil {
 		return "the root does not evaluate with the proposed files"
 	}
-	return cmp.Or(p.Proposed.OutsideInput(), p.Current.OutsideInput())
+	return p.Proposed.OutsideInput(p.Current)
 }
 
 // checkScope refuses a proposal that changes a node outside its plan, since nobody would review that change.

@@ -23,7 +23,10 @@ type ProposalCheck struct {
 }
 
 // Changed lists the reasons why the proposal is stale, given the root as it is now and with the files in place.
-func (c ProposalCheck) Changed(ctx context.Context, current, proposed *snapshot.Snapshot) ([]string, error) {
+// merged says that those hold text which nobody has written or read: the plan's edits joined with others'.
+func (c ProposalCheck) Changed(
+	ctx context.Context, current, proposed *snapshot.Snapshot, merged bool,
+) ([]string, error) {
 	if proposed.Digest == c.Input.Source.Digest {
 		return nil, nil
 	}
@@ -34,6 +37,9 @@ func (c ProposalCheck) Changed(ctx context.Context, current, proposed *snapshot.
 	}
 	if now.Proposed, err = c.load(ctx, proposed); err != nil {
 		return nil, err
+	}
+	if merged && (now.Proposed == nil || now.Current == nil) {
+		return []string{"the proposed files have changed on disk, and the root does not evaluate with both changes"}, nil
 	}
 	if c.Unattended {
 		if doubt := now.unchecked(); doubt != "" {

@@ -25,6 +25,8 @@ type Draft struct {
 	Lifetime time.Duration
 	// Reserve, if not zero, reserves the plan's nodes for that long.
 	Reserve time.Duration
+	// DryRun is set for a plan that is only judged. It gets no id, and nothing is stored.
+	DryRun bool
 	// Also is more work for the transaction that stores the plan. It may be nil.
 	Also func(*state.Tx) error
 }
@@ -46,7 +48,7 @@ func (s *Saved) File() *plan.File {
 func (r *Registry) Save(ctx context.Context, call *state.Call, draft Draft) (*Saved, error) {
 	named := *draft.Plan
 	empty := named.Empty()
-	if !empty {
+	if !empty && !draft.DryRun {
 		named.ID = newID()
 	}
 	if err := compareTags(ctx, call.Store, &named, draft.Source); err != nil {
@@ -71,6 +73,13 @@ func (r *Registry) Save(ctx context.Context, call *state.Call, draft Draft) (*Sa
 		doc.Verdict = report.Verdict{Decision: report.Allow, Reasons: []string{}, Policies: head.Verdict.Policies}
 		doc.Status = Status(Standing{Empty: true})
 		doc.Next = nextStep(doc.Status, "", "")
+		return saved, nil
+	}
+
+	if draft.DryRun {
+		doc.Verdict = head.Verdict
+		doc.Status = Status(Standing{Verdict: doc.Verdict})
+		doc.Next = "This was a dry run, and nothing is stored. To go ahead, call plan again without dry_run."
 		return saved, nil
 	}
 

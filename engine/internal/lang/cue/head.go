@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"sync"
 
 	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/lang/cue/bearing"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
@@ -58,9 +58,7 @@ func (h *head) apply(delta *outline.Delta, in lang.Input) error {
 	h.edit(c, nodes, delta.Removed)
 	h.graph.Settings, h.general = settings(delta.Settings)
 	h.graph.Warnings = lang.Ordered(delta.Warnings)
-	source := in.Source
-	// Only a proposal asks, so no other load pays for the search.
-	h.graph.FindOutsideInput = sync.OnceValue(func() string { return findOutsideInput(source) })
+	h.graph.FindOutsideInput = findOutsideInput
 	h.addShapes(c, delta.Shapes)
 	return nil
 }
@@ -120,4 +118,9 @@ func (h *head) result(delta *outline.Delta, maxNodes int) (*lang.Graph, error) {
 	}
 	h.rewired = nil
 	return h.graph, nil
+}
+
+func findOutsideInput(before, after *lang.Graph) string {
+	versionOf := func(g *lang.Graph) bearing.Version { return bearing.Version{Source: g.Input.Source, Shapes: g.Shapes} }
+	return bearing.On(versionOf(before), versionOf(after))
 }

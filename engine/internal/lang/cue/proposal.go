@@ -2,7 +2,6 @@ package cue
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/plangate/plangate/engine/internal/lang"
@@ -55,19 +54,4 @@ func adviceForNewImports(proposed lang.Input, current *snapshot.Snapshot) map[fa
 			lang.DidYouMean(imported.Source, installed)
 	}
 	return advice
-}
-
-// findOutsideInput names the first attribute through which a tag or another file enters the source, or returns "".
-// It does not matter whether a node reads it now: an edit to any value can reach a branch that is not taken.
-func findOutsideInput(source *snapshot.Snapshot) string {
-	for _, file := range source.Files {
-		if !(Language{}).IsSource(file.Path) {
-			continue
-		}
-		if found := cuefiles.Attributes(file.Data, "tag", "if", "embed"); len(found) > 0 {
-			name := source.Rel(file.Path)
-			return fmt.Sprintf("the source depends on @%s (%s:%d)", found[0].Name(), name, found[0].At.Line())
-		}
-	}
-	return ""
 }

@@ -225,15 +225,7 @@ func (r *Reader) Node(node *lang.Node, reads map[string][]lang.Operand) *Node {
 	path, callers := r.quoter.Locate(node)
 	s := r.scopeOf(node, callers)
 	out := &Node{scope: s, block: joined(path)}
-	own := s.declaring(path)
-	for _, f := range s.files {
-		if f.path != node.Pos.File || node.Pos.Line < 1 || node.Pos.Line > len(f.lineStarts) {
-			continue
-		}
-		if span, found := f.around(f.lineStarts[node.Pos.Line-1] + node.Pos.Column - 1); found {
-			own = append(own, Piece{f, span})
-		}
-	}
+	own := s.own(node, path)
 	all := own
 	for _, p := range own {
 		reached := s.reachOf(p)
@@ -247,6 +239,20 @@ func (r *Reader) Node(node *lang.Node, reads map[string][]lang.Operand) *Node {
 	out.Declarations = append(out.Declarations, out.listOperands(out.ownOperands(node))...)
 	out.reads = out.listOperands(reads)
 	return out
+}
+
+// own returns the declarations at a node's path, and the one that it stands in.
+func (s *scope) own(node *lang.Node, path []string) []Piece {
+	pieces := s.declaring(path)
+	for _, f := range s.files {
+		if f.path != node.Pos.File || node.Pos.Line < 1 || node.Pos.Line > len(f.lineStarts) {
+			continue
+		}
+		if span, found := f.around(f.lineStarts[node.Pos.Line-1] + node.Pos.Column - 1); found {
+			pieces = append(pieces, Piece{f, span})
+		}
+	}
+	return pieces
 }
 
 // unquotable returns those of the scope's source files that cannot be quoted.

@@ -37,28 +37,6 @@ func (r *Reader) mask(f *file, literal lang.Literal) {
 	r.masked[f][literal.Start] = true
 }
 
-var (
-	passwordInURL = regexp.MustCompile(`://[^/\s:@]*:[^@\s/${}]+@`)
-	assignment    = regexp.MustCompile(`(\w+)["']?[ \t]*[=:][ \t]*["']?([^\s"'$%{\\][^\s"',]*)`)
-	notASecret    = regexp.MustCompile(`(?i)^(true|false|yes|no|on|off|null|none|required|optional|\d{1,4})[;}]*$`)
-)
-
-// spellsSecret reports whether a text has a password in a URL, or gives a value to a name that says it is secret.
-//
-//	api_token=9f8e7d   does, and so does STRIPE_KEY=sk_live_51H8xk2
-//	password = ${x}    does not, and nor does require_password: false
-func spellsSecret(text string) bool {
-	const shortestKey = 12
-	for _, found := range assignment.FindAllStringSubmatch(text, -1) {
-		name, value := strings.ToLower(found[1]), found[2]
-		isLongKey := strings.HasSuffix(name, "_key") && !strings.Contains(name, "public") && len(value) >= shortestKey
-		if isLongKey || (lang.NamesSecret(name) && !notASecret.MatchString(value)) {
-			return true
-		}
-	}
-	return passwordInURL.MatchString(text)
-}
-
 // MaskSecrets masks, in the declarations of some nodes, what their syntax shows to be secret, and the literals that
 // hold a known secret. It passes their texts to find, which returns the secrets that occur in them.
 func (r *Reader) MaskSecrets(nodes []*Node, find func(texts []string) (secrets.Set, error)) error {
@@ -84,7 +62,7 @@ func (r *Reader) MaskSecrets(nodes []*Node, find func(texts []string) (secrets.S
 	found, err := find(texts)
 	for _, p := range pieces {
 		for _, literal := range p.literals() {
-			if found.FoundIn(literal.Text) || spellsSecret(literal.Text) {
+			if found.FoundIn(literal.Text) || lang.SpellsSecret(literal.Text) {
 				r.mask(p.file, literal)
 			}
 		}

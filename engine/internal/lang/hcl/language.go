@@ -51,8 +51,8 @@ func (Language) Settings(src *snapshot.Snapshot, environment []string) []snapsho
 }
 
 // Audit implements lang.Auditor.
-func (Language) Audit(current *snapshot.Snapshot, proposed lang.Input) lang.Audit {
-	return audit.Compare(current, proposed)
+func (Language) Audit(current *snapshot.Snapshot, proposed lang.Input, editsData bool) lang.Audit {
+	return audit.Compare(current, proposed, editsData)
 }
 
 // Variables implements lang.Auditor.
@@ -76,10 +76,19 @@ func (e evaluator) Load(ctx context.Context, input lang.Input) (*lang.Graph, err
 		return nil, markLate(err, len(input.Given) > 0)
 	}
 	if graph.FindOutsideInput == nil {
-		// Nearly every root has variables, so Audit names those that matter to one proposal.
-		graph.FindOutsideInput = func() string { return "" }
+		graph.FindOutsideInput = findGuard
 	}
 	return graph, nil
+}
+
+// findGuard looks only for guards. Audit names the variables and files, before anything is evaluated.
+func findGuard(before, after *lang.Graph) string {
+	for _, pair := range [][2]*lang.Graph{{after, before}, {before, after}} {
+		if shape, found := audit.Guard(pair[0], pair[1].Input.Source); found {
+			return shape.Doubt()
+		}
+	}
+	return ""
 }
 
 // Eval implements lang.Evaluator.

@@ -79,16 +79,23 @@ func (s *sketcher) declare(block *hclsyntax.Block) {
 	add := func(r hcllib.Range, labels ...string) {
 		s.Declarations = append(s.Declarations, lang.Declaration{Span: spanOf(r), Path: labels})
 	}
+	// No mention leads to these two paths. They are how a person names the whole block.
+	addWhole := func(kind string) {
+		whole := append([]string{s.dir, kind}, block.Labels...)
+		s.Declarations = append(s.Declarations, lang.Declaration{Span: spanOf(block.Range()), Path: whole, Divided: true})
+	}
 	switch block.Type {
 	case "locals":
 		for name, argument := range block.Body.Attributes {
 			add(argument.Range(), s.dir, "local", name)
 		}
 	case "module":
+		addWhole("module")
 		for name, argument := range block.Body.Attributes {
 			add(argument.Range(), slices.Concat([]string{"module"}, block.Labels, []string{name})...)
 		}
 	case "variable":
+		addWhole("var")
 		// Without a default, a variable only passes on what it is given.
 		if block.Body.Attributes["default"] != nil || isSecretVariable(block) {
 			add(block.Range(), append([]string{s.dir, block.Type}, block.Labels...)...)

@@ -15,6 +15,7 @@ type Entry struct {
 	// Err says why a source file is not text.
 	Err error
 
+	style style
 	// info and readAt tell whether the file on disk is still this one. A proposed file has neither.
 	info   fs.FileInfo
 	readAt time.Time
@@ -22,7 +23,7 @@ type Entry struct {
 
 // NewEntry examines the content of the file at a module-relative path.
 func (t *Tree) NewEntry(path string, data []byte) *Entry {
-	e := &Entry{File: snapshot.File{Path: path, Hash: snapshot.Hash(data), Data: data}}
+	e := &Entry{File: snapshot.File{Path: path, Hash: snapshot.Hash(data), Data: data}, style: styleOf(data)}
 	if !t.layout.IsSource(path) {
 		return e
 	}

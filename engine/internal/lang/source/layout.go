@@ -1,5 +1,7 @@
 package source
 
+import "strings"
+
 // Layout is a language's rules for which files make up a specification. Its paths have slashes.
 type Layout interface {
 	// Name is the language's name in messages, such as "CUE".
@@ -20,6 +22,7 @@ type Layout interface {
 	// It completes a sentence that starts with the path.
 	OwnFileProblem(path string) string
 	// ProposalProblem says why a plain path inside the root may not be proposed, or returns "".
+	// A file that is not source must also be one that the specification embeds or reads.
 	ProposalProblem(path string) string
 }
 
@@ -51,4 +54,11 @@ type Import struct {
 type Embed struct {
 	Name string
 	Glob bool
+}
+
+// IsAnySource reports whether a file is named as the source of any language is. As data of a root in another
+// language, it could change which language that root is taken to be in.
+func IsAnySource(path string) bool {
+	path = strings.TrimSuffix(strings.ToLower(strings.TrimRight(path, ". ")), ".json")
+	return strings.HasSuffix(path, ".cue") || strings.HasSuffix(path, ".tf") || strings.HasSuffix(path, ".tofu")
 }

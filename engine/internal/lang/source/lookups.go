@@ -80,6 +80,8 @@ func (r *Reader) treeHolding(src *snapshot.Snapshot, edits []snapshot.Edit) *Tre
 	for _, edit := range edits {
 		if edit.Text == nil {
 			t.overlay[edit.Path] = nil
+		} else {
+			t.overlay[edit.Path] = t.NewEntry(edit.Path, []byte(*edit.Text))
 		}
 	}
 	return t
@@ -94,12 +96,17 @@ type found struct {
 func (r *Reader) answer(layout OpenLayout, t *Tree, lookup snapshot.Lookup) (found, error) {
 	result := found{Answer: snapshot.Answer{Lookup: lookup}}
 	location := realpath.Of(t.onDisk(lookup.Path))
+	if proposed, isProposed := t.proposedAt(location); isProposed {
+		return answerProposed(lookup, proposed), nil
+	}
 	info, err := os.Stat(location)
 	switch {
+	case lookup.Kind == snapshot.Listing && absent(err) && !t.hidden(location):
+		result.Names, err = t.withProposed(nil, location, lookup.Pattern), nil
 	case t.hidden(location):
 		err = errors.New("it belongs to a state, a policy or version control")
 	case absent(err):
-		result.Missing = lookup.Kind != snapshot.Listing
+		result.Missing = true
 		return result, nil
 	case err != nil:
 	case lookup.Kind == snapshot.Sources && !info.IsDir():
@@ -108,6 +115,7 @@ func (r *Reader) answer(layout OpenLayout, t *Tree, lookup snapshot.Lookup) (fou
 		return result, layout.CollectDir(t, lookup.Path)
 	case lookup.Kind == snapshot.Listing:
 		result.Names, err = t.list(location, lookup.Pattern)
+		result.Names = t.withProposed(result.Names, location, lookup.Pattern)
 	case info.IsDir():
 		err = errors.New("it is a directory")
 	case !info.Mode().IsRegular():

@@ -23,24 +23,22 @@ func OwnFiles(layout Layout, src *snapshot.Snapshot) []snapshot.File {
 	return files
 }
 
-// OwnFile returns the one of OwnFiles that a caller named.
-func OwnFile(layout Layout, src *snapshot.Snapshot, path string) (snapshot.File, error) {
+// NoSuchFile explains why a path that a caller named is not among the files that it may read.
+func NoSuchFile(layout Layout, src *snapshot.Snapshot, path string) error {
 	next := "Call source without a path for the list."
 	path = strings.TrimPrefix(path, "./")
 	if problem := layout.OwnFileProblem(path); problem != "" {
-		return snapshot.File{}, fault.New(fault.InvalidArgument, next, "path: %q %s", path, problem)
+		next += " It has the files of data that the specification uses, but for any that may hold a secret."
+		return fault.New(fault.InvalidArgument, next, "path: %q %s", path, problem)
 	}
 	var paths []string
 	for _, file := range OwnFiles(layout, src) {
-		if file.Path == path {
-			return file, nil
-		}
 		paths = append(paths, file.Path)
 	}
 	if nearest := suggest.Nearest(path, paths); nearest != "" {
 		next = "Did you mean " + nearest + "? " + next
 	}
-	return snapshot.File{}, fault.New(fault.NotFound, next, "the specification has no file %q", path)
+	return fault.New(fault.NotFound, next, "the specification has no file %q", path)
 }
 
 // IsRoot reports whether a directory holds a source file. One that cannot be read holds none.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -16,38 +15,43 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
-// propose checks the files against those they replace, and puts them in the tree in their place.
-func (t *Tree) propose(files map[string]*string) ([]snapshot.Edit, error) {
-	var edits []snapshot.Edit
+// propose checks the drafts against the files that they replace, and puts them in the tree in their place.
+func (t *Tree) propose(drafts []snapshot.Draft) (proposed snapshot.Proposed, err error) {
 	overlay := map[string]*Entry{}
 	seen := map[string]bool{}
-	for _, given := range slices.Sorted(maps.Keys(files)) {
-		rel := strings.TrimPrefix(given, "./")
+	for _, draft := range drafts {
+		rel := strings.TrimPrefix(draft.Path, "./")
 		if problem := pathProblem(t.layout, rel); problem != "" {
-			return nil, badPath(t.layout, given, problem)
+			return proposed, badPath(t.layout, draft.Path, problem)
 		}
 		if seen[strings.ToLower(rel)] {
-			return nil, badPath(t.layout, given, "it is named twice")
+			return proposed, badPath(t.layout, draft.Path, "it is named twice")
 		}
 		seen[strings.ToLower(rel)] = true
 		old, err := t.base(rel)
 		if err != nil {
-			return nil, err
+			return proposed, err
+		}
+		text, merged, err := t.drafted(rel, draft, old)
+		if err != nil {
+			return proposed, err
 		}
 		var fresh *Entry
-		if text := files[given]; text != nil {
+		if text != nil {
 			fresh = t.NewEntry(path.Join(t.dir, rel), []byte(*text))
 			if fresh.Err != nil {
-				return nil, fresh.Err
+				return proposed, fresh.Err
 			}
 		}
 		if !sameText(old, fresh) {
 			overlay[path.Join(t.dir, rel)] = fresh
-			edits = append(edits, newEdit(rel, old, fresh, files[given]))
+			proposed.Edits = append(proposed.Edits, newEdit(rel, old, fresh, text))
+			proposed.Merged = proposed.Merged || merged
 		}
 	}
+	slices.SortFunc(proposed.Edits, func(a, b snapshot.Edit) int { return strings.Compare(a.Path, b.Path) })
 	t.overlay = overlay
-	return edits, nil
+	return proposed, nil
 }
 
 // sameText reports whether replacing old with fresh changes nothing. A file that is absent is nil.
@@ -63,6 +67,9 @@ func newEdit(rel string, old, fresh *Entry, text *string) snapshot.Edit {
 	if old != nil {
 		edit.BaseHash = old.Hash
 	}
+	if old != nil && old.Err == nil {
+		edit.BaseText = new(old.style.restore(old.text()))
+	}
 	from, before := diffSide("a/"+rel, old)
 	to, after := diffSide("b/"+rel, fresh)
 	edit.Diff = udiff.Unified(from, to, before, after)
@@ -75,6 +82,9 @@ func diffSide(name string, e *Entry) (label, text string) {
 	}
 	return name, string(e.Data)
 }
+
+// MayPropose reports whether a root-relative path is one that a proposal may write.
+func (r *Reader) MayPropose(rel string) bool { return pathProblem(r.layout, rel) == "" }
 
 // pathProblem says why a proposal may not touch a root-relative path, or returns "".
 func pathProblem(layout Layout, rel string) string {

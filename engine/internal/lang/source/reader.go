@@ -1,6 +1,7 @@
 package source
 
 import (
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -35,7 +36,10 @@ func NewReader(layout Layout, root string, exclude ...string) *Reader {
 func (r *Reader) Read() (*snapshot.Snapshot, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	t := r.newTree()
+	return r.read(r.newTree())
+}
+
+func (r *Reader) read(t *Tree) (*snapshot.Snapshot, error) {
 	files, err := t.collect()
 	r.cache = t.met
 	if err != nil {
@@ -47,48 +51,47 @@ func (r *Reader) Read() (*snapshot.Snapshot, error) {
 	return r.last, nil
 }
 
-// Propose returns the source as it would be with those files written, or removed where
-// nil, and the edits that would make it so. Paths are relative to the root.
-func (r *Reader) Propose(files map[string]*string) (*snapshot.Snapshot, []snapshot.Edit, error) {
-	if len(files) == 0 {
-		current, err := r.Read()
-		return current, nil, err
-	}
+// Propose returns the source as it would be with the drafts written, and the edits that would make it so.
+func (r *Reader) Propose(drafts []snapshot.Draft) (snapshot.Proposed, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	before := r.newTree()
+	current, err := r.read(before)
+	if len(drafts) == 0 {
+		return snapshot.Proposed{Source: current, Before: current}, err
+	}
+	// The proposal may be what mends the root. Both trees see the same version of each file that both read.
 	t := r.newTree()
-	edits, err := t.propose(files)
+	t.met = maps.Clone(before.met)
+	proposed, err := t.propose(drafts)
 	if err != nil {
-		return nil, nil, err
+		return snapshot.Proposed{}, err
 	}
-	proposed, err := t.collect()
+	files, err := t.collect()
 	if err != nil {
-		return nil, nil, err
+		return snapshot.Proposed{}, err
 	}
-	next := snapshot.New(t.dir, proposed)
-	if err := r.checkUsed(next, edits); err != nil {
-		return nil, nil, err
-	}
-	return next, edits, nil
+	proposed.Source = snapshot.New(t.dir, files)
+	proposed.Before = current
+	return proposed, r.checkUsed(before, proposed)
 }
 
 // checkUsed refuses an edit to a file that is no part of the specification. No plan
 // would show its effect, and the file may be another root's, or a policy.
-func (r *Reader) checkUsed(proposed *snapshot.Snapshot, edits []snapshot.Edit) error {
-	var before *Tree
-	for _, edit := range edits {
-		name := path.Join(proposed.Dir, edit.Path)
-		if _, used := proposed.File(name); used || path.Dir(edit.Path) == "." {
-			continue
-		}
-		if before == nil {
-			before = r.newTree()
-			_, _ = before.collect() // The proposal may be what mends it; what was reached is enough.
-		}
-		if _, used := before.kept[name]; !used || edit.Text != nil {
-			if before.open {
-				return badPath(r.layout, edit.Path, "no module block has its directory as source")
-			}
+func (r *Reader) checkUsed(before *Tree, proposed snapshot.Proposed) error {
+	for _, edit := range proposed.Edits {
+		name := path.Join(proposed.Source.Dir, edit.Path)
+		_, isUsed := proposed.Source.File(name)
+		_, wasUsed := before.kept[name]
+		isSource := r.layout.IsSource(name)
+		switch {
+		case isUsed, wasUsed && edit.Text == nil, isSource && path.Dir(edit.Path) == ".":
+		case !isSource && before.open: // Only an evaluation tells which files its functions read.
+		case !isSource:
+			return badPath(r.layout, edit.Path, "it is not a "+r.layout.Extension()+" file, and no source file embeds it")
+		case before.open:
+			return badPath(r.layout, edit.Path, "no module block has its directory as source")
+		default:
 			return badPath(r.layout, edit.Path, "the specification does not import its package")
 		}
 	}

@@ -67,10 +67,18 @@ func (t *Tree) List(dir string) ([]string, error) {
 	return slices.Compact(names), nil
 }
 
-// Glob returns the paths on disk that match a pattern, relative to dir. A malformed pattern matches nothing.
+// Glob returns the paths, on disk or proposed, that match a pattern. Both are relative to dir.
+// A malformed pattern matches nothing.
 func (t *Tree) Glob(dir, pattern string) []string {
 	names, _ := fs.Glob(os.DirFS(t.onDisk(dir)), pattern)
-	return names
+	for proposed := range t.overlay {
+		name := snapshot.Rel(dir, proposed)
+		if matches, _ := path.Match(pattern, name); matches && fs.ValidPath(name) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // collect returns the files that the layout keeps.

@@ -15,11 +15,11 @@ func (t *Tree) NoteUnresolved(file *Entry, imported Import, why string) {
 
 // Unresolved lists the imports that a snapshot with those proposed files lacks, each with the reason.
 // It lists none if the source cannot be read.
-func (r *Reader) Unresolved(files map[string]*string) []fault.Diagnostic {
+func (r *Reader) Unresolved(drafts []snapshot.Draft) []fault.Diagnostic {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	t := r.newTree()
-	if _, err := t.propose(files); err != nil {
+	if _, err := t.propose(drafts); err != nil {
 		return nil
 	}
 	if _, err := t.collect(); err != nil {

@@ -40,6 +40,8 @@ func CheckEdits(root string, edits []snapshot.Edit) []string {
 // WriteEdits makes all the edits or none, and returns a function that takes them back.
 // Each file is replaced in one step, so a reader never sees half of one.
 func (r *Reader) WriteEdits(edits []snapshot.Edit) (undo func() error, err error) {
+	r.mu.Lock() // No snapshot of this process has only some of the edits.
+	defer r.mu.Unlock()
 	w := &writer{root: r.root}
 	for _, edit := range edits {
 		if problem := pathProblem(r.layout, edit.Path); problem != "" {

@@ -238,13 +238,13 @@ func (p *Plan) Repinned(raised []addr.Addr) *Plan {
 // Empty reports whether there is nothing to apply. Proposed files are worth applying even when they change no node.
 func (p *Plan) Empty() bool { return len(p.Changes) == 0 && len(p.Edits) == 0 }
 
-// ProposedFiles maps the paths of the plan's edits to their new text, or to nil for a removal.
-func (p *Plan) ProposedFiles() map[string]*string {
-	files := map[string]*string{}
+// Drafts returns what makes the plan's edits, on whatever their files have become.
+func (p *Plan) Drafts() []snapshot.Draft {
+	var drafts []snapshot.Draft
 	for _, edit := range p.Edits {
-		files[edit.Path] = edit.Text
+		drafts = append(drafts, edit.Draft())
 	}
-	return files
+	return drafts
 }
 
 // Chain follows the causes from a back to where its change started.

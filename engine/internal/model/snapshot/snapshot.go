@@ -34,6 +34,8 @@ type Edit struct {
 	Path string `json:"path"`
 	// BaseHash is the Hash of the file that the edit replaces, or "" for a new file.
 	BaseHash string `json:"base_hash"`
+	// BaseText is the content of that file. It is nil for a new one, and in a plan of the first release.
+	BaseText *string `json:"base_text,omitempty"`
 	// Text is the new content, or nil to remove the file.
 	Text *string `json:"text"`
 	Diff string  `json:"diff"`

@@ -66,7 +66,7 @@ func (Evaluator) Load(_ context.Context, input lang.Input) (*lang.Graph, error) 
 	}
 	graph := new(lang.Graph).Edit(nodes, nil)
 	graph.Given = input.Given
-	graph.FindOutsideInput = func() string { return "" }
+	graph.FindOutsideInput = func(_, _ *lang.Graph) string { return "" }
 	return graph, nil
 }
 

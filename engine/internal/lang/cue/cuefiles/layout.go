@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/plangate/plangate/engine/internal/lang/source"
+
 	"github.com/plangate/plangate/engine/internal/lang/cue/cuemod"
 	"github.com/plangate/plangate/engine/internal/sys/realpath"
 )
@@ -48,15 +50,16 @@ func (l Layout) OwnFileProblem(rel string) string {
 	return "is not a .cue file inside the root and outside cue.mod"
 }
 
-// ProposalProblem accepts only what CUE would read as a file of a package.
+// ProposalProblem accepts what CUE would read as a file of a package, and files of data.
 func (l Layout) ProposalProblem(rel string) string {
 	// Windows takes "CUE.mod." for cue.mod.
 	isModuleDir := func(part string) bool { return strings.EqualFold(strings.TrimRight(part, ". "), "cue.mod") }
 	switch {
-	case !l.IsSource(rel):
+	case !l.IsSource(rel) && (source.IsAnySource(rel) || isHidden(rel) || strings.Contains(rel, "~")):
 		return "it is not a .cue file"
 	case slices.ContainsFunc(strings.Split(rel, "/"), isModuleDir):
 		return "it is inside cue.mod"
+	case !l.IsSource(rel):
 	case isHidden(rel) || !IsPackageFile(path.Base(rel)):
 		return "CUE leaves hidden, _test and _tool files out of a package"
 	}

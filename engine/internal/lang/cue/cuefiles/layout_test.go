@@ -181,11 +181,11 @@ func TestProposalPaths(t *testing.T) {
 		"", "../x.cue", "a/../../x.cue", "/tmp/x.cue", `..\x.cue`, "C:x.cue", "a//x.cue", "x.txt", "x\n.cue", ".x.cue", "x_tool.cue", "cue.mod/module.cue",
 		"CUE.MOD/x.cue", "a/cue.mod/module.cue", ".plangate/x.cue", "link/module.cue", "rules.cue", "other/main.cue", "dir.cue", "main.cue/x.cue",
 	} {
-		if _, _, err := r.Propose(map[string]*string{path: new("package p\na: 1")}); !fault.Is(err, fault.InvalidArgument) {
+		if _, err := r.Propose(snapshot.DraftsOf(map[string]*string{path: new("package p\na: 1")})); !fault.Is(err, fault.InvalidArgument) {
 			t.Errorf("%q gives %v", path, err)
 		}
 	}
-	if _, _, err := r.Propose(map[string]*string{"other/main.cue": nil}); !fault.Is(err, fault.InvalidArgument) {
+	if _, err := r.Propose([]snapshot.Draft{{Path: "other/main.cue"}}); !fault.Is(err, fault.InvalidArgument) {
 		t.Errorf("removing another root's file gives %v", err)
 	}
 }
@@ -197,11 +197,12 @@ func TestProposalIsWrittenAndTakenBack(t *testing.T) {
 	})
 	r := source.NewReader(Layout{}, root)
 	before := read(t, r)
-	proposed, edits, err := r.Propose(map[string]*string{
+	made, err := r.Propose(snapshot.DraftsOf(map[string]*string{
 		"./main.cue": new("package p\nimport (\"example.com/m/lib\", \"example.com/m/new/n\")\n"), "new/n/n.cue": new("package n\n"),
 		"old.cue": nil, "never.cue": nil, "same.cue": new("package p\n"),
-	})
+	}))
 	must(t, err)
+	proposed, edits := made.Source, made.Edits
 	if got := paths(proposed); got != "cue.mod/module.cue lib/lib.cue main.cue new/n/n.cue same.cue" || len(edits) != 3 {
 		t.Fatalf("got %s, with %d edits", got, len(edits))
 	}

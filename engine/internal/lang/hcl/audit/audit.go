@@ -13,18 +13,24 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
-// Compare audits proposed source against the root's.
-func Compare(current *snapshot.Snapshot, proposed lang.Input) lang.Audit {
+// Compare audits proposed source against the root's. editsData says that a file of data is proposed too.
+func Compare(current *snapshot.Snapshot, proposed lang.Input, editsData bool) lang.Audit {
 	before, after := newIndex(current), newIndex(proposed.Source)
 	changed := changedBetween(before, after)
 	proposed.Tags = nil // A caller knows its own.
+	outside := slices.Concat(before.outside(changed, after, true), after.outside(changed, before, true))
+	reaching := changed
+	if editsData {
+		outside = append(outside, after.outsideOfData()...)
+		reaching = slices.Concat(changed, after.readingFiles())
+	}
 	return lang.Audit{
 		Unreadable:  ordered(after.unreadable(changed)),
 		Backends:    ordered(slices.Concat(before.backends(changed), after.backends(changed))),
 		Uninstalled: ordered(newlyUninstalled(before, after)),
 		Exposed:     ordered(exposed(before, after, changed, namesSet(hclfiles.Settings(proposed)))),
-		Reveals:     ordered(after.reveals(changed)),
-		Outside:     ordered(slices.Concat(before.outside(changed), after.outside(changed))),
+		Reveals:     ordered(after.reveals(reaching)),
+		Outside:     ordered(outside),
 	}
 }
 
@@ -118,29 +124,6 @@ func (x *index) reveals(changed []id) (found []lang.Finding) {
 		for _, d := range x.declared[at] {
 			if d.reveals != "" {
 				found = append(found, d.finding(d.reveals))
-			}
-		}
-	}
-	return found
-}
-
-// outside finds the variables and files that can hide a change from one plan and let it into the next.
-// They are those read by what the change reaches, as far as the nearest resources:
-//
-//	endpoint = var.env == "prod" ? local.a : local.b    an edit of local.a depends on var.env
-func (x *index) outside(changed []id) (found []lang.Finding) {
-	reached := spread(changed, x.readers, x.isNode)
-	for _, at := range spread(reached, x.reads, x.isNode)[len(reached):] {
-		if !x.isNode(at) {
-			reached = append(reached, at)
-		}
-	}
-	for _, at := range reached {
-		for _, d := range x.declared[at] {
-			if _, ok := rootVariable(at); ok {
-				found = append(found, d.finding(at.name))
-			} else if d.reads != "" {
-				found = append(found, d.finding(d.reads+"()"))
 			}
 		}
 	}

@@ -20,6 +20,7 @@ var root = map[string]string{
 	"where/a.tf":  "variable \"given\" {}\noutput \"region\" { value = var.given }",
 	"plain.tf":    `resource "a_b" "plain" { size = 1 }`,
 	"named.tf":    `resource "a_b" "named" { name = "${var.name}-${local.suffix}-${a_b.plain.id}" }`,
+	"sized.tf":    "resource \"a_b\" \"sized\" {\n name = var.name\n size = 1\n}",
 	"suffix.tf":   `locals { suffix = "a" }`,
 	"carrier.tf":  `resource "a_b" "carrier" { input = "public" }`,
 	"shown.tf":    `output "shown" { value = nonsensitive(a_b.carrier.output) }`,
@@ -59,6 +60,9 @@ func TestWhatAProposalIsFoundToDo(t *testing.T) {
 		{"new.tf", `output "x" { value = "nonsensitive(var.token) file(a)" } # nonsensitive(x)`, ""},
 		{"new.tf", "output \"x\" {\n value = " + strings.Repeat("(", 200_000) + "\n}", ""},
 
+		{"sized.tf", strings.Replace(root["sized.tf"], "size = 1", "size = 2", 1), ""},
+		{"sized.tf", strings.Replace(root["sized.tf"], "size = 1", "count = 2", 1), "outside var.name"},
+		{"sized.tf", strings.Replace(root["sized.tf"], "name = var.name", "", 1), "outside var.name"},
 		{"suffix.tf", `locals { suffix = "b" }`, "outside var.name"},
 		{"new.tf", `resource "a_b" "new" { count = var["name"] == "a" ? 1 : 0 }`, "outside var.name"},
 		{"new.tf", "locals {\n  x = (var\n  . /**/ name)\n}", "outside var.name"},
@@ -93,7 +97,7 @@ func TestWhatAProposalIsFoundToDo(t *testing.T) {
 		got := summary(Compare(snapshotOf(root), lang.Input{
 			Source: snapshotOf(proposed), Tags: map[string]string{"tagged": "1"},
 			Settings: []snapshot.Setting{{From: snapshot.FromEnv, Name: "in_env"}},
-		}))
+		}, false))
 		if got != c.want {
 			t.Errorf("%s: %.80s\ngot %q, want %q", c.file, c.text, got, c.want)
 		}

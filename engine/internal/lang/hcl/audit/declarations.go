@@ -23,6 +23,8 @@ type declaration struct {
 	sum  [sha256.Size]byte
 
 	mentions [][]string
+	// parts holds the arguments and nested blocks of a resource or a data source.
+	parts []declaration
 	// reads and reveals name a function that it calls: one that reads files, and one that can make a secret public.
 	reads, reveals string
 	// call is set for a module block, and secrecy for a variable.
@@ -83,13 +85,23 @@ func declarationsIn(block outline.Item) []declaration {
 	case "variable":
 		return []declaration{declareVariable(block, labels)}
 	case "resource":
-		return []declaration{declare(labels, block.Name, block.Line, block)}
+		return []declaration{declareNode(labels, block)}
+	case "data":
+		return []declaration{declareNode("data."+labels, block)}
 	}
 	d := declare(block.Name+"."+labels, block.Name, block.Line, block)
 	if labels == "" {
 		d.name += hex.EncodeToString(d.sum[:]) // Blocks such as moved have no name, so an edit makes another.
 	}
 	return []declaration{d}
+}
+
+func declareNode(name string, block outline.Item) declaration {
+	d := declare(name, block.Name, block.Line, block)
+	for _, inner := range block.Items {
+		d.parts = append(d.parts, declare(inner.Name, block.Name, inner.Line, inner))
+	}
+	return d
 }
 
 func declarationsInCall(block outline.Item, name string) []declaration {

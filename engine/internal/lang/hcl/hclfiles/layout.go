@@ -130,12 +130,12 @@ func (Layout) OwnFileProblem(rel string) string {
 	return "is not a .tf file inside the root and outside .terraform; variable files are not shown"
 }
 
-// ProposalProblem accepts only source files, so never a variable file, a state or a lock file.
+// ProposalProblem accepts source files and files of data, but never a variable file, a state or a lock file.
 func (Layout) ProposalProblem(rel string) string {
 	switch {
 	case isHidden(rel):
 		return "it is hidden, or inside a hidden directory such as .terraform"
-	case !IsSource(rel):
+	case !IsSource(rel) && (source.IsAnySource(rel) || IsPrivate(rel) || IsPrivate(strings.ToLower(rel))):
 		return "it is not a .tf or .tofu file"
 	case strings.Contains(rel, "~"):
 		return "a name with ~ may be another's alias on Windows"
