@@ -72,6 +72,26 @@ func (e *Engine) initState(ctx context.Context, caller Caller, request InitReque
 	})
 }
 
+// stateFileName is where OpenTofu keeps the root's state, if it keeps it in a file.
+func (e *Engine) stateFileName() string {
+	if backend := e.root.Backend(); backend != nil && backend.Path != "" {
+		return backend.Path
+	}
+	return tfstate.DefaultName
+}
+
+// otherEstateWarnings doubts an imported file if the root's own state file is that of another estate.
+func (e *Engine) otherEstateWarnings(imported *tfstate.File) []string {
+	name := e.stateFileName()
+	data, _ := os.ReadFile(e.options.absolute(name)) // Without it there is nothing to compare.
+	own, err := tfstate.Decode(name, data)
+	if err != nil || own.Lineage == imported.Lineage || len(own.Objects) == 0 {
+		return nil
+	}
+	return []string{"the root's own " + name + " is of another lineage, so this may be the wrong estate, and a plan " +
+		"would create the root's objects again; if so, run plangate state import --force " + name}
+}
+
 // checkStateFile is the doctor's look at the root's own state file of OpenTofu.
 func (e *Engine) checkStateFile(ctx context.Context, store *state.Store, records *state.Snapshot) []Finding {
 	if err := e.checkImported(ctx, store, records); err != nil {
@@ -81,10 +101,7 @@ func (e *Engine) checkStateFile(ctx context.Context, store *state.Store, records
 	if err != nil {
 		return []Finding{failedCheck("state", err)}
 	}
-	name := tfstate.DefaultName
-	if backend := e.root.Backend(); backend != nil && backend.Path != "" {
-		name = backend.Path
-	}
+	name := e.stateFileName()
 	data, err := os.ReadFile(e.options.absolute(name))
 	if err != nil || len(data) == 0 || origin == nil || origin.Lineage == "" {
 		return nil

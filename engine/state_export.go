@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
@@ -68,8 +69,10 @@ func (e *Engine) declaredSecrets(
 		})
 	}
 	if err != nil {
+		first, _, _ := strings.Cut(err.Error(), "\n")
 		return nil, []string{"OpenTofu may plan updates that only change what is sensitive, " +
-			"since the source could not be evaluated: " + err.Error()}
+			"since the source could not be evaluated: " + strings.TrimSuffix(first, ":") +
+			". Give the export the -var and -var-file that a plan takes"}
 	}
 	return declared, nil
 }

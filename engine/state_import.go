@@ -58,6 +58,7 @@ func (e *Engine) ImportState(ctx context.Context, caller Caller, request ImportR
 	if err != nil {
 		return nil, err
 	}
+	result.Warnings = append(result.Warnings, e.otherEstateWarnings(in.File)...)
 	for _, source := range in.Estate.Unknown {
 		result.Warnings = append(result.Warnings, source+" is not installed, or lacks a type that the file has, so "+
 			"all attributes of those objects count as secret; run plangate init, and import again with --force")

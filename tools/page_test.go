@@ -105,7 +105,7 @@ func TestLongValuesAndFilesArriveWhole(t *testing.T) {
 			return page, page.NextCursor
 		})
 		walk(t, func(at cursor) (any, string) {
-			page := presentSource(smallCall(), sourceInput{"a.cue", continuation{at}},
+			page := presentFiles(smallCall(), sourceInput{Path: "a.cue", continuation: continuation{at}},
 				[]engine.SourceFile{{Text: whole}})
 			if page.Text != nil {
 				file = *page.Text
@@ -224,7 +224,7 @@ func FuzzCursor(f *testing.F) {
 			rest := continuation{at}
 			c.briefPage(doc, at)
 			c.fullPage(doc, at)
-			presentSource(c, sourceInput{"a.cue", rest}, []engine.SourceFile{{Text: "éé"}})
+			presentFiles(c, sourceInput{Path: "a.cue", continuation: rest}, []engine.SourceFile{{Text: "éé"}})
 			presentDrift(c, driftInput{continuation: rest}, &engine.DriftReport{Read: []string{"a"}})
 		}
 	})

@@ -59,7 +59,7 @@ func pathOf(node *lang.Node) string {
 }
 
 func permitNext(permit string) string {
-	return "Leave it out, or ask an operator to add `permit: " + permit + "` to a policy."
+	return "Leave it out, or ask an operator to add `permit: " + permit + "` to a policy (plangate policy set FILE)."
 }
 
 func forbidden(node *lang.Node, permit, format string, args ...any) error {
@@ -141,7 +141,7 @@ func (l *Limits) checkType(node *lang.Node) error {
 		return nil
 	case slices.Contains(reachingTypes, node.Type) || slices.Contains(reachingProviders, path.Base(node.Source)):
 		return forbidden(node, fmt.Sprintf("types: [%q]", node.Type),
-			"is a %s, which runs a command or fetches a file or URL while planning", node.Type)
+			"is of the type %s, which can run a command, or reach any file or URL, while planning", node.Type)
 	default:
 		return nil
 	}

@@ -77,6 +77,9 @@ func discreet(f function.Function) function.Function {
 			if err == nil || !slices.ContainsFunc(args, cty.Value.ContainsMarked) {
 				return result, err
 			}
+			if mistake, ok := errors.AsType[*TemplateError](err); ok {
+				return cty.NilVal, &TemplateError{errAboutSecret, mistake.Place}
+			}
 			if at, ok := errors.AsType[function.ArgError](err); ok {
 				return cty.NilVal, function.NewArgError(at.Index, errAboutSecret)
 			}

@@ -64,7 +64,33 @@ func (t templates) renderFile(name string, variables map[string]cty.Value) (cty.
 	if err != nil {
 		return cty.NilVal, err
 	}
-	return t.render(name, text, variables)
+	result, err := t.render(name, text, variables)
+	if diagnostics, ok := errors.AsType[hcl.Diagnostics](err); ok && diagnostics[0].Subject != nil {
+		place := fmt.Sprintf("line %d of the template has a mistake", diagnostics[0].Subject.Start.Line)
+		return cty.NilVal, &TemplateError{err, place}
+	}
+	if unknown, ok := errors.AsType[unknownVariable](err); ok {
+		place := fmt.Sprintf("line %d of the template uses %q, which is not among the variables",
+			unknown.use.SourceRange().Start.Line, unknown.use.RootName())
+		return cty.NilVal, &TemplateError{err, place}
+	}
+	return result, err
+}
+
+// TemplateError is a mistake in a template file. Such a file is source, so its lines and names are no secrets.
+type TemplateError struct {
+	error
+	// Place says where the mistake is, and quotes no value.
+	Place string
+}
+
+// Unwrap returns the whole error.
+func (e *TemplateError) Unwrap() error { return e.error }
+
+type unknownVariable struct{ use hcl.Traversal }
+
+func (u unknownVariable) Error() string {
+	return fmt.Sprintf("%s uses %q, which is not among the variables", u.use.SourceRange(), u.use.RootName())
 }
 
 func (t templates) renderString(text string, variables map[string]cty.Value) (cty.Value, error) {
@@ -86,8 +112,7 @@ func (t templates) render(name, text string, variables map[string]cty.Value) (ct
 	}
 	for _, use := range template.Variables() {
 		if _, given := variables[use.RootName()]; !given {
-			return cty.NilVal, function.NewArgErrorf(1, "%s uses %q, which is not among the variables",
-				use.SourceRange(), use.RootName())
+			return cty.NilVal, unknownVariable{use}
 		}
 	}
 	result, diagnostics := template.Value(t.scope(variables))

@@ -1,6 +1,7 @@
 package term
 
 import (
+	"errors"
 	"reflect"
 
 	"github.com/hashicorp/hcl/v2"
@@ -9,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 
 	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/lang/hcl/functions"
 	"github.com/plangate/plangate/engine/internal/model/values"
 )
 
@@ -169,6 +171,9 @@ func withoutValues(mistakes hcl.Diagnostics) hcl.Diagnostics {
 		}
 		detail := "the details are withheld, since the expression reads a sensitive value"
 		if call, isCall := mistake.Extra.(hclsyntax.FunctionCallDiagExtra); isCall {
+			if template, ok := errors.AsType[*functions.TemplateError](call.FunctionCallError()); ok {
+				detail = template.Place + "; " + detail
+			}
 			detail = "in " + call.CalledFunctionName() + "(); " + detail
 		}
 		out[i] = &hcl.Diagnostic{
