@@ -20,6 +20,7 @@ const (
 	ActivityNeedsApproval = activity.NeedsApproval
 	ActivityApproved      = activity.Approved
 	ActivityRejected      = activity.Rejected
+	ActivityWithdrawn     = activity.Withdrawn
 	ActivityApplied       = activity.Applied
 	ActivityFailed        = activity.Failed
 	ActivityDrift         = activity.Drift

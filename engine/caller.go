@@ -26,6 +26,13 @@ type Caller struct {
 	Progress func(Event)
 	// ReadOnly is set for the bearer of a read-only token, who is refused every use case that does more than look.
 	ReadOnly bool
+	// PID is set for an actor that is named after a process on this machine. Its reservations end with that process.
+	PID int
+	// Source, if set, is told which files a plan, why or drift reads.
+	Source *SourceWatch
+	// AwaitListener, if set, is called before a plan is stored, and returns once someone wants it.
+	// A door that goes on planning for a client who has left thus troubles no approver.
+	AwaitListener func(context.Context) error
 }
 
 // atGate returns the caller with its capabilities. Nothing else reads Direct.
@@ -67,6 +74,9 @@ func (e *Engine) transcribed(
 	var outcome error
 	if err := run(c); err != nil {
 		failure := fault.From(err, fault.StateError)
+		if !caller.atGate().Operate {
+			failure = failure.ForTool()
+		}
 		c.Entry.Outcome = string(failure.Name)
 		c.Entry.Message = failure.Message
 		outcome = failure

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -56,6 +57,8 @@ type Engine struct {
 	excerpts excerpt.Cache
 	lookups  rootLookups
 	versions versions
+	// passingActors holds the names of the callers with a PID that have reserved.
+	passingActors sync.Map
 }
 
 // RunChildProcess returns at once, unless the engine started this process as a child.
@@ -158,7 +161,9 @@ func (e *Engine) StopProviders() { e.runner.Stop() }
 
 // Close is EndApplies, and then frees everything.
 func (e *Engine) Close(ctx context.Context) error {
-	return errors.Join(e.EndApplies(ctx), e.evaluator.Close(), e.gate.Judge.Close(), e.states.Close())
+	ended := e.EndApplies(ctx)
+	e.releasePassingActors()
+	return errors.Join(ended, e.evaluator.Close(), e.gate.Judge.Close(), e.states.Close())
 }
 
 // EndApplies drains, and waits for running operations until ctx ends. It then stops the

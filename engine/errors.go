@@ -43,3 +43,6 @@ func NewError(name ErrorName, next, message string) *Error {
 
 // AsError returns err as an Error, under the fallback name if it holds none.
 func AsError(err error, fallback ErrorName) *Error { return fault.From(err, fallback) }
+
+// Contain runs work, and turns its panic into an internal error that says where it happened and holds no value.
+func Contain(work func() error) error { return fault.Contain(work) }

@@ -53,7 +53,7 @@ func TestARootWithoutFilesIsNoOrderToDestroy(t *testing.T) {
 func TestTheAdviceForAProposedProviderWorks(t *testing.T) {
 	t.Parallel()
 	const (
-		advice   = "a human must add the import and its #Provider to a file in the root"
+		advice   = "a human must run plangate init --provider hashicorp/random"
 		provider = "import \"pravo.dev/providers/hashicorp/random\"\n$random: random.#Provider\n"
 		pet      = "pet: $random.#Resource.random_pet & {}"
 	)

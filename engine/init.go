@@ -6,7 +6,9 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/schema"
 	"github.com/plangate/plangate/engine/internal/provider"
@@ -22,6 +24,8 @@ type InitRequest struct {
 	Example bool `json:"example,omitempty"`
 	// EmptyState starts an empty state although the root has a terraform.tfstate, or a backend or cloud block.
 	EmptyState bool `json:"empty_state,omitempty"`
+	// Providers holds sources to install although nothing uses them yet, separated by commas.
+	Providers string `json:"providers,omitempty"`
 }
 
 // Initialization says what Init did. Paths are relative to the root, with slashes.
@@ -32,7 +36,7 @@ type Initialization struct {
 	Created []string `json:"created,omitempty"`
 	// Modules lists the libraries from registries, direct and indirect, sorted by path.
 	Modules []Module `json:"modules,omitempty"`
-	// Providers lists the imported providers, sorted by name.
+	// Providers lists the imported providers and those asked for, sorted by name.
 	Providers    []ProviderPackage `json:"providers"`
 	StateCreated bool              `json:"state_created"`
 	// AwaitsImport names the sign of an estate whose state has to be imported before the root can be planned.
@@ -61,6 +65,10 @@ func (e *Engine) Init(ctx context.Context, caller Caller, request InitRequest) (
 	if err := caller.atGate().RequireOperator("init"); err != nil {
 		return nil, err
 	}
+	asked, err := e.askedProviders(request.Providers)
+	if err != nil {
+		return nil, err
+	}
 	result := &Initialization{Providers: []ProviderPackage{}}
 	if err := e.createModule(request.Example, result); err != nil {
 		return nil, err
@@ -75,6 +83,8 @@ func (e *Engine) Init(ctx context.Context, caller Caller, request InitRequest) (
 	}
 	requests := install.Requests(e.root.Language.Requirements(src), e.Root())
 	imported := len(requests)
+	requests = install.Adding(requests, asked)
+	listed := len(requests)
 	retired, err := e.retiredProviders(ctx, requests)
 	if err != nil {
 		return nil, err
@@ -82,7 +92,9 @@ func (e *Engine) Init(ctx context.Context, caller Caller, request InitRequest) (
 	requests = append(requests, retired...)
 	if imported == 0 && len(retired) == 0 {
 		// An agent that has only the tools cannot run init, and can start with this one.
-		requests = append(requests, install.Request{Source: install.Builtin})
+		requests = install.Adding(requests, []string{install.Builtin})
+	}
+	if listed == 0 && len(retired) == 0 {
 		result.Warnings = append(result.Warnings,
 			"the root imports no provider yet, so only the built-in one was installed; "+
 				"plangate init --example writes a first specification")
@@ -91,8 +103,8 @@ func (e *Engine) Init(ctx context.Context, caller Caller, request InitRequest) (
 	if err != nil {
 		return nil, fault.From(err, fault.ProviderError)
 	}
-	for _, p := range packages[:imported] {
-		result.FirstRun = result.FirstRun || p.New
+	for i, p := range packages[:listed] {
+		result.FirstRun = result.FirstRun || (p.New && i < imported)
 		result.Providers = append(result.Providers, e.describePackage(p))
 	}
 	slices.SortStableFunc(result.Providers, func(a, b ProviderPackage) int { return cmp.Compare(a.Name, b.Name) })
@@ -100,6 +112,23 @@ func (e *Engine) Init(ctx context.Context, caller Caller, request InitRequest) (
 		return nil, err
 	}
 	return result, nil
+}
+
+// askedProviders reads InitRequest.Providers.
+func (e *Engine) askedProviders(list string) (sources []string, err error) {
+	if list == "" {
+		return nil, nil
+	}
+	for source := range strings.SplitSeq(list, ",") {
+		if err := install.CheckSource(source); err != nil {
+			return nil, fault.New(fault.InvalidArgument, "Give --provider a source such as hashicorp/random.", "%w", err)
+		}
+		if e.Language() == HCL {
+			source = addr.ProviderKey(source) // CUE imports a provider as it was spelt.
+		}
+		sources = append(sources, source)
+	}
+	return sources, nil
 }
 
 // createModule writes the files that a root starts with.

@@ -139,6 +139,11 @@ func (e *Engine) checkPlanRequest(caller Caller, request PlanRequest) error {
 func (p *planning) save(
 	ctx context.Context, caller Caller, made *plan.Plan, request PlanRequest,
 ) (*plans.Saved, error) {
+	if caller.AwaitListener != nil {
+		if err := caller.AwaitListener(ctx); err != nil {
+			return nil, err
+		}
+	}
 	if p.reads.Raises() {
 		// The plan pins revisions, so the marks that raise them are stored first.
 		raised, err := p.writeBack(ctx)
@@ -154,6 +159,7 @@ func (p *planning) save(
 		Trusted:  caller.atGate().Trusted,
 		Lifetime: p.engine.options.Limits.PlanLifetime,
 		Reserve:  request.Reserve,
+		PID:      p.engine.noteReserver(caller, request.Reserve),
 		DryRun:   request.DryRun,
 		Also: func(tx *state.Tx) error {
 			_, err := p.reads.Store(tx)

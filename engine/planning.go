@@ -112,6 +112,7 @@ func (e *Engine) newPlanning(ctx context.Context, caller Caller, c *state.Call, 
 func (p *planning) run(ctx context.Context, work func(context.Context, planner.Request) error) error {
 	ctx = p.caller.evaluating(ctx, p.inputs)
 	return p.engine.withFiles(ctx, p.screened, func(input lang.Input) error {
+		p.caller.Source.note(input.Source, p.screened.Edits)
 		p.request.Input = input
 		p.request.Checker = p.screened.Checker(p.request.Only)
 		return work(ctx, p.request)

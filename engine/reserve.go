@@ -37,8 +37,9 @@ func (e *Engine) Reserve(ctx context.Context, caller Caller, request ReserveRequ
 		if err := cmp.Or(err, e.checkReservation(ttl)); err != nil {
 			return err
 		}
+		hold := state.Hold{Actor: caller.Actor, Reason: request.Reason, TTL: ttl, PID: e.noteReserver(caller, ttl)}
 		return c.Commit(ctx, func(tx *state.Tx) error {
-			until, err := tx.Reserve(caller.Actor, addrs, ttl, request.Reason)
+			until, err := tx.Reserve(hold, addrs)
 			granted = &Reservation{Addrs: addr.Strings(addrs), Actor: caller.Actor, Until: until}
 			return err
 		})
@@ -47,6 +48,28 @@ func (e *Engine) Reserve(ctx context.Context, caller Caller, request ReserveRequ
 		return nil, err
 	}
 	return granted, nil
+}
+
+// noteReserver returns the process with which a caller's reservations end, and has Close end them too.
+func (e *Engine) noteReserver(caller Caller, ttl time.Duration) (pid int) {
+	if caller.PID != 0 && ttl > 0 {
+		e.passingActors.Store(caller.Actor, true)
+	}
+	return caller.PID
+}
+
+// releasePassingActors ends the reservations of the actors whose names end with this process.
+// On this machine they would end anyway, but another that shares the state cannot see the process go.
+func (e *Engine) releasePassingActors() {
+	const patience = 2 * time.Second
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	for actor := range e.passingActors.Range {
+		name, _ := actor.(string)
+		if _, err := e.Release(ctx, Caller{Actor: name}, nil); err != nil {
+			e.options.Logger.Warn("reservations could not be released", "actor", name, "error", err)
+		}
+	}
 }
 
 // checkReservation refuses a time that nothing can be reserved for.
@@ -59,7 +82,8 @@ func (e *Engine) checkReservation(ttl time.Duration) error {
 		return fault.New(fault.LimitExceeded,
 			"Reserve for less, and reserve again to renew. An operator can raise --max-reservation.",
 			"a reservation of %s is longer than the limit of %s", age.Format(ttl), age.Format(longest)).
-			With(fault.Details{Limit: "--max-reservation"})
+			With(fault.Details{Limit: "--max-reservation"}).
+			WithToolNext("Reserve for less, and call reserve again to renew.")
 	}
 	return nil
 }

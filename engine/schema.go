@@ -23,6 +23,14 @@ type SchemaRequest struct {
 type Schema struct {
 	Type    *TypeSchema   `json:"type,omitempty"`
 	Matches []TypeListing `json:"matches,omitempty"`
+	// Providers lists all that are installed, beside the matches.
+	Providers []InstalledProvider `json:"providers,omitempty"`
+}
+
+// InstalledProvider is a provider that a specification or a proposal can use.
+type InstalledProvider struct {
+	Source  string `json:"source"`
+	Version string `json:"version"`
 }
 
 // The documentation of providers' types.
@@ -58,7 +66,11 @@ func (e *Engine) lookUp(request SchemaRequest) (*Schema, error) {
 		return nil, err
 	}
 	if request.Type == "" {
-		return &Schema{Matches: manual.Search(providers, request.Search)}, nil
+		found := &Schema{Matches: manual.Search(providers, request.Search)}
+		for _, p := range providers {
+			found.Providers = append(found.Providers, InstalledProvider{p.Source, p.Version})
+		}
+		return found, nil
 	}
 	page, err := manual.Lookup(e.root.Language, providers, request.Type, request.Required)
 	if err != nil {

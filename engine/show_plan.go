@@ -43,10 +43,12 @@ func (e *Engine) ShowPlan(ctx context.Context, caller Caller, request ShowPlanRe
 			if err := e.awaitChange(ctx, viewer, doc, request.Wait); err != nil {
 				return err
 			}
+			before := doc.Status
 			doc, err = e.gate.Plans.Show(ctx, c.Store, viewer, request.PlanID, projection)
 			if err != nil {
 				return err
 			}
+			doc.Unchanged = doc.Status == before
 		}
 		return keepUnder(doc, root)
 	})

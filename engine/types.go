@@ -67,6 +67,7 @@ const (
 	StatusReady         = report.Ready
 	StatusNeedsApproval = report.NeedsApproval
 	StatusRejected      = report.Rejected
+	StatusWithdrawn     = report.Withdrawn
 	StatusStale         = report.Stale
 	StatusExpired       = report.Expired
 	StatusRunning       = report.Running

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 
+	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/work/planner"
@@ -22,6 +23,12 @@ type Answer struct {
 	Reasons []string `json:"reasons"`
 	// Dependents lists the resources that a change spreads to.
 	Dependents []string `json:"dependents"`
+	// Uses lists what the address reads or waits for, and UsedBy what reads or waits for it, pending change or not.
+	// Each has at most 100 entries, and MoreUses and MoreUsedBy count the rest.
+	Uses       []string `json:"uses"`
+	UsedBy     []string `json:"used_by"`
+	MoreUses   int      `json:"more_uses,omitempty"`
+	MoreUsedBy int      `json:"more_used_by,omitempty"`
 	// Found is false for an address that is neither declared nor in the state.
 	Found bool `json:"found"`
 	// Cause leads from the address back to the edit or drift that started its change.
@@ -72,6 +79,8 @@ func newAnswer(explanation planner.Explanation) Answer {
 		Cause:      []Link{},
 		Difference: Difference(explanation.Drift),
 	}
+	answer.Uses, answer.MoreUses = firstNeighbours(explanation.Uses)
+	answer.UsedBy, answer.MoreUsedBy = firstNeighbours(explanation.UsedBy)
 	if len(explanation.Noted.Changed) > 0 {
 		answer.Noted = new(Difference(explanation.Noted))
 	}
@@ -81,4 +90,10 @@ func newAnswer(explanation planner.Explanation) Answer {
 		answer.Cause = explanation.Cause
 	}
 	return answer
+}
+
+func firstNeighbours(all []addr.Addr) (first []string, more int) {
+	const most = 100
+	shown := all[:min(len(all), most)]
+	return append([]string{}, addr.Strings(shown)...), len(all) - len(shown)
 }

@@ -47,6 +47,8 @@ func fetchApply(ctx context.Context, c call, in applyInput) (*engine.ApplyResult
 	if in.Wait.given {
 		wait = in.Wait.length
 	}
+	// What the caller asked before this apply is no answer to the same question after it.
+	defer c.works.dropUnattended(func(w *work) bool { return w.actor == c.caller.Actor })
 	return c.engine.Apply(ctx, c.caller, engine.ApplyRequest{
 		PlanID: string(in.PlanID), Only: in.Only, Reason: string(in.Reason), Wait: &wait,
 	})

@@ -142,7 +142,7 @@ func (r *refreshMode) decode(value json.RawMessage) error {
 type planStatus engine.Status
 
 var planStatuses = []string{
-	"needs_approval", "ready", "denied", "rejected", "stale", "expired",
+	"needs_approval", "ready", "denied", "rejected", "withdrawn", "stale", "expired",
 	"running", "partial", "applied", "failed", "interrupted",
 }
 

@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"reflect"
 	"slices"
 )
@@ -27,7 +28,7 @@ type Tool struct {
 type boundCall func(context.Context, call) (result any, err error)
 
 var catalogue = []Tool{
-	planTool, whyTool, applyTool, driftTool, reserveTool, releaseTool, showPlanTool, listPlansTool,
+	planTool, whyTool, applyTool, withdrawTool, driftTool, reserveTool, releaseTool, showPlanTool, listPlansTool,
 	validateTool, schemaTool, sourceTool, stateTool, locksTool, logTool,
 }
 
@@ -68,6 +69,9 @@ func define[In, Whole, Page any](
 		}
 		return func(ctx context.Context, c call) (any, error) {
 			whole, err := fetch(ctx, c, in)
+			if running, ok := errors.AsType[runningError](err); ok {
+				return running.page, nil
+			}
 			if err != nil || c.whole {
 				return whole, err
 			}

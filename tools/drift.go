@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/plangate/plangate/engine"
 )
@@ -17,21 +18,41 @@ var driftTool = define(Tool{
 	Description: "Read real objects from their providers and report those that changed or vanished outside plangate. " +
 		"Changes no infrastructure, but marks what it finds, so that the next plan repairs it. " +
 		"`noted` lists differences that ask for nothing, and `unread` what a provider failed to read. " +
-		"An empty `drifted` with no `unread` means that there is no drift.",
+		"An empty `drifted` with no `unread` and no `status` means that there is no drift.",
 	Idempotent: true, OpenWorld: true,
-}, fetchDrift, presentDrift)
+}, joinable(longCall[driftInput, *engine.DriftReport]{fetch: fetchDrift, running: readingPage}), presentDrift)
 
 type driftInput struct {
 	Only  selection `json:"only,omitempty" jsonschema:"Read only the resources under these addresses. Leave out to read all."`
 	Due   flag      `json:"due,omitempty" jsonschema:"Read only records that are older than their refresh age, oldest first, and plan nothing."`
 	Limit count     `json:"limit,omitempty" jsonschema:"With due: read at most this many."`
 	Tags  tags      `json:"tags,omitempty" jsonschema:"Values for @tag(name) attributes, or for a .tf root's variables."`
+	patience
 	continuation
 }
 
 type driftPage struct {
 	engine.DriftReport
+	Drifted []driftedView `json:"drifted"`
+	Noted   []notedView   `json:"noted,omitempty"`
+	progress
 	paging
+}
+
+type driftedView struct {
+	engine.Drifted
+	Differences []difference `json:"differences,omitempty"`
+}
+
+type notedView struct {
+	engine.Noted
+	Differences []difference `json:"differences,omitempty"`
+}
+
+// readingPage stands for a report that is still being made.
+func readingPage(c call) any {
+	report := engine.DriftReport{Time: time.Now().UTC(), Root: c.engine.Root(), Actor: c.caller.Actor}
+	return driftPage{DriftReport: report, Drifted: []driftedView{}, progress: c.running()}
 }
 
 func fetchDrift(ctx context.Context, c call, in driftInput) (*engine.DriftReport, error) {
@@ -54,22 +75,24 @@ func fetchDrift(ctx context.Context, c call, in driftInput) (*engine.DriftReport
 // presentDrift pages through the report's lists, one after another: drifted, unread, noted and read.
 func presentDrift(c call, in driftInput, report *engine.DriftReport) driftPage {
 	head := driftPage{DriftReport: *report}
-	head.Drifted = nil
+	head.DriftReport.Drifted = nil
 	head.Unread = nil
-	head.Noted = nil
+	head.DriftReport.Noted = nil
 	head.Read = nil
 	page, cuts := shrink(head, c.headBytes(), "")
 	page.note(cuts)
 
 	pager := &driftPager{call: c, page: &page, offset: in.Cursor.offset}
-	page.Drifted = nextList(pager, "drifted", report.Drifted, func(item engine.Drifted) engine.Drifted {
-		item.Difference = c.shortDifference(item.Difference)
-		return item
+	page.Drifted = nextList(pager, "drifted", report.Drifted, func(item engine.Drifted) driftedView {
+		view := driftedView{Drifted: item}
+		view.Difference, view.Differences = c.shortDifference(item.Difference)
+		return view
 	})
 	page.Unread = nextList(pager, "unread", report.Unread, func(item engine.Unread) engine.Unread { return item })
-	page.Noted = nextList(pager, "noted", report.Noted, func(item engine.Noted) engine.Noted {
-		item.Difference = c.shortDifference(item.Difference)
-		return item
+	page.Noted = nextList(pager, "noted", report.Noted, func(item engine.Noted) notedView {
+		view := notedView{Noted: item}
+		view.Difference, view.Differences = c.shortDifference(item.Difference)
+		return view
 	})
 	if report.Read != nil {
 		page.Read = nextList(pager, "read", report.Read, func(item string) string { return item })
@@ -92,24 +115,16 @@ type driftPager struct {
 }
 
 // nextList returns the part of the next list that belongs on the page.
-func nextList[T any](p *driftPager, name string, items []T, view func(T) T) []T {
+func nextList[T, View any](p *driftPager, name string, items []T, view func(T) View) []View {
 	first := p.offset + p.shown - p.total // Negative while an earlier list has items left.
 	p.total += len(items)
 	room := p.call.room(*p.page)
 	if first < 0 || (p.shown > 0 && room <= p.call.headBytes()) {
-		return []T{}
+		return []View{}
 	}
 	part := fillWith(from(items, cursor{offset: first}), room, name, &p.page.paging, view)
 	p.shown += len(part)
 	return part
-}
-
-// shortDifference cuts the values that would leave a page no room for others.
-func (c call) shortDifference(d engine.Difference) engine.Difference {
-	most := valueLimit(c.headBytes(), d.Before, d.After)
-	d.Before = cutValues(d.Before, most)
-	d.After = cutValues(d.After, most)
-	return d
 }
 
 // heldReports keeps the latest drift reports that had more pages.

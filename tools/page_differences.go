@@ -44,6 +44,23 @@ func unseenDifferences(change engine.Change, view changeView) []difference {
 	}))
 }
 
+// shortDifference cuts long values, and lists the edits in them in their place.
+func (c call) shortDifference(d engine.Difference) (engine.Difference, []difference) {
+	if d.Before == nil || d.After == nil {
+		most := valueLimit(c.headBytes(), d.Before, d.After)
+		return engine.Difference{Changed: d.Changed, Before: cutValues(d.Before, most), After: cutValues(d.After, most)}, nil
+	}
+	view := changeView{Before: cutValues(d.Before, briefValueBytes), After: cutValues(d.After, briefValueBytes)}
+	change := engine.Change{Action: engine.ActionUpdate, Changed: d.Changed, Before: d.Before, After: d.After}
+	edits, cuts := shrink(unseenDifferences(change, view), c.headBytes(), "differences")
+	for _, cut := range cuts {
+		edits = append(edits, difference{Note: "cut to fit: " + cut})
+	}
+	shortenCuts(view.Before)
+	shortenCuts(view.After)
+	return engine.Difference{Changed: d.Changed, Before: view.Before, After: view.After}, edits
+}
+
 func holdsChangedSecret(change engine.Change, attribute string) bool {
 	return slices.ContainsFunc(change.Detail.ChangedSecrets, func(path string) bool {
 		return strings.HasPrefix(path, attribute+".") || strings.HasPrefix(path, attribute+"[")

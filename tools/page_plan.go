@@ -3,6 +3,7 @@ package tools
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"time"
@@ -54,6 +55,7 @@ type changeView struct {
 	RequiresReplace     []string          `json:"requires_replace,omitempty"`
 	Before              engine.Attributes `json:"before"`
 	After               engine.Attributes `json:"after"`
+	Unknown             []string          `json:"unknown,omitempty"`
 	Differences         []difference      `json:"differences,omitempty"`
 	Expressions         map[string]string `json:"expressions,omitempty"`
 	From                string            `json:"from,omitempty"`
@@ -84,6 +86,30 @@ type valuePart struct {
 	Offset    int    `json:"offset"`
 	Bytes     int    `json:"bytes"`
 	Text      string `json:"text"`
+}
+
+func presentPlan(c call, in planInput, doc *engine.Document) planPage {
+	if in.terse() {
+		return c.tersePage(doc, in.Cursor)
+	}
+	return c.briefPage(doc, in.Cursor)
+}
+
+// planningPage stands for a plan that is still being made. It has no plan_id, and its counts mean nothing.
+func planningPage(c call) any {
+	return planPage{
+		Status: engine.StatusRunning, Actor: c.caller.Actor, Next: c.running().Next,
+		Verdict: engine.Verdict{Reasons: []string{}}, Changes: []changeView{},
+	}
+}
+
+// planAsItStands reads a plan again that was stored a while ago, and may have been approved or overtaken since.
+func planAsItStands(ctx context.Context, c call, made *engine.Document) (*engine.Document, error) {
+	if made.PlanID == "" {
+		c.answered(ctx)
+		return made, nil
+	}
+	return c.engine.ShowPlan(ctx, c.caller, engine.ShowPlanRequest{PlanID: made.PlanID})
 }
 
 // planHead returns a page with no changes yet. It leaves most of the room to them.
@@ -128,12 +154,16 @@ func (c call) introduce(page *planPage, doc *engine.Document) {
 
 // briefPage lists changes with only the attributes that differ.
 func (c call) briefPage(doc *engine.Document, at cursor) planPage {
+	return c.listChanges(doc, at, briefChange)
+}
+
+func (c call) listChanges(doc *engine.Document, at cursor, view func(engine.Change) changeView) planPage {
 	page := c.planHead(doc)
 	if at.offset == 0 {
 		c.introduce(&page, doc)
 	}
 	changes := riskiestFirst(doc.Changes)
-	page.Changes = fillWith(from(changes, at), c.room(page), "changes", &page.paging, briefChange)
+	page.Changes = fillWith(from(changes, at), c.room(page), "changes", &page.paging, view)
 	at.key = doc.PlanID
 	page.advance(at, planListing, len(page.Changes), len(changes))
 	return page

@@ -15,7 +15,7 @@ var planTool = define(Tool{
 		"Deletions and replacements come first, with only the attributes that differ. " +
 		"To edit the specification without file access, pass `edits` or `files`: they are written when the plan is applied.",
 	OpenWorld: true,
-}, fetchPlan, func(c call, in planInput, doc *engine.Document) planPage { return c.briefPage(doc, in.Cursor) })
+}, joinable(longCall[planInput, *engine.Document]{fetchPlan, planningPage, planAsItStands}), presentPlan)
 
 type planInput struct {
 	Only selection `json:"only,omitempty" jsonschema:"Plan only these addresses, all beneath them, and the pending changes they need. Leave out to plan everything."`
@@ -29,6 +29,7 @@ type planInput struct {
 	DryRun  flag        `json:"dry_run,omitempty" jsonschema:"Only ask what if: judge and answer, store nothing, trouble no human."`
 	Undo    text        `json:"undo,omitempty" jsonschema:"A txn from log or an apply. Proposes the reverse of its source edits."`
 	Reason  text        `json:"reason,omitempty" jsonschema:"Why you want the change. The approver reads it."`
+	patience
 	continuation
 }
 

@@ -19,7 +19,7 @@ var schemaTool = define(Tool{
 		"`type: \"guide\"` gives a short guide to the root's language, CUE or HCL: " +
 		"read it before your first edit. " +
 		"Any other `type` gives that type's attributes and a `skeleton` to fill in. " +
-		"`search`, or no argument, lists the types of the installed providers.",
+		"`search`, or no argument, lists the installed `providers` and their types.",
 	ReadOnly: true, Idempotent: true,
 }, fetchSchema, presentSchema)
 
@@ -27,6 +27,7 @@ type schemaInput struct {
 	Type     text `json:"type,omitempty" jsonschema:"\"guide\", or a listed name such as local_file, data.local_file or provider.random."`
 	Search   text `json:"search,omitempty" jsonschema:"List the types whose name or description holds all these words."`
 	Required flag `json:"required,omitempty" jsonschema:"With type: only the attributes that must be set."`
+	Brief    flag `json:"brief,omitempty" jsonschema:"Only names and types, with no descriptions or skeleton."`
 	continuation
 }
 
@@ -45,8 +46,9 @@ type schemaPage struct {
 	Skeleton    string                   `json:"skeleton,omitempty"`
 	Attributes  []engine.AttributeSchema `json:"attributes,omitzero"`
 
-	Types []engine.TypeListing `json:"types,omitzero"`
-	Next  string               `json:"next,omitempty"`
+	Providers []engine.InstalledProvider `json:"providers,omitempty"`
+	Types     []engine.TypeListing       `json:"types,omitzero"`
+	Next      string                     `json:"next,omitempty"`
 	paging
 }
 
@@ -74,9 +76,19 @@ func presentSchema(c call, in schemaInput, found *engine.Schema) schemaPage {
 		Next: `Call schema with one of these names as type. Before your first edit, call it with type "guide".`,
 	}
 	if len(found.Matches) == 0 {
-		page.Next = `No installed type matches. Search with fewer words, or read type "guide" on adding a provider.`
+		page.Next = "No installed type matches. Search with fewer words. " +
+			"For another provider, ask a human to run: plangate init --provider NAMESPACE/TYPE"
 	}
-	page.Types = fill(from(found.Matches, in.Cursor), c.room(page), "types", &page.paging)
+	if !in.Cursor.given() {
+		page.Providers, page.Cut = shrink(found.Providers, c.headBytes(), "providers")
+	}
+	page.Types = fillWith(from(found.Matches, in.Cursor), c.room(page), "types", &page.paging,
+		func(listing engine.TypeListing) engine.TypeListing {
+			if in.Brief {
+				listing.Description = ""
+			}
+			return listing
+		})
 	in.Cursor.scope = string(in.Type)
 	page.advance(in.Cursor, schemaListing, len(page.Types), len(found.Matches))
 	return page
@@ -90,7 +102,7 @@ func presentType(c call, in schemaInput, found *engine.TypeSchema) schemaPage {
 		Version:  found.Version,
 		Import:   found.Import,
 	}
-	if !in.Cursor.given() {
+	if !in.Cursor.given() && !bool(in.Brief) {
 		page.Description = clip(found.Description, c.headBytes()/4)
 		page.Skeleton = found.Skeleton
 		if size(page) > 2*c.headBytes() {
@@ -99,7 +111,13 @@ func presentType(c call, in schemaInput, found *engine.TypeSchema) schemaPage {
 			page.Cut = []string{"skeleton: left out; required: true gives a shorter one"}
 		}
 	}
-	page.Attributes = fill(from(found.Attributes, in.Cursor), c.room(page), "attributes", &page.paging)
+	page.Attributes = fillWith(from(found.Attributes, in.Cursor), c.room(page), "attributes", &page.paging,
+		func(a engine.AttributeSchema) engine.AttributeSchema {
+			if in.Brief {
+				return engine.AttributeSchema{Name: a.Name, Type: a.Type, Required: a.Required, More: a.More}
+			}
+			return a
+		})
 	in.Cursor.scope = string(in.Type)
 	page.advance(in.Cursor, schemaListing, len(page.Attributes), len(found.Attributes))
 	return page

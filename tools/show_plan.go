@@ -11,7 +11,7 @@ var showPlanTool = define(Tool{
 	Title: "Show a stored plan",
 	Description: "Read a stored plan and its current status. With `addr`, show that change with all its attributes; " +
 		"a value too long for one page follows in `part`s. With `wait`, answer once the status changes: " +
-		"this is how to wait for a human's approval.",
+		"this is how to wait for a human's approval. A wait that runs out answers as `brief` does.",
 	ReadOnly: true, Idempotent: true,
 }, fetchStoredPlan, presentStoredPlan)
 
@@ -19,6 +19,7 @@ type showPlanInput struct {
 	PlanID text     `json:"plan_id" jsonschema:"The plan_id that plan returned."`
 	Addr   text     `json:"addr,omitempty" jsonschema:"Show the change at this address in full."`
 	Wait   duration `json:"wait,omitzero" jsonschema:"Wait up to this long for the status to change, such as \"45s\". Keep it below your own timeout."`
+	Brief  flag     `json:"brief,omitempty" jsonschema:"Only the status and counts."`
 	continuation
 }
 
@@ -45,6 +46,10 @@ func fetchStoredPlan(ctx context.Context, c call, in showPlanInput) (*engine.Doc
 }
 
 func presentStoredPlan(c call, in showPlanInput, doc *engine.Document) planPage {
+	samePoll := doc.Unchanged && in.Addr == "" && !in.Cursor.given()
+	if bool(in.Brief) || samePoll {
+		return c.statusPage(doc)
+	}
 	if in.Addr == "" {
 		return c.briefPage(doc, in.Cursor)
 	}

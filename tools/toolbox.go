@@ -15,6 +15,9 @@ type Toolbox struct {
 	engine  *engine.Engine
 	limits  Limits
 	reports heldReports
+	works   works
+	// watchSource starts to watch the source for a call that is about to be made as that caller.
+	watchSource func(*engine.Caller) sourceWatch
 	// screened is set when a door has already held every request against the limits.
 	screened bool
 
@@ -25,7 +28,13 @@ type Toolbox struct {
 // New returns a toolbox for the engine, which stays the caller's to close.
 func New(e *engine.Engine, limits Limits) *Toolbox {
 	draining, drain := context.WithCancel(context.Background())
-	return &Toolbox{engine: e, limits: limits.withDefaults(), draining: draining, drain: drain}
+	watchSource := func(caller *engine.Caller) sourceWatch {
+		caller.Source = e.WatchSource()
+		return caller.Source
+	}
+	return &Toolbox{
+		engine: e, limits: limits.withDefaults(), watchSource: watchSource, draining: draining, drain: drain,
+	}
 }
 
 // NewScreened is [New] for a server that calls [Limits.Check] on each whole message before it parses it.
@@ -36,10 +45,12 @@ func NewScreened(e *engine.Engine, limits Limits) *Toolbox {
 	return toolbox
 }
 
-// Drain drains the engine, and answers the calls that only wait for a plan's status to change.
+// Drain drains the engine, answers the calls that only wait for a plan's status to change,
+// and stops the work that no call waits for.
 func (t *Toolbox) Drain() {
 	t.engine.Drain()
 	t.drain()
+	t.works.dropUnattended(func(*work) bool { return true })
 }
 
 // Call runs a tool and returns one page of its result. Every error is an [*engine.Error].

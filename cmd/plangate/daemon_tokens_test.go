@@ -19,6 +19,7 @@ func TestAReadOnlyTokenCanOnlyLook(t *testing.T) {
 	arguments := map[string]object{
 		"apply-saved-plan": {"plan_id": planID},
 		"show-plan":        {"plan_id": planID},
+		"withdraw":         {"plan_id": planID},
 		"why":              {"addrs": []string{"config"}},
 		"reserve":          {"addrs": []string{"config"}},
 	}

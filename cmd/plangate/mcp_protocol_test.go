@@ -104,7 +104,7 @@ func TestOldestAndNewestRevisionsAreServed(t *testing.T) {
 			}
 			wantContains(t, greeting.Instructions, "apply-saved-plan", "You cannot approve")
 			listed, err := agent.session.ListTools(t.Context(), nil)
-			if err != nil || len(listed.Tools) != 14 {
+			if err != nil || len(listed.Tools) != 15 {
 				t.Fatalf("the tools are %v (%v)", listed, err)
 			}
 			if size := len(object{"tools": listed.Tools}.String()); size > 32<<10 {

@@ -173,7 +173,7 @@ func TestQuotedArgumentsAreReadAsMeant(t *testing.T) {
 		"summary.add", "1")
 	approveAndApply(e, agent.toolClient, part)
 	agent.ok("drift", object{"due": "true", "limit": "60"}).want(t, "read", "[release]")
-	for _, only := range []any{nil, "", "[]", []string{}, `["release"`, []any{nil}, "release,config", 7} {
+	for _, only := range []any{"", "[]", []string{}, `["release"`, []any{nil}, "release,config", 7} {
 		agent.fails("invalid_argument", "plan", object{"only": only, "destroy": true})
 	}
 	agent.ok("list-plans", nil).want(t, "plans.1", "<nil>")
@@ -315,4 +315,29 @@ func TestPrintedConfigurationStartsTheServerFromAnywhere(t *testing.T) {
 		t.Errorf("a password was printed:\n%s", codex)
 	}
 	wantExit(t, e.command("mcp", "--print-config", "emacs"), 1, "claude-code")
+
+	e.env = append(e.env, "AWS_PROFILE=hunter2", "KUBECONFIG=hunter2", "BUILTIN_X=hunter2", "UNRELATED=1")
+	wantContains(t, printed("codex"), `env_vars = ["AWS_PROFILE","BUILTIN_X","KUBECONFIG"]`)
+	both, err := e.command("mcp", "--print-config", "cursor").CombinedOutput()
+	check(t, err)
+	wantContains(t, string(both), "AWS_PROFILE, BUILTIN_X, KUBECONFIG.")
+	if strings.Contains(printed("codex")+string(both), "hunter2") {
+		t.Error("the value of a variable was printed")
+	}
+}
+
+func TestPrintedConfigurationReachesADaemon(t *testing.T) {
+	t.Parallel()
+	e := newOpenQuickstart(t)
+	url := e.startDaemon().url
+	entry := parseObject(t, []byte(e.run("mcp", "--print-config", "claude-code", "--url", url+"/")))
+	entry.want(t, "mcpServers.plangate.type", "http", "mcpServers.plangate.url", url+"/mcp",
+		"mcpServers.plangate.headers.Authorization", "Bearer ${PLANGATE_TOKEN}")
+	wantContains(t, e.run("mcp", "--print-config", "codex", "--url", url+"/mcp"),
+		fmt.Sprintf("url = %q", url+"/mcp"), `bearer_token_env_var = "PLANGATE_TOKEN"`)
+	for _, unsafe := range []string{"http://plangate.example", "https://me:word@plangate.example", "unix:x.sock"} {
+		wantExit(t, e.command("mcp", "--print-config", "cursor", "--url", unsafe), 1, "the daemon's address")
+	}
+	wantExit(t, e.command("mcp", "--print-config", "claude-desktop", "--url", url), 1, "--connect")
+	wantExit(t, e.command("mcp", "--url", url), 1, "--print-config")
 }

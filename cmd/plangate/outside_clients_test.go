@@ -46,7 +46,7 @@ func TestInspectorListsAndCallsTools(t *testing.T) {
 		cmd.Dir = filepath.Join(cmd.Dir, "node_modules/@modelcontextprotocol/inspector-cli/build")
 		return parseObject(t, []byte(outputOf(t, cmd)))
 	}
-	if tools := inspect("tools/list").list("tools"); len(tools) != 14 {
+	if tools := inspect("tools/list").list("tools"); len(tools) != 15 {
 		t.Fatalf("%d tools are listed", len(tools))
 	}
 	plan := inspect("tools/call", "--tool-name", "plan", "--tool-arg", `only=["release"]`, "destroy=false")

@@ -9,19 +9,19 @@ import (
 )
 
 // reading returns source that gives a resource the content of a file.
-func (d dialect) reading(name, file string) string {
-	if d.name == "hcl" {
-		return strings.Replace(d.declare(name, "X"), `"X"`, fmt.Sprintf("file(%q)", file), 1)
+func (l language) reading(name, file string) string {
+	if l == inHCL {
+		return strings.Replace(l.declareFile(name, "X"), `"X"`, fmt.Sprintf("file(%q)", file), 1)
 	}
 	embedded := fmt.Sprintf("_%s: _ @embed(file=%q, type=text)\n", name, file)
-	return "@extern(embed)\n\npackage estate\n" + embedded + strings.Replace(d.declare(name, "X"), `"X"`, "_"+name, 1)
+	return "@extern(embed)\n\npackage estate\n" + embedded + strings.Replace(l.declareFile(name, "X"), `"X"`, "_"+name, 1)
 }
 
 func TestAProposalCarriesTheFilesThatTheSpecificationReads(t *testing.T) {
-	inBothLanguages(t, func(t *testing.T, d dialect) {
+	inBothLanguages(t, func(t *testing.T, l language) {
 		e := newEstate(t, map[string]string{
-			d.file: d.head, "policy." + d.file: d.reading("rules", "data/rules.json"), "data/rules.json": `{"s3": "read"}`,
-			"key." + d.file: d.reading("key", "tls.key"), "tls.key": "hidden", "Makefile": "hidden",
+			l.file: l.filesHead(), "policy." + l.file: l.reading("rules", "data/rules.json"), "data/rules.json": `{"s3": "read"}`,
+			"key." + l.file: l.reading("key", "tls.key"), "tls.key": "hidden", "Makefile": "hidden",
 		})
 		e.run("apply", "--auto-approve")
 		e.setPolicy("auto_approve: true")
@@ -40,13 +40,13 @@ func TestAProposalCarriesTheFilesThatTheSpecificationReads(t *testing.T) {
 		for _, path := range []string{"tls.key", "Makefile"} {
 			agent.fails("invalid_argument", "source", object{"path": path})
 			agent.fails("forbidden", "plan", object{"edits": []object{{"path": path, "old": "hidden", "new": "x"}}})
-			agent.fails("forbidden", "plan", object{"files": object{path: "x", "x." + d.file: d.reading("x", path)}})
+			agent.fails("forbidden", "plan", object{"files": object{path: "x", "x." + l.file: l.reading("x", path)}})
 		}
 		for _, path := range []string{"unused.json", ".envrc"} {
 			agent.fails("invalid_argument", "plan", object{"files": object{path: "{}"}})
 		}
 
-		files := object{"motd.txt": "hello", "motd." + d.file: d.reading("motd", "motd.txt")}
+		files := object{"motd.txt": "hello", "motd." + l.file: l.reading("motd", "motd.txt")}
 		plan := agent.ok("plan", object{"files": files}).want(t, "status", "needs_approval")
 		approveAndApply(e, agent.toolClient, plan)
 		if e.read("out/motd") != "hello" || e.read("motd.txt") != "hello" {
@@ -56,20 +56,20 @@ func TestAProposalCarriesTheFilesThatTheSpecificationReads(t *testing.T) {
 }
 
 func TestOnlyAnEditThatATagBearsOnNeedsAHuman(t *testing.T) {
-	inBothLanguages(t, func(t *testing.T, d dialect) {
+	inBothLanguages(t, func(t *testing.T, l language) {
 		tagged := "env: *\"dev\" | \"prod\" @tag(env)\n_size: {dev: \"small\", prod: \"large\"}\n"
 		path, size := `"out/\(env)"`, "_size[env]"
-		if d.name == "hcl" {
+		if l == inHCL {
 			tagged = "variable \"env\" { default = \"dev\" }\nlocals { size = { dev = \"small\", prod = \"large\" } }\n"
 			path, size = `"out/${var.env}"`, "local.size[var.env]"
 		}
-		e := d.applied(t, d.head+tagged+
-			strings.Replace(d.declare("named", "plain"), `"out/named"`, path, 1)+
-			strings.Replace(d.declare("sized", "X"), `"X"`, size, 1))
+		e := l.applied(t, l.filesHead()+tagged+
+			strings.Replace(l.declareFile("named", "plain"), `"out/named"`, path, 1)+
+			strings.Replace(l.declareFile("sized", "X"), `"X"`, size, 1))
 		e.setPolicy("auto_approve: true")
 		agent := e.startMCP()
-		agent.apply(agent.ok("plan", d.edit("plain", "other")).want(t, "status", "ready"))
-		held := agent.ok("plan", d.edit("large", "huge")).want(t, "status", "needs_approval")
+		agent.apply(agent.ok("plan", l.edit("plain", "other")).want(t, "status", "ready"))
+		held := agent.ok("plan", l.edit("large", "huge")).want(t, "status", "needs_approval")
 		wantContains(t, held.text("verdict.reasons"), "what the edits do depends on")
 	})
 }

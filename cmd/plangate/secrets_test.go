@@ -45,10 +45,14 @@ func keepSecrets(t *testing.T, root canaryRoot) {
 		agent.ok("state", object{"addr": a})
 	}
 
+	agent.ok("state", object{"brief": true})
+	agent.ok("schema", object{"type": "test_thing", "brief": true})
+
 	s.makeMistakes(agent.toolClient)
 	s.cancelApply(agent.toolClient)
 	s.write("password.txt", "edited by hand: "+s.generated())
 	s.edit("secrets"+s.root.extension, `"first"`, `"second"`)
+	s.askWhatIf(agent.toolClient)
 	s.lookAround()
 	s.sweep()
 	s.readPages()
@@ -138,10 +142,24 @@ func (s *secretsTrial) cancelApply(agent toolClient) {
 	s.remove("slow" + s.root.extension)
 }
 
+// askWhatIf tries the arguments that choose other forms of a result.
+func (s *secretsTrial) askWhatIf(agent toolClient) {
+	for _, wait := range []string{"0", "1h"} {
+		agent.ok("why", object{"addrs": s.addrs(canaryNames...), "wait": wait})
+		agent.ok("drift", object{"wait": wait})
+	}
+	for _, address := range s.addrs(canaryNames...) {
+		agent.ok("source", object{"addr": address})
+	}
+	agent.ok("source", object{"search": "e"})
+	edit := object{"path": "secrets" + s.root.extension, "old": `"second"`, "new": `"third"`}
+	agent.ok("plan", object{"edits": edit, "dry_run": true})
+}
+
 // lookAround reads an estate that has drift and a pending change.
 func (s *secretsTrial) lookAround() {
-	s.cli("init", "validate", "fmt", "schema test_thing", "reserve "+s.addr("pet"), "state locks", "release",
-		"state unlock --stale",
+	s.cli("init", "init --provider hashicorp/null", "validate", "fmt", "schema test_thing",
+		"reserve "+s.addr("pet"), "state locks", "release", "state unlock --stale",
 		"plan", "why "+strings.Join(s.addrs(canaryNames...), " "), "drift --webhook "+s.webhook,
 		"drift --due", "output", "output url", "output url --raw",
 		"state list", "state show", "plans --all", "doctor", "version", "help plan", "mcp --print-config codex",
@@ -287,6 +305,10 @@ func (s *secretsTrial) useMethods(door toolClient, prefix string, names []string
 	for _, name := range names {
 		switch name {
 		case "plan":
+		case "withdraw":
+			unwanted := door.ok(prefix+"plan", object{"replace": s.addrs("pet"), "reserve": "1m", "wait": "1h"})
+			door.ok(prefix+"show-plan", object{"plan_id": unwanted["plan_id"], "brief": true})
+			door.ok(prefix+name, object{"plan_id": unwanted["plan_id"]})
 		case "approve", "reject":
 			// The signed ones come from the commands, as the daemon's clients.
 			door.call(name, ruling).want(s.t, "kind", "error")

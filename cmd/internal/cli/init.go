@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -11,10 +12,11 @@ import (
 
 func (a *app) initCommand() *cobra.Command {
 	var request engine.InitRequest
+	var providers []string
 	cmd := &cobra.Command{
 		Use:     "init",
 		Short:   "Install the modules and providers that the specification uses, and create the state",
-		Example: "plangate init\nplangate init --example",
+		Example: "plangate init\nplangate init --example\nplangate init --provider hashicorp/random",
 		Args:    arguments(0, 0),
 		PreRunE: func(*cobra.Command, []string) error {
 			// Without --example there would be nothing to put in a new root, so its name is a slip.
@@ -24,6 +26,7 @@ func (a *app) initCommand() *cobra.Command {
 			return a.createRoot()
 		},
 		RunE: a.direct(func(s *session, _ []string) error {
+			request.Providers = strings.Join(providers, ",")
 			caller, done := s.quietly()
 			made, err := s.engine.Init(s.ctx, caller, request)
 			done()
@@ -37,6 +40,8 @@ func (a *app) initCommand() *cobra.Command {
 		"move each provider to the newest version that the specification allows")
 	cmd.Flags().BoolVar(&request.Example, "example", false,
 		"first write a small specification that needs no download, creating the root if need be")
+	cmd.Flags().StringArrayVar(&providers, "provider", nil,
+		"also install and pin the provider `NAMESPACE/TYPE`, so that an agent can propose its use; may be repeated")
 	a.addVariableFlags(cmd.Flags())
 	cmd.Flags().BoolVar(&request.EmptyState, "empty-state", false,
 		"start with an empty state although the root has a terraform.tfstate, or a backend or cloud block")

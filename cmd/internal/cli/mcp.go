@@ -14,7 +14,7 @@ import (
 
 func (a *app) mcpCommand() *cobra.Command {
 	var flags serverFlags
-	var client string
+	var client, daemonURL string
 	cmd := &cobra.Command{
 		Use:   "mcp",
 		Short: "Serve the tools to one agent over MCP on standard input and output",
@@ -31,6 +31,9 @@ func (a *app) mcpCommand() *cobra.Command {
 			}
 			if err := a.resolveNotify(cmd, &flags); err != nil {
 				return err
+			}
+			if cmd.Flags().Changed("url") {
+				return a.printHTTPConfig(cmd, client, daemonURL)
 			}
 			if cmd.Flags().Changed("print-config") {
 				return a.printClientConfig(cmd, client)
@@ -53,6 +56,8 @@ func (a *app) mcpCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&client, "print-config", "",
 		"print the entry that makes `CLIENT` start this server: "+strings.Join(mcpClientNames(), ", "))
+	cmd.Flags().StringVar(&daemonURL, "url", "",
+		"with --print-config: print the entry that makes the client talk to the daemon at `URL` itself")
 	a.addVariableFlags(cmd.Flags())
 	flags.addTo(cmd, stdioMaxCalls, stdioShutdownTimeout)
 	return cmd

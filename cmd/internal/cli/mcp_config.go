@@ -22,14 +22,16 @@ type mcpClient struct {
 	// member holds the servers in a JSON file. It is empty for Codex, whose file is TOML.
 	member string
 	typed  bool
+	// token is how a header in that file names the variable PLANGATE_TOKEN. It is empty if the file takes no header.
+	token string
 }
 
 var mcpClients = map[string]mcpClient{
-	"claude-code":    {".mcp.json in your project", "mcpServers", true},
-	"claude-desktop": {"claude_desktop_config.json (Settings, Developer, Edit Config)", "mcpServers", false},
-	"cursor":         {".cursor/mcp.json in your project", "mcpServers", false},
-	"vscode":         {".vscode/mcp.json in your project", "servers", true},
-	"codex":          {"~/.codex/config.toml", "", false},
+	"claude-code":    {".mcp.json in your project", "mcpServers", true, "${PLANGATE_TOKEN}"},
+	"claude-desktop": {"claude_desktop_config.json (Settings, Developer, Edit Config)", "mcpServers", false, ""},
+	"cursor":         {".cursor/mcp.json in your project", "mcpServers", false, "${env:PLANGATE_TOKEN}"},
+	"vscode":         {".vscode/mcp.json in your project", "servers", true, "${env:PLANGATE_TOKEN}"},
+	"codex":          {"~/.codex/config.toml", "", false, ""},
 }
 
 func mcpClientNames() []string { return slices.Sorted(maps.Keys(mcpClients)) }
@@ -43,10 +45,18 @@ type serverEntry struct {
 	Env     map[string]string `json:"env,omitempty"`
 }
 
-func (a *app) printClientConfig(cmd *cobra.Command, name string) error {
+func mcpClientNamed(cmd *cobra.Command, name string) (mcpClient, error) {
 	client, known := mcpClients[name]
 	if !known {
-		return usageError(cmd, "--print-config knows these clients: %s", strings.Join(mcpClientNames(), ", "))
+		return client, usageError(cmd, "--print-config knows these clients: %s", strings.Join(mcpClientNames(), ", "))
+	}
+	return client, nil
+}
+
+func (a *app) printClientConfig(cmd *cobra.Command, name string) error {
+	client, err := mcpClientNamed(cmd, name)
+	if err != nil {
+		return err
 	}
 	entry, secrets, err := a.serverEntry(cmd)
 	if err != nil {
@@ -57,8 +67,13 @@ func (a *app) printClientConfig(cmd *cobra.Command, name string) error {
 		fmt.Fprintf(a.stderr,
 			"The server also needs %s in its environment, which is left out because it can hold a secret.\n", variable)
 	}
+	variables := a.providerVariables(cmd.Context())
 	if client.member == "" {
-		return a.print(entry.toml())
+		return a.print(entry.toml(slices.Concat(secrets, variables)))
+	}
+	if len(variables) > 0 {
+		fmt.Fprintf(a.stderr, "A client may start the server without these variables, which providers read: %s.\n"+
+			"Add those that yours need to \"env\"; their values are left out.\n", strings.Join(variables, ", "))
 	}
 	if client.typed {
 		entry.Type = "stdio"
@@ -124,8 +139,8 @@ func (a *app) serverEntry(cmd *cobra.Command) (entry serverEntry, secrets []stri
 	return entry, secrets, err
 }
 
-// toml relies on a JSON string, or a list of them, being TOML too.
-func (e serverEntry) toml() string {
+// toml has Codex pass on the named variables. It relies on a JSON string, or a list of them, being TOML too.
+func (e serverEntry) toml(passedOn []string) string {
 	var text strings.Builder
 	set := func(key string, value any) {
 		encoded, _ := json.Marshal(value) // Strings always encode.
@@ -134,6 +149,9 @@ func (e serverEntry) toml() string {
 	text.WriteString("[mcp_servers.plangate]\n")
 	set("command", e.Command)
 	set("args", e.Args)
+	if len(passedOn) > 0 {
+		set("env_vars", passedOn)
+	}
 	if len(e.Env) > 0 {
 		text.WriteString("\n[mcp_servers.plangate.env]\n")
 	}

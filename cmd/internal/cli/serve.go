@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"io/fs"
 	"log/slog"
 	"strconv"
@@ -112,7 +111,10 @@ func (a *app) serveEditor(cmd *cobra.Command, f serverFlags) error {
 		return err
 	}
 	return a.serveBehindRelay(front, f, func(life door.Lifetime, toolbox *tools.Toolbox) error {
-		peer := rpc.Peer{Actor: cmp.Or(a.actor, front.AgentName("jsonrpc"))}
+		peer := rpc.Peer{Actor: a.actor}
+		if a.actor == "" {
+			peer = rpc.Peer{Actor: front.AgentName("jsonrpc"), PID: front.AgentPID()}
+		}
 		return rpc.NewServer(front, toolbox).ServeStream(life, a.stdin, a.protocolOutput(), peer, life.Close)
 	})
 }

@@ -62,7 +62,7 @@ func statusWords(status engine.Status) string {
 		return "is partly applied"
 	case engine.StatusFailed:
 		return "failed"
-	case engine.StatusApplied, engine.StatusRejected, engine.StatusInterrupted:
+	case engine.StatusApplied, engine.StatusRejected, engine.StatusWithdrawn, engine.StatusInterrupted:
 		return "was " + string(status)
 	default:
 		return "is " + string(status)

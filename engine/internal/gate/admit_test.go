@@ -55,7 +55,7 @@ func TestAdmit(t *testing.T) {
 			name: "reserved by another", policy: automatic, applier: agent, want: fault.Reserved,
 			meanwhile: func(s *server, _ string) {
 				s.update(func(tx *state.Tx) error {
-					_, err := tx.Reserve("bob", []addr.Addr{"web"}, time.Hour, "")
+					_, err := tx.Reserve(state.Hold{Actor: "bob", TTL: time.Hour}, []addr.Addr{"web"})
 					return err
 				})
 			},

@@ -89,7 +89,7 @@ func (a *admission) checkConsent(tx *state.Tx, head *state.PlanHead, records *st
 		return err
 	}
 	refusal := ballot.Check(a.verdict)
-	if refusal == nil || head.Rejection != nil {
+	if refusal == nil || head.Rejection != nil || head.Withdrawn {
 		return refusal
 	}
 	// Nobody can approve a stale plan, so its caller is not sent to ask.

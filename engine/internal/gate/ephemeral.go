@@ -103,7 +103,8 @@ func (g *Gate) withEphemeral(p *plan.Plan, input lang.Input, current *snapshot.S
 			input.Tags[name] = setting.Text
 		case isTag:
 			return lang.Input{}, fault.New(fault.InvalidArgument, "Plan again, or apply with -var "+name+"=VALUE.",
-				"var.%s is ephemeral, so only the process that made the plan knows the value of its tag", name)
+				"var.%s is ephemeral, so only the process that made the plan knows the value of its tag", name).
+				WithToolNext("Plan again with the same tags, and apply the new plan through this server.")
 		case isPresent:
 			input.Settings = append(input.Settings, setting)
 		case isHeld:
@@ -111,7 +112,8 @@ func (g *Gate) withEphemeral(p *plan.Plan, input lang.Input, current *snapshot.S
 		default:
 			return lang.Input{}, fault.New(fault.InvalidArgument,
 				"Set it where the plan is applied: with TF_VAR_"+name+", a variable file or -var.",
-				"var.%s is ephemeral, so the plan does not keep its value", name)
+				"var.%s is ephemeral, so the plan does not keep its value", name).
+				WithToolNext("Plan again with " + name + " in tags, or ask an operator to give the server its value.")
 		}
 	}
 	return input, nil

@@ -117,5 +117,6 @@ func asTyped(path string) string {
 // TooManyNodes is the error for a specification that declares more resources than the limit.
 func TooManyNodes(limit int) error {
 	return fault.New(fault.LimitExceeded, "Split the root, or raise the limit with --max-resources.",
-		"the specification declares more than %d resources", limit).With(fault.Details{Limit: "--max-resources"})
+		"the specification declares more than %d resources", limit).With(fault.Details{Limit: "--max-resources"}).
+		WithToolNext("Declare fewer resources, or ask an operator to raise the limit.")
 }

@@ -6,6 +6,7 @@ import (
 
 	"google.golang.org/grpc/health/grpc_health_v1"
 
+	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/sys/waits"
 )
 
@@ -54,8 +55,9 @@ func (p *process) timedOut(c call) error {
 			p.endFrozen()
 		}
 	}()
-	return lostError{failure("Check that the provider can reach its server, or raise --provider-timeout.",
-		"provider %s did not answer %s within %s", p.source, c, p.timeout)}
+	return lostError{fault.New(fault.ProviderError, "Check that the provider can reach its server, or raise --provider-timeout.",
+		"provider %s did not answer %s within %s", p.source, c, p.timeout).
+		WithToolNext("Call again later. If it persists, tell a human that the provider cannot reach its server in time.")}
 }
 
 func (p *process) report(c call) {

@@ -18,7 +18,8 @@ func (e *estate) tryBegin(actor string, claim Claim) error {
 }
 
 func (e *estate) reserve(actor, list string) error {
-	return e.try(func(tx *Tx) error { _, err := tx.Reserve(actor, addrs(list), time.Hour, "a rotation"); return err })
+	hold := Hold{Actor: actor, Reason: "a rotation", TTL: time.Hour}
+	return e.try(func(tx *Tx) error { _, err := tx.Reserve(hold, addrs(list)); return err })
 }
 
 func (e *estate) reserved() (list []string) {

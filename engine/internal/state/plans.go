@@ -30,6 +30,8 @@ type PlanHead struct {
 	Rejection *report.Rejection `json:"rejection,omitempty"`
 	Stale     []string          `json:"stale,omitempty"`
 	Runs      []Run             `json:"runs,omitempty"`
+	// Withdrawn is set once its author has given the plan up.
+	Withdrawn bool `json:"withdrawn,omitempty"`
 
 	// Seq is its place among the plans, set by PutPlan.
 	Seq uint64 `json:"seq"`

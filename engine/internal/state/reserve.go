@@ -9,6 +9,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/state/kv"
+	"github.com/plangate/plangate/engine/internal/state/process"
 	"github.com/plangate/plangate/reservations"
 )
 
@@ -18,9 +19,20 @@ const longestReason = 4096
 // Reservations returns those in force, by address.
 func (tx *Tx) Reservations() (reservations.Table, error) {
 	tables, err := loadAll[reservations.Table](tx, reservationPrefix)
-	active := slices.Concat(tables...).Active(tx.Now())
+	active := tx.inForce(slices.Concat(tables...))
 	slices.SortStableFunc(active, func(a, b reservations.Reservation) int { return strings.Compare(a.Addr, b.Addr) })
 	return active, err
+}
+
+// inForce leaves out the reservations that have expired, or whose process has ended.
+func (tx *Tx) inForce(table reservations.Table) reservations.Table {
+	ended := map[string]bool{"": false}
+	return slices.DeleteFunc(table.Active(tx.Now()), func(r reservations.Reservation) bool {
+		if _, known := ended[r.Process]; !known {
+			ended[r.Process] = process.HasEnded(r.Process)
+		}
+		return ended[r.Process]
+	})
 }
 
 // CheckReserved refuses addresses that overlap another actor's reservation.
@@ -46,20 +58,35 @@ func (tx *Tx) CheckReserved(actor string, addrs []addr.Addr) error {
 		With(fault.Details{Addr: r.Addr, Actor: r.Actor, Reason: r.Reason, Since: r.Since, Until: r.Until})
 }
 
-// Reserve reserves all of addrs for the actor, or none, and renews those it holds already.
-func (tx *Tx) Reserve(actor string, addrs []addr.Addr, ttl time.Duration, reason string) (until time.Time, err error) {
-	if len(reason) > longestReason {
+// Hold is who asks for reservations, for how long and why.
+type Hold struct {
+	Actor, Reason string
+	TTL           time.Duration
+	// Plan is the plan that they are made with, if any.
+	Plan string
+	// PID, if not zero, is a process on this machine with which they end.
+	PID int
+}
+
+// Reserve reserves all of addrs, or none, and renews those that the actor holds already.
+func (tx *Tx) Reserve(hold Hold, addrs []addr.Addr) (until time.Time, err error) {
+	if len(hold.Reason) > longestReason {
 		return time.Time{}, fault.New(fault.InvalidArgument, "Give the reason in a sentence or two.",
-			"a reservation's reason of %d bytes is longer than the limit of %d", len(reason), longestReason)
+			"a reservation's reason of %d bytes is longer than the limit of %d", len(hold.Reason), longestReason)
 	}
-	if err := tx.CheckReserved(actor, addrs); err != nil {
+	if err := tx.CheckReserved(hold.Actor, addrs); err != nil {
 		return time.Time{}, err
 	}
 	if err := tx.dropExpiredReservations(); err != nil {
 		return time.Time{}, err
 	}
-	terms := reservations.Reservation{Actor: actor, Reason: reason, Since: tx.Now(), Until: tx.Now().Add(ttl)}
-	return terms.Until, tx.editReservations(actor, func(own reservations.Table) reservations.Table {
+	terms := reservations.Reservation{
+		Actor: hold.Actor, Reason: hold.Reason, Since: tx.Now(), Until: tx.Now().Add(hold.TTL), Plan: hold.Plan,
+	}
+	if hold.PID != 0 {
+		terms.Process = process.Of(hold.PID).Text()
+	}
+	return terms.Until, tx.editReservations(hold.Actor, func(own reservations.Table) reservations.Table {
 		return own.Grant(addr.Strings(addrs), terms)
 	})
 }
@@ -72,6 +99,21 @@ func (tx *Tx) Release(actor string, addrs []addr.Addr) (released []addr.Addr, er
 		}
 		for _, r := range own {
 			released = append(released, addr.Addr(r.Addr))
+		}
+		return kept
+	})
+	return addr.Sorted(released), err
+}
+
+// ReleaseForPlan ends the actor's reservations that were made with a plan.
+func (tx *Tx) ReleaseForPlan(actor, planID string) (released []addr.Addr, err error) {
+	err = tx.editReservations(actor, func(own reservations.Table) (kept reservations.Table) {
+		for _, r := range own {
+			if r.Plan == planID {
+				released = append(released, addr.Addr(r.Addr))
+			} else {
+				kept = append(kept, r)
+			}
 		}
 		return kept
 	})
@@ -105,7 +147,7 @@ func (tx *Tx) editReservations(actor string, edit func(reservations.Table) reser
 	if err != nil {
 		return err
 	}
-	own = edit(own.Active(tx.Now()))
+	own = edit(tx.inForce(own))
 	if len(own) > 0 {
 		return tx.put(key, own)
 	}
@@ -119,7 +161,7 @@ func (tx *Tx) editReservations(actor string, edit func(reservations.Table) reser
 func (tx *Tx) dropExpiredReservations() error {
 	return kv.Each(tx.kv, kv.Range{Prefix: reservationPrefix}, func(pair kv.Pair) (bool, error) {
 		table, err := decode[reservations.Table](tx, pair)
-		if err == nil && len(table.Active(tx.Now())) == 0 {
+		if err == nil && len(tx.inForce(table)) == 0 {
 			tx.kv.Delete(pair.Key)
 		}
 		return true, err

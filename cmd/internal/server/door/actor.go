@@ -15,5 +15,8 @@ func (f *Front) AgentName(client string) string {
 		return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '.' && r != '_'
 	})
 	name := cmp.Or(strings.Join(words, "-"), "client")
-	return fmt.Sprintf("agent:%s-%d", name[:min(len(name), most)], cmp.Or(f.PID, os.Getpid()))
+	return fmt.Sprintf("agent:%s-%d", name[:min(len(name), most)], f.AgentPID())
 }
+
+// AgentPID returns the process that such a name comes from, and ends with.
+func (f *Front) AgentPID() int { return cmp.Or(f.PID, os.Getpid()) }

@@ -3,6 +3,8 @@ package mcp
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"regexp"
 	"sync"
 
 	mcpgo "github.com/mark3labs/mcp-go/mcp"
@@ -37,12 +39,24 @@ func (f *inFlight) cancels(client string, message door.Message) bool {
 	var notification struct {
 		Params struct {
 			RequestID json.RawMessage `json:"requestId"`
+			Reason    any             `json:"reason"`
 		} `json:"params"`
 	}
 	if json.Unmarshal(message.Data, &notification) == nil {
 		if cancel, ok := f.requests.Load(requestKey{client, string(notification.Params.RequestID)}); ok {
-			(*cancel.(*context.CancelCauseFunc))(door.ErrCancelled)
+			(*cancel.(*context.CancelCauseFunc))(cancellationFor(notification.Params.Reason))
 		}
 	}
 	return true
+}
+
+// timeoutWords is how the official clients word a cancellation that their own timeout caused.
+var timeoutWords = regexp.MustCompile(`(?i)timed? ?out|deadline`)
+
+// cancellationFor returns the cause of a call's end. After a timeout a retry is likely, and a long call waits for it.
+func cancellationFor(reason any) error {
+	if words, _ := reason.(string); timeoutWords.MatchString(words) {
+		return fmt.Errorf("%w: %w", door.ErrCancelled, context.DeadlineExceeded)
+	}
+	return door.ErrCancelled
 }

@@ -22,6 +22,9 @@ import (
 // Without an actor, the connection is named after its client.
 func (s *Server) ServeStdio(life door.Lifetime, in io.Reader, out io.Writer, actor string) error {
 	c := &stdioConn{server: s, life: life, name: actor}
+	if actor == "" {
+		c.pid = s.front.AgentPID()
+	}
 	c.outbox = s.front.NewOutbox(life, c.nameSoFar, func(message []byte, _ bool) error {
 		_, err := out.Write(append(message, '\n'))
 		return err
@@ -67,6 +70,8 @@ type stdioConn struct {
 	outbox *door.Outbox
 	// opensURLs is what the client said in its handshake.
 	opensURLs atomic.Bool
+	// pid is the process that an unnamed agent is named after.
+	pid int
 
 	naming sync.Mutex
 	name   string // guarded by naming; fixed once it is set
@@ -130,7 +135,7 @@ func (c *stdioConn) caller(ctx context.Context) engine.Caller {
 	if info := server.RequestProtocolInfoFromContext(ctx); info != nil && info.ClientInfo != nil {
 		client = info.ClientInfo.Name
 	}
-	return engine.Caller{Actor: c.nameOnce(client)}
+	return engine.Caller{Actor: c.nameOnce(client), PID: c.pid}
 }
 
 func (c *stdioConn) nameSoFar() string {

@@ -46,6 +46,8 @@ func activityText(a engine.Activity) string {
 		return line(fmt.Sprintf("%s was approved by %s: %s.", plan, quote(a.By), render.Counts(a.Summary)), a.ReviewURL)
 	case engine.ActivityRejected:
 		return line(fmt.Sprintf("%s was rejected by %s.", plan, quote(a.By)), because(a.Reason), a.ReviewURL)
+	case engine.ActivityWithdrawn:
+		return line(plan+" was withdrawn, and needs no approval any more.", a.ReviewURL)
 	case engine.ActivityApplied:
 		return line(fmt.Sprintf("%s was applied%s: %s.", plan, byAnother(a), done(a.Done)), a.ReviewURL)
 	case engine.ActivityFailed:

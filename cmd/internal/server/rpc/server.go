@@ -49,6 +49,8 @@ type Peer struct {
 	Nameable bool
 	// ReadOnly is set when its token is.
 	ReadOnly bool
+	// PID is the process that an unnamed client is named after.
+	PID int
 }
 
 // ServeStream serves one connection whose messages are framed with Content-Length.

@@ -99,7 +99,11 @@ func (s *session) Handle(_ context.Context, _ *jsonrpc2.Conn, request *jsonrpc2.
 // caller fixes the session's actor, and returns it as the caller of a method.
 func (s *session) caller(method string) engine.Caller {
 	return engine.Caller{
-		Actor: s.fixActor(s.peer.Actor), ReadOnly: s.peer.ReadOnly, Command: method, Connection: s.connection,
+		Actor:      s.fixActor(s.peer.Actor),
+		ReadOnly:   s.peer.ReadOnly,
+		PID:        s.peer.PID,
+		Command:    method,
+		Connection: s.connection,
 	}
 }
 

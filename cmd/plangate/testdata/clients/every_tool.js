@@ -44,7 +44,14 @@ await assert.rejects(waiting);
 
 const { txn } = await call("apply-saved-plan", { plan_id });
 assert.equal((await call("plan")).status, "empty");
-await call("plan", { destroy: true });
+await call("withdraw", { plan_id: (await call("plan", { destroy: true })).plan_id });
+for (const [tool, args] of [["plan", {}], ["why", { addrs: ["config"] }], ["drift", {}]]) {
+  await call(tool, { ...args, wait: "0" });
+  assert.notEqual((await call(tool, { ...args, wait: "100s" })).status, "running");
+}
+for (const [tool, args] of [["show-plan", { plan_id }], ["state", {}], ["schema", { type: "builtin_file" }]]) {
+  await call(tool, { ...args, brief: true });
+}
 await call("drift");
 await call("drift", { due: true });
 await call("state");

@@ -14,6 +14,7 @@ const (
 	NeedsApproval Kind = "needs_approval"
 	Approved      Kind = "approved"
 	Rejected      Kind = "rejected"
+	Withdrawn     Kind = "withdrawn"
 	Applied       Kind = "applied"
 	Failed        Kind = "failed"
 	Drift         Kind = "drift"

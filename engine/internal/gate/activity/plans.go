@@ -30,6 +30,8 @@ func (l *look) noteEntry(entry transcripts.Entry) error {
 		return l.notePlan(entry, l.approved)
 	case entry.Act == "reject":
 		return l.notePlan(entry, l.rejected)
+	case entry.Act == "withdraw":
+		return l.notePlan(entry, l.withdrawn)
 	default:
 		return nil
 	}
@@ -118,6 +120,16 @@ func (l *look) rejected(activity Activity, head *state.PlanHead) error {
 		activity.Kind = Rejected
 		activity.ID = head.ID + " rejected"
 		activity.Reason = head.Rejection.Reason
+		l.add(activity)
+	}
+	return nil
+}
+
+// withdrawn tells the people who may have been asked to approve a plan. Once an apply has begun, its end is the news.
+func (l *look) withdrawn(activity Activity, head *state.PlanHead) error {
+	if head.Verdict.Decision == report.Approve && head.Rejection == nil && len(head.Runs) == 0 {
+		activity.Kind = Withdrawn
+		activity.ID = head.ID + " withdrawn"
 		l.add(activity)
 	}
 	return nil

@@ -115,7 +115,7 @@ func Expired(head *state.PlanHead, now time.Time) bool {
 	return !head.Expires.IsZero() && !now.Before(head.Expires)
 }
 
-// Check returns nil if the plan has the approvals that the verdict asks for, and nobody has rejected it.
+// Check returns nil if the plan has the approvals that the verdict asks for, and is neither rejected nor withdrawn.
 func (b *Ballot) Check(verdict report.Verdict) error {
 	id := b.head.ID
 	if verdict.Decision == report.Deny {
@@ -124,6 +124,10 @@ func (b *Ballot) Check(verdict report.Verdict) error {
 	if r := b.head.Rejection; r != nil {
 		return fault.New(fault.ApprovalRequired, rejectedNext, "%s rejected %s: %s", r.Actor, id, r.Reason).
 			With(fault.Details{PlanID: id, Actor: r.Actor, Reason: r.Reason})
+	}
+	if b.head.Withdrawn {
+		return fault.New(fault.StalePlan, withdrawnNext, "%s withdrew %s", b.head.Actor, id).
+			With(fault.Details{PlanID: id, Actor: b.head.Actor})
 	}
 	missing := b.missing(verdict)
 	if missing == 0 {

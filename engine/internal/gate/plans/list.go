@@ -38,8 +38,8 @@ type Selection struct {
 }
 
 var storedStatuses = []report.Status{
-	report.Denied, report.Ready, report.NeedsApproval, report.Rejected, report.Stale, report.Expired,
-	report.Running, report.Partial, report.Applied, report.Failed, report.Interrupted,
+	report.Denied, report.Ready, report.NeedsApproval, report.Rejected, report.Withdrawn, report.Stale,
+	report.Expired, report.Running, report.Partial, report.Applied, report.Failed, report.Interrupted,
 }
 
 // List returns the selected plans, newest first.

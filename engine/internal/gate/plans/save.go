@@ -25,6 +25,8 @@ type Draft struct {
 	Lifetime time.Duration
 	// Reserve, if not zero, reserves the plan's nodes for that long.
 	Reserve time.Duration
+	// PID, if not zero, is a process with which those reservations end.
+	PID int
 	// DryRun is set for a plan that is only judged. It gets no id, and nothing is stored.
 	DryRun bool
 	// Also is more work for the transaction that stores the plan. It may be nil.
@@ -97,7 +99,8 @@ func put(tx *state.Tx, draft Draft, head *state.PlanHead, saved *Saved) error {
 		return err
 	}
 	if draft.Reserve > 0 && len(pending) > 0 && head.Verdict.Decision != report.Deny {
-		if _, err := tx.Reserve(head.Actor, pending, draft.Reserve, head.Reason); err != nil {
+		hold := state.Hold{Actor: head.Actor, Reason: head.Reason, TTL: draft.Reserve, Plan: head.ID, PID: draft.PID}
+		if _, err := tx.Reserve(hold, pending); err != nil {
 			return err
 		}
 	}

@@ -40,6 +40,8 @@ func Status(s Standing) report.Status {
 		return ran
 	case s.Ballot != nil && s.Ballot.head.Rejection != nil:
 		return report.Rejected
+	case s.Ballot != nil && s.Ballot.head.Withdrawn:
+		return report.Withdrawn
 	case len(s.Stale) > 0:
 		return report.Stale
 	case s.Ballot != nil && Expired(s.Ballot.head, s.Ballot.now):
@@ -110,6 +112,8 @@ func nextStep(status report.Status, planID, reviewURL string) string {
 		return judge.DeniedNext
 	case report.Rejected:
 		return rejectedNext
+	case report.Withdrawn:
+		return withdrawnNext
 	case report.Running:
 		return "Call show-plan with wait to learn how the apply ends."
 	case report.Partial:

@@ -57,6 +57,11 @@ func TestStatus(t *testing.T) {
 		{"denied though approved", Standing{Verdict: denied, Ballot: approvedBy("alice")}, report.Denied},
 		{"expired before denied", Standing{Verdict: denied, Ballot: expired}, report.Expired},
 		{"stale before expired", Standing{Stale: moved, Ballot: expired}, report.Stale},
+		{
+			"withdrawn before stale",
+			Standing{Stale: moved, Ballot: ballotAtNoon(state.PlanHead{Withdrawn: true})},
+			report.Withdrawn,
+		},
 		{"rejected before stale", Standing{Stale: moved, Ballot: rejected}, report.Rejected},
 		{"applied for good", Standing{Runs: []Run{whole(report.Applied)}, Ballot: expired}, report.Applied},
 		{"failed for good", Standing{Runs: []Run{whole(report.Failed)}, Ballot: expired}, report.Failed},

@@ -16,7 +16,7 @@ func (Language) ExplainProposal(err error, proposed lang.Input, current *snapsho
 	if !ok {
 		return err
 	}
-	advice := adviceForNewImports(proposed, current)
+	advice, missing := adviceForNewImports(proposed, current)
 	diagnostics := slices.Clone(mistakes.Diagnostics)
 	reworded := false
 	for i, d := range diagnostics {
@@ -29,13 +29,16 @@ func (Language) ExplainProposal(err error, proposed lang.Input, current *snapsho
 		return err
 	}
 	explained := lang.Invalid(diagnostics)
-	explained.Next = "Use an installed provider, or ask a human to add this one to the root and run plangate init; " +
-		"then propose the rest again."
+	explained.Next = "Use an installed provider, or propose the same again once a human has run: " +
+		lang.InstallCommand(missing...)
 	return explained
 }
 
-// adviceForNewImports returns a message for each import of a provider that is neither installed nor imported on disk.
-func adviceForNewImports(proposed lang.Input, current *snapshot.Snapshot) map[fault.Position]string {
+// adviceForNewImports returns a message for each import of a provider that is neither installed nor imported on disk,
+// and those providers.
+func adviceForNewImports(
+	proposed lang.Input, current *snapshot.Snapshot,
+) (advice map[fault.Position]string, missing []string) {
 	var installed, onDisk []string
 	for _, p := range proposed.Providers {
 		installed = append(installed, p.Source)
@@ -43,15 +46,15 @@ func adviceForNewImports(proposed lang.Input, current *snapshot.Snapshot) map[fa
 	if current != nil {
 		onDisk = cuefiles.ImportedProviders(current)
 	}
-	advice := map[fault.Position]string{}
+	advice = map[fault.Position]string{}
 	for _, imported := range cuefiles.ProviderImports(proposed.Source) {
 		if slices.Contains(installed, imported.Source) || slices.Contains(onDisk, imported.Source) {
 			continue
 		}
-		advice[imported.Pos] = "provider " + imported.Source +
-			" is not installed, and init does not see proposed files; " +
-			"a human must add the import and its #Provider to a file in the root, then run plangate init" +
-			lang.DidYouMean(imported.Source, installed)
+		advice[imported.Pos] = "provider " + imported.Source + " is not installed; a human must run " +
+			lang.InstallCommand(imported.Source) + lang.DidYouMean(imported.Source, installed)
+		missing = append(missing, imported.Source)
 	}
-	return advice
+	slices.Sort(missing)
+	return advice, slices.Compact(missing)
 }

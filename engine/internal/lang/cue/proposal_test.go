@@ -28,7 +28,7 @@ $new: n.#Provider
 		t.Fatalf("loading gives %v", err)
 	}
 	got := fault.From(Language{}.ExplainProposal(err, proposed, current), fault.Internal).Details.Diagnostics
-	const advice = "init does not see proposed files"
+	const advice = "plangate init --provider acme/new"
 	if len(got) != 2 || strings.Contains(got[0].Message, advice) || !strings.Contains(got[1].Message, advice) {
 		t.Errorf("got %+v", got)
 	}

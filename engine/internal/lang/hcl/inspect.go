@@ -26,7 +26,7 @@ func (Language) CheckNotEmpty(src *snapshot.Snapshot, _, shown string) error {
 		"%s has no .tf file", shown)
 }
 
-// ExplainProposal says that init will not help with a provider that only the proposed files use.
+// ExplainProposal says what is different about mistakes in proposed files.
 func (Language) ExplainProposal(err error, _ lang.Input, _ *snapshot.Snapshot) error {
 	mistakes, ok := errors.AsType[*lang.Mistakes](err)
 	if !ok {
@@ -35,8 +35,7 @@ func (Language) ExplainProposal(err error, _ lang.Input, _ *snapshot.Snapshot) e
 	explained := lang.Invalid(mistakes.Diagnostics)
 	explained.Next = "Correct the files at the positions given, then validate or plan again. " +
 		"Where proposed files reach nonsensitive, every secret stays one. " +
-		"A provider that is not installed cannot come in through files: " +
-		"a human adds it to required_providers on disk, and runs plangate init."
+		"For a provider that is not installed, ask a human to run the command that its message gives."
 	return explained
 }
 

@@ -2,6 +2,7 @@ package fault
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -61,6 +62,8 @@ type Error struct {
 	// Verbatim marks a message that scripts compare whole, so the command line adds Next to it only on a terminal.
 	Verbatim bool `json:"verbatim,omitempty"`
 
+	// toolNext, if set, is Next for a caller that has tools and no command line.
+	toolNext string
 	// cause is for errors.Is and errors.As. It never leaves the process.
 	cause error
 }
@@ -147,6 +150,20 @@ func (e *Error) With(details Details) *Error {
 func (e *Error) AsVerbatim() *Error {
 	out := *e
 	out.Verbatim = true
+	return &out
+}
+
+// WithToolNext returns a copy of e that advises a tool's caller in other words than a command's.
+func (e *Error) WithToolNext(next string) *Error {
+	out := *e
+	out.toolNext = next
+	return &out
+}
+
+// ForTool returns e as a tool's caller is to read it.
+func (e *Error) ForTool() *Error {
+	out := *e
+	out.Next = cmp.Or(e.toolNext, e.Next)
 	return &out
 }
 

@@ -15,6 +15,7 @@ const (
 	Ready         Status = "ready"
 	NeedsApproval Status = "needs_approval"
 	Rejected      Status = "rejected"
+	Withdrawn     Status = "withdrawn"
 	Stale         Status = "stale"
 	Expired       Status = "expired"
 	Running       Status = "running"
@@ -95,6 +96,8 @@ type Document struct {
 	// ReviewURL is a stored plan's page, where one is served.
 	ReviewURL string `json:"review_url,omitempty"`
 	Next      string `json:"next"`
+	// Unchanged is set when a wait for another status ran out.
+	Unchanged bool `json:"-"`
 }
 
 // Summary counts a plan's actions. A replacement counts under Add and under Destroy.

@@ -265,3 +265,20 @@ func ForPolicies(changes []Change) []Change {
 	}
 	return changes
 }
+
+// toolSentences rewords the sentences that name a flag of the command line.
+var toolSentences = map[ReasonKind]string{
+	FullRequested:    "full is set, so every resource is planned",
+	ReplaceRequested: "replace names it",
+}
+
+// ReasonsForTools is MainReasons with a tool's arguments in place of flags.
+func (c Change) ReasonsForTools() []string {
+	c.Reasons = slices.Clone(c.Reasons)
+	for i, reason := range c.Why {
+		if sentence, ok := toolSentences[reason.Kind]; ok && len(c.Why) == len(c.Reasons) {
+			c.Reasons[i] = sentence
+		}
+	}
+	return c.MainReasons()
+}

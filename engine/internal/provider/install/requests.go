@@ -34,6 +34,16 @@ func Requests(requirements []lang.Requirement, root string) []Request {
 	return requests
 }
 
+// Adding returns the requests with one more for each source that they lack.
+func Adding(requests []Request, sources []string) []Request {
+	for _, source := range sources {
+		if !slices.ContainsFunc(requests, func(r Request) bool { return r.Source == source }) {
+			requests = append(requests, Request{Source: source})
+		}
+	}
+	return requests
+}
+
 // Retired returns the requests for the providers that have records but are not among those imported.
 // A new checkout needs them to delete those records.
 func Retired(recorded map[string]bool, imported []Request) []Request {

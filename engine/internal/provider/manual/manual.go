@@ -146,7 +146,7 @@ func find(providers []Provider, name string) (entry, string, error) {
 	}
 	return entry{}, "", notFound("no installed provider has a type", name, names,
 		"Search for it. The types of another provider appear once "+
-			"the root uses it and plangate init has run.")
+			"a human has run: plangate init --provider NAMESPACE/TYPE")
 }
 
 func notFound(what, name string, candidates []string, next string) error {

@@ -1,6 +1,7 @@
 package process
 
 import (
+	"encoding/json"
 	"os"
 	"sync"
 )
@@ -58,4 +59,28 @@ func FateOf(id ID) Fate {
 		return Dead
 	}
 	return Alive
+}
+
+// Of identifies a process beside this one, such as the one that started it.
+func Of(pid int) ID {
+	id := Self()
+	id.PID = pid
+	id.Started, _ = started(pid)
+	return id
+}
+
+// Text spells the ID for a store of plain text.
+func (id ID) Text() string {
+	text, _ := json.Marshal(id) // Text and numbers always marshal.
+	return string(text)
+}
+
+// HasEnded reports whether the process of that Text is known to be gone.
+func HasEnded(text string) bool {
+	var id ID
+	if json.Unmarshal([]byte(text), &id) != nil {
+		return false
+	}
+	fate := FateOf(id)
+	return fate == Dead || fate == EarlierBoot
 }

@@ -93,7 +93,8 @@ func (w *pass) abandon(c *plan.Change, record *state.Record, node *lang.Node, pr
 		return fault.New(fault.Forbidden,
 			"Keep its provider as it was. To give the object up, forget it first with plan --forget.",
 			"%s has prevent_destroy set, and this plan would leave its object behind: %s", c.ShownAddr(), what,
-		).With(fault.Details{Addr: string(c.ShownAddr())})
+		).With(fault.Details{Addr: string(c.ShownAddr())}).
+			WithToolNext("Keep its provider as it was. To give the object up, first name it in plan's forget.")
 	}
 	if protected {
 		c.Why = append(c.Why, report.Reason{Kind: report.PreventDestroy})

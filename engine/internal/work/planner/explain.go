@@ -21,6 +21,8 @@ type Explanation struct {
 	Reasons []string
 	// Dependents spells the change's.
 	Dependents []string
+	// Uses and UsedBy are its neighbours, whether or not it changes. Explanations may share them.
+	Uses, UsedBy []addr.Addr
 	// Cause leads from a change back to the edit or drift that started it.
 	Cause []report.Link
 	// Drift is how its object has drifted, as this plan or an earlier one found. Noted is what else this one found.
@@ -30,6 +32,8 @@ type Explanation struct {
 // explain accounts for each address that the request asks about. A group is explained node by node.
 func (w *pass) explain(made *plan.Plan) []Explanation {
 	var all []Explanation
+	upstream := uses(w.graph)
+	downstream := usedBy(w.graph)
 	for _, root := range w.Explain {
 		found := w.explainUnder(made, root)
 		if len(found) == 0 {
@@ -37,6 +41,12 @@ func (w *pass) explain(made *plan.Plan) []Explanation {
 			found = []Explanation{{Addr: root, Reasons: []string{nowhere}}}
 		}
 		for _, explanation := range found {
+			if node, declared := w.graph.Nodes.Get(explanation.Addr); declared {
+				explanation.Uses = upstream.of(node)
+				explanation.UsedBy = downstream.of(node)
+			} else if record := w.record(explanation.Addr); record != nil {
+				explanation.Uses = record.Deps
+			}
 			all = append(all, w.withDiffs(explanation))
 		}
 	}

@@ -64,7 +64,7 @@ func (p *planner) checkForgetting(covered scope) error {
 		case !covered.has(a):
 			return fault.New(fault.InvalidArgument, "Add it to only.", "cannot forget %s: only leaves it out", a)
 		case p.moves.ends[a] != "" && p.moves.to[a] != "":
-			return fault.New(fault.InvalidArgument, "Apply the move first, or use plangate state rm.",
+			return fault.New(fault.InvalidArgument, "Apply the move first, or have an operator run plangate state rm.",
 				"cannot forget %s: it moves to %s", a, p.moves.to[a])
 		case p.moves.to[a] != "":
 			return fault.New(fault.InvalidArgument, "Remove that $from first.",
@@ -121,8 +121,9 @@ func orForget(record *state.Record, err error) error {
 	if failure.Details != nil && len(failure.Details.Diagnostics) > 0 {
 		return err // A mistake in the source is mended there.
 	}
-	advised := *failure
-	advised.Next += fmt.Sprintf(" If its server or provider is gone for good, "+
-		"drop its record with plan --forget %s (the plan tool's forget).", record.Addr)
-	return &advised
+	const ifGone = " If its server or provider is gone for good, drop its record "
+	advised := failure.WithToolNext(fmt.Sprintf("%s%sby naming %s in plan's forget.",
+		failure.ForTool().Next, ifGone, record.Addr))
+	advised.Next += fmt.Sprintf("%swith plan --forget %s.", ifGone, record.Addr)
+	return advised
 }

@@ -100,7 +100,7 @@ func (w *pass) checkImportOverRecord(s *subject, record *state.Record) error {
 	}
 	return eval.Mistake(s.node, fmt.Sprintf(
 		"%s names its own object, which the change of type would delete; "+
-			"to keep it, first drop its record with plan --forget %s", w.words().importing, record.Addr))
+			"to keep it, first make a plan that forgets %s", w.words().importing, record.Addr))
 }
 
 // checkImports refuses to import an object that is about to be deleted under its old address, by this plan or,

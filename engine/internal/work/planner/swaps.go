@@ -40,5 +40,7 @@ func (w *pass) checkSwap(s *subject, record *state.Record) error {
 	return fault.New(fault.InvalidSpec, next,
 		"%s is now configured as %s is recorded: the list %s follows CUE's order of a struct, which is not that of "+
 			"its source, and earlier releases followed the source", a, twin, list,
-	).With(fault.Details{Addr: string(a)})
+	).With(fault.Details{Addr: string(a)}).WithToolNext(
+		"Sort the list, or give the struct the old order. To make the objects anew, name them in plan's replace; " +
+			"to keep them under their new indexes, ask a human to run plangate state mv.")
 }

@@ -92,7 +92,7 @@ func (s *Session) typeOf(id TypeID, at *hcl.Range, a addr.Addr) *providedType {
 	c := &s.catalog
 	if _, installed := c.providers[id.Source]; !installed {
 		if at != nil {
-			s.fail(*at, "", "the provider %s is not installed; run plangate init", id.Source)
+			s.fail(*at, "", "the provider %s is not installed; run %s", id.Source, lang.InstallCommand(id.Source))
 		}
 		return nil
 	}

@@ -46,7 +46,7 @@ func (in *instance) variable(v *config.Variable) *term.Term {
 		value = term.Convert(value, conversion)
 	case in.parent == nil:
 		in.session.fail(v.Range, "", "the variable %s has no value; give it one in terraform.tfvars, "+
-			"with -var-file or -var %[1]s=VALUE, or as TF_VAR_%[1]s", v.Name)
+			"with -var-file or -var %[1]s=VALUE, or as TF_VAR_%[1]s; a tool takes it in tags", v.Name)
 	}
 	sc := in.scope()
 	sc.owner = v.Key
