@@ -22,9 +22,9 @@ func askWhatUses(t *testing.T, l language) {
 	e := l.newEstate(t, l.declare("key"),
 		l.pick("_shared: key.id\n", "locals { shared = test_thing.key.id }\n"),
 		l.declare("cert", "value", l.pick("_shared", "local.shared")),
-		l.pick(`for i in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10] for j in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9] {
-	web: "n\(i)x\(j)": $test.#Resource.test_thing & {name: "web\(i)x\(j)", value: cert.id}
-}
+		l.pick(`web: {for i in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10] for j in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9] {
+	"n\(i)x\(j)": $test.#Resource.test_thing & {name: "web\(i)x\(j)", value: cert.id}
+}}
 `, `resource "test_thing" "web" {
   count = 110
   name  = "web${count.index}"
