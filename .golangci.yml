@@ -147,6 +147,6 @@ linters:
             - {pkg: github.com/hashicorp/go-plugin, desc: plugins are reached through the provider package}
             - {pkg: google.golang.org/grpc, desc: plugins are reached through the provider package}
         product:
-          files: ["$all", "!$test", "!**/*test/*.go", "!**/testkit/**"]
+          files: ["$all", "!$test", "!**/*test/*.go", "!**/testkit/**", "!**/cmd/bench/*.go"]
           deny:
-            - {pkg: github.com/plangate/plangate/engine/enginetest, desc: only tests use it}
+            - {pkg: github.com/plangate/plangate/engine/enginetest, desc: only tests and the benchmark use it}

@@ -3,6 +3,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 CACHE     ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/plangate-dev
 PACKAGES  ?= ./...
 TESTFLAGS ?=
+BENCHFLAGS ?= -rows all
 
 # The real programs that the tests run against, from conda-forge. They take about 3 GB.
 TEST_TOOLS := opentofu=1.11.5 terraform=1.15.5 postgresql=18.6 vault=2.0.1 moto=5.1.22 \

@@ -17,11 +17,12 @@ import (
 // daemon is plangate serve on loopback.
 type daemon struct {
 	*exec.Cmd
-	url string
+	root *root
+	url  string
 }
 
-func (t *trial) startDaemon(ctx context.Context) (*daemon, error) {
-	cmd := t.plangate(ctx, "serve", "--json", "--http", "127.0.0.1:0", "--policy", "../policy.cue")
+func (t *trial) startDaemon(ctx context.Context, r *root) (*daemon, error) {
+	cmd := t.plangate(ctx, r, "serve", "--json", "--http", "127.0.0.1:0", "--policy", "../policy.cue")
 	logs, err := cmd.StderrPipe()
 	if err != nil {
 		return nil, err
@@ -35,7 +36,7 @@ func (t *trial) startDaemon(ctx context.Context) (*daemon, error) {
 		}
 		if json.Unmarshal(lines.Bytes(), &entry) == nil && entry.Address != "" {
 			go func() { _, _ = io.Copy(io.Discard, logs) }()
-			return &daemon{cmd, "http://" + entry.Address + "/mcp"}, nil
+			return &daemon{cmd, r, "http://" + entry.Address + "/mcp"}, nil
 		}
 	}
 	return nil, errors.Join(errors.New("the daemon did not listen"), cmd.Wait())
@@ -49,7 +50,7 @@ func (d *daemon) stop() {
 
 // connect returns a client that acts under a new token of that name.
 func (t *trial) connect(ctx context.Context, d *daemon, actor string) (*mcp.ClientSession, error) {
-	token, err := t.plangate(ctx, "token", "create", actor).Output()
+	token, err := t.plangate(ctx, d.root, "token", "create", actor).Output()
 	if err != nil {
 		return nil, err
 	}

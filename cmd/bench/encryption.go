@@ -1,10 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"time"
@@ -15,7 +15,7 @@ import (
 
 // stateCopy is a copy of the trial's state, with a server of its own.
 type stateCopy struct {
-	env    []string
+	*root
 	client *mcp.ClientSession
 	plans  []time.Duration
 }
@@ -23,6 +23,10 @@ type stateCopy struct {
 // measureEncryption has two servers plan the same edits, one on a state in the clear and one on an encrypted one.
 // They take turns, so that the machine's moods fall on both alike.
 func (t *trial) measureEncryption(ctx context.Context) error {
+	r := t.cueRootFor(encryption)
+	if r == nil {
+		return nil
+	}
 	identity, err := age.GenerateX25519Identity()
 	if err != nil {
 		return err
@@ -32,25 +36,25 @@ func (t *trial) measureEncryption(ctx context.Context) error {
 		return err
 	}
 	backup := filepath.Join(t.work, "estate.backup")
-	if _, err := timed(t.plangate(ctx, "state", "backup", backup, "--force")); err != nil {
+	if _, err := timed(t.plangate(ctx, r, "state", "backup", backup, "--force")); err != nil {
 		return err
 	}
 
-	plain := t.newCopy("plain")
-	encrypted := t.newCopy("encrypted", "PLANGATE_IDENTITY="+keyFile)
+	plain := t.newCopy(r, "plain")
+	encrypted := t.newCopy(r.with("PLANGATE_IDENTITY="+keyFile), "encrypted")
 	copies := []*stateCopy{plain, encrypted}
 	for _, c := range copies {
-		if _, err := timed(t.onCopy(ctx, c, "state", "restore", backup)); err != nil {
+		if _, err := timed(t.plangate(ctx, c.root, "state", "restore", backup)); err != nil {
 			return err
 		}
 	}
-	encrypting, err := timed(t.onCopy(ctx, encrypted, "state", "encrypt", "--recipient", identity.Recipient().String()))
+	recipient := identity.Recipient().String()
+	encrypting, err := timed(t.plangate(ctx, encrypted.root, "state", "encrypt", "--recipient", recipient))
 	if err != nil {
 		return err
 	}
 	for _, c := range copies {
-		transport := &mcp.CommandTransport{Command: t.onCopy(ctx, c, "mcp", "--policy", "../policy.cue")}
-		c.client, err = mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(ctx, transport, nil)
+		c.client, _, err = t.startServer(ctx, c.root, "--policy", "../policy.cue")
 		if err != nil {
 			return err
 		}
@@ -66,25 +70,16 @@ func (t *trial) measureEncryption(ctx context.Context) error {
 	}
 	without := median(plain.plans)
 	with := median(encrypted.plans)
-	t.print("state encrypt", encrypting, sample{})
-	t.print("Warm plan, a copy in the clear", sample{time: without}, sample{})
+	printSamples("state encrypt", encrypting, sample{})
+	printSamples("Warm plan, a copy in the clear", sample{time: without}, sample{})
 	cost := 100 * (float64(with)/float64(without) - 1)
-	t.print(fmt.Sprintf("Warm plan, an encrypted copy: %+.1f%%", cost), sample{time: with}, sample{})
+	printSamples(fmt.Sprintf("Warm plan, an encrypted copy: %+.1f%%", cost), sample{time: with}, sample{})
 	return nil
 }
 
-func (t *trial) newCopy(name string, env ...string) *stateCopy {
-	location := filepath.Join(t.work, t.shape.name, name)
-	if t.postgres != "" {
-		location = t.estateURL(name)
-	}
-	return &stateCopy{env: slices.Concat(t.env, env, []string{"PLANGATE_STATE=" + location})}
-}
-
-func (t *trial) onCopy(ctx context.Context, c *stateCopy, args ...string) *exec.Cmd {
-	cmd := t.plangate(ctx, args...)
-	cmd.Env = c.env
-	return cmd
+func (t *trial) newCopy(r *root, name string) *stateCopy {
+	location := cmp.Or(t.stateURL(name), filepath.Join(t.dir, name))
+	return &stateCopy{root: r.with("PLANGATE_STATE=" + location)}
 }
 
 // planOnBoth brings each server up to date with the source, times its plan of one edit, and takes the edit back.
@@ -110,5 +105,5 @@ func (t *trial) planOnBoth(ctx context.Context, copies []*stateCopy, k int) erro
 		c.plans = append(c.plans, took)
 	}
 	t.estate[i] += editStep
-	return t.shape.write(t.estate, i, t.cueDir, t.hclDir)
+	return t.write(i)
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -19,9 +20,10 @@ type sample struct {
 }
 
 func timed(cmd *exec.Cmd) (sample, error) {
-	var out bytes.Buffer
+	var out, complaints bytes.Buffer
 	cmd.Stdout = &out
-	cmd.Stderr = &out
+	cmd.Stderr = &complaints
+	cmd.WaitDelay = time.Second // The providers of a command that was killed may hold its streams open.
 	started := time.Now()
 	if err := cmd.Start(); err != nil {
 		return sample{}, err
@@ -30,10 +32,29 @@ func timed(cmd *exec.Cmd) (sample, error) {
 	err := cmd.Wait()
 	s := sample{time: time.Since(started), memory: peak(), output: out.String()}
 	if err != nil {
-		return s, fmt.Errorf("%s: %w\n%s", cmd, err, s.output[max(0, len(s.output)-2000):])
+		return s, fmt.Errorf("%s: %w\n%s%s", cmd, err, tail(s.output), tail(complaints.String()))
 	}
 	return s, nil
 }
+
+func tail(text string) string { return text[max(0, len(text)-2000):] }
+
+// timedRuns gives the median time of several runs of a command, their highest memory and the last output.
+func timedRuns(runs int, command func() *exec.Cmd) (sample, error) {
+	var all []time.Duration
+	var sum sample
+	for range runs {
+		one, err := timed(command())
+		if err != nil {
+			return sample{}, err
+		}
+		all = append(all, one.time)
+		sum = sample{time: median(all), memory: max(sum.memory, one.memory), output: one.output}
+	}
+	return sum, nil
+}
+
+func median(all []time.Duration) time.Duration { return slices.Sorted(slices.Values(all))[len(all)/2] }
 
 // watchMemory follows a process and its descendants that run the same program, until the returned function is called.
 func watchMemory(pid int) func() int64 {

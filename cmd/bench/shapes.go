@@ -1,17 +1,16 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
+	"slices"
 )
 
 const (
 	pairsPerFile = 50
-	chainDepth   = 200
-	firstMax     = 29999
+	// smallestEstate fills one file.
+	smallestEstate = 2 * pairsPerFile
+	chainDepth     = 200
+	firstMax       = 29999
 	// editStep is what one edit takes off a max.
 	editStep = 100
 )
@@ -29,12 +28,16 @@ type shape struct {
 	edited func(e estate, k int) int
 	// target is the file of a pair, as OpenTofu addresses it.
 	target string
+	// sameNames is set if state export gives the nodes of its CUE the addresses of its HCL.
+	sameNames bool
+	// onAWS is set for a shape that has a service on AWS in place of each pair.
+	onAWS bool
 }
 
 var shapes = []shape{
 	{
 		name: "pairs", about: "pairs written out, 100 resources to a file",
-		cue: each(cuePair("", own)), hcl: each(hclPair(own)),
+		cue: each(cuePair("", own)), hcl: each(hclPair(own)), sameNames: true,
 	},
 	{
 		name: "field", about: "the pairs, all under one field",
@@ -50,7 +53,7 @@ var shapes = []shape{
 	},
 	{
 		name: "shared", about: "every file also reads the first integer, and an edit changes another",
-		cue: each(cuePair("", shared)), hcl: each(hclPair(shared)),
+		cue: each(cuePair("", shared)), hcl: each(hclPair(shared)), sameNames: true,
 	},
 	{
 		name: "fanout", about: "every file also reads the first integer, and an edit changes that one",
@@ -60,6 +63,51 @@ var shapes = []shape{
 		name: "group", about: "the integers are one group, and every file prints one join over all of it",
 		whole: true, cue: cueGroup, hcl: hclGroup,
 	},
+	{
+		name: "after", about: "the integers are one group, and every file depends on all of it",
+		whole: true, cue: cueAfter, hcl: hclAfter,
+	},
+}
+
+// rowShapes are only for the rows that need them.
+var rowShapes = []shape{
+	{
+		name: "waiting", about: "pairs written out, and as many plans as resources",
+		cue: each(cuePair("", own)), hcl: each(hclPair(own)),
+	},
+	{
+		name: "aws", about: "services of a log group, a role, its policy and a parameter, on moto",
+		cue: each(cueService), hcl: each(hclService), sameNames: true, onAWS: true,
+	},
+}
+
+func shapeNamed(name string) shape {
+	all := slices.Concat(shapes, rowShapes)
+	return all[slices.IndexFunc(all, func(s shape) bool { return s.name == name })]
+}
+
+// entrySize counts the resources that one entry of an estate stands for.
+func (s shape) entrySize() int {
+	if s.onAWS {
+		return awsServiceSize
+	}
+	return 2
+}
+
+// fewestChanges is what one edit changes at least: a parameter, or a pair.
+func (s shape) fewestChanges() int {
+	if s.onAWS {
+		return 1
+	}
+	return 2
+}
+
+// providers returns the text of the main file.
+func (s shape) providers() (cue, hcl string) {
+	if s.onAWS {
+		return cueAWSProvider, hclAWSProvider
+	}
+	return cueProviders, hclProviders
 }
 
 func shapeNames() []string {
@@ -69,152 +117,6 @@ func shapeNames() []string {
 	}
 	return names
 }
-
-// wiring says which other integers pair i reads, in its seed and in its file; -1 is none.
-type wiring func(i int) (inSeed, inFile int)
-
-func own(int) (int, int)    { return -1, -1 }
-func shared(int) (int, int) { return -1, 0 }
-func chained(i int) (int, int) {
-	if i < chainDepth {
-		return i - 1, -1
-	}
-	return -1, -1
-}
-
-func reference(format string, i int) string {
-	if i < 0 {
-		return ""
-	}
-	return fmt.Sprintf(format, i)
-}
-
-func each(pair func(i, most int) string) func(estate, int, int) string {
-	return func(e estate, from, to int) string {
-		var text strings.Builder
-		for i := from; i < to; i++ {
-			text.WriteString(pair(i, e[i]))
-		}
-		return text.String()
-	}
-}
-
-const cuePairText = `%[1]sn%[2]d: $random.#Resource.random_integer & {
-	min:  20000
-	max:  %[3]d
-	seed: "s%[2]d%[4]s"
-}
-%[1]sf%[2]d: $local.#Resource.local_file & {
-	filename: "out/f%[2]d.conf"
-	content:  "port =%[5]s%[6]s\n"
-}
-`
-
-func cuePair(under string, reads wiring) func(i, most int) string {
-	ref := ` \(` + strings.Replace(under, ": ", ".", 1) + `n%d.result)`
-	return func(i, most int) string {
-		inSeed, inFile := reads(i)
-		return fmt.Sprintf(cuePairText,
-			under, i, most, reference(ref, inSeed), reference(ref, i), reference(ref, inFile))
-	}
-}
-
-const hclPairText = `resource "random_integer" "n%[1]d" {
-  min  = 20000
-  max  = %[2]d
-  seed = "s%[1]d%[3]s"
-}
-resource "local_file" "f%[1]d" {
-  filename = "out/f%[1]d.conf"
-  content  = "port =%[4]s%[5]s\n"
-}
-`
-
-func hclPair(reads wiring) func(i, most int) string {
-	const ref = " ${random_integer.n%d.result}"
-	return func(i, most int) string {
-		inSeed, inFile := reads(i)
-		return fmt.Sprintf(hclPairText,
-			i, most, reference(ref, inSeed), reference(ref, i), reference(ref, inFile))
-	}
-}
-
-func cueLoop(e estate, from, to int) string {
-	entries := each(func(i, most int) string { return fmt.Sprintf("\ts%d: most: %d\n", i, most) })(e, from, to)
-	return "_services: {\n" + entries + `}
-for name, service in _services {
-	n: (name): $random.#Resource.random_integer & {min: 20000, max: service.most, seed: name}
-	f: (name): $local.#Resource.local_file & {filename: "out/\(name).conf", content: "port = \(n[name].result)\n"}
-}
-`
-}
-
-func hclLoop(e estate, from, to int) string {
-	entries := each(func(i, most int) string { return fmt.Sprintf("    s%d = { most = %d }\n", i, most) })(e, from, to)
-	return "locals {\n  services = {\n" + entries + `  }
-}
-resource "random_integer" "n" {
-  for_each = local.services
-  min      = 20000
-  max      = each.value.most
-  seed     = each.key
-}
-resource "local_file" "f" {
-  for_each = local.services
-  filename = "out/${each.key}.conf"
-  content  = "port = ${random_integer.n[each.key].result}\n"
-}
-`
-}
-
-func cueGroup(e estate, from, to int) string {
-	const pair = `ports: n%[1]d: $random.#Resource.random_integer & {min: 20000, max: %[2]d, seed: "s%[1]d"}
-f%[1]d: $local.#Resource.local_file & {filename: "out/f%[1]d.conf", content: _digest}
-`
-	return `import (
-	"crypto/sha1"
-	"encoding/hex"
-	"strings"
-)
-
-_digest: hex.Encode(sha1.Sum(strings.Join([for port in ports {"\(port.result)"}], ",")))
-` + each(func(i, most int) string { return fmt.Sprintf(pair, i, most) })(e, from, to)
-}
-
-func hclGroup(e estate, from, to int) string {
-	const pair = `resource "random_integer" "n%[1]d" {
-  min  = 20000
-  max  = %[2]d
-  seed = "s%[1]d"
-}
-resource "local_file" "f%[1]d" {
-  filename = "out/f%[1]d.conf"
-  content  = local.digest
-}
-`
-	results := each(func(i, _ int) string { return fmt.Sprintf("    random_integer.n%d.result,\n", i) })(e, from, to)
-	return "locals {\n  digest = sha1(join(\",\", [\n" + results + "  ]))\n}\n" +
-		each(func(i, most int) string { return fmt.Sprintf(pair, i, most) })(e, from, to)
-}
-
-const cueProviders = `package estate
-
-import (
-	rnd "pravo.dev/providers/hashicorp/random"
-	loc "pravo.dev/providers/hashicorp/local"
-)
-
-$random: rnd.#Provider
-$local:  loc.#Provider
-`
-
-const hclProviders = `terraform {
-  required_providers {
-    random = { source = "registry.terraform.io/hashicorp/random" }
-    local  = { source = "registry.terraform.io/hashicorp/local" }
-  }
-}
-`
 
 // policy makes the gate read every change, and lets the benchmark's plans through.
 const policy = `changes: _
@@ -233,14 +135,4 @@ func (s shape) file(e estate, i int) (name, cue, hcl string) {
 		to = len(e)
 	}
 	return fmt.Sprintf("part%06d", from), "package estate\n\n" + s.cue(e, from, to), s.hcl(e, from, to)
-}
-
-// write saves the file that holds pair i, in both languages.
-func (s shape) write(e estate, i int, cueDir string, hclDirs ...string) error {
-	name, cue, hcl := s.file(e, i)
-	err := os.WriteFile(filepath.Join(cueDir, name+".cue"), []byte(cue), 0o600)
-	for _, dir := range hclDirs {
-		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name+".tf"), []byte(hcl), 0o600))
-	}
-	return err
 }

@@ -43,12 +43,16 @@ type warmTimes struct{ proposal, plan time.Duration }
 
 // measureTrouble times one actor's warm plans on a daemon: alone, and then beside other actors' trouble.
 func (t *trial) measureTrouble(ctx context.Context) error {
+	r := t.cueRootFor(trouble)
+	if r == nil {
+		return nil
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	if err := t.addBystander(ctx); err != nil {
+	if err := t.addBystander(ctx, r); err != nil {
 		return err
 	}
-	d, err := t.startDaemon(ctx)
+	d, err := t.startDaemon(ctx, r)
 	if err != nil {
 		return err
 	}
@@ -73,25 +77,24 @@ func (t *trial) measureTrouble(ctx context.Context) error {
 		return errors.New("the trouble ended before the plans did")
 	}
 
-	fmt.Printf("\n| On a daemon | Alone | Beside %d runaway proposals and a frozen provider | Ratio |\n", runaways)
-	fmt.Println("|---|---|---|---|")
-	row := func(work string, alone, beside time.Duration) {
-		fmt.Printf("| %s | %.1f ms | %.1f ms | %.1f× |\n",
-			work, alone.Seconds()*1000, beside.Seconds()*1000, float64(beside)/float64(alone))
+	troubled := fmt.Sprintf("Beside %d runaway proposals and a frozen provider", runaways)
+	printHead("On a daemon", "Alone", troubled, "Ratio")
+	compare := func(title string, alone, beside time.Duration) {
+		printLine(title, duration(alone), duration(beside), times(quotient(beside, alone)))
 	}
-	row("Warm plan after one edit", alone.plan, beside.plan)
-	row("The same edit as a proposal", alone.proposal, beside.proposal)
+	compare("Warm plan after one edit", alone.plan, beside.plan)
+	compare("The same edit as a proposal", alone.proposal, beside.proposal)
 	return nil
 }
 
-func (t *trial) addBystander(ctx context.Context) error {
-	if err := os.WriteFile(filepath.Join(t.cueDir, "bystander.cue"), []byte(bystanderFile), 0o600); err != nil {
+func (t *trial) addBystander(ctx context.Context, r *root) error {
+	if err := os.WriteFile(filepath.Join(r.dir, "bystander.cue"), []byte(bystanderFile), 0o600); err != nil {
 		return err
 	}
-	if _, err := timed(t.plangate(ctx, "init")); err != nil {
+	if _, err := timed(t.plangate(ctx, r, "init")); err != nil {
 		return err
 	}
-	_, err := timed(t.plangate(ctx, "apply", "-auto-approve"))
+	_, err := timed(t.plangate(ctx, r, "apply", "-auto-approve"))
 	return err
 }
 

@@ -53,15 +53,21 @@ func (m *MotoServer) Env() []string {
 	}
 }
 
+// ReachesAWS reports whether a variable, given as NAME=value, is one that must not stand beside those of Env.
+func ReachesAWS(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	return strings.Contains(name, "AWS_") || strings.HasSuffix(strings.ToUpper(name), "_PROXY")
+}
+
 // Setenv replaces this process's AWS and proxy variables with Env until the test ends, for an engine that runs in it.
 // As with testing.T.Setenv, the test cannot be parallel.
 func (m *MotoServer) Setenv(t testing.TB) {
 	t.Helper()
 	for _, variable := range os.Environ() {
-		name, _, _ := strings.Cut(variable, "=")
-		if !strings.Contains(name, "AWS_") && !strings.HasSuffix(strings.ToUpper(name), "_PROXY") {
+		if !ReachesAWS(variable) {
 			continue
 		}
+		name, _, _ := strings.Cut(variable, "=")
 		t.Setenv(name, "") // This restores the value afterwards.
 		if err := os.Unsetenv(name); err != nil {
 			t.Fatal(err)
