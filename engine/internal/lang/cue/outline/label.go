@@ -1,6 +1,7 @@
 package outline
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -126,7 +127,12 @@ func (l Label) Key() string {
 }
 
 // Compare orders labels.
-func (l Label) Compare(other Label) int { return strings.Compare(l.Key(), other.Key()) }
+func (l Label) Compare(other Label) int {
+	return cmp.Or(
+		cmp.Compare(l.Kind, other.Kind), cmp.Compare(l.Name, other.Name),
+		cmp.Compare(l.Package, other.Package), cmp.Compare(l.Index, other.Index),
+	)
+}
 
 // Labels returns the path of an address.
 func Labels(a addr.Addr) []Label {

@@ -2,7 +2,7 @@ package trace
 
 import (
 	"crypto/sha256"
-	"fmt"
+	"reflect"
 	"strconv"
 
 	"cuelang.org/go/cue/ast"
@@ -17,6 +17,9 @@ type syntaxDigest struct {
 }
 
 func (t *tracer) noteSyntax(c *cell, expr ast.Expr) {
+	if t.targets != nil {
+		return // Only an outline has a fingerprint and files.
+	}
 	digest, ok := t.digests[expr]
 	if !ok {
 		digest = digestSyntax(expr)
@@ -30,12 +33,18 @@ func (t *tracer) noteSyntax(c *cell, expr ast.Expr) {
 }
 
 func (t *tracer) noteFile(c *cell, node ast.Node) {
-	if pos := node.Pos(); pos.Filename() != "" && !slicing.IsGenerated(pos) {
-		if t.paths[pos.Filename()] == "" {
-			t.paths[pos.Filename()] = t.program.PathOf(pos.Filename())
-		}
-		t.emit(c, fact{kind: drawsOn, file: t.paths[pos.Filename()]})
+	if file := t.fileOf(node); file != "" {
+		t.emit(c, fact{kind: drawsOn, file: file})
 	}
+}
+
+// fileOf returns the snapshot's path of the file that some syntax stands in, or "" if no user wrote it.
+func (t *tracer) fileOf(node ast.Node) string {
+	name := node.Pos().Filename()
+	if name != "" && name != slicing.Generated && t.paths[name] == "" {
+		t.paths[name] = t.program.PathOf(name)
+	}
+	return t.paths[name]
 }
 
 func (t *tracer) noteEmbedded(c *cell, attribute *ast.Attribute) {
@@ -72,7 +81,7 @@ func digestSyntax(expr ast.Expr) (digest syntaxDigest) {
 				digest.embeds = append(digest.embeds, x)
 			}
 		default:
-			text = fmt.Appendf(text, "%T", node)
+			text = append(text, reflect.TypeOf(node).String()...)
 		}
 		text = append(text, '(')
 		return true

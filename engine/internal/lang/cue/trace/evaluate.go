@@ -82,7 +82,7 @@ func (t *tracer) evaluate(s *scope, expr ast.Expr) (cue.Value, bool) {
 		case !ok:
 			v = t.missing
 		case p.chosen:
-			v, _ = p.find()
+			v, _ = p.lookUp()
 		}
 		arguments = arguments.FillPath(path, v)
 		renames = append(renames, rename)

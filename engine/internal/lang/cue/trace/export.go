@@ -2,6 +2,7 @@ package trace
 
 import (
 	"math/big"
+	"slices"
 	"strings"
 
 	"cuelang.org/go/cue"
@@ -91,8 +92,8 @@ func exportItems(v cue.Value, out outline.Value, err error) outline.Value {
 		out.Kind = outline.List
 	}
 	anyInvalid := false
-	for l, value := range fieldsOf(v) {
-		switch {
+	for _, f := range fieldsOf(v) {
+		switch l := f.label; {
 		case l == nodeMark:
 			if record := stateLabel.In(v); record.Exists() {
 				return export(record, false)
@@ -101,7 +102,7 @@ func exportItems(v cue.Value, out outline.Value, err error) outline.Value {
 		case l == orderingLabel:
 			return plainly(orderingInData)
 		case l.IsData():
-			item := export(value, err == nil)
+			item := export(f.value, err == nil)
 			anyInvalid = anyInvalid || err != nil && item.Holds(outline.Invalid)
 			out.Items = append(out.Items, item)
 			if l.Kind == outline.Element {
@@ -128,12 +129,7 @@ func isOwn(v cue.Value) bool {
 	if v.Validate() == nil {
 		return true // What is only incomplete does not rise from a field.
 	}
-	for _, value := range fieldsOf(v) {
-		if value.Validate() != nil {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(fieldsOf(v), func(f listedField) bool { return f.value.Validate() != nil })
 }
 
 // exportNode returns the attributes of a node, and its $import.
@@ -164,9 +160,9 @@ func (t *tracer) verdict(p *place) outline.Value {
 	if err == nil {
 		return outline.Value{}
 	}
-	for _, l := range allLabels(p) {
-		if inner := t.verdict(t.kid(p, l)); inner.Kind == outline.Invalid {
-			inner.Text = string(outline.Spell([]label{l})) + ": " + inner.Text
+	for _, f := range p.list() {
+		if inner := t.verdict(t.kid(p, f.label)); inner.Kind == outline.Invalid {
+			inner.Text = string(outline.Spell([]label{f.label})) + ": " + inner.Text
 			return inner
 		}
 	}

@@ -26,18 +26,25 @@ import (
 //     So the node is fed its record as #$state, and an override makes the reader select from that.
 
 // stubOf returns what stands in a slice for a node: its type, and its attributes as far as they are known.
-func stubOf(node *outline.Input) ast.Expr {
+func (r *Run) stubOf(node *outline.Input) ast.Expr {
 	marks := slicing.Marks(node.Identity)
 	if node.Whole {
 		marks = slicing.NodeMark + ": true, " // json.Marshal(p) must not find $kind.
 	}
-	text := []byte("{" + marks)
+	if r.marks[marks] == nil {
+		r.marks[marks] = slicing.MustParseExpr("{" + marks + "...}").(*ast.StructLit)
+	}
+	var text []byte
 	for i, name := range node.Value.Keys {
 		if item := &node.Value.Items[i]; item.IsData() {
 			text = append(item.AppendCUE(append(literal.String.Append(text, name), ':')), ',')
 		}
 	}
-	return slicing.MustParseExpr(string(text) + "...}")
+	stub := *r.marks[marks]
+	if len(text) > 0 {
+		stub.Elts = slices.Concat(slicing.MustParse(string(text)).Decls, stub.Elts)
+	}
+	return &stub
 }
 
 func (t *tracer) isFed(node *place, l label) bool { return t.fed[node.identity.Addr][l] != "" }

@@ -45,24 +45,27 @@ func (w *walker) visitNode(p *place) {
 	w.addFields(p, node)
 	w.addOrderings(p, node)
 	w.finishNode(node)
-	for _, k := range w.fields(p, true) {
-		if !k.label.IsData() && k.label != nodeMark && k.label != stateLabel && slicing.Families[k.label.Name] == "" {
-			w.visit(k, true)
-		}
+	isAside := func(l label) bool {
+		return !l.IsData() && l != nodeMark && l != stateLabel && slicing.Families[l.Name] == ""
+	}
+	for _, k := range w.fields(p, isAside, true) {
+		w.visit(k, true)
 	}
 	w.checkHidden(p)
 }
 
 // noteDeclarations notes the files that declare a node, or the templates that it is made of.
 func (w *walker) noteDeclarations(p *place) {
-	items := slices.Clone(p.items)
-	for _, r := range p.referred {
-		items = append(items, r.item)
-	}
-	for _, it := range slices.Concat(items, p.atoms) {
-		if at := it.slot; at != nil && slicing.Position((*at).Pos()).Line > 0 && w.isAlive(it) {
-			w.files[w.program.PathOf((*at).Pos().Filename())] = true
+	note := func(it item) {
+		if it.slot != nil && w.fileOf(*it.slot) != "" && w.isAlive(it) {
+			w.files[w.fileOf(*it.slot)] = true
 		}
+	}
+	for _, r := range p.referred {
+		note(r.item)
+	}
+	for _, it := range slices.Concat(p.items, p.atoms) {
+		note(it)
 	}
 }
 

@@ -24,6 +24,13 @@ func (w *walker) isClouded(p *place) bool {
 
 // outline returns the value of a place, with gaps for what reads nodes.
 func (w *walker) outline(p *place) outline.Value {
+	if literal := onlyLiteral(p); literal != nil && p.isScalar() && w.fileOf(literal) != "" {
+		// Most attributes are such, and have nothing to trace.
+		out := export(p.found, true)
+		out.Pos = slicing.Position(literal.Pos())
+		w.files[w.fileOf(literal)] = true
+		return out
+	}
 	out := w.outlineExactly(p)
 	// CUE can need more than a value is made of: a hidden field beside a scalar, or all of a struct under !=null.
 	isEarly := false
@@ -34,6 +41,21 @@ func (w *walker) outline(p *place) outline.Value {
 		return w.expression(p, w.ask(p, roughly))
 	}
 	return out
+}
+
+// onlyLiteral returns the literal that a place is set to, if nothing else is written for it and no guard has a say.
+func onlyLiteral(p *place) (found *ast.BasicLit) {
+	for _, it := range p.items {
+		literal, isLiteral := it.expr().(*ast.BasicLit)
+		switch {
+		case it.guard == nil && it.marker != nil && it.marker.owner != nil:
+		case it.guard == nil && isLiteral && found == nil:
+			found = literal
+		default:
+			return nil
+		}
+	}
+	return found
 }
 
 // lacksRead reports whether CUE misses an attribute that a place mentions, and that a node is yet to give.

@@ -90,13 +90,17 @@ type place struct {
 	// calls says that a builtin is among its atoms, and unselected that a bare name leads to it.
 	calls, unselected bool
 
-	// find asks CUE, once.
+	// find asks CUE, once. A field needs none: it is looked up in its parent.
 	find        func() (cue.Value, bool)
 	found       cue.Value
 	real, asked bool
 	// chosen says that found is a default.
 	chosen bool
 	wrong  *error
+	// listed holds what CUE has within found. CUE sorts the fields anew each time that it is asked.
+	listed []listedField
+	// isListed says that listKids has met the place among those of its parent.
+	isListed bool
 
 	cells [questions]*cell
 	nodes *[]*place
@@ -233,14 +237,23 @@ func (p *place) unalias() *place {
 func (p *place) value() (cue.Value, bool) {
 	if !p.asked {
 		p.asked = true
-		if p.find != nil {
-			p.found, p.real = p.find()
-		}
+		p.found, p.real = p.lookUp()
 		if p.real {
 			p.found, p.chosen = p.found.Default()
 		}
 	}
 	return p.found, p.real
+}
+
+// lookUp is value, with the default not taken.
+func (p *place) lookUp() (cue.Value, bool) {
+	switch {
+	case p.find != nil:
+		return p.find()
+	case p.parent != nil && p.label != anyLabel:
+		return p.parent.field(p.label)
+	}
+	return cue.Value{}, false
 }
 
 func (p *place) isReal() bool {
@@ -311,13 +324,6 @@ func (t *tracer) kid(p *place, l label) *place {
 	}
 	k := &place{parent: p, label: l, node: p.node, depth: p.depth + 1, library: p.library}
 	k.placed = p.placed && l.IsData()
-	k.find = func() (cue.Value, bool) {
-		around, ok := p.value()
-		if !ok || l == anyLabel {
-			return cue.Value{}, false
-		}
-		return field(around, l)
-	}
 	if k.isOutsideNodes() {
 		t.identify(k)
 	}
@@ -332,25 +338,53 @@ func (t *tracer) kid(p *place, l label) *place {
 	return k
 }
 
-// fieldsOf yields the fields or elements of a value in CUE's order, also hidden ones and definitions.
-func fieldsOf(v cue.Value) iter.Seq2[label, cue.Value] {
-	return func(yield func(label, cue.Value) bool) {
-		fields, err := v.Fields(cue.Hidden(true), cue.Definitions(true))
-		for more := err == nil; more && fields.Next(); {
-			more = yield(outline.FromSelector(fields.Selector()), fields.Value())
-		}
-	}
+// listedField is a field or an element that CUE has.
+type listedField struct {
+	label label
+	value cue.Value
 }
 
-// field looks a label up. CUE lists the fields of a struct that fails a validator, but does not select them.
-func field(around cue.Value, l label) (cue.Value, bool) {
+// fieldsOf returns the fields or elements of a value in CUE's order, also hidden ones and definitions. It is never nil.
+func fieldsOf(v cue.Value) []listedField {
+	all := make([]listedField, 0, fewFields)
+	fields, err := v.Fields(cue.Hidden(true), cue.Definitions(true))
+	for err == nil && fields.Next() {
+		all = append(all, listedField{outline.FromSelector(fields.Selector()), fields.Value()})
+	}
+	return all
+}
+
+// fewFields is about as many as a node has.
+const fewFields = 8
+
+// list is fieldsOf for a place.
+func (p *place) list() []listedField {
+	if v, ok := p.value(); ok && p.listed == nil {
+		p.listed = fieldsOf(v)
+	}
+	return p.listed
+}
+
+// field looks a label up. A short list that is at hand answers faster than CUE does.
+func (p *place) field(l label) (cue.Value, bool) {
+	around, ok := p.value()
+	if !ok {
+		return cue.Value{}, false
+	}
+	for _, f := range p.listed[:min(len(p.listed), 4*fewFields)] {
+		// A required field that is not set is listed as an error, and is not there.
+		if f.label == l && f.value.Kind() != cue.BottomKind {
+			return f.value, true
+		}
+	}
 	v := l.In(around)
 	if v.Exists() || around.Err() == nil {
 		return v, v.Exists()
 	}
-	for other, value := range fieldsOf(around) {
-		if other == l {
-			return value, true
+	// CUE lists the fields of a struct that fails a validator, but does not select them.
+	for _, f := range p.list() {
+		if f.label == l {
+			return f.value, true
 		}
 	}
 	return v, false
@@ -358,24 +392,23 @@ func field(around cue.Value, l label) (cue.Value, bool) {
 
 // identify notes that a place is a node, if CUE says so.
 func (t *tracer) identify(p *place) {
-	v, ok := p.value()
-	if ok {
-		_, ok = field(v, nodeMark)
-	}
-	if !ok {
+	if _, ok := p.field(nodeMark); !ok {
 		return
-	}
-	text := func(name string) string {
-		mark, _ := field(v, outline.Named(name))
-		value, _ := mark.String()
-		return value
 	}
 	p.node = p
 	a := outline.Address(p.path())
-	p.identity = t.stubs[a].Identity
-	if !t.IsStub(a) {
-		kind := lang.Kind(text("$kind"))
-		p.identity = outline.Identity{Addr: a, Kind: kind, Source: text("$source"), Type: text("$type")}
+	if stub, ok := t.stubs[a]; ok {
+		p.identity = stub.Identity
+		return
+	}
+	marks := map[string]string{}
+	for _, f := range p.list() {
+		if isMark(f.label) {
+			marks[f.label.Name], _ = f.value.String()
+		}
+	}
+	p.identity = outline.Identity{
+		Addr: a, Kind: lang.Kind(marks["$kind"]), Source: marks["$source"], Type: marks["$type"],
 	}
 }
 
@@ -396,34 +429,32 @@ func (t *tracer) everyKid(p *place, notify func(*place)) {
 	}
 }
 
-// allLabels returns those of the fields or elements that CUE has at a place, in CUE's order.
-func allLabels(p *place) (all []label) {
-	if v, ok := p.value(); ok {
-		for l := range fieldsOf(v) {
-			all = append(all, l)
+// labels returns those of the data that CUE has at a place, in CUE's order.
+func labels(p *place) (all []label) {
+	for _, f := range p.list() {
+		if f.label.IsData() {
+			all = append(all, f.label)
 		}
 	}
 	return all
 }
 
-// labels is allLabels without hidden fields and definitions.
-func labels(p *place) []label {
-	return slices.DeleteFunc(allLabels(p), func(l label) bool { return !l.IsData() })
-}
-
-// listKids returns the fields that CUE has, in its order, and then by label those of the others that may yet come.
-func (t *tracer) listKids(p *place, present []label, mayCome func(*place) bool) (kids []*place) {
-	met := map[*place]bool{}
-	for _, l := range present {
-		kids = append(kids, t.kid(p, l))
-		met[t.kid(p, l)] = true
+// listKids returns the fields with a wanted label: those that CUE has, in its order, and then by label those
+// that may yet come. It leaves out the marks that a node has from its type alone.
+func (t *tracer) listKids(p *place, wanted func(label) bool, mayCome func(*place) bool) (kids []*place) {
+	for _, f := range p.list() {
+		if wanted(f.label) && !(p.isNode() && isMark(f.label) && p.kids[f.label] == nil) {
+			kids = append(kids, t.kid(p, f.label))
+			t.kid(p, f.label).isListed = true
+		}
 	}
+	present := len(kids)
 	for _, k := range p.order {
-		if !met[k] && mayCome(k) {
+		if !k.isListed && wanted(k.label) && mayCome(k) {
 			kids = append(kids, k)
 		}
 	}
-	slices.SortFunc(kids[len(present):], func(a, b *place) int { return a.label.Compare(b.label) })
+	slices.SortFunc(kids[present:], func(a, b *place) int { return a.label.Compare(b.label) })
 	return kids
 }
 

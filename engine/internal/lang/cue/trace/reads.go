@@ -255,10 +255,8 @@ func (t *tracer) members(p *place) []*place {
 	declares := func(it item) bool {
 		return (!it.optional || clouded && it.isSource()) && t.isPossible(it.guard)
 	}
-	kids := t.listKids(p, labels(p), func(k *place) bool {
-		return k.label.IsData() && slices.ContainsFunc(k.items, declares)
-	})
-	return slices.DeleteFunc(kids, func(k *place) bool { return p.isNode() && k.label.Name == "$depends_on" })
+	isMember := func(l label) bool { return l.IsData() && (!p.isNode() || l.Name != "$depends_on") }
+	return t.listKids(p, isMember, func(k *place) bool { return slices.ContainsFunc(k.items, declares) })
 }
 
 func (t *tracer) visitShape(c *cell, p *place) {
@@ -305,12 +303,13 @@ func (t *tracer) visitWholly(c *cell, p *place) {
 // visitPresence gathers what decides whether a place is a node: whether it is there, and the guards of its type,
 // as in w: {if p.on {#File}}. If a builtin or an index gives it, all that those read has a say.
 func (t *tracer) visitPresence(c *cell, p *place) {
+	if t.IsStub(p.identity.Addr) {
+		t.use(c, "", t.ask(p, exists))
+		return
+	}
 	t.open(p)
 	t.use(c, "", t.ask(p, exists))
 	isMarker := func(it item) bool { return it.marker.isNode() || it.isWholeNode() }
-	if t.IsStub(p.identity.Addr) {
-		return
-	}
 	if slices.ContainsFunc(p.atoms, func(it item) bool { return isMarker(it) && t.isCertain(it.guard, false) }) {
 		return
 	}

@@ -40,13 +40,15 @@ type Run struct {
 	frees   map[ast.Expr][]ast.Expr
 	digests map[ast.Expr]syntaxDigest
 	paths   map[string]string
+	// marks holds the stub of each type, without attributes.
+	marks map[string]*ast.StructLit
 }
 
 // NewRun returns a run for Outline, which has no site yet.
 func NewRun(program *slicing.Program, findStub func(slicing.Path) *outline.Input) *Run {
 	r := &Run{
 		Known: map[addr.Addr]outline.Input{}, Peeked: map[addr.Addr]bool{}, program: program, findStub: findStub,
-		added: map[string]bool{}, givenUp: map[ast.Node]bool{},
+		added: map[string]bool{}, givenUp: map[ast.Node]bool{}, marks: map[string]*ast.StructLit{},
 		frees: map[ast.Expr][]ast.Expr{}, digests: map[ast.Expr]syntaxDigest{}, paths: map[string]string{},
 	}
 	r.reslice()
@@ -93,7 +95,7 @@ func (r *Run) reslice() {
 			return nil
 		}
 		r.stubs[node.Addr] = *node
-		return stubOf(node)
+		return r.stubOf(node)
 	}
 	for _, site := range r.sites {
 		r.slice.Add(site)

@@ -122,7 +122,9 @@ func (t *tracer) visitView(c *cell, view *place, q question) {
 	there := t.ask(node, presence)
 	t.use(c, "", there)
 	isWhole := len(view.steps) == 0 && view.label != anyLabel
-	c.note(fmt.Sprint(node.identity, view.steps))
+	if t.targets == nil {
+		c.note(fmt.Sprint(node.identity, view.steps))
+	}
 	switch {
 	case there.done && there.dynamic:
 		t.emit(c, fact{kind: pending})
@@ -177,10 +179,12 @@ func (t *tracer) sets(node *place, l label) bool {
 // original returns the link to the node that a regular field only refers to, as app.db does in
 // app: #App & {db: database}. To CUE both are nodes. It is nil if the field declares a node of its own.
 func (t *tracer) original(node *place) *item {
+	if t.IsStub(node.identity.Addr) {
+		return nil
+	}
 	t.open(node)
 	for i, it := range node.atoms {
-		if it.isWholeNode() && it.link.of != node && t.isAlive(it) &&
-			!t.IsStub(node.identity.Addr) && it.link.of.identity.Kind == node.identity.Kind {
+		if it.isWholeNode() && it.link.of != node && t.isAlive(it) && it.link.of.identity.Kind == node.identity.Kind {
 			return &node.atoms[i]
 		}
 	}

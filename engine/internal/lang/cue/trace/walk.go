@@ -185,7 +185,7 @@ func (w *walker) visit(p *place, live bool) {
 		return
 	}
 	before := len(w.Problems)
-	for _, k := range w.fields(p, searched) {
+	for _, k := range w.fields(p, func(label) bool { return true }, searched) {
 		w.visit(k, live)
 	}
 	if !w.addLabels(p) && real && len(w.Problems) == before {
@@ -204,9 +204,9 @@ func (w *walker) namesGroup(p *place) bool {
 }
 
 // fields returns those that CUE has at an open place and, if asked, those that an unknown value may yet add.
-func (w *walker) fields(p *place, ghosts bool) []*place {
+func (w *walker) fields(p *place, wanted func(label) bool, ghosts bool) []*place {
 	isSource := func(it item) bool { return it.isSource() || it.from != nil && !it.optional }
-	return w.listKids(p, allLabels(p), func(k *place) bool {
+	return w.listKids(p, wanted, func(k *place) bool {
 		if !ghosts || p.ghosts > mostGhosts || k.label.Kind == outline.Definition ||
 			!slices.ContainsFunc(k.items, isSource) {
 			return false
