@@ -42,8 +42,8 @@ func (e *evaluation) findStub(site slicing.Path) *outline.Input {
 	if input, isRead := e.Inputs[outline.Address(site)]; isRead && e.canStub(input.Kind, site) {
 		return &input
 	}
-	if known := e.find(site); known != nil && len(e.program.Changes) == 0 {
-		return known.stub
+	if known := e.find(site); known != nil && known.stub != nil && len(e.program.Changes) == 0 {
+		return &outline.Input{Identity: known.stub.Identity, Written: known.stub.Written}
 	}
 	return nil
 }

@@ -29,7 +29,7 @@ type load struct {
 	// known is request.Given, as a run takes it.
 	known map[addr.Addr]outline.Input
 	// before holds the nodes of the outcomes that were replaced, and evaluated the sites that replace them.
-	before    map[addr.Addr]*outline.Node
+	before    map[addr.Addr]bool
 	evaluated map[*entry]bool
 
 	// dirty lists the sites to evaluate, and spread the paths whose readers are among them.
@@ -215,14 +215,12 @@ func (l *load) retire(e *entry) {
 	for _, kid := range e.kids {
 		l.retire(kid)
 	}
-	for _, node := range e.Nodes {
-		if !l.evaluated[e] {
-			l.before[node.Addr] = node
-		}
-		if node.Kind == lang.Resource {
-			l.resources--
+	if !l.evaluated[e] {
+		for _, a := range e.addrs {
+			l.before[a] = true
 		}
 	}
+	l.resources -= e.resources
 	for a := range e.peeks {
 		l.peeked[a]--
 	}
@@ -353,12 +351,11 @@ func (l *load) evaluate(sites []*entry, gather bool) (rest []*entry) {
 		l.evaluate(batch[len(batch)/2:], false)
 		return sites
 	}
-	shares := len(found.Shared) > len(l.delta.Shared)
-	if shares {
+	if len(found.Shared) > len(l.delta.Shared) {
 		l.delta.Shared = found.Shared
 	}
 	for i, e := range batch {
-		e.result = result{Outcome: found.Outcomes[i], shares: shares, peeks: run.Peeked, first: e.first}
+		e.result = result{Outcome: found.Outcomes[i], peeks: run.Peeked, first: e.first}
 		l.record(e)
 	}
 	return sites
@@ -369,12 +366,10 @@ func (l *load) stubOf(e *entry) *outline.Input {
 	if e == nil || e.stub == nil {
 		return nil
 	}
-	stub := *e.stub
-	if value, ok := l.given[stub.Addr]; ok {
-		stub.Value = outline.RespellNode(stub.Identity, value, &e.Nodes[0].Body)
-		l.known[stub.Addr] = stub
+	if _, ok := l.given[e.stub.Addr]; ok {
+		l.known[e.stub.Addr] = *e.stub
 	}
-	return &stub
+	return e.stub
 }
 
 func (l *load) record(e *entry) {
@@ -389,16 +384,20 @@ func (l *load) record(e *entry) {
 		l.noted[e] = true
 	}
 	for _, node := range e.Nodes {
+		e.addrs = append(e.addrs, node.Addr)
 		if node.Kind == lang.Resource {
-			l.resources++
+			e.resources++
 		}
 	}
+	l.resources += e.resources
 	if len(e.Nodes) == 0 || len(e.Shapes) > 0 {
 		return
 	}
 	node := e.Nodes[0]
 	if slices.Equal(node.Path, e.path) && node.Body.Kind == outline.Struct && l.canStub(node.Kind, e.path) {
 		e.stub = &outline.Input{Identity: node.Identity, Written: slices.Sorted(slices.Values(node.Body.Keys))}
+		// A site is evaluated again whenever it is given another value.
+		e.stub.Value = outline.RespellNode(node.Identity, l.given[node.Addr], &node.Body)
 	}
 }
 

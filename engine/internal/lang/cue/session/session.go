@@ -2,7 +2,6 @@ package session
 
 import (
 	"maps"
-	"reflect"
 	"regexp"
 	"slices"
 
@@ -48,10 +47,11 @@ type entry struct {
 
 // result is the outcome of a site.
 type result struct {
+	// Its Nodes are dropped once they are sent. The evaluator keeps them.
 	trace.Outcome
-	// shares says that its nodes may refer to Delta.Shared, whose numbers hold for one answer only.
-	shares bool
-	peeks  map[addr.Addr]bool
+	addrs     []addr.Addr
+	resources int
+	peeks     map[addr.Addr]bool
 	// stub is set if the site is one node that its readers can do without.
 	stub *outline.Input
 	// first is where such a node is first declared, which decides its place in its group.
@@ -87,7 +87,7 @@ func (s *Session) Load(request *outline.LoadRequest) (*outline.Delta, error) {
 	}
 	l := &load{
 		Session: s, request: request, delta: delta,
-		before: map[addr.Addr]*outline.Node{}, evaluated: map[*entry]bool{},
+		before: map[addr.Addr]bool{}, evaluated: map[*entry]bool{},
 	}
 	if err := l.run(); err != nil {
 		s.root = nil
@@ -100,11 +100,10 @@ func (s *Session) Load(request *outline.LoadRequest) (*outline.Delta, error) {
 func (l *load) answer() {
 	for e := range l.evaluated {
 		for _, node := range e.Nodes {
-			if e.shares || !reflect.DeepEqual(l.before[node.Addr], node) {
-				l.delta.Nodes = append(l.delta.Nodes, node)
-			}
 			delete(l.before, node.Addr)
 		}
+		l.delta.Nodes = append(l.delta.Nodes, e.Nodes...)
+		e.Nodes = nil
 	}
 	l.delta.Removed = slices.Collect(maps.Keys(l.before))
 	for e := range l.noted {
