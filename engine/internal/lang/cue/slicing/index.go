@@ -106,41 +106,22 @@ func (p *Program) reindex(files map[*file]*ast.File) (problems []fault.Diagnosti
 	for name, old := range p.indexed {
 		if !kept[name] {
 			removed = append(removed, old)
+			delete(p.indexed, name)
 		}
 	}
-	// A unit that is in both versions cancels out.
-	differing := map[[sha256.Size]byte]*unit{}
-	bound := map[outline.Label]bool{}
-	for i, f := range slices.Concat(removed, added) {
-		step := -1
-		if i < len(removed) {
-			p.remove(f)
-		} else {
-			step = 1
-			p.cut(f)
-			p.add(f)
-		}
-		for _, u := range f.units {
-			if differing[u.identity] != nil {
-				delete(differing, u.identity)
-			} else {
-				differing[u.identity] = u
-			}
-			if binds(u) && u.role != rule {
-				name := u.writes[0][0]
-				if _, seen := bound[name]; !seen {
-					bound[name] = p.binders[name] > 0
-				}
-				p.binders[name] += step
-			}
-		}
+	wasBound := map[outline.Label]bool{}
+	// The new version comes first, so that the cells which both have are not made again.
+	for _, f := range added {
+		p.cut(f)
+		p.add(f)
+		p.countBinders(f, 1, wasBound)
 	}
-	for _, u := range differing {
-		for _, path := range u.writes {
-			p.Changes = append(p.Changes, Change{path, u.role == shell})
-		}
+	for _, f := range removed {
+		p.remove(f)
+		p.countBinders(f, -1, wasBound)
 	}
-	for name, was := range bound {
+	p.noteChanges(slices.Concat(removed, added))
+	for name, was := range wasBound {
 		if was != (p.binders[name] > 0) {
 			p.Changes = append(p.Changes, Change{Path: Path{name}})
 		}
@@ -149,6 +130,37 @@ func (p *Program) reindex(files map[*file]*ast.File) (problems []fault.Diagnosti
 		}
 	}
 	return nil
+}
+
+func (p *Program) countBinders(f *sourceFile, step int, wasBound map[outline.Label]bool) {
+	for _, u := range f.units {
+		if binds(u) && u.role != rule {
+			name := u.writes[0][0]
+			if _, seen := wasBound[name]; !seen {
+				wasBound[name] = p.binders[name] > 0
+			}
+			p.binders[name] += step
+		}
+	}
+}
+
+// noteChanges takes the old and the new versions of some files. A unit that is in both cancels out.
+func (p *Program) noteChanges(files []*sourceFile) {
+	differing := map[[sha256.Size]byte]*unit{}
+	for _, f := range files {
+		for _, u := range f.units {
+			if differing[u.identity] != nil {
+				delete(differing, u.identity)
+			} else {
+				differing[u.identity] = u
+			}
+		}
+	}
+	for _, u := range differing {
+		for _, path := range u.writes {
+			p.Changes = append(p.Changes, Change{path, u.role == shell})
+		}
+	}
 }
 
 func (p *Program) importsLibrary(syntax *ast.File) bool {
@@ -171,6 +183,7 @@ func beforeKey(path Path) Path {
 func (p *Program) add(f *sourceFile) {
 	p.indexed[f.Path] = f
 	enter := func(c *cell, r role, u *unit) {
+		u.cells = append(u.cells, c)
 		if units := c.units[r]; len(units) == 0 || units[len(units)-1] != u {
 			c.units[r] = append(units, u)
 		}
@@ -191,15 +204,11 @@ func (p *Program) add(f *sourceFile) {
 }
 
 func (p *Program) remove(f *sourceFile) {
-	delete(p.indexed, f.Path)
-	cells := map[*cell]bool{}
+	cells := make(map[*cell]bool, len(f.units))
 	for _, u := range f.units {
 		delete(p.orderings, u)
-		for _, path := range u.writes {
-			cells[p.writes.find(path)] = true
-		}
-		for _, m := range u.mentions {
-			cells[p.mentions.find(beforeKey(m.path))] = true
+		for _, c := range u.cells {
+			cells[c] = true
 		}
 	}
 	for c := range cells {

@@ -133,8 +133,8 @@ func (s *Slice) replace(c *cell, stub ast.Expr) {
 func (s *Slice) keep(u *unit) {
 	for ; u != nil && !s.kept[u]; u = u.parent {
 		s.kept[u] = true
-		for _, path := range u.writes {
-			for c := s.writes.find(path); c.parent != nil && !s.cells[c]; c = c.parent {
+		for _, c := range u.cells[:len(u.writes)] {
+			for ; c.parent != nil && !s.cells[c]; c = c.parent {
 				s.cells[c] = true
 				if c.label.Kind == outline.Regular {
 					s.entered[c.parent] = append(s.entered[c.parent], c.label)

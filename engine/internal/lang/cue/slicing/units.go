@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/token"
@@ -49,6 +50,8 @@ type unit struct {
 	declares bool
 	// identity differs if the unit's text, place or bindings do.
 	identity [sha256.Size]byte
+	// cells holds those of its writes, and then those of its mentions.
+	cells []*cell
 }
 
 type mention struct {
@@ -75,9 +78,10 @@ type cutter struct {
 	// key is that of the loop being cut.
 	key      *ast.Ident
 	ordering bool
+	scratch  []byte
 }
 
-func extend(path Path, l outline.Label) Path { return append(slices.Clip(path), l) }
+func extend(path Path, l outline.Label) Path { return slices.Concat(path, Path{l}) }
 
 func (p *Program) cut(f *sourceFile) {
 	c := &cutter{program: p, file: f, paths: map[ast.Node]Path{f.syntax: nil}}
@@ -321,7 +325,11 @@ func (c *cutter) text(decl ast.Decl, end int) []byte {
 
 func (c *cutter) identify(u *unit, text []byte) {
 	at := u.decl.Pos().Position()
-	data := fmt.Appendf(nil, "%s:%d:%d %d %t\x00", at.Filename, at.Line, at.Column, u.role, binds(u))
+	data := append(c.scratch[:0], at.Filename...)
+	for _, number := range []int{at.Line, at.Column, int(u.role)} {
+		data = strconv.AppendInt(append(data, 0), int64(number), 10)
+	}
+	data = strconv.AppendBool(data, binds(u))
 	for _, path := range u.writes {
 		data = appendPath(data, path)
 	}
@@ -335,7 +343,8 @@ func (c *cutter) identify(u *unit, text []byte) {
 			u.declares = u.declares || pkg.Declares
 		}
 	}
-	u.identity = sha256.Sum256(append(data, text...))
+	c.scratch = append(data, text...)
+	u.identity = sha256.Sum256(c.scratch)
 }
 
 // Key returns a text that differs for any two paths of sites.
