@@ -13,10 +13,6 @@ type Reservation struct {
 	Reason string    `json:"reason,omitempty"`
 	Since  time.Time `json:"since"`
 	Until  time.Time `json:"until"`
-	// Plan is the plan that it was made with. It is empty if the actor asked for the address by name.
-	Plan string `json:"plan,omitempty"`
-	// Process, if set, names a process with which the reservation ends. Only its store reads the name.
-	Process string `json:"process,omitempty"`
 }
 
 // Table is a list of reservations. Its methods leave it as it is.
@@ -46,7 +42,6 @@ func (t Table) Blocking(actor string, addrs []string) (Reservation, bool) {
 
 // Grant adds reservations on addrs with the other members of terms; see Blocking for who may have them.
 // One that the actor already holds is renewed: it keeps its start, and its reason unless a new one is given.
-// One that was asked for by name never comes to belong to a plan.
 func (t Table) Grant(addrs []string, terms Reservation) Table {
 	missing := setOf(addrs)
 	granted := slices.Clone(t)
@@ -54,10 +49,6 @@ func (t Table) Grant(addrs []string, terms Reservation) Table {
 		if r := &granted[i]; r.Actor == terms.Actor && missing[r.Addr] {
 			delete(missing, r.Addr)
 			r.Until = terms.Until
-			r.Process = terms.Process
-			if r.Plan != "" {
-				r.Plan = terms.Plan
-			}
 			if terms.Reason != "" {
 				r.Reason = terms.Reason
 			}

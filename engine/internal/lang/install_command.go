@@ -3,6 +3,8 @@ package lang
 import (
 	"regexp"
 	"strings"
+
+	"github.com/plangate/plangate/engine/internal/model/addr"
 )
 
 var plainSource = regexp.MustCompile(`^\w[\w./-]*$`)
@@ -12,6 +14,9 @@ var plainSource = regexp.MustCompile(`^\w[\w./-]*$`)
 func InstallCommand(sources ...string) string {
 	words := []string{"plangate", "init"}
 	for _, source := range sources {
+		if source == addr.TerraformProvider {
+			continue // It is built in, and every init of an OpenTofu root brings it.
+		}
 		if !plainSource.MatchString(source) {
 			source = "NAMESPACE/TYPE"
 		}

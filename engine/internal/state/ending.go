@@ -143,7 +143,7 @@ func (tx *Tx) fulfilReservations(txn *Txn, done map[string]bool, ending Ending) 
 			pending = append(pending, a)
 		}
 	}
-	return tx.editReservations(txn.Actor, func(own reservations.Table) reservations.Table {
+	return tx.editReservations(txn.Actor, func(own reservations.Table, _ ties) reservations.Table {
 		return own.Fulfil(txn.Actor, applied, pending)
 	})
 }

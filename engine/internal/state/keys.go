@@ -29,7 +29,7 @@ const (
 	runningPrefix     = "running/"     // + txn: holder
 	claimPrefix       = "claim/"       // + txn: reservations.Locks
 	turnsKey          = "turns"        // []Turn, oldest first
-	reservationPrefix = "reservation/" // + actor: reservations.Table
+	reservationPrefix = "reservation/" // + actor: a list of storedReservation
 
 	txnPrefix   = "txn/"   // + txn: Txn
 	entryPrefix = "entry/" // + txn + "/" + address: journalEntry

@@ -16,23 +16,44 @@ import (
 // longestReason keeps one actor from filling the refusals and listings of all others.
 const longestReason = 4096
 
+// storedReservation is a reservation with what else ends it.
+type storedReservation struct {
+	reservations.Reservation
+	tie
+}
+
+// tie says with what a reservation ends early.
+type tie struct {
+	// Plan is the plan that it was made with. It is empty if the actor asked for the address by name.
+	Plan string `json:"plan,omitempty"`
+	// Process, if set, names the process of an actor that has no other name.
+	Process string `json:"process,omitempty"`
+}
+
+// ties holds the tie of each address that one actor has reserved.
+type ties map[string]tie
+
 // Reservations returns those in force, by address.
 func (tx *Tx) Reservations() (reservations.Table, error) {
-	tables, err := loadAll[reservations.Table](tx, reservationPrefix)
-	active := tx.inForce(slices.Concat(tables...))
+	stored, err := loadAll[[]storedReservation](tx, reservationPrefix)
+	active := tx.inForce(slices.Concat(stored...))
 	slices.SortStableFunc(active, func(a, b reservations.Reservation) int { return strings.Compare(a.Addr, b.Addr) })
 	return active, err
 }
 
 // inForce leaves out the reservations that have expired, or whose process has ended.
-func (tx *Tx) inForce(table reservations.Table) reservations.Table {
+func (tx *Tx) inForce(stored []storedReservation) reservations.Table {
+	var table reservations.Table
 	ended := map[string]bool{"": false}
-	return slices.DeleteFunc(table.Active(tx.Now()), func(r reservations.Reservation) bool {
+	for _, r := range stored {
 		if _, known := ended[r.Process]; !known {
 			ended[r.Process] = process.HasEnded(r.Process)
 		}
-		return ended[r.Process]
-	})
+		if !ended[r.Process] {
+			table = append(table, r.Reservation)
+		}
+	}
+	return table.Active(tx.Now())
 }
 
 // CheckReserved refuses addresses that overlap another actor's reservation.
@@ -81,19 +102,27 @@ func (tx *Tx) Reserve(hold Hold, addrs []addr.Addr) (until time.Time, err error)
 		return time.Time{}, err
 	}
 	terms := reservations.Reservation{
-		Actor: hold.Actor, Reason: hold.Reason, Since: tx.Now(), Until: tx.Now().Add(hold.TTL), Plan: hold.Plan,
+		Actor: hold.Actor, Reason: hold.Reason, Since: tx.Now(), Until: tx.Now().Add(hold.TTL),
 	}
+	holder := ""
 	if hold.PID != 0 {
-		terms.Process = process.Of(hold.PID).Text()
+		holder = process.Of(hold.PID).Text()
 	}
-	return terms.Until, tx.editReservations(hold.Actor, func(own reservations.Table) reservations.Table {
+	return terms.Until, tx.editReservations(hold.Actor, func(own reservations.Table, tied ties) reservations.Table {
+		for _, a := range addr.Strings(addrs) {
+			plan := hold.Plan
+			if earlier, isHeld := tied[a]; isHeld && earlier.Plan == "" {
+				plan = "" // What was asked for by name never comes to belong to a plan.
+			}
+			tied[a] = tie{Plan: plan, Process: holder}
+		}
 		return own.Grant(addr.Strings(addrs), terms)
 	})
 }
 
 // Release ends the actor's reservations at or beneath addrs, or all of them if addrs is nil.
 func (tx *Tx) Release(actor string, addrs []addr.Addr) (released []addr.Addr, err error) {
-	err = tx.editReservations(actor, func(own reservations.Table) (kept reservations.Table) {
+	err = tx.editReservations(actor, func(own reservations.Table, _ ties) (kept reservations.Table) {
 		if addrs != nil {
 			own, kept = own.Release(actor, addr.Strings(addrs))
 		}
@@ -107,9 +136,9 @@ func (tx *Tx) Release(actor string, addrs []addr.Addr) (released []addr.Addr, er
 
 // ReleaseForPlan ends the actor's reservations that were made with a plan.
 func (tx *Tx) ReleaseForPlan(actor, planID string) (released []addr.Addr, err error) {
-	err = tx.editReservations(actor, func(own reservations.Table) (kept reservations.Table) {
+	err = tx.editReservations(actor, func(own reservations.Table, tied ties) (kept reservations.Table) {
 		for _, r := range own {
-			if r.Plan == planID {
+			if tied[r.Addr].Plan == planID {
 				released = append(released, addr.Addr(r.Addr))
 			} else {
 				kept = append(kept, r)
@@ -141,15 +170,29 @@ func (tx *Tx) Revoke(addrs []addr.Addr) (revoked reservations.Table, err error) 
 	return revoked, nil
 }
 
-func (tx *Tx) editReservations(actor string, edit func(reservations.Table) reservations.Table) error {
+// editReservations replaces an actor's reservations by what edit returns. It may change their ties too.
+func (tx *Tx) editReservations(actor string, edit func(reservations.Table, ties) reservations.Table) error {
 	key := named(reservationPrefix, actor)
-	own, found, err := load[reservations.Table](tx, key)
+	stored, found, err := load[[]storedReservation](tx, key)
 	if err != nil {
 		return err
 	}
-	own = edit(tx.inForce(own))
-	if len(own) > 0 {
-		return tx.put(key, own)
+	own := tx.inForce(stored)
+	before := ties{}
+	for _, r := range stored {
+		before[r.Addr] = r.tie
+	}
+	tied := ties{}
+	for _, r := range own {
+		tied[r.Addr] = before[r.Addr]
+	}
+
+	var edited []storedReservation
+	for _, r := range edit(own, tied) {
+		edited = append(edited, storedReservation{r, tied[r.Addr]})
+	}
+	if len(edited) > 0 {
+		return tx.put(key, edited)
 	}
 	if found {
 		tx.kv.Delete(key)
@@ -160,8 +203,8 @@ func (tx *Tx) editReservations(actor string, edit func(reservations.Table) reser
 // dropExpiredReservations clears up after actors that never came back.
 func (tx *Tx) dropExpiredReservations() error {
 	return kv.Each(tx.kv, kv.Range{Prefix: reservationPrefix}, func(pair kv.Pair) (bool, error) {
-		table, err := decode[reservations.Table](tx, pair)
-		if err == nil && len(tx.inForce(table)) == 0 {
+		stored, err := decode[[]storedReservation](tx, pair)
+		if err == nil && len(tx.inForce(stored)) == 0 {
 			tx.kv.Delete(pair.Key)
 		}
 		return true, err
