@@ -112,6 +112,23 @@ func TestMovedFilesAreReplacedIntoEachOthersPaths(t *testing.T) {
 	}
 }
 
+func TestARenameCountsEachResourceOnceAndDisplacesNothing(t *testing.T) {
+	group := func(name, from string) string {
+		return fmt.Sprintf(`%s: {%s base: $test.#Resource.test_thing & {name: "base"}
+			top: $test.#Resource.test_thing & {name: "top", key: base.id}}`, name, from)
+	}
+	l := newLab(t, group("old", ""))
+	l.apply(l.plan(engine.PlanRequest{}))
+	l.source(group("renamed", `$from: "old",`))
+	doc := l.plan(engine.PlanRequest{})
+	if doc.Summary.Move != 2 || doc.Summary.BlastRadius != 2 {
+		t.Errorf("the summary is %+v", doc.Summary)
+	}
+	if reasons := doc.Changes[0].Reasons; !slices.Equal(reasons, []string{"moved from old.base"}) {
+		t.Errorf("the reasons are %q", reasons)
+	}
+}
+
 func TestDisplacedGroupIsDeletedDependentsFirst(t *testing.T) {
 	group := func(name, from string) string {
 		return fmt.Sprintf(`{%s base: $test.#Resource.test_thing & {name: "%s"}

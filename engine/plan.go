@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/plangate/plangate/engine/internal/gate/judge"
@@ -43,8 +44,8 @@ type PlanRequest struct {
 func (e *Engine) Plan(ctx context.Context, caller Caller, request PlanRequest) (*Document, error) {
 	request.mayBeEmpty = request.Destroy
 	request.undo = request.Undo
-	if request.Undo != "" && request.Reason == "" {
-		request.Reason = "undo " + request.Undo
+	if request.Undo != "" {
+		request.Reason = strings.TrimSuffix("undo "+request.Undo+": "+request.Reason, ": ")
 	}
 	if err := e.startState(ctx, caller, request.Inputs); err != nil {
 		return nil, err

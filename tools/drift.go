@@ -72,6 +72,19 @@ func fetchDrift(ctx context.Context, c call, in driftInput) (*engine.DriftReport
 	return report, nil
 }
 
+func driftNext(report *engine.DriftReport) string {
+	const repair = "Call plan to put back what the specification says, or edit it to keep what you found."
+	switch {
+	case slices.ContainsFunc(report.Drifted, func(d engine.Drifted) bool { return d.Gone }):
+		return repair + " gone is all that the provider says of an object, and state has what it was. " +
+			"Some, such as local, say so of a file that was only edited; the repair then overwrites that edit."
+	case len(report.Drifted) > 0:
+		return repair
+	default:
+		return ""
+	}
+}
+
 // presentDrift pages through the report's lists, one after another: drifted, unread, noted and read.
 func presentDrift(c call, in driftInput, report *engine.DriftReport) driftPage {
 	head := driftPage{DriftReport: *report}
@@ -79,6 +92,7 @@ func presentDrift(c call, in driftInput, report *engine.DriftReport) driftPage {
 	head.Unread = nil
 	head.DriftReport.Noted = nil
 	head.Read = nil
+	head.Next = driftNext(report)
 	page, cuts := shrink(head, c.headBytes(), "")
 	page.note(cuts)
 

@@ -26,7 +26,7 @@ type runningError struct{ page any }
 
 func (runningError) Error() string { return "the work goes on" }
 
-// progress is in a result only while there is none yet.
+// progress has a status only while there is no result yet.
 type progress struct {
 	Status engine.Status `json:"status,omitempty"`
 	Next   string        `json:"next,omitempty"`

@@ -25,6 +25,7 @@ func (c call) tersePage(doc *engine.Document, at cursor) planPage {
 	short.Only = nil
 	short.Digest = ""
 	short.Verdict.Policies = nil
+	short.Sources = nil
 	short.Files = nil
 	for _, file := range doc.Files {
 		short.Files = append(short.Files, engine.FileEdit{Path: file.Path, Diff: changedLines(file.Diff)})
@@ -43,7 +44,7 @@ func changedLines(diff string) string {
 		}
 	}
 	if len(kept) > terseDiffLines {
-		kept = append(kept[:terseDiffLines], "… show-plan has the rest")
+		kept = append(kept[:terseDiffLines], "… and more")
 	}
 	return strings.Join(kept, "\n")
 }

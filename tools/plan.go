@@ -33,6 +33,10 @@ type planInput struct {
 	continuation
 }
 
+// terse reports whether the result may be short.
+// No released program sends these arguments, so none misses what is left out.
+func (in planInput) terse() bool { return len(in.Edits) > 0 || bool(in.DryRun) || in.Undo != "" }
+
 func fetchPlan(ctx context.Context, c call, in planInput) (*engine.Document, error) {
 	if err := c.checkCursor(ctx, in.Cursor, planListing, ""); err != nil {
 		return nil, err

@@ -21,9 +21,6 @@ func (s specification) inputs() engine.Inputs {
 	return engine.Inputs{Tags: s.Tags, Edits: s.Edits, Files: s.Files, Base: s.Base}
 }
 
-// terse reports whether the result may be short. No released program sends edits, so none misses what is left out.
-func (s specification) terse() bool { return len(s.Edits) > 0 }
-
 // files maps paths to their proposed text, or to nil for a removal.
 type files map[string]*string
 

@@ -126,6 +126,8 @@ func workStrictly(t *testing.T, l language) {
 			t.Errorf("%s takes %d bytes: %s", tool, size, result)
 		}
 	}
+	e.remove("world/objects/" + filepath.Base(objects[0]))
+	wantContains(t, agent.ok("drift", object{}).text("next"), "Call plan", "gone is all that the provider says")
 	agent.ok("withdraw", object{"plan_id": agent.ok("plan", object{})["plan_id"]})
 }
 

@@ -157,7 +157,9 @@ func TestADryRunStoresNothingAndUndoKeepsLaterWork(t *testing.T) {
 		mistake["files"] = object{extra: l.pick("package estate\n", "") + l.declareFile("new", "x")}
 		txn := approveAndApply(e, agent.toolClient, agent.ok("plan", mistake))["txn"]
 		approveAndApply(e, agent.toolClient, agent.ok("plan", l.edit("s1 size=1", "s1 size=3")))
-		approveAndApply(e, agent.toolClient, agent.ok("plan", object{"undo": txn}))
+		undo := agent.ok("plan", object{"undo": txn, "reason": "too big"})
+		wantContains(t, e.run("show", undo.text("plan_id")), fmt.Sprintf("undo %s: too big", txn))
+		approveAndApply(e, agent.toolClient, undo)
 		want := strings.Replace(l.services(2), "s1 size=1", "s1 size=3", 1)
 		if e.read(l.file) != want || e.exists(extra) || e.exists("out/new") || e.read("out/s0") != "s0 size=1" {
 			t.Errorf("after the undo, the file is\n%s", e.read(l.file))

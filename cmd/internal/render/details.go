@@ -36,7 +36,7 @@ func (p *page) sources(files []review.File) {
 	for i, file := range files {
 		p.gap()
 		if i == 0 {
-			p.linef(bold, "Source changed since the last apply:")
+			p.linef(bold, "Source changed since the last apply of these resources:")
 		}
 		p.linef(bold, "  # %s, for %s", file.Path, some(review.Names(file.Nodes), few))
 		p.rows(file.Rows)

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -60,8 +61,6 @@ func (c *Change) CoveredBy(roots []addr.Addr) bool {
 // Summary counts the changes.
 func (p *Plan) Summary(changes []*Change) report.Summary {
 	var s report.Summary
-	var queue []addr.Addr
-	radius := map[addr.Addr]bool{}
 	for _, c := range changes {
 		s.Destroy += len(c.Deposed)
 		if c.Destroys() {
@@ -84,24 +83,38 @@ func (p *Plan) Summary(changes []*Change) report.Summary {
 		if c.ImportID != "" {
 			s.Import++
 		}
+	}
+	s.BlastRadius = p.blastRadius(changes)
+	return s
+}
+
+// blastRadius counts what changes, and all that stands on it. A resource that moves counts once, at its new address.
+func (p *Plan) blastRadius(changes []*Change) int {
+	var queue []addr.Addr
+	radius := map[addr.Addr]bool{}
+	movedTo := map[addr.Addr]addr.Addr{}
+	for _, c := range changes {
+		if c.Moves() {
+			movedTo[c.RecordAddr()] = c.Addr
+		}
 		if c.Material() {
 			radius[c.Addr] = true
 			queue = append(queue, c.RecordAddr())
 		}
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
-		for _, dependent := range p.Affected[queue[0]] {
+		for _, record := range p.Affected[queue[0]] {
+			dependent := cmp.Or(movedTo[record], record)
 			if !radius[dependent] {
 				radius[dependent] = true
-				queue = append(queue, dependent)
+				queue = append(queue, record)
 			}
 		}
 	}
 	for name := range p.Lists {
 		delete(radius, name)
 	}
-	s.BlastRadius = len(radius)
-	return s
+	return len(radius)
 }
 
 // entries shows a change, and each deposed object that it deletes as an entry of its own.

@@ -192,9 +192,10 @@ func (w *pass) protect(c *plan.Change, protected bool) error {
 		c.Why = append(c.Why, report.Reason{Kind: report.PreventDestroy})
 		return nil
 	}
-	return fault.New(fault.Forbidden,
-		"Keep the resource as it was. "+
-			"To destroy it, first declare it with "+w.words().unprotected+" and apply that.",
+	next := "Keep the resource as it was. " +
+		"To destroy it, first declare it with " + w.words().unprotected + " and apply that."
+	return fault.New(fault.Forbidden, next,
 		"%s has prevent_destroy set, and this plan would %s it (%s)", c.ShownAddr(), c.Action, c.Why[0],
-	).With(fault.Details{Addr: string(c.ShownAddr()), Reasons: report.Sentences(c.Why)})
+	).With(fault.Details{Addr: string(c.ShownAddr()), Reasons: report.Sentences(c.Why)}).
+		WithToolNext(next + " To only see what would follow, send that edit with dry_run.")
 }

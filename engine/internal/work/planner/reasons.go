@@ -145,7 +145,7 @@ func (w *pass) bookkeeping(s *subject, record *state.Record) reasons {
 	if s.at != s.node.Addr {
 		found = append(found, report.Reason{Kind: report.Moved, From: string(s.at)})
 	}
-	if w.moves.displaced(s.node.Addr) {
+	if w.moves.displaced(s.node.Addr) && w.managed(s.node.Addr) != nil {
 		found = found.and(report.Displaces)
 	}
 	if record.Imported {
