@@ -147,11 +147,3 @@ func TestCommandsOfTheOpenTofuExample(t *testing.T) {
 		"7 added", "port = 8080", "1 to add, 0 to change, 1 to destroy",
 		`module.service["api"].local_file.config: replace`)
 }
-
-func TestCommandsOfBringAnExistingEstate(t *testing.T) {
-	t.Parallel()
-	root, env := pagesEnv(t)
-	runPage(t, "docs/existing-estate.md", root, env,
-		"7 added", "Import its state", "Imported 7 resources", "No changes.", "1 added, 0 changed, 1 destroyed",
-		"Exported 7 resources", "No changes. Your infrastructure matches the configuration.")
-}

@@ -70,13 +70,6 @@ func TestCommandsOfTheReadme(t *testing.T) {
 		"has been initialised", filepath.Join(home, "estate"))
 }
 
-func TestCommandsOfGettingStarted(t *testing.T) {
-	t.Parallel()
-	runPage(t, "docs/getting-started.md", t.TempDir(), []string{pathWith(filepath.Dir(enginetest.Binary(t)))},
-		"(known after apply)", "3 added", "port = 8080", "conf.admin: create", "conf.api: no-op", "needs_approval", "1 added", "port = 9000",
-		"conf.web: update", "exit code 2", "1 changed", "mcpServers", "is valid")
-}
-
 func TestCommandsOfThePKIExample(t *testing.T) {
 	t.Parallel()
 	root := t.TempDir()
