@@ -1,30 +1,22 @@
 package cue
 
 import (
-	"crypto/rand"
-	"math/big"
-	"os"
-	"os/user"
-	"runtime"
-	"time"
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/literal"
+	cueload "cuelang.org/go/cue/load"
 )
 
 // SystemVariables returns the present values of CUE's system variables, for Input.System.
 func (Language) SystemVariables() map[string]string {
-	var random [16]byte
-	_, _ = rand.Read(random[:]) // It never fails.
-	variables := map[string]string{
-		"now": time.Now().UTC().Format(time.RFC3339Nano), "os": runtime.GOOS, "arch": runtime.GOARCH,
-		"rand": new(big.Int).SetBytes(random[:]).String(),
-	}
-	if dir, err := os.Getwd(); err == nil {
-		variables["cwd"] = dir
-	}
-	if name, err := os.Hostname(); err == nil {
-		variables["hostname"] = name
-	}
-	if u, err := user.Current(); err == nil {
-		variables["username"] = u.Username
+	variables := map[string]string{}
+	for name, variable := range cueload.DefaultTagVars() {
+		value, _ := variable.Func() // One that the system cannot tell is left out.
+		if lit, ok := value.(*ast.BasicLit); ok {
+			variables[name] = lit.Value
+			if text, err := literal.Unquote(lit.Value); err == nil {
+				variables[name] = text
+			}
+		}
 	}
 	return variables
 }
