@@ -1,7 +1,10 @@
 package cue
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/gob"
+	"errors"
 	"maps"
 	"runtime"
 	"slices"
@@ -169,26 +172,39 @@ func typeAt(t cty.Type, step addr.Step) (cty.Type, bool) {
 	return cty.DynamicPseudoType, false
 }
 
-// nodes checks the nodes of a delta, on all processors if there are many.
-func (c *catalog) nodes(delta *outline.Delta) ([]*lang.Node, [][]fault.Diagnostic, error) {
-	const fewNodes = 64
-	count := len(delta.Nodes)
-	nodes := make([]*lang.Node, count)
-	problems := make([][]fault.Diagnostic, count)
-	share := max(fewNodes, count/runtime.GOMAXPROCS(0)+1)
-	check := func(start int) error {
-		for i := start; i < min(count, start+share); i++ {
-			nodes[i], problems[i] = c.node(delta.Nodes[i])
-		}
-		return nil
-	}
+// checked is a node, and what is wrong with it.
+type checked struct {
+	node     *lang.Node
+	problems []fault.Diagnostic
+}
+
+// nodes checks those of a delta. It does so on all processors, while it decodes the rest.
+func (c *catalog) nodes(delta *outline.Delta) (map[addr.Addr]*checked, error) {
+	all := make(map[addr.Addr]*checked, delta.Work.Nodes)
 	var checking errgroup.Group
-	for start := 0; start < count; start += share {
-		checking.Go(func() error {
-			return fault.Contain(func() error { return check(start) })
-		})
+	checking.SetLimit(runtime.GOMAXPROCS(0))
+	stream := bytes.NewReader(delta.Nodes)
+	for decoder := gob.NewDecoder(stream); stream.Len() > 0; {
+		var outlines []*outline.Node
+		if err := decoder.Decode(&outlines); err != nil {
+			return nil, errors.Join(err, checking.Wait())
+		}
+		results := make([]checked, len(outlines))
+		for i, o := range outlines {
+			all[o.Addr] = &results[i]
+		}
+		check := func() error {
+			for i, o := range outlines {
+				results[i].node, results[i].problems = c.node(o)
+			}
+			return nil
+		}
+		checking.Go(func() error { return fault.Contain(check) })
 	}
-	return nodes, problems, checking.Wait()
+	for _, a := range delta.Removed {
+		delete(all, a)
+	}
+	return all, checking.Wait()
 }
 
 // node returns the Node of an outline, and what is wrong with it whatever it reads turns out to be.

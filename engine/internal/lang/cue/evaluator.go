@@ -87,7 +87,6 @@ func (e *Evaluator) Load(ctx context.Context, in lang.Input) (*lang.Graph, error
 func (e *Evaluator) load(ctx context.Context, in lang.Input, request *outline.LoadRequest) lang.Loaded {
 	delta, err := exchange[outline.Delta](ctx, e, in, outline.MethodLoad, request, &request.Source)
 	if err == nil {
-		delta.Work.Nodes = len(delta.Nodes)
 		e.count(delta.Work)
 		err = e.head.apply(delta, in)
 	}

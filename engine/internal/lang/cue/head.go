@@ -38,18 +38,20 @@ func (h *head) apply(delta *outline.Delta, in lang.Input) error {
 	for _, reads := range delta.Shared {
 		c.addList(reads)
 	}
-	nodes, problems, err := c.nodes(delta)
+	all, err := c.nodes(delta)
 	if err != nil {
 		return err
 	}
-	for i, o := range delta.Nodes {
-		if len(problems[i]) > 0 {
-			h.problems[o.Addr] = problems[i]
+	nodes := make([]*lang.Node, 0, len(all))
+	for a, one := range all {
+		nodes = append(nodes, one.node)
+		if len(one.problems) > 0 {
+			h.problems[a] = one.problems
 		} else {
-			delete(h.problems, o.Addr)
+			delete(h.problems, a)
 		}
-		if old, ok := h.graph.Nodes.Get(o.Addr); !ok || !slices.Equal(old.Deps, nodes[i].Deps) {
-			h.rewired = append(h.rewired, o.Addr)
+		if old, ok := h.graph.Nodes.Get(a); !ok || !slices.Equal(old.Deps, one.node.Deps) {
+			h.rewired = append(h.rewired, a)
 		}
 	}
 	for _, a := range delta.Removed {

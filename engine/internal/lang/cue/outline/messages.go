@@ -49,8 +49,10 @@ type Delta struct {
 	// Stopped says that the Diagnostics kept the nodes from being looked at.
 	Stopped bool
 	// Fresh says that the nodes of earlier answers are void.
-	Fresh   bool
-	Nodes   []*Node
+	Fresh bool
+	// Nodes is a gob stream of []*Node, one for each build. Decoded, they would take seven times the worker's memory.
+	// A node may come more than once. The last counts, unless it is among Removed.
+	Nodes   []byte
 	Removed []addr.Addr
 	// Shared holds the long lists of reads that the Nodes refer to.
 	Shared                [][]Read

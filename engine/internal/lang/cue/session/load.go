@@ -2,6 +2,7 @@ package session
 
 import (
 	"cmp"
+	"encoding/gob"
 	"fmt"
 	"reflect"
 	"slices"
@@ -28,9 +29,9 @@ type load struct {
 	delta   *outline.Delta
 	// known is request.Given, as a run takes it.
 	known map[addr.Addr]outline.Input
-	// before holds the nodes of the outcomes that were replaced, and evaluated the sites that replace them.
-	before    map[addr.Addr]bool
-	evaluated map[*entry]bool
+	// nodes takes those of each build, and removed holds those that no later outcome has again.
+	nodes   *gob.Encoder
+	removed map[addr.Addr]bool
 
 	// dirty lists the sites to evaluate, and spread the paths whose readers are among them.
 	dirty  []*entry
@@ -215,16 +216,13 @@ func (l *load) retire(e *entry) {
 	for _, kid := range e.kids {
 		l.retire(kid)
 	}
-	if !l.evaluated[e] {
-		for _, a := range e.addrs {
-			l.before[a] = true
-		}
+	for _, a := range e.addrs {
+		l.removed[a] = true
 	}
 	l.resources -= e.resources
 	for a := range e.peeks {
 		l.peeked[a]--
 	}
-	delete(l.evaluated, e)
 	delete(l.noted, e)
 	e.dirty = false
 }
@@ -354,9 +352,15 @@ func (l *load) evaluate(sites []*entry, gather bool) (rest []*entry) {
 	if len(found.Shared) > len(l.delta.Shared) {
 		l.delta.Shared = found.Shared
 	}
+	var nodes []*outline.Node
 	for i, e := range batch {
 		e.result = result{Outcome: found.Outcomes[i], peeks: run.Peeked, first: e.first}
 		l.record(e)
+		nodes = append(nodes, e.Nodes...)
+		e.Nodes = nil
+	}
+	if err := l.nodes.Encode(nodes); err != nil {
+		panic(err) // They are plain data, and go to memory.
 	}
 	return sites
 }
@@ -374,7 +378,7 @@ func (l *load) stubOf(e *entry) *outline.Input {
 
 func (l *load) record(e *entry) {
 	l.delta.Work.Declarations++
-	l.evaluated[e] = true
+	l.delta.Work.Nodes += len(e.Nodes)
 	e.dirty = false
 	for a := range e.peeks {
 		l.peeked[a]++
@@ -385,6 +389,7 @@ func (l *load) record(e *entry) {
 	}
 	for _, node := range e.Nodes {
 		e.addrs = append(e.addrs, node.Addr)
+		delete(l.removed, node.Addr)
 		if node.Kind == lang.Resource {
 			e.resources++
 		}

@@ -1,6 +1,8 @@
 package session
 
 import (
+	"bytes"
+	"encoding/gob"
 	"maps"
 	"regexp"
 	"slices"
@@ -85,27 +87,19 @@ func (s *Session) Load(request *outline.LoadRequest) (*outline.Delta, error) {
 	if len(problems) > 0 {
 		return &outline.Delta{Stopped: true, Diagnostics: problems, Work: delta.Work}, nil
 	}
-	l := &load{
-		Session: s, request: request, delta: delta,
-		before: map[addr.Addr]bool{}, evaluated: map[*entry]bool{},
-	}
+	var nodes bytes.Buffer
+	l := &load{Session: s, request: request, delta: delta, nodes: gob.NewEncoder(&nodes), removed: map[addr.Addr]bool{}}
 	if err := l.run(); err != nil {
 		s.root = nil
 		return nil, err
 	}
+	delta.Nodes = nodes.Bytes()
 	l.answer()
 	return delta, nil
 }
 
 func (l *load) answer() {
-	for e := range l.evaluated {
-		for _, node := range e.Nodes {
-			delete(l.before, node.Addr)
-		}
-		l.delta.Nodes = append(l.delta.Nodes, e.Nodes...)
-		e.Nodes = nil
-	}
-	l.delta.Removed = slices.Collect(maps.Keys(l.before))
+	l.delta.Removed = slices.Collect(maps.Keys(l.removed))
 	for e := range l.noted {
 		l.delta.Shapes = append(l.delta.Shapes, e.Shapes...)
 		l.delta.Diagnostics = append(l.delta.Diagnostics, e.Problems...)
