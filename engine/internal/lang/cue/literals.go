@@ -108,36 +108,24 @@ func (l *literals) add(at string, node ast.Node) {
 			l.add(at, x.Y)
 		}
 	case ast.Expr:
-		if source := providerOf(x); source != "" {
+		pkg, name := slicing.Qualified(x)
+		source, isProvider := strings.CutPrefix(ast.ParseImportPath(pkg).Path, "pravo.dev/providers/")
+		if isProvider && name == "#Provider" {
 			l.providers = append(l.providers, struct{ at, source string }{at, source})
 		}
 		l.exprs[at] = append(l.exprs[at], x)
 	}
 }
 
-// providerOf returns the source of the provider if expr is its #Provider.
-func providerOf(expr ast.Expr) string {
-	selector, ok := expr.(*ast.SelectorExpr)
-	if !ok {
-		return ""
-	}
-	name, _, _ := ast.LabelName(selector.Sel)
-	if ident, ok := selector.X.(*ast.Ident); ok && name == "#Provider" {
-		if spec, ok := ident.Node.(*ast.ImportSpec); ok {
-			text := slicing.ImportPath(spec)
-			if source, ok := strings.CutPrefix(ast.ParseImportPath(text).Path, "pravo.dev/providers/"); ok {
-				return source
-			}
-		}
-	}
-	return ""
-}
-
 // texts returns the strings written at a path, directly or as the name of a field of the package.
 func (l *literals) texts(at string) (texts []string) {
 	dir, _, _ := strings.Cut(at, "\x00")
 	for _, expr := range l.exprs[at] {
-		for _, candidate := range append([]ast.Expr{expr}, l.exprs[dir+namePath(expr)]...) {
+		candidates := []ast.Expr{expr}
+		if start, names := slicing.Chain(expr); start != nil {
+			candidates = l.exprs[strings.Join(append([]string{dir, start.Name}, names...), "\x00")]
+		}
+		for _, candidate := range candidates {
 			if lit, ok := candidate.(*ast.BasicLit); ok {
 				if text, err := literal.Unquote(lit.Value); err == nil {
 					texts = append(texts, text)
@@ -146,15 +134,4 @@ func (l *literals) texts(at string) (texts []string) {
 		}
 	}
 	return texts
-}
-
-func namePath(expr ast.Expr) string {
-	switch x := expr.(type) {
-	case *ast.Ident:
-		return "\x00" + x.Name
-	case *ast.SelectorExpr:
-		name, _, _ := ast.LabelName(x.Sel)
-		return namePath(x.X) + "\x00" + name
-	}
-	return "\x00\x00"
 }

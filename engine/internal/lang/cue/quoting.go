@@ -13,6 +13,8 @@ import (
 	"cuelang.org/go/cue/token"
 
 	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
+	"github.com/plangate/plangate/engine/internal/lang/cue/slicing"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
@@ -113,11 +115,7 @@ func labelsOf(decl ast.Node, atTop bool) (labels []string) {
 	}
 	switch x := decl.(type) {
 	case *ast.Field:
-		label := ast.Node(x.Label)
-		if alias, ok := label.(*ast.Alias); ok {
-			label = alias.Expr
-		}
-		if _, isPattern := label.(*ast.ListLit); isPattern {
+		if _, isPattern := outline.LabelOf(x).(*ast.ListLit); isPattern {
 			return []string{lang.AnyLabel}
 		}
 		if name, _, err := ast.LabelName(x.Label); err == nil {
@@ -286,18 +284,8 @@ func (s *sketcher) literal(x *ast.BasicLit) {
 
 // mention notes a name with the fields that are selected from it. It reports false if expr is not just that.
 func (s *sketcher) mention(expr ast.Expr) bool {
-	var labels []string
-	for {
-		selector, ok := expr.(*ast.SelectorExpr)
-		if !ok {
-			break
-		}
-		name, _, _ := ast.LabelName(selector.Sel)
-		labels = slices.Insert(labels, 0, name)
-		expr = selector.X
-	}
-	ident, ok := expr.(*ast.Ident)
-	if !ok {
+	ident, labels := slicing.Chain(expr)
+	if ident == nil {
 		return false
 	}
 	m := lang.Mention{At: ident.Pos().Offset()}

@@ -22,7 +22,9 @@ func (Layout) Collect(tree *source.Tree) error {
 	}
 	if module != nil {
 		c.moduleFile = module.Data
-		c.modulePath = ModulePath(module.Data)
+		name, language, _ := cuemod.Describe(module.Data, ModuleFile) // The evaluator reports what is wrong.
+		c.modulePath, _, _ = strings.Cut(name, "@")
+		c.language = language
 		if _, err := tree.Keep(module); err != nil {
 			return err
 		}
@@ -37,7 +39,8 @@ func (Layout) Collect(tree *source.Tree) error {
 type collector struct {
 	tree       *source.Tree
 	moduleFile []byte
-	modulePath string
+	// modulePath has no major version.
+	modulePath, language string
 	// exists holds each package that was looked for, and whether it has files.
 	exists map[packageKey]bool
 	// foreign lists the imports that are left for the module's dependencies to provide.
@@ -143,7 +146,7 @@ func (c *collector) addImport(imported source.Import) (provided bool, err error)
 	}
 	if imported.Path == cidrImport && !c.exists[packageKey{path.Join(vendorDir, cidrImport), imported.Package}] {
 		// The program brings this package, so it needs no init, and a stored plan keeps the text that made it.
-		text := cuegen.CIDR(cuemod.Language(c.moduleFile))
+		text := cuegen.CIDR(c.language)
 		_, err = c.tree.Keep(c.tree.NewEntry(path.Join(vendorDir, cidrImport, "cidr.cue"), text))
 	}
 	return provided, err

@@ -91,24 +91,3 @@ func embeddingsOf(attribute *ast.Attribute) []source.Embed {
 	}
 	return found
 }
-
-// ModulePath returns the module path that cue.mod/module.cue declares, without its major version.
-func ModulePath(data []byte) string {
-	file, err := parser.ParseFile("", data)
-	if err != nil {
-		return ""
-	}
-	for _, declaration := range file.Decls {
-		field, ok := declaration.(*ast.Field)
-		if !ok {
-			continue
-		}
-		name, _, _ := ast.LabelName(field.Label)
-		if value, ok := field.Value.(*ast.BasicLit); ok && name == "module" {
-			path, _ := literal.Unquote(value.Value)
-			path, _, _ = strings.Cut(path, "@")
-			return path
-		}
-	}
-	return ""
-}

@@ -2,6 +2,7 @@ package cuemod
 
 import (
 	"bytes"
+	"errors"
 	"maps"
 	"path"
 	"slices"
@@ -38,13 +39,19 @@ func parse(text []byte, name string) (*modfile.File, error) {
 	return file, err
 }
 
-// Language returns the language version that a module file names. It is "" if it names none, or is not valid.
-func Language(text []byte) string {
-	file, err := parse(text, File)
-	if err != nil || file.Language == nil {
-		return ""
+// Describe returns the module's path and the language version that a module file names. Either may be "".
+func Describe(text []byte, name string) (modulePath, language string, err error) {
+	file, err := parse(text, name)
+	if errors.Is(err, modfile.ErrNoLanguageVersion) {
+		file, err = modfile.ParseLegacy(text, name)
 	}
-	return file.Language.Version
+	if err != nil {
+		return "", "", err
+	}
+	if file.Language != nil {
+		language = file.Language.Version
+	}
+	return file.Module, language, nil
 }
 
 // Module is the main module, or one that it depends on.

@@ -144,6 +144,27 @@ func refers(value ast.Expr) bool {
 	return true
 }
 
+// Chain takes a.b.c apart into a and the names that follow. The identifier is nil for any other kind of expression.
+func Chain(expr ast.Expr) (*ast.Ident, []string) {
+	if x, ok := expr.(*ast.SelectorExpr); ok {
+		start, names := Chain(x.X)
+		name, _, _ := ast.LabelName(x.Sel)
+		return start, append(names, name)
+	}
+	start, _ := expr.(*ast.Ident)
+	return start, nil
+}
+
+// Qualified returns the import path and the name of pkg.Name, or "" for any other expression.
+func Qualified(expr ast.Expr) (importPath, name string) {
+	if start, names := Chain(expr); start != nil && len(names) == 1 {
+		if spec, ok := start.Node.(*ast.ImportSpec); ok {
+			return ImportPath(spec), names[0]
+		}
+	}
+	return "", ""
+}
+
 // WalkUses is ast.Walk without the names that syntax declares or selects. Each identifier that it meets is a
 // reference: in `a: [for x in b {x.c}]` those are b and the second x.
 func WalkUses(node ast.Node, visit func(ast.Node) bool) {

@@ -2,6 +2,7 @@ package slicing
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -26,6 +27,7 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/cuefiles"
+	"github.com/plangate/plangate/engine/internal/lang/cue/cuemod"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 )
 
@@ -55,34 +57,23 @@ func ImportPath(spec *ast.ImportSpec) string {
 
 // readModule leaves out the module's dependencies: init has put those under cue.mod/pkg.
 func (p *Program) readModule() []fault.Diagnostic {
-	name, language := "estate.local", cue.LanguageVersion()
+	var name, language string
 	if f := p.files[cuefiles.ModuleFile]; f != nil {
-		if p.module != "" && f.head != nil {
-			return nil
-		}
-		parsed, err := modfile.ParseNonStrict(f.Data, f.name)
-		if errors.Is(err, modfile.ErrNoLanguageVersion) {
-			parsed, err = modfile.ParseLegacy(f.Data, f.name)
-		}
+		var err error
+		name, language, err = cuemod.Describe(f.Data, f.name)
 		if err != nil {
 			at := fault.Position{File: f.name, Line: 1, Column: 1}
 			return []fault.Diagnostic{lang.Diagnose(at, "", "%s", Message(err))}
 		}
-		f.head = f.Data
-		if parsed.Module != "" {
-			name = parsed.Module
-		}
-		if parsed.Language != nil {
-			language = parsed.Language.Version
-		}
 	}
+	language = cmp.Or(language, cue.LanguageVersion())
 	if language != p.language {
 		for _, f := range p.files {
 			f.syntax = nil
 			f.problems = nil
 		}
 	}
-	p.module = fmt.Sprintf("module: %q\nlanguage: version: %q\n", name, language)
+	p.module = fmt.Sprintf("module: %q\nlanguage: version: %q\n", cmp.Or(name, "estate.local"), language)
 	p.language = language
 	return nil
 }

@@ -49,21 +49,9 @@ func (t *tracer) loopsOverItself(p *place) bool {
 	return len(p.ranges) > 0 && p.ranges[0] == p
 }
 
-// onlyField returns the declaration of a place, if it has just one.
-func onlyField(p *place) (field *ast.Field) {
-	for _, it := range p.items {
-		if it.marker == nil && (field != nil || it.field == nil || !it.isSource()) {
-			return nil
-		} else if it.marker == nil {
-			field = it.field
-		}
-	}
-	return field
-}
-
 // hiding explains `name: name.id`, where the field hides the very thing that it means to read.
 func (t *tracer) hiding(p *place) (outline.Value, bool) {
-	field := onlyField(p)
+	field := p.sole().field
 	if field == nil {
 		return outline.Value{}, false
 	}

@@ -24,7 +24,8 @@ func (w *walker) isClouded(p *place) bool {
 
 // outline returns the value of a place, with gaps for what reads nodes.
 func (w *walker) outline(p *place) outline.Value {
-	if literal := onlyLiteral(p); literal != nil && p.isScalar() && w.fileOf(literal) != "" {
+	only := p.sole()
+	if literal, ok := only.expr().(*ast.BasicLit); ok && only.guard == nil && p.isScalar() && w.fileOf(literal) != "" {
 		// Most attributes are such, and have nothing to trace.
 		out := export(p.found, true)
 		out.Pos = slicing.Position(literal.Pos())
@@ -41,21 +42,6 @@ func (w *walker) outline(p *place) outline.Value {
 		return w.expression(p, w.ask(p, roughly))
 	}
 	return out
-}
-
-// onlyLiteral returns the literal that a place is set to, if nothing else is written for it and no guard has a say.
-func onlyLiteral(p *place) (found *ast.BasicLit) {
-	for _, it := range p.items {
-		literal, isLiteral := it.expr().(*ast.BasicLit)
-		switch {
-		case it.guard == nil && it.marker != nil && it.marker.owner != nil:
-		case it.guard == nil && isLiteral && found == nil:
-			found = literal
-		default:
-			return nil
-		}
-	}
-	return found
 }
 
 // lacksRead reports whether CUE misses an attribute that a place mentions, and that a node is yet to give.

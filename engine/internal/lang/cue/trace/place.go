@@ -225,6 +225,21 @@ func (p *place) top() *place {
 	return p
 }
 
+// sole returns the one item of a place, if that is an expression, and otherwise the zero item.
+// Neither _ nor the mark of an attribute counts, since they say nothing of the value.
+func (p *place) sole() (only item) {
+	for _, it := range p.items {
+		switch {
+		case isTop(it.expr()) || it.marker != nil && it.marker.owner != nil:
+		case it.isSource() && !only.isSource():
+			only = it
+		default:
+			return item{}
+		}
+	}
+	return only
+}
+
 // unalias returns the field that an index leads to.
 func (p *place) unalias() *place {
 	for p.alias != nil {

@@ -2,7 +2,6 @@ package trace
 
 import (
 	"regexp"
-	"slices"
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
@@ -100,18 +99,11 @@ func callee(expr ast.Expr) string {
 	if !ok {
 		return ""
 	}
-	switch fun := call.Fun.(type) {
-	case *ast.Ident:
-		if fun.Node == nil {
-			return fun.Name
-		}
-	case *ast.SelectorExpr:
-		if pkg, ok := fun.X.(*ast.Ident); ok {
-			if spec, ok := pkg.Node.(*ast.ImportSpec); ok {
-				name, _ := outline.Written(fun.Sel, "")
-				return slicing.ImportPath(spec) + "." + name.Name
-			}
-		}
+	if fun, ok := call.Fun.(*ast.Ident); ok && fun.Node == nil {
+		return fun.Name
+	}
+	if pkg, name := slicing.Qualified(call.Fun); pkg != "" {
+		return pkg + "." + name
 	}
 	return ""
 }
@@ -298,11 +290,8 @@ func (t *tracer) labelOf(s *scope, expr ast.Expr) (label, bool) {
 // soleReference returns the item of a place and where it leads, if the place is that one reference and no more.
 // Such a place need not be opened, which for a reference to a group would copy every member.
 func (t *tracer) soleReference(p *place) (item, *place) {
-	items := slices.DeleteFunc(slices.Clone(p.items), func(it item) bool { return isTop(it.expr()) })
-	if len(items) != 1 || items[0].expr() == nil {
-		return item{}, nil
-	}
-	return items[0], t.resolve(items[0].scope, items[0].expr())
+	only := p.sole()
+	return only, t.resolve(only.scope, only.expr())
 }
 
 func isTop(expr ast.Expr) bool {
