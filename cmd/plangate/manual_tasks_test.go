@@ -10,7 +10,8 @@ import (
 
 func TestTheTasksOfTheManualPrintWhatTheyShow(t *testing.T) {
 	t.Parallel()
-	for _, page := range []string{"getting-started", "agents", "approving", "writing-a-policy", "recovering"} {
+	pages := []string{"getting-started", "agents", "approving", "writing-a-policy", "recovering", "language"}
+	for _, page := range pages {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
 			followPage(t, "docs/"+page+".md", t.TempDir())

@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,7 +16,9 @@ const repository = "../.."
 
 var (
 	shellBlock   = regexp.MustCompile("(?s)```sh\n(.*?)```")
-	markdownLink = regexp.MustCompile(`\]\(([^):#]+)(?:#[^)]*)?\)`)
+	markdownLink = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	heading      = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	notInAnchors = regexp.MustCompile(`[^\w -]`)
 )
 
 // runPage runs a page's shell blocks as one script, and checks that the output holds each of want, in order.
@@ -102,9 +105,28 @@ func TestLinksOfTheManualLeadSomewhere(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, link := range markdownLink.FindAllSubmatch(text, -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(page), string(link[1]))); err != nil {
+			target := page
+			if len(link[1]) > 0 {
+				target = filepath.Join(filepath.Dir(page), string(link[1]))
+			}
+			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", page, err)
+			} else if anchor := string(link[2]); anchor != "" && !slices.Contains(anchorsOf(t, target), anchor) {
+				t.Errorf("%s: %s has no heading for #%s", page, target, anchor)
 			}
 		}
 	}
+}
+
+// anchorsOf spells a page's headings as links do: "Clients: --connect" gives "clients---connect".
+func anchorsOf(t *testing.T, page string) (anchors []string) {
+	text, err := os.ReadFile(page)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, found := range heading.FindAllStringSubmatch(string(text), -1) {
+		words := notInAnchors.ReplaceAllString(strings.ToLower(found[1]), "")
+		anchors = append(anchors, strings.ReplaceAll(words, " ", "-"))
+	}
+	return anchors
 }
