@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/gob"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 
@@ -284,6 +285,9 @@ func (l *load) evaluateDirty() error {
 	for _, e := range sites {
 		// A let clause passes on the rank of what it mentions, but is evaluated only where it is used.
 		e.dirty = e.key().Kind != outline.Let
+		if !e.declares {
+			e.level = math.MaxInt // Plain data comes last, since the builds of its readers take most of it along.
+		}
 	}
 	slices.SortStableFunc(sites, byLevel)
 	for len(sites) > 0 {
