@@ -88,7 +88,7 @@ func TestImportUnderAnotherTypeDoesNotLoseTheObject(t *testing.T) {
 
 	e.source(`new: $builtin.#Resource.builtin_value & {$import: "f.txt"}`)
 	_, err := e.tryPlan(engine.PlanRequest{})
-	expectError(t, err, engine.InvalidSpec, "$import names its own object", "--forget new")
+	expectError(t, err, engine.InvalidSpec, "$import names its own object", "a plan that forgets new")
 	e.read("f.txt")
 }
 

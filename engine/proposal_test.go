@@ -81,12 +81,15 @@ func TestProposalsThatAreHarmlessApartCannotCombine(t *testing.T) {
 if _on {token: pravo.#Env & {name: "PROPOSAL_TEST_TOKEN"}}`
 
 	branch, trigger := propose("branch.cue", dormant), propose("trigger.cue", "_on: true")
-	clash, unrelated, late := propose("clash.cue", "_on: 1"), propose("a.cue", "a: "+anID), propose("late.cue", "_late: 1")
+	clash, unrelated := propose("clash.cue", "_on: 1"), propose("a.cue", "a: "+anID)
+	late := propose("late.cue", "_stage: *\"dev\" | string\n_late: _stage")
 	e.must(apply(branch))
 	expectError(t, apply(trigger), engine.StalePlan, "would now make another change to token")
 	expectError(t, apply(clash), engine.StalePlan, "does not evaluate with the proposed files")
-	e.must(apply(unrelated))
+
+	// A tag that arrives later stops only the proposal that it bears on.
 	e.source(`_stage: *"dev" | string @tag(stage)`)
+	e.must(apply(unrelated))
 	expectError(t, apply(late), engine.StalePlan, "@tag (main.cue:2)")
 	if e.has("trigger.cue") || e.has("clash.cue") || e.has("late.cue") {
 		t.Error("a refused proposal was written")

@@ -269,18 +269,19 @@ func TestTheGuideAndASkeletonAreEnoughToMakeAChange(t *testing.T) {
 	files := object{}
 	for i, example := range regexp.MustCompile("(?s)```cue\n(.*?)```").FindAllStringSubmatch(agent.ok("schema",
 		object{"type": "guide"}).text("guide"), -1) {
-		files[[]string{"main.cue", "more.cue"}[i]] = example[1]
+		files[[]string{"main.cue", "more.cue", "templates.cue"}[i]] = example[1]
 	}
 	agent.ok("validate", object{"files": files, "tags": object{"env": "prod"}}).want(t, "valid", "true", "resources",
-		"5", "outputs", "1")
-	approveAndApply(e, agent.toolClient, agent.ok("plan", object{"files": files})).want(t, "added", "4",
+		"6", "outputs", "1")
+	approveAndApply(e, agent.toolClient, agent.ok("plan", object{"files": files})).want(t, "added", "5",
 		"outputs.api_conf", "api.conf")
 	wantContains(t, e.read("web.conf"), "port = 8081")
+	wantContains(t, e.read("billing.service"), "port = 9000")
 
 	name := agent.ok("schema", object{"search": "random id"}).text("types.0.name")
 	skeleton := agent.ok("schema", object{"type": name, "required": true}).text("skeleton")
 	agent.ok("validate", object{"files": object{"new.cue": "package estate\n" + skeleton}}).want(t, "valid", "true",
-		"resources", "5")
+		"resources", "6")
 }
 
 func TestPrintedConfigurationStartsTheServerFromAnywhere(t *testing.T) {

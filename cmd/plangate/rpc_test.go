@@ -231,7 +231,7 @@ func TestEveryDiscoveredMethodExists(t *testing.T) {
 	peer := startRaw(t, newEstate(t, quickstart(t)).command("serve", "--stdio"), true)
 	methods := peer.tools().ok("rpc.discover", nil).want(t, "openrpc", "1.3.2", "methods.2.params.0.name",
 		"plan_id").list("methods")
-	if len(methods) != 22 {
+	if len(methods) != 23 {
 		t.Errorf("%d methods are described", len(methods))
 	}
 	for _, method := range methods {
