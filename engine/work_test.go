@@ -3,6 +3,7 @@ package engine_test
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -176,5 +177,51 @@ func BenchmarkMasking(b *testing.B) {
 				e.expect()
 			}
 		})
+	}
+}
+
+func TestAPageOfWaitingPlansDoesNotReadThemAll(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, []string{"builtin"}, "v: "+aValue+" & {input: 1}")
+	var waiting []string
+	store := func(plans int) {
+		for range plans {
+			doc, err := e.Plan(t.Context(), agent, engine.PlanRequest{})
+			e.must(err)
+			waiting = slices.Insert(waiting, 0, doc.PlanID)
+		}
+	}
+	list := func(request engine.ListPlansRequest) (ids []string, keys int64) {
+		work := e.count(func() {
+			listings, err := e.ListPlans(t.Context(), operator, request)
+			e.must(err)
+			for _, listing := range listings {
+				ids = append(ids, listing.PlanID)
+			}
+		})
+		return ids, work.Keys
+	}
+	firstPage := engine.ListPlansRequest{Status: engine.StatusNeedsApproval, Limit: 2}
+
+	store(3)
+	_, few := list(firstPage)
+	const more = 12
+	store(more)
+	ids, many := list(firstPage)
+	// The order of the plans is scanned 64 keys at a time, so one key of each is still read.
+	if !slices.Equal(ids, waiting[:2]) || many > few+more {
+		t.Errorf("the page is %v, not %v, and read %d keys after %d", ids, waiting[:2], many, few)
+	}
+
+	// These hide the second plan from the first batch, and from the one after it.
+	for _, id := range waiting[1:11] {
+		e.approve(id)
+	}
+	if ids, _ = list(firstPage); !slices.Equal(ids, []string{waiting[0], waiting[11]}) {
+		t.Errorf("beyond the approved plans, the page is %v of %v", ids, waiting)
+	}
+	firstPage.Before = waiting[13]
+	if ids, _ = list(firstPage); !slices.Equal(ids, waiting[14:]) {
+		t.Errorf("the last page is %v of %v", ids, waiting)
 	}
 }

@@ -56,24 +56,32 @@ func (r *Registry) List(
 	}
 	viewer.Approver = wanted == report.NeedsApproval
 	v := r.newView(store, viewer)
-	all, err := v.read(ctx, selection.heads)
-	if err != nil {
-		return nil, err
-	}
 	listings := []Listing{}
-	for _, seen := range all {
-		if selection.Limit > 0 && len(listings) == selection.Limit {
-			break
-		}
-		status, err := v.listedStatus(ctx, seen)
+	// Plans are read in growing batches, so that a page costs what it shows and not the whole history.
+	next := batch{after: selection.Before, size: selection.Limit}
+	for {
+		found, err := v.read(ctx, next.heads)
 		if err != nil {
 			return nil, err
 		}
-		if wanted == "" || status == wanted {
+		for _, seen := range found {
+			status, err := v.listedStatus(ctx, seen)
+			if err != nil {
+				return nil, err
+			}
+			if wanted != "" && status != wanted {
+				continue
+			}
 			listings = append(listings, listingOf(seen.head, seen.standing))
+			if len(listings) == selection.Limit {
+				return listings, nil
+			}
 		}
+		if next.size <= 0 || len(found) < next.size {
+			return listings, nil
+		}
+		next = batch{below: found[len(found)-1].head.Seq, size: 4 * next.size}
 	}
-	return listings, nil
 }
 
 // listedStatus gives the recorded status for a plan that cannot be brought up to date, so that
@@ -83,21 +91,26 @@ func (v *view) listedStatus(ctx context.Context, seen *seenPlan) (report.Status,
 	return seen.status(), ctx.Err()
 }
 
-// heads returns the plans that may be selected, newest first.
-func (s Selection) heads(tx *state.Tx) ([]*state.PlanHead, error) {
-	var before uint64
-	if s.Before != "" {
-		head, err := tx.PlanHead(s.Before)
+// batch is some consecutive plans, newest first. A size of zero is all that there are.
+type batch struct {
+	// It starts after the plan with that id, or else below that Seq, or else at the newest.
+	after string
+	below uint64
+	size  int
+}
+
+func (b batch) heads(tx *state.Tx) ([]*state.PlanHead, error) {
+	if b.after != "" {
+		head, err := tx.PlanHead(b.after)
 		if err != nil {
 			return nil, err
 		}
-		before = head.Seq
+		b.below = head.Seq
 	}
 	var heads []*state.PlanHead
-	err := tx.Plans(before, func(head *state.PlanHead) (bool, error) {
+	err := tx.Plans(b.below, func(head *state.PlanHead) (bool, error) {
 		heads = append(heads, head)
-		enough := s.Status == "" && len(heads) == s.Limit
-		return !enough, nil
+		return len(heads) != b.size, nil
 	})
 	return heads, err
 }
