@@ -57,6 +57,9 @@ var (
 //	password = ${x}    does not, and nor does require_password: false
 func SpellsSecret(text string) bool {
 	const shortestKey = 12
+	if !strings.ContainsAny(text, "=:") {
+		return false // Neither pattern can match, and most literals end here.
+	}
 	for _, found := range assignment.FindAllStringSubmatch(text, -1) {
 		name, value := strings.ToLower(found[1]), found[2]
 		isLongKey := strings.HasSuffix(name, "_key") && !strings.Contains(name, "public") && len(value) >= shortestKey

@@ -96,9 +96,9 @@ func (r *Reader) Compare(edit Edit, stored string, scrub func(string) string) *D
 			return d
 		}
 	}
-	before := r.digests(was)
+	before, after := r.toDiff(was, is)
 	// The edits are the differ's own, so they fit.
-	unified, _ := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, r.digests(is)), context)
+	unified, _ := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), context)
 	var out strings.Builder
 	shift := 0 // How much further on the same line stands in is.
 	for _, hunk := range unified.Hunks {
@@ -136,17 +136,25 @@ func (d *Difference) note(text string, line int) {
 	d.lines = append(d.lines, line)
 }
 
-// digests returns a line for each line, which is the same for two that were the same before they were masked.
-func (r *Reader) digests(lines []string) string {
-	var out strings.Builder
-	for _, line := range lines {
-		_, digest, wasMasked := strings.Cut(line, digestMark)
-		if !wasMasked {
-			digest = r.digest(line)
+// toDiff returns two texts with a line for each line, which is the same for two that were the same
+// before they were masked. Only where something is masked does that take a digest of each.
+func (r *Reader) toDiff(was, is []string) (before, after string) {
+	isMasked := func(line string) bool { return strings.Contains(line, digestMark) }
+	anyMasked := slices.ContainsFunc(was, isMasked) || slices.ContainsFunc(is, isMasked)
+	spell := func(lines []string) string {
+		var out strings.Builder
+		for _, line := range lines {
+			if _, digest, wasMasked := strings.Cut(line, digestMark); wasMasked {
+				line = digest
+			} else if anyMasked {
+				line = r.digest(line)
+			}
+			out.WriteString(line)
+			out.WriteByte('\n')
 		}
-		out.WriteString(digest + "\n")
+		return out.String()
 	}
-	return out.String()
+	return spell(was), spell(is)
 }
 
 // Touches reports whether a line of an expression, or of what it draws on, is among those that changed.
