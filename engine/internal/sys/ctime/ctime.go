@@ -1,6 +1,7 @@
 package ctime
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"time"
@@ -19,6 +20,12 @@ func Same(a, b fs.FileInfo) bool {
 	changedA, _ := Of(a)
 	changedB, _ := Of(b)
 	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime()) && changedA.Equal(changedB)
+}
+
+// Stamp spells what Same compares, for another process to compare. It reports false without a change time.
+func Stamp(info fs.FileInfo) (string, bool) {
+	changed, known := of(info)
+	return fmt.Sprint(identity(info), " ", info.Size(), info.ModTime().UnixNano(), changed.UnixNano()), known
 }
 
 // Settled reports whether a file was old enough at that moment for its next write to get another time.

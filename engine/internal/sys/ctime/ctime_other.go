@@ -8,3 +8,5 @@ import (
 )
 
 func of(fs.FileInfo) (time.Time, bool) { return time.Time{}, false }
+
+func identity(fs.FileInfo) string { return "" }

@@ -155,7 +155,7 @@ func (w *World) launch(source string) (provider.Launch, error) {
 	return provider.Launch{
 		Source:  source,
 		Version: installed.Version,
-		Binary:  installed.Binary,
+		Binary:  func() (string, error) { return installed.BinaryFor(w.key) },
 		Schema:  definition,
 	}, err
 }
