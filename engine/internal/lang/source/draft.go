@@ -77,7 +77,7 @@ func isAlready(old *Entry, text *string) bool {
 	if old == nil || text == nil {
 		return old == nil && text == nil
 	}
-	return old.text() == plain(*text)
+	return old.Err == nil && old.text() == plain(*text)
 }
 
 // merged joins a draft with what others have made of its base.
@@ -92,7 +92,9 @@ func (t *Tree) merged(rel string, draft snapshot.Draft, old *Entry) (*string, er
 	case draft.Base.Text == nil || old.Err != nil:
 		return nil, conflictError(rel)
 	}
-	text, conflicts := merge.Texts(plain(*draft.Base.Text), old.text(), plain(*draft.Text))
+	// A draft for a file with CRLF may have it on only some lines, and those must not get a second CR.
+	mine := old.style.remove(plain(*draft.Text))
+	text, conflicts := merge.Texts(old.style.remove(plain(*draft.Base.Text)), old.text(), mine)
 	if conflicts == nil {
 		return new(old.style.restore(text)), nil
 	}
@@ -199,19 +201,29 @@ func onlyPlace(rel, text, old string) (int, error) {
 
 // notFound gives the file's own spelling, if the old text differs from that only in its white space.
 func notFound(rel, text, old string) error {
-	words := strings.Fields(old)
-	for i, word := range words {
-		words[i] = regexp.QuoteMeta(word)
-	}
-	const longest = 2000
-	if loosely, err := regexp.Compile(strings.Join(words, `\s+`)); err == nil && len(words) > 0 && len(old) <= longest {
-		if span := loosely.FindStringIndex(text); span != nil {
-			return fault.New(fault.InvalidArgument, "Send old with the file's own tabs and spaces.",
-				"edits: old does not occur in %s, but line %d has %q", rel, lineAt(text, span[0]), text[span[0]:span[1]])
-		}
+	if span := looseMatch(text, old); span != nil {
+		return fault.New(fault.InvalidArgument, "Send old with the file's own tabs and spaces.",
+			"edits: old does not occur in %s, but line %d has %q", rel, lineAt(text, span[0]), text[span[0]:span[1]])
 	}
 	return fault.New(fault.InvalidArgument,
 		"Call source with addr or search for the text as it is now: someone may have changed it. "+
 			"Each old is looked for in the file as it is, before any of the edits.",
 		"edits: %s does not occur in %s", excerpt(old), rel)
+}
+
+// looseMatch returns where a text has the words of old with any white space between them, or nil.
+func looseMatch(text, old string) []int {
+	const longest = 2000
+	words := strings.Fields(old)
+	if len(words) == 0 || len(old) > longest {
+		return nil
+	}
+	for i, word := range words {
+		words[i] = regexp.QuoteMeta(word)
+	}
+	loosely, err := regexp.Compile(strings.Join(words, `\s+`))
+	if err != nil {
+		return nil
+	}
+	return loosely.FindStringIndex(text)
 }

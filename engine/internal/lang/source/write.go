@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -39,6 +40,7 @@ func CheckEdits(root string, edits []snapshot.Edit) []string {
 
 // WriteEdits makes all the edits or none, and returns a function that takes them back.
 // Each file is replaced in one step, so a reader never sees half of one.
+// If someone has saved one of the files since the edits were proposed, the error is stale_plan.
 func (r *Reader) WriteEdits(edits []snapshot.Edit) (undo func() error, err error) {
 	r.mu.Lock() // No snapshot of this process has only some of the edits.
 	defer r.mu.Unlock()
@@ -49,6 +51,9 @@ func (r *Reader) WriteEdits(edits []snapshot.Edit) (undo func() error, err error
 		}
 	}
 	for _, edit := range edits {
+		if CheckEdits(r.root, []snapshot.Edit{edit}) != nil {
+			return nil, cmp.Or(w.undo(), conflictError(edit.Path))
+		}
 		if err := w.inRoot(func(dir *os.Root) error { return w.write(dir, edit) }); err != nil {
 			return nil, fault.New(fault.StateError, "Let plangate write to the root, then apply the plan again.",
 				"writing the proposed file %s: %w", edit.Path, errors.Join(err, w.undo()))

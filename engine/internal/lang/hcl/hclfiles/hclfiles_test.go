@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/plangate/plangate/engine/internal/lang/source"
+	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
@@ -138,5 +139,38 @@ func TestASnapshotHoldsWhatIsCalledAndThenWhatIsAsked(t *testing.T) {
 	}
 	if added := len(extended.Files) - len(src.Files); added != 2 {
 		t.Errorf("%d files were added, and not just the answers and one content", added)
+	}
+}
+
+func TestAFileThatIsSavedAfterTheMergeIsNotWrittenOver(t *testing.T) {
+	dir := writeAll(t, map[string]string{"a.tf": "# a\n", "b.tf": "# b\n"})
+	reader := source.NewReader(Layout{}, dir)
+	proposed, err := reader.Propose(snapshot.DraftsOf(map[string]*string{"a.tf": new("# 1\n"), "b.tf": new("# 2\n")}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(filepath.Join(dir, "b.tf"), []byte("# saved\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	_, err = reader.WriteEdits(proposed.Edits)
+	a, _ := os.ReadFile(filepath.Join(dir, "a.tf"))
+	b, _ := os.ReadFile(filepath.Join(dir, "b.tf"))
+	if !fault.Is(err, fault.StalePlan) || string(a) != "# a\n" || string(b) != "# saved\n" {
+		t.Errorf("got %q and %q, with %v", a, b, err)
+	}
+}
+
+func TestAMergedFileKeepsItsLineEnds(t *testing.T) {
+	reader := source.NewReader(Layout{}, writeAll(t, map[string]string{"a.tf": "# theirs\r\n# a\r\n"}))
+	const base = "# a\r\n"
+	proposed, err := reader.Propose([]snapshot.Draft{{
+		Path: "a.tf", Text: new(base + "# mine\n"),
+		Base: &snapshot.Version{Hash: snapshot.Hash([]byte(base)), Text: new(base)},
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := *proposed.Edits[0].Text; got != "# theirs\r\n# a\r\n# mine\r\n" {
+		t.Errorf("got %q", got)
 	}
 }
