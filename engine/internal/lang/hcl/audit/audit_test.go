@@ -10,6 +10,16 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
+// These nested blocks may make nothing under today's variables.
+const (
+	firstRule  = " dynamic \"rule\" { for_each = var.name == \"a\" ? [1] : [] }\n"
+	secondRule = " dynamic \"rule\" { for_each = var.name == \"a\" ? [2] : [] }\n"
+)
+
+func ruled(parts ...string) string {
+	return "resource \"a_b\" \"ruled\" {\n" + strings.Join(parts, "") + "}"
+}
+
 var root = map[string]string{
 	"backend.tf":  "terraform {\n  backend \"s3\" {}\n}",
 	"region.tf":   `variable "region" {}`,
@@ -21,6 +31,7 @@ var root = map[string]string{
 	"plain.tf":    `resource "a_b" "plain" { size = 1 }`,
 	"named.tf":    `resource "a_b" "named" { name = "${var.name}-${local.suffix}-${a_b.plain.id}" }`,
 	"sized.tf":    "resource \"a_b\" \"sized\" {\n name = var.name\n size = 1\n}",
+	"ruled.tf":    ruled(firstRule, secondRule),
 	"suffix.tf":   `locals { suffix = "a" }`,
 	"carrier.tf":  `resource "a_b" "carrier" { input = "public" }`,
 	"shown.tf":    `output "shown" { value = nonsensitive(a_b.carrier.output) }`,
@@ -63,6 +74,9 @@ func TestWhatAProposalIsFoundToDo(t *testing.T) {
 		{"sized.tf", strings.Replace(root["sized.tf"], "size = 1", "size = 2", 1), ""},
 		{"sized.tf", strings.Replace(root["sized.tf"], "size = 1", "count = 2", 1), "outside var.name"},
 		{"sized.tf", strings.Replace(root["sized.tf"], "name = var.name", "", 1), "outside var.name"},
+		{"ruled.tf", ruled(firstRule, " size = 2\n", secondRule), ""},
+		{"ruled.tf", ruled(firstRule, secondRule, secondRule), "outside var.name"},
+		{"ruled.tf", ruled(secondRule, firstRule, " size = 2\n"), "outside var.name"},
 		{"suffix.tf", `locals { suffix = "b" }`, "outside var.name"},
 		{"new.tf", `resource "a_b" "new" { count = var["name"] == "a" ? 1 : 0 }`, "outside var.name"},
 		{"new.tf", "locals {\n  x = (var\n  . /**/ name)\n}", "outside var.name"},

@@ -1,11 +1,10 @@
 package audit
 
 import (
+	"crypto/sha256"
 	"slices"
-	"strings"
 
 	"github.com/plangate/plangate/engine/internal/lang"
-	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
 // metaArguments decide which instances a block has and how, so they bear on all its other arguments.
@@ -54,11 +53,13 @@ func (x *index) involved(at id, isReached map[id]bool, other *index) []placed {
 	if len(now) != 1 || len(was) != 1 || isReached[id{at.dir, itsCalls}] {
 		return now
 	}
+	if !slices.Equal(now[0].partsAlsoIn(was[0]), was[0].partsAlsoIn(now[0])) {
+		return now // Parts have changed places, or one is repeated more or less often.
+	}
 	var meta, parts []placed
 	for i := range now[0].parts {
 		part := placed{&now[0].parts[i], now[0].file}
-		isSame := func(old declaration) bool { return old.sum == part.sum }
-		isTouched := !slices.ContainsFunc(was[0].parts, isSame) ||
+		isTouched := !was[0].hasPart(part.sum) ||
 			slices.ContainsFunc(x.readBy(at.dir, part), func(read id) bool { return isReached[read] })
 		isMeta := slices.Contains(metaArguments, part.name)
 		switch {
@@ -71,9 +72,23 @@ func (x *index) involved(at id, isReached map[id]bool, other *index) []placed {
 		}
 	}
 	if len(parts) == 0 && now[0].sum != was[0].sum && len(now[0].parts) == len(was[0].parts) {
-		return now // Its parts are in another order, or are not told apart.
+		return now // What has changed is in none of its parts.
 	}
 	return append(parts, meta...)
+}
+
+func (d *declaration) hasPart(sum [sha256.Size]byte) bool {
+	return slices.ContainsFunc(d.parts, func(part declaration) bool { return part.sum == sum })
+}
+
+// partsAlsoIn returns, in order, the sums of the parts that another version has too.
+func (d *declaration) partsAlsoIn(other placed) (sums [][sha256.Size]byte) {
+	for _, part := range d.parts {
+		if other.hasPart(part.sum) {
+			sums = append(sums, part.sum)
+		}
+	}
+	return sums
 }
 
 // outside finds the variables, and with withFiles the files, on which the effect of a change depends.
@@ -110,54 +125,13 @@ func (x *index) readingFiles() (ids []id) {
 func (x *index) outsideOfData() []lang.Finding {
 	// Against an index without them, the parts that read files count as changed.
 	without := &index{declared: map[id][]placed{}}
+	readsFiles := func(part declaration) bool { return part.reads != "" }
 	for at, all := range x.declared {
 		for _, d := range all {
 			rest := *d.declaration
-			rest.parts = slices.DeleteFunc(slices.Clone(d.parts), func(part declaration) bool { return part.reads != "" })
+			rest.parts = slices.DeleteFunc(slices.Clone(d.parts), readsFiles)
 			without.declared[at] = append(without.declared[at], placed{&rest, d.file})
 		}
 	}
 	return x.outside(x.readingFiles(), without, false)
-}
-
-// Guard returns a shape of one graph that can bear on the edits between its source and another's.
-func Guard(graph *lang.Graph, other *snapshot.Snapshot) (lang.Shape, bool) {
-	if len(graph.Shapes) == 0 {
-		return lang.Shape{}, false
-	}
-	src := graph.Input.Source
-	x := newIndex(src)
-	changed := changedBetween(newIndex(other), x)
-	answers, _ := src.File(snapshot.AnswersPath)
-	if otherAnswers, _ := other.File(snapshot.AnswersPath); otherAnswers.Hash != answers.Hash {
-		changed = append(changed, x.readingFiles()...)
-	}
-	near := spread(spread(changed, x.readers, x.isNode), x.reads, x.isNode)
-	for _, shape := range graph.Shapes {
-		at, found := x.standingAt(shape.Pos.File, shape.Pos.Line)
-		if !found || slices.ContainsFunc(at, func(a id) bool { return slices.Contains(near, a) }) {
-			return shape, true
-		}
-	}
-	return lang.Shape{}, false
-}
-
-// standingAt returns the declarations that may hold a line: the last to begin at or before it and,
-// for an argument of a module block, that block.
-func (x *index) standingAt(file string, line int) (ids []id, found bool) {
-	last := 0
-	for at, all := range x.declared {
-		for _, d := range all {
-			if d.file != file || d.line > line || d.line < last {
-				continue
-			}
-			if d.line > last {
-				ids = nil
-			}
-			last = d.line
-			block, _, _ := strings.Cut(at.name, ":")
-			ids = append(ids, at, id{at.dir, block})
-		}
-	}
-	return ids, ids != nil
 }
