@@ -11,6 +11,7 @@ import (
 
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/hcl/hclfiles"
+	"github.com/plangate/plangate/engine/internal/lang/hcl/term"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
@@ -223,23 +224,24 @@ func (s *sketcher) visit(node hclsyntax.Node) hcllib.Diagnostics {
 }
 
 func (s *sketcher) call(x *hclsyntax.FunctionCallExpr) {
-	if x.Name == "sensitive" {
+	callee := term.CalleeOf(x)
+	if callee == "sensitive" {
 		s.Secrets = append(s.Secrets, spanOf(x.Range()))
 	}
-	if len(x.Args) == 0 || !slices.Contains([]string{"templatefile", "file", "filebase64"}, x.Name) {
+	if len(x.Args) == 0 || !slices.Contains([]string{"templatefile", "file", "filebase64"}, callee) {
 		return
 	}
 	paths := cty.ObjectVal(map[string]cty.Value{"module": cty.StringVal(s.dir), "root": cty.StringVal(".")})
 	name, problems := x.Args[0].Value(&hcllib.EvalContext{Variables: map[string]cty.Value{"path": paths}})
 	if problems.HasErrors() || !name.IsKnown() || name.IsNull() || name.Type() != cty.String {
-		if x.Name != "templatefile" { // The evaluator names each node's templates.
+		if callee != "templatefile" { // The evaluator names each node's templates.
 			s.Mentions = append(s.Mentions, lang.Mention{At: x.Range().Start.Byte, File: lang.SomeFile})
 		}
 		return
 	}
 	s.keys = append(s.keys, spanOf(x.Args[0].Range()))
 	s.Mentions = append(s.Mentions, lang.Mention{
-		At: x.Range().Start.Byte, File: path.Clean(name.AsString()), Template: x.Name == "templatefile",
+		At: x.Range().Start.Byte, File: path.Clean(name.AsString()), Template: callee == "templatefile",
 	})
 }
 

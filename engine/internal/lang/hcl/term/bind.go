@@ -206,7 +206,7 @@ func (b binder) formula(e *Expr) *Term {
 		case strings.HasPrefix(call.Name, "provider::"):
 			uses.Late = true
 			f.provide(call)
-		case functions.IsImpure(call.Name) || calleeOf(call) == "plantimestamp":
+		case functions.IsImpure(call.Name) || CalleeOf(call) == "plantimestamp":
 			uses.Impure = true
 		case functions.ReadsFiles(call.Name):
 			readsFiles = true
@@ -255,7 +255,7 @@ func (f *formula) hasKnownHoles() bool {
 // as templatefile("a.tpl", { id = x.y.id }) does.
 func (f *formula) readsFixedFile() bool {
 	call, isCall := f.expr.source.(*hclsyntax.FunctionCallExpr)
-	if !isCall || calleeOf(call) != "templatefile" || len(call.Args) == 0 {
+	if !isCall || CalleeOf(call) != "templatefile" || len(call.Args) == 0 {
 		return false
 	}
 	for _, inner := range f.expr.compiled().calls[1:] {

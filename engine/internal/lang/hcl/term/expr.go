@@ -341,7 +341,7 @@ func (c *compiler) rewriteCustom(e *Custom) hclsyntax.Expression {
 	return &out
 }
 
-// calleeOf returns the name of the function that a call names, without the prefix of the built-in ones.
-func calleeOf(call *hclsyntax.FunctionCallExpr) string {
+// CalleeOf returns the name of the function that a call names, without the prefix of the built-in ones.
+func CalleeOf(call *hclsyntax.FunctionCallExpr) string {
 	return strings.TrimPrefix(call.Name, "core::")
 }

@@ -132,7 +132,7 @@ func textOf(v cty.Value) string {
 // noteTemplate keeps the path of the template that the formula renders, if no node decides it.
 func (f *formula) noteTemplate() {
 	call, isCall := f.expr.source.(*hclsyntax.FunctionCallExpr)
-	if !isCall || calleeOf(call) != "templatefile" || len(call.Args) == 0 {
+	if !isCall || CalleeOf(call) != "templatefile" || len(call.Args) == 0 {
 		return
 	}
 	if name := textOf(f.binder.bind(f.expr.child(call.Args[0])).Static); name != "" {

@@ -120,7 +120,7 @@ func (f *formula) partOfCall(whole *Term, call *hclsyntax.FunctionCallExpr, key 
 	if call.ExpandFinal {
 		return nil
 	}
-	switch calleeOf(call) {
+	switch CalleeOf(call) {
 	case "merge":
 		for _, argument := range slices.Backward(call.Args) {
 			merged := f.bind(argument)
@@ -141,7 +141,7 @@ func (f *formula) partOfCall(whole *Term, call *hclsyntax.FunctionCallExpr, key 
 
 // isElementOfSplat reports whether a call has the form element(x[*].id, i).
 func isElementOfSplat(call *hclsyntax.FunctionCallExpr) bool {
-	if calleeOf(call) != "element" || len(call.Args) != 2 || call.ExpandFinal {
+	if CalleeOf(call) != "element" || len(call.Args) != 2 || call.ExpandFinal {
 		return false
 	}
 	splat, isSplat := unwrap(call.Args[0]).(*hclsyntax.SplatExpr)

@@ -144,7 +144,7 @@ func (h *hole) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 
 func (f *formula) touchesSecret(run *Run) bool {
 	for _, call := range f.expr.compiled().calls {
-		if calleeOf(call) == "sensitive" {
+		if CalleeOf(call) == "sensitive" {
 			return true
 		}
 	}
