@@ -88,7 +88,8 @@ func (r *Reader) checkUsed(before *Tree, proposed snapshot.Proposed) error {
 		case isUsed, wasUsed && edit.Text == nil, isSource && path.Dir(edit.Path) == ".":
 		case !isSource && before.open: // Only an evaluation tells which files its functions read.
 		case !isSource:
-			return badPath(r.layout, edit.Path, "it is not a "+r.layout.Extension()+" file, and no source file embeds it")
+			problem := "it is not a " + r.layout.Extension() + " file, and no source file embeds it"
+			return badPath(r.layout, edit.Path, problem)
 		case before.open:
 			return badPath(r.layout, edit.Path, "no module block has its directory as source")
 		default:
