@@ -54,7 +54,8 @@ func (r *Root) ExplainImports(mistake error, drafts []snapshot.Draft) error {
 		return mistake
 	}
 	isExplained := func(d fault.Diagnostic) bool {
-		return slices.ContainsFunc(unresolved, func(u fault.Diagnostic) bool { return u.File == d.File && u.Line == d.Line })
+		sameLine := func(u fault.Diagnostic) bool { return u.File == d.File && u.Line == d.Line }
+		return slices.ContainsFunc(unresolved, sameLine)
 	}
 	others := slices.DeleteFunc(slices.Clone(mistakes.Diagnostics), isExplained)
 	explained := Invalid(slices.Concat(unresolved, others))

@@ -97,14 +97,17 @@ func (r *schemaReader) family(in map[string]*wire.Schema) map[string]*schema.Typ
 
 var (
 	blockNestings = map[wire.Schema_NestedBlock_NestingMode]schema.Nesting{
-		wire.Schema_NestedBlock_SINGLE: schema.Single, wire.Schema_NestedBlock_GROUP: schema.Group,
-		wire.Schema_NestedBlock_LIST: schema.List,
-		wire.Schema_NestedBlock_SET:  schema.Set,
-		wire.Schema_NestedBlock_MAP:  schema.Map,
+		wire.Schema_NestedBlock_SINGLE: schema.Single,
+		wire.Schema_NestedBlock_GROUP:  schema.Group,
+		wire.Schema_NestedBlock_LIST:   schema.List,
+		wire.Schema_NestedBlock_SET:    schema.Set,
+		wire.Schema_NestedBlock_MAP:    schema.Map,
 	}
 	objectNestings = map[wire.Schema_Object_NestingMode]schema.Nesting{
 		wire.Schema_Object_SINGLE: schema.Single,
-		wire.Schema_Object_LIST:   schema.List, wire.Schema_Object_SET: schema.Set, wire.Schema_Object_MAP: schema.Map,
+		wire.Schema_Object_LIST:   schema.List,
+		wire.Schema_Object_SET:    schema.Set,
+		wire.Schema_Object_MAP:    schema.Map,
 	}
 )
 
@@ -131,7 +134,9 @@ func (r *schemaReader) attributes(in []*wire.Schema_Attribute) map[string]*schem
 			Required:    a.GetRequired(),
 			Optional:    a.GetOptional(),
 			Computed:    a.GetComputed(),
-			Sensitive:   a.GetSensitive(), WriteOnly: r.writeOnly(a), Deprecated: a.GetDeprecated(),
+			Sensitive:   a.GetSensitive(),
+			WriteOnly:   r.writeOnly(a),
+			Deprecated:  a.GetDeprecated(),
 		}
 		if object := a.GetNestedType(); object != nil {
 			attribute.Nested = &schema.Nested{

@@ -42,12 +42,14 @@ func (l *Lease) Plan(ctx context.Context, typ string, prior Object, proposed, co
 	c := l.codec(planResource, schema.Resource, typ)
 	var response wire.PlanResourceChange_Response
 	warnings, err := l.exchange(ctx, c, &wire.PlanResourceChange_Request{
-		TypeName:         typ,
-		PriorState:       c.encode(prior.Value),
-		ProposedNewState: c.encode(proposed),
-		Config:           c.encode(config),
-		PriorPrivate:     prior.Private, PriorIdentity: c.encodeIdentity(prior.Identity),
-		ProviderMeta: l.meta(), ClientCapabilities: capabilities,
+		TypeName:           typ,
+		PriorState:         c.encode(prior.Value),
+		ProposedNewState:   c.encode(proposed),
+		Config:             c.encode(config),
+		PriorPrivate:       prior.Private,
+		PriorIdentity:      c.encodeIdentity(prior.Identity),
+		ProviderMeta:       l.meta(),
+		ClientCapabilities: capabilities,
 	}, &response)
 	if err != nil {
 		return Planned{Object: Object{Warnings: warnings}}, err

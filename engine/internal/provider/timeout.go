@@ -55,9 +55,12 @@ func (p *process) timedOut(c call) error {
 			p.endFrozen()
 		}
 	}()
-	return lostError{fault.New(fault.ProviderError, "Check that the provider can reach its server, or raise --provider-timeout.",
-		"provider %s did not answer %s within %s", p.source, c, p.timeout).
-		WithToolNext("Call again later. If it persists, tell a human that the provider cannot reach its server in time.")}
+	const (
+		next     = "Check that the provider can reach its server, or raise --provider-timeout."
+		toolNext = "Call again later. If it persists, tell a human that the provider cannot reach its server in time."
+	)
+	late := fault.New(fault.ProviderError, next, "provider %s did not answer %s within %s", p.source, c, p.timeout)
+	return lostError{late.WithToolNext(toolNext)}
 }
 
 func (p *process) report(c call) {

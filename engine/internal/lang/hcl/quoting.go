@@ -82,8 +82,9 @@ func (s *sketcher) declare(block *hclsyntax.Block) {
 	}
 	// No mention leads to these two paths. They are how a person names the whole block.
 	addWhole := func(kind string) {
-		whole := append([]string{s.dir, kind}, block.Labels...)
-		s.Declarations = append(s.Declarations, lang.Declaration{Span: spanOf(block.Range()), Path: whole, Divided: true})
+		labels := append([]string{s.dir, kind}, block.Labels...)
+		whole := lang.Declaration{Span: spanOf(block.Range()), Path: labels, Divided: true}
+		s.Declarations = append(s.Declarations, whole)
 	}
 	switch block.Type {
 	case "locals":

@@ -21,14 +21,20 @@ type Step struct {
 
 // Parse reads an address as a user writes it. It also takes svc["a-b"] for svc."a-b".
 func Parse(text string) (Addr, error) {
+	steps, err := parseSteps(text, readLabel, readIndex)
+	return Addr("").Append(steps...), err
+}
+
+// parseSteps is split for what a user has written.
+func parseSteps(text string, afterDot, afterBracket stepReader) ([]Step, error) {
 	if len(text) > maxLength {
-		return "", fmt.Errorf("an address of %d bytes is longer than the limit of %d", len(text), maxLength)
+		return nil, fmt.Errorf("an address of %d bytes is longer than the limit of %d", len(text), maxLength)
 	}
-	steps, err := split(strings.TrimSpace(text), readLabel, readIndex)
+	steps, err := split(strings.TrimSpace(text), afterDot, afterBracket)
 	if err != nil {
-		return "", fmt.Errorf("%q is not an address: %w", text, err)
+		return nil, fmt.Errorf("%q is not an address: %w", text, err)
 	}
-	return Addr("").Append(steps...), nil
+	return steps, nil
 }
 
 // Steps returns the elements of a's path, in either spelling; the root has none.

@@ -86,14 +86,8 @@ func (a Addr) IsProviderNode() bool {
 
 // ParseTofu reads an address as OpenTofu's users write it.
 func ParseTofu(text string) (Addr, error) {
-	if len(text) > maxLength {
-		return "", fmt.Errorf("an address of %d bytes is longer than the limit of %d", len(text), maxLength)
-	}
-	steps, err := split(strings.TrimSpace(text), readName, readKey)
-	if err != nil {
-		return "", fmt.Errorf("%q is not an address: %w", text, err)
-	}
-	return Tofu(steps), nil
+	steps, err := parseSteps(text, readName, readKey)
+	return Tofu(steps), err
 }
 
 func readName(text string) (Step, string, error) {

@@ -48,7 +48,7 @@ func (p *Plan) Document(changes []*Change, projection secrets.Projection) *repor
 func MaskTags(tags map[string]string, secret []string) map[string]string {
 	masked := maps.Clone(tags)
 	for _, name := range secret {
-		masked[name] = "(sensitive)"
+		masked[name] = secrets.Placeholder
 	}
 	return masked
 }

@@ -93,5 +93,6 @@ func (s *Snapshot) Contents(lookups []Lookup) iter.Seq2[Lookup, []byte] {
 
 // Compare orders lookups by path.
 func (l Lookup) Compare(other Lookup) int {
-	return cmp.Or(cmp.Compare(l.Path, other.Path), cmp.Compare(l.Kind, other.Kind), cmp.Compare(l.Pattern, other.Pattern))
+	return cmp.Or(
+		cmp.Compare(l.Path, other.Path), cmp.Compare(l.Kind, other.Kind), cmp.Compare(l.Pattern, other.Pattern))
 }

@@ -1,2 +1,2 @@
-// Package manual looks up the types of installed providers, and documents them for a reader who writes CUE.
+// Package manual looks up the types of installed providers, and documents them in the root's language.
 package manual

@@ -166,7 +166,8 @@ func (p *Process) explainDeath(c *child) error {
 }
 
 func exceeded(flag, format string, limit any) error {
-	next := "Look for an expression that grows without bound, such as a huge range or nested loops, or raise " + flag + "."
+	next := "Look for an expression that grows without bound, such as a huge range or nested loops, " +
+		"or raise " + flag + "."
 	return fault.New(fault.LimitExceeded, next, "the evaluation "+format+", the limit set by %s", limit, flag).
 		With(fault.Details{Limit: flag})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/json"
 
+	"github.com/plangate/plangate/engine/internal/lang/hcl/hclfiles"
 	"github.com/plangate/plangate/engine/internal/lang/hcl/term"
 )
 
@@ -68,11 +69,9 @@ var fileSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
 	{Type: "action", LabelNames: []string{"type", "name"}},
 }}
 
-func isJSON(name string) bool { return strings.HasSuffix(name, ".json") }
-
 // Parse reads a file in the syntax that its name calls for.
 func Parse(name string, data []byte) (hcl.Body, hcl.Diagnostics) {
-	if isJSON(name) {
+	if hclfiles.IsJSON(name) {
 		file, diags := json.Parse(data, name)
 		return file.Body, diags
 	}

@@ -6,6 +6,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/plangate/plangate/engine/internal/lang/hcl/hclfiles"
 )
 
 // piece is a stretch of a file in the native syntax that means the same whatever valid text is around it.
@@ -78,7 +80,7 @@ func (f *File) sameTail(data []byte, head run) (tail run) {
 // It returns nil if anything is amiss, so that mistakes are always found in the whole text.
 func (f *File) edited(data []byte) *File {
 	// A byte-order mark is skipped at the start of any text that is parsed, and is a mistake anywhere else.
-	if isJSON(f.Name) || len(f.Problems) > 0 || bytes.Contains(data, byteOrderMark) {
+	if hclfiles.IsJSON(f.Name) || len(f.Problems) > 0 || bytes.Contains(data, byteOrderMark) {
 		return nil
 	}
 	head := f.sameHead(data)

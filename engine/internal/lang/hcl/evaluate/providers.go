@@ -43,7 +43,9 @@ func describe(providers []lang.Package, wanted []expand.TypeID) ([]expand.Schema
 		}
 		described := &schemas[i]
 		described.TypeID = id
-		switch t, function := typeOf(provider, id), provider.Functions[id.Name]; {
+		t := typeOf(provider, id)
+		function := provider.Functions[id.Name]
+		switch {
 		case id.Kind == lang.Call && function != nil:
 			described.JSON, err = json.Marshal(function)
 		case id.Kind == lang.Call:

@@ -104,9 +104,10 @@ func (in *instance) findProvider(source, alias string) *term.Term {
 		return term.Constant(cty.StringVal(string(a)))
 	}
 	none := term.Constant(cty.NullVal(cty.String))
-	if own := in.ownProvider(source, alias); own != nil && own.ForEach != nil {
-		return none
-	} else if own != nil {
+	if own := in.ownProvider(source, alias); own != nil {
+		if own.ForEach != nil {
+			return none
+		}
 		return found(addr.ProviderNode(in.addr, source, alias))
 	}
 	if in.parent == nil {

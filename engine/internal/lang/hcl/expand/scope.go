@@ -163,7 +163,8 @@ func (sc *scope) repetition(name string, rest []term.Step, at hcl.Range) (*term.
 
 func (sc *scope) surroundings(name string, rest []term.Step, at hcl.Range) (*term.Term, []term.Step) {
 	var text string
-	switch builtIns := &sc.in.session.builtIns; name {
+	builtIns := &sc.in.session.builtIns
+	switch name {
 	case "path.module":
 		text = sc.in.dir.path
 	case "path.root":

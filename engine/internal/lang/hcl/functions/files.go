@@ -22,12 +22,9 @@ type Files interface {
 	Checksum(path, algorithm string) ([]byte, error)
 	// Exists reports whether there is such a file. It is an error if the path is a directory's.
 	Exists(path string) (bool, error)
-	// Glob lists the regular files whose paths from dir [Match] the pattern, by those paths, with slashes.
+	// Glob lists the regular files whose paths from dir match the pattern, by those paths, with slashes.
 	Glob(dir, pattern string) ([]string, error)
 }
-
-// Match reports whether a path with slashes matches a pattern of fileset.
-func Match(pattern, name string) bool { return doublestar.MatchUnvalidated(pattern, name) }
 
 func (env Env) fileFunctions() map[string]function.Function {
 	return map[string]function.Function{

@@ -13,9 +13,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/crypto/ssh"
-
-	"github.com/plangate/plangate/engine/internal/lang/hcl/functions"
 )
 
 // textFiles are what the calls in testdata read.
@@ -98,7 +97,7 @@ func (d disk) Exists(name string) (bool, error) {
 
 func (d disk) Glob(dir, pattern string) (names []string, err error) {
 	err = fs.WalkDir(os.DirFS(d.path(dir)), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && functions.Match(pattern, name) {
+		if err == nil && !entry.IsDir() && doublestar.MatchUnvalidated(pattern, name) {
 			names = append(names, name)
 		}
 		return nil

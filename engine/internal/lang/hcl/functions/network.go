@@ -80,7 +80,8 @@ var cidrSubnet = define(
 		}
 		subnet, err := cidr.SubnetBig(network, newBits, number)
 		if err != nil {
-			return cty.NilVal, errors.New("the address must have room for newbits more bits, and netnum must fit in them")
+			return cty.NilVal, errors.New(
+				"the address must have room for newbits more bits, and netnum must fit in them")
 		}
 		return cty.StringVal(subnet.String()), nil
 	},

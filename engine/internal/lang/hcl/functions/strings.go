@@ -1,7 +1,6 @@
 package functions
 
 import (
-	"errors"
 	"regexp"
 	"strings"
 
@@ -42,7 +41,7 @@ var replace = define(cty.String, stringParams("str", "substr", "replace"), func(
 	}
 	pattern, err := regexp.Compile(old[1 : len(old)-1])
 	if err != nil {
-		return cty.NilVal, function.NewArgError(1, errors.New("what stands between the slashes is no regular expression"))
+		return cty.NilVal, function.NewArgErrorf(1, "what stands between the slashes is no regular expression")
 	}
 	return cty.StringVal(pattern.ReplaceAllString(text, replacement)), nil
 })

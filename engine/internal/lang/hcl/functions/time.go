@@ -25,7 +25,8 @@ var timeCompare = define(cty.Number, stringParams("a", "b"), func(args []cty.Val
 	for i, arg := range args {
 		parsed, err := time.Parse(time.RFC3339, arg.AsString())
 		if err != nil {
-			return cty.NilVal, function.NewArgErrorf(i, "this is not an RFC 3339 timestamp, such as 2024-05-01T12:00:00Z")
+			return cty.NilVal, function.NewArgErrorf(i,
+				"this is not an RFC 3339 timestamp, such as 2024-05-01T12:00:00Z")
 		}
 		times = append(times, parsed)
 	}

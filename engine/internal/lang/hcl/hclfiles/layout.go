@@ -135,7 +135,7 @@ func (Layout) ProposalProblem(rel string) string {
 	switch {
 	case isHidden(rel):
 		return "it is hidden, or inside a hidden directory such as .terraform"
-	case !IsSource(rel) && (source.IsAnySource(rel) || IsPrivate(rel) || IsPrivate(strings.ToLower(rel))):
+	case !IsSource(rel) && (source.IsAnySource(rel) || IsPrivate(rel)):
 		return "it is not a .tf or .tofu file"
 	case strings.Contains(rel, "~"):
 		return "a name with ~ may be another's alias on Windows"

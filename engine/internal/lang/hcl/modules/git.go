@@ -47,11 +47,13 @@ func clone(ctx context.Context, source hclfiles.Source, dir string) error {
 	if err == nil && ref != "" {
 		err = git(ctx, link, dir, "checkout", "--quiet", ref, "--")
 	}
-	if _, missing := os.Stat(filepath.Join(dir, ".gitmodules")); err == nil && missing == nil {
-		err = git(ctx, link, dir, "submodule", "update", "--quiet", "--init", "--recursive")
-	}
 	if err != nil {
 		return err
+	}
+	if _, err := os.Stat(filepath.Join(dir, ".gitmodules")); err == nil {
+		if err := git(ctx, link, dir, "submodule", "update", "--quiet", "--init", "--recursive"); err != nil {
+			return err
+		}
 	}
 	// It holds the URL, with any token in it, and all of the history.
 	return os.RemoveAll(filepath.Join(dir, ".git"))

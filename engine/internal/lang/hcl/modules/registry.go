@@ -53,7 +53,8 @@ func discover(ctx context.Context, client *web.Client, host string) (*url.URL, e
 	var services struct {
 		Modules string `json:"modules.v1"`
 	}
-	at, err := client.GetJSON(ctx, &url.URL{Scheme: "https", Host: host, Path: "/.well-known/terraform.json"}, &services)
+	discovery := &url.URL{Scheme: "https", Host: host, Path: "/.well-known/terraform.json"}
+	at, err := client.GetJSON(ctx, discovery, &services)
 	if errors.Is(err, web.ErrNotFound) || (err == nil && services.Modules == "") {
 		return nil, fmt.Errorf("%s is not a module registry", host)
 	}
@@ -67,7 +68,8 @@ func choose(ctx context.Context, client *web.Client, from *url.URL, versions str
 	var allowed constraint.Set
 	if versions != "" {
 		var err error
-		if allowed, err = allowed.With(versions); err != nil {
+		allowed, err = allowed.With(versions)
+		if err != nil {
 			return "", fmt.Errorf("%q is not a version constraint", versions)
 		}
 	}

@@ -11,7 +11,8 @@ var byteOrderMark = []byte("\ufeff")
 // Names returns the names that a variable file sets.
 func Names(text []byte) []string {
 	var names []string
-	if text = bytes.TrimPrefix(text, byteOrderMark); isJSON(text) {
+	text = bytes.TrimPrefix(text, byteOrderMark)
+	if isJSON(text) {
 		for _, top := range members(text) {
 			names = append(names, top.name)
 		}
@@ -25,7 +26,8 @@ func Names(text []byte) []string {
 
 // Keep returns a variable file that sets only the wanted names. The comments between them are gone.
 func Keep(text []byte, wanted func(name string) bool) []byte {
-	if text = bytes.TrimPrefix(text, byteOrderMark); isJSON(text) {
+	text = bytes.TrimPrefix(text, byteOrderMark)
+	if isJSON(text) {
 		return keepInJSON(text, wanted)
 	}
 	var kept []byte

@@ -254,8 +254,8 @@ func (f *formula) hasKnownHoles() bool {
 // readsFixedFile reports whether the formula reads the same file whatever the nodes turn out to be,
 // as templatefile("a.tpl", { id = x.y.id }) does.
 func (f *formula) readsFixedFile() bool {
-	call, isCall := f.expr.source.(*hclsyntax.FunctionCallExpr)
-	if !isCall || CalleeOf(call) != "templatefile" || len(call.Args) == 0 {
+	name := f.templatePath()
+	if name == nil {
 		return false
 	}
 	for _, inner := range f.expr.compiled().calls[1:] {
@@ -263,5 +263,14 @@ func (f *formula) readsFixedFile() bool {
 			return false
 		}
 	}
-	return f.binder.bind(f.expr.child(call.Args[0])).IsConstant()
+	return f.binder.bind(name).IsConstant()
+}
+
+// templatePath returns the first argument of a formula that is a call of templatefile, and otherwise nil.
+func (f *formula) templatePath() *Expr {
+	call, isCall := f.expr.source.(*hclsyntax.FunctionCallExpr)
+	if !isCall || CalleeOf(call) != "templatefile" || len(call.Args) == 0 {
+		return nil
+	}
+	return f.expr.child(call.Args[0])
 }

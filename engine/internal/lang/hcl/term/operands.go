@@ -131,11 +131,11 @@ func textOf(v cty.Value) string {
 
 // noteTemplate keeps the path of the template that the formula renders, if no node decides it.
 func (f *formula) noteTemplate() {
-	call, isCall := f.expr.source.(*hclsyntax.FunctionCallExpr)
-	if !isCall || CalleeOf(call) != "templatefile" || len(call.Args) == 0 {
+	argument := f.templatePath()
+	if argument == nil {
 		return
 	}
-	if name := textOf(f.binder.bind(f.expr.child(call.Args[0])).Static); name != "" {
+	if name := textOf(f.binder.bind(argument).Static); name != "" {
 		f.template = path.Clean(filepath.ToSlash(name))
 	}
 }

@@ -39,9 +39,11 @@ func (t *Term) Select(step Step) *Term {
 		return computed(nil, uses, static, mistakes)
 	}
 	if key, isFixed := fixedKey(t.Static.Type(), step); isFixed && !mistakes.HasErrors() {
-		if part := t.part(key, static); part != nil && step.Key != nil {
+		part := t.part(key, static)
+		if part != nil && step.Key != nil {
 			return part.With(step.Key.Uses)
-		} else if part != nil {
+		}
+		if part != nil {
 			return part
 		}
 	}
