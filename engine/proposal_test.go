@@ -109,3 +109,16 @@ if _on {token: pravo.#Env & {name: "PROPOSAL_TEST_TOKEN"}}`
 		t.Error("the proposal was written")
 	}
 }
+
+func TestAPlanFileThatOnlyEditsTheSourceRunsOnce(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, []string{"builtin"}, "// before")
+	edits := []engine.TextEdit{{Path: "main.cue", Old: "before", New: "after"}}
+	e.plan(engine.PlanRequest{Inputs: engine.Inputs{Edits: edits}, Out: "edit.plan"})
+	_, err := e.Apply(t.Context(), operator, engine.ApplyRequest{File: "edit.plan"})
+	e.must(err)
+
+	e.source("// before")
+	_, err = e.Apply(t.Context(), operator, engine.ApplyRequest{File: "edit.plan"})
+	expectError(t, err, engine.StalePlan, "a plan runs only once")
+}

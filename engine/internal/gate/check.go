@@ -35,7 +35,7 @@ func (a *admission) check(tx *state.Tx) (*state.Snapshot, error) {
 	changed := plans.BasisOf(a.work.Plan, a.work.Part, a.saved.done).Changed(records)
 	reasons := slices.Concat(a.outdated, changed, a.takenNames(records))
 	if len(reasons) == 0 {
-		reasons = alreadyRun(head, a.work.Part)
+		reasons = alreadyRun(head, a.work)
 	}
 	if len(reasons) > 0 {
 		return nil, plan.Stale(a.work.Plan.ID, reasons)
@@ -122,16 +122,21 @@ func claimOf(work Work) state.Claim {
 }
 
 // alreadyRun names the changes that an earlier run was admitted for, even if it wrote nothing.
-func alreadyRun(head *state.PlanHead, part []*plan.Change) []string {
-	if head == nil {
+func alreadyRun(head *state.PlanHead, work Work) []string {
+	if head == nil || len(head.Runs) == 0 {
 		return nil
 	}
+	const format = "%s was part of %s, and a plan runs only once"
 	var reasons []string
-	for _, c := range part {
+	for _, c := range work.Part {
 		at := slices.IndexFunc(head.Runs, func(run state.Run) bool { return plans.Covers(run, c) })
 		if at >= 0 && c.Mode != report.Output {
-			reasons = append(reasons, fmt.Sprintf("%s was part of %s, and a plan runs only once", c.Addr, head.Runs[at].Txn))
+			reasons = append(reasons, fmt.Sprintf(format, c.Addr, head.Runs[at].Txn))
 		}
+	}
+	// Proposed files may change no resource at all.
+	if edits := work.Plan.Edits; len(reasons) == 0 && len(edits) > 0 {
+		reasons = append(reasons, fmt.Sprintf(format, "the edit of "+edits[0].Path, head.Runs[0].Txn))
 	}
 	return reasons
 }
