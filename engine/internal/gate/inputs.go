@@ -148,9 +148,13 @@ func Fetching(evaluate func() error, fetch func(*lang.NeedsFiles) error) error {
 type fetchingEvaluator struct {
 	lang.Evaluator
 	root Root
+	// edits are those that the source was proposed with. Their files are not taken from the disk.
+	edits []snapshot.Edit
 }
 
-func (g *Gate) fetching() lang.Evaluator { return fetchingEvaluator{g.Evaluator, g.Root} }
+func (g *Gate) fetching(edits ...snapshot.Edit) lang.Evaluator {
+	return fetchingEvaluator{Evaluator: g.Evaluator, root: g.Root, edits: edits}
+}
 
 // LoadRoot evaluates the root as it is, with no input from a caller. A variable that nobody has set is unknown.
 func (g *Gate) LoadRoot(ctx context.Context, input lang.Input) (*lang.Graph, error) {
@@ -165,7 +169,7 @@ func (e fetchingEvaluator) Load(ctx context.Context, input lang.Input) (graph *l
 		return err
 	}
 	err = Fetching(load, func(needs *lang.NeedsFiles) (err error) {
-		input.Source, err = e.root.Extend(input.Source, nil, needs.Lookups)
+		input.Source, err = e.root.Extend(input.Source, e.edits, needs.Lookups)
 		return err
 	})
 	return graph, err

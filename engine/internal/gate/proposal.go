@@ -6,12 +6,9 @@ import (
 	"slices"
 
 	"github.com/plangate/plangate/engine/internal/gate/limits"
-	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
-	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
-	"github.com/plangate/plangate/engine/internal/provider/install"
 	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/work/eval"
 )
@@ -92,68 +89,4 @@ func extendBefore(root Root, proposed snapshot.Proposed, lookups []snapshot.Look
 // editsData reports whether any of the edits is of a file that is not source.
 func editsData(root Root, edits []snapshot.Edit) bool {
 	return slices.ContainsFunc(edits, func(edit snapshot.Edit) bool { return !root.IsSource(edit.Path) })
-}
-
-// proposal is the files of an admitted plan, on their way to the root.
-type proposal struct {
-	root  Root
-	plan  *plan.Plan
-	check limits.ProposalCheck
-	// auditor is nil for a language that is none.
-	auditor lang.Auditor
-}
-
-// merge joins the plan's edits with the root as it is now. It returns the edits that would write the result,
-// or else the reasons why that may not be written.
-func (p *proposal) merge(ctx context.Context) (edits []snapshot.Edit, reasons []string, err error) {
-	now, err := p.root.Propose(p.plan.Drafts())
-	if fault.Is(err, fault.StalePlan) {
-		return nil, fault.From(err, fault.StalePlan).Details.Reasons, nil
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	proposed, err := p.root.Extend(now.Source, now.Edits, p.plan.Files)
-	if err != nil {
-		return nil, nil, err
-	}
-	current, err := extendBefore(p.root, now, p.plan.Files)
-	if err != nil && !fault.Is(err, fault.InvalidSpec) {
-		return nil, nil, err
-	}
-	if doubt := p.newDoubt(current, proposed); doubt != "" {
-		return nil, []string{"the root has changed, and the proposed files need a human now: " + doubt}, nil
-	}
-	reasons, err = p.check.Changed(ctx, current, proposed, now.Merged)
-	return now.Edits, reasons, err
-}
-
-// newDoubt audits files that nobody has read against the root as it is now. An unused local value is harmless
-// until another proposal passes it to nonsensitive.
-func (p *proposal) newDoubt(current, proposed *snapshot.Snapshot) string {
-	input := p.check.Input
-	if p.auditor == nil || !p.check.Unattended || current == nil || proposed.Digest == input.Source.Digest {
-		return ""
-	}
-	input.Source = proposed
-	return limits.Doubt(p.auditor.Audit(current, input, editsData(p.root, p.plan.Edits)))
-}
-
-// write merges and checks the files once more and writes them, with no other proposal in between.
-func (p *proposal) write(ctx context.Context) error {
-	dir, generated := p.root.Module()
-	unlock, err := install.LockModule(install.Module{Dir: dir, Generated: generated})
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	edits, reasons, err := p.merge(ctx)
-	if err != nil {
-		return err
-	}
-	if len(reasons) > 0 {
-		return plan.Stale(p.plan.ID, reasons)
-	}
-	_, err = p.root.WriteEdits(edits)
-	return err
 }

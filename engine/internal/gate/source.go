@@ -103,9 +103,8 @@ func (g *Gate) checkSource(ctx context.Context, work Work, file *plan.File, unat
 		return checkedSource{}, err
 	}
 	if len(p.Edits) > 0 && len(checked.outdated) == 0 {
-		checked.proposal = &proposal{root: g.Root, plan: p, auditor: g.Auditor, check: limits.ProposalCheck{
-			Evaluator: g.fetching(), Input: input, Graph: graph, Edited: p.Edited, Unattended: unattended,
-		}}
+		check := limits.ProposalCheck{Graph: graph, Edited: p.Edited, Unattended: unattended}
+		checked.proposal = &proposal{gate: g, plan: p, input: input, check: check}
 		_, checked.outdated, err = checked.proposal.merge(ctx)
 		if err != nil {
 			return checkedSource{}, err

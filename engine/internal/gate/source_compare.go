@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/plangate/plangate/engine/internal/gate/limits"
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
@@ -100,12 +101,9 @@ func (s sourceComparison) compare(graph *lang.Graph) []string {
 			return []string{sourceChanged}
 		}
 	}
-	for _, shape := range graph.Shapes {
+	for _, shape := range limits.NewlyOpen(s.graph, graph) {
 		mayKeep := func(c *plan.Change) bool { return c.Action == report.Delete && shape.Under.Covers(c.Addr) }
-		wasOpen := slices.ContainsFunc(s.graph.Shapes, func(old lang.Shape) bool {
-			return len(old.Open) > 0 && old.Under == shape.Under
-		})
-		if len(shape.Open) > 0 && !wasOpen && slices.ContainsFunc(s.part, mayKeep) {
+		if slices.ContainsFunc(s.part, mayKeep) {
 			return []string{sourceChanged}
 		}
 	}

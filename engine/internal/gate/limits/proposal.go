@@ -21,9 +21,33 @@ type Proposal struct {
 // edited lists the nodes that the files change.
 // An assertion acts on nothing, and one over a group changes with every member.
 func (p Proposal) edited() []addr.Addr {
-	return slices.DeleteFunc(p.Proposed.Since(p.Current), func(a addr.Addr) bool {
+	return slices.DeleteFunc(withReaders(p.Proposed, p.Proposed.Since(p.Current)), func(a addr.Addr) bool {
 		return lang.IsGroup(a) || assertionOrAbsent(p.Current, a) && assertionOrAbsent(p.Proposed, a)
 	})
+}
+
+// withReaders returns the edited nodes and the readers of those that only compute, sorted.
+//
+// Most local values are part of their readers' fingerprints. One that calls uuid(), or reads many resources,
+// is a node of its own, and an edit to it changes its readers no less.
+func withReaders(graph *lang.Graph, edited []addr.Addr) []addr.Addr {
+	all := slices.Clone(edited)
+	followed := map[addr.Addr]bool{}
+	for i := 0; i < len(all); i++ { // The list grows as it is walked.
+		a := all[i]
+		node, declared := graph.Nodes.Get(a)
+		if !declared || node.Kind != lang.Value || followed[a] {
+			continue
+		}
+		followed[a] = true
+		for _, dependent := range graph.Dependents(a) {
+			reader, _ := graph.Nodes.Get(dependent)
+			if _, reads := slices.BinarySearch(reader.Reads, a); reads {
+				all = append(all, dependent)
+			}
+		}
+	}
+	return addr.Sorted(all)
 }
 
 func assertionOrAbsent(graph *lang.Graph, a addr.Addr) bool {

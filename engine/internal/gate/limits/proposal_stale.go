@@ -1,21 +1,16 @@
 package limits
 
 import (
-	"context"
 	"slices"
 
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
-	"github.com/plangate/plangate/engine/internal/model/fault"
-	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
 // ProposalCheck tells whether proposed files still do only what was planned, now that the root may have
 // moved on. Two proposals that each change nothing can, together, declare what neither was allowed to.
 type ProposalCheck struct {
-	Evaluator lang.Evaluator
-	// Input and Graph are as planned, and Edited lists the nodes that the files changed then, sorted.
-	Input  lang.Input
+	// Graph is as planned, and Edited lists the nodes that the files changed then, sorted.
 	Graph  *lang.Graph
 	Edited []addr.Addr
 	// Unattended is set when no person has had to read the files, so that a doubt is enough to refuse them.
@@ -24,52 +19,55 @@ type ProposalCheck struct {
 
 // Changed lists the reasons why the proposal is stale, given the root as it is now and with the files in place.
 // merged says that those hold text which nobody has written or read: the plan's edits joined with others'.
-func (c ProposalCheck) Changed(
-	ctx context.Context, current, proposed *snapshot.Snapshot, merged bool,
-) ([]string, error) {
-	if proposed.Digest == c.Input.Source.Digest {
-		return nil, nil
-	}
-	var now Proposal
-	var err error
-	if now.Current, err = c.load(ctx, current); err != nil {
-		return nil, err
-	}
-	if now.Proposed, err = c.load(ctx, proposed); err != nil {
-		return nil, err
-	}
+func (c ProposalCheck) Changed(now Proposal, merged bool) []string {
 	if merged && (now.Proposed == nil || now.Current == nil) {
-		return []string{"the proposed files have changed on disk, and the root does not evaluate with both changes"}, nil
+		return []string{"the proposed files have changed on disk, and the root does not evaluate with both changes"}
 	}
-	if c.Unattended {
+	if now.Proposed == nil {
+		return []string{"the root has changed, and " + now.unchecked()}
+	}
+	// An approver has read the files, but not a loop that came since, whose nodes are missing from both graphs.
+	if c.Unattended || len(NewlyOpen(c.Graph, now.Proposed)) > 0 {
 		if doubt := now.unchecked(); doubt != "" {
-			return []string{"the root has changed, and " + doubt}, nil
+			return []string{"the root has changed, and " + doubt}
 		}
-	}
-	if now.Current == nil || now.Proposed == nil {
-		return nil, nil
 	}
 	var reasons []string
-	moved := now.Proposed.Since(c.Graph)
-	for _, a := range now.edited() {
-		_, planned := slices.BinarySearch(c.Edited, a)
-		if _, differs := slices.BinarySearch(moved, a); differs || !planned {
-			reasons = append(reasons, "the proposed files would now make another change to "+string(a))
-		}
+	for _, name := range c.unplanned(now) {
+		reasons = append(reasons, "the proposed files would now make another change to "+name)
 	}
-	return reasons, nil
+	return reasons
 }
 
-// load returns nil for a source that could not be read, or does not evaluate.
-func (c ProposalCheck) load(ctx context.Context, src *snapshot.Snapshot) (*lang.Graph, error) {
-	if src == nil {
-		return nil, nil //nolint:nilnil // That is an answer.
+// unplanned names what the files change now, and did not change in that way when they were planned.
+func (c ProposalCheck) unplanned(now Proposal) []string {
+	if now.Current == nil {
+		// Nothing tells the files' doing from others', so all must be as planned.
+		return addr.Strings(Proposal{Current: c.Graph, Proposed: now.Proposed}.edited())
 	}
-	input := c.Input
-	input.Source = src
-	graph, err := c.Evaluator.Load(ctx, input)
-	if fault.Is(err, fault.InvalidSpec) {
-		return nil, nil //nolint:nilnil // That is an answer.
+	var names []string
+	planned := withReaders(c.Graph, c.Edited)
+	moved := now.Proposed.Since(c.Graph)
+	for _, a := range now.edited() {
+		_, wasEdited := slices.BinarySearch(planned, a)
+		_, differs := slices.BinarySearch(moved, a)
+		if differs || !wasEdited {
+			names = append(names, string(a))
+		}
 	}
-	return graph, err
+	settings := now.Proposed.Settings
+	if settings != now.Current.Settings && settings != c.Graph.Settings {
+		names = append(names, "$settings")
+	}
+	return names
+}
+
+// NewlyOpen lists the loops and guards whose nodes are missing from a graph, and were not from the planned one.
+func NewlyOpen(planned, now *lang.Graph) []lang.Shape {
+	return slices.DeleteFunc(slices.Clone(now.Shapes), func(shape lang.Shape) bool {
+		wasOpen := slices.ContainsFunc(planned.Shapes, func(old lang.Shape) bool {
+			return len(old.Open) > 0 && old.Under == shape.Under
+		})
+		return len(shape.Open) == 0 || wasOpen
+	})
 }
