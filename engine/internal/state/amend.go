@@ -2,7 +2,6 @@ package state
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"slices"
 
@@ -65,8 +64,8 @@ func (j *Journal) Amend(amendments []Amendment) (refused []addr.Addr, err error)
 	}
 	id := j.txn.ID
 	store := func(tx *Tx) error {
-		if running, err := tx.get(runningPrefix + id); running == nil {
-			return cmp.Or(err, error(lostLocks(id)))
+		if err := tx.checkHoldsLocks(id); err != nil {
+			return err
 		}
 		refused = nil
 		for _, amendment := range amendments {

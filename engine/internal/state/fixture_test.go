@@ -233,3 +233,9 @@ func (e *estate) editHolder(j *Journal, edit func(*holder)) {
 		return errors.Join(err, tx.put(runningPrefix+h.Txn, h))
 	})
 }
+
+// Intend stores an intent that waits for no turn.
+func (j *Journal) Intend(a addr.Addr, intent Intent) error {
+	_, err := j.IntendInTurn(intent, Turn{Addr: a})
+	return err
+}

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -97,8 +96,8 @@ func (j *Journal) edit(a addr.Addr, keys []string, change func(*Tx, *journalEntr
 	id := j.txn.ID
 	keys = append(keys, runningPrefix+id, entryKey(id, a), turnsKey)
 	return j.store.update(context.Background(), keys, func(tx *Tx) error {
-		if running, err := tx.get(runningPrefix + id); running == nil {
-			return cmp.Or(err, error(lostLocks(id)))
+		if err := tx.checkHoldsLocks(id); err != nil {
+			return err
 		}
 		if err := j.noticeCancel(tx); err != nil {
 			return err
@@ -107,7 +106,12 @@ func (j *Journal) edit(a addr.Addr, keys []string, change func(*Tx, *journalEntr
 	})
 }
 
-func lostLocks(txn string) *fault.Error {
+// checkHoldsLocks fails for a transaction that someone else has ended.
+func (tx *Tx) checkHoldsLocks(txn string) error {
+	running, err := tx.get(runningPrefix + txn)
+	if err != nil || running != nil {
+		return err
+	}
 	return fault.New(fault.Interrupted, "Plan again to see what is left to do.",
 		"transaction %s has lost its locks and can write nothing more", txn)
 }
@@ -124,14 +128,8 @@ func (tx *Tx) editEntry(txn string, a addr.Addr, change func(*journalEntry) erro
 	return tx.put(entryKey(txn, a), e)
 }
 
-// Intend stores, durably, that the provider is about to be called for the node.
-func (j *Journal) Intend(a addr.Addr, intent Intent) error {
-	_, err := j.IntendInTurn(intent, Turn{Addr: a})
-	return err
-}
-
-// IntendInTurn is Intend for a write that may have to wait. If it returns a turn that is ahead,
-// it has stored no intent, and keeps the write's place for the next try.
+// IntendInTurn stores, durably, that the provider is about to be called for the turn's node.
+// If it returns a turn that is ahead, it has stored no intent, and keeps the write's place for the next try.
 // The turn ends with Commit or EndTurn.
 func (j *Journal) IntendInTurn(intent Intent, turn Turn) (ahead *Turn, err error) {
 	intent.Txn = j.txn.ID

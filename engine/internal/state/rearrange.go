@@ -1,7 +1,6 @@
 package state
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/plangate/plangate/engine/internal/sys/failpoint"
@@ -17,8 +16,8 @@ func (j *Journal) CommitTogether(results []Result) error {
 	}
 	step := j.steps.Add(1)
 	store := func(tx *Tx) error {
-		if running, err := tx.get(runningPrefix + id); running == nil {
-			return cmp.Or(err, error(lostLocks(id)))
+		if err := tx.checkHoldsLocks(id); err != nil {
+			return err
 		}
 		for _, result := range results {
 			err := tx.editEntry(id, result.Addr, func(e *journalEntry) error {

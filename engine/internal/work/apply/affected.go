@@ -164,14 +164,6 @@ func (r *relatives) providerOf(a addr.Addr) string {
 	return ""
 }
 
-// recordAddr returns where the record of the resource at a is before the part.
-func (j *job) recordAddr(a addr.Addr) addr.Addr {
-	if c := j.inPart[a]; c != nil {
-		return c.RecordAddr()
-	}
-	return a
-}
-
 // exists reports whether a record is a resource's, and says that its object exists.
 func exists(record *state.Record) bool {
 	return record != nil && record.Mode == report.Managed && record.Object != nil && record.Mark != state.MarkGone

@@ -76,6 +76,17 @@ func (j *job) record(a addr.Addr) *state.Record {
 	return record
 }
 
+// recordAddr returns where the record of the resource at a is before the part.
+func (j *job) recordAddr(a addr.Addr) addr.Addr {
+	if c := j.inPart[a]; c != nil {
+		return c.RecordAddr()
+	}
+	return a
+}
+
+// recordOf returns the record of the node at a, as it was at admission and wherever it was then.
+func (j *job) recordOf(a addr.Addr) *state.Record { return j.record(j.recordAddr(a)) }
+
 // onOccasion tells evaluations of the plan's time, and whether this is the moment to draw what differs each time.
 func (j *job) onOccasion(ctx context.Context, applying bool) context.Context {
 	return lang.WithOccasion(ctx, lang.Occasion{PlanTime: j.Plan.Created, Applying: applying, Call: j.World.Call})

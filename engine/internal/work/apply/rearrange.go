@@ -133,14 +133,6 @@ func renameAll(addrs []addr.Addr, renamed map[addr.Addr]addr.Addr, regrouped map
 	return addr.Sorted(now)
 }
 
-// recordOf returns the record of the node at a, as it was at admission and wherever it was then.
-func (j *job) recordOf(a addr.Addr) *state.Record {
-	if c := j.inPart[a]; c != nil {
-		return j.record(c.RecordAddr())
-	}
-	return j.record(a)
-}
-
 // checkouts lists the checkouts that are known to hold the node's declaration, if a proposal wrote it.
 func (j *job) checkouts(t *task) []string {
 	if _, edited := slices.BinarySearch(j.Plan.Edited, t.Addr); edited || j.Proposed[t.Addr] {

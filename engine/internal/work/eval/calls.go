@@ -30,10 +30,7 @@ func (r *Resource) Validate(ctx context.Context, config cty.Value) error {
 
 // Upgrade brings a stored object to the provider's current schema.
 func (r *Resource) Upgrade(ctx context.Context, stored *state.Object) (Object, error) {
-	answer, err := r.Provider.Upgrade(ctx, r.Type, provider.Stored{
-		Attributes: stored.Attributes, SchemaVersion: stored.SchemaVersion,
-		Private: stored.Private, Identity: stored.Identity, IdentityVersion: stored.IdentityVersion,
-	})
+	answer, err := r.Provider.Upgrade(ctx, r.Type, storedForProvider(stored))
 	if err == nil && answer.Value.IsNull() {
 		err = errors.New("the provider returned no object")
 	}
@@ -46,8 +43,22 @@ func (r *Resource) Upgrade(ctx context.Context, stored *state.Object) (Object, e
 	if err != nil {
 		return Object{}, failure(r.Addr, "upgrading its record", hidden.ScrubError(err))
 	}
+	return r.markAsStored(answer, stored, hidden), nil
+}
+
+func storedForProvider(stored *state.Object) provider.Stored {
+	return provider.Stored{
+		Attributes: stored.Attributes, SchemaVersion: stored.SchemaVersion,
+		Private: stored.Private, Identity: stored.Identity, IdentityVersion: stored.IdentityVersion,
+	}
+}
+
+// markAsStored marks what a provider made of a stored object. It is secret where that was,
+// where the schema says so, and where it repeats what is hidden.
+func (r *Resource) markAsStored(answer provider.Object, stored *state.Object, hidden secrets.Set) Object {
 	v := values.MarkSensitive(objchange.Normalize(r.Schema.Block, answer.Value), stored.Sensitive)
-	return Object{hidden.MarkEchoes(objchange.MarkSensitive(r.Schema.Block, v)), answer.Private, answer.Identity}, nil
+	v = hidden.MarkEchoes(objchange.MarkSensitive(r.Schema.Block, v))
+	return Object{Value: v, Private: answer.Private, Identity: answer.Identity}
 }
 
 // Read returns the object as it is now, which is null if it is gone.
@@ -91,19 +102,14 @@ func (r *Resource) ReadData(ctx context.Context, node *lang.Node, config cty.Val
 func (r *Resource) Move(ctx context.Context, record *state.Record) (Object, error) {
 	stored := record.Object
 	answer, err := r.Provider.Move(ctx, r.Type, provider.Foreign{
-		Source: record.Provider, Type: record.Type,
-		Stored: provider.Stored{
-			Attributes: stored.Attributes, SchemaVersion: stored.SchemaVersion,
-			Private: stored.Private, Identity: stored.Identity, IdentityVersion: stored.IdentityVersion,
-		},
+		Source: record.Provider, Type: record.Type, Stored: storedForProvider(stored),
 	})
 	hidden := r.Provider.secrets.With(secrets.OfStored(stored.Attributes, stored.Sensitive))
 	r.warn(hidden, answer.Warnings)
 	if err != nil {
 		return Object{}, failure(r.Addr, "moving from "+string(record.Addr), hidden.ScrubError(err))
 	}
-	v := values.MarkSensitive(objchange.Normalize(r.Schema.Block, answer.Value), stored.Sensitive)
-	return Object{hidden.MarkEchoes(objchange.MarkSensitive(r.Schema.Block, v)), answer.Private, answer.Identity}, nil
+	return r.markAsStored(answer, stored, hidden), nil
 }
 
 // Import finds an existing object by its id, and reads it.

@@ -20,8 +20,6 @@ import (
 	"github.com/plangate/plangate/engine/internal/state/tfstate"
 )
 
-const localStateName = "terraform.tfstate"
-
 // RemoteState is what terraform_remote_state finds at a path.
 type RemoteState struct {
 	// Outputs goes by name. The sensitive ones are marked.
@@ -37,7 +35,7 @@ func RemoteStates(from *lang.Root, access state.Access) func(ctx context.Context
 		info, err := os.Stat(location)
 		switch {
 		case err == nil && info.IsDir():
-		case errors.Is(err, fs.ErrNotExist) && filepath.Base(location) == localStateName:
+		case errors.Is(err, fs.ErrNotExist) && filepath.Base(location) == tfstate.DefaultName:
 			location = filepath.Dir(location)
 		case err == nil && info.Mode().IsRegular():
 			return readStateFile(location, path)
@@ -136,8 +134,8 @@ func remoteStatePath(config cty.Value) (string, error) {
 	}
 	workspace := config.GetAttr("workspace")
 	if workspace.IsNull() || workspace.AsString() == "default" {
-		return cmp.Or(settings["path"], localStateName), nil
+		return cmp.Or(settings["path"], tfstate.DefaultName), nil
 	}
 	dir := cmp.Or(settings["workspace_dir"], "terraform.tfstate.d")
-	return filepath.Join(dir, workspace.AsString(), localStateName), nil
+	return filepath.Join(dir, workspace.AsString(), tfstate.DefaultName), nil
 }

@@ -25,9 +25,6 @@ type Names struct {
 
 // Of returns the address of a resource or data source. Ask in one order to get the same answers.
 func (n *Names) Of(a addr.Addr, mode report.Mode, typeName string) tfstate.Address {
-	if n.owners == nil {
-		n.owners = map[addr.Addr]addr.Addr{}
-	}
 	address, ok := tfstate.SplitAddress(n.respell(a))
 	if ok && address.Type == typeName && address.Mode == mode {
 		if n.Dialect == lang.OpenTofu || n.take(address.Resource(), address.Resource()) {
@@ -65,9 +62,6 @@ func (n *Names) Output(a addr.Addr) string {
 	if n.Dialect == lang.OpenTofu {
 		return n.Dialect.OutputName(a)
 	}
-	if n.owners == nil {
-		n.owners = map[addr.Addr]addr.Addr{}
-	}
 	stem := Identifier(a.Steps())
 	name := stem
 	for i := 2; !n.take(addr.Addr(name), a); i++ {
@@ -77,6 +71,9 @@ func (n *Names) Output(a addr.Addr) string {
 }
 
 func (n *Names) take(name, owner addr.Addr) bool {
+	if n.owners == nil {
+		n.owners = map[addr.Addr]addr.Addr{}
+	}
 	if n.owners[name] == "" {
 		n.owners[name] = owner
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/secrets"
 	"github.com/plangate/plangate/engine/internal/model/values"
 )
@@ -69,7 +70,7 @@ func sensitive(v cty.Value) any {
 		return true
 	case v.IsNull() || v.Type().IsPrimitiveType() || v.Type() == cty.DynamicPseudoType:
 		return false
-	case !v.IsKnown() && isKeyed(v.Type()):
+	case !v.IsKnown() && lang.IsKeyed(v.Type()):
 		return map[string]any{}
 	case !v.IsKnown():
 		return []any{}
@@ -86,21 +87,19 @@ func flagsOf(flags func(cty.Value) any) func(cty.Value) (any, bool) {
 	}
 }
 
-func isKeyed(t cty.Type) bool { return t.IsObjectType() || t.IsMapType() }
-
 // eachElement converts a collection. An object lacks the members that are not wanted; a list keeps every place.
 func eachElement(v cty.Value, convert func(cty.Value) (converted any, wanted bool)) any {
 	members := map[string]any{}
 	list := []any{}
 	for key, element := range v.Elements() {
 		converted, wanted := convert(element)
-		if !isKeyed(v.Type()) {
+		if !lang.IsKeyed(v.Type()) {
 			list = append(list, converted)
 		} else if wanted {
 			members[key.AsString()] = converted
 		}
 	}
-	if isKeyed(v.Type()) {
+	if lang.IsKeyed(v.Type()) {
 		return members
 	}
 	return list
