@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"syscall"
+	"time"
 
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/state/kv"
@@ -56,3 +57,6 @@ func storageFault(place string, err error) error {
 	return fault.New(fault.StateError, "Check that the state can be reached and written, then try again.",
 		"cannot use the state at %s: %w", place, err)
 }
+
+// stamp words a time for a message.
+func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

@@ -210,5 +210,3 @@ func (tx *Tx) dropExpiredReservations() error {
 		return true, err
 	})
 }
-
-func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }

@@ -111,3 +111,15 @@ func Stored(tx *state.Tx) (*Policy, error) {
 	}
 	return &Policy{Name: stored.Name, Digest: policy.Digest(stored.Text), Text: stored.Text, Stored: true}, nil
 }
+
+// EmptyWarnings has a warning for each policy without a rule. A file that was truncated, or never filled in,
+// would otherwise pass for a guard that every plan has satisfied.
+func EmptyWarnings(policies []Policy) []string {
+	var warnings []string
+	for _, p := range policies {
+		if policy.IsEmpty(p.Text) {
+			warnings = append(warnings, "the policy "+p.Name+" is empty, so it checks nothing")
+		}
+	}
+	return warnings
+}

@@ -2,6 +2,7 @@ package apply
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
@@ -73,6 +74,23 @@ func (j *job) newRecord(w *writing, object eval.Object) (*state.Record, error) {
 		return record, err
 	}
 	return record, nil
+}
+
+// checkouts lists the checkouts that are known to hold the node's declaration, if a proposal wrote it.
+func (j *job) checkouts(t *task) []string {
+	if _, edited := slices.BinarySearch(j.Plan.Edited, t.Addr); edited || j.Proposed[t.Addr] {
+		return []string{j.Checkout}
+	}
+	if t.original == nil || len(t.original.Checkouts) == 0 {
+		return nil
+	}
+	// Servers that come and go would make the list grow for ever. To drop one costs only an approval.
+	const most = 8
+	known := t.original.Checkouts
+	if slices.Contains(known, j.Checkout) {
+		return known
+	}
+	return slices.Concat([]string{j.Checkout}, known[:min(len(known), most-1)])
 }
 
 // setOutput notes an output for the end of the transaction. Without a configuration it is removed.
