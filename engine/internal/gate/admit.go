@@ -69,7 +69,8 @@ func (g *Gate) Admit(ctx context.Context, call *state.Call, request Request) (*T
 			return &Ticket{work: work, txnID: txn, saved: saved}, nil
 		}
 
-		a := &admission{gate: g, call: call, request: request, saved: saved, work: work, txn: newTxn(request, saved.plan)}
+		txn := newTxn(request, saved.plan)
+		a := &admission{gate: g, call: call, request: request, saved: saved, work: work, txn: txn}
 		call.Entry.Txn = a.txn.ID
 		ticket, err := a.attempt(request.Caller.admitting(ctx, saved.plan), judged)
 		if errors.Is(err, errOvertaken) {

@@ -80,7 +80,8 @@ func (a *admission) checkConsent(tx *state.Tx, head *state.PlanHead, records *st
 		return nil
 	case head == nil:
 		return fault.New(fault.ApprovalRequired, "Make the plan again, and have it approved.",
-			"the plan needs approval, and the state no longer holds it:\n  - %s", strings.Join(a.verdict.Reasons, "\n  - "))
+			"the plan needs approval, and the state no longer holds it:\n  - %s",
+			strings.Join(a.verdict.Reasons, "\n  - "))
 	case a.saved.file == nil && plans.Expired(head, tx.Now()):
 		return plan.Stale(head.ID, []string{"the plan expired at " + head.Expires.UTC().Format(time.RFC3339)})
 	}

@@ -19,7 +19,7 @@ type Gate struct {
 	Root      Root
 	Evaluator lang.Evaluator
 	Catalogs  Catalogs
-	// Auditor is nil for a language that is none.
+	// Auditor is nil for a language whose text needs no audit, such as CUE.
 	Auditor lang.Auditor
 	// Settings returns what this process's environment and options say of a source's variables.
 	Settings func(*snapshot.Snapshot) ([]snapshot.Setting, error)

@@ -57,7 +57,8 @@ func (s *Screened) Prefetch(lookups []snapshot.Lookup) error {
 	}
 	if s.limits != nil {
 		files := s.files()
-		lookups = slices.DeleteFunc(slices.Clone(lookups), func(l snapshot.Lookup) bool { return files.Check(l) != nil })
+		isRefused := func(lookup snapshot.Lookup) bool { return files.Check(lookup) != nil }
+		lookups = slices.DeleteFunc(slices.Clone(lookups), isRefused)
 	}
 	return s.extend(lookups)
 }

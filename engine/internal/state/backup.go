@@ -85,11 +85,14 @@ func readBackup(file []byte, identity *crypt.Identity) (*backup, error) {
 	if crypt.Backup.Holds(file) {
 		b.recipients = header.Recipients
 	}
-	for lines := json.NewDecoder(bytes.NewReader(body)); ; {
+	lines := json.NewDecoder(bytes.NewReader(body))
+	for {
 		var line backupLine
-		if err := lines.Decode(&line); errors.Is(err, io.EOF) && b.meta.Format == header.Format {
+		err := lines.Decode(&line)
+		if errors.Is(err, io.EOF) && b.meta.Format == header.Format {
 			return b, nil
-		} else if err != nil || !b.add(kv.Pair(line)) {
+		}
+		if err != nil || !b.add(kv.Pair(line)) {
 			return nil, invalid("is a backup with an entry that cannot be read")
 		}
 	}

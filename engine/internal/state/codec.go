@@ -136,7 +136,8 @@ func (c *codec) time(t *time.Time) {
 }
 
 func text[S ~string](c *codec, s *S) {
-	if n := c.count(len(*s)); c.writing {
+	n := c.count(len(*s))
+	if c.writing {
 		c.out = append(c.out, *s...)
 	} else {
 		*s = S(c.text[c.at : c.at+n])
@@ -145,7 +146,8 @@ func text[S ~string](c *codec, s *S) {
 }
 
 func blob[B ~[]byte](c *codec, b *B) {
-	if n := c.count(len(*b)); c.writing {
+	n := c.count(len(*b))
+	if c.writing {
 		c.out = append(c.out, *b...)
 	} else if n > 0 {
 		*b = c.in[c.at : c.at+n : c.at+n]

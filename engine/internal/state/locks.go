@@ -166,7 +166,8 @@ func (tx *Tx) Unlock(operator string, addrs []addr.Addr, stale bool) (freed []Lo
 	}
 	covered := func(a string) bool { return addr.AnyCovers(addrs, addr.Addr(a)) }
 	for _, h := range holders {
-		if chosen := stale && h.stale(tx.Now()) || slices.ContainsFunc(h.locks.Writes, covered); !chosen {
+		chosen := (stale && h.stale(tx.Now())) || slices.ContainsFunc(h.locks.Writes, covered)
+		if !chosen {
 			continue
 		}
 		held, err := tx.listLocks(h)

@@ -88,7 +88,8 @@ func (tx *Tx) putBlobs(blobs map[string][]byte) (added []string, err error) {
 		return nil, err
 	}
 	for i, key := range keys {
-		if name := strings.TrimPrefix(key, haveBlobPrefix); present[i] == nil {
+		if present[i] == nil {
+			name := strings.TrimPrefix(key, haveBlobPrefix)
 			tx.kv.Put(key, nil)
 			tx.kv.Put(blobPrefix+name, blobs[name])
 			added = append(added, name)

@@ -72,8 +72,9 @@ func policyFault(err error) error {
 	var details fault.Details
 	if invalid, ok := errors.AsType[*policy.InvalidError](err); ok {
 		for _, finding := range invalid.Findings {
-			details.Diagnostics = append(details.Diagnostics,
-				fault.Diagnostic{Message: finding.String(), File: invalid.Name, Line: finding.Line, Column: finding.Column})
+			details.Diagnostics = append(details.Diagnostics, fault.Diagnostic{
+				Message: finding.String(), File: invalid.Name, Line: finding.Line, Column: finding.Column,
+			})
 		}
 	}
 	return fault.New(fault.PolicyInvalid, invalidPolicyNext, "%v", err).With(details)

@@ -11,7 +11,9 @@ import (
 func (c *Checker) checkNewData() error {
 	src := c.Input.Source
 	for _, name := range c.NewData {
-		isEmbedded := slices.ContainsFunc(src.Files, func(file snapshot.File) bool { return src.Rel(file.Path) == name })
+		isEmbedded := slices.ContainsFunc(src.Files, func(file snapshot.File) bool {
+			return src.Rel(file.Path) == name
+		})
 		isRead := slices.ContainsFunc(src.Lookups(), func(l snapshot.Lookup) bool {
 			return l.Path == name && (l.Kind == snapshot.Content || l.Kind == snapshot.Checksum)
 		})

@@ -28,7 +28,7 @@ type Limits struct {
 	Root      string
 	// Private lists paths that may never be read, wherever they are: the state and recordings.
 	Private []string
-	// Auditor is nil for a language that is none.
+	// Auditor is nil for a language whose text needs no audit, such as CUE.
 	Auditor lang.Auditor
 }
 
@@ -88,12 +88,19 @@ func (l *Limits) Vet(ctx context.Context, graph *lang.Graph, covers func(addr.Ad
 		return nil
 	}
 	configs, err := l.Evaluator.Eval(ctx, graph, literal, allUnknown)
-	for i := 0; err == nil && i < len(literal); i++ {
-		if node, _ := graph.Nodes.Get(literal[i]); len(configs[i].Diagnostics) == 0 {
-			err = l.Guard(node, configs[i].Value)
+	if err != nil {
+		return err
+	}
+	for i, config := range configs {
+		if len(config.Diagnostics) > 0 {
+			continue
+		}
+		node, _ := graph.Nodes.Get(literal[i])
+		if err := l.Guard(node, config.Value); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // Guard refuses a node that is about to be resolved with a forbidden configuration.
@@ -134,7 +141,8 @@ func (l *Limits) CheckProvider(name string) error {
 func (l *Limits) checkType(node *lang.Node) error {
 	switch {
 	case node.Kind == lang.Provider && node.Path != "" && !l.Permit.ProviderPaths:
-		return forbidden(node, "provider_paths: true", "names a local program with $path, which a tool call may not run")
+		return forbidden(node, "provider_paths: true",
+			"names a local program with $path, which a tool call may not run")
 	case node.Kind == lang.Provider:
 		return l.CheckProvider(node.Source)
 	case node.Kind != lang.Data && node.Kind != lang.Ephemeral, slices.Contains(l.Permit.Types, node.Type):
@@ -178,7 +186,8 @@ func (l *Limits) isPrivate(node *lang.Node, path string) bool {
 
 // isPrivateFile is isPrivate for a function, which may not read a repository's credentials either.
 func (l *Limits) isPrivateFile(path string) bool {
-	return hasPart(path, state.DefaultDir) || hasPart(path, ".git") || l.isListedPrivate(path) || l.isPrivateByName(path)
+	return hasPart(path, state.DefaultDir) || hasPart(path, ".git") ||
+		l.isListedPrivate(path) || l.isPrivateByName(path)
 }
 
 func (l *Limits) isListedPrivate(path string) bool {

@@ -87,7 +87,8 @@ func (p Proposal) checkScope(covers func(addr.Addr) bool) error {
 // It returns what a permit let through, for CheckPermitted.
 func (l *Limits) vetProposal(ctx context.Context, p Proposal) ([]plan.Permitted, error) {
 	if p.Current != nil && p.Current.Settings.StatePath != p.Proposed.Settings.StatePath {
-		return nil, fault.New(fault.Forbidden, "Leave $settings.state as it is.", "proposed files may not move the state")
+		return nil, fault.New(fault.Forbidden, "Leave $settings.state as it is.",
+			"proposed files may not move the state")
 	}
 	needed := p.reconfigured()
 	reads, err := l.newVariables(ctx, p, p.changed())
@@ -111,7 +112,8 @@ func (l *Limits) CheckPermitted(proposed *lang.Graph, needed []plan.Permitted) e
 				"is a provider, and proposed files may not change its configuration or anything that it reads")
 		case !isProvider && (need.Variable == "" || !slices.Contains(l.Permit.Env, need.Variable)):
 			return forbidden(node, fmt.Sprintf("env: [%q]", need.Variable),
-				"reads an environment variable that the root does not read in this way, which proposed files may not do")
+				"reads an environment variable that the root does not read in this way, "+
+					"which proposed files may not do")
 		}
 	}
 	return nil

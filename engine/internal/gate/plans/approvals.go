@@ -87,7 +87,8 @@ func (b *Ballot) approvals(verdict report.Verdict) []report.Approval {
 	for _, approval := range b.head.Approvals {
 		name, invalid := b.Weigh(approval, verdict)
 		approvals = append(approvals, report.Approval{
-			Actor: name, Signed: approval.Signature != nil, At: approval.At, ExpiresAt: approval.Expires, Invalid: invalid,
+			Actor: name, Signed: approval.Signature != nil, Invalid: invalid,
+			At: approval.At, ExpiresAt: approval.Expires,
 		})
 	}
 	return approvals
@@ -136,7 +137,8 @@ func (b *Ballot) Check(verdict report.Verdict) error {
 	reasons := slices.Clone(verdict.Reasons)
 	for _, approval := range b.approvals(verdict) {
 		if approval.Invalid != "" {
-			reasons = append(reasons, fmt.Sprintf("the approval by %s does not count: %s", approval.Actor, approval.Invalid))
+			reasons = append(reasons,
+				fmt.Sprintf("the approval by %s does not count: %s", approval.Actor, approval.Invalid))
 		}
 	}
 	need := "approval"

@@ -118,8 +118,8 @@ func Enrol(tx *state.Tx, secret, origin string, credential []byte) (ListedKey, e
 	}
 	passkey, err := newPasskey(EnrolmentChallenge(secret), origin, credential)
 	if err != nil {
-		return ListedKey{}, fault.New(fault.Forbidden, "Try again, with a passkey that asks for a PIN, a finger or a face.",
-			"the passkey cannot be enrolled: %w", err)
+		const next = "Try again, with a passkey that asks for a PIN, a finger or a face."
+		return ListedKey{}, fault.New(fault.Forbidden, next, "the passkey cannot be enrolled: %w", err)
 	}
 	passkey.Actor = invitation.Actor
 	passkey.At = tx.Now()
@@ -137,7 +137,8 @@ func newPasskey(challenge []byte, origin string, credential []byte) (state.Passk
 	}
 	var kinds []protocol.CredentialParameter
 	for _, algorithm := range PasskeyAlgorithms {
-		kinds = append(kinds, protocol.CredentialParameter{Type: protocol.PublicKeyCredentialType, Algorithm: algorithm})
+		kinds = append(kinds,
+			protocol.CredentialParameter{Type: protocol.PublicKeyCredentialType, Algorithm: algorithm})
 	}
 	const inFrame, verified, present = false, true, true
 	_, err = parsed.Verify(toBase64(challenge), hostOf(origin), []string{origin}, nil, nil,

@@ -160,9 +160,12 @@ func (j *job) evaluateAhead(ctx context.Context, ready []*step) {
 	}
 	_ = fault.Contain(func() error {
 		configs, err := j.after.Configs(ctx, addrs, eval.Live)
-		for i := 0; err == nil && i < len(tasks); i++ {
-			tasks[i].config = &configs[i]
+		if err != nil {
+			return err
 		}
-		return err
+		for i, t := range tasks {
+			t.config = &configs[i]
+		}
+		return nil
 	})
 }

@@ -17,7 +17,8 @@ import (
 // Difference is how an object differs from an earlier version of itself.
 type Difference struct {
 	objchange.Differences
-	// Drift names the attributes that someone should look at: the settable ones, and computed ones that something reads.
+	// Drift names the attributes that someone should look at:
+	// the settable ones, and computed ones that something reads.
 	Drift []string
 	// Noted names the rest, which ask for nothing.
 	Noted []string

@@ -84,7 +84,8 @@ func (w *pass) abandon(c *plan.Change, record *state.Record, node *lang.Node, pr
 	if id := secrets.ID(w.storedValue(record)); id != "" {
 		object += fmt.Sprintf(" %q", id)
 	}
-	where := fmt.Sprintf("under the present configuration of %s, which is not the one it was made with", record.Instance)
+	where := fmt.Sprintf("under the present configuration of %s, which is not the one it was made with",
+		record.Instance)
 	if node != nil && node.Instance != record.Instance {
 		where = "through " + string(node.Instance)
 	}

@@ -14,7 +14,7 @@ import (
 // linker finds how the changes of a pass depend on each other, through nodes that do not change.
 type linker struct {
 	*pass
-	sharer
+	listMaker
 	byRecord  map[addr.Addr]*plan.Change
 	needs     map[addr.Addr][]addr.Addr
 	holders   map[addr.Addr][]addr.Addr
@@ -25,7 +25,7 @@ type linker struct {
 func newLinker(w *pass) *linker {
 	l := &linker{
 		pass:      w,
-		sharer:    newSharer(w.State),
+		listMaker: newListMaker(w.State),
 		byRecord:  map[addr.Addr]*plan.Change{},
 		needs:     map[addr.Addr][]addr.Addr{},
 		holders:   map[addr.Addr][]addr.Addr{},
@@ -83,7 +83,7 @@ func (l *linker) needsOf(a addr.Addr) []addr.Addr {
 		}
 		found = addr.Sorted(found)
 		if l.run.Node(a).Kind == lang.Value {
-			found = l.share(a, "needs", func() []addr.Addr { return found })
+			found = l.entriesFor(a, "needs", func() []addr.Addr { return found })
 		}
 		l.needs[a] = found
 	}

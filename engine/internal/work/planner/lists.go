@@ -12,31 +12,31 @@ import (
 // longestInline is the most addresses that each of many changes lists by itself. See [plan.Lists].
 const longestInline = 32
 
-// sharer makes each list that many changes have in common once.
-type sharer struct {
+// listMaker makes each list that many changes have in common once.
+type listMaker struct {
 	records *state.Snapshot
 	lists   plan.Lists
 	// entries holds, by a list's name, what stands for it in another list: its name, or if it is short its members.
 	entries map[addr.Addr][]addr.Addr
 }
 
-func newSharer(records *state.Snapshot) sharer {
-	return sharer{records, plan.Lists{}, map[addr.Addr][]addr.Addr{}}
+func newListMaker(records *state.Snapshot) listMaker {
+	return listMaker{records, plan.Lists{}, map[addr.Addr][]addr.Addr{}}
 }
 
-// share returns the entries that stand for the list that a group has for some purpose.
-func (s sharer) share(group addr.Addr, purpose string, members func() []addr.Addr) []addr.Addr {
+// entriesFor returns the entries that stand for the list that a group has for some purpose.
+func (m listMaker) entriesFor(group addr.Addr, purpose string, members func() []addr.Addr) []addr.Addr {
 	name := group.Part(purpose)
-	if entries, made := s.entries[name]; made {
+	if entries, made := m.entries[name]; made {
 		return entries
 	}
-	s.entries[name] = nil // Records written by different plans can form a cycle.
+	m.entries[name] = nil // Records written by different plans can form a cycle.
 	entries := addr.Sorted(members())
 	if len(entries) > longestInline {
-		s.lists[name] = entries
+		m.lists[name] = entries
 		entries = []addr.Addr{name}
 	}
-	s.entries[name] = entries
+	m.entries[name] = entries
 	return entries
 }
 
@@ -54,7 +54,7 @@ func (l *linker) readsOf(a addr.Addr) []addr.Addr {
 		if l.run.Node(dep).Kind == lang.Resource {
 			found = append(found, dep)
 		} else {
-			found = append(found, l.share(dep, "reads", func() []addr.Addr { return l.readsOf(dep) })...)
+			found = append(found, l.entriesFor(dep, "reads", func() []addr.Addr { return l.readsOf(dep) })...)
 		}
 	}
 	return addr.Sorted(found)
@@ -76,42 +76,42 @@ func (l *linker) readersOf(a addr.Addr) []addr.Addr {
 			found = append(found, dependent)
 		} else {
 			readers := func() []addr.Addr { return l.readersOf(dependent) }
-			found = append(found, l.share(dependent, "readers", readers)...)
+			found = append(found, l.entriesFor(dependent, "readers", readers)...)
 		}
 	}
 	return found
 }
 
 // recordedDependents joins what each gives for the records that depend on the one at a.
-func (s sharer) recordedDependents(a addr.Addr, purpose string, each func(addr.Addr) []addr.Addr) []addr.Addr {
+func (m listMaker) recordedDependents(a addr.Addr, purpose string, each func(addr.Addr) []addr.Addr) []addr.Addr {
 	all := func(dependents []addr.Addr) (found []addr.Addr) {
 		for _, dependent := range dependents {
 			found = append(found, each(dependent)...)
 		}
 		return found
 	}
-	found := all(s.records.DirectDependents(a))
-	for _, group := range s.records.GroupsAndLists(a) {
-		members := func() []addr.Addr { return all(s.records.GroupDependents(group)) }
-		found = append(found, s.share(group, purpose, members)...)
+	found := all(m.records.DirectDependents(a))
+	for _, group := range m.records.GroupsAndLists(a) {
+		members := func() []addr.Addr { return all(m.records.GroupDependents(group)) }
+		found = append(found, m.entriesFor(group, purpose, members)...)
 	}
 	return found
 }
 
 // noteAffected adds the record at a, and all that stands on it, to the plan's blast radius.
-func (s sharer) noteAffected(made *plan.Plan, a addr.Addr) {
+func (m listMaker) noteAffected(made *plan.Plan, a addr.Addr) {
 	if made.Affected[a] != nil {
 		return
 	}
-	dependents, isName := s.lists[a]
+	dependents, isName := m.lists[a]
 	if !isName {
 		itself := func(record addr.Addr) []addr.Addr { return []addr.Addr{record} }
-		dependents = s.recordedDependents(a, "affected", itself)
+		dependents = m.recordedDependents(a, "affected", itself)
 	}
 	if len(dependents) > 0 {
 		made.Affected[a] = addr.Sorted(slices.Clone(dependents))
 	}
 	for _, dependent := range dependents {
-		s.noteAffected(made, dependent)
+		m.noteAffected(made, dependent)
 	}
 }

@@ -33,10 +33,15 @@ func (w *pass) visitOthers(ctx context.Context, nodes []*lang.Node) error {
 		results[i], err = w.resolve(ctx, nodes[i], configs[i].Value)
 		return err
 	})
-	for i := 0; err == nil && i < len(nodes); i++ {
-		err = w.noteResolved(ctx, nodes[i], results[i])
+	if err != nil {
+		return err
 	}
-	return err
+	for i, node := range nodes {
+		if err := w.noteResolved(ctx, node, results[i]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (w *pass) resolve(ctx context.Context, node *lang.Node, config cty.Value) (resolved, error) {

@@ -210,10 +210,13 @@ func (w *pass) openEphemerals(ctx context.Context, reached []*subject) error {
 		return s.doubtful || !eval.IsEphemeral(s.config.Value)
 	})
 	configs, err := w.configs(ctx, nodesOf(reached), eval.Live)
-	for i := 0; err == nil && i < len(reached); i++ {
-		reached[i].config = configs[i]
+	if err != nil {
+		return err
 	}
-	return err
+	for i, s := range reached {
+		s.config = configs[i]
+	}
+	return nil
 }
 
 func (w *pass) noteReached(s *subject) error {

@@ -147,13 +147,13 @@ func (p *planner) stateOnly(changes []*plan.Change) *plan.Plan {
 		Revisions: map[addr.Addr]uint64{}, Affected: map[addr.Addr][]addr.Addr{},
 		Stats: report.Stats{Total: len(changes), Reached: len(changes)},
 	}
-	shared := newSharer(p.State)
-	made.Lists = shared.lists
+	maker := newListMaker(p.State)
+	made.Lists = maker.lists
 	for _, c := range changes {
 		c.Reasons = report.Sentences(c.Why)
 		c.Dependents = p.State.Dependents(c.RecordAddr())
 		if c.Material() {
-			shared.noteAffected(made, c.RecordAddr())
+			maker.noteAffected(made, c.RecordAddr())
 		}
 		if c.Moves() {
 			made.Stats.Moved++

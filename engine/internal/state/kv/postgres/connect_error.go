@@ -35,7 +35,8 @@ func explainConnect(err error) error {
 			causes = append(causes, describeAttempt(attempt))
 		}
 	}
-	message := fmt.Sprintf("failed to connect as %s: %s", failed.Config.User, strings.Join(slices.Compact(causes), "; "))
+	causes = slices.Compact(causes)
+	message := fmt.Sprintf("failed to connect as %s: %s", failed.Config.User, strings.Join(causes, "; "))
 	return &connectError{message: message, cause: err}
 }
 
