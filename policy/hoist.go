@@ -16,7 +16,7 @@ func hoistLoops(file *ast.File) {
 	var loops []ast.Expr
 	var rest []ast.Decl
 	for _, decl := range file.Decls {
-		if loop, ok := decl.(*ast.Comprehension); ok && onlyObjects(loop) {
+		if loop, ok := decl.(*ast.Comprehension); ok && onlyDeniesOrAsks(loop) {
 			loops = append(loops, loop)
 		} else if mentions(decl, requireApprovalField) {
 			return
@@ -28,14 +28,14 @@ func hoistLoops(file *ast.File) {
 	file.Decls = rest
 }
 
-func onlyObjects(decl ast.Decl) bool {
+// onlyDeniesOrAsks reports whether a declaration does nothing but call error or set require_approval.
+func onlyDeniesOrAsks(decl ast.Decl) bool {
 	switch decl := decl.(type) {
 	case *ast.Comprehension:
 		body, ok := decl.Value.(*ast.StructLit)
-		return ok && !slices.ContainsFunc(body.Elts, func(inner ast.Decl) bool { return !onlyObjects(inner) }) &&
-			!slices.ContainsFunc(decl.Clauses, func(clause ast.Clause) bool {
-				return mentions(clause, requireApprovalField)
-			})
+		doesMore := func(inner ast.Decl) bool { return !onlyDeniesOrAsks(inner) }
+		readsAnswer := func(clause ast.Clause) bool { return mentions(clause, requireApprovalField) }
+		return ok && !slices.ContainsFunc(body.Elts, doesMore) && !slices.ContainsFunc(decl.Clauses, readsAnswer)
 	case *ast.Field:
 		return fieldNamed(decl, requireApprovalField) != nil && !mentions(decl.Value, requireApprovalField)
 	case *ast.EmbedDecl:

@@ -54,9 +54,10 @@ func (t Table) Grant(addrs []string, terms Reservation) Table {
 			}
 		}
 	}
-	for _, terms.Addr = range addrs {
-		if missing[terms.Addr] {
-			delete(missing, terms.Addr)
+	for _, addr := range addrs {
+		if missing[addr] {
+			delete(missing, addr)
+			terms.Addr = addr
 			granted = append(granted, terms)
 		}
 	}

@@ -177,12 +177,11 @@ func (w *writer) parts(at place, before, after value) {
 }
 
 func (w *writer) fieldDifference(at place, before, after value) {
+	w.noteOrder(at.path, before, after)
 	if before.digest == after.digest {
-		w.noteOrder(at.path, before, after)
 		w.unchanged(at.within(), len(after.fields), "field")
 		return
 	}
-	w.noteOrder(at.path, before, after)
 	names := allNames(before, after)
 	shown := identifying(at, before, after)
 	var aligned []string
