@@ -27,7 +27,7 @@ type driftInput struct {
 	Due   flag      `json:"due,omitempty" jsonschema:"Read only records that are older than their refresh age, oldest first, and plan nothing."`
 	Limit count     `json:"limit,omitempty" jsonschema:"With due: read at most this many."`
 	Tags  tags      `json:"tags,omitempty" jsonschema:"Values for @tag(name) attributes, or for a .tf root's variables."`
-	patience
+	waitArgument
 	continuation
 }
 

@@ -1,6 +1,10 @@
 package tools
 
-import _ "embed" // for the guides
+import (
+	_ "embed" // for the guides
+
+	"github.com/plangate/plangate/engine"
+)
 
 var (
 	//go:embed guide.md
@@ -14,7 +18,7 @@ func Guide() string { return guide }
 
 // GuideTo returns the guide for a root in that language, as [engine.Engine.Language] names it.
 func GuideTo(language string) string {
-	if language == "HCL" {
+	if language == engine.HCL {
 		return guideToHCL
 	}
 	return guide

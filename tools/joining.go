@@ -9,13 +9,13 @@ import (
 	"github.com/plangate/plangate/engine"
 )
 
-// patience is the argument of the tools whose work can outlast a client's timeout.
-type patience struct {
+// waitArgument is the argument of the tools whose work can outlast a client's timeout.
+type waitArgument struct {
 	Wait duration `json:"wait,omitzero" jsonschema:"Answer status running after this long, such as \"45s\". The same call again joins the work."`
 }
 
 // takeWait removes the argument, which is no part of what a call asks for.
-func (p *patience) takeWait() duration {
+func (p *waitArgument) takeWait() duration {
 	wait := p.Wait
 	p.Wait = duration{}
 	return wait
@@ -53,11 +53,11 @@ func joinable[In, Whole any, P interface {
 }](tool longCall[In, Whole]) func(context.Context, call, In) (Whole, error) {
 	return func(ctx context.Context, c call, in In) (whole Whole, err error) {
 		wait := P(&in).takeWait()
-		seat := c.works.join(ctx, c, in, wait.given, func(ctx context.Context, c call) (any, error) {
+		waiter := c.works.join(ctx, c, in, wait.given, func(ctx context.Context, c call) (any, error) {
 			return tool.fetch(ctx, c, in)
 		})
-		late := seat.joined && seat.work.isDone()
-		result, err := seat.await(ctx, wait, c.draining)
+		late := waiter.joined && waiter.work.isDone()
+		result, err := waiter.await(ctx, wait, c.draining)
 		whole, _ = result.(Whole)
 		if late && err == nil && tool.update != nil {
 			return tool.update(ctx, c, whole)
@@ -65,7 +65,7 @@ func joinable[In, Whole any, P interface {
 		if errors.Is(err, errWaitRanOut) {
 			err = runningError{tool.running(c)}
 		}
-		if seat.joined {
+		if waiter.joined {
 			c.transcribeJoin(ctx, err)
 		}
 		return whole, err
@@ -84,12 +84,12 @@ func (c call) transcribeJoin(ctx context.Context, err error) {
 var errWaitRanOut = errors.New("the wait ran out")
 
 // await returns the work's result, unless the wait runs out or the client leaves first.
-func (s *seat) await(ctx context.Context, wait duration, draining context.Context) (any, error) {
+func (wt *waiter) await(ctx context.Context, wait duration, draining context.Context) (any, error) {
 	var timeUp <-chan time.Time
 	if wait.given {
 		timeUp = time.After(wait.length)
 	}
-	w := s.work
+	w := wt.work
 	early := errWaitRanOut
 	select {
 	case <-w.done:
@@ -98,12 +98,12 @@ func (s *seat) await(ctx context.Context, wait duration, draining context.Contex
 		early = engine.AsError(ctx.Err(), engine.Interrupted)
 	}
 	if w.isDone() && ctx.Err() == nil {
-		s.collect()
+		wt.collect()
 		return w.result, w.err
 	}
 	// A client that cancels a plain call means it, unless its own timeout is the likely cause.
 	timedOut := errors.Is(context.Cause(ctx), context.DeadlineExceeded) || w.isSlow()
-	if s.leave(draining.Err() == nil && (wait.given || timedOut)) {
+	if wt.leave(draining.Err() == nil && (wait.given || timedOut)) {
 		return nil, early
 	}
 	<-w.done

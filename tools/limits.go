@@ -3,6 +3,7 @@ package tools
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/plangate/plangate/engine"
 )
@@ -69,4 +70,11 @@ func nesting(text []byte) int {
 		}
 	}
 	return deepest
+}
+
+// AccountOf returns whose limits an actor counts against.
+// A client can choose the name after its OS user, so "ci/a" and "ci/b" both count as "ci".
+func AccountOf(actor string) string {
+	account, _, _ := strings.Cut(actor, "/")
+	return account
 }

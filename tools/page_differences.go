@@ -48,7 +48,9 @@ func unseenDifferences(change engine.Change, view changeView) []difference {
 func (c call) shortDifference(d engine.Difference) (engine.Difference, []difference) {
 	if d.Before == nil || d.After == nil {
 		most := valueLimit(c.headBytes(), d.Before, d.After)
-		return engine.Difference{Changed: d.Changed, Before: cutValues(d.Before, most), After: cutValues(d.After, most)}, nil
+		d.Before = cutValues(d.Before, most)
+		d.After = cutValues(d.After, most)
+		return d, nil
 	}
 	view := changeView{Before: cutValues(d.Before, briefValueBytes), After: cutValues(d.After, briefValueBytes)}
 	change := engine.Change{Action: engine.ActionUpdate, Changed: d.Changed, Before: d.Before, After: d.After}

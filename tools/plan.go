@@ -13,7 +13,8 @@ var planTool = define(Tool{
 		"and store it as a plan. Changes no infrastructure. Read `status` and follow `next`: `ready` can be applied, " +
 		"`needs_approval` waits for a human, `denied` cannot be applied, `empty` has nothing to do. " +
 		"Deletions and replacements come first, with only the attributes that differ. " +
-		"To edit the specification without file access, pass `edits` or `files`: they are written when the plan is applied.",
+		"To edit the specification without file access, pass `edits` or `files`: " +
+		"they are written when the plan is applied.",
 	OpenWorld: true,
 }, joinable(longCall[planInput, *engine.Document]{fetchPlan, planningPage, planAsItStands}), presentPlan)
 
@@ -29,7 +30,7 @@ type planInput struct {
 	DryRun  flag        `json:"dry_run,omitempty" jsonschema:"Only ask what if: judge and answer, store nothing, trouble no human."`
 	Undo    text        `json:"undo,omitempty" jsonschema:"A txn from log or an apply. Proposes the reverse of its source edits."`
 	Reason  text        `json:"reason,omitempty" jsonschema:"Why you want the change. The approver reads it."`
-	patience
+	waitArgument
 	continuation
 }
 

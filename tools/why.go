@@ -22,7 +22,7 @@ type whyInput struct {
 	Addrs addresses `json:"addrs" jsonschema:"The addresses to explain, such as [\"web\"]."`
 	specification
 	Refresh refreshMode `json:"refresh,omitempty" jsonschema:"As for plan."`
-	patience
+	waitArgument
 	continuation
 }
 

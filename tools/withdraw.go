@@ -9,7 +9,8 @@ import (
 var withdrawTool = define(Tool{
 	Name:  "withdraw",
 	Title: "Withdraw a plan",
-	Description: "Give up a plan of your own: nobody can approve or apply it any more, and what it reserved is freed. " +
+	Description: "Give up a plan of your own: nobody can approve or apply it any more, " +
+		"and what it reserved is freed. " +
 		"A running apply of it stops after its current operations; what is done stays done.",
 	Idempotent: true,
 }, fetchWithdrawal, presentWithdrawal)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -45,19 +44,19 @@ type work struct {
 	result any
 	err    error
 
-	// seated is signalled when a call joins.
-	seated chan struct{}
+	// arrived is signalled when a call joins.
+	arrived chan struct{}
 	// waiting counts the calls that wait now. promised is set once a call with wait was told that the work goes on.
 	waiting  int         // guarded by works.mu
 	promised bool        // guarded by works.mu
 	expiry   *time.Timer // guarded by works.mu
 
-	telling   sync.Mutex
-	listeners []*seat // guarded by telling
+	listenersMu sync.Mutex
+	listeners   []*waiter // guarded by listenersMu
 }
 
-// seat is one call's place at a work.
-type seat struct {
+// waiter is one call that waits for a work.
+type waiter struct {
 	works *works
 	work  *work
 	// joined is set unless this call started the work.
@@ -82,14 +81,14 @@ func (w *work) isFor(caller engine.Caller, arguments any) bool {
 		reflect.DeepEqual(w.arguments, arguments)
 }
 
-// join seats a call at the work that the same call started earlier, or else starts it.
-func (ws *works) join(ctx context.Context, c call, arguments any, hasWait bool, run boundCall) *seat {
-	s := &seat{works: ws, hasWait: hasWait, progress: c.caller.Progress}
+// join has a call wait for the work that the same call started earlier, or else starts it.
+func (ws *works) join(ctx context.Context, c call, arguments any, hasWait bool, run boundCall) *waiter {
+	wt := &waiter{works: ws, hasWait: hasWait, progress: c.caller.Progress}
 	earlier := ws.find(c.caller, arguments, hasWait)
 	// An edit since the work began is one that this call expects to see.
-	if earlier != nil && !earlier.source.Changed() && s.sitAt(earlier) {
-		s.joined = true
-		return s
+	if earlier != nil && !earlier.source.Changed() && wt.waitFor(earlier) {
+		wt.joined = true
+		return wt
 	}
 	// What the actor timed out on and did not ask for again must not hold up what it asks for now.
 	ws.dropUnattended(func(w *work) bool { return w == earlier || (w.actor == c.caller.Actor && !w.promised) })
@@ -97,18 +96,18 @@ func (ws *works) join(ctx context.Context, c call, arguments any, hasWait bool, 
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	w := &work{
 		actor: c.caller.Actor, tool: c.caller.Command, readOnly: c.caller.ReadOnly, arguments: arguments,
-		started: time.Now(), cancel: cancel, done: make(chan struct{}), seated: make(chan struct{}, 1),
-		waiting: 1, listeners: []*seat{s},
+		started: time.Now(), cancel: cancel, done: make(chan struct{}), arrived: make(chan struct{}, 1),
+		waiting: 1, listeners: []*waiter{wt},
 	}
 	w.source = c.watchSource(&c.caller)
-	s.work = w
+	wt.work = w
 	ws.mu.Lock()
 	ws.all = append(ws.all, w)
 	ws.mu.Unlock()
 	c.caller.Progress = w.tell
 	c.caller.AwaitListener = func(ctx context.Context) error { return ws.awaitListener(ctx, w) }
 	go w.run(ctx, c, run)
-	return s
+	return wt
 }
 
 // find returns the newest work that a call may join, or nil.
@@ -136,11 +135,11 @@ func (w *work) run(ctx context.Context, c call, run boundCall) {
 
 // tell passes progress on to the calls that wait now.
 func (w *work) tell(event engine.Event) {
-	w.telling.Lock()
-	defer w.telling.Unlock()
-	for _, s := range w.listeners {
-		if s.progress != nil {
-			s.progress(event)
+	w.listenersMu.Lock()
+	defer w.listenersMu.Unlock()
+	for _, wt := range w.listeners {
+		if wt.progress != nil {
+			wt.progress(event)
 		}
 	}
 }
@@ -155,16 +154,16 @@ func (ws *works) awaitListener(ctx context.Context, w *work) error {
 			return nil
 		}
 		select {
-		case <-w.seated:
+		case <-w.arrived:
 		case <-ctx.Done():
 		}
 	}
 	return ctx.Err()
 }
 
-// sitAt reports false if the work has been collected or dropped meanwhile.
-func (s *seat) sitAt(w *work) bool {
-	ws := s.works
+// waitFor reports false if the work has been collected or dropped meanwhile.
+func (wt *waiter) waitFor(w *work) bool {
+	ws := wt.works
 	ws.mu.Lock()
 	held := slices.Contains(ws.all, w)
 	if held {
@@ -174,42 +173,42 @@ func (s *seat) sitAt(w *work) bool {
 	if !held {
 		return false
 	}
-	s.work = w
-	w.telling.Lock()
-	w.listeners = append(w.listeners, s)
-	w.telling.Unlock()
+	wt.work = w
+	w.listenersMu.Lock()
+	w.listeners = append(w.listeners, wt)
+	w.listenersMu.Unlock()
 	select {
-	case w.seated <- struct{}{}:
+	case w.arrived <- struct{}{}:
 	default:
 	}
 	return true
 }
 
-func (s *seat) stopListening() {
-	w := s.work
-	w.telling.Lock()
-	defer w.telling.Unlock()
-	w.listeners = slices.DeleteFunc(w.listeners, func(other *seat) bool { return other == s })
+func (wt *waiter) stopListening() {
+	w := wt.work
+	w.listenersMu.Lock()
+	defer w.listenersMu.Unlock()
+	w.listeners = slices.DeleteFunc(w.listeners, func(other *waiter) bool { return other == wt })
 }
 
 // collect ends a call that has the result. The next such call starts anew.
-func (s *seat) collect() {
-	s.stopListening()
-	s.works.mu.Lock()
-	defer s.works.mu.Unlock()
-	s.work.waiting--
-	s.works.drop(s.work)
+func (wt *waiter) collect() {
+	wt.stopListening()
+	wt.works.mu.Lock()
+	defer wt.works.mu.Unlock()
+	wt.work.waiting--
+	wt.works.drop(wt.work)
 }
 
 // leave ends a call that has no result, and reports whether the work goes on: for another call, or to keep it.
-func (s *seat) leave(keep bool) (goesOn bool) {
-	s.stopListening()
-	ws := s.works
-	w := s.work
+func (wt *waiter) leave(keep bool) (goesOn bool) {
+	wt.stopListening()
+	ws := wt.works
+	w := wt.work
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	w.waiting--
-	w.promised = w.promised || (keep && s.hasWait)
+	w.promised = w.promised || (keep && wt.hasWait)
 	switch {
 	case w.waiting > 0:
 		return true
@@ -232,11 +231,8 @@ func (ws *works) keep(w *work) {
 	}
 	w.expiry = time.AfterFunc(lifetime, func() { ws.dropUnattended(func(other *work) bool { return other == w }) })
 
-	// A client can choose the name after its OS user, so "ci/a" and "ci/b" share one bound.
-	account, _, _ := strings.Cut(w.actor, "/")
 	others := slices.DeleteFunc(slices.Clone(ws.all), func(other *work) bool {
-		theirs, _, _ := strings.Cut(other.actor, "/")
-		return other == w || other.waiting > 0 || theirs != account
+		return other == w || other.waiting > 0 || AccountOf(other.actor) != AccountOf(w.actor)
 	})
 	if len(others) >= mostUnattended {
 		ws.drop(others[0])

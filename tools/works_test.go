@@ -42,7 +42,7 @@ func inWorkshop(t *testing.T, test func(*workshop)) {
 // ask returns the number of the work that answered. Its arguments are how long the work takes.
 func (s *workshop) ask(ctx context.Context, actor string, takes time.Duration, wait duration) (any, error) {
 	c := call{Toolbox: s.toolbox, caller: engine.Caller{Actor: actor, Command: "plan"}}
-	seat := c.works.join(ctx, c, takes, wait.given, func(ctx context.Context, c call) (any, error) {
+	waiter := c.works.join(ctx, c, takes, wait.given, func(ctx context.Context, c call) (any, error) {
 		number := s.started.Add(1)
 		select {
 		case <-time.After(takes):
@@ -55,7 +55,7 @@ func (s *workshop) ask(ctx context.Context, actor string, takes time.Duration, w
 		s.stored.Add(1)
 		return number, nil
 	})
-	return seat.await(ctx, wait, c.draining)
+	return waiter.await(ctx, wait, c.draining)
 }
 
 func (s *workshop) wantAnswer(number int64, actor string, takes time.Duration) {

@@ -8,8 +8,8 @@
 // short commands, such as token, shares one file. root.go lists them all. The other files are shared:
 //
 //   - app.go, session.go, connect.go: one run, and its engine or daemon
-//   - args.go, flags.go, flag_values.go, files.go, plan_name.go: what the user wrote
+//   - args.go, flags.go, flag_values.go, variables.go, files.go, plan_name.go: what the user wrote
 //   - print.go, progress.go, terminal.go, interrupts.go, exit.go: what the user sees and answers
 //   - ruling.go: signing, for approve and reject
-//   - server_flags.go, server_lifetime.go: for mcp and serve
+//   - server_flags.go, server_lifetime.go, server_relay.go: for mcp, serve and ui
 package cli

@@ -27,6 +27,12 @@ func (s *session) readFile(file string) ([]byte, error) {
 	return data, nil
 }
 
+// unwritable is the error for a file that the user named, and that cannot be written.
+func unwritable(file string, err error) error {
+	return engine.NewError(engine.InvalidArgument, "Name a file in a directory that you can write to.",
+		fmt.Sprintf("writing %s: %v", file, cause(err)))
+}
+
 // cause drops the operation and the path from a file's error, for a message that names the file itself.
 func cause(err error) error {
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -39,8 +38,7 @@ func (s *session) backup(file string, force bool) error {
 		return err
 	}
 	if err := engine.WritePrivateFile(s.path(file), backup); err != nil {
-		return engine.NewError(engine.InvalidArgument, "Name a file in a directory that you can write to.",
-			fmt.Sprintf("writing %s: %v", file, cause(err)))
+		return unwritable(file, err)
 	}
 	return s.done(map[string]string{"file": file},
 		"Saved the state to %s. It holds secrets: keep it as you keep the state.", file)

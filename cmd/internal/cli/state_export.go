@@ -44,16 +44,12 @@ func (s *session) exportToOutput(request engine.ExportRequest) error {
 }
 
 func (s *session) exportToFile(request engine.ExportRequest, file string, force bool) error {
-	unwritable := func(err error) error {
-		return engine.NewError(engine.InvalidArgument, "Name a file in a directory that you can write to.",
-			fmt.Sprintf("writing %s: %v", file, cause(err)))
-	}
 	request.Name = file
 	info, err := os.Stat(s.path(file))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
-		return unwritable(err)
+		return unwritable(file, err)
 	case !info.Mode().IsRegular():
 		return usageError(s.cmd, "%s is not a regular file; without FILE the state goes to standard output", file)
 	case !force:
@@ -67,7 +63,7 @@ func (s *session) exportToFile(request engine.ExportRequest, file string, force 
 		return err
 	}
 	if err := engine.WritePrivateFile(s.path(file), data); err != nil {
-		return unwritable(err)
+		return unwritable(file, err)
 	}
 	return s.result(exported, s.style.Exported(exported, file))
 }

@@ -18,7 +18,8 @@ func groupBy[T any](items []T, key func(T) string) [][]T {
 		k := key(item)
 		at, seen := index[k]
 		if !seen {
-			at, index[k] = len(groups), len(groups)
+			at = len(groups)
+			index[k] = at
 			groups = append(groups, nil)
 		}
 		groups[at] = append(groups[at], item)

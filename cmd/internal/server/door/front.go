@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"strings"
 	"sync"
 	"time"
 
@@ -57,7 +56,7 @@ func (f *Front) Call(
 func (f *Front) callWithinLimit(
 	ctx context.Context, handle Handler, caller engine.Caller, name string, arguments json.RawMessage,
 ) (json.RawMessage, *engine.Error) {
-	account := accountOf(caller.Actor)
+	account := tools.AccountOf(caller.Actor)
 	if !f.enter(account) {
 		const flag = "--max-concurrent-calls"
 		refusal := engine.NewError(engine.LimitExceeded,
@@ -104,16 +103,16 @@ func (f *Front) refuse(ctx context.Context, caller engine.Caller, name string, r
 	return refusal
 }
 
-func (f *Front) enter(actor string) bool {
+func (f *Front) enter(account string) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.calls[actor] >= f.MaxCalls {
+	if f.calls[account] >= f.MaxCalls {
 		return false
 	}
 	if f.calls == nil {
 		f.calls = map[string]int{}
 	}
-	f.calls[actor]++
+	f.calls[account]++
 	return true
 }
 
@@ -128,13 +127,6 @@ func (f *Front) count(account string, change int) {
 	if f.calls[account] == 0 {
 		delete(f.calls, account)
 	}
-}
-
-// accountOf returns whose limit an actor counts against.
-// A client can choose the name after its OS user, so "ci/a" and "ci/b" both count as "ci".
-func accountOf(actor string) string {
-	account, _, _ := strings.Cut(actor, "/")
-	return account
 }
 
 func (f *Front) finish(caller engine.Caller, name string, failure *engine.Error, elapsed time.Duration) {

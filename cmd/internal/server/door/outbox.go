@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/plangate/plangate/engine"
+	"github.com/plangate/plangate/tools"
 )
 
 const (
@@ -88,7 +89,7 @@ func (o *Outbox) add(message any, answers int) {
 	}
 	o.queue = append(o.queue, next)
 	o.backlog += len(data)
-	o.front.count(accountOf(next.actor), answers)
+	o.front.count(tools.AccountOf(next.actor), answers)
 	if !o.writing {
 		o.writing = true
 		go o.write()
@@ -127,7 +128,7 @@ func (o *Outbox) removeFirst() outgoing {
 	o.queue[0] = outgoing{}
 	o.queue = o.queue[1:]
 	o.backlog -= len(first.data)
-	o.front.count(accountOf(first.actor), -first.answers)
+	o.front.count(tools.AccountOf(first.actor), -first.answers)
 	return first
 }
 
@@ -186,7 +187,7 @@ func (o *Outbox) await(giveUp <-chan struct{}, holds func() bool) {
 // Deliver runs one write to a client. While that is stuck, its answers count as the actor's calls in progress.
 // One that reaches WriteTimeout is reported; ending it is up to its transport.
 func (f *Front) Deliver(actor string, answers int, write func() error) error {
-	account := accountOf(actor)
+	account := tools.AccountOf(actor)
 	unread := time.AfterFunc(unreadAfter, func() { f.count(account, answers) })
 	defer func() {
 		if !unread.Stop() {

@@ -30,7 +30,8 @@ func (s *Server) guide(ctx context.Context) (string, error) {
 	if s.language != "" {
 		return tools.GuideTo(s.language), nil
 	}
-	result, failure := s.front.Call(ctx, s.tools, peerOf(ctx).caller(ctx), "schema", json.RawMessage(`{"type":"guide"}`))
+	caller := peerOf(ctx).caller(ctx)
+	result, failure := s.front.Call(ctx, s.tools, caller, "schema", json.RawMessage(`{"type":"guide"}`))
 	if failure != nil {
 		return "", protocolError(ctx, failure)
 	}

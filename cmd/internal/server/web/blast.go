@@ -168,7 +168,8 @@ func (p *picture) connect(vertices []*vertex) {
 			x1, y1 := from.X+boxWidth, from.Y+boxHeight/2
 			x2, y2 := to.X, to.Y+boxHeight/2
 			bend := columnGap / 2
-			p.Curves = append(p.Curves, fmt.Sprintf("M%d %d C%d %d %d %d %d %d", x1, y1, x1+bend, y1, x2-bend, y2, x2, y2))
+			curve := fmt.Sprintf("M%d %d C%d %d %d %d %d %d", x1, y1, x1+bend, y1, x2-bend, y2, x2, y2)
+			p.Curves = append(p.Curves, curve)
 		}
 	}
 }

@@ -19,7 +19,7 @@ var templateFunctions = template.FuncMap{
 	"count":       render.Count,
 	"status":      statusWords,
 	"ago":         ago,
-	"stamp":       func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+	"stamp":       render.Time,
 	"indent":      func(depth int) string { return strings.Repeat("  ", max(depth-1, 0)) },
 	"tone":        tone,
 	"join":        func(texts []string) string { return oneLine(strings.Join(texts, ", ")) },
