@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/plangate/plangate/engine/internal/gate"
@@ -10,6 +11,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/sys/shell"
 	"github.com/plangate/plangate/engine/internal/work/apply"
 )
 
@@ -107,4 +109,31 @@ func (e *Engine) startStateForFile(ctx context.Context, caller Caller, file stri
 		return nil // Admission reports it.
 	}
 	return e.startState(ctx, caller, Inputs{drafts: saved.Drafts(), mayBeEmpty: saved.Destroy})
+}
+
+// CancelRequest names a running apply.
+type CancelRequest struct {
+	Txn string `json:"txn"`
+	// Now abandons the running operations. Without it they finish first.
+	Now bool `json:"now"`
+}
+
+// Cancel asks an apply to stop, whichever process runs it, and does not wait for that. The caller must be direct.
+func (e *Engine) Cancel(ctx context.Context, caller Caller, request CancelRequest) error {
+	act := operatorAct{name: "cancel", doing: "cancelling an apply"}
+	return e.operate(ctx, caller, act, request, func(c *state.Call) error {
+		c.Entry.Txn = request.Txn
+		return c.Commit(ctx, func(tx *state.Tx) error {
+			return tx.Cancel(request.Txn, state.Cancellation{Actor: caller.Actor, Now: request.Now})
+		})
+	})
+}
+
+// ApplyCommand writes the shell command that applies a plan file or id under those policy files.
+func ApplyCommand(program, source string, policies []string) string {
+	words := []string{program, "apply", shell.Word(source)}
+	for _, policy := range policies {
+		words = append(words, "--policy", shell.Word(policy))
+	}
+	return strings.Join(words, " ")
 }

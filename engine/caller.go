@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"github.com/plangate/plangate/engine/internal/gate"
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/sys/worker"
 	"github.com/plangate/plangate/transcripts"
 )
 
@@ -68,7 +70,7 @@ func (e *Engine) transcribed(
 ) error {
 	store, err := e.states.Open(ctx)
 	if err != nil {
-		return fault.From(e.blameMissingImport(err), fault.StateError)
+		return fault.From(gate.BlameMissingImport(e.root, err), fault.StateError)
 	}
 	c := &state.Call{Store: store, Entry: newEntry(caller, act, arguments), Wanted: !caller.atGate().Untranscribed}
 	var outcome error
@@ -125,4 +127,11 @@ func newEntry(caller Caller, act string, arguments any) transcripts.Entry {
 		entry.Arguments = data
 	}
 	return entry
+}
+
+// evaluating returns the context in which the caller's inputs are evaluated and judged: in its actor's turn,
+// and apart from the root if they could make the evaluation run away.
+func (c Caller) evaluating(ctx context.Context, inputs Inputs) context.Context {
+	tagged := len(inputs.Tags) > 0 || inputs.SystemTags
+	return lang.WithPurpose(worker.ForActor(ctx, c.Actor), c.atGate().PurposeOf(inputs.proposes(), tagged))
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -15,6 +16,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/lang/cue"
 	"github.com/plangate/plangate/engine/internal/lang/excerpt"
 	"github.com/plangate/plangate/engine/internal/lang/hcl"
+	"github.com/plangate/plangate/engine/internal/lang/source/versions"
 	"github.com/plangate/plangate/engine/internal/model/report"
 	"github.com/plangate/plangate/engine/internal/provider"
 	"github.com/plangate/plangate/engine/internal/provider/builtin"
@@ -55,8 +57,8 @@ type Engine struct {
 
 	baseline atomic.Pointer[estateBaseline]
 	excerpts excerpt.Cache
-	lookups  rootLookups
-	versions versions
+	lookups  gate.RootLookups
+	versions versions.Memory
 	// passingActors holds the names of the callers with a PID that have reserved.
 	passingActors sync.Map
 }
@@ -190,3 +192,22 @@ func (e *Engine) Load() Load { return Load{Applies: e.runner.Count(), Providers:
 
 // Load counts an engine's current work.
 type Load struct{ Applies, Providers int }
+
+type (
+	// Waits logs and counts the waits that ran into their bounds.
+	Waits = waits.Reporter
+	// WaitParty is what was waited on.
+	WaitParty = waits.Party
+)
+
+// WaitOnClient is the party that a door waits on.
+const WaitOnClient = waits.Client
+
+// NewWaits returns a reporter for a program that has no engine.
+func NewWaits(logger *slog.Logger) *Waits { return waits.NewReporter(logger) }
+
+// WaitParties lists all that plangate waits on.
+func WaitParties() []WaitParty { return waits.Parties() }
+
+// Waits returns the engine's reporter of timeouts.
+func (e *Engine) Waits() *Waits { return e.waits }

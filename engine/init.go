@@ -8,11 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/plangate/plangate/engine/internal/gate"
+	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/schema"
 	"github.com/plangate/plangate/engine/internal/provider"
 	"github.com/plangate/plangate/engine/internal/provider/install"
+	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/sys/realpath"
 )
 
@@ -121,7 +124,8 @@ func (e *Engine) askedProviders(list string) (sources []string, err error) {
 	}
 	for source := range strings.SplitSeq(list, ",") {
 		if err := install.CheckSource(source); err != nil {
-			return nil, fault.New(fault.InvalidArgument, "Give --provider a source such as hashicorp/random.", "%w", err)
+			return nil, fault.New(fault.InvalidArgument, "Give --provider a source such as hashicorp/random.",
+				"%w", err)
 		}
 		if e.Language() == HCL {
 			source = addr.ProviderKey(source) // CUE imports a provider as it was spelt.
@@ -224,4 +228,124 @@ func (e *Engine) fromRoot(path string) string {
 		path = relative
 	}
 	return filepath.ToSlash(path)
+}
+
+// Module is a version of a library from a registry.
+type Module = lang.Module
+
+// downloadModules fetches what the root's module depends on.
+func (e *Engine) downloadModules(ctx context.Context, caller Caller, upgrade bool, result *Initialization) error {
+	settings, err := e.settings()
+	if err != nil {
+		return err
+	}
+	module := e.module()
+	unlock, err := install.LockModule(module)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	request := lang.DownloadRequest{Dir: module.Dir, Upgrade: upgrade, Settings: settings, Progress: caller.note}
+	downloads, err := e.root.Language.DownloadModules(ctx, request)
+	if err != nil && !downloads.Needed && ctx.Err() == nil && len(e.root.Unresolved(nil)) == 0 {
+		// The root may use none of them, or keep copies of its own.
+		result.Warnings = append(result.Warnings, "the root has all that it imports, but "+err.Error())
+		return nil
+	}
+	if err != nil && downloads.Needed {
+		return e.root.Located(err)
+	}
+	if err != nil {
+		return err
+	}
+	result.Modules = downloads.Modules
+	result.Warnings = append(result.Warnings, downloads.Warnings...)
+	if downloads.Created != "" {
+		result.Created = append(result.Created, e.fromRoot(downloads.Created))
+	}
+	return nil
+}
+
+// initState creates the state, unless the root has an estate to import and the operator has not said otherwise.
+func (e *Engine) initState(ctx context.Context, caller Caller, request InitRequest, result *Initialization) error {
+	if sign := gate.SignOfEstate(e.root); sign != "" && !request.EmptyState {
+		store, err := e.states.Open(ctx)
+		if fault.Is(err, fault.StateMissing) {
+			result.AwaitsImport = sign
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		records, err := store.Snapshot(ctx)
+		if err != nil {
+			return err
+		}
+		result.AwaitsImport, err = gate.UnimportedEstate(ctx, e.root, store, records)
+		return err
+	}
+	var err error
+	_, result.StateCreated, err = e.states.Create(ctx)
+	if err != nil || !request.EmptyState {
+		return err
+	}
+	return e.call(ctx, caller, "init", request, func(c *state.Call) error {
+		records, err := c.Store.Snapshot(ctx)
+		if err != nil {
+			return err
+		}
+		if records.HasResources() {
+			result.Warnings = append(result.Warnings, "the state has records, and --empty-state removes none")
+			return nil
+		}
+		return c.Commit(ctx, func(tx *state.Tx) error {
+			if origin, err := tx.Origin(); err != nil || origin != nil {
+				return err
+			}
+			return tx.PutOrigin(new(state.Origin))
+		})
+	})
+}
+
+// ProviderLocks says what LockProviders did.
+type ProviderLocks struct {
+	// Providers lists the pins, sorted by source.
+	Providers []ProviderLock `json:"providers"`
+	Warnings  []string       `json:"warnings,omitempty"`
+}
+
+// ProviderLock is one provider's pin.
+type ProviderLock struct {
+	Source  string `json:"source"`
+	Version string `json:"version"`
+	// Platforms are those whose package was hashed, and Added the hashes that the pin did not have.
+	Platforms []string `json:"platforms,omitempty"`
+	Added     []string `json:"added,omitempty"`
+}
+
+// LockProviders adds to the lock file the hashes of each pinned provider for platforms such as
+// "darwin_arm64", or for this one if there are none. It moves no version. Only a direct caller may use it.
+func (e *Engine) LockProviders(ctx context.Context, caller Caller, platforms []string) (*ProviderLocks, error) {
+	if err := caller.atGate().RequireOperator("providers lock"); err != nil {
+		return nil, err
+	}
+	src, err := e.root.Read()
+	if err != nil {
+		return nil, err
+	}
+	result := &ProviderLocks{Providers: []ProviderLock{}}
+	installer := &install.Installer{
+		Module:   e.module(),
+		Mirror:   e.options.PluginDir,
+		Progress: caller.note,
+		Warn:     func(line string) { result.Warnings = append(result.Warnings, line) },
+	}
+	locked, err := installer.Lock(ctx, install.Requests(e.root.Language.Requirements(src), e.Root()), platforms)
+	if err != nil {
+		return nil, fault.From(err, fault.ProviderError)
+	}
+	for _, pin := range locked {
+		result.Providers = append(result.Providers, ProviderLock(pin))
+	}
+	return result, nil
 }

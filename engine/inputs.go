@@ -3,9 +3,14 @@ package engine
 import (
 	"cmp"
 	"context"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/plangate/plangate/engine/internal/gate"
+	"github.com/plangate/plangate/engine/internal/gate/plans"
 	"github.com/plangate/plangate/engine/internal/lang"
+	"github.com/plangate/plangate/engine/internal/lang/source/versions"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
 	"github.com/plangate/plangate/engine/internal/state"
@@ -126,4 +131,105 @@ func (e *Engine) startState(ctx context.Context, caller Caller, inputs Inputs) e
 			". Everything will be planned as new.")
 	}
 	return nil
+}
+
+// TextEdit puts New where a file has Old, which it must have exactly once.
+type TextEdit struct {
+	// Path is relative to the root.
+	Path string `json:"path"`
+	Old  string `json:"old"`
+	New  string `json:"new"`
+}
+
+func plainPath(path string) string { return strings.TrimPrefix(path, "./") }
+
+// proposes reports whether the inputs hold source that is not on disk.
+func (in Inputs) proposes() bool { return len(in.Files) > 0 || len(in.Edits) > 0 || in.undo != "" }
+
+// asDrafts returns what the inputs want of each file. Until drafted has run, the drafts have no bases.
+func (in Inputs) asDrafts() []snapshot.Draft {
+	if in.drafts != nil {
+		return in.drafts
+	}
+	byPath := map[string][]snapshot.Replacement{}
+	for _, edit := range in.Edits {
+		path := plainPath(edit.Path)
+		byPath[path] = append(byPath[path], snapshot.Replacement{Old: edit.Old, New: edit.New})
+	}
+	drafts := snapshot.DraftsOf(in.Files)
+	for _, path := range slices.Sorted(maps.Keys(byPath)) {
+		drafts = append(drafts, snapshot.Draft{Path: path, Replacements: byPath[path]})
+	}
+	return drafts
+}
+
+// drafted completes the inputs' drafts: each whole text gets its base, and the gate confines those of data files.
+// The store is nil where there is no state.
+func (e *Engine) drafted(ctx context.Context, store *state.Store, caller Caller, inputs Inputs) (Inputs, error) {
+	drafts, err := e.draftsWithBases(ctx, store, caller, inputs)
+	if err != nil {
+		return inputs, err
+	}
+	if e.gate.NamesData(drafts) {
+		data, err := e.dataFiles(ctx, store)
+		if err != nil {
+			return inputs, err
+		}
+		e.gate.Confine(drafts, data)
+	}
+	inputs.drafts = drafts
+	return inputs, nil
+}
+
+func (e *Engine) draftsWithBases(
+	ctx context.Context, store *state.Store, caller Caller, inputs Inputs,
+) ([]snapshot.Draft, error) {
+	if inputs.undo != "" {
+		if len(inputs.Files) > 0 || len(inputs.Edits) > 0 {
+			return nil, fault.New(fault.InvalidArgument, "Make two plans.", "undo takes neither files nor edits")
+		}
+		return e.gate.Plans.Reversal(ctx, store, inputs.undo)
+	}
+	given := map[string]string{}
+	for path, hash := range inputs.Base {
+		given[plainPath(path)] = hash
+	}
+	isApplied := func(planID string) (bool, error) { return plans.WasAdmitted(ctx, store, planID) }
+	drafts := inputs.asDrafts()
+	for i, draft := range drafts {
+		path := plainPath(draft.Path)
+		hash, hasBase := given[path]
+		delete(given, path)
+		switch {
+		case len(draft.Replacements) > 0: // Its old texts are its base.
+		case hasBase:
+			drafts[i].Base = e.versions.ByHash(hash)
+		default:
+			base, err := e.versions.Base(caller.copyOf(path), isApplied)
+			if err != nil {
+				return nil, err
+			}
+			drafts[i].Base = base
+		}
+	}
+	if stray := slices.Sorted(maps.Keys(given)); len(stray) > 0 {
+		return nil, fault.New(fault.InvalidArgument, "Give base the same paths as files.",
+			"base: %q is not among the files", stray[0])
+	}
+	return drafts, nil
+}
+
+// copyOf names the copy of a file that the caller's connection has.
+func (c Caller) copyOf(path string) versions.Copy {
+	return versions.Copy{Actor: c.Actor, Connection: c.Connection, Path: plainPath(path)}
+}
+
+// proposedPaths words the inputs' drafts for the transcript.
+func (in Inputs) proposedPaths() string {
+	var paths []string
+	for _, draft := range in.asDrafts() {
+		paths = append(paths, draft.Path)
+	}
+	slices.Sort(paths)
+	return "proposes " + strings.Join(paths, ", ")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/model/addr"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/sys/age"
 	"github.com/plangate/plangate/reservations"
 )
 
@@ -86,7 +87,8 @@ func (e *Engine) Unlock(ctx context.Context, caller Caller, addrs []string, stal
 				return err
 			}
 			reserved, err := tx.Revoke(roots)
-			if freed = listLocks(held, reserved); err == nil && len(freed) == 0 && !stale {
+			freed = listLocks(held, reserved)
+			if err == nil && len(freed) == 0 && !stale {
 				return fault.New(fault.NotFound, `Run "plangate state locks" to see what is held.`,
 					"there is no lock or reservation at or beneath %s", addr.Join(roots))
 			}
@@ -97,4 +99,104 @@ func (e *Engine) Unlock(ctx context.Context, caller Caller, addrs []string, stal
 		return nil, err
 	}
 	return freed, nil
+}
+
+const defaultReservation = 15 * time.Minute
+
+// ReserveRequest asks for addresses and all beneath them. A zero TTL means 15 minutes.
+type ReserveRequest struct {
+	Addrs  []string      `json:"addrs"`
+	TTL    time.Duration `json:"ttl,omitempty"`
+	Reason string        `json:"reason,omitempty"`
+}
+
+// Reservation is a granted ReserveRequest.
+type Reservation struct {
+	Addrs []string  `json:"addrs"`
+	Actor string    `json:"actor"`
+	Until time.Time `json:"until"`
+}
+
+// Reserve takes or renews reservations for the caller, all or none.
+func (e *Engine) Reserve(ctx context.Context, caller Caller, request ReserveRequest) (*Reservation, error) {
+	var granted *Reservation
+	ttl := cmp.Or(request.TTL, defaultReservation)
+	arguments := map[string]any{"addrs": request.Addrs, "ttl": age.Format(ttl), "reason": request.Reason}
+	err := e.call(ctx, caller, "reserve", arguments, func(c *state.Call) error {
+		addrs, err := e.parseAddrList("addrs", request.Addrs)
+		if err != nil {
+			return err
+		}
+		if err := e.checkReservation(ttl); err != nil {
+			return err
+		}
+		addrs = addr.Sorted(addrs)
+		hold := state.Hold{Actor: caller.Actor, Reason: request.Reason, TTL: ttl, PID: e.noteReserver(caller, ttl)}
+		return c.Commit(ctx, func(tx *state.Tx) error {
+			until, err := tx.Reserve(hold, addrs)
+			granted = &Reservation{Addrs: addr.Strings(addrs), Actor: caller.Actor, Until: until}
+			return err
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	return granted, nil
+}
+
+// noteReserver returns the process with which a caller's reservations end, and has Close end them too.
+func (e *Engine) noteReserver(caller Caller, ttl time.Duration) (pid int) {
+	if caller.PID != 0 && ttl > 0 {
+		e.passingActors.Store(caller.Actor, true)
+	}
+	return caller.PID
+}
+
+// releasePassingActors ends the reservations of the actors whose names end with this process.
+// On this machine they would end anyway, but another that shares the state cannot see the process go.
+func (e *Engine) releasePassingActors() {
+	const patience = 2 * time.Second
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	for actor := range e.passingActors.Range {
+		name, _ := actor.(string)
+		if _, err := e.Release(ctx, Caller{Actor: name}, nil); err != nil {
+			e.options.Logger.Warn("reservations could not be released", "actor", name, "error", err)
+		}
+	}
+}
+
+// checkReservation refuses a time that nothing can be reserved for.
+func (e *Engine) checkReservation(ttl time.Duration) error {
+	switch longest := e.options.Limits.MaxReservation; {
+	case ttl <= 0:
+		return fault.New(fault.InvalidArgument, `Give a duration such as "15m".`,
+			"a reservation must last longer than no time")
+	case ttl > longest:
+		return fault.New(fault.LimitExceeded,
+			"Reserve for less, and reserve again to renew. An operator can raise --max-reservation.",
+			"a reservation of %s is longer than the limit of %s", age.Format(ttl), age.Format(longest)).
+			With(fault.Details{Limit: "--max-reservation"}).
+			WithToolNext("Reserve for less, and call reserve again to renew.")
+	}
+	return nil
+}
+
+// Release ends the caller's reservations under addrs, or all of them if addrs is nil, and lists them.
+func (e *Engine) Release(ctx context.Context, caller Caller, addrs []string) ([]string, error) {
+	var released []addr.Addr
+	err := e.call(ctx, caller, "release", map[string][]string{"addrs": addrs}, func(c *state.Call) error {
+		roots, err := e.parseAddrs("addrs", addrs)
+		if err != nil {
+			return err
+		}
+		return c.Commit(ctx, func(tx *state.Tx) (err error) {
+			released, err = tx.Release(caller.Actor, roots)
+			return err
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	return addr.Strings(released), nil
 }

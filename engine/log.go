@@ -49,7 +49,10 @@ func (e *Engine) Log(ctx context.Context, caller Caller, request LogRequest) ([]
 	var log []Transaction
 	err := e.call(ctx, caller, "log", request, func(c *state.Call) error {
 		root, err := e.parseRoot("addr", request.Addr)
-		if err := cmp.Or(err, checkLimit(request.Limit)); err != nil {
+		if err != nil {
+			return err
+		}
+		if err := checkLimit(request.Limit); err != nil {
 			return err
 		}
 		return c.Store.View(ctx, func(tx *state.Tx) error {

@@ -69,9 +69,11 @@ func (e *Engine) Plan(ctx context.Context, caller Caller, request PlanRequest) (
 		}
 		doc = saved.Document
 		if doc.PlanID != "" {
-			e.versions.noteSent(caller, doc.PlanID, request.Files)
+			for path, text := range request.Files {
+				e.versions.NoteSent(caller.copyOf(path), doc.PlanID, text)
+			}
 		}
-		warnOfRecoveryFiles(ctx, p.call.Store, doc)
+		p.call.Store.WarnOfRecoveryFiles(ctx, doc)
 		if request.ShowSensitive {
 			doc.Changes = result.Plan.Document(result.Plan.Changes, secrets.Projection{ShowSensitive: true}).Changes
 		}
@@ -128,7 +130,8 @@ func (e *Engine) checkPlanRequest(caller Caller, request PlanRequest) error {
 		}
 	}
 	if request.DryRun && (request.Reserve != 0 || request.Out != "") {
-		return fault.New(fault.InvalidArgument, "Leave one of them out.", "a dry run neither reserves nor saves anything")
+		return fault.New(fault.InvalidArgument, "Leave one of them out.",
+			"a dry run neither reserves nor saves anything")
 	}
 	if request.Destroy && (len(request.Replace) > 0 || request.proposes()) {
 		return fault.New(fault.InvalidArgument, "Make two plans.", "a destroy plan takes neither replace nor files")

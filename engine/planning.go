@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	"github.com/plangate/plangate/engine/internal/gate"
@@ -61,7 +62,7 @@ func (e *Engine) planned(
 		p.request.Emit = listeners.Emit
 		err = fault.Contain(func() error { return use(p) })
 		_, lost := p.writeBack(context.WithoutCancel(ctx))
-		return e.explain(withRecoveryFiles(ctx, c.Store, cmp.Or(err, lost)), inputs)
+		return e.explain(c.Store.WithRecoveryFiles(ctx, cmp.Or(err, lost)), inputs)
 	})
 	return e.blameEmptyRoot(err, inputs)
 }
@@ -84,7 +85,7 @@ func (e *Engine) newPlanning(ctx context.Context, caller Caller, c *state.Call, 
 	if err != nil {
 		return nil, err
 	}
-	if err := e.checkImported(ctx, c.Store, records); err != nil {
+	if err := gate.CheckImported(ctx, e.root, c.Store, records); err != nil {
 		return nil, err
 	}
 	request := planner.Request{
@@ -111,7 +112,7 @@ func (e *Engine) newPlanning(ctx context.Context, caller Caller, c *state.Call, 
 // run hands the finished request to the planner, with the gate's checks in it, and again if it asks for files.
 func (p *planning) run(ctx context.Context, work func(context.Context, planner.Request) error) error {
 	ctx = p.caller.evaluating(ctx, p.inputs)
-	return p.engine.withFiles(ctx, p.screened, func(input lang.Input) error {
+	return p.engine.lookups.WithFiles(ctx, p.screened, func(input lang.Input) error {
 		p.caller.Source.note(input.Source, p.screened.Edits)
 		p.request.Input = input
 		p.request.Checker = p.screened.Checker(p.request.Only)
@@ -134,6 +135,43 @@ func (p *planning) plan(ctx context.Context) (planner.Result, error) {
 	result.Plan.SecretTags = p.engine.gate.SecretTags(p.request.Input.Source, p.request.Input.Tags)
 	p.engine.baseline.Store(&estateBaseline{p.request.Estate, result.Baseline})
 	return result, nil
+}
+
+// planBesideApplies plans, and keeps a proposal's plan clear of what other applies are doing at that moment.
+func (p *planning) planBesideApplies(ctx context.Context) (planner.Result, error) {
+	result, err := p.plan(ctx)
+	if err != nil || len(result.Plan.Edits) == 0 || p.request.Only != nil || len(p.request.Forget) > 0 {
+		return result, err
+	}
+	busy, rest, err := planner.BeingApplied(ctx, p.call.Store, p.request, result.Plan)
+	if err != nil || len(busy) == 0 || len(rest) == 0 {
+		return result, err
+	}
+	result, err = p.planAgain(ctx, rest)
+	if fault.Is(err, fault.NotFound) || fault.Is(err, fault.InvalidArgument) {
+		// The caller gave no only, and must not be refused for ours: it may have asked to replace what is busy.
+		return p.planAgain(ctx, nil)
+	}
+	if err != nil {
+		return result, err
+	}
+	names := strings.Join(plan.Abridged(addr.Strings(busy)), ", ")
+	result.Plan.Hints = append(result.Plan.Hints, "The plan leaves out what another apply was changing: "+names)
+	return result, nil
+}
+
+// planAgain plans a part, or with nil everything, on the records as they are now.
+func (p *planning) planAgain(ctx context.Context, only []addr.Addr) (planner.Result, error) {
+	if _, err := p.writeBack(ctx); err != nil {
+		return planner.Result{}, err
+	}
+	records, err := p.call.Store.Snapshot(ctx)
+	if err != nil {
+		return planner.Result{}, err
+	}
+	p.request.State = records
+	p.request.Only = only
+	return p.plan(ctx)
 }
 
 // sweep reads the overdue records.

@@ -80,7 +80,8 @@ func (e *Engine) Records(ctx context.Context, caller Caller, request RecordsRequ
 			}
 			record := newRecord(stored, catalog, projection)
 			record.Language = e.languageUnlessCUE()
-			if records = append(records, record); len(records) == request.Limit {
+			records = append(records, record)
+			if len(records) == request.Limit {
 				break
 			}
 		}

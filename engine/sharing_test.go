@@ -224,3 +224,45 @@ func TestDriftFoundMeanwhileDoesNotStaleThePlanThatFindsItToo(t *testing.T) {
 		t.Error("the file was not restored")
 	}
 }
+
+func TestAProposalLeavesOutWhatIsBeingAppliedUnlessItCannot(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, []string{"builtin"}, "busy: "+anID)
+	doc := e.expect("create busy")
+	e.write("unapplied.cue", "unapplied: "+anID)
+
+	// The apply holds its lock for as long as its listener does not return.
+	creating, goOn, ended := make(chan struct{}), make(chan struct{}), make(chan error)
+	applier := operator
+	applier.Progress = func(event engine.Event) {
+		if event.Kind == engine.EventCreate && event.Phase == engine.PhaseStart {
+			close(creating)
+			<-goOn
+		}
+	}
+	go func() {
+		_, err := e.Apply(t.Context(), applier, engine.ApplyRequest{PlanID: doc.PlanID})
+		ended <- err
+	}()
+	select {
+	case <-creating:
+	case err := <-ended:
+		t.Fatalf("the apply created nothing: %v", err)
+	}
+	defer func() {
+		close(goOn)
+		e.must(<-ended)
+	}()
+
+	files := map[string]*string{"mine.cue": new("package estate\nmine: " + anID + "\n")}
+	request := engine.PlanRequest{Inputs: engine.Inputs{Files: files}}
+	expectChanges(t, e.plan(request), "create mine", "create unapplied")
+
+	request.Replace = []string{"busy"}
+	expectChanges(t, e.plan(request), "create busy", "create mine", "create unapplied")
+
+	// Neither the source nor the state would have this address, so no part of a plan can name it.
+	request.Replace = nil
+	files["unapplied.cue"] = nil
+	expectChanges(t, e.plan(request), "create busy", "create mine")
+}

@@ -69,14 +69,16 @@ func checkTokenName(name string) error {
 	if tokenName.MatchString(name) && utf8.RuneCountInString(name) <= 128 {
 		return nil
 	}
-	return fault.New(fault.InvalidArgument, "Use up to 128 letters, digits and . _ : @ / + -, starting with a letter or digit.",
+	return fault.New(fault.InvalidArgument,
+		"Use up to 128 letters, digits and . _ : @ / + -, starting with a letter or digit.",
 		"%q cannot name a token", name)
 }
 
 // RevokeToken ends the token of that name, from the next request on. The caller must be direct.
 func (e *Engine) RevokeToken(ctx context.Context, caller Caller, name string) error {
 	if state.LooksLikeToken(name) { // It would go into the error and the transcript.
-		return fault.New(fault.InvalidArgument, `Run "plangate token list" for the names.`, "give the token's name, not the token")
+		return fault.New(fault.InvalidArgument, `Run "plangate token list" for the names.`,
+			"give the token's name, not the token")
 	}
 	act := operatorAct{name: "token revoke"}
 	return e.operate(ctx, caller, act, map[string]string{"name": name}, func(c *state.Call) error {
@@ -107,17 +109,13 @@ func (e *Engine) Tokens(ctx context.Context, caller Caller) ([]Token, error) {
 // Bearer returns the caller that presents a token, or a forbidden error.
 // It writes nothing, so strangers cannot fill the transcript.
 func (e *Engine) Bearer(ctx context.Context, token string) (Caller, error) {
-	store, err := e.states.Open(ctx)
-	if err != nil {
-		return Caller{}, fault.From(err, fault.StateError)
-	}
 	var found state.Token
-	err = store.View(ctx, func(tx *state.Tx) (err error) {
+	err := e.view(ctx, func(tx *state.Tx) (err error) {
 		found, err = gate.Authenticate(tx, token)
 		return err
 	})
 	if err != nil {
-		return Caller{}, fault.From(err, fault.StateError)
+		return Caller{}, err
 	}
 	return Caller{Actor: found.Name, ReadOnly: found.ReadOnly}, nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/plangate/plangate/engine/internal/lang/refactor"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/work/doctor"
 )
 
 // Validation is the result of evaluating a specification without providers or state.
@@ -68,7 +69,11 @@ func (e *Engine) validate(ctx context.Context, caller Caller, inputs Inputs, res
 		return err
 	}
 	screened.Input.UnsetIsUnknown = !inputs.asForPlan
-	graph, err := e.load(ctx, screened)
+	var graph *lang.Graph
+	err = e.lookups.WithFiles(ctx, screened, func(input lang.Input) (err error) {
+		graph, err = e.evaluator.Load(ctx, input)
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -108,4 +113,37 @@ func (e *Engine) validationTerms(ctx context.Context, caller Caller, inputs Inpu
 	}
 	catalog, err := e.catalogs.Catalog()
 	return store, gate.Terms{Catalog: catalog}, err
+}
+
+type (
+	// Finding is what Doctor found about one subject: root, providers, state, policy or approvers.
+	Finding = doctor.Finding
+	// Health is the outcome of one of Doctor's checks.
+	Health = doctor.Health
+)
+
+// The outcomes of a check. Only HealthFailed keeps the root from being used.
+const (
+	HealthOK      = doctor.OK
+	HealthWarning = doctor.Warning
+	HealthFailed  = doctor.Failed
+)
+
+// Doctor checks everything that a plan and its approval need, and starts no provider. Only a direct caller may use it.
+func (e *Engine) Doctor(ctx context.Context, caller Caller) ([]Finding, error) {
+	if err := caller.atGate().RequireOperator("doctor"); err != nil {
+		return nil, err
+	}
+	validate := func(ctx context.Context) (resources int, err error) {
+		validation, err := e.Validate(ctx, caller, Inputs{asForPlan: true})
+		if err != nil {
+			return 0, err
+		}
+		if !validation.Valid {
+			return 0, validation.Error
+		}
+		return validation.Resources, nil
+	}
+	d := doctor.Doctor{Root: e.root, States: e.states, Gate: e.gate, Validate: validate, Recorded: e.recordedVersion}
+	return d.Examine(ctx), nil
 }

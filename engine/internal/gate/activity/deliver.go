@@ -1,8 +1,9 @@
-package engine
+package activity
 
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"time"
 
 	"github.com/plangate/plangate/engine/internal/model/plan"
@@ -21,14 +22,20 @@ const (
 // ErrBeingDelivered says that another server is sending a notification. It may yet fail, so ask again.
 var ErrBeingDelivered = errors.New("another server is sending the notification")
 
-// DeliverOnce calls send, unless a server that shares the state has sent the activity with that id to that target.
+// Deliverer sends notifications in turn with the other servers of a state.
+type Deliverer struct {
+	States *state.Opener
+	Logger *slog.Logger
+}
+
+// Once calls send, unless a server that shares the state has sent the activity with that id to that target.
 // The state holds only a keyed hash of the target. If the state is away, send is called all the same:
 // a notification is better repeated than lost.
-func (e *Engine) DeliverOnce(ctx context.Context, target, id string, send func() error) error {
-	store, key, earlier, err := e.claimDelivery(ctx, target, id)
+func (d Deliverer) Once(ctx context.Context, target, id string, send func() error) error {
+	store, key, earlier, err := d.claim(ctx, target, id)
 	switch {
 	case err != nil:
-		e.options.Logger.Debug("a notification may be sent twice", "error", err)
+		d.Logger.Debug("a notification may be sent twice", "error", err)
 		return send()
 	case earlier != nil && earlier.Done:
 		return nil
@@ -46,18 +53,18 @@ func (e *Engine) DeliverOnce(ctx context.Context, target, id string, send func()
 		return tx.PutDelivery(state.Delivery{Key: key, Done: true, Until: tx.Now().Add(DeliveryMemory)})
 	})
 	if err != nil {
-		e.options.Logger.Debug("a notification may be sent twice", "error", err)
+		d.Logger.Debug("a notification may be sent twice", "error", err)
 	}
 	return sendErr
 }
 
-// claimDelivery takes the lease on a delivery, or returns the note of whoever was first.
-func (e *Engine) claimDelivery(
+// claim takes the lease on a delivery, or returns the note of whoever was first.
+func (d Deliverer) claim(
 	ctx context.Context, target, id string,
 ) (store *state.Store, key string, earlier *state.Delivery, err error) {
 	ctx, cancel := context.WithTimeout(ctx, deliveryPatience)
 	defer cancel()
-	store, err = e.states.Open(ctx)
+	store, err = d.States.Open(ctx)
 	if err != nil {
 		return nil, "", nil, err
 	}

@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/plangate/plangate/engine/internal/gate"
@@ -11,7 +13,9 @@ import (
 	"github.com/plangate/plangate/engine/internal/provider/install"
 	"github.com/plangate/plangate/engine/internal/state"
 	"github.com/plangate/plangate/engine/internal/state/tfstate"
+	"github.com/plangate/plangate/engine/internal/work/eval"
 	"github.com/plangate/plangate/engine/internal/work/handover"
+	"github.com/plangate/plangate/engine/internal/work/planner"
 )
 
 // ImportRequest asks to adopt a state file of OpenTofu or Terraform.
@@ -58,7 +62,7 @@ func (e *Engine) ImportState(ctx context.Context, caller Caller, request ImportR
 	if err != nil {
 		return nil, err
 	}
-	result.Warnings = append(result.Warnings, e.otherEstateWarnings(in.File)...)
+	result.Warnings = append(result.Warnings, handover.OtherEstateWarnings(e.root, in.File)...)
 	for _, source := range in.Estate.Unknown {
 		result.Warnings = append(result.Warnings, source+" is not installed, or lacks a type that the file has, so "+
 			"all attributes of those objects count as secret; run plangate init, and import again with --force")
@@ -117,4 +121,86 @@ func describeStateFile(file *tfstate.File) *StateFile {
 		}
 	}
 	return described
+}
+
+// ExportRequest asks for the state as a state file of OpenTofu.
+type ExportRequest struct {
+	// Inputs are those of the last apply. The source is evaluated to learn what OpenTofu would keep secret.
+	Inputs `json:"-"`
+	// Replaces is the content of the file that the export is to take the place of, if there is one.
+	// It must hold nothing that the state lacks. Name is what messages call it.
+	Replaces []byte `json:"-"`
+	Name     string `json:"name,omitempty"`
+}
+
+// ExportState returns the text of a state file, which holds secrets in the clear. The caller must be direct.
+func (e *Engine) ExportState(ctx context.Context, caller Caller, request ExportRequest) ([]byte, *StateFile, error) {
+	var data []byte
+	var result *StateFile
+	err := e.operate(ctx, caller, operatorAct{name: "state export"}, request, func(c *state.Call) error {
+		c.Wanted = true
+		records, err := c.Store.Snapshot(ctx)
+		if err != nil {
+			return err
+		}
+		if err := gate.CheckImported(ctx, e.root, c.Store, records); err != nil {
+			return err
+		}
+		declared, warnings := e.declaredSecrets(ctx, caller, c, request.Inputs)
+		file, err := e.exportFile(ctx, c.Store, records, declared)
+		if err != nil {
+			return err
+		}
+		target := handover.Target{Name: request.Name, Content: request.Replaces}
+		stamp := func(tx *state.Tx) error { return target.Stamp(tx, c.Store, records, file) }
+		if err := c.Commit(ctx, stamp); err != nil {
+			return err
+		}
+		result = describeStateFile(file)
+		result.Warnings = warnings
+		if uncertain := records.Uncertain(); len(uncertain) > 0 {
+			result.Warnings = append(result.Warnings,
+				"the file cannot say that an interrupted apply may have acted on "+addr.Join(uncertain))
+		}
+		data, err = file.Encode()
+		return err
+	})
+	return data, result, err
+}
+
+// declaredSecrets is a help and no condition: the way out must be open when the source does not evaluate.
+func (e *Engine) declaredSecrets(
+	ctx context.Context, caller Caller, c *state.Call, inputs Inputs,
+) (declared map[addr.Addr]eval.DeclaredSecrets, warnings []string) {
+	ctx = caller.evaluating(ctx, inputs)
+	p, err := e.newPlanning(ctx, caller, c, inputs)
+	if err == nil {
+		err = p.run(ctx, func(ctx context.Context, request planner.Request) (err error) {
+			declared, err = planner.DeclaredSecrets(ctx, request)
+			return err
+		})
+	}
+	if err != nil {
+		first, _, _ := strings.Cut(err.Error(), "\n")
+		return nil, []string{"OpenTofu may plan updates that only change what is sensitive, " +
+			"since the source could not be evaluated: " + strings.TrimSuffix(first, ":") +
+			". Give the export the -var and -var-file that a plan takes"}
+	}
+	return declared, nil
+}
+
+func (e *Engine) exportFile(
+	ctx context.Context, store *state.Store, records *state.Snapshot, declared map[addr.Addr]eval.DeclaredSecrets,
+) (*tfstate.File, error) {
+	catalog, err := e.catalogs.Catalog()
+	if err != nil {
+		return nil, err
+	}
+	origin, err := handover.ReadOrigin(ctx, store)
+	if err != nil {
+		return nil, err
+	}
+	sources := cmp.Or(origin, new(state.Origin)).Sources
+	exporter := handover.Exporter{Catalog: catalog, Dialect: e.root.Dialect(), Sources: sources, Declared: declared}
+	return exporter.Export(records)
 }
