@@ -55,6 +55,13 @@ func TestAProposalCarriesTheFilesThatTheSpecificationReads(t *testing.T) {
 	})
 }
 
+func TestAFileThatIsOnlyReadAsBase64IsListed(t *testing.T) {
+	t.Parallel()
+	reader := strings.Replace(inHCL.reading("boot", "boot.txt"), "file(", "filebase64 (", 1)
+	e := newEstate(t, map[string]string{"main.tf": inHCL.filesHead() + reader, "boot.txt": "hello"})
+	wantContains(t, e.startMCP().ok("source", object{}).String(), "boot.txt")
+}
+
 func TestOnlyAnEditThatATagBearsOnNeedsAHuman(t *testing.T) {
 	inBothLanguages(t, func(t *testing.T, l language) {
 		tagged := "env: *\"dev\" | \"prod\" @tag(env)\n_size: {dev: \"small\", prod: \"large\"}\n"

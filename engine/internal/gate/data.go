@@ -1,9 +1,9 @@
 package gate
 
 import (
-	"bytes"
 	"context"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -36,6 +36,9 @@ func (g *Gate) DataFiles(ctx context.Context, store *state.Store, input lang.Inp
 	}), nil
 }
 
+// readingCall matches a call of file, filebase64 or templatefile. A root with none need not be evaluated for its data.
+var readingCall = regexp.MustCompile(`file(base64)?\s*\(`)
+
 // usedData returns the files of data that the root embeds or reads. One that does not evaluate reads none.
 func (g *Gate) usedData(ctx context.Context, input lang.Input) (files []snapshot.File) {
 	src := input.Source
@@ -48,7 +51,7 @@ func (g *Gate) usedData(ctx context.Context, input lang.Input) (files []snapshot
 		}
 		return files
 	}
-	callsFileFunction := func(file snapshot.File) bool { return bytes.Contains(file.Data, []byte("file(")) }
+	callsFileFunction := func(file snapshot.File) bool { return readingCall.Match(file.Data) }
 	if !slices.ContainsFunc(src.Files, callsFileFunction) {
 		return nil
 	}
