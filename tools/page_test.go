@@ -229,3 +229,11 @@ func FuzzCursor(f *testing.F) {
 		}
 	})
 }
+
+func TestManyWarningsLeaveAValidationWithinItsLimit(t *testing.T) {
+	whole := &wholeValidation{Validation: engine.Validation{Warnings: slices.Repeat([]string{"a warning"}, 5000)}}
+	c := smallCall()
+	if page := presentValidation(c, validateInput{}, whole); c.room(page) < 0 || len(page.Cut) == 0 {
+		t.Errorf("the page takes %d bytes, and says %q", size(page), page.Cut)
+	}
+}

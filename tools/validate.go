@@ -45,8 +45,10 @@ func fetchValidation(ctx context.Context, c call, in validateInput) (*wholeValid
 }
 
 func presentValidation(c call, in validateInput, whole *wholeValidation) validationPage {
-	page := validationPage{Validation: whole.Validation}
-	page.Diagnostics = nil
+	head := validationPage{Validation: whole.Validation}
+	head.Diagnostics = nil
+	page, cuts := shrink(head, c.headBytes(), "")
+	page.note(cuts)
 	page.Diagnostics = fill(from(whole.Diagnostics, in.Cursor), c.room(page), "diagnostics", &page.paging)
 	page.advance(in.Cursor, diagnosticsListing, len(page.Diagnostics), len(whole.Diagnostics))
 	return page

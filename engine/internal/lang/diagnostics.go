@@ -74,7 +74,7 @@ func (m *Mistakes) text(root string) string {
 		}
 		lines = append(lines, d.Message+":")
 		for _, at := range append([]fault.Position{d.Position()}, d.Related...) {
-			if root != "" {
+			if root != "" && !filepath.IsAbs(at.File) {
 				at.File = asTyped(filepath.Join(root, at.File))
 			}
 			lines = append(lines, fmt.Sprintf("    %s:%d:%d", at.File, at.Line, at.Column))

@@ -165,8 +165,9 @@ func (c *cell) isWanted() bool {
 
 // sweep drops the cells that have lost their last reader, and then those that only they had read.
 func (s *Session) sweep() {
-	for i := 0; i < len(s.unwanted); i++ { // The list grows as it is walked.
-		c := s.unwanted[i]
+	for len(s.unwanted) > 0 { // The list grows as it is walked.
+		c := s.unwanted[0]
+		s.unwanted = s.unwanted[1:]
 		if c.in == nil || c.isWanted() {
 			continue
 		}
