@@ -272,6 +272,18 @@ var idioms = []string{
 	`p: #P, b: {if b.x != _|_ {z: p.id}}, b: {if b.z != _|_ {z: "\(p.id)"}}, b: x: p.id, w: #F & {any: b}`,
 	`p: #P, b: x: p.id, a: {if b.x != _|_ {r: #F & {name: b.x}}}, b: {if a.r == _|_ {z: ""}}, w: #F & {any: b}`,
 
+	// A field may come of another branch than the attribute, and a label may name what it is made of.
+	`p: #P, _x: *{a: 1} | p.id, w: #F & {any: _x, size: _x.a}`,
+	`p: #P, _x: {if p.result > 0 {a: 1}, if p.result < 0 {p.id}}, w: #F & {size: _x.a}`,
+	`p: #P, x: {src: [p.id], for v in src {"\(v)": v}}, w: #F & {any: x}`,
+	`p: #P, x: {src: a: p.map.k, (src.a): src.a}, w: #F & {any: x}`,
+	`p: #P, x: {src: p.map, (src.k): src.k}, w: #F & {any: x}`,
+
+	// Branches may refer to each other, where a pattern may match any field.
+	`p: #P, #A: v: "a" | "b" | "c", w: #F & {any: h}
+	 h: {[string]: #A, a: v: *"a" | string, [=~"^b"]: v: *h.a.v | string, [=~p.id]: v: *h.b.v | string
+	     b: _, boo: _, id1: _}`,
+
 	// A loop may meet fields in another order than CUE lists them in.
 	`g: b: #P & {min: 2}, if true {g: a: #P}, w: #F & {lines: [for v in g {v.id}]}`,
 	`g: {b: #P & {min: 2}}, for k in ["a"] {g: (k): #P}, w: #F & {lines: [for v in g {v.id}]}`,

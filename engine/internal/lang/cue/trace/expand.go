@@ -152,6 +152,10 @@ func (t *tracer) inherit(k *place, it item) {
 	it.optional = true
 	it.field = nil
 	switch m := it.marker; {
+	case it.link != nil && k.label.IsData() && mayLackFields(k.parent, it):
+		it.slot = nil
+		it.opaque = t.asking(it.link, wholly)
+		it.link = nil
 	case it.link != nil:
 		it.slot = nil
 		target := t.child(it.link, k.label)
@@ -176,6 +180,17 @@ func (t *tracer) inherit(k *place, it item) {
 		it.marker = &marker{Identity: m.Identity, owner: k.parent}
 	}
 	t.add(k, it)
+}
+
+// mayLackFields reports whether the fields of a place need not be those of an attribute that it links to.
+// In `x: *{a: 1} | p.id`, x.a is no part of p.id. In `{x: p.map, (x.a): x.a}` the label may be x, and yet x.a is
+// no part of p.map.a.
+func mayLackFields(p *place, it item) bool {
+	around := slices.Collect(it.link.parent.outward())
+	return len(it.link.steps) > 0 && slices.ContainsFunc(p.atoms, func(other item) bool {
+		hasFields := other.isContainer() || slices.Contains(around, other.link)
+		return hasFields && !other.guard.implies(it.guard)
+	})
 }
 
 // withSource adds to an opaque value what a hidden field reads in each node that the value may be:
@@ -289,23 +304,40 @@ func (t *tracer) expandFailure(p *place, it item) {
 	t.cloud(top, item{}, t.anyOf([]*guard{it.guard}), true)
 }
 
+// copyKey is a place that was copied, and the innermost condition under which it was.
 type copyKey struct {
-	from   *place
-	guard  *guard
-	branch *branch
+	from  *place
+	under *condition
+}
+
+// isNewCopy notes a copy into a place. It reports false if the same was made under only some of those conditions,
+// which ends a cycle such as `a: *b | 1, b: *a | 2`.
+func (p *place) isNewCopy(source *place, g *guard) bool {
+	if source == p || p.copied[copyKey{from: source}] != nil {
+		return false
+	}
+	for one := g; one != nil; one = one.outer {
+		if slices.ContainsFunc(p.copied[copyKey{source, one.condition}], g.implies) {
+			return false
+		}
+	}
+	key := copyKey{from: source}
+	if g != nil {
+		key.under = g.condition
+	}
+	if p.copied == nil {
+		p.copied = map[copyKey][]*guard{}
+	}
+	p.copied[key] = append(p.copied[key], g)
+	return true
 }
 
 // copy unifies p with the items of another place. Their references to each other then bind within p, as in CUE.
 // The items that the other place gets later follow too, each under the guards of the reference as well as its own.
 func (t *tracer) copy(p *place, it item, source *place) {
-	key := copyKey{source, it.guard, it.branch}
-	if source == p || p.copied[key] || p.copied[copyKey{from: source}] {
+	if !p.isNewCopy(source, it.guard) {
 		return
 	}
-	if p.copied == nil {
-		p.copied = map[copyKey]bool{}
-	}
-	p.copied[key] = true
 	notify := func(other item) {
 		for g := it.guard; g != nil; g = g.outer {
 			if !other.guard.has(g.condition) {

@@ -76,7 +76,7 @@ type place struct {
 	// These are told of the items and fields that come later, as they do where a struct refers to itself.
 	onItem []func(item)
 	onKid  []func(*place)
-	copied map[copyKey]bool
+	copied map[copyKey][]*guard
 	// keys and gates hold the computed labels and the clauses of its declarations.
 	// contested holds, for a group, those keys that may name one of its nodes.
 	keys, gates, contested []*guard
