@@ -27,7 +27,7 @@ func newAgenda(s settings) (*agenda, error) {
 			return nil, err
 		}
 	}
-	for _, name := range split(s.rows, strings.Split(rowNames(), ", ")) {
+	for _, name := range split(s.rows, rowNames()) {
 		if err := a.addRow(s, name); err != nil {
 			return nil, err
 		}
@@ -70,7 +70,7 @@ func (a *agenda) addShape(s settings, name string) error {
 
 // addRow asks for the figures of one row's targets.
 func (a *agenda) addRow(s settings, name string) error {
-	all := rowsAt(s.resources)
+	all := s.allRows()
 	at := slices.IndexFunc(all, func(r row) bool { return r.name == name })
 	if at < 0 {
 		return fmt.Errorf("there is no row %q", name)

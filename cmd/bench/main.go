@@ -27,7 +27,8 @@ type settings struct {
 
 func main() {
 	var s settings
-	flag.StringVar(&s.rows, "rows", "", "comma-separated rows of the table of targets, or all: "+rowNames())
+	flag.StringVar(&s.rows, "rows", "",
+		"comma-separated rows of the table of targets, or all: "+strings.Join(rowNames(), ", "))
 	flag.StringVar(&s.shapes, "shapes", "",
 		"comma-separated shapes to measure in full, or all; pairs if there are no -rows: "+
 			strings.Join(shapeNames(), ", "))

@@ -1,9 +1,6 @@
 package main
 
-import (
-	"fmt"
-	"strings"
-)
+import "fmt"
 
 // fullSize is the size of the main estate that the targets are set for.
 const fullSize = 10_000
@@ -36,8 +33,9 @@ const (
 	withinMiB
 )
 
-// rowsAt returns the rows for a main estate of some size, in the order in which they are measured.
-func rowsAt(resources int) []row {
+// allRows returns every row, in the order in which they are measured. Their sizes follow that of the main estate.
+func (s settings) allRows() []row {
+	resources := s.resources
 	sized := func(shape string, atFullSize, least int) subject {
 		return subject{shape, max(least, atFullSize*resources/fullSize)}
 	}
@@ -48,6 +46,11 @@ func rowsAt(resources int) []row {
 	aws := sized("aws", 200, 3*awsServiceSize)
 	large := subject{"pairs", 10 * resources}
 	both := []tool{inCUE, inHCL}
+	// The large estate takes five minutes to create, so it is measured in one language.
+	first := inCUE
+	if !s.cue {
+		first = inHCL
+	}
 
 	return []row{
 		{name: "warm", targets: append(
@@ -94,17 +97,16 @@ func rowsAt(resources int) []row {
 			scaling("a join over a group", sized("group", 400, 20)),
 			scaling("`$depends_on` a group", sized("after", 400, 20)),
 		}},
-		{name: "large-cue", targets: []target{footprint(large, inCUE)}},
-		{name: "large-hcl", targets: []target{footprint(large, inHCL)}},
+		{name: "large", targets: []target{footprint(large, first)}},
 	}
 }
 
-func rowNames() string {
+func rowNames() []string {
 	var names []string
-	for _, r := range rowsAt(fullSize) {
+	for _, r := range (settings{}).allRows() {
 		names = append(names, r.name)
 	}
-	return strings.Join(names, ", ")
+	return names
 }
 
 // faster sets some work of plangate's, in each language, against some of OpenTofu's on the same estate.
