@@ -118,12 +118,39 @@ func (e *Evaluator) prepare(ctx context.Context, graph *lang.Graph, nodes []*lan
 		for _, node := range nodes {
 			request.Only = append(request.Only, node.Addr)
 		}
+		if !m.parsedAll && e.loadsFromFewFiles(ctx, graph, nodes, *request) {
+			return nil
+		}
 		if _, _, err := e.load(ctx, graph.Input, request); err != nil || m.holds(graph, nodes) {
 			return err
 		}
 	}
 	_, _, err := e.load(ctx, graph.Input, e.newRequest(graph.Input))
 	return err
+}
+
+// loadsFromFewFiles tries a part on only the files that it and its dependencies are written in. It reports whether
+// that gave the nodes that the whole root has. A mistake may be owed to a missing file, so it only says no.
+func (e *Evaluator) loadsFromFewFiles(
+	ctx context.Context, graph *lang.Graph, nodes []*lang.Node, request expand.LoadRequest,
+) bool {
+	files := map[string]bool{}
+	for _, a := range request.Only {
+		written := []addr.Addr{a}
+		if node, declared := graph.Nodes.Get(a); declared {
+			written = append(written, node.Deps...)
+		}
+		for _, a := range written {
+			if node, declared := graph.Nodes.Get(a); declared {
+				for _, name := range node.Files {
+					files[name] = true
+				}
+			}
+		}
+	}
+	request.OnlyFiles = slices.Sorted(maps.Keys(files))
+	_, _, err := e.load(ctx, graph.Input, &request)
+	return err == nil && e.mirror.holds(graph, nodes)
 }
 
 func configOf(node *lang.Node, result expand.Result) lang.Config {

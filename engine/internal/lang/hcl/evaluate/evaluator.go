@@ -141,6 +141,7 @@ func (e *Evaluator) send(ctx context.Context, in lang.Input, request *expand.Loa
 	m.isCurrent = false
 	m.isWhole = len(request.Only) == 0
 	m.part = request.Only
+	m.parsedAll = m.parsedAll || len(request.OnlyFiles) == 0
 	delta, err := call[expand.Delta](ctx, e.process, methodLoad, request)
 	if err != nil {
 		*m = mirror{}

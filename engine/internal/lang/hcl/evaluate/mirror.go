@@ -24,7 +24,9 @@ type mirror struct {
 	// isWhole says that the worker was last asked for the whole root. Otherwise part lists the nodes it was asked for.
 	isWhole bool
 	part    []addr.Addr
-	order   blockOrder
+	// parsedAll says that the worker has been asked to parse every file, so that leaving some out would save nothing.
+	parsedAll bool
+	order     blockOrder
 	// unset holds the attributes of each type as they are when nothing is set.
 	unset map[expand.TypeID]map[string]cty.Value
 }

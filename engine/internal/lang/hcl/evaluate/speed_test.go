@@ -72,6 +72,9 @@ func TestAnotherEvaluatorBindsOnlyWhatItEvaluates(t *testing.T) {
 	if nodes := other.Work().Nodes; nodes != 2 {
 		t.Errorf("%d nodes were bound, and not just the resource and its provider", nodes)
 	}
+	if files := other.Work().Files; files > 2 {
+		t.Errorf("%d files were parsed, and not just the resource's and the provider's", files)
+	}
 	if whole := mustLoad(t, other, graph.Input); len(whole.Since(graph)) > 0 {
 		t.Errorf("loaded whole after that, it differs in %v", whole.Since(graph))
 	}

@@ -182,3 +182,30 @@ func compareWarmLoads(t *testing.T, roots uint64, edits int) {
 		t.Errorf("only %d of the roots were valid", valid)
 	}
 }
+
+// In each root, something that decides t_x.a is written in another file.
+func TestAPartIsRightWhereverItsSourceIsWritten(t *testing.T) {
+	others := map[string]string{
+		"an import":   lines(resource(), "-- b.tf", "import {", "to = t_x.a", `id = "x"`, "}"),
+		"an override": lines(resource("size = 1"), "-- override.tf", resource("size = 2")),
+		"a count from a local": lines(resource("size = length(t_x.b)"),
+			"-- b.tf", `resource "t_x" "b" { count = local.n }`, "-- c.tf", "locals { n = 2 }"),
+		"a block with no instance": lines(resource("size = try(t_x.b[0].size, 3)"),
+			"-- b.tf", `resource "t_x" "b" { count = 0 }`),
+	}
+	valueOf := func(addr.Addr) cty.Value { return cty.EmptyObjectVal }
+	whole := newEvaluator(t, lang.Limits{})
+	for name, text := range others {
+		graph := mustLoad(t, whole, inputOf(text))
+		describe := func(e *Evaluator) string {
+			configs, err := e.Eval(t.Context(), graph, []addr.Addr{"t_x.a"}, valueOf)
+			if err != nil {
+				t.Fatalf("with %s: %v", name, err)
+			}
+			return fmt.Sprintf("%#v %q %v", configs[0].Value, configs[0].Import, configs[0].Diagnostics)
+		}
+		if got, want := describe(newEvaluator(t, lang.Limits{})), describe(whole); got != want {
+			t.Errorf("with %s, the part is %s, not %s", name, got, want)
+		}
+	}
+}

@@ -19,6 +19,9 @@ type LoadRequest struct {
 	Removed []string
 	// Only, unless it is empty, asks for no more of the root than these nodes need.
 	Only []addr.Addr
+	// OnlyFiles, unless it is empty, lets the worker pass over the root module's other files of resources.
+	// The nodes may then have mistakes or other fingerprints than in the whole root, so the parent checks them.
+	OnlyFiles []string
 
 	Providers []Provider
 	// Schemas answers what earlier replies wanted.

@@ -1,9 +1,12 @@
 package expand
 
 import (
+	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/plangate/plangate/engine/internal/model/addr"
+	"github.com/plangate/plangate/engine/internal/model/snapshot"
 )
 
 // visitPart visits the root's providers, and its declarations that some nodes lie in: for module.a.t.x[0]
@@ -25,4 +28,15 @@ func (in *instance) visitPart(nodes []addr.Addr) {
 			}
 		}
 	}
+}
+
+// filesOfPart keeps the named files, and those that may declare providers or variables, which any load looks at.
+func filesOfPart(files []snapshot.File, named []string) (kept []snapshot.File) {
+	for _, file := range files {
+		isCommon := bytes.Contains(file.Data, []byte("provider")) || bytes.Contains(file.Data, []byte("variable"))
+		if isCommon || slices.Contains(named, file.Path) {
+			kept = append(kept, file)
+		}
+	}
+	return kept
 }

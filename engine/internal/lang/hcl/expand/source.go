@@ -25,6 +25,8 @@ type source struct {
 	snapshot    *snapshot.Snapshot
 	view        *hclfiles.View
 	directories map[string]*directory
+	// onlyFiles is that of the last request.
+	onlyFiles []string
 
 	// misses counts the requests that have wanted files. What read any file before the last of those is in doubt.
 	misses int
@@ -49,10 +51,14 @@ func (s *source) update(request *LoadRequest, work *Work) (changed []topic) {
 	if s.files == nil {
 		s.files = map[string]snapshot.File{}
 		s.directories = map[string]*directory{}
-	} else if len(request.Changed)+len(request.Removed) == 0 {
+	} else if len(request.Changed)+len(request.Removed) == 0 && slices.Equal(s.onlyFiles, request.OnlyFiles) {
 		return nil
 	}
 	touched := map[string]bool{}
+	if !slices.Equal(s.onlyFiles, request.OnlyFiles) {
+		s.onlyFiles = request.OnlyFiles
+		touched["."] = true
+	}
 	for _, file := range request.Changed {
 		s.files[file.Path] = file
 		touched[path.Dir(file.Path)] = true
@@ -85,6 +91,9 @@ func (s *source) directory(name string, work *Work) *directory {
 
 func (s *source) read(dir *directory, work *Work) {
 	sources := hclfiles.ModuleFiles(s.snapshot, dir.path)
+	if dir.path == "." && len(s.onlyFiles) > 0 {
+		sources = filesOfPart(sources, s.onlyFiles)
+	}
 	files := dir.parse(sources, work)
 	parsed := map[string]parsedFile{}
 	// module is nil once it is clear that it must be assembled again.
