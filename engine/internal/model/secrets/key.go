@@ -4,6 +4,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/binary"
+	"hash"
 )
 
 // Key is an estate's key. Digests made with it can be shown although they cover secrets,
@@ -11,14 +12,29 @@ import (
 type Key []byte
 
 // Sum digests the parts, under a purpose that keeps one kind of digest from passing for another.
-func (k Key) Sum(purpose string, parts ...[]byte) []byte {
-	mac := hmac.New(sha256.New, k)
-	mac.Write([]byte(purpose))
+func (k Key) Sum(purpose string, parts ...[]byte) []byte { return k.Summer().Sum(purpose, parts...) }
+
+// Summer makes several digests of one key, and sets that up once. It is not safe for concurrent use.
+type Summer struct {
+	mac  hash.Hash
+	used bool
+}
+
+// Summer returns a Summer whose digests are those of Sum.
+func (k Key) Summer() *Summer { return &Summer{mac: hmac.New(sha256.New, k)} }
+
+// Sum is [Key.Sum].
+func (s *Summer) Sum(purpose string, parts ...[]byte) []byte {
+	if s.used {
+		s.mac.Reset()
+	}
+	s.used = true
+	s.mac.Write([]byte(purpose))
 	var length [8]byte
 	for _, part := range parts {
 		binary.BigEndian.PutUint64(length[:], uint64(len(part)))
-		mac.Write(length[:])
-		mac.Write(part)
+		s.mac.Write(length[:])
+		s.mac.Write(part)
 	}
-	return mac.Sum(nil)
+	return s.mac.Sum(nil)
 }

@@ -3,7 +3,6 @@ package eval
 import (
 	"encoding/hex"
 	"encoding/json"
-	"maps"
 	"slices"
 	"strings"
 
@@ -30,11 +29,9 @@ func (r *Run) Hash(config cty.Value) Hash {
 	hash := Hash{Attributes: map[string]string{}}
 	var parts [][]byte
 	known := true
-	for _, name := range slices.Sorted(maps.Keys(config.Type().AttributeTypes())) {
+	summer := r.key.Summer()
+	for _, name := range attributesSetIn(config) {
 		v, sensitive := values.Split(config.GetAttr(name))
-		if v.IsNull() {
-			continue
-		}
 		data, err := msgpack.Marshal(v, v.Type())
 		if err != nil || !v.IsWhollyKnown() {
 			hash.Attributes[name] = ""
@@ -45,14 +42,27 @@ func (r *Run) Hash(config cty.Value) Hash {
 		if len(sensitive) > 0 {
 			paths, _ = json.Marshal(sensitive) // Lists of strings always marshal.
 		}
-		sum := r.key.Sum("attribute", []byte(name), data, paths)
+		sum := summer.Sum("attribute", []byte(name), data, paths)
 		hash.Attributes[name] = hex.EncodeToString(sum[:6])
 		parts = append(parts, sum)
 	}
 	if known {
-		hash.Whole = hex.EncodeToString(r.key.Sum("configuration", parts...)[:16])
+		hash.Whole = hex.EncodeToString(summer.Sum("configuration", parts...)[:16])
 	}
 	return hash
+}
+
+// attributesSetIn returns the sorted names of an object's attributes that are not null.
+func attributesSetIn(object cty.Value) []string {
+	types := object.Type().AttributeTypes()
+	names := make([]string, 0, len(types))
+	for name := range types {
+		if !object.GetAttr(name).IsNull() {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 // HashResource digests what decides a resource's object: its storable configuration, and which

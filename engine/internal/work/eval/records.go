@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
-	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
@@ -86,7 +85,7 @@ func (r *Run) AtHand(a addr.Addr) bool {
 
 // Decode reads a stored object without its provider. If another schema wrote it, the value is unknown.
 func Decode(object *state.Object, t *schema.Type) (cty.Value, bool) {
-	v, err := ctyjson.Unmarshal(object.Attributes, t.Block.ImpliedType())
+	v, err := values.FromJSON(object.Attributes, t.Block.ImpliedType())
 	if err != nil || object.SchemaVersion != t.Version {
 		return cty.UnknownVal(t.Block.ImpliedType()), false
 	}
