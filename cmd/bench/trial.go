@@ -29,12 +29,12 @@ type trial struct {
 
 // runTrial measures the agenda's figures of one estate. Once its roots are written, a step that fails stops no other.
 func runTrial(ctx context.Context, s settings, subject subject, todo *agenda, found results) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
 	t := &trial{settings: s, subject: subject, shape: shapeNamed(subject.shape), agenda: todo, results: found}
 	t.estate = slices.Repeat(estate{firstMax}, subject.resources/t.shape.entrySize())
 	fmt.Printf("\n%s: %s\n", subject, t.shape.about)
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	printHead("Work", "plangate", "OpenTofu", "Ratio", "Memory, plangate", "Memory, OpenTofu")
 
 	started := time.Now()
