@@ -17,7 +17,11 @@ const Slack = 32 << 20
 // smallestHeap is Go's: with a percentage of 100, it does not collect a heap below that.
 const smallestHeap = 4 << 20
 
-// Start allows slack bytes of garbage, and half of what is live on top. It does nothing if GOGC is set.
+// largeHeap is the size from which memory is dearer than the time to collect it.
+const largeHeap = 256 << 20
+
+// Start allows slack bytes of garbage, and on top half of what is live, or a quarter of what is beyond largeHeap.
+// It does nothing if GOGC is set.
 func Start(slack uint64) {
 	if os.Getenv("GOGC") != "" {
 		return
@@ -43,5 +47,7 @@ func adjust(slack uint64) {
 
 // percent returns the allowed garbage as a percentage of what is live: 32 MiB of slack and 64 MiB live give 100.
 func percent(slack, live uint64) int {
-	return 50 + int(100*slack/max(live, smallestHeap))
+	live = max(live, smallestHeap)
+	garbage := slack + live/4 + min(live, largeHeap)/4
+	return int(100 * garbage / live)
 }

@@ -7,7 +7,7 @@ import (
 )
 
 func TestPercent(t *testing.T) {
-	for live, want := range map[uint64]int{0: 850, 4 << 20: 850, 64 << 20: 100, 3200 << 20: 51} {
+	for live, want := range map[uint64]int{0: 850, 4 << 20: 850, 64 << 20: 100, 256 << 20: 62, 3200 << 20: 28} {
 		if got := percent(Slack, live); got != want {
 			t.Errorf("with %d bytes live, the percentage is %d, not %d", live, got, want)
 		}
