@@ -82,11 +82,28 @@ func peakMemory(pid string) int64 {
 	program, _ := os.Readlink("/proc/" + pid + "/exe")
 	total := highWaterMark(pid)
 	for _, child := range childrenOf(pid) {
+		if !runsOwnProgram(child) {
+			continue
+		}
 		if own, _ := os.Readlink("/proc/" + child + "/exe"); own == program {
 			total += peakMemory(child)
 		}
 	}
 	return total
+}
+
+// runsOwnProgram reports whether a process has got as far as exec. Until then a provider that is being started
+// has its parent's program and memory, which would be counted twice.
+func runsOwnProgram(pid string) bool {
+	const flagsField, forkedWithoutExec = 6, 0x40
+	stat, _ := os.ReadFile("/proc/" + pid + "/stat")
+	// The fields follow the program's name, which is in parentheses and may hold spaces.
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	if len(fields) <= flagsField {
+		return false
+	}
+	flags, err := strconv.ParseUint(fields[flagsField], 10, 64)
+	return err == nil && flags&forkedWithoutExec == 0
 }
 
 func childrenOf(pid string) (children []string) {
