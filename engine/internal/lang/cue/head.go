@@ -123,6 +123,8 @@ func (h *head) result(delta *outline.Delta, maxNodes int) (*lang.Graph, error) {
 }
 
 func findOutsideInput(before, after *lang.Graph) string {
-	versionOf := func(g *lang.Graph) bearing.Version { return bearing.Version{Source: g.Input.Source, Shapes: g.Shapes} }
+	versionOf := func(g *lang.Graph) bearing.Version {
+		return bearing.Version{Source: g.Input.Source, Shapes: g.Shapes}
+	}
 	return bearing.On(versionOf(before), versionOf(after))
 }
