@@ -335,7 +335,10 @@ func (l *load) evaluate(sites []*entry, gather bool) (rest []*entry) {
 			run.Add(e.path)
 		}
 	}
-	for ; len(sites) > 0 && !(gather && isFull(run, len(batch))); sites = sites[1:] {
+	for ; len(sites) > 0; sites = sites[1:] {
+		if gather && isFull(run, len(batch)) {
+			break
+		}
 		take(sites[0])
 		for ; gather && len(met) > 0; met = met[1:] {
 			take(met[0])

@@ -325,7 +325,8 @@ func (c *cutter) text(decl ast.Decl, end int) []byte {
 
 func (c *cutter) identify(u *unit, text []byte) {
 	at := u.decl.Pos().Position()
-	data := append(c.scratch[:0], at.Filename...)
+	data := c.scratch[:0]
+	data = append(data, at.Filename...)
 	for _, number := range []int{at.Line, at.Column, int(u.role)} {
 		data = strconv.AppendInt(append(data, 0), int64(number), 10)
 	}
@@ -343,8 +344,9 @@ func (c *cutter) identify(u *unit, text []byte) {
 			u.declares = u.declares || pkg.Declares
 		}
 	}
-	c.scratch = append(data, text...)
-	u.identity = sha256.Sum256(c.scratch)
+	data = append(data, text...)
+	u.identity = sha256.Sum256(data)
+	c.scratch = data
 }
 
 // Key returns a text that differs for any two paths of sites.

@@ -458,7 +458,11 @@ func labels(p *place) (all []label) {
 // that may yet come. It leaves out the marks that a node has from its type alone.
 func (t *tracer) listKids(p *place, wanted func(label) bool, mayCome func(*place) bool) (kids []*place) {
 	for _, f := range p.list() {
-		if wanted(f.label) && !(p.isNode() && isMark(f.label) && p.kids[f.label] == nil) {
+		if !wanted(f.label) {
+			continue
+		}
+		fromTypeAlone := p.isNode() && isMark(f.label) && p.kids[f.label] == nil
+		if !fromTypeAlone {
 			kids = append(kids, t.kid(p, f.label))
 			t.kid(p, f.label).isListed = true
 		}
