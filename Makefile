@@ -3,6 +3,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 CACHE     ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/plangate-dev
 PACKAGES  ?= ./...
 TESTFLAGS ?=
+BENCHFLAGS ?= -rows all -encryption
 BENCHFLAGS ?= -rows all
 
 # The real programs that the tests run against, from conda-forge. They take about 3 GB.
