@@ -33,6 +33,8 @@ func inWorkshop(t *testing.T, test func(*workshop)) {
 		shop.toolbox.watchSource = func(*engine.Caller) sourceWatch { return versionWatch{shop, shop.version.Load()} }
 		test(shop)
 		time.Sleep(keptAfterWait + time.Second)
+		shop.toolbox.works.mu.Lock()
+		defer shop.toolbox.works.mu.Unlock()
 		if left := len(shop.toolbox.works.all); left > 0 {
 			t.Errorf("%d works are kept for good", left)
 		}
