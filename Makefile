@@ -4,7 +4,6 @@ CACHE     ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/plangate-dev
 PACKAGES  ?= ./...
 TESTFLAGS ?=
 BENCHFLAGS ?= -rows all -encryption
-BENCHFLAGS ?= -rows all
 
 # The real programs that the tests run against, from conda-forge. They take about 3 GB.
 TEST_TOOLS := opentofu=1.11.5 terraform=1.15.5 postgresql=18.6 vault=2.0.1 moto=5.1.22 \
@@ -54,9 +53,10 @@ soak: tools
 bench: tools
 	$(WITH_TOOLS) go run ./cmd/bench $(BENCHFLAGS)
 
+# The linter's cache holds paths, so each checkout has its own.
 lint:
 	$(call install,$(LINT_DIR),$(LINT_TOOLS),Or run that version of golangci-lint yourself.)
-	CGO_ENABLED=0 "$(LINT_DIR)/bin/golangci-lint" run $(PACKAGES)
+	GOLANGCI_LINT_CACHE="$(call directory,lint-cache,$(CURDIR))" CGO_ENABLED=0 "$(LINT_DIR)/bin/golangci-lint" run $(PACKAGES)
 	CGO_ENABLED=0 go vet $(PACKAGES)
 
 # The other systems are built unoptimised, which shows the same errors sooner.
