@@ -53,7 +53,14 @@ func TestDataSourcesWaitWhenOpenTofusDo(t *testing.T) {
 			resource "terraform_data" "mid" { depends_on = [terraform_data.up] }
 			locals { up = terraform_data.up.input }
 			module "m" {; source = "./m"; in = terraform_data.mid.id; }
-			module "waits" {; source = "./d"; depends_on = [terraform_data.up]; };`, input, count)
+			module "waits" {; source = "./d"; depends_on = [terraform_data.up]; }
+			module "waits_far" {; source = "./d"; depends_on = [terraform_data.mid]; }
+			resource "terraform_data" "none" {; count = 0; input = local.up; }
+			resource "terraform_data" "off" { count = local.up > 5 ? 1 : 0 }
+			module "past_none" {; source = "./m"; in = length(terraform_data.none); }
+			module "sibling" {; source = "./m"; in = terraform_data.shrinks[0].id; }
+			module "untaken" {; source = "./m"; in = true ? 0 : local.up; }
+			module "apart" {; source = "./m"; in = 0; };`, input, count)
 		for name, body := range map[string]string{
 			"direct":     `defaults = { d = terraform_data.up.input }`,
 			"local":      `defaults = { d = local.up }`,
@@ -62,6 +69,11 @@ func TestDataSourcesWaitWhenOpenTofusDo(t *testing.T) {
 			"indirect":   `depends_on = [terraform_data.mid]`,
 			"deletion":   `depends_on = [terraform_data.shrinks]`,
 			"module":     `depends_on = [module.m]`,
+			"past_none":  `depends_on = [module.past_none]`,
+			"sibling":    `depends_on = [module.sibling]`,
+			"untaken":    `depends_on = [module.untaken]`,
+			"apart":      `depends_on = [module.apart]`,
+			"off":        `depends_on = [terraform_data.off]`,
 			"after_data": `depends_on = [data.terraform_remote_state.depends]`,
 			"condition": `depends_on = [terraform_data.mid]
 				lifecycle {; postcondition {; condition = self.outputs.a == "one"; error_message = "No."; }; }`,
@@ -80,7 +92,8 @@ func TestDataSourcesWaitWhenOpenTofusDo(t *testing.T) {
 
 	const data = "data.terraform_remote_state."
 	expectAddrsWith(t, doc, engine.ActionRead, data+"condition", data+"deletion", data+"depends", data+"direct",
-		data+"module", data+"unknown", "module.waits."+data+"in")
+		data+"module", data+"past_none", data+"sibling", data+"unknown", data+"untaken",
+		"module.waits."+data+"in", "module.waits_far."+data+"in")
 	if got := onlyOutput(result); got != `["one",2]` {
 		t.Errorf("the outputs are %s", result.Outputs)
 	}

@@ -51,6 +51,7 @@ type Node struct {
 	// Attributes describes the top-level attributes and blocks that the source sets, sorted by name.
 	Attributes []Attribute
 	// Awaits is the part of Deps whose pending changes put off reading a data source or opening an ephemeral.
+	// A Value among them stands for what it gathers, and a Provider for all that it depends on.
 	// It counts only in the dialect OpenTofu: in CUE, all of Deps do that.
 	Awaits []addr.Addr
 	// Whole is set on a Value that depends on every resource beneath that address.

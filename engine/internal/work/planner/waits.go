@@ -12,43 +12,18 @@ import (
 
 // awaited lists the pending changes that put off reading a data source, or opening an ephemeral, until the apply.
 //
-// In CUE that is any change just upstream. OpenTofu waits for fewer:
-//
-//	a resource in depends_on, or named in the block    for a change or deletion of any of its instances
-//	a module in depends_on                             for a change in it, or anywhere upstream of it
-//	anything, if the block has conditions              for a change anywhere upstream
-//	a resource read through a local or a variable      not at all, if the value is known
+// In CUE that is any change just upstream. In an OpenTofu root the front end says what is awaited.
 func (w *pass) awaited(node *lang.Node) []addr.Addr {
 	if w.graph.Dialect != lang.OpenTofu {
 		return w.pendingUpstream(node.Addr)
 	}
-	awaits := node.Awaits
-	conditional := w.hasConditions(node)
-	if conditional {
-		awaits = node.Deps
-	}
 	var pending []addr.Addr
-	for _, a := range awaits {
-		other := w.run.Node(a)
-		if found := w.pendingAt(other, conditional || isModule(other.Whole)); found != "" {
+	for _, a := range node.Awaits {
+		if found := w.pendingAt(w.run.Node(a), false); found != "" {
 			pending = append(pending, found)
 		}
 	}
 	return addr.Sorted(pending)
-}
-
-func (w *pass) hasConditions(node *lang.Node) bool {
-	for _, part := range w.graph.Nodes.Under(node.Addr) {
-		if part.Kind == lang.Assertion && part.Addr.Owner() == node.Addr {
-			return true
-		}
-	}
-	return false
-}
-
-func isModule(a addr.Addr) bool {
-	names := a.WithoutKeys().Steps()
-	return len(names) >= 2 && names[len(names)-2].Label == "module"
 }
 
 type pendingKey struct {
@@ -57,7 +32,7 @@ type pendingKey struct {
 }
 
 // pendingAt returns a resource with a pending change that the node is or gathers or, if deep, depends on at all.
-// The pass must have left the node behind.
+// A provider gathers all that it depends on. The pass must have left the node behind.
 func (w *pass) pendingAt(node *lang.Node, deep bool) addr.Addr {
 	key := pendingKey{node.Addr, deep}
 	if found, known := w.pending.Load(key); known {
@@ -79,10 +54,14 @@ func (w *pass) findPending(node *lang.Node, deep bool) addr.Addr {
 			}
 		}
 	}
+	deep = deep || node.Kind == lang.Provider
 	if !deep && node.Kind != lang.Value {
 		return ""
 	}
 	for _, dep := range node.Deps {
+		if !deep && node.Whole != "" && !node.Whole.Covers(dep) {
+			continue // A block without instances comes after what its count reads, which is not of the block.
+		}
 		if found := w.pendingAt(w.run.Node(dep), deep); found != "" {
 			return found
 		}

@@ -89,20 +89,29 @@ func (in *instance) readableDirectoryOf(key string) *directory {
 
 func (in *instance) visitCall(call *config.Call) {
 	in.declareBlock(&call.Header, lang.Block{Repetition: call.Keys()})
-	e := in.expansionOf(call.Key)
+	in.expansionOf(call.Key) // Its mistakes are reported even if the module is not found.
 	in.sketchOf(call.Repetition).dependsOn(call.DependsOn)
 	dir := in.directoryOf(call.Key)
 	if dir == nil {
 		return
 	}
 	in.checkCall(call, observe(in.session, func() *config.Module { return dir.module }))
+	for _, child := range in.childrenOf(call.Key, dir) {
+		child.get(cellID{role: ofContents})
+	}
+}
+
+// childrenOf returns the instances of a module call, or its sketch if it has none.
+func (in *instance) childrenOf(key string, dir *directory) []*instance {
+	e := in.expansionOf(key)
 	if e.pending || len(e.keys) == 0 {
-		in.child(childID{call: call.Key, dir: dir, isSketch: true}).get(cellID{role: ofContents})
-		return
+		return []*instance{in.child(childID{call: key, dir: dir, isSketch: true})}
 	}
-	for _, key := range e.keys {
-		in.child(childID{call: call.Key, dir: dir, key: key}).get(cellID{role: ofContents})
+	children := make([]*instance, len(e.keys))
+	for i, instanceKey := range e.keys {
+		children[i] = in.child(childID{call: key, dir: dir, key: instanceKey})
 	}
+	return children
 }
 
 // checkCall compares a module block with what its module takes.
@@ -132,21 +141,14 @@ func (in *instance) callerScope(call *config.Call) *scope {
 	return in.parent.scopeOf(call.Key, call.Repetition, in.id.key)
 }
 
-// awaited returns a term that comes after what the calls above a module instance name in depends_on.
-func (in *instance) awaited() *term.Term {
-	if in.parent == nil {
-		return ordering()
-	}
-	return ordering(in.parent.valueOf(ofAwaited, "").Uses, in.parent.scope().dependsOn(in.call().DependsOn))
-}
-
-// after returns a term that comes after that, and after what made the instance and those above it.
+// after returns a term that comes after what made a module instance and those above it, and after their depends_on.
 func (in *instance) after() *term.Term {
 	if in.parent == nil {
 		return ordering()
 	}
 	origin := in.callerScope(in.call()).origin()
-	return ordering(in.parent.valueOf(ofAfter, "").Uses, in.valueOf(ofAwaited, "").Uses, origin)
+	dependsOn := in.parent.scope().dependsOn(in.call().DependsOn)
+	return ordering(in.parent.valueOf(ofAfter, "").Uses, dependsOn, origin)
 }
 
 // moduleCall resolves a reference to a module. One to a single output needs no other, so two modules may

@@ -25,7 +25,10 @@ const (
 	ofOrder                 // what a block that depends on all of them comes after
 	ofDirectory             // where the module of a call is
 	ofAfter                 // what all in a module instance comes after
-	ofAwaited               // the part of that which depends_on names
+	ofAwaited               // what puts off every read in a module instance
+	ofUpstream              // a declaration's resources, and all that it names over any number of steps
+	ofCall                  // the same of only the count, for_each, enabled and depends_on of a module call
+	ofOutputs               // the same of one output, in all the instances of a call
 	ofProvider              // the provider node that a module instance means by a source and an alias
 	ofSource                // the source of the provider that a module knows by a name
 	ofImports               // the import blocks of the root

@@ -131,6 +131,13 @@ func (in *instance) compute(c *cell) *term.Term {
 		return in.whole(declaration, c)
 	case ofOrder:
 		return in.order(declaration)
+	case ofUpstream:
+		return in.gather(declaration, "upstream", in.upstream(declaration))
+	case ofCall:
+		return in.gather(declaration, "before", in.upstreamOfNamed(declaration))
+	case ofOutputs:
+		output := c.id.instance.Label
+		return in.gather(declaration, "upstream-"+output, in.upstreamOfOutput(c.id.key, "output."+output))
 	}
 	return in.visitBlock(declaration)
 }

@@ -70,8 +70,7 @@ func (in *instance) makeResource(r *config.Resource, sc *scope) {
 		return
 	}
 	head.Attributes = content.attributes()
-	dependsOn := sc.dependsOn(r.DependsOn)
-	order := []term.Uses{{Files: r.Files}, sc.origin(), dependsOn}
+	order := []term.Uses{{Files: r.Files}, sc.origin(), sc.dependsOn(r.DependsOn)}
 	if r.Kind == lang.Resource {
 		head.Lifecycle = r.Lifecycle
 		head.Lifecycle.IgnoreChanges = s.ignoredPaths(r, t.Block, r.Address(in.path))
@@ -90,7 +89,7 @@ func (in *instance) makeResource(r *config.Resource, sc *scope) {
 		content.importing = observeTopic(s, importOf(a), func() *importing { return s.imports[a] })
 		content.importing.check(s, head, t)
 	} else {
-		awaited := sc.awaitedBy(r, dependsOn)
+		awaited := sc.awaitedBy(r)
 		head.Awaits = awaited.After
 		order = append(order, awaited)
 	}
@@ -98,20 +97,6 @@ func (in *instance) makeResource(r *config.Resource, sc *scope) {
 		order = append(order, in.valueOf(ofAfter, "").Uses)
 	}
 	s.yield(s.newNode(head, r.Range, content, order...))
-}
-
-// awaitedBy returns what puts off a read while it has changes pending: what depends_on names, here
-// or in a module call above, and the managed resources that the block names directly.
-func (sc *scope) awaitedBy(r *config.Resource, dependsOn term.Uses) term.Uses {
-	named := sc.named
-	if r.Repetition != (config.Repetition{}) {
-		named = slices.Concat(named, sc.in.expansionOf(r.Key).named)
-	}
-	awaited := []term.Uses{dependsOn, sc.in.valueOf(ofAwaited, "").Uses}
-	for _, key := range slices.Compact(slices.Sorted(slices.Values(named))) {
-		awaited = append(awaited, sc.in.orderOf(key))
-	}
-	return term.Join(awaited...)
 }
 
 // orderOf returns what comes after every instance of a resource.
