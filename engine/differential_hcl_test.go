@@ -86,11 +86,13 @@ type twins struct {
 	ours    *estate
 	theirs  string
 	program string
+	// secrets holds each text that OpenTofu has called sensitive, in lower case.
+	secrets []string
 }
 
 func newTwins(t *testing.T, files map[string]string) *twins {
 	mirror := mirrorOfTestProvider(t)
-	p := &twins{t: t, program: enginetest.Program(t, "tofu"), theirs: t.TempDir()}
+	p := &twins{t: t, program: enginetest.Program(t, "tofu"), theirs: t.TempDir(), secrets: []string{"s3cr3t"}}
 	p.ours = &estate{t: t, dir: t.TempDir()}
 	p.ours.options = engine.Options{Root: p.ours.dir, Home: t.TempDir(), PluginDir: mirror}
 	p.write(files)
@@ -144,22 +146,37 @@ func (p *twins) compare() (*engine.Document, error) {
 	case theirRefusal != nil:
 		return nil, fmt.Errorf("only OpenTofu refuses the root: %w", theirRefusal)
 	}
-	if diff := cmp.Diff(p.theirChanges(), p.ourChanges(ours), echoesAreHidden); diff != "" {
+	theirs := p.theirChanges()
+	if diff := cmp.Diff(theirs, p.ourChanges(ours), p.echoesAreHidden()); diff != "" {
 		return nil, fmt.Errorf("the plans differ (-OpenTofu +plangate):\n%s", diff)
 	}
 	return ours, nil
 }
 
-// echoesAreHidden lets plangate hide a value that repeats the secret, where OpenTofu shows it. The reverse differs.
-var echoesAreHidden = cmp.FilterPath(func(path cmp.Path) bool {
-	theirs, ours := path.Last().Values()
-	if !theirs.IsValid() || !ours.IsValid() || !theirs.CanInterface() {
-		return false
+// echoesAreHidden lets plangate hide a value that repeats a secret, where OpenTofu shows it. The reverse differs.
+func (p *twins) echoesAreHidden() cmp.Option {
+	return cmp.FilterPath(func(path cmp.Path) bool {
+		theirs, ours := path.Last().Values()
+		if !theirs.IsValid() || !ours.IsValid() || !theirs.CanInterface() {
+			return false
+		}
+		text, _ := theirs.Interface().(string)
+		hidden, _ := ours.Interface().(map[string]any)
+		repeats := func(secret string) bool { return strings.Contains(strings.ToLower(text), secret) }
+		return hidden["$sensitive"] == true && slices.ContainsFunc(p.secrets, repeats)
+	}, cmp.Ignore())
+}
+
+// noteSecrets remembers the attributes of an object that OpenTofu calls sensitive.
+func (p *twins) noteSecrets(object, sensitive any) {
+	attributes, _ := object.(map[string]any)
+	marks, _ := sensitive.(map[string]any)
+	for name, value := range attributes {
+		if text, _ := value.(string); text != "" && marks[name] == true {
+			p.secrets = append(p.secrets, strings.ToLower(text))
+		}
 	}
-	text, _ := theirs.Interface().(string)
-	hidden, _ := ours.Interface().(map[string]any)
-	return strings.Contains(strings.ToLower(text), "s3cr3t") && hidden["$sensitive"] == true
-}, cmp.Ignore())
+}
 
 // compareAndApply reports false if both programs refuse the root.
 func (p *twins) compareAndApply() bool {
@@ -226,6 +243,7 @@ func (p *twins) theirChanges() map[string]plannedChange {
 	var plan struct {
 		Resources []struct {
 			Address  string     `json:"address"`
+			Mode     string     `json:"mode"`
 			Previous string     `json:"previous_address"`
 			Change   jsonChange `json:"change"`
 		} `json:"resource_changes"`
@@ -235,6 +253,10 @@ func (p *twins) theirChanges() map[string]plannedChange {
 	changes := map[string]plannedChange{}
 	for _, resource := range plan.Resources {
 		c := resource.Change
+		p.noteSecrets(c.After, c.AfterSensitive)
+		if resource.Mode == "data" {
+			resource.Previous = "" // It has no object to move, so plangate shows only its new address.
+		}
 		change := plannedChange{Action: engine.Action(c.Actions[0]), From: resource.Previous}
 		change.After = p.normalised(masked(c.After, c.AfterUnknown, c.AfterSensitive))
 		// Where only what is sensitive has changed, no provider is called: plangate says "record".

@@ -3,6 +3,7 @@ package tofutest
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // writer makes up the expressions of one declaration.
@@ -175,6 +176,15 @@ func (w writer) attributeName(d *declaration, wanted string) string {
 	return w.oneOf("id", "id", "value", "upper", "name")
 }
 
+// withoutEcho takes the mark off a read of upper. It repeats value, so plangate alone may take it for a secret,
+// and with it all that is computed from it. The two programs could then not be compared on those values.
+func withoutEcho(reference string) string {
+	if strings.Contains(reference, ".upper") {
+		return "nonsensitive(" + reference + ")"
+	}
+	return reference
+}
+
 // attribute returns an attribute of one instance.
 func (w writer) attribute(d *declaration, wanted string) text {
 	name := w.attributeName(d, wanted)
@@ -188,7 +198,7 @@ func (w writer) attribute(d *declaration, wanted string) text {
 		case d.repetition == single && d.kind == lookup:
 			return fmt.Sprintf(`"${%s.name}:${length(%[1]s.ids) > 0}"`, d.address())
 		case d.repetition == single:
-			return d.address() + "." + name
+			return withoutEcho(d.address() + "." + name)
 		case d.repetition == enabled:
 			reference = d.address() + "." + name
 		case d.repetition == counted && own == counted && byOwnKey && bySplat:
@@ -203,9 +213,9 @@ func (w writer) attribute(d *declaration, wanted string) text {
 			reference = d.address() + `["a"].` + name
 		}
 		if unguarded {
-			return reference
+			return withoutEcho(reference)
 		}
-		return "try(" + reference + `, "none")`
+		return "try(" + withoutEcho(reference) + `, "none")`
 	})
 }
 
@@ -213,10 +223,14 @@ func (w writer) attribute(d *declaration, wanted string) text {
 func (w writer) list(d *declaration, wanted string) text {
 	name := w.attributeName(d, wanted)
 	return unless(d, "[]", func() string {
+		splat := d.address() + "[*]." + name
 		if d.repetition == keyed {
-			return "values(" + d.address() + ")[*]." + name
+			splat = "values(" + d.address() + ")[*]." + name
 		}
-		return d.address() + "[*]." + name
+		if name == "upper" {
+			return "[for echo in " + splat + " : nonsensitive(echo)]"
+		}
+		return splat
 	})
 }
 
@@ -234,12 +248,12 @@ func (w writer) table() text {
 		return format(`{ for k, e in %s : k => { v = "${e.v}.${%s}" } if k != "c" }`, w.table(), w.text(0))
 	case 4:
 		d := w.pick(thing, call)
-		name := w.attributeName(d, "")
+		value := withoutEcho("e." + w.attributeName(d, ""))
 		return unless(d, "{}", func() string {
 			if d.repetition == keyed {
-				return fmt.Sprintf("{ for k, e in %s : k => { v = e.%s } }", d.address(), name)
+				return fmt.Sprintf("{ for k, e in %s : k => { v = %s } }", d.address(), value)
 			}
-			return fmt.Sprintf(`{ for i, e in %s[*] : "k${i}" => { v = e.%s } }`, d.address(), name)
+			return fmt.Sprintf(`{ for i, e in %s[*] : "k${i}" => { v = %s } }`, d.address(), value)
 		})
 	case 5:
 		return format("(var.flag ? { a = { v = %s } } : {})", w.text(0))
