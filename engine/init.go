@@ -240,7 +240,7 @@ func (e *Engine) downloadModules(ctx context.Context, caller Caller, upgrade boo
 		return err
 	}
 	module := e.module()
-	unlock, err := install.LockModule(module)
+	unlock, err := install.LockModule(ctx, module)
 	if err != nil {
 		return err
 	}

@@ -194,7 +194,7 @@ func (e *Engine) draftsWithBases(
 	for path, hash := range inputs.Base {
 		given[plainPath(path)] = hash
 	}
-	isApplied := func(planID string) (bool, error) { return plans.WasAdmitted(ctx, store, planID) }
+	isApplied := func(planID string) (bool, error) { return plans.WasWritten(ctx, store, planID) }
 	drafts := inputs.asDrafts()
 	for i, draft := range drafts {
 		path := plainPath(draft.Path)

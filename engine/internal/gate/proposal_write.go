@@ -2,13 +2,17 @@ package gate
 
 import (
 	"context"
+	"path/filepath"
+	"time"
 
 	"github.com/plangate/plangate/engine/internal/gate/limits"
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/plan"
 	"github.com/plangate/plangate/engine/internal/model/snapshot"
-	"github.com/plangate/plangate/engine/internal/provider/install"
+	"github.com/plangate/plangate/engine/internal/state"
+	"github.com/plangate/plangate/engine/internal/sys/filelock"
+	"github.com/plangate/plangate/engine/internal/sys/waits"
 )
 
 // proposal is the files of an admitted plan, on their way to the root.
@@ -86,9 +90,9 @@ func (p *proposal) load(ctx context.Context, src *snapshot.Snapshot, edits []sna
 }
 
 // write merges and checks the files once more and writes them, with no other proposal in between.
-func (p *proposal) write(ctx context.Context) error {
-	dir, generated := p.gate.Root.Module()
-	unlock, err := install.LockModule(install.Module{Dir: dir, Generated: generated})
+// It writes nothing if the transaction has been cancelled by then, as a withdrawal does.
+func (p *proposal) write(ctx context.Context, store *state.Store, txnID string) error {
+	unlock, err := p.takeTurn(ctx)
 	if err != nil {
 		return err
 	}
@@ -100,6 +104,41 @@ func (p *proposal) write(ctx context.Context) error {
 	if len(reasons) > 0 {
 		return plan.Stale(p.plan.ID, reasons)
 	}
-	_, err = p.gate.Root.WriteEdits(edits)
-	return err
+	err = store.View(ctx, func(tx *state.Tx) error {
+		cancellation, err := tx.Cancellation(txnID)
+		if err != nil || cancellation == nil {
+			return err
+		}
+		return fault.New(fault.Interrupted, "Plan again if the change is still wanted.",
+			"the apply was cancelled by %s before it wrote or changed anything", cancellation.Actor)
+	})
+	if err != nil {
+		return err
+	}
+	return p.gate.Root.WriteEdits(edits)
+}
+
+// longestTurnWait bounds the wait for other proposals. Each may evaluate the root twice while it has the turn.
+const longestTurnWait = 10 * time.Minute
+
+// takeTurn waits until no other apply, in any process, is writing the root.
+func (p *proposal) takeTurn(ctx context.Context) (unlock func(), err error) {
+	waiting, cancel := context.WithTimeout(ctx, longestTurnWait)
+	defer cancel()
+	_, generated := p.gate.Root.Module()
+	path := filepath.Join(generated, ".source.lock")
+	unlock, err = filelock.Lock(waiting, path)
+	switch {
+	case err == nil:
+		return unlock, nil
+	case ctx.Err() != nil:
+		return nil, fault.New(fault.Interrupted, "Plan again if the change is still wanted.",
+			"the apply was stopped before it wrote or changed anything")
+	case waiting.Err() != nil:
+		p.gate.Parts.Waits.TimedOut(waits.Worker, longestTurnWait, "lock", path)
+		return nil, fault.New(fault.LimitExceeded, "End the plangate process that is stuck, then plan again.",
+			"another apply has been writing the root for %s", longestTurnWait)
+	}
+	return nil, fault.New(fault.StateError, "Let plangate write to the root, then plan again.",
+		"locking the root to write the proposed files: %w", err)
 }

@@ -37,9 +37,9 @@ type Root interface {
 	IsSource(path string) bool
 	// ChangedSince lists the edited files that are no longer as the edits found them.
 	ChangedSince(edits []snapshot.Edit) []string
-	// Module names the module whose lock keeps writers of the source apart.
+	// Module names the module. Among its generated files is the lock that keeps writers of the source apart.
 	Module() (dir, generated string)
-	WriteEdits(edits []snapshot.Edit) (undo func() error, err error)
+	WriteEdits(edits []snapshot.Edit) error
 	// Located words a mistake in the specification with its places as the user would open them.
 	Located(err error) error
 }

@@ -70,7 +70,15 @@ func (t *Ticket) WriteSource(ctx context.Context) error {
 	if t.proposal == nil {
 		return nil
 	}
-	return t.proposal.write(ctx)
+	return t.proposal.write(ctx, t.work.Store, t.txnID)
+}
+
+// NoteUnwritten records that WriteSource failed, so that nobody takes the plan's files for the root's.
+func (t *Ticket) NoteUnwritten(tx *state.Tx) error {
+	if t.saved.head == nil {
+		return nil
+	}
+	return plans.NoteUnwritten(tx, t.saved.head.ID, t.txnID)
 }
 
 // Done returns all that is done of the plan or, if it came from a file, of that copy.

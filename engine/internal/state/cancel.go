@@ -39,6 +39,12 @@ func (tx *Tx) Cancel(id string, cancellation Cancellation) error {
 	return tx.put(runningPrefix+id, h)
 }
 
+// Cancellation returns that of a running transaction, or nil if it has none.
+func (tx *Tx) Cancellation(id string) (*Cancellation, error) {
+	h, _, err := load[holder](tx, runningPrefix+id)
+	return h.Cancelled, err
+}
+
 // OnCancel calls heed, which must not block, each time the journal finds its transaction cancelled.
 //
 // Every write looks, so an operation that ends after the cancellation was stored starts no other.
@@ -61,9 +67,9 @@ func (j *Journal) OnCancel(heed func(Cancellation)) (stop func()) {
 }
 
 func (j *Journal) noticeCancel(tx *Tx) error {
-	h, _, err := load[holder](tx, runningPrefix+j.txn.ID)
-	if heed := j.heed.Load(); heed != nil && h.Cancelled != nil {
-		(*heed)(*h.Cancelled)
+	cancellation, err := tx.Cancellation(j.txn.ID)
+	if heed := j.heed.Load(); heed != nil && cancellation != nil {
+		(*heed)(*cancellation)
 	}
 	return err
 }

@@ -41,6 +41,8 @@ type PlanHead struct {
 type Run struct {
 	Key string `json:"key"`
 	Txn string `json:"txn"`
+	// Unwritten says that the run ended before it wrote the plan's proposed files.
+	Unwritten bool `json:"unwritten,omitempty"`
 }
 
 // Approval is one person's consent. Signature is nil on an unsigned one.

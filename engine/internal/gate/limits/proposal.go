@@ -74,7 +74,7 @@ func (p Proposal) unchecked() string {
 
 // checkScope refuses a proposal that changes a node outside its plan, since nobody would review that change.
 func (p Proposal) checkScope(covers func(addr.Addr) bool) error {
-	for _, a := range p.edited() {
+	for _, a := range append(p.edited(), p.refactored()...) {
 		if !covers(a) {
 			return fault.New(fault.Forbidden, "Add it to only, or leave it out of the proposal.",
 				"the proposed files change %s, which the plan does not cover", a).With(fault.Details{Addr: string(a)})
@@ -143,7 +143,7 @@ func (p Proposal) reconfigures(node *lang.Node, changed map[addr.Addr]bool) bool
 	if p.Current == nil || !p.declares(node.Addr) {
 		return len(node.Attributes) > 0 || node.Path != ""
 	}
-	return p.reaches(node, changed, map[addr.Addr]bool{})
+	return reaches(p.Proposed, node, changed, map[addr.Addr]bool{})
 }
 
 func (p Proposal) declares(a addr.Addr) bool {
@@ -152,14 +152,14 @@ func (p Proposal) declares(a addr.Addr) bool {
 }
 
 // reaches reports whether the node, or anything that it reads, has changed.
-func (p Proposal) reaches(node *lang.Node, changed, seen map[addr.Addr]bool) bool {
+func reaches(graph *lang.Graph, node *lang.Node, changed, seen map[addr.Addr]bool) bool {
 	if seen[node.Addr] {
 		return false
 	}
 	seen[node.Addr] = true
 	return changed[node.Addr] || slices.ContainsFunc(node.Reads, func(a addr.Addr) bool {
-		read, _ := p.Proposed.Nodes.Get(a)
-		return p.reaches(read, changed, seen)
+		read, _ := graph.Nodes.Get(a)
+		return reaches(graph, read, changed, seen)
 	})
 }
 
@@ -179,7 +179,7 @@ func (l *Limits) newVariables(ctx context.Context, p Proposal, changed map[addr.
 			}
 		}
 		for node := range p.Proposed.OfKind(kind) {
-			if !p.reaches(node, changed, map[addr.Addr]bool{}) {
+			if !reaches(p.Proposed, node, changed, map[addr.Addr]bool{}) {
 				continue
 			}
 			name, err := l.variable(ctx, p.Proposed, node)

@@ -55,9 +55,30 @@ func (c ProposalCheck) unplanned(now Proposal) []string {
 			names = append(names, string(a))
 		}
 	}
+	names = append(names, c.newlyConfigured(now, planned)...)
 	settings := now.Proposed.Settings
 	if settings != now.Current.Settings && settings != c.Graph.Settings {
 		names = append(names, "$settings")
+	}
+	return names
+}
+
+// newlyConfigured names the providers that read what the files change, and did not when those were planned.
+func (c ProposalCheck) newlyConfigured(now Proposal, planned []addr.Addr) []string {
+	changedThen := map[addr.Addr]bool{}
+	for _, a := range planned {
+		changedThen[a] = true
+	}
+	changedNow := now.changed()
+	var names []string
+	for provider := range now.Proposed.OfKind(lang.Provider) {
+		if changedNow[provider.Addr] || !reaches(now.Proposed, provider, changedNow, map[addr.Addr]bool{}) {
+			continue
+		}
+		then, wasDeclared := c.Graph.Nodes.Get(provider.Addr)
+		if !wasDeclared || !reaches(c.Graph, then, changedThen, map[addr.Addr]bool{}) {
+			names = append(names, string(provider.Addr))
+		}
 	}
 	return names
 }

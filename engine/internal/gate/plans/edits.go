@@ -2,6 +2,7 @@ package plans
 
 import (
 	"context"
+	"slices"
 
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/report"
@@ -20,9 +21,10 @@ func (r *Registry) Reversal(ctx context.Context, store *state.Store, txnID strin
 	if err != nil {
 		return nil, err
 	}
+	wroteNothing := fault.New(fault.InvalidArgument, "Call log for the transactions that were applied.",
+		"undo: %s wrote no source", txn.ID)
 	if txn.Status == report.Rejected || txn.PlanID == "" {
-		return nil, fault.New(fault.InvalidArgument, "Call log for the transactions that were applied.",
-			"undo: %s wrote no source", txn.ID)
+		return nil, wroteNothing
 	}
 	applied, err := r.Load(ctx, store, txn.PlanID)
 	if fault.Is(err, fault.NotFound) {
@@ -35,6 +37,13 @@ func (r *Registry) Reversal(ctx context.Context, store *state.Store, txnID strin
 		return nil, fault.New(fault.InvalidArgument, byHand,
 			"undo: the plan of %s proposed no source edits; it applied what was on disk", txn.ID)
 	}
+	written, err := WasWritten(ctx, store, applied.ID)
+	if err != nil {
+		return nil, err
+	}
+	if !written {
+		return nil, wroteNothing
+	}
 	var drafts []snapshot.Draft
 	for _, edit := range applied.Edits {
 		draft, isKept := edit.Reverse()
@@ -46,19 +55,31 @@ func (r *Registry) Reversal(ctx context.Context, store *state.Store, txnID strin
 	return drafts, nil
 }
 
-// WasAdmitted reports whether an apply of the plan was admitted, which writes its edits.
+// NoteUnwritten records that a run of a plan ended without writing the plan's edits.
+func NoteUnwritten(tx *state.Tx, planID, txnID string) error {
+	head, err := tx.PlanHead(planID)
+	if err != nil {
+		return err
+	}
+	for i, run := range head.Runs {
+		head.Runs[i].Unwritten = run.Unwritten || run.Txn == txnID
+	}
+	return tx.PutPlanHead(head)
+}
+
+// WasWritten reports whether an apply of the plan has written its edits, or is about to.
 // It reports false for a plan that is no longer kept, and where the store is nil.
-func WasAdmitted(ctx context.Context, store *state.Store, planID string) (admitted bool, err error) {
+func WasWritten(ctx context.Context, store *state.Store, planID string) (written bool, err error) {
 	if store == nil {
 		return false, nil
 	}
 	err = store.View(ctx, func(tx *state.Tx) error {
 		head, err := tx.PlanHead(planID)
-		admitted = err == nil && len(head.Runs) > 0
+		written = err == nil && slices.ContainsFunc(head.Runs, func(run state.Run) bool { return !run.Unwritten })
 		return err
 	})
 	if fault.Is(err, fault.NotFound) {
 		return false, nil
 	}
-	return admitted, err
+	return written, err
 }

@@ -38,28 +38,28 @@ func CheckEdits(root string, edits []snapshot.Edit) []string {
 	return changed
 }
 
-// WriteEdits makes all the edits or none, and returns a function that takes them back.
+// WriteEdits makes all the edits or none.
 // Each file is replaced in one step, so a reader never sees half of one.
 // If someone has saved one of the files since the edits were proposed, the error is stale_plan.
-func (r *Reader) WriteEdits(edits []snapshot.Edit) (undo func() error, err error) {
+func (r *Reader) WriteEdits(edits []snapshot.Edit) error {
 	r.mu.Lock() // No snapshot of this process has only some of the edits.
 	defer r.mu.Unlock()
 	w := &writer{root: r.root}
 	for _, edit := range edits {
 		if problem := pathProblem(r.layout, edit.Path); problem != "" {
-			return nil, badPath(r.layout, edit.Path, problem)
+			return badPath(r.layout, edit.Path, problem)
 		}
 	}
 	for _, edit := range edits {
 		if CheckEdits(r.root, []snapshot.Edit{edit}) != nil {
-			return nil, cmp.Or(w.undo(), conflictError(edit.Path))
+			return cmp.Or(w.undo(), conflictError(edit.Path))
 		}
 		if err := w.inRoot(func(dir *os.Root) error { return w.write(dir, edit) }); err != nil {
-			return nil, fault.New(fault.StateError, "Let plangate write to the root, then apply the plan again.",
+			return fault.New(fault.StateError, "Let plangate write to the root, then apply the plan again.",
 				"writing the proposed file %s: %w", edit.Path, errors.Join(err, w.undo()))
 		}
 	}
-	return w.undo, nil
+	return nil
 }
 
 // writer changes files and remembers how to change them back.
@@ -81,7 +81,6 @@ func (w *writer) undo() error {
 	for _, step := range slices.Backward(w.reverse) {
 		failures = append(failures, w.inRoot(step))
 	}
-	w.reverse = nil
 	return errors.Join(failures...)
 }
 

@@ -8,12 +8,11 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/rogpeppe/go-internal/lockedfile"
-
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/fault"
 	"github.com/plangate/plangate/engine/internal/model/schema"
 	"github.com/plangate/plangate/engine/internal/sys/atomicfile"
+	"github.com/plangate/plangate/engine/internal/sys/filelock"
 )
 
 // Module is the place of a lock file, and of what init generates from it. Several roots and servers may share one.
@@ -47,19 +46,19 @@ func CreateModule(generator lang.Generator, dir string) (string, error) {
 	return created, moduleError(err)
 }
 
-// LockModule waits until no other process is changing the module.
-func LockModule(module Module) (unlock func(), err error) {
-	if err := os.MkdirAll(module.Generated, 0o755); err != nil {
-		return nil, moduleError(err)
+// LockModule waits until no other process is installing into the module, or until ctx ends.
+func LockModule(ctx context.Context, module Module) (unlock func(), err error) {
+	unlock, err = filelock.Lock(ctx, filepath.Join(module.Generated, ".lock"))
+	if err != nil && ctx.Err() != nil {
+		return nil, ctx.Err()
 	}
-	unlock, err = lockedfile.MutexAt(filepath.Join(module.Generated, ".lock")).Lock()
 	return unlock, moduleError(err)
 }
 
 // Run installs the providers, generates their packages and pins them, and leaves the module's other
 // pins alone. If one of them cannot be installed, no package and no pin changes.
 func (in *Installer) Run(ctx context.Context, requests []Request) ([]*Package, error) {
-	unlock, err := LockModule(in.Module)
+	unlock, err := LockModule(ctx, in.Module)
 	if err != nil {
 		return nil, err
 	}

@@ -29,7 +29,7 @@ func (in *Installer) Lock(ctx context.Context, requests []Request, platforms []s
 	if err != nil {
 		return nil, err
 	}
-	unlock, err := LockModule(in.Module)
+	unlock, err := LockModule(ctx, in.Module)
 	if err != nil {
 		return nil, err
 	}

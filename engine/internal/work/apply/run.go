@@ -110,6 +110,7 @@ func (r *Runner) execute(ctx context.Context, ticket *gate.Ticket, journal *stat
 	run.listeners.Emit(report.Event{Kind: report.EventApply, Phase: report.PhaseStart, Message: txn.ID})
 
 	var ending state.Ending
+	written := false
 	err := fault.Contain(func() error {
 		ctx, done := r.heedCancel(ctx, j, txn.ID, journal)
 		defer done()
@@ -117,6 +118,7 @@ func (r *Runner) execute(ctx context.Context, ticket *gate.Ticket, journal *stat
 		if err := ticket.WriteSource(j.onOccasion(ctx, false)); err != nil {
 			return err
 		}
+		written = true
 		failpoint.Hit("admit-after-files")
 		ending = j.Run(ctx, txn, journal)
 		return nil
@@ -124,9 +126,19 @@ func (r *Runner) execute(ctx context.Context, ticket *gate.Ticket, journal *stat
 	if err != nil {
 		ending = state.Ending{Status: report.Failed, Error: fault.From(err, fault.StateError)}
 	}
+	if fault.Is(err, fault.Interrupted) {
+		ending.Status = report.Interrupted
+	}
 	ending.Remaining = plan.Writes(ticket.Later())
 
-	_, err = journal.Finish(ending, func(tx *state.Tx) error { return recordEnd(tx, txn, j, ending) })
+	_, err = journal.Finish(ending, func(tx *state.Tx) error {
+		if !written {
+			if err := ticket.NoteUnwritten(tx); err != nil {
+				return err
+			}
+		}
+		return recordEnd(tx, txn, j, ending)
+	})
 	run.warnings = j.Warnings()
 	if err != nil {
 		run.lost = cmp.Or(ending.Error, fault.From(err, fault.StateError))

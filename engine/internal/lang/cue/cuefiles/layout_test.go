@@ -209,23 +209,28 @@ func TestProposalIsWrittenAndTakenBack(t *testing.T) {
 	if !strings.Contains(edits[0].Diff, "+import") || read(t, r) != before || source.CheckEdits(root, edits) != nil {
 		t.Fatalf("proposing changed the root, or the diff is wrong:\n%s", edits[0].Diff)
 	}
-	undo, err := r.WriteEdits(edits)
+	old, err := os.ReadFile(filepath.Join(root, "old.cue"))
 	must(t, err)
-	if read(t, r).Digest != proposed.Digest || source.CheckEdits(root, edits) != nil {
-		t.Error("the root is not what was proposed")
-	}
-	must(t, undo())
-	if _, err := os.Stat(filepath.Join(root, "new")); read(t, r).Digest != before.Digest || err == nil {
-		t.Error("the root is not as it was")
-	}
-
 	must(t, os.WriteFile(filepath.Join(root, "old.cue"), []byte("package p\nb: 2"), 0o644))
 	must(t, os.WriteFile(filepath.Join(root, "new"), nil, 0o644))
 	if got := source.CheckEdits(root, edits); !slices.Equal(got, []string{"new/n/n.cue", "old.cue"}) {
 		t.Errorf("changed meanwhile: %v", got)
 	}
 	before = read(t, r)
-	if _, err := r.WriteEdits(edits); err == nil || read(t, r).Digest != before.Digest {
+	if err := r.WriteEdits(edits); err == nil || read(t, r).Digest != before.Digest {
 		t.Errorf("a failed write left part of its work: %v", err)
+	}
+
+	must(t, os.Remove(filepath.Join(root, "new")))
+	before = read(t, r)
+	err = r.WriteEdits(edits) // It gets as far as old.cue.
+	if _, missing := os.Stat(filepath.Join(root, "new")); err == nil || missing == nil || read(t, r).Digest != before.Digest {
+		t.Errorf("a failed write left a directory or a file: %v", err)
+	}
+
+	must(t, os.WriteFile(filepath.Join(root, "old.cue"), old, 0o644))
+	must(t, r.WriteEdits(edits))
+	if read(t, r).Digest != proposed.Digest || source.CheckEdits(root, edits) != nil {
+		t.Error("the root is not what was proposed")
 	}
 }

@@ -152,7 +152,7 @@ func TestAFileThatIsSavedAfterTheMergeIsNotWrittenOver(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "b.tf"), []byte("# saved\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	_, err = reader.WriteEdits(proposed.Edits)
+	err = reader.WriteEdits(proposed.Edits)
 	a, _ := os.ReadFile(filepath.Join(dir, "a.tf"))
 	b, _ := os.ReadFile(filepath.Join(dir, "b.tf"))
 	if !fault.Is(err, fault.StalePlan) || string(a) != "# a\n" || string(b) != "# saved\n" {
