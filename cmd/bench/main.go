@@ -60,7 +60,7 @@ func benchmark(s settings) error {
 		ctx, stop = context.WithTimeout(ctx, s.timeout)
 		defer stop()
 	}
-	todo, err := newAgenda(s)
+	planned, err := newAgenda(s)
 	if err != nil {
 		return err
 	}
@@ -82,13 +82,13 @@ func benchmark(s settings) error {
 	fmt.Printf("%d cores, %s/%s\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
 	found := results{}
 	var failures error
-	for _, subject := range todo.subjects {
-		if err := runTrial(ctx, s, subject, todo, found); err != nil {
+	for _, subject := range planned.subjects {
+		if err := runTrial(ctx, s, subject, planned, found); err != nil {
 			fmt.Println("\nThis trial failed in part or in whole. The cause follows the last table.")
 			failures = errors.Join(failures, fmt.Errorf("%s: %w", subject, err))
 		}
 	}
-	printTargets(todo.targets, found)
+	printTargets(planned.targets, found)
 	fmt.Printf("\nThe run took %s.\n", time.Since(started).Round(time.Second))
 	return failures
 }

@@ -28,8 +28,8 @@ type trial struct {
 }
 
 // runTrial measures the agenda's figures of one estate. Once its roots are written, a step that fails stops no other.
-func runTrial(ctx context.Context, s settings, subject subject, todo *agenda, found results) error {
-	t := &trial{settings: s, subject: subject, shape: shapeNamed(subject.shape), agenda: todo, results: found}
+func runTrial(ctx context.Context, s settings, subject subject, planned *agenda, found results) error {
+	t := &trial{settings: s, subject: subject, shape: shapeNamed(subject.shape), agenda: planned, results: found}
 	t.estate = slices.Repeat(estate{firstMax}, subject.resources/t.shape.entrySize())
 	fmt.Printf("\n%s: %s\n", subject, t.shape.about)
 	if err := ctx.Err(); err != nil {

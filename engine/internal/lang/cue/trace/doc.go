@@ -12,7 +12,7 @@
 //	#T: {n: int, if n > 1 {size: n}}
 //	w:  #T & {n: p.result}
 //
-// A place (place.go) is a field, with the items that may be unified there. w has one item, its expression.
+// A place (place.go) is a field, with the items (item.go) that may be unified there. w has one, its expression.
 // Opening w (expand.go) takes that apart: the reference #T is resolved (resolve.go), and its items are copied in.
 // What cannot be taken apart is an atom; here those are the two structs. They hand items on to the fields:
 //

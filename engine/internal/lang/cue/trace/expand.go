@@ -1,15 +1,9 @@
 package trace
 
 import (
-	"cmp"
-	"slices"
-	"strings"
-
-	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/token"
 
-	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
 	"github.com/plangate/plangate/engine/internal/lang/cue/slicing"
 )
@@ -69,14 +63,6 @@ func (t *tracer) add(k *place, it item) {
 	}
 }
 
-// cloud makes all within p depend on a condition: in x: json.Unmarshal(p.id), so do x.a and x.a.b.
-func (t *tracer) cloud(p *place, it item, c *condition, soft bool) {
-	it = it.with(it.scope, it.slot)
-	it.opaque = c
-	it.soft = soft
-	t.expand(p, it)
-}
-
 // expand takes one item apart. What is no expression is an atom, and bears on every field of the place.
 func (t *tracer) expand(p *place, it item) {
 	t.nesting++
@@ -122,88 +108,6 @@ func (t *tracer) giveUp(p *place, it item) {
 		}
 	})
 	t.cloud(p, item{copies: it.copies}, fixed(rough), false)
-}
-
-// isRepeated ends an atom that goes round a cycle of references. A link would get longer each time, so it is made
-// opaque.
-func (t *tracer) isRepeated(p *place, it *item, tooMuch bool) bool {
-	if it.link != nil && tooMuch {
-		all := it.link
-		for len(all.steps) > 1 {
-			all = all.parent
-		}
-		it.opaque = t.asking(all, wholly)
-		it.link = nil
-	}
-	return slices.ContainsFunc(p.atoms, func(other item) bool {
-		same := it.opaque != nil && other.opaque != nil && other.opaque.rough == it.opaque.rough ||
-			it.marker != nil && other.marker != nil && *other.marker == *it.marker ||
-			it.link != nil && other.link == it.link
-		if !same || it.copies > mostCopies {
-			return same
-		}
-		return it.guard.implies(other.guard) && (tooMuch || other.branch == it.branch && other.soft == it.soft)
-	})
-}
-
-// inherit hands a link, an opaque item or a marker on to a field. If x links to p.map, then x.k links to p.map.k.
-// A marker goes from a provider to its #Resource, from there to each type, and from a type to its attributes.
-func (t *tracer) inherit(k *place, it item) {
-	it.optional = true
-	it.field = nil
-	switch m := it.marker; {
-	case it.link != nil && k.label.IsData() && mayLackFields(k.parent, it):
-		it.slot = nil
-		it.opaque = t.asking(it.link, wholly)
-		it.link = nil
-	case it.link != nil:
-		it.slot = nil
-		target := t.child(it.link, k.label)
-		if it.link = target; target.of == nil {
-			it.link = nil
-			it.from = target
-		}
-	case m == nil:
-		if it.opaque != nil && (!k.label.IsData() || k.label.IsMeta()) && k.label.Kind != outline.Definition {
-			it.opaque = t.withSource(it.opaque, k.label)
-		}
-	case m.Kind == lang.Provider && m.isNode() && slicing.Families[k.label.Name] != "":
-		id := outline.Identity{Kind: slicing.Families[k.label.Name], Source: m.Source}
-		it.marker = &marker{Identity: id, instance: k.parent, family: true}
-	case k.label.Kind != outline.Regular && k.label != anyLabel || k.label.IsMeta() || m.owner != nil:
-		return
-	case m.family:
-		id := outline.Identity{Kind: m.Kind, Source: m.Source, Type: k.label.Name}
-		it.marker = &marker{Identity: id, instance: m.instance}
-		it.optional = false
-	default:
-		it.marker = &marker{Identity: m.Identity, owner: k.parent}
-	}
-	t.add(k, it)
-}
-
-// mayLackFields reports whether the fields of a place need not be those of an attribute that it links to.
-// In `x: *{a: 1} | p.id`, x.a is no part of p.id. In `{x: p.map, (x.a): x.a}` the label may be x, and yet x.a is
-// no part of p.map.a.
-func mayLackFields(p *place, it item) bool {
-	around := slices.Collect(it.link.parent.outward())
-	return len(it.link.steps) > 0 && slices.ContainsFunc(p.atoms, func(other item) bool {
-		hasFields := other.isContainer() || slices.Contains(around, other.link)
-		return hasFields && !other.guard.implies(it.guard)
-	})
-}
-
-// withSource adds to an opaque value what a hidden field reads in each node that the value may be:
-// pool[p.result]._note.
-func (t *tracer) withSource(value *condition, l label) *condition {
-	return &condition{rough: value.rough, exact: newCell(func(c *cell) {
-		t.use(c, "", value.exact)
-		for f := range value.exact.only(reads) {
-			if len(f.view.steps) == 0 {
-				t.use(c, string(f.view.of.identity.Addr), t.ask(t.child(t.enter(f.view.of), l), wholly))
-			}
-		}
-	})}
 }
 
 func (t *tracer) expandExpr(p *place, it item) {
@@ -304,69 +208,6 @@ func (t *tracer) expandFailure(p *place, it item) {
 	t.cloud(top, item{}, t.anyOf([]*guard{it.guard}), true)
 }
 
-// copyKey is a place that was copied, and the innermost condition under which it was.
-type copyKey struct {
-	from  *place
-	under *condition
-}
-
-// isNewCopy notes a copy into a place. It reports false if the same was made under only some of those conditions,
-// which ends a cycle such as `a: *b | 1, b: *a | 2`.
-func (p *place) isNewCopy(source *place, g *guard) bool {
-	if source == p || p.copied[copyKey{from: source}] != nil {
-		return false
-	}
-	for one := g; one != nil; one = one.outer {
-		if slices.ContainsFunc(p.copied[copyKey{source, one.condition}], g.implies) {
-			return false
-		}
-	}
-	key := copyKey{from: source}
-	if g != nil {
-		key.under = g.condition
-	}
-	if p.copied == nil {
-		p.copied = map[copyKey][]*guard{}
-	}
-	p.copied[key] = append(p.copied[key], g)
-	return true
-}
-
-// copy unifies p with the items of another place. Their references to each other then bind within p, as in CUE.
-// The items that the other place gets later follow too, each under the guards of the reference as well as its own.
-func (t *tracer) copy(p *place, it item, source *place) {
-	if !p.isNewCopy(source, it.guard) {
-		return
-	}
-	notify := func(other item) {
-		for g := it.guard; g != nil; g = g.outer {
-			if !other.guard.has(g.condition) {
-				other = other.under(g.condition)
-			}
-		}
-		other.copies = max(it.copies, other.copies) + 1
-		if other.branch == nil {
-			other.branch = it.branch
-		}
-		if it.origin != nil {
-			other.origin = it.origin
-		}
-		if source.isOutsideNodes() {
-			other.via = source
-		}
-		if source.of != nil {
-			other.slot = it.slot
-		}
-		t.expand(p, other)
-	}
-	if source.of == nil {
-		source.onItem = append(source.onItem, notify)
-	}
-	for _, other := range source.items {
-		notify(other)
-	}
-}
-
 // expandDecls takes the fields with written labels first, since the other declarations may look them up.
 func (t *tracer) expandDecls(p *place, it item, decls []ast.Decl) {
 	it.optional = false
@@ -428,103 +269,4 @@ func (t *tracer) embed(p *place, it item, attribute *ast.Attribute) {
 	it.opaque = fixed(files)
 	it.via = nil
 	t.add(p, it)
-}
-
-// expandComputed hands the value of `(label): value` to the field that CUE says the label names. If the label reads
-// a node, the value goes to every field that it may name: "web-\(p.id)" may name web-1, and cannot name db.
-func (t *tracer) expandComputed(p *place, it item, slot *ast.Decl) {
-	field := (*slot).(*ast.Field)
-	key := outline.LabelOf(field)
-	if pattern, ok := key.(*ast.ListLit); ok {
-		t.expandPattern(p, it, field, pattern)
-		return
-	}
-	c := t.deciding(it.scope, &key)
-	named := it.under(c).guard
-	p.keys = append(p.keys, named)
-	p.gates = append(p.gates, named)
-	t.watchGate(named, field, muteLabel(cmp.Or(t.declared[field], slot), field))
-	if l, ok := t.labelOf(it.scope, key); ok && l.Kind == outline.Regular {
-		t.addField(t.kid(p, l), it.under(c), field)
-		if !t.unsure[field] {
-			return
-		}
-		it = it.under(&condition{exact: c.exact, rough: c.rough, off: true, ghost: true, pos: c.pos})
-	}
-	prefix := ""
-	if text, ok := key.(*ast.Interpolation); ok {
-		prefix = plainPrefix(text)
-	}
-	value := t.mentioned(it.scope, field.Value)
-	t.kid(p, anyLabel)
-	mayName := func(l label) bool {
-		return l.Kind == outline.Regular && !l.IsMeta() && strings.HasPrefix(l.Name, prefix)
-	}
-	mayNameNode := func(l label) bool { return mayName(l) && len(t.nodesIn(t.kid(p, l))) > 0 }
-	isShape := p.isOutsideNodes() && slices.ContainsFunc(labels(p), mayNameNode)
-	if isShape {
-		p.contested = append(p.contested, it.under(c).guard)
-	}
-	t.everyKid(p, func(k *place) {
-		if !mayName(k.label) && k.label != anyLabel {
-			return
-		}
-		landed := it.under(c)
-		if t.unsure[field] && k.placed && k.isReal() {
-			// A label that yields nodes is a shape, and nothing is planned beneath it until it is known.
-			landed = landed.under(t.unless(func() bool { return t.solve(value).marked }))
-		}
-		switch {
-		case !isShape || !k.isReal():
-			t.addField(k, landed, field)
-		case len(t.nodesIn(k)) == 0:
-			t.add(k, item{opaque: c, guard: landed.guard, optional: true})
-		}
-	})
-}
-
-// plainPrefix returns what an interpolation starts with, as far as that has no escape.
-func plainPrefix(text *ast.Interpolation) string {
-	start, ok := strings.CutPrefix(text.Elts[0].(*ast.BasicLit).Value, `"`)
-	if !ok {
-		return ""
-	}
-	return start[:strings.IndexAny(start+`\`, `\"`)]
-}
-
-// expandPattern hands the value of `[filter]: value` to each field, under the condition that the filter allows it.
-func (t *tracer) expandPattern(p *place, it item, field *ast.Field, pattern *ast.ListLit) {
-	if len(pattern.Elts) != 1 {
-		return
-	}
-	filter := &pattern.Elts[0]
-	if alias, ok := (*filter).(*ast.Alias); ok {
-		filter = &alias.Expr
-	}
-	outer := it.scope
-	c := t.deciding(outer, filter)
-	ident, _ := (*filter).(*ast.Ident)
-	matchesAll := ident != nil && ident.Node == nil && (ident.Name == "string" || ident.Name == "_")
-	allowed := &place{find: func() (cue.Value, bool) { return t.evaluate(outer, *filter) }}
-	if slices.ContainsFunc(t.free(*filter), func(x ast.Expr) bool { return t.resolve(outer, x) != nil }) {
-		t.watchGate(it.under(c).guard, pattern, mutePattern(filter))
-		t.cloud(p, it.with(outer, filter), c, true) // CUE needs the pattern even if no field meets it.
-	}
-	it.optional = true
-	t.everyKid(p, func(k *place) {
-		if k.label.Kind != outline.Regular && k.label != anyLabel {
-			return
-		}
-		applied := it
-		applied.scope = outer.push(field, k)
-		applied.scope.key = t.keyPlace(k.label, t.asking(k, exists))
-		if !matchesAll {
-			applied = applied.under(&condition{exact: c.exact, rough: c.rough, pos: c.pos, test: func() bool {
-				v, ok := allowed.value()
-				name := t.context.Encode(k.label.Name)
-				return ok && !allowed.chosen && k.label != anyLabel && v.Err() == nil && v.Unify(name).Validate() != nil
-			}})
-		}
-		t.addField(k, applied, field)
-	})
 }

@@ -3,12 +3,9 @@ package trace
 import (
 	"iter"
 	"slices"
-	"strings"
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
-	"cuelang.org/go/cue/errors"
-	"cuelang.org/go/cue/token"
 
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/lang/cue/outline"
@@ -106,103 +103,6 @@ type place struct {
 	nodes *[]*place
 }
 
-// item may contribute to a place. It is one of five things:
-//
-//	x + 1          an expression, in the slot of the syntax tree that holds it
-//	p.result       a link, once that expression is resolved to a view
-//	m[k]           a copy, from the place that the index leads to
-//	len(x)         an opaque value, once it is clear that the expression cannot be taken apart
-//	$p.#Data.file  a marker, once it is resolved
-type item struct {
-	scope *scope
-	slot  *ast.Expr
-	// link is a view.
-	link *place
-	from *place
-	// opaque is a value that the tracer does not look into. All within the place may come of it.
-	opaque *condition
-	marker *marker
-
-	guard *guard
-	// optional says that the item constrains the place, and does not make it exist.
-	optional bool
-	// soft says that an opaque item counts only if it reads something.
-	soft   bool
-	branch *branch
-	field  *ast.Field
-	// via is the regular field that the item was copied from, and origin the reference that did so.
-	via    *place
-	origin *origin
-	copies int
-}
-
-// reference is an item that was a reference, and where it led.
-type reference struct {
-	item
-	source *place
-}
-
-type origin struct {
-	into, from *place
-	pos        token.Pos
-}
-
-// marker is what a definition of a provider or of pravo makes of a struct.
-type marker struct {
-	outline.Identity
-	instance *place
-	// family is set for the step between a provider and its types, such as #Resource.
-	family bool
-	// owner is set for an attribute, to the struct that has the type.
-	owner *place
-}
-
-func (m *marker) isNode() bool { return m != nil && !m.family && m.owner == nil }
-
-func (it item) under(c *condition) item {
-	it.guard = &guard{c, it.guard}
-	return it
-}
-
-func (it item) with(s *scope, slot *ast.Expr) item {
-	it.scope = s
-	it.slot = slot
-	it.link = nil
-	it.from = nil
-	it.opaque = nil
-	it.marker = nil
-	it.soft = false
-	return it
-}
-
-// expr returns the expression that the item is, or nil.
-func (it item) expr() ast.Expr {
-	if it.slot == nil || it.link != nil || it.from != nil || it.opaque != nil || it.marker != nil {
-		return nil
-	}
-	return *it.slot
-}
-
-// isSource reports whether the item is written in the source, and not derived by the tracer.
-func (it item) isSource() bool { return it.expr() != nil }
-
-// declares reports whether the item makes its place exist, if its guards hold.
-func (it item) declares() bool { return !it.optional }
-
-// isWholeNode reports whether the item links to a node, and not to an attribute.
-func (it item) isWholeNode() bool {
-	return it.link != nil && len(it.link.steps) == 0 && it.link.label != anyLabel
-}
-
-// isContainer reports whether an atom makes its place a struct or a list.
-func (it item) isContainer() bool {
-	switch it.expr().(type) {
-	case *ast.StructLit, *ast.ListLit, *ast.CallExpr:
-		return !isFailure(it.expr())
-	}
-	return it.marker.isNode() || it.isWholeNode()
-}
-
 func (p *place) isNode() bool { return p.node == p }
 
 // isOutsideNodes reports whether a place is data or a group: a node may stand there, and none does or holds it.
@@ -248,79 +148,6 @@ func (p *place) unalias() *place {
 	return p
 }
 
-// value returns what CUE has at the place, with its default taken.
-func (p *place) value() (cue.Value, bool) {
-	if !p.asked {
-		p.asked = true
-		p.found, p.real = p.lookUp()
-		if p.real {
-			p.found, p.chosen = p.found.Default()
-		}
-	}
-	return p.found, p.real
-}
-
-// lookUp is value, with the default not taken.
-func (p *place) lookUp() (cue.Value, bool) {
-	switch {
-	case p.find != nil:
-		return p.find()
-	case p.parent != nil && p.label != anyLabel:
-		return p.parent.field(p.label)
-	}
-	return cue.Value{}, false
-}
-
-func (p *place) isReal() bool {
-	_, ok := p.value()
-	return ok
-}
-
-func (p *place) isScalar() bool {
-	v, ok := p.value()
-	return ok && v.Kind()&(cue.StringKind|cue.NumberKind|cue.BoolKind) != 0
-}
-
-// ownError returns CUE's error for a struct, if it is not that of one of its fields.
-func (p *place) ownError() error {
-	if p.wrong != nil {
-		return *p.wrong
-	}
-	p.wrong = new(error)
-	v, real := p.value()
-	if !real || v.Err() == nil {
-		return nil
-	}
-	if isOwn(v) {
-		*p.wrong = v.Err()
-	}
-	for _, e := range errors.Errors(v.Validate()) {
-		if len(e.Path()) == len(p.path()) && *p.wrong == nil {
-			*p.wrong = e
-		}
-	}
-	return *p.wrong
-}
-
-// failsWith reports whether a struct's own error has those words of CUE's.
-func (p *place) failsWith(words string) bool {
-	err := p.ownError()
-	return err != nil && strings.Contains(slicing.Message(err), words)
-}
-
-// mayFailForNow reports whether a place's own error may come of a missing value anywhere within it.
-// That is also so of guards that test what they add: CUE may find them circular until it has the values.
-func (p *place) mayFailForNow() bool { return p.fragile || p.failsWith("cyclic reference to field") }
-
-// isAbsent reports whether CUE is sure that the place is not there.
-func (p *place) isAbsent() bool {
-	if p.isReal() || p.parent == nil || p.label == anyLabel {
-		return false
-	}
-	around, ok := p.parent.value()
-	return ok && around.Err() == nil && around.IsConcrete() || !ok && p.parent.isAbsent()
-}
-
 func (p *place) path() []label {
 	var path []label
 	for ; p.parent != nil; p = p.parent {
@@ -351,58 +178,6 @@ func (t *tracer) kid(p *place, l label) *place {
 		notify(k)
 	}
 	return k
-}
-
-// listedField is a field or an element that CUE has.
-type listedField struct {
-	label label
-	value cue.Value
-}
-
-// fieldsOf returns the fields or elements of a value in CUE's order, also hidden ones and definitions. It is never nil.
-func fieldsOf(v cue.Value) []listedField {
-	all := make([]listedField, 0, fewFields)
-	fields, err := v.Fields(cue.Hidden(true), cue.Definitions(true))
-	for err == nil && fields.Next() {
-		all = append(all, listedField{outline.FromSelector(fields.Selector()), fields.Value()})
-	}
-	return all
-}
-
-// fewFields is about as many as a node has.
-const fewFields = 8
-
-// list is fieldsOf for a place.
-func (p *place) list() []listedField {
-	if v, ok := p.value(); ok && p.listed == nil {
-		p.listed = fieldsOf(v)
-	}
-	return p.listed
-}
-
-// field looks a label up. A short list that is at hand answers faster than CUE does.
-func (p *place) field(l label) (cue.Value, bool) {
-	around, ok := p.value()
-	if !ok {
-		return cue.Value{}, false
-	}
-	for _, f := range p.listed[:min(len(p.listed), 4*fewFields)] {
-		// A required field that is not set is listed as an error, and is not there.
-		if f.label == l && f.value.Kind() != cue.BottomKind {
-			return f.value, true
-		}
-	}
-	v := l.In(around)
-	if v.Exists() || around.Err() == nil {
-		return v, v.Exists()
-	}
-	// CUE lists the fields of a struct that fails a validator, but does not select them.
-	for _, f := range p.list() {
-		if f.label == l {
-			return f.value, true
-		}
-	}
-	return v, false
 }
 
 // identify notes that a place is a node, if CUE says so.
@@ -442,16 +217,6 @@ func (t *tracer) everyKid(p *place, notify func(*place)) {
 	for _, k := range p.order {
 		notify(k)
 	}
-}
-
-// labels returns those of the data that CUE has at a place, in CUE's order.
-func labels(p *place) (all []label) {
-	for _, f := range p.list() {
-		if f.label.IsData() {
-			all = append(all, f.label)
-		}
-	}
-	return all
 }
 
 // listKids returns the fields with a wanted label: those that CUE has, in its order, and then by label those
