@@ -22,23 +22,61 @@ type kind struct {
 }
 
 var (
-	integer = &kind{provider: "random", family: "Resource", typ: "random_integer", input: "seed", exports: []string{"result", "id"},
-		fixed: func(size int) []string { return []string{"min = 1", fmt.Sprint("max = ", size*1_000_000)} }}
-	pet = &kind{provider: "random", family: "Resource", typ: "random_pet", input: "keepers", keyed: true, exports: []string{"id", "length"},
-		fixed: func(size int) []string { return []string{fmt.Sprint("length = ", size)} }}
-	trigger = &kind{provider: "null", family: "Resource", typ: "null_resource", input: "triggers", keyed: true, exports: []string{"id"},
-		fixed: func(int) []string { return nil }}
+	integer = &kind{
+		provider: "random",
+		family:   "Resource",
+		typ:      "random_integer",
+		input:    "seed",
+		exports:  []string{"result", "id"},
+		fixed:    func(size int) []string { return []string{"min = 1", fmt.Sprint("max = ", size*1_000_000)} },
+	}
+	pet = &kind{
+		provider: "random",
+		family:   "Resource",
+		typ:      "random_pet",
+		input:    "keepers",
+		keyed:    true,
+		exports:  []string{"id", "length"},
+		fixed:    func(size int) []string { return []string{fmt.Sprint("length = ", size)} },
+	}
+	trigger = &kind{
+		provider: "null",
+		family:   "Resource",
+		typ:      "null_resource",
+		input:    "triggers",
+		keyed:    true,
+		exports:  []string{"id"},
+		fixed:    func(int) []string { return nil },
+	}
 	// A change of an offset's size is an update in place.
-	offset = &kind{provider: "time", family: "Resource", typ: "time_offset", input: "triggers", keyed: true, exports: []string{"rfc3339", "day", "year"},
+	offset = &kind{
+		provider: "time",
+		family:   "Resource",
+		typ:      "time_offset",
+		input:    "triggers",
+		keyed:    true,
+		exports:  []string{"rfc3339", "day", "year"},
 		fixed: func(size int) []string {
 			return []string{`base_rfc3339 = "2020-01-01T00:00:00Z"`, fmt.Sprint("offset_days = ", size)}
-		}}
-	file = &kind{provider: "local", family: "Resource", typ: "local_file", input: "content", exports: []string{"id", "content_md5"},
-		fixed: func(size int) []string { return []string{fmt.Sprintf(`file_permission = "06%d0"`, size)} }}
+		},
+	}
+	file = &kind{
+		provider: "local",
+		family:   "Resource",
+		typ:      "local_file",
+		input:    "content",
+		exports:  []string{"id", "content_md5"},
+		fixed:    func(size int) []string { return []string{fmt.Sprintf(`file_permission = "06%d0"`, size)} },
+	}
 	// reading reads the file that is its subject.
 	reading = &kind{provider: "local", family: "Data", typ: "local_file", exports: []string{"content_sha1"}}
 	// parsing calls a function on the offset that is its subject.
-	parsing = &kind{provider: "time", family: "Function", typ: "rfc3339_parse", exports: []string{"result.year_day", "result.month"}}
+	parsing = &kind{
+		provider: "time",
+		family:   "Function",
+		typ:      "rfc3339_parse",
+		exports:  []string{"result.year_day", "result.month"},
+	}
 
 	// A thing may have an earlier one as its parent, whose deletion or replacement takes it too.
 	thing = &kind{
@@ -153,7 +191,8 @@ func (e *Estate) add() *node {
 	if at > 0 {
 		n.subject = pick(e, earlier)
 	}
-	if subject := n.subject; subject != nil && subject.keys == nil && (subject.kind == file || subject.kind == offset) && e.oneIn(2) {
+	subject := n.subject
+	if subject != nil && subject.keys == nil && (subject.kind == file || subject.kind == offset) && e.oneIn(2) {
 		n.kind = map[*kind]*kind{file: reading, offset: parsing}[subject.kind]
 	} else {
 		n.subject, n.text = nil, e.newText(earlier)
@@ -278,7 +317,8 @@ func (p part) value(recorded func(address, attribute string) string) string {
 	}
 	if p.node.kind == parsing {
 		// The offsets stay within January, where the day of the year is that of the month.
-		return recorded(p.node.subject.name, map[string]string{"result.year_day": "day", "result.month": "month"}[p.attribute])
+		same := map[string]string{"result.year_day": "day", "result.month": "month"}
+		return recorded(p.node.subject.name, same[p.attribute])
 	}
 	var values []string
 	for _, key := range p.node.instances() {

@@ -29,7 +29,12 @@ func (n *node) hcl() string {
 	case reading:
 		return fmt.Sprintf("data %q %q {\n  filename = %s.filename\n}\n", n.kind.typ, n.name, n.subject.hclAddress(""))
 	case parsing:
-		return fmt.Sprintf("locals {\n  %s = { result = provider::time::%s(%s.rfc3339) }\n}\n", n.name, n.kind.typ, n.subject.hclAddress(""))
+		return fmt.Sprintf(
+			"locals {\n  %s = { result = provider::time::%s(%s.rfc3339) }\n}\n",
+			n.name,
+			n.kind.typ,
+			n.subject.hclAddress(""),
+		)
 	}
 	key, arguments := "", n.kind.fixed(n.size)
 	if n.keys != nil {

@@ -57,7 +57,10 @@ func (t *Tree) EditKeepingSize() {
 
 // ChangeValueTag sets, changes or drops the tag that gives a field its value.
 func (t *Tree) ChangeValueTag() {
-	t.tier = pick(t.estate, slices.DeleteFunc([]string{"", "dev", "prod"}, func(tier string) bool { return tier == t.tier }))
+	t.tier = pick(
+		t.estate,
+		slices.DeleteFunc([]string{"", "dev", "prod"}, func(tier string) bool { return tier == t.tier }),
+	)
 }
 
 // ToggleFileTag sets or drops the tag that selects a file.

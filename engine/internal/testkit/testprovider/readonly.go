@@ -17,7 +17,10 @@ import (
 func (p *provider) lookup() *serve.Data {
 	return &serve.Data{
 		Block: &schema.Block{Attributes: attributes{
-			"name": requiredString, "faults": faultList, "value": computedString, "ids": {Type: cty.List(cty.String), Computed: true},
+			"name":   requiredString,
+			"faults": faultList,
+			"value":  computedString,
+			"ids":    {Type: cty.List(cty.String), Computed: true},
 		}},
 		Read: p.readLookup,
 	}
@@ -87,9 +90,16 @@ func (p *provider) openLease(c *serve.Call, config cty.Value) (serve.Object, tim
 	if err := op.begin(world.Entry{Value: token}); err != nil {
 		return serve.Object{}, time.Time{}, err
 	}
-	state := leaseState{Name: op.name, Faults: op.faults, Every: time.Duration(number(config, "renew_ms")) * time.Millisecond}
+	state := leaseState{
+		Name:   op.name,
+		Faults: op.faults,
+		Every:  time.Duration(number(config, "renew_ms")) * time.Millisecond,
+	}
 	private, renewAt, err := state.next()
-	return serve.Object{Value: serve.With(config, values{"token": cty.StringVal(token)}), Private: private}, renewAt, err
+	return serve.Object{
+		Value:   serve.With(config, values{"token": cty.StringVal(token)}),
+		Private: private,
+	}, renewAt, err
 }
 
 func (p *provider) continueLease(c *serve.Call, name string, private []byte) (state leaseState, err error) {

@@ -77,8 +77,12 @@ func (p *provider) readThing(c *serve.Call, current serve.Object) (serve.Object,
 		return serve.Object{}, err
 	}
 	return answer("read", serve.With(current.Value, values{
-		"key": stringOrNull(stored.Key), "value": stringOrNull(stored.Value), "secret": stringOrNull(stored.Secret),
-		"size": cty.NumberIntVal(stored.Size), "serial": cty.NumberIntVal(stored.Serial), "upper": upper(stringOrNull(stored.Value)),
+		"key":    stringOrNull(stored.Key),
+		"value":  stringOrNull(stored.Value),
+		"secret": stringOrNull(stored.Secret),
+		"size":   cty.NumberIntVal(stored.Size),
+		"serial": cty.NumberIntVal(stored.Serial),
+		"upper":  upper(stringOrNull(stored.Value)),
 	})), nil
 }
 
@@ -98,7 +102,10 @@ func (p *provider) importThing(c *serve.Call, id string) (serve.Object, error) {
 		return serve.Object{}, fmt.Errorf("there is no thing with the id %q", id)
 	}
 	thing := serve.With(thingType.Block.EmptyValue(), values{
-		"id": cty.StringVal(id), "name": cty.StringVal(stored.Name), "token": cty.StringVal("token-" + randomDigits()), "label": cty.StringVal(p.label),
+		"id":    cty.StringVal(id),
+		"name":  cty.StringVal(stored.Name),
+		"token": cty.StringVal("token-" + randomDigits()),
+		"label": cty.StringVal(p.label),
 	})
 	return answer("imported", thing), p.operation(c, "import", stored.Name, thing).begin(world.Entry{ID: id})
 }
@@ -119,7 +126,10 @@ func (p *provider) planThing(c *serve.Call, change serve.Change) (serve.Object, 
 	if err := op.begin(entry); err != nil || op.suffers("null") {
 		return serve.Object{}, err
 	}
-	next := serve.With(change.Next.Value, values{"password": cty.NullVal(cty.String), "upper": upper(change.Config.GetAttr("value"))})
+	next := serve.With(
+		change.Next.Value,
+		values{"password": cty.NullVal(cty.String), "upper": upper(change.Config.GetAttr("value"))},
+	)
 	if op.suffers("fills") && next.GetAttr("delay_ms").IsNull() {
 		next = serve.With(next, values{"delay_ms": cty.Zero})
 	}
@@ -233,7 +243,8 @@ func (o operation) completed(change serve.Change) cty.Value {
 		if o.has("id:echo") {
 			prefix += "-" + text(planned, "value") + text(planned, "secret")
 		}
-		computed["id"], computed["token"] = cty.StringVal(prefix+"-"+randomDigits()), cty.StringVal("token-"+randomDigits())
+		computed["id"] = cty.StringVal(prefix + "-" + randomDigits())
+		computed["token"] = cty.StringVal("token-" + randomDigits())
 	}
 	if o.has("apply:differs") {
 		computed["value"] = cty.StringVal(text(planned, "value") + " as applied")

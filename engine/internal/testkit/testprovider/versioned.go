@@ -29,7 +29,10 @@ func (p *provider) versioned(release string) *serve.Resource {
 		Schema: &schema.Type{Version: version, Block: block, Identity: identity},
 		Read: func(_ *serve.Call, current serve.Object) (serve.Object, error) {
 			return current, p.record(world.Entry{
-				Op: "read", Name: text(current.Value, "name"), ID: text(current.Value, "id"), Identity: text(current.Identity, identityName),
+				Op:       "read",
+				Name:     text(current.Value, "name"),
+				ID:       text(current.Value, "id"),
+				Identity: text(current.Identity, identityName),
 			})
 		},
 		Plan: func(_ *serve.Call, change serve.Change) (serve.Object, error) {
@@ -43,7 +46,10 @@ func (p *provider) versioned(release string) *serve.Resource {
 				return change.Next, nil
 			}
 			id := cty.StringVal(randomDigits())
-			return serve.Object{Value: serve.With(change.Next.Value, values{"id": id}), Identity: cty.ObjectVal(values{identityName: id})}, nil
+			return serve.Object{
+				Value:    serve.With(change.Next.Value, values{"id": id}),
+				Identity: cty.ObjectVal(values{identityName: id}),
+			}, nil
 		},
 		ImportIdentity: func(_ *serve.Call, identity cty.Value) (serve.Object, error) {
 			found := values{"id": identity.GetAttr(identityName), "name": cty.StringVal("found")}
@@ -65,7 +71,8 @@ func (p *provider) upgradeVersioned(_ *serve.Call, from int64, stored []byte) ([
 	if err := json.Unmarshal(stored, &old); err != nil {
 		return nil, err
 	}
-	if err := p.record(world.Entry{Op: "upgrade", Name: old.Name, ID: old.ID, Value: strconv.FormatInt(from, 10)}); err != nil {
+	entry := world.Entry{Op: "upgrade", Name: old.Name, ID: old.ID, Value: strconv.FormatInt(from, 10)}
+	if err := p.record(entry); err != nil {
 		return nil, err
 	}
 	return json.Marshal(map[string]any{"name": old.Name, "id": old.ID, "bytes": old.Size})
