@@ -63,8 +63,9 @@ func terseChange(change engine.Change) changeView {
 			delete(view.After, name)
 		}
 	}
+	// Of a value that becomes unknown, they would only spell out the old one.
 	view.Differences = slices.DeleteFunc(view.Differences, func(d difference) bool {
-		return slices.Contains(view.Unknown, d.Path)
+		return bytes.Equal(change.After[d.Path], unknownValue)
 	})
 	shortenCuts(view.Before)
 	shortenCuts(view.After)

@@ -49,3 +49,15 @@ func TestATersePageOnlyNamesWhatTheProviderComputes(t *testing.T) {
 		t.Error("the plan itself was changed")
 	}
 }
+
+func TestATersePageDoesNotSpellOutWhatBecomesUnknown(t *testing.T) {
+	change := engine.Change{
+		Action: engine.ActionUpdate, Changed: []string{"pem"}, RequiresReplace: []string{"pem"},
+		Before: engine.Attributes{"pem": mustEncode(strings.Repeat("a line of the old certificate\n", 60))},
+		After:  engine.Attributes{"pem": unknownValue},
+	}
+	view := terseChange(change)
+	if len(view.Differences) > 0 || string(view.After["pem"]) != string(unknownValue) || view.Before["pem"] == nil {
+		t.Errorf("the change is %s", mustEncode(view))
+	}
+}

@@ -194,8 +194,12 @@ func (w *pass) protect(c *plan.Change, protected bool) error {
 	}
 	next := "Keep the resource as it was. " +
 		"To destroy it, first declare it with " + w.words().unprotected + " and apply that."
+	why := c.Why[0].String()
+	if c.Why[0].Kind == report.ReplaceRequested {
+		why = "replacement requested" // Its own sentence names a flag, which a tool does not have.
+	}
 	return fault.New(fault.Forbidden, next,
-		"%s has prevent_destroy set, and this plan would %s it (%s)", c.ShownAddr(), c.Action, c.Why[0],
+		"%s has prevent_destroy set, and this plan would %s it (%s)", c.ShownAddr(), c.Action, why,
 	).With(fault.Details{Addr: string(c.ShownAddr()), Reasons: report.Sentences(c.Why)}).
 		WithToolNext(next + " To only see what would follow, send that edit with dry_run.")
 }
