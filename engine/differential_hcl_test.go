@@ -169,7 +169,7 @@ func (p *twins) echoesAreHidden() cmp.Option {
 
 // noteSecrets remembers the attributes of an object that OpenTofu calls sensitive.
 func (p *twins) noteSecrets(object, sensitive any) {
-	attributes, _ := object.(map[string]any)
+	attributes, _ := p.normalised(object).(map[string]any)
 	marks, _ := sensitive.(map[string]any)
 	for name, value := range attributes {
 		if text, _ := value.(string); text != "" && marks[name] == true {

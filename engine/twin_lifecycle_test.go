@@ -100,6 +100,42 @@ func TestDataSourcesWaitWhenOpenTofusDo(t *testing.T) {
 	w.expect()
 }
 
+func TestADataSourceWaitsForADeletionThatIsMovedToItsModule(t *testing.T) {
+	t.Parallel()
+	w := newTwin(t, `module "m" {; source = "./m"; size = 1; }`, "o.json", otherState, "m/main.tf", `
+		variable "size" {}
+		resource "terraform_data" "shrinks" { count = var.size }
+		data "terraform_remote_state" "in" {
+			backend    = "local"
+			config     = { path = "o.json" }
+			depends_on = [terraform_data.shrinks]
+		}`)
+	w.settle()
+	w.edit(`module "m" {; source = "./m"; size = 0; count = 1; }`)
+	expectAddrsWith(t, w.plan(engine.PlanRequest{}), engine.ActionRead, "module.m[0].data.terraform_remote_state.in")
+}
+
+func TestModulesThatReadEachOtherMayBeAwaited(t *testing.T) {
+	t.Parallel()
+	source := func(input int) string {
+		return fmt.Sprintf(`
+			module "a" {; source = "./m"; first = %d; second = module.b.first; }
+			module "b" {; source = "./m"; first = module.a.first; second = 0; }
+			module "waits" {; source = "./d"; count = 2; depends_on = [module.b]; }`, input)
+	}
+	w := newTwin(t, source(1), "o.json", otherState, "m/main.tf", `
+		variable "first" {}
+		variable "second" {}
+		resource "terraform_data" "first" { input = var.first }
+		resource "terraform_data" "second" { input = var.second }
+		output "first" { value = terraform_data.first.id }`,
+		"d/main.tf", `data "terraform_remote_state" "in" {; backend = "local"; config = { path = "o.json" }; }`)
+	w.settle()
+	w.edit(source(2))
+	const data = ".data.terraform_remote_state.in"
+	expectAddrsWith(t, w.settle(), engine.ActionRead, "module.waits[0]"+data, "module.waits[1]"+data)
+}
+
 func TestRemoteStateReadsAnotherRootAndKeepsItsSecrets(t *testing.T) {
 	t.Parallel()
 	network := newTofuEstate(t, `output "name" { value = "net" }

@@ -47,12 +47,8 @@ func (w *pass) findPending(node *lang.Node, deep bool) addr.Addr {
 	if c := w.changes[node.Addr]; c != nil && (c.Action == report.Create || c.Overwrites()) {
 		return node.Addr
 	}
-	if node.Whole != "" {
-		for a := range w.Baseline.strays.Under(node.Whole) {
-			if w.undeclared(a) && (w.Only == nil || addr.AnyCovers(w.Only, a)) {
-				return a
-			}
-		}
+	if deleted := w.deletedUnder(node.Whole); deleted != "" {
+		return deleted
 	}
 	deep = deep || node.Kind == lang.Provider
 	if !deep && node.Kind != lang.Value {
@@ -67,6 +63,30 @@ func (w *pass) findPending(node *lang.Node, deep bool) addr.Addr {
 		}
 	}
 	return ""
+}
+
+// deletedUnder returns a record that the plan deletes from a block, or "". A record that is moved and deleted,
+// as when its module gains a count, belongs to the block that it is moved to.
+func (w *pass) deletedUnder(block addr.Addr) addr.Addr {
+	if block == "" {
+		return ""
+	}
+	isDeleted := func(a addr.Addr) bool { return w.undeclared(a) && (w.Only == nil || addr.AnyCovers(w.Only, a)) }
+	for a := range w.Baseline.strays.Under(block) {
+		if w.moves.ends[a] == "" && isDeleted(a) {
+			return a
+		}
+	}
+	var moved []addr.Addr
+	for a, end := range w.moves.ends {
+		if block.Covers(end) && isDeleted(a) {
+			moved = append(moved, a)
+		}
+	}
+	if len(moved) == 0 {
+		return ""
+	}
+	return slices.Min(moved)
 }
 
 // awaitedByProvider lists the pending changes that leave the configuration of the node's provider unknown.
