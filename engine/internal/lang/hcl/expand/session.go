@@ -203,5 +203,8 @@ func (s *Session) evaluate(n *node, run *term.Run) Result {
 	if output, isOutput := n.content.(rootOutput); isOutput {
 		return s.evaluateOutput(n, output, run)
 	}
+	if _, isUnread := n.content.(unreadValue); isUnread && run.Applying {
+		return Result{Value: noAttributes} // As in OpenTofu, only a plan looks at what nothing reads.
+	}
 	return n.content.evaluate(n, run.Value)
 }
