@@ -115,6 +115,36 @@ func TestADataSourceWaitsForADeletionThatIsMovedToItsModule(t *testing.T) {
 	expectAddrsWith(t, w.plan(engine.PlanRequest{}), engine.ActionRead, "module.m[0].data.terraform_remote_state.in")
 }
 
+func TestADataSourceWaitsForAModuleInstanceThatGoes(t *testing.T) {
+	t.Parallel()
+	source := func(count int) string {
+		return fmt.Sprintf(`
+			module "m" {; source = "./m"; count = %d; }
+			locals {; id = module.m[0].id; fixed = module.m[0].fixed; }
+			module "waits" {; source = "./d"; depends_on = [local.id]; }
+			module "apart" {; source = "./d"; depends_on = [local.fixed]; }`, count)
+	}
+	const data = `data "terraform_remote_state" "in" {; backend = "local"; config = { path = "o.json" }; %s; }`
+	w := newTwin(t, source(2), "o.json", otherState, "d/main.tf", fmt.Sprintf(data, ""), "m/main.tf", `
+		resource "terraform_data" "a" {}
+		locals { id = terraform_data.a.id }
+		output "id" { value = local.id }
+		output "fixed" { value = 1 };`+fmt.Sprintf(data, "depends_on = [local.id]"))
+	w.settle()
+	w.edit(source(1))
+	expectAddrsWith(t, w.settle(), engine.ActionRead, "module.waits.data.terraform_remote_state.in")
+}
+
+func TestAnApplyDoesNotEvaluateALocalThatNothingReads(t *testing.T) {
+	t.Parallel()
+	w := newTwin(t, `
+		resource "terraform_data" "a" {}
+		locals {; none = []; unread = terraform_data.a.id != "" ? local.none[0] : ""; }`)
+	w.applyBoth()
+	_, err := w.tryPlan(engine.PlanRequest{})
+	expectError(t, err, engine.InvalidSpec, "local.unread", "Invalid index")
+}
+
 func TestModulesThatReadEachOtherMayBeAwaited(t *testing.T) {
 	t.Parallel()
 	source := func(input int) string {

@@ -57,6 +57,9 @@ type Node struct {
 	// Whole is set on a Value that depends on every resource beneath that address.
 	// The records of its dependents hold this one address in place of all those.
 	Whole addr.Addr
+	// DeletionsOf is set on a Value that stands, in Awaits, for the deletions of a resource in any instance of
+	// its module. It is the resource's address without keys.
+	DeletionsOf addr.Addr
 	// Checks is set on an Assertion that is a postcondition. What depends on that node waits for the assertion.
 	Checks addr.Addr
 	// Warns makes the failure of an Assertion or data source a warning.

@@ -67,6 +67,8 @@ type pass struct {
 	// pending holds what pendingAt has found, and following what follows has.
 	pending   sync.Map
 	following map[addr.Addr]bool
+	// deletions calls findDeletions once.
+	deletions func() deletions
 }
 
 func (p *planner) newPass(graph *lang.Graph, covered scope) *pass {
@@ -95,6 +97,7 @@ func (p *planner) newPass(graph *lang.Graph, covered scope) *pass {
 	w.applied = eval.New(p.World, graph, storedOf, &p.warnings)
 	w.run.Reread = w.rereadForProviders()
 	w.before.Reread = w.run.Reread
+	w.deletions = sync.OnceValue(w.findDeletions)
 	return w
 }
 

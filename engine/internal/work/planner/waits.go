@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -19,74 +20,86 @@ func (w *pass) awaited(node *lang.Node) []addr.Addr {
 	}
 	var pending []addr.Addr
 	for _, a := range node.Awaits {
-		if found := w.pendingAt(w.run.Node(a), false); found != "" {
+		if found := w.pendingAt(pendingQuery{addr: a, module: moduleOf(node.Addr)}); found != "" {
 			pending = append(pending, found)
 		}
 	}
 	return addr.Sorted(pending)
 }
 
-type pendingKey struct {
-	addr addr.Addr
-	deep bool
+// moduleOf returns the module of a resource or data source, without keys: module.m for module.m[0].data.t.x.
+func moduleOf(a addr.Addr) (module addr.Addr) {
+	steps := a.WithoutKeys().Steps()
+	for ; len(steps) > 2 && steps[0].Label == "module"; steps = steps[2:] {
+		module = module.Name("module").Name(steps[1].Label)
+	}
+	return module
 }
 
-// pendingAt returns a resource with a pending change that the node is or gathers or, if deep, depends on at all.
-// A provider gathers all that it depends on. The pass must have left the node behind.
-func (w *pass) pendingAt(node *lang.Node, deep bool) addr.Addr {
-	key := pendingKey{node.Addr, deep}
-	if found, known := w.pending.Load(key); known {
+// pendingQuery asks for a resource with a pending change that a node is or gathers.
+type pendingQuery struct {
+	addr addr.Addr
+	// deep asks for all that the node depends on. A provider is always asked so.
+	deep bool
+	// module is that of the data source. It does not wait for other instances of its own module.
+	module addr.Addr
+}
+
+// pendingAt answers a query about a node that the pass has left behind.
+func (w *pass) pendingAt(query pendingQuery) addr.Addr {
+	if found, known := w.pending.Load(query); known {
 		return found.(addr.Addr)
 	}
-	found := w.findPending(node, deep)
-	w.pending.Store(key, found)
+	found := w.findPending(query)
+	w.pending.Store(query, found)
 	return found
 }
 
-func (w *pass) findPending(node *lang.Node, deep bool) addr.Addr {
+func (w *pass) findPending(query pendingQuery) addr.Addr {
+	node := w.run.Node(query.addr)
 	if c := w.changes[node.Addr]; c != nil && (c.Action == report.Create || c.Overwrites()) {
 		return node.Addr
 	}
-	if deleted := w.deletedUnder(node.Whole); deleted != "" {
-		return deleted
+	if node.Whole != "" && w.deletions().under[node.Whole] != "" {
+		return w.deletions().under[node.Whole]
 	}
-	deep = deep || node.Kind == lang.Provider
-	if !deep && node.Kind != lang.Value {
+	if node.DeletionsOf != "" && moduleOf(node.DeletionsOf) != query.module {
+		return w.deletions().ofBlock[node.DeletionsOf]
+	}
+	query.deep = query.deep || node.Kind == lang.Provider
+	if !query.deep && node.Kind != lang.Value {
 		return ""
 	}
 	for _, dep := range node.Deps {
-		if !deep && node.Whole != "" && !node.Whole.Covers(dep) {
+		if !query.deep && node.Whole != "" && !node.Whole.Covers(dep) {
 			continue // A block without instances comes after what its count reads, which is not of the block.
 		}
-		if found := w.pendingAt(w.run.Node(dep), deep); found != "" {
+		query.addr = dep
+		if found := w.pendingAt(query); found != "" {
 			return found
 		}
 	}
 	return ""
 }
 
-// deletedUnder returns a record that the plan deletes from a block, or "". A record that is moved and deleted,
-// as when its module gains a count, belongs to the block that it is moved to.
-func (w *pass) deletedUnder(block addr.Addr) addr.Addr {
-	if block == "" {
-		return ""
-	}
-	isDeleted := func(a addr.Addr) bool { return w.undeclared(a) && (w.Only == nil || addr.AnyCovers(w.Only, a)) }
-	for a := range w.Baseline.strays.Under(block) {
-		if w.moves.ends[a] == "" && isDeleted(a) {
-			return a
+// deletions gives one of the records that the plan deletes: for each address that covers any, and for each block.
+type deletions struct{ under, ofBlock map[addr.Addr]addr.Addr }
+
+// findDeletions counts a record that is moved and deleted, as when its module gains a count, where it is moved to.
+func (w *pass) findDeletions() deletions {
+	found := deletions{under: map[addr.Addr]addr.Addr{}, ofBlock: map[addr.Addr]addr.Addr{}}
+	for a := range w.Baseline.strays.Under("") {
+		if !w.undeclared(a) || (w.Only != nil && !addr.AnyCovers(w.Only, a)) {
+			continue
+		}
+		end := cmp.Or(w.moves.ends[a], a)
+		found.ofBlock[end.WithoutKeys()] = a
+		found.under[end] = a
+		for outer := range end.Ancestors() {
+			found.under[outer] = a
 		}
 	}
-	var moved []addr.Addr
-	for a, end := range w.moves.ends {
-		if block.Covers(end) && isDeleted(a) {
-			moved = append(moved, a)
-		}
-	}
-	if len(moved) == 0 {
-		return ""
-	}
-	return slices.Min(moved)
+	return found
 }
 
 // awaitedByProvider lists the pending changes that leave the configuration of the node's provider unknown.

@@ -3,6 +3,7 @@ package expand
 import (
 	"slices"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plangate/plangate/engine/internal/lang"
@@ -65,6 +66,9 @@ func (in *instance) upstream(declaration config.Declaration) term.Uses {
 		if declaration.Kind == lang.Resource && !in.id.isSketch {
 			uses = append(uses, in.orderOf(declaration.Key))
 		}
+		if declaration.Kind == lang.Resource && in.parent != nil {
+			uses = append(uses, in.session.root.valueOf(ofGone, string(declaration.Address(in.path))).Uses)
+		}
 	case *config.Call:
 		if !in.id.isSketch {
 			uses = append(uses, in.valueOf(ofOrder, declaration.Key).Uses)
@@ -76,6 +80,14 @@ func (in *instance) upstream(declaration config.Declaration) term.Uses {
 		}
 	}
 	return term.Join(uses...)
+}
+
+// gone yields the node for the deletions of a resource, which also lie in instances of its module that are gone.
+func (in *instance) gone(block addr.Addr) *term.Term {
+	s := in.session
+	head := lang.Node{Addr: block.Part("gone"), Kind: lang.Value, DeletionsOf: block}
+	s.yield(s.newNode(head, hcl.Range{}, computedValue{term.Constant(cty.NullVal(cty.Bool))}))
+	return ordering(afterNodes(head.Addr))
 }
 
 // gather returns a term that comes after some nodes. It yields one that stands for them if they are many,

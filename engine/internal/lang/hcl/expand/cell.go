@@ -29,6 +29,7 @@ const (
 	ofUpstream              // a declaration's resources, and all that it names over any number of steps
 	ofCall                  // the same of only the count, for_each, enabled and depends_on of a module call
 	ofOutputs               // the same of one output, in all the instances of a call
+	ofGone                  // the node that stands for what is deleted of a resource in any instance of its module
 	ofProvider              // the provider node that a module instance means by a source and an alias
 	ofSource                // the source of the provider that a module knows by a name
 	ofImports               // the import blocks of the root

@@ -110,6 +110,8 @@ func (in *instance) compute(c *cell) *term.Term {
 		return in.after()
 	case ofAwaited:
 		return in.awaited()
+	case ofGone:
+		return in.gone(addr.Addr(c.id.key))
 	case ofProvider:
 		return in.findProvider(c.id.key, c.id.instance.Label)
 	case ofSource:
