@@ -60,8 +60,9 @@ func (w *pass) findPending(query pendingQuery) addr.Addr {
 	if c := w.changes[node.Addr]; c != nil && (c.Action == report.Create || c.Overwrites()) {
 		return node.Addr
 	}
-	if node.Whole != "" && w.deletions().under[node.Whole] != "" {
-		return w.deletions().under[node.Whole]
+	// A block that has lost its count is one node, with the instances that it had beneath its address.
+	if deleted := w.deletions().under[cmp.Or(node.Whole, node.Addr)]; deleted != "" {
+		return deleted
 	}
 	if node.DeletionsOf != "" && moduleOf(node.DeletionsOf) != query.module {
 		return w.deletions().ofBlock[node.DeletionsOf]
