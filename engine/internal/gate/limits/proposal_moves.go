@@ -1,8 +1,6 @@
 package limits
 
 import (
-	"slices"
-
 	"github.com/plangate/plangate/engine/internal/lang"
 	"github.com/plangate/plangate/engine/internal/model/addr"
 )
@@ -17,26 +15,36 @@ func (p Proposal) refactored() []addr.Addr {
 	proposed := p.Proposed.Refactoring
 	var addrs []addr.Addr
 	// A plan that covers the end of a move covers its start too.
-	for _, move := range missing(proposed.Moves, current.Moves, sameMove) {
+	for _, move := range missing(proposed.Moves, current.Moves, placelessMove) {
 		addrs = append(addrs, move.Module.Name(string(move.To)))
 	}
-	for _, move := range missing(current.Moves, proposed.Moves, sameMove) {
+	for _, move := range missing(current.Moves, proposed.Moves, placelessMove) {
 		addrs = append(addrs, move.Module.Name(string(move.From)), move.Module.Name(string(move.To)))
 	}
-	added := missing(proposed.Removed, current.Removed, sameRemoval)
-	for _, removal := range append(added, missing(current.Removed, proposed.Removed, sameRemoval)...) {
+	added := missing(proposed.Removed, current.Removed, placelessRemoval)
+	takenAway := missing(current.Removed, proposed.Removed, placelessRemoval)
+	for _, removal := range append(added, takenAway...) {
 		addrs = append(addrs, removal.Block)
 	}
 	return addr.Sorted(addrs)
 }
 
-// missing returns those of some blocks that others lack.
-func missing[Block any](blocks, others []Block, same func(a, b Block) bool) []Block {
-	return slices.DeleteFunc(slices.Clone(blocks), func(block Block) bool {
-		return slices.ContainsFunc(others, func(other Block) bool { return same(block, other) })
-	})
+// missing returns those of some blocks that others lack, wherever in the source they stand.
+func missing[Block comparable](blocks, others []Block, placeless func(Block) Block) (lacking []Block) {
+	present := make(map[Block]bool, len(others))
+	for _, other := range others {
+		present[placeless(other)] = true
+	}
+	for _, block := range blocks {
+		if !present[placeless(block)] {
+			lacking = append(lacking, block)
+		}
+	}
+	return lacking
 }
 
-func sameMove(a, b lang.Move) bool { return a.Module == b.Module && a.From == b.From && a.To == b.To }
+func placelessMove(m lang.Move) lang.Move { return lang.Move{Module: m.Module, From: m.From, To: m.To} }
 
-func sameRemoval(a, b lang.Removal) bool { return a.Block == b.Block && a.Destroy == b.Destroy }
+func placelessRemoval(r lang.Removal) lang.Removal {
+	return lang.Removal{Block: r.Block, Destroy: r.Destroy}
+}
